@@ -1,0 +1,43 @@
+// Imports point down: services → annalist → adapters, transfer → engine → core.
+const MAY_IMPORT = {
+  "packages/core": [],
+  "packages/engine": ["core"],
+  "packages/adapters": ["engine", "core"],
+  "packages/transfer": ["engine", "core"],
+  "packages/annalist": ["adapters", "transfer", "engine", "core"],
+  services: ["annalist", "core"],
+};
+
+module.exports = {
+  forbidden: [
+    ...Object.entries(MAY_IMPORT).map(([layer, below]) => ({
+      name: `${layer} imports only downwards`,
+      severity: "error",
+      from: { path: `^${layer}/` },
+      to: {
+        path: "^(packages|services|test)/",
+        pathNot: [`^${layer}/`, ...below.map((name) => `^packages/${name}/`)],
+      },
+    })),
+    {
+      name: "core has no I/O",
+      severity: "error",
+      from: { path: "^packages/core/" },
+      to: { dependencyTypes: ["core"] },
+    },
+    {
+      name: "only adapters name a vendor",
+      severity: "error",
+      from: { pathNot: "^packages/adapters/" },
+      to: { path: "node_modules/(better-sqlite3|onnxruntime-|@huggingface/)" },
+    },
+    { name: "no cycles", severity: "error", from: {}, to: { circular: true } },
+    { name: "every import resolves", severity: "error", from: {}, to: { couldNotResolve: true } },
+  ],
+  options: {
+    exclude: "\\.test\\.ts$",
+    doNotFollow: "node_modules",
+    tsPreCompilationDeps: true,
+    enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "node", "default"] },
+  },
+};

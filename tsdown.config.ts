@@ -1,0 +1,14 @@
+import { defineConfig } from "tsdown";
+
+// The workspaces are private and are inlined here, so the root is the one package that users install.
+export default defineConfig({
+  entry: {
+    index: "packages/annalist/src/index.ts",
+    cli: "services/cli/src/main.ts",
+    // Started by name from the chunk beside it, so every output stays in one folder.
+    "model-process": "packages/adapters/src/onnx/model-process.js",
+  },
+  dts: { eager: true },
+  fixedExtension: false,
+  deps: { onlyBundle: [] },
+});
