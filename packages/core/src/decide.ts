@@ -1,0 +1,202 @@
+import { AnnalistError, quote } from "./errors.ts";
+import type { Decision, Standing } from "./event.ts";
+import { compact } from "./fields.ts";
+import { canonical } from "./json.ts";
+import { label, sayings, sayingsOf } from "./labels.ts";
+import { type Content, type Draft, describe, type Origin, type Patch } from "./memory.ts";
+import type { State } from "./state.ts";
+import { end, millis } from "./time.ts";
+import { spanOf, type Version } from "./version.ts";
+
+/** One step of a command. Each step decides exactly one event; a batch is many steps. */
+export type Step =
+  | { type: "remember"; draft: Draft }
+  | { type: "revise"; id: string; patch: Patch }
+  | { type: "forget" | "reinstate"; id: string }
+  | { type: "erase"; ids: string[] }
+  | { type: "eraseAll" };
+
+/** What a decision needs from outside: the time, and an id that nothing has yet. */
+export interface Occasion {
+  now: string;
+  newId: string;
+}
+
+export function decide(state: State, step: Step, occasion: Occasion): Decision {
+  switch (step.type) {
+    case "remember":
+      return remember(state, step.draft, occasion);
+    case "revise":
+      return revise(state, state.get(step.id, "id"), step.patch);
+    case "forget":
+    case "reinstate":
+      return setForgotten(state.get(step.id, "id"), step.type === "forget");
+    case "erase":
+      return { fact: { type: "erased", id: occasion.newId, ids: withDerived(state, step.ids) } };
+    case "eraseAll":
+      return { fact: { type: "cleared", id: occasion.newId, count: state.count } };
+  }
+}
+
+/** A draft, taken apart into what is sealed, what stays clear and what it replaces. */
+export function dissect(draft: Draft, now: string): { content: Content; origin: Origin; validFrom: string } {
+  const { session, derivedFrom, validFrom = now, validTo, expiresAt, supersedes, ...given } = draft;
+  const content = compact({ ...given, text: given.text ?? describe(given), kind: given.kind ?? "semantic" });
+  return { content, origin: compact({ session, derivedFrom: joined(derivedFrom) }), validFrom };
+}
+
+function remember(state: State, draft: Draft, { now, newId: id }: Occasion): Decision {
+  const { content, origin, validFrom } = dissect(draft, now);
+  const { expiresAt } = draft;
+  checkInterval(validFrom, draft.validTo);
+  for (const source of origin.derivedFrom ?? []) state.get(source, "derivedFrom");
+
+  const start = millis(validFrom);
+  const holders = state.holders(content.key);
+  const holder = holders.find((version) => covers(version, start));
+  const named = (draft.supersedes ?? []).map((target) => state.get(target, "supersedes"));
+  const ended = [...new Set(holder ? [holder, ...named] : named)].filter(({ standing }) => {
+    const { from, to } = spanOf(standing);
+    return to > Math.max(from, start);
+  });
+
+  const saying = sayings(content, origin, expiresAt).at(-1);
+  const twin = saying && findTwin(content.key === undefined ? state.labelled(saying) : holders, saying, start, draft);
+  if (twin && ended.every((version) => version === twin)) return confirm(twin);
+
+  // A backfill ends where the key's next holder begins.
+  const next = holders.find((version) => millis(version.standing.validFrom) > start && !ended.includes(version));
+  const bounded = next && millis(next.standing.validFrom) < end(draft.validTo);
+  const ending = bounded
+    ? { validTo: next.standing.validFrom, supersededBy: next.standing.id }
+    : { validTo: draft.validTo };
+  const superseded = ended.map(({ standing }) =>
+    raise(standing, { validTo: millis(standing.validFrom) > start ? standing.validFrom : validFrom, supersededBy: id }),
+  );
+  const standing = compact({ id, version: 1, validFrom, ...ending, expiresAt });
+  return { fact: { type: "remembered", id, ...origin, standings: [standing, ...superseded] }, content };
+}
+
+/** The memory that already says this at `start`, and for as long, unless something later cut it short. */
+function findTwin(candidates: Version[], saying: string, start: number, { validTo }: Draft): Version | undefined {
+  return candidates
+    .filter((version) => {
+      const { standing } = version;
+      const lasts = standing.supersededBy
+        ? end(standing.validTo) <= end(validTo)
+        : end(standing.validTo) === end(validTo);
+      return !standing.forgotten && covers(version, start) && lasts && sayingsOf(version).includes(saying);
+    })
+    .sort((a, b) => a.created - b.created)[0];
+}
+
+function revise(state: State, version: Version, patch: Patch): Decision {
+  const { standing: old, session } = version;
+  if (old.forgotten) throw new AnnalistError("conflict", `memory ${old.id} is forgotten; reinstate it first`);
+  const { validFrom, validTo, expiresAt, derivedFrom: sources, value, ...fields } = patch;
+  for (const source of sources ?? []) state.get(source, "derivedFrom");
+  const derivedFrom = joined(version.derivedFrom, sources);
+
+  const content = { ...patched(version.content, fields), ...compact({ value }) };
+  if (patch.text === undefined && isDescribed(version.content) && isDescribable(content))
+    content.text = describe(content);
+
+  const standing = patched(old, { validFrom, validTo, expiresAt });
+  if (end(standing.validTo) !== end(old.validTo)) delete standing.supersededBy;
+  if (standing.validFrom !== old.validFrom || standing.validTo !== old.validTo) {
+    checkInterval(standing.validFrom, standing.validTo);
+    checkNoOverlap(standing, state.holders(content.key));
+  }
+
+  const before = canonical([version.content, old, version.derivedFrom]);
+  if (canonical([content, standing, derivedFrom]) === before) return confirm(version);
+  const origin = compact({ session, derivedFrom });
+  return { fact: { type: "revised", id: old.id, ...origin, standings: [raise(standing, {})] }, content };
+}
+
+function setForgotten(version: Version, forgotten: boolean): Decision {
+  const { standing } = version;
+  if ((standing.forgotten ?? false) === forgotten) return confirm(version);
+  const raised = raise(standing, { forgotten: forgotten || undefined });
+  return { fact: { type: forgotten ? "forgotten" : "reinstated", id: standing.id, standings: [raised] } };
+}
+
+/** The memories named, and all that were derived from them at any remove. */
+function withDerived(state: State, ids: string[]): string[] {
+  const doomed = new Set(ids.filter((id) => !state.erased.has(id)).map((id) => state.get(id, "id").standing.id));
+  for (const id of doomed) for (const { standing } of state.labelled(label.derivedFrom(id))) doomed.add(standing.id);
+  return [...doomed];
+}
+
+/** Refuses a writer that has not seen the latest version of the one memory that its step changes. */
+export function checkVersion(state: State, step: Step, expected: number): void {
+  const [id, ...others] = targetsOf(step);
+  if (id === undefined || others.length > 0) {
+    const help = "it needs exactly one memory to compare with, by id or in `supersedes`; or use expectedRevision";
+    throw new AnnalistError("invalid", `expectedVersion: ${help}`);
+  }
+  const { version } = state.get(id, "id").standing;
+  if (version !== expected) {
+    throw new AnnalistError("conflict", `memory ${id} is at version ${version}, not ${expected}; read it again`);
+  }
+}
+
+/** The memories that a step changes by id. */
+export function targetsOf(step: Step): string[] {
+  if (step.type === "remember") return step.draft.supersedes ?? [];
+  return "id" in step ? [step.id] : "ids" in step ? step.ids : [];
+}
+
+/** Whether a decision changes nothing, and is worth recording only as the receipt for an idempotency key. */
+export function isReceipt({ fact }: Decision): boolean {
+  return fact.type === "confirmed" || (fact.type === "erased" && fact.ids.length === 0);
+}
+
+function confirm({ standing: { id, version } }: Version): Decision {
+  return { fact: { type: "confirmed", id, version } };
+}
+
+function raise(standing: Standing, changes: Partial<Standing>): Standing {
+  return compact({ ...standing, ...changes, version: standing.version + 1 });
+}
+
+function covers({ standing }: Version, time: number): boolean {
+  const { from, to } = spanOf(standing);
+  return from <= time && time < to;
+}
+
+function checkInterval(validFrom: string, validTo: string | undefined): void {
+  if (end(validTo) <= millis(validFrom)) {
+    throw new AnnalistError("invalid", `validTo: ${validTo} must be later than validFrom, which is ${validFrom}`);
+  }
+}
+
+function checkNoOverlap(standing: Standing, holders: Version[]): void {
+  const { from, to } = spanOf(standing);
+  for (const { standing: other, content } of holders) {
+    if (other.id === standing.id || millis(other.validFrom) >= to || end(other.validTo) <= from) continue;
+    const held = `memory ${other.id} holds the key ${quote(String(content.key))} from ${other.validFrom}`;
+    throw new AnnalistError("conflict", `${held}, and the new interval overlaps it; revise that one first`);
+  }
+}
+
+function isDescribable({ value, relation }: Content): boolean {
+  return value !== undefined || relation !== undefined;
+}
+
+/** Whether the text was made from the value or relation, and so should follow them. */
+function isDescribed(content: Content): boolean {
+  return isDescribable(content) && content.text === describe(content);
+}
+
+/** Applies changes in which `undefined` keeps a field and `null` removes it. */
+function patched<T extends object>(target: T, changes: { [Field in keyof T]?: T[Field] | null }): T {
+  const result = { ...target, ...compact(changes) };
+  for (const field in changes) if (changes[field] === null) delete result[field];
+  return result;
+}
+
+function joined(...lists: (string[] | undefined)[]): string[] | undefined {
+  const ids = [...new Set(lists.flatMap((list) => list ?? []))];
+  return ids.length > 0 ? ids : undefined;
+}

@@ -1,0 +1,48 @@
+import type { z } from "zod";
+
+export const errorCodes = [
+  "invalid",
+  "not_found",
+  "conflict",
+  "too_large",
+  "refused",
+  "unauthorized",
+  "forbidden",
+  "unavailable",
+  "corrupt",
+] as const;
+
+export type ErrorCode = (typeof errorCodes)[number];
+
+/** The one error Annalist raises. Branch on `code`; `message` is for people and may change. */
+export class AnnalistError extends Error {
+  override readonly name = "AnnalistError";
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Quotes a caller's text for a message: escaped, on one line and short. */
+export function quote(text: string): string {
+  return JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
+}
+
+/** Validates input at a boundary. The error names the first field at fault. */
+export function parse<Schema extends z.ZodType>(schema: Schema, input: unknown, subject = ""): z.output<Schema> {
+  const result = schema.safeParse(input);
+  if (result.success) return result.data;
+  const { issues } = result.error;
+  // A misspelt name also makes the right one look absent, and the misspelling is the more useful of the two.
+  const issue = issues.find(({ code }) => code === "unrecognized_keys") ?? (issues[0] as z.core.$ZodIssue);
+  const field = [subject, ...issue.path.map(String)].filter(Boolean).join(".");
+  const message = issue.code === "unrecognized_keys" ? `unknown name ${quote(String(issue.keys[0]))}` : issue.message;
+  const oversized = issue.code === "too_big" && issue.origin !== "number" && issue.origin !== "int";
+  throw new AnnalistError(oversized ? "too_large" : "invalid", field ? `${field}: ${message}` : message);
+}

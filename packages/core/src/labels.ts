@@ -1,0 +1,41 @@
+import { canonical } from "./json.ts";
+import type { Content, Origin } from "./memory.ts";
+import { end } from "./time.ts";
+import type { Version } from "./version.ts";
+
+// A label is a name under which memories, or events, are looked up. Read models store only their hashes.
+
+export const label = {
+  key: (key: string): string => `key:${key}`,
+  session: (session: string): string => `session:${session}`,
+  derivedFrom: (id: string): string => `derived:${id}`,
+  idempotency: (hash: string): string => `idempotency:${hash}`,
+  erased: (id: string): string => `erased:${id}`,
+  cleared: "cleared",
+};
+
+/**
+ * Names what a memory says: first its statement alone, then with its details, if it has any.
+ * A write repeats a memory when the last of its names is among that memory's.
+ */
+export function sayings(content: Content, { session, derivedFrom }: Origin, expiresAt?: string): string[] {
+  const { text, kind, key, value, relation, ...rest } = content;
+  if (kind === "episodic") return [];
+  const untrusted = rest.source?.trust === "untrusted";
+  const statement = `says:${canonical({ text, kind, key, value, relation, untrusted, expires: end(expiresAt) })}`;
+  const details = canonical({ ...rest, session, derivedFrom });
+  return details === "{}" ? [statement] : [statement, statement + details];
+}
+
+/** Every label of a version, but for its key's. */
+export function labelsOf(content: Content, origin: Origin, expiresAt?: string): string[] {
+  return [
+    ...(content.key === undefined ? sayings(content, origin, expiresAt) : []),
+    ...(origin.session === undefined ? [] : [label.session(origin.session)]),
+    ...(origin.derivedFrom ?? []).map(label.derivedFrom),
+  ];
+}
+
+export function sayingsOf(version: Version): string[] {
+  return sayings(version.content, version, version.standing.expiresAt);
+}

@@ -1,0 +1,21 @@
+/** Input past any of these is refused before anything is stored. Lengths count UTF-16 code units. */
+export const limits = {
+  /** A space, key, session, speaker, tag, actor or other name. */
+  nameLength: 256,
+  textLength: 100_000,
+  queryLength: 16_000,
+  /** A reason, or a source's reference. */
+  noteLength: 2_000,
+  tags: 64,
+  /** Levels of nesting in a `value` or in `metadata`. */
+  jsonDepth: 32,
+  /** A `value` or `metadata`, as JSON. */
+  jsonBytes: 256 * 1024,
+  /** Memories in one batch, ids in one list, and results in one page. */
+  batch: 1_000,
+  spacesPerRecall: 64,
+  /** A command, as JSON. */
+  commandBytes: 512 * 1024,
+  /** The events of one commit. It keeps an append under the 1 MiB that log servers accept. */
+  commitBytes: 1000 * 1000,
+} as const;

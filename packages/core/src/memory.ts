@@ -1,0 +1,120 @@
+import { z } from "zod";
+import { fraction, listOf, name, revision, text } from "./fields.ts";
+import { json, jsonObject } from "./json.ts";
+import { limits } from "./limits.ts";
+import { instant, time } from "./time.ts";
+
+export const kind = z
+  .enum(["semantic", "episodic", "procedural", "knowledge", "state"])
+  .describe(
+    "A fact (the default), a thing that happened, a how-to, a document, or exact state that recall leaves out.",
+  );
+export type Kind = z.output<typeof kind>;
+
+export const ids = listOf(name, limits.batch);
+
+/** The part of a memory that is sealed in the log, and gone once it is erased. */
+export const content = z.strictObject({
+  text: text(limits.textLength),
+  kind,
+  key: name.optional().describe("A slot, such as `employer`, that holds one memory at a time."),
+  value: json.optional(),
+  relation: z.strictObject({ subject: name, predicate: name, object: name }).optional(),
+  speaker: name.optional(),
+  role: name.optional(),
+  tags: listOf(name, limits.tags).optional(),
+  metadata: jsonObject.optional(),
+  importance: fraction.optional(),
+  confidence: fraction.optional(),
+  pinned: z.boolean().optional(),
+  source: z
+    .strictObject({
+      reference: text(limits.noteLength).optional(),
+      trust: z.enum(["trusted", "untrusted"]).optional(),
+    })
+    .optional(),
+});
+export type Content = z.output<typeof content>;
+
+/** Where a memory came from. It stays clear in the log, since erasure follows it. */
+export const origin = z.strictObject({
+  session: name.optional(),
+  derivedFrom: ids.optional().describe("The memories this one was made from. Erasing one of them erases it too."),
+});
+export type Origin = z.output<typeof origin>;
+
+const validity = z.strictObject({
+  validFrom: time.optional().describe("When it became true. The default is when it is recorded."),
+  validTo: time.optional().describe("When it stopped being true."),
+  expiresAt: time.optional().describe("When to stop using it."),
+});
+
+/** A memory as `remember` takes it. */
+export const draft = content
+  .partial({ text: true, kind: true })
+  .extend({
+    ...origin.shape,
+    ...validity.shape,
+    supersedes: ids.optional().describe("The memories that this one replaces."),
+  })
+  .refine(({ text, value, relation }) => [text, value, relation].some((given) => given !== undefined), {
+    path: ["text"],
+    error: "is required, unless there is a value or a relation",
+  });
+export type Draft = z.output<typeof draft>;
+export type MemoryInput = z.input<typeof draft>;
+
+/** A conversation turn as `observe` takes it. */
+export const message = content
+  .pick({ text: true, role: true, speaker: true, tags: true, metadata: true, importance: true, source: true })
+  .extend({ at: time.optional().describe("When it was said. The default is when it is recorded.") });
+export type MessageInput = z.input<typeof message>;
+
+/** A correction. Each field given replaces the old one whole, and `null` removes it (`value` becomes `null`). */
+export const patch = z
+  .strictObject({
+    text: content.shape.text,
+    kind,
+    value: json,
+    relation: content.shape.relation.nullable(),
+    speaker: name.nullable(),
+    role: name.nullable(),
+    tags: content.shape.tags.nullable(),
+    metadata: jsonObject.nullable(),
+    importance: fraction.nullable(),
+    confidence: fraction.nullable(),
+    pinned: z.boolean().nullable(),
+    source: content.shape.source.nullable(),
+    validFrom: time,
+    validTo: time.nullable(),
+    expiresAt: time.nullable(),
+    derivedFrom: ids.describe("Added to the sources it has, from which its earlier versions still stem."),
+    key: z.never("cannot be revised; remember it under the new key, with `supersedes`"),
+  })
+  .partial()
+  .refine((given) => Object.values(given).some((field) => field !== undefined), "must change at least one field");
+export type Patch = z.output<typeof patch>;
+export type PatchInput = z.input<typeof patch>;
+
+/** A memory as reads return it. */
+export const memory = content.extend({
+  ...origin.shape,
+  id: z.string(),
+  space: z.string(),
+  version: z.int(),
+  status: z.enum(["active", "superseded", "forgotten"]),
+  validFrom: instant,
+  validTo: instant.optional(),
+  expiresAt: instant.optional(),
+  supersededBy: z.string().optional(),
+  recordedAt: instant.describe("When this version was recorded."),
+  revision: revision.describe("The event that made this version."),
+});
+export type Memory = z.output<typeof memory>;
+
+/** The text of a memory that was given none. */
+export function describe({ key, value, relation }: Partial<Content>): string {
+  if (relation) return `${relation.subject} ${relation.predicate.replaceAll("_", " ")} ${relation.object}`;
+  const shown = typeof value === "string" && value.trim() !== "" ? value : JSON.stringify(value);
+  return (key === undefined ? shown : `${key}: ${shown}`).slice(0, limits.textLength).toWellFormed();
+}

@@ -1,0 +1,126 @@
+import { z } from "zod";
+import { hash, listOf, name, revision, spaceName, text } from "./fields.ts";
+import { filter } from "./filter.ts";
+import { limits } from "./limits.ts";
+import { draft, ids, memory, message, patch } from "./memory.ts";
+import * as results from "./results.ts";
+import { point, time } from "./time.ts";
+
+// Every operation is declared here once. Each way into Annalist validates with these schemas and takes its types from them.
+
+const write = z.strictObject({
+  idempotencyKey: name.optional().describe("Repeating it returns the first result and writes nothing."),
+  actor: name.optional().describe("Who is writing. It stays in the log after erasure."),
+  reason: text(limits.noteLength).optional().describe("Why, for the history."),
+  expectedRevision: revision.optional().describe("Refuse the write unless the space is at this revision."),
+});
+const writeOne = write.extend({
+  expectedVersion: z.int().min(1).optional().describe("Refuse the write unless the memory is at this version."),
+});
+export type WriteOptions = z.output<typeof writeOne>;
+
+const asOf = point.optional().describe("Recorded time: answer from what had been written by this revision or time.");
+const validAt = time.optional().describe("World time: answer with what was true then.");
+const limit = z.int().min(1).max(limits.batch);
+
+const subject = z.strictObject({ id: name.optional(), key: name.optional(), asOf });
+const namesOne = ({ id, key }: z.output<typeof subject>): boolean => (id === undefined) !== (key === undefined);
+const NAME_ONE = "give either an id or a key";
+
+const recall = filter.extend({ query: text(limits.queryLength), limit: limit.default(10), asOf, validAt });
+
+/** The operations on one space. */
+export const operations = {
+  remember: { input: writeOne.extend({ memory: draft }), output: results.written },
+  rememberMany: { input: write.extend({ memories: listOf(draft, limits.batch) }), output: results.writtenMany },
+  observe: {
+    input: write.extend({ session: name, messages: listOf(message, limits.batch) }),
+    output: results.writtenMany,
+  },
+  revise: { input: writeOne.extend({ id: name, patch }), output: results.written },
+  forget: { input: writeOne.extend({ id: name }), output: results.written },
+  reinstate: { input: writeOne.extend({ id: name }), output: results.written },
+  erase: { input: writeOne.extend({ ids }), output: results.erasure },
+  eraseAll: { input: write, output: results.erasure },
+
+  get: {
+    input: subject.extend({ validAt }).refine(namesOne, NAME_ONE),
+    output: z.object({ memory: memory.optional() }),
+  },
+  list: {
+    input: filter.extend({ asOf, validAt, limit: limit.default(100), cursor: text(limits.noteLength).optional() }),
+    output: results.page,
+  },
+  history: { input: subject.refine(namesOne, NAME_ONE), output: results.history },
+  diff: { input: z.strictObject({ from: point, to: point.optional(), validAt }), output: results.difference },
+  recall: { input: recall, output: results.recollection },
+  verify: { input: z.strictObject({ head: hash.optional(), asOf }), output: results.verification },
+};
+
+const scope = z.strictObject({
+  prefix: spaceName.optional().describe("Only this space and those under it."),
+});
+
+/** The operations on a whole store. */
+export const storeOperations = {
+  recall: {
+    input: recall.extend({
+      spaces: listOf(spaceName, limits.spacesPerRecall).refine((spaces) => spaces.length > 0, "must name a space"),
+    }),
+    output: results.recollection,
+  },
+  spaces: { input: scope, output: z.object({ spaces: z.array(z.object({ space: z.string(), revision })) }) },
+  status: { input: scope, output: results.status },
+  catchUp: { input: scope, output: results.status },
+  rebuild: { input: scope, output: results.status },
+  verify: { input: scope, output: results.verifications },
+};
+
+export const eventsInput = z
+  .strictObject({
+    after: revision.default(0).describe("Start after this revision."),
+    follow: z.boolean().default(false).describe("Keep waiting for new events."),
+    asOf,
+    signal: z.instanceof(AbortSignal).optional(),
+  })
+  .refine(({ follow, asOf }) => !follow || asOf === undefined, { path: ["asOf"], error: "cannot be used with follow" });
+
+export const exportInput = z
+  .strictObject({
+    space: spaceName.optional().describe("The default is every space."),
+    asOf,
+    since: point.optional().describe("Leave out what had been written by then."),
+    format: z.enum(["archive"]).default("archive"),
+  })
+  .superRefine((request, context) => {
+    for (const field of ["asOf", "since"] as const) {
+      if (request.space !== undefined || typeof (request[field] ?? "") === "string") continue;
+      context.addIssue({
+        code: "custom",
+        path: [field],
+        message: "a revision needs exactly one space; name one, or give a time",
+      });
+    }
+  });
+
+export const importInput = z.strictObject({
+  space: spaceName.optional().describe("Refuse an archive that holds any other space."),
+});
+
+export type Operations = typeof operations;
+export type StoreOperations = typeof storeOperations;
+
+/** What a caller passes to an operation. */
+export type Input<Name extends keyof Operations> = z.input<Operations[Name]["input"]>;
+/** The same, once validated. */
+export type Request<Name extends keyof Operations> = z.output<Operations[Name]["input"]>;
+export type Output<Name extends keyof Operations> = z.output<Operations[Name]["output"]>;
+
+export type StoreInput<Name extends keyof StoreOperations> = z.input<StoreOperations[Name]["input"]>;
+export type StoreRequest<Name extends keyof StoreOperations> = z.output<StoreOperations[Name]["input"]>;
+export type StoreOutput<Name extends keyof StoreOperations> = z.output<StoreOperations[Name]["output"]>;
+
+export type EventsOptions = z.input<typeof eventsInput>;
+export type ExportOptions = z.input<typeof exportInput>;
+export type ExportRequest = z.output<typeof exportInput>;
+export type ImportOptions = z.input<typeof importInput>;

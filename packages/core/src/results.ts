@@ -1,0 +1,104 @@
+import { z } from "zod";
+import { hash, revision } from "./fields.ts";
+import { memory } from "./memory.ts";
+import { instant, snapshot } from "./time.ts";
+
+const place = {
+  revision: revision.describe("The space's revision after this write. Pass it as `asOf` or `expectedRevision`."),
+  recordedAt: instant,
+};
+
+export const written = z.object({
+  id: z.string(),
+  version: z.int(),
+  ...place,
+  outcome: z.enum(["created", "superseded", "unchanged", "revised", "forgotten", "reinstated"]),
+});
+export type Written = z.output<typeof written>;
+
+export const writtenMany = z.object({ results: z.array(written), revision });
+
+export const erasure = z.object({
+  erased: z.int().describe("How many memories were erased, derived ones included."),
+  ...place,
+});
+export type Erasure = z.output<typeof erasure>;
+
+export const degraded = z
+  .array(z.object({ lacks: z.enum(["index", "embeddings"]), message: z.string() }))
+  .describe("What this answer lacks. Empty when it is complete.");
+export type Degraded = z.output<typeof degraded>;
+
+export const hit = z.object({
+  memory,
+  score: z.number(),
+  why: z.record(z.string(), z.number()).describe("Each signal's share of the score."),
+});
+export type Hit = z.output<typeof hit>;
+
+export const recollection = z.object({ hits: z.array(hit), snapshot, degraded });
+
+export const page = z.object({
+  memories: z.array(memory),
+  cursor: z.string().optional().describe("Present while more follow. Later pages keep this page's snapshot."),
+  snapshot,
+});
+
+export const change = z.object({
+  revision,
+  recordedAt: instant,
+  type: z.enum(["remembered", "revised", "superseded", "forgotten", "reinstated", "erased"]),
+  actor: z.string().optional(),
+  reason: z.string().optional(),
+  supersedes: z.array(z.string()).optional(),
+  memory: memory.optional().describe("The memory as the change left it. An erasure has none."),
+});
+export type Change = z.output<typeof change>;
+
+export const history = z.object({ changes: z.array(change), snapshot });
+
+export const difference = z.object({
+  added: z.array(memory),
+  removed: z.array(memory),
+  changed: z.array(z.object({ before: memory, after: memory })),
+  from: snapshot,
+  to: snapshot,
+});
+
+export const verification = z.object({
+  space: z.string(),
+  ok: z.boolean(),
+  revision: revision.describe("The last event that verified."),
+  head: hash.describe("Its hash. Note it, and pass it to a later verify to expose a rewritten or shortened log."),
+  withheld: z
+    .int()
+    .describe("Memories whose content is gone with no erasure in this chain, as in an export of the past."),
+  problem: z.object({ revision, message: z.string() }).optional(),
+});
+export type Verification = z.output<typeof verification>;
+
+export const verifications = z.object({ ok: z.boolean(), spaces: z.array(verification) });
+export type Verifications = z.output<typeof verifications>;
+
+const progress = z.object({ checkpoint: revision, lag: z.int().describe("Events not yet projected.") });
+
+export const status = z.object({
+  embedder: z.string(),
+  spaces: z.array(
+    z.object({
+      space: z.string(),
+      head: revision,
+      memories: progress,
+      search: progress,
+      embeddings: z.object({ lag: z.int().describe("Indexed memories that wait for their embedding.") }),
+    }),
+  ),
+});
+export type Status = z.output<typeof status>;
+
+export const imported = z.object({
+  spaces: z.int(),
+  imported: z.int().describe("Events added."),
+  skipped: z.int().describe("Events that the store already had."),
+});
+export type Imported = z.output<typeof imported>;

@@ -1,0 +1,136 @@
+import { parse } from "./errors.ts";
+import type { MemoryEvent } from "./event.ts";
+import { spaceName } from "./fields.ts";
+import type { Memory, MemoryInput, MessageInput, PatchInput } from "./memory.ts";
+import type {
+  EventsOptions,
+  Input,
+  Operations,
+  Output,
+  StoreInput,
+  StoreOperations,
+  StoreOutput,
+} from "./operations.ts";
+import type { Erasure, Written } from "./results.ts";
+
+/** Whatever carries operations out. It validates its input. */
+export interface Backend {
+  call<Name extends keyof Operations>(name: Name, space: string, input: Input<Name>): Promise<Output<Name>>;
+  callStore<Name extends keyof StoreOperations>(name: Name, input: StoreInput<Name>): Promise<StoreOutput<Name>>;
+  events(space: string, options: EventsOptions): AsyncIterable<MemoryEvent>;
+}
+
+/** A memory's id, or the key it holds. */
+export type Subject = string | { id: string } | { key: string };
+
+type Options<Name extends keyof Operations, Positional extends string = never> = Omit<Input<Name>, Positional>;
+
+/** One owner's memories: one stream of events, one hash chain, one order. */
+export class Space {
+  readonly name: string;
+  readonly #backend: Backend;
+
+  constructor(backend: Backend, name: string) {
+    this.#backend = backend;
+    this.name = parse(spaceName, name, "space");
+  }
+
+  /**
+   * Stores a memory, durably. On a used key, or with `supersedes`, it ends the memory it replaces.
+   *
+   * @example
+   * await ana.remember({ key: "city", text: "Lives in Berlin" }, { reason: "she moved" });
+   */
+  remember(memory: MemoryInput, options?: Options<"remember", "memory">): Promise<Written> {
+    return this.#call("remember", { ...options, memory });
+  }
+
+  /** Stores several memories, in order, all or none. */
+  rememberMany(
+    memories: MemoryInput[],
+    options?: Options<"rememberMany", "memories">,
+  ): Promise<Output<"rememberMany">> {
+    return this.#call("rememberMany", { ...options, memories });
+  }
+
+  /** Stores the turns of a conversation as episodic memories, all or none. */
+  observe(
+    conversation: { session: string; messages: MessageInput[] },
+    options?: Options<"observe", "session" | "messages">,
+  ): Promise<Output<"observe">> {
+    return this.#call("observe", { ...options, ...conversation });
+  }
+
+  /** Corrects a memory that was wrong. Reads as of earlier still show what was believed then. */
+  revise(id: string, patch: PatchInput, options?: Options<"revise", "id" | "patch">): Promise<Written> {
+    return this.#call("revise", { ...options, id, patch });
+  }
+
+  /** Stops using a memory. It stays in the history, and `reinstate` undoes this. */
+  forget(id: string, options?: Options<"forget", "id">): Promise<Written> {
+    return this.#call("forget", { ...options, id });
+  }
+
+  /** Brings a forgotten memory back, for whatever interval later writes have left it. */
+  reinstate(id: string, options?: Options<"reinstate", "id">): Promise<Written> {
+    return this.#call("reinstate", { ...options, id });
+  }
+
+  /** Destroys memories and all that was derived from them, in the past too. This cannot be undone. */
+  erase(ids: string | string[], options?: Options<"erase", "ids">): Promise<Erasure> {
+    return this.#call("erase", { ...options, ids: Array.isArray(ids) ? ids : [ids] });
+  }
+
+  /** Erases every memory of this space, and of no space under it. */
+  eraseAll(options: Options<"eraseAll"> = {}): Promise<Erasure> {
+    return this.#call("eraseAll", options);
+  }
+
+  /** The memory that holds a key, or the one with an id, which may be superseded. */
+  async get(subject: Subject, options?: Options<"get", "id" | "key">): Promise<Memory | undefined> {
+    return (await this.#call("get", { ...options, ...named(subject) })).memory;
+  }
+
+  /** A page of the memories that hold at a moment, oldest first. */
+  list(options: Options<"list"> = {}): Promise<Output<"list">> {
+    return this.#call("list", options);
+  }
+
+  /** Every change to a memory or a key, oldest first, with who made it and why. */
+  history(subject: Subject, options?: Options<"history", "id" | "key">): Promise<Output<"history">> {
+    return this.#call("history", { ...options, ...named(subject) });
+  }
+
+  /** How the memories at one point differ from those at another, which defaults to now. */
+  diff(points: Options<"diff">): Promise<Output<"diff">> {
+    return this.#call("diff", points);
+  }
+
+  /**
+   * The memories that best answer a query, by keywords and by meaning.
+   *
+   * @example
+   * const { hits } = await ana.recall("where does she live?", { asOf: "2025-01-01" });
+   */
+  recall(query: string, options?: Options<"recall", "query">): Promise<Output<"recall">> {
+    return this.#call("recall", { ...options, query });
+  }
+
+  /** Checks every event against the hash chain. Damage is reported in the result, not thrown. */
+  verify(options: Options<"verify"> = {}): Promise<Output<"verify">> {
+    return this.#call("verify", options);
+  }
+
+  /** The space's events in order. With `follow` it goes on until `signal` aborts or the store closes. */
+  events(options: EventsOptions = {}): AsyncIterable<MemoryEvent> {
+    return this.#backend.events(this.name, options);
+  }
+
+  #call<Name extends keyof Operations>(name: Name, input: Input<Name>): Promise<Output<Name>> {
+    return this.#backend.call(name, this.name, input);
+  }
+}
+
+function named(subject: Subject): { id?: string; key?: string } {
+  return typeof subject === "string" ? { id: subject } : subject;
+}

@@ -1,0 +1,51 @@
+import type { StoreInput, StoreOutput } from "./operations.ts";
+import type { Status, Verifications } from "./results.ts";
+import { type Backend, Space } from "./space.ts";
+
+/** Every space of a store. Where an operation takes a `prefix`, it means whole segments. */
+export class Store {
+  readonly #backend: Backend;
+
+  constructor(backend: Backend) {
+    this.#backend = backend;
+  }
+
+  /** The space with this name, such as `acme:user:ana`. It exists from its first write. */
+  space(name: string): Space {
+    return new Space(this.#backend, name);
+  }
+
+  /** Recalls from several spaces, ranked together. */
+  recall(
+    spaces: string[],
+    query: string,
+    options?: Omit<StoreInput<"recall">, "spaces" | "query">,
+  ): Promise<StoreOutput<"recall">> {
+    return this.#backend.callStore("recall", { ...options, spaces, query });
+  }
+
+  /** The spaces that have events, by name. */
+  spaces(options: StoreInput<"spaces"> = {}): Promise<StoreOutput<"spaces">> {
+    return this.#backend.callStore("spaces", options);
+  }
+
+  /** The head of each space, and how far each read model lags behind it. */
+  status(options: StoreInput<"status"> = {}): Promise<Status> {
+    return this.#backend.callStore("status", options);
+  }
+
+  /** Waits, however long it takes, until all that was written is indexed and embedded, or cannot be. */
+  catchUp(options: StoreInput<"catchUp"> = {}): Promise<Status> {
+    return this.#backend.callStore("catchUp", options);
+  }
+
+  /** Builds the read models anew from the log. Reads and writes go on meanwhile. */
+  rebuild(options: StoreInput<"rebuild"> = {}): Promise<Status> {
+    return this.#backend.callStore("rebuild", options);
+  }
+
+  /** Verifies every space. Damage is reported in the result, not thrown. */
+  verify(options: StoreInput<"verify"> = {}): Promise<Verifications> {
+    return this.#backend.callStore("verify", options);
+  }
+}

@@ -1,0 +1,64 @@
+import { z } from "zod";
+import { revision, spaceName } from "./fields.ts";
+import { limits } from "./limits.ts";
+
+/** Stand-ins for "no bound" that every backend can store and compare. */
+export const NEVER = Number.MAX_SAFE_INTEGER;
+export const ALWAYS = Number.MIN_SAFE_INTEGER;
+
+const TIME_HELP = 'must be a date such as "2024-06-01", or a time with its zone such as "2024-06-01T09:30+02:00"';
+
+/** A time as it is stored: ISO 8601 with a zone. */
+export const instant = z
+  .union([z.iso.datetime({ offset: true }), z.iso.datetime({ offset: true, precision: -1 })], TIME_HELP)
+  .refine((value) => value.length <= 40, TIME_HELP);
+
+/** A time as a caller gives it. The offset is kept, so their calendar day survives; a bare date is UTC midnight. */
+export const time = z.union(
+  [
+    instant,
+    z.iso.date().transform((day) => `${day}T00:00:00.000Z`),
+    z
+      .date()
+      .transform((date) => date.toISOString())
+      .pipe(instant),
+  ],
+  TIME_HELP,
+);
+
+/** The point in the log and the clock that a read used. Pass it as `asOf` to get the same answer again. */
+export const snapshot = z.strictObject({
+  revision,
+  at: instant,
+  spaces: z
+    .array(z.strictObject({ space: spaceName, revision }))
+    .max(limits.spacesPerRecall)
+    .optional()
+    .describe("The revision of each space, when the read covered several."),
+});
+export type Snapshot = z.output<typeof snapshot>;
+
+const revisionInText = z
+  .string()
+  .regex(/^\d{1,15}$/)
+  .transform(Number);
+
+/** A point in recorded time. */
+export const point = z.union(
+  [revision, revisionInText, time, snapshot],
+  'must be a revision, a snapshot, a date such as "2024-06-01", or a time with its zone such as "2024-06-01T09:30Z"',
+);
+export type Point = z.output<typeof point>;
+
+export function millis(time: string): number {
+  return Date.parse(time);
+}
+
+/** An end in milliseconds, where none means open. */
+export function end(time: string | undefined): number {
+  return time === undefined ? NEVER : millis(time);
+}
+
+export function iso(millis: number): string {
+  return new Date(millis).toISOString();
+}
