@@ -1,0 +1,131 @@
+import { setMaxListeners } from "node:events";
+import {
+  AnnalistError,
+  type Backend,
+  type EventsOptions,
+  type Input,
+  isWithin,
+  type MemoryEvent,
+  type Operations,
+  type Output,
+  operations,
+  parse,
+  type Request,
+  type Status,
+  type StoreInput,
+  type StoreOperations,
+  type StoreOutput,
+  type StoreRequest,
+  storeOperations,
+} from "@annalist/core";
+import type { Ports } from "./ports.ts";
+import { Projectors } from "./project/projectors.ts";
+import { diff } from "./read/diff.ts";
+import { feed } from "./read/feed.ts";
+import { history } from "./read/history.ts";
+import { get, list } from "./read/memories.ts";
+import { recall } from "./read/recall.ts";
+import type { Reader } from "./read/snapshot.ts";
+import { verify } from "./read/verify.ts";
+import { commands } from "./write/commands.ts";
+import { Writer } from "./write/writer.ts";
+
+type Handlers = { [Name in keyof Operations]: (space: string, request: Request<Name>) => Promise<Output<Name>> };
+type StoreHandlers = { [Name in keyof StoreOperations]: (request: StoreRequest<Name>) => Promise<StoreOutput<Name>> };
+
+export interface Settings {
+  waitMs: number;
+}
+
+/** Carries the declared operations out on a set of ports, which it owns from here on. */
+export class Engine implements Backend {
+  readonly reader: Reader;
+  readonly #handlers: Handlers;
+  readonly #storeHandlers: StoreHandlers;
+  readonly #closing = new AbortController();
+  readonly #running = new Set<Promise<unknown>>();
+  #closed?: Promise<void>;
+
+  constructor(ports: Ports, settings: Settings) {
+    const closing = this.#closing.signal;
+    setMaxListeners(0, closing);
+    const projectors = new Projectors(ports, closing);
+    const reader = { ...ports, ...settings, projectors, closing };
+    this.reader = reader;
+    this.#handlers = {
+      ...commands(new Writer(ports, projectors), projectors),
+      get: (space, request) => get(reader, space, request),
+      list: (space, request) => list(reader, space, request),
+      history: (space, request) => history(reader, space, request),
+      diff: (space, request) => diff(reader, space, request),
+      recall: (space, request) => recall(reader, [space], request),
+      verify: (space, request) => verify(ports, space, request),
+    };
+
+    const each = async <T>(prefix: string | undefined, work: (space: string) => Promise<T>): Promise<T[]> => {
+      const results: T[] = [];
+      for (const space of await this.spaces(prefix)) results.push(await work(space));
+      return results;
+    };
+    const statusAfter = async (
+      prefix: string | undefined,
+      work?: (space: string) => Promise<void>,
+    ): Promise<Status> => {
+      if (work) await each(prefix, work);
+      return {
+        embedder: ports.embedder?.id ?? "none",
+        spaces: await each(prefix, (space) => projectors.status(space)),
+      };
+    };
+    this.#storeHandlers = {
+      recall: ({ spaces, ...request }) => recall(reader, spaces, request),
+      spaces: async ({ prefix }) => ({
+        spaces: await each(prefix, async (space) => ({ space, revision: (await ports.log.head(space)).revision })),
+      }),
+      status: ({ prefix }) => statusAfter(prefix),
+      catchUp: ({ prefix }) => statusAfter(prefix, (space) => projectors.all(space)),
+      rebuild: ({ prefix }) => statusAfter(prefix, (space) => projectors.rebuild(space)),
+      verify: async ({ prefix }) => {
+        const spaces = await each(prefix, (space) => verify(ports, space, {}));
+        return { ok: spaces.every(({ ok }) => ok), spaces };
+      },
+    };
+  }
+
+  call<Name extends keyof Operations>(name: Name, space: string, input: Input<Name>): Promise<Output<Name>> {
+    return this.run(() => this.#handlers[name](space, parse(operations[name].input, input) as Request<Name>));
+  }
+
+  callStore<Name extends keyof StoreOperations>(name: Name, input: StoreInput<Name>): Promise<StoreOutput<Name>> {
+    return this.run(() => this.#storeHandlers[name](parse(storeOperations[name].input, input) as StoreRequest<Name>));
+  }
+
+  events(space: string, options: EventsOptions): AsyncIterable<MemoryEvent> {
+    return feed(this.reader, space, options);
+  }
+
+  async spaces(prefix?: string): Promise<string[]> {
+    return (await this.reader.log.spaces()).filter((space) => prefix === undefined || isWithin(space, prefix)).sort();
+  }
+
+  /** Runs work that `close` will wait for. */
+  async run<T>(work: () => Promise<T>): Promise<T> {
+    if (this.#closed) throw new AnnalistError("unavailable", "the store is closed");
+    const running = work();
+    this.#running.add(running);
+    try {
+      return await running;
+    } finally {
+      this.#running.delete(running);
+    }
+  }
+
+  /** Refuses new operations, finishes those accepted, and closes the ports. */
+  close(): Promise<void> {
+    this.#closing.abort();
+    this.#closed ??= Promise.allSettled(this.#running)
+      .then(() => this.reader.projectors.settle())
+      .then(() => this.reader.close());
+    return this.#closed;
+  }
+}

@@ -1,0 +1,155 @@
+import type { ClearEvent, Entry, Findings, Moment, Search, Span, Version } from "@annalist/core";
+
+// Everything the engine needs from outside. test/contracts holds each adapter to what is promised here.
+
+/** An event as the log stores it. `sealed` is empty if its content was erased before it was imported. */
+export interface SealedEvent {
+  clear: ClearEvent;
+  sealed: Uint8Array;
+}
+
+/** A place in a space's chain. */
+export interface Link {
+  revision: number;
+  hash: string;
+}
+
+export interface Head extends Link {
+  recordedAt: string;
+}
+
+/** The head of a space with no events. */
+export const ORIGIN: Head = { revision: 0, hash: "0".repeat(64), recordedAt: "1970-01-01T00:00:00.000Z" };
+
+export interface EventLog {
+  head(space: string): Promise<Head>;
+  /** Up to `limit` events after a revision, in order. It may return fewer, but none only at the end. */
+  read(space: string, after: number, limit: number): Promise<SealedEvent[]>;
+  /** Durably adds all of the events, or none and returns false if the head is not at `expected`. */
+  append(space: string, expected: number, events: SealedEvent[]): Promise<boolean>;
+  /** Every space that has events, in any order. */
+  spaces(): Promise<string[]>;
+}
+
+export type ContentKey = Uint8Array | "erased";
+
+export interface KeyStore {
+  /** The keys that exist, by id. */
+  get(space: string, ids: string[]): Promise<Map<string, ContentKey>>;
+  /** Durably adds each key, unless its id already has a key or a tombstone. */
+  add(space: string, keys: Map<string, Uint8Array>): Promise<void>;
+  /** Durably leaves a tombstone at each id, and no trace of its key. */
+  destroy(space: string, ids: string[]): Promise<void>;
+}
+
+export interface ReadModel<Change> {
+  checkpoint(space: string): Promise<Link>;
+  /** Applies changes in order and moves the checkpoint, or returns false if it is no longer at `from`. */
+  apply(space: string, from: number, to: Link, changes: Change[]): Promise<boolean>;
+  /** Has `fill` catch an empty generation up, more than once if need be, and then swaps it in. */
+  rebuild(space: string, fill: (draft: this) => Promise<unknown>): Promise<void>;
+}
+
+/** A memory's content in the memories model: sealed as in the log, beside the hashes it is looked up by. */
+export interface Filed {
+  sealed: Uint8Array;
+  /** Its key's label. */
+  slot?: string;
+  labels: string[];
+  early: boolean;
+}
+export type Row = Version<Filed>;
+
+export type MemoryChange =
+  | { type: "version"; row: Row }
+  | { type: "mark"; label: string; revision: number }
+  | { type: "purge"; ids: string[] | "all" };
+
+/** Selects among the versions that were current at `revision`. */
+export interface RowQuery {
+  revision: number;
+  ids?: string[];
+  label?: string;
+  /** Only those for which `isVisible` holds. */
+  moment?: Moment;
+  /** Only memories created after this revision. */
+  after?: number;
+  limit?: number;
+}
+
+/** Every version of every memory, and marks that find events by label. A purge leaves the marks. */
+export interface MemoryModel extends ReadModel<MemoryChange> {
+  /** In order of creation. */
+  find(space: string, query: RowQuery): Promise<Row[]>;
+  count(space: string, revision: number): Promise<number>;
+  /** Of a slot's versions at `revision` that last any time: the last to start by `at`, then the `later` next. */
+  holders(space: string, slot: string, query: { revision: number; at: number; later: number }): Promise<Row[]>;
+  /** Every version up to `revision` of a memory or a slot, in order of revision. */
+  versions(space: string, of: { id: string } | { slot: string }, revision: number): Promise<Row[]>;
+  /** The revisions up to `revision` that are marked with a label, in order. */
+  marks(space: string, label: string, revision: number): Promise<number[]>;
+}
+
+/** What one event does to the search index. */
+export interface SearchChange {
+  revision: number;
+  id: string;
+  /** New content for `id`, in place of any it had. Null if that content is not to be searched. */
+  entry?: Entry | null;
+  spans?: (Span & { id: string })[];
+  purge?: string[] | "all";
+}
+
+export interface Embedding {
+  id: string;
+  revision: number;
+  /** Absent if the embedder failed, which sends the entry to the back of the queue. */
+  vector?: Int8Array;
+}
+
+/** One index serves one embedder, so vectors of two models never meet. */
+export interface SearchIndex extends ReadModel<SearchChange> {
+  search(space: string, search: Search): Promise<Findings>;
+  /** Entries with no vector: those that have failed least first, then by revision. */
+  unembedded(space: string, limit: number): Promise<Embedding[]>;
+  countUnembedded(space: string): Promise<number>;
+  /** Ignores entries that have a vector already, or were purged. */
+  saveEmbeddings(space: string, embeddings: Embedding[]): Promise<void>;
+}
+
+/** Turns texts into vectors. A text's vector must not depend on the others in the call. */
+export interface Embedder {
+  /** Names the model and its precision. Another id means another index. */
+  id: string;
+  dimensions: number;
+  /** Throw an `AnnalistError` with the code `unavailable` to say that no text would succeed just now. */
+  embed(texts: string[]): Promise<Float32Array[]>;
+}
+
+/** Lets processes take turns to write. It is for fairness only: expected revisions keep writes correct without it. */
+export interface WriteLock {
+  hold<T>(work: () => Promise<T>): Promise<T>;
+}
+
+export interface Progress {
+  task: string;
+  done: number;
+  total: number;
+}
+
+export interface Storage {
+  log: EventLog;
+  keys: KeyStore;
+  memories: MemoryModel;
+  search: SearchIndex;
+  lock?: WriteLock;
+  close(): Promise<void>;
+}
+
+export interface Ports extends Storage {
+  embedder?: Embedder;
+  /** Milliseconds since the epoch. */
+  clock(): number;
+  warn(message: string): void;
+  progress(progress: Progress): void;
+}

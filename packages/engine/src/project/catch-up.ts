@@ -1,0 +1,50 @@
+import { AnnalistError, type MemoryEvent } from "@annalist/core";
+import { readChain } from "../chain.ts";
+import type { Head, Ports, ReadModel, SealedEvent } from "../ports.ts";
+import { keyringFor } from "../seal.ts";
+
+/** An event, opened, with the sealed bytes it came from. */
+export type Replayed = MemoryEvent & { sealed: Uint8Array };
+
+/** Turns a page of whole commits into a read model's changes. It decides nothing and reads no clock. */
+export type Projection<Change> = (events: Replayed[], from: number) => Change[] | Promise<Change[]>;
+
+/**
+ * A projector's one verb. Checkpoints move by compare-and-set, so a duplicate call, a crash at any point and a second
+ * copy of the projector are all harmless.
+ */
+export async function catchUp<Change>(
+  ports: Ports,
+  space: string,
+  model: ReadModel<Change>,
+  project: Projection<Change>,
+): Promise<Head> {
+  // In this order, the checkpoint can only be past the head if the log has lost events.
+  const start = await model.checkpoint(space);
+  const head = await ports.log.head(space);
+  if (start.revision >= head.revision && start.hash !== head.hash) {
+    const found = `the log no longer holds the event ${start.revision} that was projected from it`;
+    throw new AnnalistError("corrupt", `${space}: ${found}; if it was restored from a backup, run rebuild`);
+  }
+
+  let from = start.revision;
+  for await (const page of readChain(ports.log, space, start, head.revision)) {
+    const keyring = await keyringFor(ports.keys, space, page);
+    const changes = await project(
+      page.map((event) => ({ ...keyring.open(event), sealed: event.sealed })),
+      from,
+    );
+    const { revision, hash } = (page.at(-1) as SealedEvent).clear;
+    if (!(await model.apply(space, from, { revision, hash }, changes))) return catchUp(ports, space, model, project);
+    from = revision;
+    ports.progress({ task: `Replaying ${space}`, done: from - start.revision, total: head.revision - start.revision });
+  }
+  return head;
+}
+
+/** The memories that an event shows to be erased: by saying so, or by having lost its own content. */
+export function purgedBy(event: MemoryEvent): string[] | "all" | undefined {
+  if (event.type === "erased") return event.ids;
+  if (event.type === "cleared") return "all";
+  return event.payload === null ? [event.id] : undefined;
+}

@@ -1,0 +1,70 @@
+import { evolve, label, labelsOf, showsEarly } from "@annalist/core";
+import { readPages } from "../chain.ts";
+import { blind } from "../hashes.ts";
+import type { Filed, MemoryChange, MemoryModel, Storage } from "../ports.ts";
+import { type Projection, purgedBy, type Replayed } from "./catch-up.ts";
+
+/** Projects events into versions and marks. It also carries erasures out, before its checkpoint passes them. */
+export function projectMemories({ log, keys }: Storage, space: string, model: MemoryModel): Projection<MemoryChange> {
+  /** Destroys every key in use before `revision`, going back only as far as the last time that was done. */
+  async function destroyAll(revision: number, from: number): Promise<void> {
+    const since = (await model.marks(space, blind(space, label.cleared), from)).at(-1) ?? 1;
+    for await (const page of readPages(log, space, since - 1, revision - 1)) {
+      await keys.destroy(
+        space,
+        page.map(({ clear }) => clear.id),
+      );
+    }
+  }
+
+  return async (events, from) => {
+    const erased = events.flatMap((event) => (event.type === "erased" ? event.ids : []));
+    if (erased.length > 0) await keys.destroy(space, erased);
+    const cleared = events.findLast(({ type }) => type === "cleared");
+    if (cleared) await destroyAll(cleared.revision, from);
+
+    const ids = events
+      .flatMap((event) => ("standings" in event ? event.standings : []))
+      .filter(({ version }) => version > 1)
+      .map(({ id }) => id);
+    const rows = ids.length === 0 ? [] : await model.find(space, { revision: from, ids: [...new Set(ids)] });
+    const current = new Map(rows.map((row) => [row.standing.id, row]));
+
+    const changes: MemoryChange[] = [];
+    for (const event of events) {
+      const { revision } = event;
+      for (const name of marksOf(event)) changes.push({ type: "mark", label: blind(space, name), revision });
+      const purged = purgedBy(event);
+      if (purged) {
+        changes.push({ type: "purge", ids: purged });
+        for (const id of purged === "all" ? current.keys() : purged) current.delete(id);
+      }
+      for (const row of evolve((id) => current.get(id), { fact: event, content: file(event) }, event)) {
+        current.set(row.standing.id, row);
+        changes.push({ type: "version", row });
+      }
+    }
+    return changes;
+  };
+}
+
+function file(event: Replayed): Filed | undefined {
+  const content = event.payload?.content;
+  if (!content || (event.type !== "remembered" && event.type !== "revised")) return undefined;
+  return {
+    sealed: event.sealed,
+    slot: content.key === undefined ? undefined : blind(event.space, label.key(content.key)),
+    labels: [...new Set(labelsOf(content, event, event.standings[0].expiresAt))].map((name) =>
+      blind(event.space, name),
+    ),
+    early: showsEarly(content),
+  };
+}
+
+function marksOf(event: Replayed): string[] {
+  return [
+    ...(event.idempotency ? [label.idempotency(event.idempotency)] : []),
+    ...(event.type === "erased" ? event.ids.map(label.erased) : []),
+    ...(event.type === "cleared" ? [label.cleared] : []),
+  ];
+}

@@ -1,0 +1,31 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { AnnalistError, type EventsOptions, eventsInput, type MemoryEvent, parse } from "@annalist/core";
+import { readPages } from "../chain.ts";
+import { openEvents } from "../seal.ts";
+import { type Reader, snapshotOf } from "./snapshot.ts";
+
+/** A follower polls, since another process's write sends this one no signal. */
+const POLL_MS = 100;
+
+export async function* feed(reader: Reader, space: string, options: EventsOptions): AsyncGenerator<MemoryEvent> {
+  const { follow, asOf, signal, after: start } = parse(eventsInput, options);
+  const stopped = (): boolean => signal?.aborted === true || (follow && reader.closing.aborted);
+  for (let after = start; !stopped(); await sleep(POLL_MS)) {
+    const { revision } = await snapshotOf(reader, space, asOf);
+    if (after > revision && asOf === undefined) {
+      throw new AnnalistError(
+        "invalid",
+        `after: revision ${after} is past the head of ${space}, which is at ${revision}`,
+      );
+    }
+    for await (const page of readPages(reader.log, space, after, revision)) {
+      for (const event of page) {
+        // Opened one by one, as they are asked for: a slow reader must not be handed what was erased while it lagged.
+        yield* await openEvents(reader.keys, space, [event]);
+        if (stopped()) return;
+      }
+    }
+    if (!follow) return;
+    after = revision;
+  }
+}

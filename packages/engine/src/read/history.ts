@@ -1,0 +1,49 @@
+import {
+  type Change,
+  compact,
+  label,
+  type MemoryEvent,
+  millis,
+  type Output,
+  present,
+  type Request,
+  type Version,
+} from "@annalist/core";
+import { eventsAt } from "../chain.ts";
+import { blind } from "../hashes.ts";
+import { openRows } from "../rows.ts";
+import { openEvents } from "../seal.ts";
+import { type Reader, snapshotOf } from "./snapshot.ts";
+
+/** One change for each event. Of an erased memory only the erasure is left, and only under its id. */
+export async function history(
+  reader: Reader,
+  space: string,
+  { id, key, asOf }: Request<"history">,
+): Promise<Output<"history">> {
+  const { memories, log, keys } = reader;
+  const snapshot = await snapshotOf(reader, space, asOf);
+  const subject = id === undefined ? { slot: blind(space, label.key(key as string)) } : { id };
+  const versions = await openRows(keys, space, await memories.versions(space, subject, snapshot.revision));
+
+  // Where one event both starts a key's holder and ends the last, the new memory tells the story.
+  const byRevision = new Map<number, Version>();
+  for (const version of versions) {
+    if (version.created === version.revision || !byRevision.has(version.revision))
+      byRevision.set(version.revision, version);
+  }
+  const erasures =
+    id === undefined ? [] : await memories.marks(space, blind(space, label.erased(id)), snapshot.revision);
+  const events = await openEvents(keys, space, await eventsAt(log, space, [...byRevision.keys(), ...erasures]));
+  return { changes: events.map((event) => changeOf(event, byRevision.get(event.revision))), snapshot };
+}
+
+function changeOf(event: MemoryEvent, version: Version | undefined): Change {
+  const { revision, recordedAt, actor, space } = event;
+  const reason = event.payload?.reason;
+  if (!version || !("standings" in event)) return compact({ revision, recordedAt, type: "erased", actor, reason });
+  const memory = present(space, version, millis(recordedAt));
+  if (memory.id !== event.id) return compact({ revision, recordedAt, type: "superseded", actor, reason, memory });
+  const supersedes = event.standings.length > 1 ? event.standings.slice(1).map(({ id }) => id) : undefined;
+  return compact({ revision, recordedAt, type: event.type, actor, reason, supersedes, memory });
+}

@@ -1,0 +1,104 @@
+import { setImmediate as breathe } from "node:timers/promises";
+import {
+  AnnalistError,
+  canonical,
+  isVisible,
+  label,
+  type Memory,
+  matcher,
+  millis,
+  type Output,
+  present,
+  type Request,
+  type Snapshot,
+  snapshot as snapshotSchema,
+  spanOf,
+} from "@annalist/core";
+import { z } from "zod";
+import { blind } from "../hashes.ts";
+import type { Row, RowQuery } from "../ports.ts";
+import { openRows } from "../rows.ts";
+import { momentOf, type Reader, snapshotOf } from "./snapshot.ts";
+
+const PAGE = 500;
+
+export async function presentRows({ keys }: Reader, space: string, rows: Row[], { at }: Snapshot): Promise<Memory[]> {
+  return (await openRows(keys, space, rows)).map((version) => present(space, version, millis(at)));
+}
+
+export async function get(
+  reader: Reader,
+  space: string,
+  { id, key, asOf, validAt }: Request<"get">,
+): Promise<Output<"get">> {
+  const snapshot = await snapshotOf(reader, space, asOf);
+  const { revision } = snapshot;
+  const moment = momentOf(snapshot, validAt);
+  const rows =
+    key === undefined
+      ? await reader.memories.find(space, { revision, ids: [id as string] })
+      : await reader.memories.holders(space, blind(space, label.key(key)), {
+          revision,
+          at: moment.validAt ?? moment.at,
+          later: 0,
+        });
+  const anyTime = key === undefined && validAt === undefined;
+  const shown = rows.filter(({ standing, content }) =>
+    anyTime ? spanOf(standing).expires > moment.at : isVisible(spanOf(standing), content.early, moment),
+  );
+  return { memory: (await presentRows(reader, space, shown, snapshot))[0] };
+}
+
+/** The rows of a query in order of creation, a page at a time. */
+export async function* scan({ memories }: Reader, space: string, query: RowQuery): AsyncGenerator<Row[]> {
+  for (let { after, limit = PAGE } = query; ; limit = PAGE) {
+    const rows = await memories.find(space, { ...query, after, limit });
+    yield rows;
+    if (rows.length < limit) return;
+    after = rows.at(-1)?.created;
+    await breathe();
+  }
+}
+
+const position = z.strictObject({ snapshot: snapshotSchema, after: z.int(), listing: z.string() });
+
+export async function list(reader: Reader, space: string, request: Request<"list">): Promise<Output<"list">> {
+  const { asOf, validAt, limit, cursor, ...filter } = request;
+  const listing = blind(space, canonical({ filter, validAt }));
+  const from = cursor === undefined ? undefined : readCursor(cursor, listing);
+  const snapshot = await snapshotOf(reader, space, from?.snapshot ?? asOf);
+  const matches = matcher(filter);
+
+  const session = filter.session === undefined ? undefined : blind(space, label.session(filter.session));
+  const query = { revision: snapshot.revision, moment: momentOf(snapshot, validAt), label: session };
+  const memories: Memory[] = [];
+  let after = from?.after ?? 0;
+  for await (const rows of scan(reader, space, { ...query, after, limit: limit + 1 })) {
+    for (const version of await openRows(reader.keys, space, rows)) {
+      const memory = present(space, version, millis(snapshot.at));
+      if (!matches(memory, millis(memory.validFrom))) continue;
+      if (memories.length === limit) return { memories, cursor: writeCursor({ snapshot, after, listing }), snapshot };
+      memories.push(memory);
+      after = version.created;
+    }
+  }
+  return { memories, snapshot };
+}
+
+function writeCursor(at: z.output<typeof position>): string {
+  return Buffer.from(JSON.stringify(at)).toString("base64url");
+}
+
+function readCursor(cursor: string, listing: string): z.output<typeof position> {
+  try {
+    return position
+      .extend({ listing: z.literal(listing) })
+      .parse(JSON.parse(Buffer.from(cursor, "base64url").toString()));
+  } catch (cause) {
+    throw new AnnalistError(
+      "invalid",
+      "cursor: must come from a list of this space with the same filters and validAt",
+      { cause },
+    );
+  }
+}

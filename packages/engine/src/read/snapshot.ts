@@ -1,0 +1,81 @@
+import { AnnalistError, iso, type Moment, millis, type Point, type Snapshot } from "@annalist/core";
+import { eventAt } from "../chain.ts";
+import { type EventLog, type Head, ORIGIN, type Ports } from "../ports.ts";
+import type { Projectors } from "../project/projectors.ts";
+
+/** What every read is given. */
+export interface Reader extends Ports {
+  projectors: Projectors;
+  /** How long a read waits for the search index and the embedder before it answers without them. */
+  waitMs: number;
+  closing: AbortSignal;
+}
+
+/** Fixes the point a read answers from. Even a read of the past catches up first, to honour today's erasures. */
+export async function snapshotOf(
+  reader: Reader,
+  space: string,
+  asOf: Point | undefined,
+  field = "asOf",
+): Promise<Snapshot> {
+  return locate(reader, space, await reader.projectors.memories(space), asOf, field);
+}
+
+/** One snapshot over several spaces, with one clock. Its `revision` is that of the first. */
+export async function jointSnapshotOf(reader: Reader, spaces: string[], asOf: Point | undefined): Promise<Snapshot> {
+  if (spaces.length === 1) return snapshotOf(reader, spaces[0] as string, asOf);
+  if (typeof asOf === "number" || (typeof asOf === "object" && !asOf.spaces)) {
+    throw new AnnalistError(
+      "invalid",
+      "asOf: a revision needs exactly one space; give a time, or the snapshot of a read of these spaces",
+    );
+  }
+  const each = await Promise.all(spaces.map(async (space) => ({ space, ...(await snapshotOf(reader, space, asOf)) })));
+  const at = iso(Math.max(...each.map(({ at }) => millis(at))));
+  return { revision: each[0]?.revision ?? 0, at, spaces: each.map(({ space, revision }) => ({ space, revision })) };
+}
+
+export function revisionIn(snapshot: Snapshot, space: string, field = "asOf"): number {
+  const revision = snapshot.spaces ? snapshot.spaces.find((it) => it.space === space)?.revision : snapshot.revision;
+  if (revision === undefined) throw new AnnalistError("invalid", `${field}: this snapshot does not cover ${space}`);
+  return revision;
+}
+
+export async function locate(
+  { log, clock }: Ports,
+  space: string,
+  head: Head,
+  asOf: Point | undefined,
+  field = "asOf",
+): Promise<Snapshot> {
+  if (asOf === undefined) return { revision: head.revision, at: iso(Math.max(clock(), millis(head.recordedAt))) };
+  if (typeof asOf === "string")
+    return { revision: await revisionAt(log, space, head, millis(asOf)), at: iso(millis(asOf)) };
+
+  const revision = typeof asOf === "number" ? asOf : revisionIn(asOf, space, field);
+  if (revision > head.revision) {
+    throw new AnnalistError(
+      "invalid",
+      `${field}: revision ${revision} is past the head of ${space}, which is at ${head.revision}`,
+    );
+  }
+  const { commit, recordedAt } =
+    revision === 0 ? { ...ORIGIN, commit: 0 } : (await eventAt(log, space, revision)).clear;
+  return { revision: commit, at: typeof asOf === "number" ? recordedAt : asOf.at };
+}
+
+export function momentOf({ at }: Snapshot, validAt?: string): Moment {
+  return { at: millis(at), validAt: validAt === undefined ? undefined : millis(validAt) };
+}
+
+/** Recorded time never goes back, so the log can be bisected. A commit has one time, so the result ends one. */
+async function revisionAt(log: EventLog, space: string, head: Head, time: number): Promise<number> {
+  if (millis(head.recordedAt) <= time) return head.revision;
+  let [low, high] = [0, head.revision];
+  while (high - low > 1) {
+    const middle = Math.floor((low + high) / 2);
+    if (millis((await eventAt(log, space, middle)).clear.recordedAt) <= time) low = middle;
+    else high = middle;
+  }
+  return low;
+}

@@ -1,0 +1,33 @@
+import type { Fact, MemoryEvent } from "@annalist/core";
+import type { Storage } from "../ports.ts";
+import { Keyring, newKey, seal } from "../seal.ts";
+
+/** The events that come after their memory's first, and so must find its key there. */
+const REUSE_A_KEY = new Set<Fact["type"]>(["revised", "forgotten", "reinstated", "confirmed"]);
+
+/**
+ * Seals events and appends them, or returns false if the log has moved past `expected`.
+ * Keys are durable first, and a tombstone is never replaced, so nothing erased can come back.
+ */
+export async function appendEvents(
+  { log, keys }: Storage,
+  space: string,
+  expected: number,
+  events: MemoryEvent[],
+): Promise<boolean> {
+  const withheld = events.filter(({ payload }) => payload === null).map(({ id }) => id);
+  if (withheld.length > 0) await keys.destroy(space, withheld);
+  const firsts = events.filter(({ type }) => !REUSE_A_KEY.has(type));
+  if (firsts.length > 0) await keys.add(space, new Map(firsts.map(({ id }) => [id, newKey()])));
+
+  const keyring = await Keyring.fetch(
+    keys,
+    space,
+    events.map(({ id }) => id),
+  );
+  const sealed = events.map(({ payload, ...clear }) => ({
+    clear,
+    sealed: seal(keyring.key(clear.id), JSON.stringify(payload)),
+  }));
+  return log.append(space, expected, sealed);
+}

@@ -1,0 +1,141 @@
+import { randomBytes, randomInt } from "node:crypto";
+import {
+  AnnalistError,
+  byteLength,
+  checkVersion,
+  compact,
+  type Decision,
+  decide,
+  EVENT_FORMAT,
+  evolve,
+  type Fact,
+  isReceipt,
+  label,
+  limits,
+  type MemoryEvent,
+  millis,
+  type Place,
+  quote,
+  type State,
+  type Step,
+  type WriteOptions,
+} from "@annalist/core";
+import { eventsAt } from "../chain.ts";
+import { blind, digestOf } from "../hashes.ts";
+import type { Head, Storage } from "../ports.ts";
+import { openEvents } from "../seal.ts";
+
+export interface Command {
+  steps: Step[];
+  options: WriteOptions;
+}
+
+/** What one step came to. */
+export type Outcome = Fact & Place;
+
+/** A command, decided: an outcome for each step, the events that record them, and the head after those. */
+export interface Commit {
+  outcomes: Outcome[];
+  events: MemoryEvent[];
+  bytes: number;
+  head: Head;
+}
+
+/** Decides a command's steps in turn, folding each into `state`, and chains their events onto `head`. */
+export function decideCommand(
+  space: string,
+  head: Head,
+  state: State,
+  { steps, options }: Command,
+  now: string,
+): Commit {
+  const { expectedRevision, expectedVersion, idempotencyKey, actor, reason } = options;
+  if (expectedRevision !== undefined && expectedRevision !== head.revision) {
+    throw new AnnalistError(
+      "conflict",
+      `${space} is at revision ${head.revision}, not ${expectedRevision}; read it again`,
+    );
+  }
+
+  const outcomes: Outcome[] = [];
+  const recorded: (Decision & { step: Step })[] = [];
+  let place: Place = { revision: head.revision, recordedAt: head.recordedAt };
+  for (const step of steps) {
+    if (expectedVersion !== undefined) checkVersion(state, step, expectedVersion);
+    const decision = decide(state, step, { now, newId: newId(now) });
+    if (idempotencyKey !== undefined || !isReceipt(decision)) {
+      place = { revision: place.revision + 1, recordedAt: now };
+      for (const version of evolve(state.find, decision, place)) state.put(version);
+      recorded.push({ ...decision, step });
+    }
+    outcomes.push({ ...decision.fact, ...place });
+  }
+
+  const idempotency = idempotencyKey === undefined ? undefined : hashKey(space, idempotencyKey);
+  let last = head;
+  let bytes = 0;
+  const events = recorded.map(({ fact, content, step }): MemoryEvent => {
+    // Each step's hash is sealed with its own memory, so erasing that memory leaves nothing to test a guess against.
+    const request = idempotency && digestOf(step);
+    const payload = compact({ salt: randomBytes(16).toString("base64url"), content, reason, request });
+    const position = { space, revision: last.revision + 1, commit: place.revision, recordedAt: now };
+    const proof = { digest: digestOf(payload), previous: last.hash };
+    const hashed = compact({ format: EVENT_FORMAT, ...position, actor, idempotency, ...fact, ...proof } as const);
+    const event = { ...hashed, hash: digestOf(hashed), payload };
+    bytes += byteLength(event);
+    if (bytes > limits.commitBytes) {
+      const help = "split it, or erase the derived memories first";
+      throw new AnnalistError(
+        "too_large",
+        `the command's events pass the limit of ${limits.commitBytes} bytes; ${help}`,
+      );
+    }
+    last = event;
+    return event;
+  });
+  return { outcomes, events, bytes, head: last };
+}
+
+/** What a command came to the first time, if its idempotency key has been used by `revision`. */
+export async function firstOutcomes(
+  { log, keys, memories }: Storage,
+  space: string,
+  revision: number,
+  { steps, options }: Command,
+): Promise<Outcome[] | undefined> {
+  const key = options.idempotencyKey;
+  if (key === undefined) return undefined;
+  const revisions = await memories.marks(space, blind(space, label.idempotency(hashKey(space, key))), revision);
+  if (revisions.length === 0) return undefined;
+  const events = await openEvents(keys, space, await eventsAt(log, space, revisions));
+  const repeats = (step: Step, event?: MemoryEvent): boolean =>
+    event?.payload
+      ? event.payload.request === digestOf(step)
+      : event !== undefined && RECORDS[step.type].includes(event.type);
+  if (events.length === steps.length && steps.every((step, index) => repeats(step, events[index]))) return events;
+  throw new AnnalistError("conflict", `idempotencyKey: ${quote(key)} was already used for a different request`);
+}
+
+/** The events that a step can come to. Once content is erased, this is all that a retry can be compared by. */
+const RECORDS: Record<Step["type"], Fact["type"][]> = {
+  remember: ["remembered", "confirmed"],
+  revise: ["revised", "confirmed"],
+  forget: ["forgotten", "confirmed"],
+  reinstate: ["reinstated", "confirmed"],
+  erase: ["erased"],
+  eraseAll: ["cleared"],
+};
+
+function hashKey(space: string, idempotencyKey: string): string {
+  return digestOf([space, idempotencyKey]);
+}
+
+/** Short enough to cite in a prompt. The time comes first so that indexes grow at one end. */
+function newId(now: string): string {
+  return (
+    millis(now).toString(36) +
+    randomInt(2 ** 48 - 1)
+      .toString(36)
+      .padStart(10, "0")
+  );
+}

@@ -1,0 +1,69 @@
+import { ALWAYS, dissect, label, millis, State, type Step, sayings, targetsOf, type Version } from "@annalist/core";
+import { blind } from "../hashes.ts";
+import type { Row, RowQuery, Storage } from "../ports.ts";
+import { openRows } from "../rows.ts";
+
+/** Any one twin will do; the rest are there in case it ends sooner than the write does. */
+const TWINS = 16;
+
+/** Loads what some steps touch, as of a revision. The cost follows the steps, not the size of the space. */
+export async function loadState(
+  { memories, keys }: Storage,
+  space: string,
+  revision: number,
+  steps: Step[],
+  now: string,
+): Promise<State> {
+  const state = new State();
+  const find = (query: Partial<RowQuery>): Promise<Row[]> => memories.find(space, { revision, ...query });
+  const load = async (lookups: Promise<Row[]>[]): Promise<Version[]> => {
+    const rows = new Map((await Promise.all(lookups)).flat().map((row) => [row.standing.id, row]));
+    const versions = await openRows(
+      keys,
+      space,
+      [...rows.values()].filter(({ standing }) => !state.find(standing.id)),
+    );
+    for (const version of versions) state.put(version);
+    return versions;
+  };
+
+  const targets = steps.flatMap(targetsOf);
+  const named = [...new Set([...targets, ...steps.flatMap(sourcesOf)])];
+  if (named.length > 0) await load([find({ ids: named })]);
+
+  // Each target may be a holder that stops being one, so look that much further along the key.
+  const later = 1 + targets.filter((id) => state.find(id)?.content.key !== undefined).length;
+  const holders = (key: string, from: string): Promise<Row[]> =>
+    memories.holders(space, blind(space, label.key(key)), { revision, at: millis(from), later });
+  const neighbours = (step: Step): Promise<Row[]> | [] => {
+    if (step.type === "revise") {
+      const version = state.find(step.id);
+      const key = version?.content.key;
+      return version && key !== undefined ? holders(key, step.patch.validFrom ?? version.standing.validFrom) : [];
+    }
+    if (step.type !== "remember") return [];
+    const { content, origin, validFrom } = dissect(step.draft, now);
+    if (content.key !== undefined) return holders(content.key, validFrom);
+    const saying = sayings(content, origin, step.draft.expiresAt).at(-1);
+    const moment = { at: ALWAYS, validAt: millis(validFrom) };
+    return saying ? find({ label: blind(space, saying), moment, limit: TWINS }) : [];
+  };
+  await load(steps.flatMap(neighbours));
+
+  for (const step of steps) {
+    if (step.type === "eraseAll") state.count = await memories.count(space, revision);
+    if (step.type !== "erase") continue;
+    for (const id of step.ids.filter((id) => !state.find(id))) {
+      if ((await memories.marks(space, blind(space, label.erased(id)), revision)).length > 0) state.erased.add(id);
+    }
+    for (let sources = step.ids; sources.length > 0; ) {
+      const derived = await load(sources.map((id) => find({ label: blind(space, label.derivedFrom(id)) })));
+      sources = derived.map(({ standing }) => standing.id);
+    }
+  }
+  return state;
+}
+
+function sourcesOf(step: Step): string[] {
+  return (step.type === "remember" ? step.draft : step.type === "revise" ? step.patch : {}).derivedFrom ?? [];
+}

@@ -1,0 +1,133 @@
+import { setImmediate as breathe, setTimeout as sleep } from "node:timers/promises";
+import { AnnalistError, byteLength, iso, limits, type MemoryEvent, millis } from "@annalist/core";
+import type { Ports } from "../ports.ts";
+import type { Projectors } from "../project/projectors.ts";
+import { appendEvents } from "./append.ts";
+import { type Command, decideCommand, firstOutcomes, type Outcome } from "./command.ts";
+import { loadState } from "./load-state.ts";
+
+const ATTEMPTS = 200;
+
+export interface Receipt {
+  outcomes: Outcome[];
+  revision: number;
+}
+
+interface Waiting extends Command {
+  resolve(receipt: Receipt): void;
+  reject(error: unknown): void;
+}
+
+/** The command loop: load, decide, append, and start again if another writer got in first. */
+export class Writer {
+  readonly #ports: Ports;
+  readonly #projectors: Projectors;
+  readonly #queues = new Map<string, Waiting[]>();
+
+  constructor(ports: Ports, projectors: Projectors) {
+    this.#ports = ports;
+    this.#projectors = projectors;
+  }
+
+  /** Resolves once the command's events are durable. Commands for one space run in the order they were submitted. */
+  async submit(space: string, command: Command): Promise<Receipt> {
+    const bytes = command.steps.reduce((sum, step) => (sum > limits.commandBytes ? sum : sum + byteLength(step)), 0);
+    if (bytes > limits.commandBytes) {
+      throw new AnnalistError(
+        "too_large",
+        `the command passes the limit of ${limits.commandBytes} bytes as JSON; split it`,
+      );
+    }
+    return new Promise((resolve, reject) => {
+      const waiting = { ...command, resolve, reject };
+      if (this.#queues.get(space)?.push(waiting)) return;
+      void this.#drain(space, [waiting]);
+    });
+  }
+
+  async #drain(space: string, queue: Waiting[]): Promise<void> {
+    this.#queues.set(space, queue);
+    while (queue.length > 0) {
+      await breathe();
+      const group = nextGroup(queue);
+      const replies = await this.#commit(space, group).catch((error) =>
+        group.map(
+          ({ reject }) =>
+            () =>
+              reject(error),
+        ),
+      );
+      queue.splice(0, replies.length);
+      for (const reply of replies) reply();
+    }
+    this.#queues.delete(space);
+  }
+
+  async #commit(space: string, group: Waiting[]): Promise<(() => void)[]> {
+    const { lock } = this.#ports;
+    // A long replay must not hold up other processes, so it happens before the lock is taken.
+    if (lock) await this.#projectors.memories(space);
+    for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
+      const replies = await (lock?.hold(() => this.#attempt(space, group)) ?? this.#attempt(space, group));
+      if (replies) return replies;
+      await sleep(Math.random() * Math.min(attempt, 50));
+    }
+    throw new AnnalistError(
+      "unavailable",
+      `${space} is too busy: other writers got in first ${ATTEMPTS} times; try again`,
+    );
+  }
+
+  /** Commits the start of a group in one append. No caller hears anything until that append has succeeded. */
+  async #attempt(space: string, group: Waiting[]): Promise<(() => void)[] | undefined> {
+    const start = await this.#projectors.memories(space);
+    const now = iso(Math.max(this.#ports.clock(), millis(start.recordedAt)));
+    const state = await loadState(
+      this.#ports,
+      space,
+      start.revision,
+      group.flatMap(({ steps }) => steps),
+      now,
+    );
+
+    const replies: (() => void)[] = [];
+    const events: MemoryEvent[] = [];
+    let [head, bytes] = [start, 0];
+    for (const command of group) {
+      try {
+        let outcomes = await firstOutcomes(this.#ports, space, start.revision, command);
+        if (!outcomes) {
+          const commit = decideCommand(space, head, state, command, now);
+          bytes += commit.bytes;
+          if (bytes > limits.commitBytes) break;
+          events.push(...commit.events);
+          ({ head, outcomes } = commit);
+        }
+        const receipt = { outcomes, revision: outcomes.at(-1)?.revision ?? head.revision };
+        replies.push(() => command.resolve(receipt));
+      } catch (error) {
+        replies.push(() => command.reject(error));
+        // Part of it may be folded into the state, so the rest of the group needs a fresh one.
+        if (state.changedAfter(head.revision)) break;
+      }
+    }
+
+    if (events.length === 0) return replies;
+    if (!(await appendEvents(this.#ports, space, start.revision, events))) return undefined;
+    this.#projectors.wake(space);
+    return replies;
+  }
+}
+
+/** Commands that only add memories can share one state and one sync. Any other goes alone. */
+function nextGroup(queue: Waiting[]): Waiting[] {
+  const keys = new Set<string>();
+  let steps = 0;
+  const stop = queue.findIndex(({ steps: { length, 0: step }, options: { idempotencyKey } }) => {
+    steps += length;
+    if (step?.type !== "remember" || steps > limits.batch) return true;
+    // A retry must wait to find its first try in the log.
+    return idempotencyKey !== undefined && keys.size === keys.add(idempotencyKey).size;
+  });
+  return queue.slice(0, stop < 0 ? undefined : Math.max(stop, 1));
+}
