@@ -1,0 +1,130 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { AnnalistError } from "@annalist/core";
+import Sqlite from "better-sqlite3";
+
+const BUSY_MS = 30_000;
+
+export interface Layout {
+  /** Raised with every change to `schema`, and kept in the file as its `user_version`. */
+  version: number;
+  schema: string;
+  /** A source of truth is synced at every commit. A read model is not: replay brings back what a crash loses. */
+  durable: boolean;
+}
+
+/** One SQLite file in WAL mode, which several processes may share. */
+export class Database {
+  readonly #path: string;
+  readonly #durable: boolean;
+  readonly #connection: Sqlite.Database;
+  readonly #statements = new Map<string, Sqlite.Statement>();
+  readonly #transaction: Sqlite.Transaction<(work: () => unknown) => unknown>;
+
+  private constructor(path: string, durable: boolean) {
+    this.#path = path;
+    this.#durable = durable;
+    this.#connection = new Sqlite(path, { timeout: BUSY_MS });
+    this.#transaction = this.#connection.transaction((work) => work());
+  }
+
+  static async open(path: string, layout: Layout): Promise<Database> {
+    let database: Database | undefined;
+    try {
+      database = new Database(path, layout.durable);
+      await database.#prepare(layout);
+      return database;
+    } catch (error) {
+      database?.close();
+      throw explain(error, path, layout.durable);
+    }
+  }
+
+  async #prepare({ version, schema, durable }: Layout): Promise<void> {
+    const connection = this.#connection;
+    // Switching to WAL does not wait for a lock as other statements do, so processes that start together must retry.
+    await whenFree(this.#path, () => connection.pragma("journal_mode = WAL"));
+    connection.pragma(`synchronous = ${durable ? "FULL" : "NORMAL"}`);
+    connection.pragma("fullfsync = ON");
+    connection.pragma("secure_delete = ON");
+    const found = (): unknown => connection.pragma("user_version", { simple: true });
+    if (found() === 0)
+      await this.write(() => found() === 0 && connection.exec(`${schema}; PRAGMA user_version = ${version}`));
+    if (found() !== version) {
+      throw new AnnalistError(
+        "invalid",
+        `${this.#path} has layout ${found()}, not ${version}; upgrade Annalist to open it`,
+      );
+    }
+  }
+
+  all<Row>(sql: string, ...parameters: unknown[]): Row[] {
+    return this.#statement(sql).all(...parameters) as Row[];
+  }
+
+  one<Row>(sql: string, ...parameters: unknown[]): Row | undefined {
+    return this.#statement(sql).get(...parameters) as Row | undefined;
+  }
+
+  each<Row>(sql: string, ...parameters: unknown[]): Iterable<Row> {
+    return this.#statement(sql).iterate(...parameters) as Iterable<Row>;
+  }
+
+  run(sql: string, ...parameters: unknown[]): Sqlite.RunResult {
+    return this.#statement(sql).run(...parameters);
+  }
+
+  /** Runs queries against one state of the file. */
+  read<T>(work: () => T): Promise<T> {
+    return this.#guard(() => this.#transaction.deferred(work) as T);
+  }
+
+  write<T>(work: () => T): Promise<T> {
+    return this.#guard(() => this.#transaction.immediate(work) as T);
+  }
+
+  /** Empties the write-ahead log, which otherwise keeps the old copy of every page that was overwritten. */
+  scrub(): Promise<void> {
+    const truncate = (): boolean => this.#connection.pragma("wal_checkpoint(TRUNCATE)", { simple: true }) === 0;
+    return this.#guard(() => whenFree(this.#path, truncate));
+  }
+
+  close(): void {
+    this.#connection.close();
+  }
+
+  async #guard<T>(work: () => T | Promise<T>): Promise<T> {
+    if (!this.#connection.open) throw new AnnalistError("unavailable", "the store is closed");
+    try {
+      return await work();
+    } catch (error) {
+      throw explain(error, this.#path, this.#durable);
+    }
+  }
+
+  #statement(sql: string): Sqlite.Statement {
+    const statement = this.#statements.get(sql) ?? this.#connection.prepare(sql);
+    this.#statements.set(sql, statement);
+    return statement;
+  }
+}
+
+/** Repeats an attempt while it returns false or finds the file busy, without blocking the event loop in between. */
+export async function whenFree(path: string, attempt: () => unknown): Promise<void> {
+  for (const deadline = performance.now() + BUSY_MS; performance.now() < deadline; await sleep(1)) {
+    try {
+      if (attempt() !== false) return;
+    } catch (error) {
+      if (!(error instanceof Sqlite.SqliteError && error.code.startsWith("SQLITE_BUSY"))) throw error;
+    }
+  }
+  throw new AnnalistError("unavailable", `${path} is held by another process; try again`);
+}
+
+export function explain(error: unknown, path: string, durable: boolean): unknown {
+  if (!(error instanceof Sqlite.SqliteError)) return error;
+  if (!/^SQLITE_(CORRUPT|NOTADB)/.test(error.code)) {
+    return new AnnalistError("unavailable", `${path}: ${error.message}`, { cause: error });
+  }
+  const remedy = durable ? "restore it from a backup" : "delete it, and it will be rebuilt from the log";
+  return new AnnalistError("corrupt", `${path} is damaged (${error.message}); ${remedy}`, { cause: error });
+}

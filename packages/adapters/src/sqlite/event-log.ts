@@ -1,0 +1,86 @@
+import { AnnalistError, type ClearEvent } from "@annalist/core";
+import { type EventLog, ORIGIN, type SealedEvent } from "@annalist/engine";
+import type { Database, Layout } from "./database.ts";
+
+export const LOG_LAYOUT: Layout = {
+  version: 1,
+  durable: true,
+  schema: `
+    CREATE TABLE events (
+      position INTEGER PRIMARY KEY,
+      space TEXT NOT NULL,
+      revision INTEGER NOT NULL,
+      clear TEXT NOT NULL,
+      sealed BLOB NOT NULL,
+      UNIQUE (space, revision)
+    )`,
+};
+
+const PAGE_BYTES = 4 * 1024 * 1024;
+
+/** One index seek for each space, where DISTINCT would visit every event. */
+const SPACES = `
+  WITH RECURSIVE found (space) AS (
+    SELECT min(space) FROM events
+    UNION ALL SELECT (SELECT min(space) FROM events WHERE space > found.space) FROM found WHERE space IS NOT NULL
+  ) SELECT space FROM found WHERE space IS NOT NULL`;
+
+interface EventRow {
+  revision: number;
+  clear: string;
+  sealed: Buffer;
+}
+
+export function eventLog(db: Database): EventLog {
+  const last = (space: string): Omit<EventRow, "sealed"> | undefined =>
+    db.one("SELECT revision, clear FROM events WHERE space = ? ORDER BY revision DESC LIMIT 1", space);
+
+  return {
+    head: (space) =>
+      db.read(() => {
+        const row = last(space);
+        if (!row) return ORIGIN;
+        const { hash, recordedAt } = decode(row.clear) ?? unreadable(space, row.revision);
+        return { revision: row.revision, hash, recordedAt };
+      }),
+
+    read: (space, after, limit) =>
+      db.read(() => {
+        const sql = "SELECT revision, clear, sealed FROM events WHERE space = ? AND revision > ? ORDER BY revision";
+        const events: SealedEvent[] = [];
+        let bytes = 0;
+        for (const row of db.each<EventRow>(sql, space, after)) {
+          const clear = decode(row.clear);
+          // A page stops short of an unreadable event, so that those before it can still be read and verified.
+          if (!clear) return events.length > 0 ? events : unreadable(space, row.revision);
+          bytes += row.clear.length + row.sealed.length;
+          if (events.push({ clear, sealed: row.sealed }) === limit || bytes > PAGE_BYTES) break;
+        }
+        return events;
+      }),
+
+    append: (space, expected, events) =>
+      db.write(() => {
+        if ((last(space)?.revision ?? 0) !== expected) return false;
+        for (const { clear, sealed } of events) {
+          const sql = "INSERT INTO events (space, revision, clear, sealed) VALUES (?, ?, ?, ?)";
+          db.run(sql, space, clear.revision, JSON.stringify(clear), sealed);
+        }
+        return true;
+      }),
+
+    spaces: () => db.read(() => db.all<{ space: string }>(SPACES).map(({ space }) => space)),
+  };
+}
+
+function decode(json: string): ClearEvent | undefined {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}
+
+function unreadable(space: string, revision: number): never {
+  throw new AnnalistError("corrupt", `${space}: event ${revision} was changed: it is not JSON`);
+}

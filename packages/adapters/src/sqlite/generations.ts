@@ -1,0 +1,104 @@
+import { AnnalistError } from "@annalist/core";
+import { type Link, ORIGIN } from "@annalist/engine";
+import type { Database } from "./database.ts";
+
+/** A generation is one copy of one space's read model. Each row of the model's own tables belongs to one. */
+export const GENERATIONS_SCHEMA = `
+  CREATE TABLE generations (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    space TEXT NOT NULL,
+    variant TEXT NOT NULL,
+    live INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    hash TEXT NOT NULL
+  );
+  CREATE INDEX generations_by_space ON generations (space, variant, live)`;
+
+interface Generation extends Link {
+  id: number;
+}
+
+/** Stands for a space that has no generation yet. No row belongs to it. */
+const NONE: Generation = { id: 0, revision: ORIGIN.revision, hash: ORIGIN.hash };
+
+/** Checkpoints and rebuilds for a read model. It addresses the live generations, or one draft. */
+export class Generations {
+  readonly #db: Database;
+  readonly #tables: string[];
+  readonly #variant: string;
+  readonly #draft?: number;
+
+  /** Models of different variants share a file and never see each other's rows. */
+  constructor(db: Database, tables: string[], variant = "", draft?: number) {
+    this.#db = db;
+    this.#tables = tables;
+    this.#variant = variant;
+    this.#draft = draft;
+  }
+
+  /** Finds the generation and reads it in one transaction, so that a swap cannot come between. */
+  read<T>(space: string, work: (generation: number) => T): Promise<T> {
+    return this.#db.read(() => work(this.#find(space).id));
+  }
+
+  write<T>(space: string, work: (generation: number) => T): Promise<T> {
+    return this.#db.write(() => work(this.#find(space).id));
+  }
+
+  async checkpoint(space: string): Promise<Link> {
+    const { revision, hash } = await this.#db.read(() => this.#find(space));
+    return { revision, hash };
+  }
+
+  advance(space: string, from: number, to: Link, work: (generation: number) => void): Promise<boolean> {
+    return this.#db.write(() => {
+      const found = this.#find(space);
+      if (found.revision !== from) return false;
+      const id = found.id || this.#create(space, true);
+      work(id);
+      this.#db.run("UPDATE generations SET revision = ?, hash = ? WHERE id = ?", to.revision, to.hash, id);
+      return true;
+    });
+  }
+
+  /** The swap also drops the space's other generations: other variants, and drafts that a crash left. */
+  async rebuild(space: string, fill: (draft: Generations) => Promise<unknown>): Promise<void> {
+    const db = this.#db;
+    const id = await db.write(() => this.#create(space, false));
+    const draft = new Generations(db, this.#tables, this.#variant, id);
+    for (let swapped = false; !swapped; ) {
+      const before = await this.checkpoint(space);
+      await fill(draft);
+      swapped = await db.write(() => {
+        // Readers have seen whatever the live one reached while the draft was filling, so the draft must have it too.
+        const { revision } = this.#find(space);
+        if (draft.#find(space).revision < revision && revision !== before.revision) return false;
+        for (const old of db.all<Generation>("SELECT id FROM generations WHERE space = ? AND id != ?", space, id)) {
+          this.empty(old.id);
+          db.run("DELETE FROM generations WHERE id = ?", old.id);
+        }
+        db.run("UPDATE generations SET live = 1 WHERE id = ?", id);
+        return true;
+      });
+    }
+  }
+
+  empty(generation: number, tables = this.#tables): void {
+    for (const table of tables) this.#db.run(`DELETE FROM ${table} WHERE generation = ?`, generation);
+  }
+
+  #find(space: string): Generation {
+    const select = "SELECT id, revision, hash FROM generations WHERE";
+    if (this.#draft === undefined) {
+      return this.#db.one(`${select} space = ? AND variant = ? AND live = 1`, space, this.#variant) ?? NONE;
+    }
+    const draft = this.#db.one<Generation>(`${select} id = ?`, this.#draft);
+    if (!draft) throw new AnnalistError("conflict", `another rebuild of ${space} finished first`);
+    return draft;
+  }
+
+  #create(space: string, live: boolean): number {
+    const sql = "INSERT INTO generations (space, variant, live, revision, hash) VALUES (?, ?, ?, 0, ?)";
+    return Number(this.#db.run(sql, space, this.#variant, Number(live), ORIGIN.hash).lastInsertRowid);
+  }
+}

@@ -1,0 +1,158 @@
+import { NEVER, spanOf } from "@annalist/core";
+import type { MemoryChange, MemoryModel, Row, RowQuery } from "@annalist/engine";
+import type { Database, Layout } from "./database.ts";
+import { GENERATIONS_SCHEMA, Generations } from "./generations.ts";
+
+export const MEMORIES_LAYOUT: Layout = {
+  version: 1,
+  durable: false,
+  schema: `${GENERATIONS_SCHEMA};
+    CREATE TABLE versions (
+      generation INTEGER NOT NULL,
+      id TEXT NOT NULL,
+      created INTEGER NOT NULL,
+      revision INTEGER NOT NULL,
+      until INTEGER NOT NULL,
+      valid_from INTEGER NOT NULL,
+      valid_to INTEGER NOT NULL,
+      expires INTEGER NOT NULL,
+      early INTEGER NOT NULL,
+      slot TEXT,
+      clear TEXT NOT NULL,
+      sealed BLOB NOT NULL
+    );
+    CREATE INDEX versions_in_order ON versions (generation, created, revision);
+    CREATE INDEX versions_by_id ON versions (generation, id, until);
+    CREATE INDEX versions_by_slot ON versions (generation, slot, valid_from, revision) WHERE slot IS NOT NULL;
+    CREATE TABLE labels (
+      generation INTEGER, label TEXT, created INTEGER, revision INTEGER,
+      PRIMARY KEY (generation, label, created, revision)
+    ) WITHOUT ROWID;
+    CREATE TABLE marks (
+      generation INTEGER, label TEXT, revision INTEGER,
+      PRIMARY KEY (generation, label, revision)
+    ) WITHOUT ROWID`,
+};
+
+const CURRENT = "generation = :generation AND revision <= :revision AND until > :revision";
+/** `isVisible`, in SQL. */
+const VISIBLE = `(valid_from <= coalesce(:validAt, :at) OR (early AND :validAt IS NULL))
+  AND valid_from < valid_to AND valid_to > coalesce(:validAt, :at) AND expires > :at`;
+const BY_ID = "versions INDEXED BY versions_by_id";
+const BY_SLOT = "versions INDEXED BY versions_by_slot";
+
+export function memoryModel(
+  db: Database,
+  generations = new Generations(db, ["versions", "labels", "marks"]),
+): MemoryModel {
+  const select = (sql: string, parameters: object): Row[] =>
+    db
+      .all<{ clear: string; sealed: Buffer }>(`SELECT clear, sealed FROM ${sql}`, parameters)
+      .map(({ clear, sealed }) => {
+        const row: Row = JSON.parse(clear);
+        row.content.sealed = sealed;
+        return row;
+      });
+
+  function find(generation: number, { revision, ids, label, moment, after = 0, limit = -1 }: RowQuery): Row[] {
+    const source = label
+      ? "labels CROSS JOIN versions USING (generation, created, revision)"
+      : ids
+        ? BY_ID
+        : "versions";
+    const conditions = [
+      CURRENT,
+      "created > :after",
+      label && "label = :label",
+      ids && "id IN (SELECT value FROM json_each(:ids))",
+      moment && VISIBLE,
+    ];
+    const times = { at: moment?.at, validAt: moment?.validAt };
+    const parameters = { generation, revision, ids: JSON.stringify(ids), label, after, limit, ...times };
+    return select(
+      `${source} WHERE ${conditions.filter(Boolean).join(" AND ")} ORDER BY created LIMIT :limit + 0`,
+      parameters,
+    );
+  }
+
+  function insert(generation: number, row: Row): void {
+    const { standing, created, revision, content } = row;
+    const { from, to, expires } = spanOf(standing);
+    const close = `UPDATE ${BY_ID} SET until = ? WHERE generation = ? AND id = ? AND until = ?`;
+    if (created < revision) db.run(close, revision, generation, standing.id, NEVER);
+    const clear = JSON.stringify({ ...row, content: { ...content, sealed: undefined } });
+    const values = [standing.id, created, revision, NEVER, from, to, expires, Number(content.early), content.slot];
+    db.run(
+      "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      generation,
+      values,
+      clear,
+      content.sealed,
+    );
+    for (const label of content.labels) {
+      db.run("INSERT OR IGNORE INTO labels VALUES (?, ?, ?, ?)", generation, label, created, revision);
+    }
+  }
+
+  function purge(generation: number, id: string): void {
+    const whose = `${BY_ID} WHERE generation = :generation AND id = :id`;
+    for (const { created, content } of select(whose, { generation, id })) {
+      for (const label of content.labels) {
+        db.run("DELETE FROM labels WHERE generation = ? AND label = ? AND created = ?", generation, label, created);
+      }
+    }
+    db.run(`DELETE FROM ${whose}`, { generation, id });
+  }
+
+  function apply(generation: number, change: MemoryChange): void {
+    if (change.type === "version") insert(generation, change.row);
+    else if (change.type === "mark")
+      db.run("INSERT OR IGNORE INTO marks VALUES (?, ?, ?)", generation, change.label, change.revision);
+    else if (change.ids === "all") generations.empty(generation, ["versions", "labels"]);
+    else for (const id of change.ids) purge(generation, id);
+  }
+
+  return {
+    checkpoint: (space) => generations.checkpoint(space),
+    rebuild: (space, fill) => generations.rebuild(space, (draft) => fill(memoryModel(db, draft))),
+
+    async apply(space, from, to, changes) {
+      const moved = await generations.advance(space, from, to, (generation) => {
+        for (const change of changes) apply(generation, change);
+      });
+      if (changes.some(({ type }) => type === "purge")) await db.scrub();
+      return moved;
+    },
+
+    find: (space, query) => generations.read(space, (generation) => find(generation, query)),
+
+    count: (space, revision) =>
+      generations.read(space, (generation) => {
+        const sql = `SELECT count(*) AS count FROM versions WHERE ${CURRENT}`;
+        return db.one<{ count: number }>(sql, { generation, revision })?.count ?? 0;
+      }),
+
+    holders: (space, slot, query) =>
+      generations.read(space, (generation) => {
+        const holders = `${BY_SLOT} WHERE ${CURRENT} AND slot = :slot AND valid_from < valid_to`;
+        const parameters = { generation, slot, ...query };
+        return [
+          ...select(`${holders} AND valid_from <= :at ORDER BY valid_from DESC, revision DESC LIMIT 1`, parameters),
+          ...select(`${holders} AND valid_from > :at ORDER BY valid_from LIMIT :later + 0`, parameters),
+        ];
+      }),
+
+    versions: (space, of, revision) =>
+      generations.read(space, (generation) => {
+        const source = "id" in of ? `${BY_ID} WHERE id = :id` : `${BY_SLOT} WHERE slot = :slot`;
+        const sql = `${source} AND generation = :generation AND revision <= :revision ORDER BY revision, created`;
+        return select(sql, { generation, revision, ...of });
+      }),
+
+    marks: (space, label, revision) =>
+      generations.read(space, (generation) => {
+        const sql = "SELECT revision FROM marks WHERE generation = ? AND label = ? AND revision <= ? ORDER BY revision";
+        return db.all<{ revision: number }>(sql, generation, label, revision).map((mark) => mark.revision);
+      }),
+  };
+}

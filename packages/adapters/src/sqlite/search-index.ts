@@ -1,0 +1,169 @@
+import { setImmediate as breathe } from "node:timers/promises";
+import {
+  type Embedding,
+  Keyring,
+  type KeyStore,
+  Lanes,
+  type SearchChange,
+  type SearchIndex,
+  seal,
+} from "@annalist/engine";
+import { LRUCache } from "lru-cache";
+import { Corpus } from "./corpus.ts";
+import type { Database, Layout } from "./database.ts";
+import { GENERATIONS_SCHEMA, Generations } from "./generations.ts";
+
+// The file is a journal, and a search runs on the corpus that it folds into, in memory. Terms and vectors are sealed
+// under their memory's key, so an erasure also reaches drafts and the indexes of embedders that are no longer in use.
+
+export const SEARCH_LAYOUT: Layout = {
+  version: 1,
+  durable: false,
+  schema: `${GENERATIONS_SCHEMA};
+    CREATE TABLE changes (
+      generation INTEGER NOT NULL, revision INTEGER NOT NULL, id TEXT NOT NULL, clear TEXT NOT NULL, sealed BLOB,
+      UNIQUE (generation, revision)
+    );
+    CREATE TABLE vectors (
+      position INTEGER PRIMARY KEY AUTOINCREMENT,
+      generation INTEGER NOT NULL, revision INTEGER NOT NULL, id TEXT NOT NULL, sealed BLOB NOT NULL
+    );
+    CREATE INDEX vectors_in_order ON vectors (generation, position);
+    CREATE TABLE unembedded (
+      generation INTEGER, revision INTEGER, id TEXT NOT NULL, failures INTEGER NOT NULL,
+      PRIMARY KEY (generation, revision)
+    ) WITHOUT ROWID;
+    CREATE INDEX unembedded_in_turn ON unembedded (generation, failures, revision)`,
+};
+
+const PAGE = 1_000;
+
+export interface SearchSettings {
+  /** The embedder that this index serves, if any. */
+  model?: string;
+  cacheBytes: number;
+}
+
+/** A corpus, and how far into the journal it has read. */
+interface Loaded {
+  corpus: Corpus;
+  generation: number;
+  revision: number;
+  position: number;
+}
+
+interface JournalRow {
+  revision: number;
+  id: string;
+  sealed: Buffer;
+}
+
+export function searchIndex(
+  db: Database,
+  keys: KeyStore,
+  settings: SearchSettings,
+  generations = new Generations(db, ["changes", "vectors", "unembedded"], settings.model),
+): SearchIndex {
+  const cache = new LRUCache<string, Loaded>({
+    maxSize: settings.cacheBytes,
+    // A space larger than the whole budget is kept alone, rather than loaded again for every search.
+    sizeCalculation: ({ corpus }) => Math.min(corpus.byteLength + 4096, settings.cacheBytes),
+  });
+  const keyringOf = (space: string, rows: { id: string }[]): Promise<Keyring> =>
+    Keyring.fetch(
+      keys,
+      space,
+      rows.map(({ id }) => id),
+    );
+
+  /** Folds in what this or another process has written since the last search. */
+  const load = new Lanes(async (space): Promise<Corpus> => {
+    for (let loaded = cache.get(space); ; await breathe()) {
+      const { state, changes, vectors } = await generations.read(space, (generation) => {
+        const state =
+          loaded?.generation === generation ? loaded : { corpus: new Corpus(), generation, revision: 0, position: 0 };
+        const next = <Row>(table: string, cursor: "revision" | "position"): Row[] =>
+          db.all(
+            `SELECT * FROM ${table} WHERE generation = ? AND ${cursor} > ? ORDER BY ${cursor} LIMIT ${PAGE}`,
+            generation,
+            state[cursor],
+          );
+        const changes = next<JournalRow & { clear: string }>("changes", "revision");
+        // A vector is read only once its entry has been.
+        const vectors = changes.length < PAGE ? next<JournalRow & { position: number }>("vectors", "position") : [];
+        return { state, changes, vectors };
+      });
+      const keyring = await keyringOf(space, [...changes.filter(({ sealed }) => sealed), ...vectors]);
+      for (const { revision, id, clear, sealed } of changes) {
+        const change: SearchChange = { revision, id, ...JSON.parse(clear) };
+        if (sealed) change.entry = JSON.parse(keyring.unseal(id, sealed)?.toString() ?? "null");
+        state.corpus.apply(change);
+        state.revision = revision;
+      }
+      for (const { revision, id, sealed, position } of vectors) {
+        const bytes = keyring.unseal(id, sealed);
+        if (bytes) state.corpus.embed(revision, new Int8Array(bytes));
+        state.position = position;
+      }
+      loaded = { ...state };
+      if (changes.length === PAGE || vectors.length === PAGE) continue;
+      cache.set(space, loaded);
+      return loaded.corpus;
+    }
+  }).run;
+
+  function record(generation: number, { revision, id, entry, spans, purge }: SearchChange, keyring: Keyring): void {
+    if (purge === "all") generations.empty(generation);
+    else if (purge) {
+      const sql = "DELETE FROM unembedded WHERE generation = ? AND id IN (SELECT value FROM json_each(?))";
+      db.run(sql, generation, JSON.stringify(purge));
+    }
+    const sealed = entry ? seal(keyring.key(id), JSON.stringify(entry)) : null;
+    const clear = JSON.stringify({ spans, purge, entry: entry ? undefined : entry });
+    db.run("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", generation, revision, id, clear, sealed);
+    if (entry && settings.model) db.run("INSERT INTO unembedded VALUES (?, ?, ?, 0)", generation, revision, id);
+  }
+
+  function save(generation: number, { revision, id, vector }: Embedding, keyring: Keyring): void {
+    const entry = "WHERE generation = ? AND revision = ?";
+    if (!vector) db.run(`UPDATE unembedded SET failures = failures + 1 ${entry}`, generation, revision);
+    else if (db.run(`DELETE FROM unembedded ${entry}`, generation, revision).changes > 0) {
+      db.run("INSERT INTO vectors VALUES (NULL, ?, ?, ?, ?)", generation, revision, id, seal(keyring.key(id), vector));
+    }
+  }
+
+  return {
+    checkpoint: (space) => generations.checkpoint(space),
+    rebuild: (space, fill) => generations.rebuild(space, (draft) => fill(searchIndex(db, keys, settings, draft))),
+    search: async (space, search) => (await load(space)).search(search),
+
+    async apply(space, from, to, changes) {
+      const keyring = await keyringOf(
+        space,
+        changes.filter(({ entry }) => entry),
+      );
+      return generations.advance(space, from, to, (generation) => {
+        for (const change of changes) record(generation, change, keyring);
+      });
+    },
+
+    unembedded: (space, limit) =>
+      generations.read(space, (generation) => {
+        const sql = "SELECT id, revision FROM unembedded WHERE generation = ? ORDER BY failures, revision LIMIT ? + 0";
+        return db.all(sql, generation, limit);
+      }),
+
+    countUnembedded: (space) =>
+      generations.read(space, (generation) => {
+        const sql = "SELECT count(*) AS count FROM unembedded WHERE generation = ?";
+        return db.one<{ count: number }>(sql, generation)?.count ?? 0;
+      }),
+
+    async saveEmbeddings(space, embeddings) {
+      const keyring = await keyringOf(space, embeddings);
+      await generations.write(space, (generation) => {
+        for (const embedding of embeddings) save(generation, embedding, keyring);
+      });
+    },
+  };
+}
