@@ -1,0 +1,64 @@
+import { join } from "node:path";
+import { defaultEmbedder, folderEmbedder, openAiEmbedder, sqliteStorage } from "@annalist/adapters";
+import { type Embedder, Engine, type Progress } from "@annalist/engine";
+import envPaths from "env-paths";
+import { MemoryStore } from "./memory-store.ts";
+import { checkOptions, chooseEmbedder, type EmbedderOption, type MemoryOptions, storeDir } from "./options.ts";
+import { progressBar } from "./progress-bar.ts";
+
+/**
+ * Opens a store, or creates it. Several processes may open the same folder.
+ *
+ * @example
+ * const memory = await openMemory({ dir: ".annalist" });
+ * await memory.space("acme:user:ana").remember({ key: "city", text: "Lives in Paris" });
+ * await memory.close();
+ */
+export async function openMemory(options: MemoryOptions = {}): Promise<MemoryStore> {
+  checkOptions(options);
+  const { waitMs = 15_000, cacheMb = 512, clock = () => Date.now(), onWarning = printWarning, onProgress } = options;
+  const { embedder, release } = await openEmbedder(
+    chooseEmbedder(options.embedder),
+    onProgress ?? progressBar(process.stderr),
+  );
+  const storage = await sqliteStorage(storeDir(options.dir), {
+    model: embedder && `${embedder.id}/${embedder.dimensions}`,
+    cacheBytes: Math.ceil(cacheMb * 2 ** 20),
+  });
+  const close = async (): Promise<void> => {
+    await release?.();
+    await storage.close();
+  };
+  const ports = { ...storage, close, embedder, clock, warn: once(onWarning), progress: onProgress ?? (() => {}) };
+  return new MemoryStore(new Engine(ports, { waitMs }));
+}
+
+/** The folder in which models are cached for this user. */
+export function modelCache(): string {
+  return join(process.env.ANNALIST_CACHE_DIR || envPaths("annalist", { suffix: "" }).cache, "models");
+}
+
+async function openEmbedder(
+  option: EmbedderOption,
+  progress: (progress: Progress) => void,
+): Promise<{ embedder?: Embedder; release?: () => Promise<void> }> {
+  if (option === "none") return {};
+  if (option !== "local" && "embed" in option) return { embedder: option };
+  if (option !== "local" && "url" in option) return { embedder: openAiEmbedder(option) };
+  const hub = process.env.HF_ENDPOINT || "https://huggingface.co";
+  const embedder =
+    option === "local" ? defaultEmbedder({ cache: modelCache(), hub, progress }) : await folderEmbedder(option.folder);
+  return { embedder, release: embedder.close };
+}
+
+function printWarning(message: string): void {
+  process.stderr.write(`annalist: ${message}\n`);
+}
+
+function once(warn: (message: string) => void): (message: string) => void {
+  const said = new Set<string>();
+  return (message) => {
+    if (!said.has(message)) warn(message);
+    said.add(message);
+  };
+}

@@ -1,0 +1,110 @@
+import { randomUUID } from "node:crypto";
+import { open, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { AnnalistError, type Imported, type ImportOptions, limits, type MemoryEvent } from "@annalist/core";
+import { appendEvents, type Engine, type EventLog, eventAt, type Link } from "@annalist/engine";
+import { readLines, type Source } from "../lines.ts";
+import { MAX_LINE, readArchive } from "./read.ts";
+
+/** Adds the events that the store lacks. Nothing is written until the whole archive has verified and is known to fit. */
+export async function importArchive(
+  { reader }: Engine,
+  source: Source,
+  { space: only }: ImportOptions,
+): Promise<Imported> {
+  // A stream can be read only once, so new events wait in a file. It is unlinked at once: a crash leaves no text behind.
+  const path = join(tmpdir(), `annalist-import-${randomUUID()}`);
+  const spool = await open(path, "wx+", 0o600);
+  try {
+    await rm(path);
+    const result: Imported = { spaces: 0, imported: 0, skipped: 0 };
+    for await (const run of inAppends(newEvents(reader.log, source, only, result)))
+      await spool.appendFile(`[${run.join(",")}]\n`);
+
+    let done = 0;
+    for await (const { text } of readLines(spool.createReadStream({ start: 0, autoClose: false }), MAX_LINE)) {
+      const events: [MemoryEvent, ...MemoryEvent[]] = JSON.parse(text);
+      const [{ space, revision, previous }] = events;
+      await checkFit(reader.log, space, { revision: revision - 1, hash: previous });
+      if (!(await appendEvents(reader, space, revision - 1, events))) {
+        throw new AnnalistError(
+          "conflict",
+          `${space} was written to during the import; import again to see whether the archive still fits`,
+        );
+      }
+      // Projecting also carries out the erasures that the archive brings.
+      await reader.projectors.memories(space);
+      reader.projectors.wake(space);
+      done += events.length;
+      reader.progress({ task: "Importing", done, total: result.imported });
+    }
+    return result;
+  } finally {
+    await spool.close();
+  }
+}
+
+/** The archive's events that the log lacks. It counts into `result` as it goes. */
+async function* newEvents(
+  log: EventLog,
+  source: Source,
+  only: string | undefined,
+  result: Imported,
+): AsyncGenerator<MemoryEvent> {
+  let stored = 0;
+  for await (const { section, event } of readArchive(source)) {
+    const { space, revision } = event;
+    if (revision === section.base.revision + 1) {
+      if (only !== undefined && space !== only) {
+        throw new AnnalistError(
+          "invalid",
+          `space: the archive holds ${space}, and its hashes tie it to that name; leave the space out`,
+        );
+      }
+      result.spaces++;
+      stored = (await log.head(space)).revision;
+      if (stored < section.base.revision) {
+        const gap = `the archive starts at event ${revision} and the store ends at ${stored}`;
+        throw new AnnalistError("conflict", `${space}: ${gap}; import the events between first`);
+      }
+      await checkFit(log, space, section.base);
+    }
+    // One hash stands for the whole chain before it, so only the last shared event is compared.
+    if (revision === Math.min(stored, section.head.revision)) await checkFit(log, space, event);
+    result[revision > stored ? "imported" : "skipped"]++;
+    if (revision > stored) yield event;
+  }
+}
+
+/** Events as JSON, in runs of one space's whole commits that each fit one append. */
+async function* inAppends(events: AsyncIterable<MemoryEvent>): AsyncGenerator<string[]> {
+  const run: string[] = [];
+  let [space, whole, bytes, commitBytes] = ["", 0, 0, 0];
+  for await (const event of events) {
+    const json = JSON.stringify(event);
+    const size = Buffer.byteLength(json);
+    if (whole > 0 && (event.space !== space || bytes + size > limits.commitBytes)) {
+      yield run.splice(0, whole);
+      [whole, bytes] = [0, commitBytes];
+    }
+    run.push(json);
+    [space, bytes, commitBytes] = [event.space, bytes + size, commitBytes + size];
+    if (commitBytes > limits.commitBytes) {
+      throw new AnnalistError(
+        "too_large",
+        `${space}: the commit of event ${event.revision} passes the limit of ${limits.commitBytes} bytes`,
+      );
+    }
+    if (event.commit === event.revision) [whole, commitBytes] = [run.length, 0];
+  }
+  if (run.length > 0) yield run;
+}
+
+async function checkFit(log: EventLog, space: string, { revision, hash }: Link): Promise<void> {
+  if (revision === 0 || (await eventAt(log, space, revision)).clear.hash === hash) return;
+  throw new AnnalistError(
+    "conflict",
+    `${space}: the archive and the store have different histories by event ${revision}; import it into another store`,
+  );
+}

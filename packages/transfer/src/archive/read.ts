@@ -1,0 +1,128 @@
+import {
+  AnnalistError,
+  canonical,
+  event,
+  isPlainObject,
+  limits,
+  type MemoryEvent,
+  messageOf,
+  parse,
+  type Verification,
+  type Verifications,
+} from "@annalist/core";
+import { ORIGIN, Verifier } from "@annalist/engine";
+import { readLines, type Source } from "../lines.ts";
+import { type Counts, HEADER, header, manifest, type Section, section } from "./format.ts";
+
+/** Room for the largest event, even after a tool has rewritten every character of it as an escape. */
+export const MAX_LINE = 8 * limits.commitBytes;
+
+/** Takes an archive's lines in order, and throws at the first that is wrong. */
+class ArchiveChecker {
+  readonly verified: Verification[] = [];
+  readonly #counts: Counts = { spaces: 0, events: 0, erased: 0 };
+  readonly #spaces = new Set<string>();
+  #open?: { section: Section; verifier: Verifier };
+  #ended = false;
+
+  next(data: unknown): { section: Section; event: MemoryEvent } | undefined {
+    if (this.#ended) throw new Error("there is more after the manifest");
+    if (this.#open) return this.#event(data, this.#open.section, this.#open.verifier);
+    if (isPlainObject(data) && "manifest" in data) this.#end(parse(manifest, data).manifest);
+    else if (isPlainObject(data) && "section" in data) this.#begin(parse(section, data));
+    else throw new Error("a section or the manifest should be here");
+    return undefined;
+  }
+
+  finish(): void {
+    if (!this.#ended) throw new Error("the archive is cut off: it ends here with no manifest");
+  }
+
+  #begin(section: Section): void {
+    const { section: space, base } = section;
+    if (this.#spaces.has(space)) throw new Error(`${space} has a second section`);
+    if (base.revision === 0 && base.hash !== ORIGIN.hash) throw new Error(`${space} does not start at the origin`);
+    this.#spaces.add(space);
+    this.#counts.spaces++;
+    this.#open = { section, verifier: new Verifier(space, base) };
+  }
+
+  #event(data: unknown, section: Section, verifier: Verifier): { section: Section; event: MemoryEvent } {
+    const { head } = section;
+    if (isPlainObject(data) && ("section" in data || "manifest" in data)) verifier.finish(head.revision);
+    const parsed = parse(event, data);
+    const { payload, ...clear } = parsed;
+    verifier.next(clear, () => payload);
+    this.#counts.events++;
+    if (payload === null) this.#counts.erased++;
+    if (clear.revision === head.revision) {
+      verifier.finish(head.revision);
+      if (clear.hash !== head.hash)
+        throw new Error(`${clear.space} does not end at the head that its section announced`);
+      this.verified.push(verifier.report);
+      this.#open = undefined;
+    }
+    return { section, event: parsed };
+  }
+
+  #end(counts: Counts): void {
+    const [said, found] = [canonical(counts), canonical(this.#counts)];
+    if (said !== found) throw new Error(`the manifest counts ${said}, but the archive holds ${found}`);
+    this.#ended = true;
+  }
+}
+
+/** The events of an archive, each verified. Only once it has ended without an error is the archive known to be whole. */
+export async function* readArchive(
+  source: Source,
+): AsyncGenerator<{ section: Section; event: MemoryEvent }, Verification[]> {
+  const checker = new ArchiveChecker();
+  let last = 0;
+  for await (const { number, text } of readLines(source, MAX_LINE)) {
+    if (last === 0) checkHeader(number, text);
+    const item = last > 0 && atLine(number, () => checker.next(decode(text)));
+    last = number;
+    if (item) yield item;
+  }
+  if (last === 0) throw new AnnalistError("invalid", "line 1: the file is empty");
+  atLine(last, () => checker.finish());
+  return checker.verified;
+}
+
+/**
+ * Checks an archive without opening a store: every hash, every digest and the manifest.
+ * A damaged or cut-off one is refused with `corrupt`, naming the line.
+ */
+export async function verifyArchive(source: Source): Promise<Verifications> {
+  const events = readArchive(source);
+  for (;;) {
+    const { done, value } = await events.next();
+    if (done) return { ok: true, spaces: value };
+  }
+}
+
+function checkHeader(number: number, text: string): void {
+  const { version } = atLine(number, () => parse(header, decode(text)), "this is not an Annalist archive");
+  if (version !== HEADER.version) {
+    const help = `this release reads version ${HEADER.version}; upgrade Annalist`;
+    throw new AnnalistError("invalid", `line ${number}: the archive has format version ${version}, and ${help}`);
+  }
+}
+
+function decode(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    throw new Error("is not whole JSON, so the archive is damaged or cut off", { cause });
+  }
+}
+
+function atLine<T>(number: number, check: () => T, foreign?: string): T {
+  try {
+    return check();
+  } catch (cause) {
+    throw new AnnalistError(foreign ? "invalid" : "corrupt", `line ${number}: ${foreign ?? messageOf(cause)}`, {
+      cause,
+    });
+  }
+}

@@ -1,0 +1,53 @@
+import { AnnalistError, type ExportRequest } from "@annalist/core";
+import { type Engine, eventAt, type Link, ORIGIN, openEvents, readPages, snapshotOf, Verifier } from "@annalist/engine";
+import { type Counts, HEADER, type Section } from "./format.ts";
+
+/** The text of an archive, a page at a time. A damaged log ends it with an error, never with a manifest. */
+export async function* writeArchive(
+  engine: Engine,
+  { space: only, asOf, since }: ExportRequest,
+): AsyncGenerator<string> {
+  const { reader } = engine;
+  const { log, keys } = reader;
+  if (only !== undefined && (await log.head(only)).revision === 0) {
+    throw new AnnalistError("not_found", `space: ${only} has no events`);
+  }
+  const linkAt = async (space: string, revision: number): Promise<Link> => ({
+    revision,
+    hash: revision === 0 ? ORIGIN.hash : (await eventAt(log, space, revision)).clear.hash,
+  });
+
+  // Held back until the first page, so that a bad request fails before any output.
+  let text = line(HEADER);
+  const manifest: Counts = { spaces: 0, events: 0, erased: 0 };
+  for (const space of only === undefined ? await engine.spaces() : [only]) {
+    const head = await linkAt(space, (await snapshotOf(reader, space, asOf)).revision);
+    const base = await linkAt(space, (await snapshotOf(reader, space, since ?? 0, "since")).revision);
+    if (head.revision <= base.revision) continue;
+    text += line({ section: space, base, head } satisfies Section);
+    manifest.spaces++;
+
+    const verifier = new Verifier(space, base);
+    for await (const page of readPages(log, space, base.revision, head.revision)) {
+      for (const event of await openEvents(keys, space, page)) {
+        const { payload, ...clear } = event;
+        verifier.next(clear, () => payload);
+        text += line(event);
+        manifest.events++;
+        if (payload === null) manifest.erased++;
+      }
+      reader.progress({
+        task: `Exporting ${space}`,
+        done: verifier.report.revision - base.revision,
+        total: head.revision - base.revision,
+      });
+      yield text;
+      text = "";
+    }
+  }
+  yield text + line({ manifest });
+}
+
+function line(data: object): string {
+  return `${JSON.stringify(data)}\n`;
+}

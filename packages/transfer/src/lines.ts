@@ -1,0 +1,44 @@
+import { createReadStream } from "node:fs";
+import { AnnalistError, messageOf } from "@annalist/core";
+
+/** A file's path, its bytes, or a stream of them. */
+export type Source = string | Uint8Array | AsyncIterable<Uint8Array | string>;
+
+export interface Line {
+  number: number;
+  text: string;
+}
+
+/** The lines of UTF-8 text that are not blank. One longer than `maxLength` is refused before the rest of it is read. */
+export async function* readLines(source: Source, maxLength: number): AsyncGenerator<Line> {
+  const decoder = new TextDecoder();
+  let [rest, number] = ["", 1];
+  for await (const chunk of chunksOf(source)) {
+    const pieces = (typeof chunk === "string" ? chunk : decoder.decode(chunk, { stream: true })).split("\n");
+    for (const [index, piece] of pieces.entries()) {
+      rest += piece;
+      if (rest.length > maxLength)
+        throw new AnnalistError("too_large", `line ${number}: is longer than the limit of ${maxLength} characters`);
+      if (index === pieces.length - 1) break;
+      if (rest.trim() !== "") yield { number, text: rest };
+      [rest, number] = ["", number + 1];
+    }
+  }
+  if (rest.trim() !== "") yield { number, text: rest };
+}
+
+const CHUNK = 64 * 1024;
+
+async function* chunksOf(source: Source): AsyncGenerator<Uint8Array | string> {
+  if (source instanceof Uint8Array) {
+    for (let at = 0; at < source.length; at += CHUNK) yield source.subarray(at, at + CHUNK);
+  } else if (typeof source === "string") {
+    try {
+      yield* createReadStream(source);
+    } catch (cause) {
+      const code = (cause as NodeJS.ErrnoException).code === "ENOENT" ? "not_found" : "invalid";
+      throw new AnnalistError(code, `cannot read the file: ${messageOf(cause).slice(0, 300)}`, { cause });
+    }
+  } else if (source?.[Symbol.asyncIterator]) yield* source;
+  else throw new AnnalistError("invalid", "source: must be a file's path, bytes, or a stream of bytes");
+}
