@@ -1,0 +1,55 @@
+import { type MemoryStore, openMemory } from "@annalist/library";
+import { progressBar } from "@annalist/library/internal";
+import type { Command, OptionValues } from "commander";
+import { note, print } from "./terminal.ts";
+
+/** What a command's action is given. */
+export interface Invocation {
+  /** The command's own flags, as the library's options. */
+  flags: OptionValues;
+  dir: string | undefined;
+  json: boolean;
+  /** Opens the store on first use. It is closed when the action ends. */
+  store(): Promise<MemoryStore>;
+  /** Prints what the library returned: as it is under --json, else through `view`. */
+  show<T>(result: T, view: (result: T) => string[]): Promise<void>;
+}
+
+/** Adapts an action to commander. The action's further parameters are the command's arguments. */
+export function action<Arguments extends unknown[]>(
+  run: (invocation: Invocation, ...given: Arguments) => Promise<void>,
+): (this: Command) => Promise<void> {
+  return async function (this: Command) {
+    const { dir, json = false } = this.optsWithGlobals<{ dir?: string; json?: boolean }>();
+    const { tag, ...flags } = this.opts();
+    let opened: MemoryStore | undefined;
+    const invocation: Invocation = {
+      flags: tag ? { ...flags, tags: tag } : flags,
+      dir,
+      json,
+      async store() {
+        // At a terminal a full answer is worth the wait: there is a progress bar, and Ctrl-C.
+        opened ??= await openMemory({
+          dir,
+          waitMs: Infinity,
+          onWarning: note,
+          onProgress: progressBar(process.stderr),
+        });
+        return opened;
+      },
+      async show(result, view) {
+        for (const line of json ? [JSON.stringify(result)] : view(result)) await print(line);
+      },
+    };
+    try {
+      await run(invocation, ...(this.processedArgs as Arguments));
+    } finally {
+      await opened?.close();
+    }
+  };
+}
+
+export function define(program: Command, usage: string, description: string, ...examples: string[]): Command {
+  const help = examples.map((example) => `  annalist ${example}`).join("\n");
+  return program.command(usage).description(description).addHelpText("after", `\nExamples:\n${help}`);
+}

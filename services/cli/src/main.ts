@@ -1,0 +1,61 @@
+#!/usr/bin/env node
+import { AnnalistError, type ErrorCode } from "@annalist/library";
+import { Command, CommanderError } from "commander";
+import manifest from "../../../package.json" with { type: "json" };
+import { addReadCommands } from "./read-commands.ts";
+import { addStoreCommands } from "./store-commands.ts";
+import { inert, note } from "./terminal.ts";
+import { addWriteCommands } from "./write-commands.ts";
+
+/** Any other failure exits with 1. */
+const EXIT_CODES: Partial<Record<ErrorCode, number>> = {
+  invalid: 2,
+  too_large: 2,
+  not_found: 3,
+  conflict: 4,
+  corrupt: 5,
+};
+
+const program = new Command("annalist")
+  .description(manifest.description)
+  .version(manifest.version)
+  .option("--dir <folder>", "the store's folder (default: ANNALIST_DIR, else .annalist)")
+  .option("--json", "print what the library returns")
+  .configureHelp({ showGlobalOptions: true })
+  .configureOutput({ outputError: () => {} })
+  .exitOverride()
+  .addHelpText(
+    "after",
+    `
+Examples:
+  annalist remember acme:user:ana "Lives in Paris" --key city
+  annalist recall acme:user:ana "where does she live?"
+
+A time is a date (2024-06-01) or has its zone (2024-06-01T09:30+02:00).
+Put -- before a text that starts with a dash.`,
+  );
+addWriteCommands(program);
+addReadCommands(program);
+addStoreCommands(program);
+
+function fail(code: ErrorCode | "internal", message: string): void {
+  if (program.opts().json) process.stderr.write(`${inert(JSON.stringify({ error: { code, message } }))}\n`);
+  else note(`${code}: ${message}`);
+  process.exitCode = (code !== "internal" && EXIT_CODES[code]) || 1;
+}
+
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  // A reader such as `head` may stop listening. Every acknowledged write is durable by then.
+  if (error.code !== "EPIPE") fail("unavailable", `cannot write to standard output: ${error.message}`);
+  process.exit();
+});
+process.on("SIGINT", () => process.exit(130));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof AnnalistError) fail(error.code, error.message);
+  else if (!(error instanceof CommanderError)) fail("internal", String(error));
+  else if (/^commander\.(help|version)/.test(error.code)) process.exitCode = error.exitCode;
+  else fail("invalid", error.message.replace(/^error: /, "").replaceAll("\n", " "));
+}

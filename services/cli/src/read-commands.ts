@@ -1,0 +1,113 @@
+import { AnnalistError, limits, type Subject } from "@annalist/library";
+import type { Command } from "commander";
+import { AS_OF, number, searchFlags, VALID_AT } from "./flags.ts";
+import { action, define } from "./invocation.ts";
+import { note, print } from "./terminal.ts";
+import { changeLines, eventLine, memoryFields, memoryLine, saying } from "./views.ts";
+
+const KEY = ["--key <key>", "a key, in place of an id"] as const;
+
+function subject(id: string | undefined, key: string | undefined): Subject {
+  if (id !== undefined && key === undefined) return id;
+  if (key !== undefined && id === undefined) return { key };
+  throw new AnnalistError("invalid", "give either an id or --key");
+}
+
+export function addReadCommands(program: Command): void {
+  const recall = define(
+    program,
+    "recall <space> <query>",
+    "find the memories that best answer a query",
+    'recall acme:user:ana "where does she live?"',
+    'recall acme:user:ana "where does she live?" --as-of 1',
+  ).option("--limit <n>", "how many at most (default: 10)", number);
+  searchFlags(recall).action(
+    action(async ({ store, show, flags }, name: string, query: string) => {
+      const result = await (await store()).space(name).recall(query, flags);
+      for (const { message } of result.degraded) note(message);
+      await show(result, ({ hits }) =>
+        hits.length === 0
+          ? ["Nothing found."]
+          : hits.map(({ score, memory }) => `${score.toFixed(3)}  ${memoryLine(memory)}`),
+      );
+    }),
+  );
+
+  searchFlags(
+    define(
+      program,
+      "list <space>",
+      "show every memory that holds at a moment",
+      "list acme:user:ana --valid-at 2022-01-01",
+    ),
+  ).action(
+    action(async ({ store, json, flags }, name: string) => {
+      // Printed a page at a time, so that a space of any size fits. The JSON is still one object.
+      const space = (await store()).space(name);
+      let page = await space.list({ ...flags, limit: limits.batch });
+      if (json) await print('{"memories":[');
+      else if (page.memories.length === 0) await print("No memories.");
+      for (let comma = ""; ; comma = ",") {
+        await print(
+          ...(json
+            ? [page.memories.length > 0 ? comma + JSON.stringify(page.memories).slice(1, -1) : ""]
+            : page.memories.map(memoryLine)),
+        );
+        if (!page.cursor) break;
+        page = await space.list({ ...flags, limit: limits.batch, cursor: page.cursor });
+      }
+      if (json) await print(`],"snapshot":${JSON.stringify(page.snapshot)}}`);
+    }),
+  );
+
+  define(program, "get <space> [id]", "show one memory in full", "get acme:user:ana --key city")
+    .option(...KEY)
+    .option(...AS_OF)
+    .option(...VALID_AT)
+    .action(
+      action(async ({ store, show, flags: { key, ...options } }, name: string, id?: string) => {
+        const memory = await (await store()).space(name).get(subject(id, key), options);
+        if (!memory) throw new AnnalistError("not_found", `${name} has no such memory at that moment`);
+        await show(memory, memoryFields);
+      }),
+    );
+
+  define(program, "history <space> [id]", "show every change to a memory or a key", "history acme:user:ana --key city")
+    .option(...KEY)
+    .option(...AS_OF)
+    .action(
+      action(async ({ store, show, flags: { key, ...options } }, name: string, id?: string) =>
+        show(await (await store()).space(name).history(subject(id, key), options), ({ changes }) =>
+          changeLines(changes),
+        ),
+      ),
+    );
+
+  define(program, "diff <space>", "show what changed between two points", "diff acme:user:ana --from 1")
+    .requiredOption("--from <revision|time>", "the earlier point")
+    .option("--to <revision|time>", "the later point (default: now)")
+    .option(...VALID_AT)
+    .action(
+      action(async ({ store, show, flags: { from, ...options } }, name: string) =>
+        show(await (await store()).space(name).diff({ from, ...options }), ({ added, removed, changed }) => {
+          const lines = [
+            ...removed.map((memory) => `- ${memoryLine(memory)}`),
+            ...changed.map(({ before, after }) => `~ ${memoryLine(after)}  <-  ${saying(before)}`),
+            ...added.map((memory) => `+ ${memoryLine(memory)}`),
+          ];
+          return lines.length > 0 ? lines : ["No difference."];
+        }),
+      ),
+    );
+
+  define(program, "events <space>", "show the log; with --json, one event a line", "events acme:user:ana --after 1")
+    .option("--after <revision>", "start after this revision", number)
+    .option("--follow", "keep waiting for new events")
+    .option(...AS_OF)
+    .action(
+      action(async ({ store, show, flags }, name: string) => {
+        for await (const event of (await store()).space(name).events(flags))
+          await show(event, () => [eventLine(event)]);
+      }),
+    );
+}
