@@ -111,7 +111,7 @@ export interface Embedding {
 export interface SearchIndex extends ReadModel<SearchChange> {
   search(space: string, search: Search): Promise<Findings>;
   /** Entries with no vector: those that have failed least first, then by revision. */
-  unembedded(space: string, limit: number): Promise<Embedding[]>;
+  unembedded(space: string, limit: number): Promise<{ id: string; revision: number; failures: number }[]>;
   countUnembedded(space: string): Promise<number>;
   /** Ignores entries that have a vector already, or were purged. */
   saveEmbeddings(space: string, embeddings: Embedding[]): Promise<void>;

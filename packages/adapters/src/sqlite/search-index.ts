@@ -149,7 +149,8 @@ export function searchIndex(
 
     unembedded: (space, limit) =>
       generations.read(space, (generation) => {
-        const sql = "SELECT id, revision FROM unembedded WHERE generation = ? ORDER BY failures, revision LIMIT ? + 0";
+        const sql =
+          "SELECT id, revision, failures FROM unembedded WHERE generation = ? ORDER BY failures, revision LIMIT ? + 0";
         return db.all(sql, generation, limit);
       }),
 

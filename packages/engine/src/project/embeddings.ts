@@ -18,7 +18,7 @@ export async function embed(embedder: Embedder, texts: string[]): Promise<Int8Ar
 }
 
 /**
- * Embeds the entries that have no vector, and stops at the first batch in which none succeeds.
+ * Embeds the entries that have no vector, until a whole batch has failed for the second time.
  * A text that fails goes to the back of the queue: it holds no other up, and is tried again next time.
  */
 export async function embedBacklog(
@@ -65,7 +65,7 @@ export async function embedBacklog(
     await index.saveEmbeddings(space, embeddings);
 
     const succeeded = embeddings.filter(({ vector }) => vector).length;
-    if (succeeded === 0) return;
+    if (succeeded === 0 && batch.every(({ failures }) => failures > 0)) return;
     done += succeeded;
     ports.progress({ task: `Embedding ${space}`, done: Math.min(done, total), total });
     await breathe();
