@@ -50,7 +50,9 @@ class ArchiveChecker {
   #event(data: unknown, section: Section, verifier: Verifier): { section: Section; event: MemoryEvent } {
     const { head } = section;
     if (isPlainObject(data) && ("section" in data || "manifest" in data)) verifier.finish(head.revision);
-    const parsed = parse(event, data);
+    parse(event, data);
+    // The line itself is kept, not the schema's copy, so that exporting it again gives the same bytes.
+    const parsed = data as MemoryEvent;
     const { payload, ...clear } = parsed;
     verifier.next(clear, () => payload);
     this.#counts.events++;
