@@ -1,0 +1,71 @@
+import { hash } from "node:crypto";
+import { ORIGIN, readPages } from "@annalist/engine";
+import { describe, expect, test } from "vitest";
+import { backends } from "../support/backends.ts";
+import { collect } from "../support/stores.ts";
+
+function events(space, first, count, bytes = 8) {
+  return Array.from({ length: count }, (_, index) => {
+    const revision = first + index;
+    const digest = hash("sha256", `${space} ${revision} ${bytes}`);
+    const chain = { digest, previous: digest, hash: digest, commit: first + count - 1 };
+    const clear = { format: 1, space, revision, recordedAt: "2026-01-01T00:00:00.000Z", ...chain };
+    return { clear: { ...clear, type: "confirmed", id: "é😀", version: 1 }, sealed: Buffer.alloc(bytes, revision) };
+  });
+}
+
+const readAll = async (log, space, after = 0) => (await collect(readPages(log, space, after, Infinity))).flat();
+
+describe.each(backends)("the $name event log", ({ create }) => {
+  test("a space with no events is at the origin", async () => {
+    const { log } = await create()();
+    expect(await log.head("a")).toEqual(ORIGIN);
+    expect(await log.read("a", 0, 10)).toEqual([]);
+    expect(await log.spaces()).toEqual([]);
+  });
+
+  test("another connection reads back exactly what was appended", async () => {
+    const connect = create();
+    const written = [...events("a", 1, 3), ...events("a", 4, 1, 0)];
+    const { log } = await connect();
+    expect(await log.append("a", 0, written.slice(0, 3))).toBe(true);
+    expect(await log.append("a", 3, written.slice(3))).toBe(true);
+    const other = (await connect()).log;
+    expect(await readAll(other, "a")).toEqual(written);
+    expect(await other.read("a", 1, 1)).toEqual([written[1]]);
+    expect(await other.read("a", 4, 1)).toEqual([]);
+    const { revision, hash, recordedAt } = written[3].clear;
+    expect(await other.head("a")).toEqual({ revision, hash, recordedAt });
+  });
+
+  test("an append at any revision but the head stores nothing", async () => {
+    const { log } = await create()();
+    await log.append("a", 0, events("a", 1, 2));
+    for (const expected of [0, 1, 3])
+      expect(await log.append("a", expected, events("a", expected + 1, 3, 9))).toBe(false);
+    expect(await readAll(log, "a")).toEqual(events("a", 1, 2));
+  });
+
+  test("of appends that race for one revision, one wins", async () => {
+    const connect = create();
+    const logs = await Promise.all([1, 2, 3, 4].map(async () => (await connect()).log));
+    const won = await Promise.all(logs.map((log, index) => log.append("a", 0, events("a", 1, 2, index + 1))));
+    expect(won.filter(Boolean)).toHaveLength(1);
+    expect(await readAll(logs[0], "a")).toEqual(events("a", 1, 2, won.indexOf(true) + 1));
+  });
+
+  test("names that a backend might take for one another are different spaces", async () => {
+    const { log } = await create()();
+    const names = ["a", "A", "a-b", "a_b", "a:b", "%", "*", "$all", "a.b", "北京"];
+    for (const name of names) await log.append(name, 0, events(name, 1, 1));
+    for (const name of names) expect(await readAll(log, name)).toEqual(events(name, 1, 1));
+    expect((await log.spaces()).sort()).toEqual(names.sort());
+  });
+
+  test("large events can all be read, however the log pages them", async () => {
+    const { log } = await create()();
+    for (let revision = 1; revision <= 12; revision++)
+      await log.append("a", revision - 1, events("a", revision, 1, 900_000));
+    expect((await readAll(log, "a")).map(({ sealed }) => sealed.length)).toEqual(Array(12).fill(900_000));
+  });
+});

@@ -1,0 +1,113 @@
+import { iso, isVisible, spanOf } from "@annalist/core";
+import { describe, expect, test } from "vitest";
+import { backends } from "../support/backends.ts";
+import { link, readModelContract } from "./read-model.ts";
+
+function version(id, created, revision, { from = 0, to, standing, ...content } = {}) {
+  const row = {
+    created,
+    revision,
+    recordedAt: iso(revision),
+    standing: { id, version: 1, validFrom: iso(from), validTo: to === undefined ? undefined : iso(to), ...standing },
+    content: { sealed: Buffer.from([revision]), labels: [], early: false, ...content },
+  };
+  return { type: "version", row };
+}
+
+const names = (rows) => rows.map(({ standing, revision }) => `${standing.id}@${revision}`);
+
+describe.each(backends)("the $name memories model", ({ create }) => {
+  const filled = async (changes) => {
+    const { memories } = await create()();
+    await memories.apply("a", 0, link(999), changes);
+    return memories;
+  };
+
+  readModelContract(
+    () => {
+      const connect = create();
+      return async () => (await connect()).memories;
+    },
+    (id, revision) => version(id, revision, revision),
+    async (model, space) => (await model.find(space, { revision: 999 })).map(({ standing }) => standing.id),
+  );
+
+  test("it finds the version that was current at a revision, in order of creation", async () => {
+    const changes = [
+      version("z", 1, 1, { labels: ["old"] }),
+      version("b", 2, 2, { labels: ["new"] }),
+      version("z", 1, 3, { labels: ["new"] }),
+    ];
+    const model = await filled(changes);
+    const find = async (query) => names(await model.find("a", { revision: 3, ...query }));
+    expect(await model.find("a", { revision: 1 })).toEqual([changes[0].row]);
+    expect(await find({})).toEqual(["z@3", "b@2"]);
+    expect(await find({ ids: ["b", "z", "absent"], revision: 2 })).toEqual(["z@1", "b@2"]);
+    expect(await find({ ids: [] })).toEqual([]);
+    expect(await find({ label: "new" })).toEqual(["z@3", "b@2"]);
+    expect(await find({ label: "old" })).toEqual([]);
+    expect(await find({ label: "old", revision: 2 })).toEqual(["z@1"]);
+    expect([await find({ limit: 1 }), await find({ after: 1 })]).toEqual([["z@3"], ["b@2"]]);
+    expect([await model.count("a", 1), await model.count("a", 3)]).toEqual([1, 2]);
+    expect(names(await model.versions("a", { id: "z" }, 3))).toEqual(["z@1", "z@3"]);
+    expect(names(await model.versions("a", { id: "z" }, 2))).toEqual(["z@1"]);
+  });
+
+  test("a moment selects exactly what isVisible does", async () => {
+    const standings = [{}, { forgotten: true }, { expiresAt: iso(20) }];
+    const shapes = [undefined, 10, 20].flatMap((to) =>
+      standings.flatMap((standing) => [true, false].map((early) => ({ from: 10, to, standing, early }))),
+    );
+    const changes = shapes.map((shape, index) => version(`m${index}`, index + 1, index + 1, shape));
+    const model = await filled(changes);
+    for (const at of [9, 10, 19, 20]) {
+      for (const validAt of [undefined, -5, 9, 10, 19, 20]) {
+        const moment = { at, validAt };
+        const visible = changes
+          .map(({ row }) => row)
+          .filter((row) => isVisible(spanOf(row.standing), row.content.early, moment));
+        expect(names(await model.find("a", { revision: 999, moment }))).toEqual(names(visible));
+      }
+    }
+  });
+
+  test("holders are the last to start by a time and the next ones, passing over empty intervals", async () => {
+    const slot = "city";
+    const model = await filled([
+      version("late", 1, 1, { slot, from: 30 }),
+      version("first", 2, 2, { slot, from: 10, to: 20, standing: { forgotten: true } }),
+      version("tied", 3, 3, { slot, from: 20, to: 30 }),
+      version("tied", 3, 4, { slot, from: 20, to: 20 }),
+      version("winner", 4, 4, { slot, from: 20, to: 30 }),
+      version("other", 5, 5, { slot: "job", from: 15 }),
+    ]);
+    const holders = async (revision, at, later) => names(await model.holders("a", slot, { revision, at, later }));
+    expect(await holders(5, 15, 1)).toEqual(["first@2", "winner@4"]);
+    expect(await holders(5, 20, 0)).toEqual(["winner@4"]);
+    expect(await holders(3, 20, 0)).toEqual(["tied@3"]);
+    expect(await holders(5, 0, 9)).toEqual(["first@2", "winner@4", "late@1"]);
+    expect(names(await model.versions("a", { slot }, 3))).toEqual(["late@1", "first@2", "tied@3"]);
+  });
+
+  test("a purge takes every version and label, and leaves marks and later memories", async () => {
+    const labels = ["l"];
+    const marks = [2, 5].map((revision) => ({ type: "mark", label: "m", revision }));
+    const model = await filled([
+      version("x", 1, 1, { labels }),
+      version("x", 1, 2, { labels }),
+      version("y", 3, 3, { labels }),
+      ...marks,
+      { type: "purge", ids: ["x"] },
+    ]);
+    expect(await model.versions("a", { id: "x" }, 999)).toEqual([]);
+    expect(names(await model.find("a", { revision: 3, label: "l" }))).toEqual(["y@3"]);
+    await model.apply("a", 999, link(1001), [{ type: "purge", ids: "all" }, version("z", 1001, 1001)]);
+    expect(names(await model.find("a", { revision: 1001 }))).toEqual(["z@1001"]);
+    expect(await model.find("a", { revision: 3 })).toEqual([]);
+    expect([await model.marks("a", "m", 4), await model.marks("a", "m", 5), await model.marks("b", "m", 5)]).toEqual([
+      [2],
+      [2, 5],
+      [],
+    ]);
+  });
+});

@@ -1,0 +1,141 @@
+import { randomBytes } from "node:crypto";
+import { ALWAYS, NEVER } from "@annalist/core";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { backends } from "../support/backends.ts";
+import { link, readModelContract } from "./read-model.ts";
+
+const span = (id, changes) => ({ id, from: 0, to: NEVER, expires: NEVER, ...changes });
+const adding = (id, revision, words = "word", facets = {}) => ({
+  id,
+  revision,
+  entry: { terms: words.split(" "), kind: "semantic", early: false, ...facets },
+  spans: [span(id)],
+});
+const search = (index, changes, space = "a") =>
+  index.search(space, { revision: 9999, moment: { at: 50 }, filter: {}, terms: ["word"], depth: 50, ...changes });
+const idsOf = ({ candidates }) => candidates.map(({ id }) => id).sort();
+
+describe.each(backends)("the $name search index", ({ create }) => {
+  /** As in the engine, a memory's content key exists before the memory is indexed. */
+  async function open(ids = ["x", "y", "z"]) {
+    const connect = create();
+    const { keys } = await connect();
+    for (const space of ["a", "b"]) await keys.add(space, new Map(ids.map((id) => [id, randomBytes(32)])));
+    return async (model = "model") => (await connect(model)).search;
+  }
+  async function filled(changes) {
+    const connect = await open(changes.map(({ id }) => id));
+    const index = await connect();
+    await index.apply("a", 0, link(changes.length), changes);
+    return Object.assign(index, { connect });
+  }
+
+  readModelContract(open, adding, async (index, space) => idsOf(await search(index, {}, space)));
+
+  test("it counts terms among the memories that the search can see, and no others", async () => {
+    const index = await filled([adding("x", 1, "word word other"), adding("y", 2, "other"), adding("z", 3, "word")]);
+    await index.apply("b", 0, link(1), [adding("x", 1)]);
+    const { candidates, statistics, unembedded } = await search(index, { revision: 2, terms: ["word", "absent"] });
+    expect(candidates).toMatchObject([{ id: "x", revision: 1, length: 3, frequencies: [2, 0] }]);
+    expect(statistics).toEqual({ memories: 2, length: 4, holding: [1, 0] });
+    expect(unembedded).toBe(2);
+  });
+
+  test("new content and new spans hold from their revision on", async () => {
+    const index = await filled([
+      adding("x", 1),
+      { id: "x", revision: 2, spans: [span("x", { expires: ALWAYS })] },
+      { id: "x", revision: 3, spans: [span("x", { to: 40 })] },
+      adding("x", 4, "other"),
+      { id: "x", revision: 5, entry: null, spans: [span("x")] },
+      adding("x", 6),
+    ]);
+    const at = async (revision, changes) =>
+      (await search(index, { revision, ...changes })).candidates.map((it) => it.revision);
+    expect([await at(1), await at(2), await at(3), await at(4), await at(5), await at(6)]).toEqual([
+      [1],
+      [],
+      [],
+      [],
+      [],
+      [6],
+    ]);
+    expect(await at(3, { moment: { at: 50, validAt: 39 } })).toEqual([1]);
+    expect([await at(4, { terms: ["other"] }), await at(5, { terms: ["other"] })]).toEqual([[4], []]);
+  });
+
+  test("filters apply before the depth does", async () => {
+    const noise = Array.from({ length: 20 }, (_, index) =>
+      adding(`n${index}`, index + 2, "word", { metadata: { "a.b": "high" } }),
+    );
+    const facets = { kind: "episodic", session: "s", tags: ["p", "q"], metadata: { "a.b": 15 } };
+    const index = await filled([adding("x", 1, "word and more", facets), ...noise]);
+    for (const filter of [
+      { kind: ["episodic"] },
+      { session: "s" },
+      { tags: ["q", "p"] },
+      { metadata: { "a.b": { gte: 10, lte: 20 } } },
+    ]) {
+      expect(idsOf(await search(index, { filter, depth: 1 }))).toEqual(["x"]);
+    }
+    expect(idsOf(await search(index, { filter: { tags: ["p", "r"] } }))).toEqual([]);
+    expect(idsOf(await search(index, { depth: 2 }))).toEqual(["n18", "n19"]);
+  });
+
+  test("a purge reaches the past, the queue, and a connection that has already searched", async () => {
+    const index = await filled([adding("x", 1), adding("x", 2), adding("y", 3)]);
+    const other = await index.connect();
+    expect(idsOf(await search(other, { revision: 1 }))).toEqual(["x"]);
+    await index.apply("a", 3, link(4), [{ id: "e", revision: 4, purge: ["x"] }]);
+    await index.saveEmbeddings("a", [{ id: "x", revision: 2, vector: Int8Array.of(1, 2) }]);
+    expect((await search(other, { revision: 1 })).statistics.memories).toBe(0);
+    expect(idsOf(await search(other, { vector: Int8Array.of(1, 2) }))).toEqual(["y"]);
+    expect(await index.unembedded("a", 9)).toEqual([{ id: "y", revision: 3, failures: 0 }]);
+    await index.apply("a", 4, link(5), [{ id: "e", revision: 5, purge: "all" }]);
+    expect([idsOf(await search(other, {})), await index.countUnembedded("a")]).toEqual([[], 0]);
+  });
+
+  test("an entry that failed to embed goes to the back of the queue", async () => {
+    const index = await filled([adding("x", 1), adding("y", 2), adding("z", 3)]);
+    await index.saveEmbeddings("a", [
+      { id: "x", revision: 1 },
+      { id: "y", revision: 2, vector: Int8Array.of(1, 0) },
+    ]);
+    expect((await index.unembedded("a", 9)).map(({ id }) => id)).toEqual(["z", "x"]);
+    expect([await index.countUnembedded("a"), (await search(index, {})).unembedded]).toEqual([2, 2]);
+  });
+
+  test("another model has another index", async () => {
+    const index = await filled([adding("x", 1)]);
+    expect((await (await index.connect("other")).checkpoint("a")).revision).toBe(0);
+  });
+
+  test.each([3, 384])("in %i dimensions, the nearest vectors are those of a plain scan", async (dimensions) => {
+    const vectors = fc.sample(fc.int8Array({ min: -127, max: 127, minLength: dimensions, maxLength: dimensions }), {
+      seed: 1,
+      numRuns: 800,
+      unbiased: true,
+    });
+    const [query] = vectors.splice(0, 1);
+    const index = await filled(vectors.map((_, row) => adding(`m${row}`, row + 1)));
+    await index.saveEmbeddings(
+      "a",
+      vectors.map((vector, row) => ({ id: `m${row}`, revision: row + 1, vector })),
+    );
+
+    const dot = (a, b) => a.reduce((sum, value, i) => sum + value * b[i], 0);
+    const expected = vectors
+      .slice(0, 750)
+      .map((vector, row) => ({
+        id: `m${row}`,
+        similarity: dot(vector, query) / Math.sqrt(dot(vector, vector) * dot(query, query)),
+      }))
+      .sort((a, b) => b.similarity - a.similarity)
+      .slice(0, 20);
+    const { candidates } = await search(index, { revision: 750, terms: [], vector: query, depth: 20 });
+    expect(candidates.sort((a, b) => b.similarity - a.similarity)).toMatchObject(
+      expected.map(({ id, similarity }) => ({ id, similarity: expect.closeTo(similarity, 5) })),
+    );
+  });
+});

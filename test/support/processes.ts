@@ -1,0 +1,47 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createServer, type RequestListener } from "node:http";
+import { text } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
+import { onTestFinished } from "vitest";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+
+/** Runs TypeScript from source in a process of its own, with none of the developer's ANNALIST_ settings. */
+export function startNode(args: string[], { env = {}, cwd = ROOT } = {}) {
+  const inherited = Object.entries(process.env).filter(([name]) => !/^ANNALIST_(?!CACHE_DIR)/.test(name));
+  const settings = { TSX_TSCONFIG_PATH: `${ROOT}tsconfig.json`, ANNALIST_EMBEDDER: "none", ...env };
+  const loader = new URL("../../node_modules/tsx/dist/loader.mjs", import.meta.url).href;
+  const child = spawn(process.execPath, ["--import", loader, ...args], {
+    cwd,
+    env: { ...Object.fromEntries(inherited), ...settings },
+  });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  return child;
+}
+
+export async function finished(child: ReturnType<typeof startNode>, input = "") {
+  child.stdin.end(input);
+  const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
+  return { stdout, stderr, code };
+}
+
+export const CLI = `${ROOT}services/cli/src/main.ts`;
+
+/** A program that has the store in `dir` open as `memory`, and Ana's space as `ana`. */
+export function startScript(dir: string, body: string, env = {}) {
+  const library = new URL("../../packages/annalist/src/index.ts", import.meta.url).href;
+  const opening = `import { openMemory } from "${library}"; const memory = await openMemory(); const ana = memory.space("ana");`;
+  return startNode(["--input-type=module", "--eval", `${opening} ${body}`], { env: { ANNALIST_DIR: dir, ...env } });
+}
+
+/** A stand-in server on loopback. Returns its address. */
+export async function serve(listener: RequestListener) {
+  const server = createServer(listener).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => {
+    server.closeAllConnections();
+    server.close();
+  });
+  return `http://127.0.0.1:${server.address().port}`;
+}

@@ -1,0 +1,81 @@
+import { hash } from "node:crypto";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { type Embedder, Engine, type Storage } from "@annalist/engine";
+import { type ExportOptions, type MemoryOptions, openMemory, type Space } from "annalist";
+import { onTestFinished } from "vitest";
+import { MemoryStore } from "../../packages/annalist/src/memory-store.ts";
+import { type Connect, temporaryFolder } from "./backends.ts";
+
+export const DAY = 86_400_000;
+
+/** A clock that moves only when told to. */
+export function stillClock(start = "2026-01-01T00:00:00Z") {
+  const clock = () => clock.now;
+  clock.now = Date.parse(start);
+  return clock;
+}
+
+/** A stand-in for a model: texts are similar when they share runs of three letters. */
+export function trigramEmbedder(id = "trigrams", dimensions = 70): Embedder {
+  const embedOne = (text: string) => {
+    const vector = new Float32Array(dimensions);
+    for (let i = 0; i + 3 <= text.length; i++) {
+      const digest = hash("md5", id + text.slice(i, i + 3).toLowerCase(), "buffer");
+      vector[digest.readUInt16LE(0) % dimensions] += digest[2] % 2 ? 1 : -1;
+    }
+    return vector;
+  };
+  return { id, dimensions, embed: async (texts) => texts.map(embedOne) };
+}
+
+interface Wiring {
+  embedder?: Embedder;
+  clock?: () => number;
+  waitMs?: number;
+  /** Puts faults between the engine and the real adapters. */
+  faults?: (storage: Storage) => Partial<Storage>;
+}
+
+/** The library, on a backend under test. */
+export async function storeOn(connect: Connect, { embedder, clock = Date.now, waitMs = 60_000, faults }: Wiring = {}) {
+  const storage = await connect(embedder && `${embedder.id}/${embedder.dimensions}`);
+  const ports = { ...storage, ...faults?.(storage), embedder, clock, warn() {}, progress() {} };
+  const memory = new MemoryStore(new Engine(ports, { waitMs }));
+  onTestFinished(() => memory.close());
+  return { memory, ana: memory.space("ana"), storage };
+}
+
+/** The library as a user opens it. */
+export async function openEmbedded(options: MemoryOptions = {}) {
+  const dir = options.dir ?? temporaryFolder();
+  const memory = await openMemory({ embedder: "none", ...options, dir });
+  onTestFinished(() => memory.close());
+  return { memory, ana: memory.space("ana"), dir };
+}
+
+export async function collect<T>(items: AsyncIterable<T>) {
+  const all: T[] = [];
+  for await (const item of items) all.push(item);
+  return all;
+}
+
+export const archiveOf = (memory: MemoryStore, options?: ExportOptions) => text(memory.export(options));
+
+export const listed = async (space: Space, options?: Parameters<Space["list"]>[0]) =>
+  (await space.list(options)).memories.map(({ text }) => text);
+
+export const recalled = async (space: Space, query: string, options?: Parameters<Space["recall"]>[1]) =>
+  (await space.recall(query, options)).hits.map(({ memory }) => memory.text);
+
+/** Matches an `AnnalistError` by its code and part of its message. */
+export function failure(code: string, message: string | RegExp = "") {
+  const says = (text: string) => (typeof message === "string" ? text.includes(message) : message.test(text));
+  return { name: "AnnalistError", code, message: { asymmetricMatch: says, toString: () => String(message) } };
+}
+
+export function bytesIn(dir: string) {
+  const files = readdirSync(dir, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  return Buffer.concat(files.map((file) => readFileSync(join(file.parentPath, file.name))));
+}
