@@ -7,15 +7,17 @@ import { onTestFinished } from "vitest";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
-/** Runs TypeScript from source in a process of its own, with none of the developer's ANNALIST_ settings. */
-export function startNode(args: string[], { env = {}, cwd = ROOT } = {}) {
+export const LOADER = new URL("../../node_modules/tsx/dist/loader.mjs", import.meta.url).href;
+
+/** A child's environment, with none of the developer's own ANNALIST_ settings. */
+export function environment(settings = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !/^ANNALIST_(?!CACHE_DIR)/.test(name));
-  const settings = { TSX_TSCONFIG_PATH: `${ROOT}tsconfig.json`, ANNALIST_EMBEDDER: "none", ...env };
-  const loader = new URL("../../node_modules/tsx/dist/loader.mjs", import.meta.url).href;
-  const child = spawn(process.execPath, ["--import", loader, ...args], {
-    cwd,
-    env: { ...Object.fromEntries(inherited), ...settings },
-  });
+  return { ...Object.fromEntries(inherited), ANNALIST_EMBEDDER: "none", ...settings };
+}
+
+/** Runs TypeScript from source in a process of its own. */
+export function startNode(args: string[], { env = {}, cwd = ROOT } = {}) {
+  const child = spawn(process.execPath, ["--import", LOADER, ...args], { cwd, env: environment(env) });
   onTestFinished(() => void child.kill("SIGKILL"));
   return child;
 }

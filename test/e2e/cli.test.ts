@@ -1,0 +1,152 @@
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import Sqlite from "better-sqlite3";
+import { expect, test } from "vitest";
+import { temporaryFolder } from "../support/backends.ts";
+import { CLI, finished, startNode } from "../support/processes.ts";
+import { openEmbedded } from "../support/stores.ts";
+
+/** A shell in an empty folder, where the store is the default one. */
+function shell(env = {}) {
+  const cwd = temporaryFolder();
+  const run = (...args) => finished(startNode([CLI, ...args], { cwd, env }));
+  const out = async (...args) => {
+    const { stdout, ...rest } = await run(...args);
+    expect(rest).toEqual({ stderr: "", code: 0 });
+    return stdout;
+  };
+  const json = async (...args) => JSON.parse(await out(...args, "--json"));
+  return { cwd, run, out, json, library: () => openEmbedded({ dir: join(cwd, ".annalist") }) };
+}
+
+test("a memory's whole life, from the command line", async () => {
+  const { out, json } = shell();
+  expect(await out("remember", "ana", "Lives in Paris", "--key", "city", "--valid-from", "2020-01-01")).toMatch(
+    /^created \w+ \(version 1, revision 1\)\n$/,
+  );
+  const { id } = await json(
+    "remember",
+    "ana",
+    "Lives in Berlin",
+    "--key",
+    "city",
+    "--tag",
+    "a",
+    "--tag",
+    "b",
+    "--actor",
+    "bot",
+    "--reason",
+    "moved",
+  );
+  expect(await json("revise", "ana", id, "Lives in Bern", "--expected-version", "1")).toMatchObject({ version: 2 });
+  expect(await json("get", "ana", "--key", "city")).toMatchObject({ id, text: "Lives in Bern", tags: ["a", "b"] });
+  expect(await out("recall", "ana", "where does she live?", "--as-of", "1")).toMatch(
+    /^[\d.]+ .* 2020-01-01 {2}\[city\] Lives in Paris\n$/,
+  );
+  expect(await out("history", "ana", "--key", "city")).toMatch(
+    /Paris\n.*Berlin {2}-- by bot: moved\n.*revised.*Bern\n$/,
+  );
+  expect(await out("diff", "ana", "--from", "1")).toMatch(/^- .*Paris\n\+ .*Bern\n$/);
+  await out("forget", "ana", id);
+  expect(await out("list", "ana")).toBe("No memories.\n");
+  await out("reinstate", "ana", id);
+  expect(await out("erase", "ana", id)).toBe("erased 1 memory (revision 6)\n");
+  expect(await out("events", "ana", "--after", "1")).toMatch(/^(r\d .*\(erased\).*\n){4}r6 .* erased .*\n$/);
+  expect(await json("rebuild")).toMatchObject({ spaces: [{ space: "ana", head: 6, memories: { lag: 0 } }] });
+  expect(await json("erase", "ana", "--all")).toMatchObject({ erased: 1 });
+});
+
+test("list is never cut short, and --json prints what the library returns", async () => {
+  const { out, json, library } = shell();
+  const { ana } = await library();
+  for (const batch of [0, 1, 2])
+    await ana.rememberMany(Array.from({ length: 700 }, (_, index) => ({ text: `note ${batch} ${index}` })));
+  expect((await out("list", "ana")).split("\n")).toHaveLength(2101);
+  expect(await json("list", "ana")).toMatchObject({ memories: { length: 2100 }, snapshot: { revision: 2100 } });
+  expect(await json("list", "ana", "--as-of", "1")).toEqual(await ana.list({ asOf: 1, limit: 1000 }));
+  expect(await json("list", "bo")).toMatchObject({ memories: [] });
+  expect(await json("recall", "ana", "note 7", "--as-of", "700", "--limit", "3")).toEqual(
+    await ana.recall("note 7", { asOf: 700, limit: 3 }),
+  );
+});
+
+test("a turn is shown on the day its speaker had, in any zone", async () => {
+  const { out } = shell({ TZ: "Asia/Tokyo" });
+  await out("observe", "ana", "I ran today", "--session", "s", "--speaker", "Ana", "--at", "2026-06-01T21:00-05:00");
+  expect(await out("list", "ana", "--valid-at", "2027-01-01")).toContain("2026-06-01  Ana: I ran today");
+});
+
+test("stored text cannot drive the terminal or forge a line, and --json brings it back unchanged", async () => {
+  const { out, library } = shell();
+  const text = "\x1b[2J\x1b]0;title\x07\x9b1m\u202e\r\nr9 forged";
+  const { id } = await (await library()).ana.remember({ text }, { reason: text });
+  for (const args of [
+    ["list", "ana"],
+    ["recall", "ana", "forged"],
+    ["history", "ana", id],
+    ["events", "ana"],
+    ["get", "ana", id, "--json"],
+  ]) {
+    const printed = await out(...args);
+    expect(printed).toMatch(/^[ -~]+\n$/);
+    if (args.includes("--json")) expect(JSON.parse(printed).text).toBe(text);
+  }
+});
+
+test("an archive goes out, verifies and comes in, through files and through pipes", async () => {
+  const { cwd, run, out, json, library } = shell();
+  await (await library()).ana.rememberMany([{ text: "one" }, { text: "two" }]);
+  await out("export", "--out", "all.jsonl");
+  expect(await run("export", "--out", "all.jsonl")).toMatchObject({
+    code: 4,
+    stderr: expect.stringContaining("--force"),
+  });
+  const archive = await out("export", "ana", "--out", "-");
+  expect(archive).toBe(readFileSync(join(cwd, "all.jsonl"), "utf8"));
+  expect(await json("import", "all.jsonl", "--dir", "copy")).toEqual({ spaces: 1, imported: 2, skipped: 0 });
+  expect(await finished(startNode([CLI, "import", "-"], { cwd }), archive)).toMatchObject({
+    stdout: "imported 0 events in 1 space; 2 already there\n",
+  });
+  expect(await json("verify", "all.jsonl")).toEqual(await json("verify", "--dir", "copy"));
+
+  writeFileSync(join(cwd, "cut.jsonl"), archive.slice(0, -200));
+  expect(await run("verify", "cut.jsonl")).toMatchObject({
+    code: 5,
+    stderr: expect.stringMatching(/^annalist: corrupt: line 4: .*\n$/),
+  });
+});
+
+test("a damaged log fails verify and export, and leaves no file", async () => {
+  const { cwd, run, out } = shell();
+  await out("remember", "ana", "one", "--actor", "bot");
+  new Sqlite(join(cwd, ".annalist/log.db")).exec("UPDATE events SET clear = replace(clear, 'bot', 'eve')").close();
+  expect(await run("verify")).toMatchObject({
+    code: 5,
+    stdout: expect.stringMatching(/^FAILED {2}ana .*event 1 was changed/),
+  });
+  expect(await run("export", "--out", "all.jsonl")).toMatchObject({ code: 5 });
+  expect(readdirSync(cwd)).toEqual([".annalist"]);
+});
+
+test.each([
+  [["remembr"], 2, "Did you mean remember?"],
+  [["recall", "ana"], 2, "missing required argument 'query'"],
+  [["recall", "ana", "tea", "--limit", "many"], 2, "must be a number"],
+  [["list", "ana", "--as-of", "2024-06-01T09:30"], 2, "asOf: must be"],
+  [["remember", "ana", "two", "words"], 2, "too many arguments"],
+  [["erase", "ana"], 2, "--all"],
+  [["forget", "ana", "nothing"], 3, 'no memory "nothing"'],
+  [["import", "absent.jsonl"], 3, "absent.jsonl"],
+  [["verify", "--dir", "mistyped"], 3, "there is no store in mistyped"],
+])("annalist %j exits with %i and one clear line", async (args, code, message) => {
+  const result = await shell().run(...args);
+  expect(result).toEqual({ code, stdout: "", stderr: expect.stringMatching(/^annalist: \w+: .*\n$/) });
+  expect(result.stderr).toContain(message);
+});
+
+test("with --json an error is JSON too, and help has examples", async () => {
+  const { run, out } = shell();
+  expect(JSON.parse((await run("get", "ana", "x", "--json")).stderr)).toMatchObject({ error: { code: "not_found" } });
+  expect(await out("recall", "--help")).toMatch(/--as-of.*--dir.*Examples:\n {2}annalist recall/s);
+});

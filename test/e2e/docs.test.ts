@@ -1,0 +1,45 @@
+import { execFile } from "node:child_process";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { promisify } from "node:util";
+import { expect, test } from "vitest";
+import { temporaryFolder } from "../support/backends.ts";
+import { CLI, environment, finished, LOADER, ROOT, startNode } from "../support/processes.ts";
+
+const pages = [
+  "README.md",
+  ...readdirSync(join(ROOT, "docs"))
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
+];
+
+for (const page of pages) {
+  const text = readFileSync(join(ROOT, page), "utf8");
+  const blocks = (language) =>
+    [...text.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms"))].map(([, code]) => code).join("\n");
+  const [program, script] = [blocks("ts"), blocks("sh")];
+
+  if (!program && !script) continue;
+
+  test(`the examples in ${page} run, and print what their comments say`, async () => {
+    const cwd = temporaryFolder();
+    const library = new URL("../../packages/annalist/src/index.ts", import.meta.url).href;
+    writeFileSync(join(cwd, "page.mts"), program.replaceAll('from "annalist"', `from "${library}"`));
+    const said = [...program.matchAll(/^console\.log\(.*\); \/\/ (.*)$/gm)].map(([, line]) => `${line}\n`).join("");
+    expect(await finished(startNode(["page.mts"], { cwd }))).toEqual({ stdout: said, stderr: "", code: 0 });
+
+    const aliases = `annalist() { "${process.execPath}" --import "${LOADER}" "${CLI}" "$@"; }; npx() { "$@"; }`;
+    const { stderr } = await promisify(execFile)("sh", ["-ec", `${aliases}\n${script}`], { cwd, env: environment() });
+    expect(stderr).toBe("");
+  });
+}
+
+test("every link between pages leads somewhere", () => {
+  const targets = pages.flatMap((page) =>
+    [...readFileSync(join(ROOT, page), "utf8").matchAll(/\]\((?!https:)([^)#]+)/g)].map(([, link]) =>
+      join(dirname(page), link),
+    ),
+  );
+  expect(targets.length).toBeGreaterThan(pages.length);
+  expect(targets.filter((target) => !existsSync(join(ROOT, target)))).toEqual([]);
+});

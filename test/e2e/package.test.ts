@@ -1,0 +1,49 @@
+import { execFile } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { expect, test } from "vitest";
+import { temporaryFolder } from "../support/backends.ts";
+import { optional } from "../support/optional.ts";
+import { ROOT } from "../support/processes.ts";
+
+const PROGRAM = `
+import { AnnalistError, type Memory, openMemory } from "annalist";
+const memory = await openMemory({ waitMs: Infinity });
+const ana = memory.space("ana");
+await ana.rememberMany([{ text: "Has a beagle" }, { text: "Works as a nurse" }]);
+const found: Memory | undefined = (await ana.recall("does she own a dog?")).hits[0]?.memory;
+// @ts-expect-error: the types know the options
+const error = await ana.list({ limt: 1 }).catch((error: unknown) => error);
+console.log(found?.text, error instanceof AnnalistError && error.code);
+await memory.close();
+`;
+
+optional("ANNALIST_TEST_PACKAGE", "the npm registry, the model and some minutes", "the packed package", () => {
+  test("in an empty project, the library with its types and the command line work, semantic recall included", async () => {
+    const cwd = temporaryFolder();
+    // A user's shell has none of the settings that npm passes to this project's scripts.
+    const env = Object.fromEntries(
+      Object.entries(process.env).filter(([name]) => !/^(npm_|ANNALIST_(?!CACHE_DIR))/.test(name)),
+    );
+    const run = async (command, ...args) => (await promisify(execFile)(command, args, { cwd, env })).stdout;
+    const [{ filename }] = JSON.parse(await run("npm", "pack", "--json", ROOT));
+    writeFileSync(join(cwd, "package.json"), '{ "type": "module" }');
+    writeFileSync(join(cwd, "main.ts"), PROGRAM);
+    await run("npm", "install", `./${filename}`, "@types/node@20");
+    await run(
+      "node",
+      `${ROOT}node_modules/typescript/bin/tsc`,
+      "--strict",
+      "--module",
+      "nodenext",
+      "--types",
+      "node",
+      "main.ts",
+    );
+    expect(await run("node", "main.js")).toBe("Has a beagle invalid\n");
+    expect(await run("npx", "--no", "annalist", "recall", "ana", "a job in a hospital", "--limit", "1")).toContain(
+      "Works as a nurse",
+    );
+  }, 900_000);
+});
