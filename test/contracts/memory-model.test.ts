@@ -44,13 +44,28 @@ describe.each(backends)("the $name memories model", ({ create }) => {
     expect(await find({})).toEqual(["z@3", "b@2"]);
     expect(await find({ ids: ["b", "z", "absent"], revision: 2 })).toEqual(["z@1", "b@2"]);
     expect(await find({ ids: [] })).toEqual([]);
-    expect(await find({ label: "new" })).toEqual(["z@3", "b@2"]);
-    expect(await find({ label: "old" })).toEqual([]);
-    expect(await find({ label: "old", revision: 2 })).toEqual(["z@1"]);
+    expect(await find({ labels: ["new"] })).toEqual(["z@3", "b@2"]);
+    expect(await find({ labels: ["old"] })).toEqual([]);
+    expect(await find({ labels: ["old"], revision: 2 })).toEqual(["z@1"]);
     expect([await find({ limit: 1 }), await find({ after: 1 })]).toEqual([["z@3"], ["b@2"]]);
-    expect([await model.count("a", 1), await model.count("a", 3)]).toEqual([1, 2]);
+    expect([await model.count("a", { revision: 1 }), await model.count("a", { revision: 3 })]).toEqual([1, 2]);
     expect(names(await model.versions("a", { id: "z" }, 3))).toEqual(["z@1", "z@3"]);
     expect(names(await model.versions("a", { id: "z" }, 2))).toEqual(["z@1"]);
+  });
+
+  test("it finds each row once among several labels, the newest first or by priority", async () => {
+    const model = await filled([
+      version("w", 1, 1, { labels: ["p", "q"], priority: 1.5 }),
+      version("x", 2, 2, { labels: ["q"] }),
+      version("y", 3, 3, { labels: ["r"], priority: 0 }),
+      version("z", 4, 4, { priority: 1.5 }),
+    ]);
+    const find = async (query) => names(await model.find("a", { revision: 4, ...query }));
+    expect([await find({ labels: ["q", "p"] }), await find({ labels: [] })]).toEqual([["w@1", "x@2"], []]);
+    expect(await find({ labels: ["q", "r"], order: "newest", limit: 2 })).toEqual(["y@3", "x@2"]);
+    expect(await find({ order: "priority" })).toEqual(["z@4", "w@1", "y@3"]);
+    expect(await find({ order: "priority", offset: 1, limit: 1 })).toEqual(["w@1"]);
+    expect(await model.count("a", { revision: 3, order: "priority" })).toBe(2);
   });
 
   test("a moment selects exactly what isVisible does", async () => {
@@ -100,7 +115,7 @@ describe.each(backends)("the $name memories model", ({ create }) => {
       { type: "purge", ids: ["x"] },
     ]);
     expect(await model.versions("a", { id: "x" }, 999)).toEqual([]);
-    expect(names(await model.find("a", { revision: 3, label: "l" }))).toEqual(["y@3"]);
+    expect(names(await model.find("a", { revision: 3, labels: ["l"] }))).toEqual(["y@3"]);
     await model.apply("a", 999, link(1001), [{ type: "purge", ids: "all" }, version("z", 1001, 1001)]);
     expect(names(await model.find("a", { revision: 1001 }))).toEqual(["z@1001"]);
     expect(await model.find("a", { revision: 3 })).toEqual([]);

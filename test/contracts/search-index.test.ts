@@ -13,7 +13,16 @@ const adding = (id, revision, words = "word", facets = {}) => ({
   spans: [span(id)],
 });
 const search = (index, changes, space = "a") =>
-  index.search(space, { revision: 9999, moment: { at: 50 }, filter: {}, terms: ["word"], depth: 50, ...changes });
+  index.search(space, {
+    revision: 9999,
+    moment: { at: 50 },
+    filter: {},
+    terms: ["word"],
+    periods: [],
+    ids: [],
+    depth: 50,
+    ...changes,
+  });
 const idsOf = ({ candidates }) => candidates.map(({ id }) => id).sort();
 
 describe.each(backends)("the $name search index", ({ create }) => {
@@ -94,6 +103,50 @@ describe.each(backends)("the $name search index", ({ create }) => {
     expect(await index.unembedded("a", 9)).toEqual([{ id: "y", revision: 3, failures: 0 }]);
     await index.apply("a", 4, link(5), [{ id: "e", revision: 5, purge: "all" }]);
     expect([idsOf(await search(other, {})), await index.countUnembedded("a")]).toEqual([[], 0]);
+  });
+
+  test("the turns beside a match come too, with a gap for one that is hidden and none for one that is erased", async () => {
+    const turn = (id, revision, words = "other", session = "s") =>
+      adding(id, revision, words, { kind: "episodic", early: true, session });
+    const index = await filled([
+      turn("first", 1),
+      turn("erased", 2),
+      turn("elsewhere", 3, "other", "another"),
+      turn("before", 4),
+      turn("match", 5, "word"),
+      turn("hidden", 6),
+      turn("after", 7),
+      turn("far", 8),
+      turn("before", 9),
+      { id: "hidden", revision: 10, spans: [span("hidden", { expires: ALWAYS })] },
+      { id: "e", revision: 11, purge: ["erased"] },
+    ]);
+    const match = async (revision) => (await search(index, { revision })).candidates.find(({ id }) => id === "match");
+    expect(idsOf(await search(index, {}))).toEqual(["after", "before", "first", "match"]);
+    expect(await match(11)).toMatchObject({ turn: { session: "s" }, before: [9, 1], after: [undefined, 7] });
+    expect(await match(6)).toMatchObject({ before: [4, 1], after: [6, undefined] });
+  });
+
+  test("episodes in a period and memories named by id are candidates, with their speakers and uses so far", async () => {
+    const year = 365 * 86_400_000;
+    const index = await filled([
+      adding("then", 1, "other", { kind: "episodic", speaker: "Ana" }),
+      {
+        ...adding("earlier", 2, "other", { kind: "episodic", speaker: "Bo" }),
+        spans: [span("earlier", { from: -year })],
+      },
+      adding("fact", 3, "other"),
+      ...[4, 5].map((revision) => ({ id: "u", revision, used: ["fact"] })),
+    ]);
+    expect(idsOf(await search(index, { periods: [{ from: 0, to: 1 }] }))).toEqual(["then"]);
+    expect(await search(index, { revision: 4, ids: ["fact", "absent"] })).toMatchObject({
+      revision: 5,
+      candidates: [{ id: "fact", uses: 1 }],
+    });
+    expect(idsOf(await search(index, { ids: ["fact"], filter: { kind: "episodic" } }))).toEqual([]);
+    const speakers = async (revision) =>
+      (await index.speakers("a", { revision, moment: { at: 50 }, filter: {} })).sort();
+    expect([await speakers(1), await speakers(5)]).toEqual([["Ana"], ["Ana", "Bo"]]);
   });
 
   test("an entry that failed to embed goes to the back of the queue", async () => {

@@ -44,6 +44,8 @@ now += 86_400_000;
 await ana.forget(id, { reason: "postponed" });
 await ana.reinstate(id);
 await ana.erase((await ana.remember({ text: "A secret" })).id, { reason: "on request" });
+const { trace } = await ana.recall("where does she live?", { trace: true, actor: "support-bot" });
+await ana.markUsed(berlin.id, { trace });
 const bo = memory.space("acme:user:bo");
 await bo.remember({ text: "Another secret" });
 await bo.eraseAll();

@@ -9,6 +9,8 @@ async function everything({ memory, ana }, ids) {
     const reads = [
       ana.list({ asOf }),
       ana.recall("zebra", { asOf }),
+      ana.profile({ asOf }),
+      ana.context("zebra", { asOf }),
       ana.diff({ from: 0, to: asOf }),
       archiveOf(memory, { space: "ana", asOf }),
     ];
@@ -108,6 +110,8 @@ describe.each(backends)("law 8 on the $name backend: erased is gone", ({ create 
       moment: { at: Date.now() },
       filter: {},
       terms: ["zebra"],
+      periods: [],
+      ids: [],
       depth: 9,
     });
     expect([findings.candidates, await recalled(slow.ana, "zebra", { asOf: 1 })]).toEqual([[], []]);

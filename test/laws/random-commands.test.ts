@@ -106,7 +106,9 @@ async function compare(ana, model, clock, ids) {
       expect(hits.map(({ memory }) => memory).sort(byId)).toEqual(
         expected.filter(({ kind }) => kind !== "state").sort(byId),
       );
-      rankings.push({ hits, degraded });
+      const profile = await ana.profile({ asOf, validAt });
+      expect(profile.memories.toSorted(byId)).toEqual(expected.filter(({ kind }) => kind === "semantic").sort(byId));
+      rankings.push({ hits, degraded, profile, context: await ana.context("red apple", { asOf, validAt }) });
     }
 
     for (const id of ids) expect(await ana.get(id, { asOf })).toEqual(model.get(point, id));

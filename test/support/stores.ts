@@ -2,7 +2,8 @@ import { hash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { type Embedder, Engine, type Storage } from "@annalist/engine";
+import { tokenCounter } from "@annalist/adapters";
+import { type Embedder, Engine, type Reranker, type Storage } from "@annalist/engine";
 import { type ExportOptions, type MemoryOptions, openMemory, type Space } from "annalist";
 import { onTestFinished } from "vitest";
 import { MemoryStore } from "../../packages/annalist/src/memory-store.ts";
@@ -32,6 +33,7 @@ export function trigramEmbedder(id = "trigrams", dimensions = 70): Embedder {
 
 interface Wiring {
   embedder?: Embedder;
+  reranker?: Reranker;
   clock?: () => number;
   waitMs?: number;
   /** Puts faults between the engine and the real adapters. */
@@ -39,9 +41,12 @@ interface Wiring {
 }
 
 /** The library, on a backend under test. */
-export async function storeOn(connect: Connect, { embedder, clock = Date.now, waitMs = 60_000, faults }: Wiring = {}) {
+export async function storeOn(
+  connect: Connect,
+  { embedder, reranker, clock = Date.now, waitMs = 60_000, faults }: Wiring = {},
+) {
   const storage = await connect(embedder && `${embedder.id}/${embedder.dimensions}`);
-  const ports = { ...storage, ...faults?.(storage), embedder, clock, warn() {}, progress() {} };
+  const ports = { ...storage, ...faults?.(storage), embedder, reranker, tokenCounter, clock, warn() {}, progress() {} };
   const memory = new MemoryStore(new Engine(ports, { waitMs }));
   onTestFinished(() => memory.close());
   return { memory, ana: memory.space("ana"), storage };

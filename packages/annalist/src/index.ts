@@ -26,7 +26,7 @@ export type {
   Written,
 } from "@annalist/core";
 export { AnnalistError, limits } from "@annalist/core";
-export type { Embedder, Progress } from "@annalist/engine";
+export type { Embedder, Progress, Reranker } from "@annalist/engine";
 export { type Source, verifyArchive } from "@annalist/transfer";
 export type { MemoryStore } from "./memory-store.ts";
 export { openMemory } from "./open-memory.ts";

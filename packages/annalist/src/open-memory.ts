@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { defaultEmbedder, folderEmbedder, openAiEmbedder, sqliteStorage } from "@annalist/adapters";
+import { defaultEmbedder, folderEmbedder, openAiEmbedder, sqliteStorage, tokenCounter } from "@annalist/adapters";
 import { type Embedder, Engine, type Progress } from "@annalist/engine";
 import envPaths from "env-paths";
 import { MemoryStore } from "./memory-store.ts";
@@ -29,7 +29,9 @@ export async function openMemory(options: MemoryOptions = {}): Promise<MemorySto
     await release?.();
     await storage.close();
   };
-  const ports = { ...storage, close, embedder, clock, warn: once(onWarning), progress: onProgress ?? (() => {}) };
+  const { reranker, countTokens } = options;
+  const models = { embedder, reranker, tokenCounter: countTokens ? async () => countTokens : tokenCounter };
+  const ports = { ...storage, ...models, close, clock, warn: once(onWarning), progress: onProgress ?? (() => {}) };
   return new MemoryStore(new Engine(ports, { waitMs }));
 }
 

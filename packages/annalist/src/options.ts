@@ -1,5 +1,5 @@
-import { AnnalistError, name, parse } from "@annalist/core";
-import type { Embedder, Progress } from "@annalist/engine";
+import { AnnalistError, fraction, name, parse } from "@annalist/core";
+import type { Embedder, Progress, Reranker } from "@annalist/engine";
 import { z } from "zod";
 
 /** Where embeddings come from. */
@@ -19,6 +19,10 @@ export interface MemoryOptions {
   dir?: string;
   /** The default is what the `ANNALIST_EMBEDDER` variables say, else `"local"`. */
   embedder?: EmbedderOption;
+  /** Reorders the best hits of every recall. There is none by default. */
+  reranker?: Reranker;
+  /** Counts a context's tokens as your model does. The default is OpenAI's o200k_base. */
+  countTokens?: (text: string) => number;
   /** How long recall waits for the index and the embedder before it answers as `degraded`. The default is 15 seconds. */
   waitMs?: number;
   /** The budget for search indexes held in memory. The default is 512. */
@@ -38,6 +42,8 @@ const path = z.string().min(1, "must not be empty");
 const options = z.strictObject({
   dir: path.optional(),
   embedder: z.unknown().optional(),
+  reranker: z.object({ rerank: callback }).optional(),
+  countTokens: callback.optional(),
   waitMs: z.union([z.number().min(0), z.literal(Infinity)], "must be 0 or more").optional(),
   cacheMb: z.number().positive().optional(),
   clock: callback.optional(),
@@ -79,7 +85,8 @@ export function checkOptions(given: MemoryOptions): void {
 export function chooseEmbedder(given: EmbedderOption = embedderFromEnvironment()): EmbedderOption {
   const forms = 'must be "local", "none", { folder }, { url, model, dimensions } or { id, dimensions, embed }';
   if (typeof given !== "object" || given === null) return parse(z.enum(["local", "none"], forms), given, "embedder");
-  if ("embed" in given) parse(z.object({ id: name, dimensions, embed: callback }), given, "embedder");
+  if ("embed" in given)
+    parse(z.object({ id: name, dimensions, minSimilarity: fraction.optional(), embed: callback }), given, "embedder");
   else parse("folder" in given ? z.strictObject({ folder: path }) : endpoint, given, "embedder");
   return given;
 }

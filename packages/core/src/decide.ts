@@ -1,5 +1,5 @@
 import { AnnalistError, quote } from "./errors.ts";
-import type { Decision, Standing } from "./event.ts";
+import type { Decision, Standing, Trace } from "./event.ts";
 import { compact } from "./fields.ts";
 import { canonical } from "./json.ts";
 import { label, sayings, sayingsOf } from "./labels.ts";
@@ -14,7 +14,9 @@ export type Step =
   | { type: "revise"; id: string; patch: Patch }
   | { type: "forget" | "reinstate"; id: string }
   | { type: "erase"; ids: string[] }
-  | { type: "eraseAll" };
+  | { type: "eraseAll" }
+  | { type: "trace"; id: string; ids: string[]; trace: Trace }
+  | { type: "markUsed"; ids: string[]; trace?: string };
 
 /** What a decision needs from outside: the time, and an id that nothing has yet. */
 export interface Occasion {
@@ -35,6 +37,10 @@ export function decide(state: State, step: Step, occasion: Occasion): Decision {
       return { fact: { type: "erased", id: occasion.newId, ids: withDerived(state, step.ids) } };
     case "eraseAll":
       return { fact: { type: "cleared", id: occasion.newId, count: state.count } };
+    case "trace":
+      return { fact: { type: "recalled", id: step.id, ids: step.ids }, trace: step.trace };
+    case "markUsed":
+      return markUsed(state, step.ids, step.trace, occasion);
   }
 }
 
@@ -121,9 +127,19 @@ function setForgotten(version: Version, forgotten: boolean): Decision {
   return { fact: { type: forgotten ? "forgotten" : "reinstated", id: standing.id, standings: [raised] } };
 }
 
+function markUsed(state: State, named: string[], trace: string | undefined, { newId: id }: Occasion): Decision {
+  if (trace !== undefined && !state.marks.has(label.trace(trace))) {
+    throw new AnnalistError("not_found", `trace: this space has no trace ${quote(trace)}`);
+  }
+  const ids = [...new Set(named)].map((target) => state.get(target, "ids").standing.id);
+  return { fact: compact({ type: "used", id, ids, trace }) };
+}
+
 /** The memories named, and all that were derived from them at any remove. */
 function withDerived(state: State, ids: string[]): string[] {
-  const doomed = new Set(ids.filter((id) => !state.erased.has(id)).map((id) => state.get(id, "id").standing.id));
+  const doomed = new Set(
+    ids.filter((id) => !state.marks.has(label.erased(id))).map((id) => state.get(id, "id").standing.id),
+  );
   for (const id of doomed) for (const { standing } of state.labelled(label.derivedFrom(id))) doomed.add(standing.id);
   return [...doomed];
 }
@@ -141,15 +157,16 @@ export function checkVersion(state: State, step: Step, expected: number): void {
   }
 }
 
-/** The memories that a step changes by id. */
+/** The memories that a step acts on by id. */
 export function targetsOf(step: Step): string[] {
   if (step.type === "remember") return step.draft.supersedes ?? [];
+  if (step.type === "trace") return [];
   return "id" in step ? [step.id] : "ids" in step ? step.ids : [];
 }
 
 /** Whether a decision changes nothing, and is worth recording only as the receipt for an idempotency key. */
 export function isReceipt({ fact }: Decision): boolean {
-  return fact.type === "confirmed" || (fact.type === "erased" && fact.ids.length === 0);
+  return fact.type === "confirmed" || ((fact.type === "erased" || fact.type === "used") && fact.ids.length === 0);
 }
 
 function confirm({ standing: { id, version } }: Version): Decision {

@@ -29,19 +29,38 @@ const toggled = z.strictObject({ type: z.enum(["forgotten", "reinstated"]), id: 
 const confirmed = z.strictObject({ type: z.literal("confirmed"), id: name, version: z.int().min(1) });
 const erased = z.strictObject({ type: z.literal("erased"), id: name, ids: z.array(name) });
 const cleared = z.strictObject({ type: z.literal("cleared"), id: name, count: z.int().min(0) });
+const recalled = z.strictObject({ type: z.literal("recalled"), id: name, ids: z.array(name) });
+const used = z.strictObject({ type: z.literal("used"), id: name, ids: z.array(name), trace: name.optional() });
+
+/** What a traced read was asked. Passing it to the same operation repeats the answer. */
+export const trace = z.strictObject({
+  operation: z.enum(["recall", "context"]),
+  spaces: z.array(spaceName),
+  query: text(limits.queryLength),
+  options: z.record(z.string(), z.unknown()).describe("Its `asOf` is the snapshot that the read used."),
+  scores: z.array(z.number()).optional(),
+  lacked: z
+    .array(z.string())
+    .describe("What the answer lacked. If anything, a repeat may be better than the original."),
+});
+export type Trace = z.output<typeof trace>;
 
 /** What was decided, less the content. */
-export type Fact = z.output<typeof written | typeof toggled | typeof confirmed | typeof erased | typeof cleared>;
+export type Fact = z.output<
+  typeof written | typeof toggled | typeof confirmed | typeof erased | typeof cleared | typeof recalled | typeof used
+>;
 
 /** What `decide` returns, before it has a place in the log. */
 export interface Decision {
   fact: Fact;
   content?: Content;
+  trace?: Trace;
 }
 
 const payload = z.strictObject({
   salt: z.string().regex(/^[\w-]{22}$/),
   content: content.optional(),
+  trace: trace.optional(),
   reason: text(limits.noteLength).optional(),
   request: hash.optional().describe("A hash of the request, which tells a retry from a reused idempotency key."),
 });
@@ -73,6 +92,8 @@ export const event = z
     confirmed.extend(opened),
     erased.extend(opened),
     cleared.extend(opened),
+    recalled.extend(opened),
+    used.extend(opened),
   ])
   .refine(
     ({ type, payload }) =>
@@ -84,3 +105,8 @@ export const event = z
     error: "must start with the event's own memory",
   });
 export type MemoryEvent = z.output<typeof event>;
+
+/** Whether an event only notes that memories were retrieved or used. Its payload is erased with any one of them. */
+export function isAudit<T extends Fact>(fact: T): fact is T & { type: "recalled" | "used"; ids: string[] } {
+  return fact.type === "recalled" || fact.type === "used";
+}

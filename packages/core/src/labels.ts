@@ -1,3 +1,4 @@
+import { spellingOf } from "./graph.ts";
 import { canonical } from "./json.ts";
 import type { Content, Origin } from "./memory.ts";
 import { end } from "./time.ts";
@@ -12,6 +13,11 @@ export const label = {
   idempotency: (hash: string): string => `idempotency:${hash}`,
   erased: (id: string): string => `erased:${id}`,
   cleared: "cleared",
+  entity: (spelling: string): string => `entity:${spelling}`,
+  /** A trace's own event, then the uses that cite it. */
+  trace: (id: string): string => `trace:${id}`,
+  /** The events that retrieved or used a memory. */
+  usage: (id: string): string => `usage:${id}`,
 };
 
 /**
@@ -32,6 +38,7 @@ export function labelsOf(content: Content, origin: Origin, expiresAt?: string): 
   return [
     ...(content.key === undefined ? sayings(content, origin, expiresAt) : []),
     ...(origin.session === undefined ? [] : [label.session(origin.session)]),
+    ...(content.relation ? [content.relation.subject, content.relation.object].map(spellingOf).map(label.entity) : []),
     ...(origin.derivedFrom ?? []).map(label.derivedFrom),
   ];
 }

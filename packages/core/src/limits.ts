@@ -14,6 +14,9 @@ export const limits = {
   /** Memories in one batch, ids in one list, and results in one page. */
   batch: 1_000,
   spacesPerRecall: 64,
+  graphDepth: 10,
+  profileLength: 1_000_000,
+  contextTokens: 200_000,
   /** A command, as JSON. */
   commandBytes: 512 * 1024,
   /** The events of one commit. It keeps an append under the 1 MiB that log servers accept. */

@@ -1,8 +1,9 @@
 import { z } from "zod";
-import { hash, listOf, name, revision, spaceName, text } from "./fields.ts";
+import { fraction, hash, listOf, name, revision, spaceName, text } from "./fields.ts";
 import { filter } from "./filter.ts";
 import { limits } from "./limits.ts";
 import { draft, ids, memory, message, patch } from "./memory.ts";
+import { weights } from "./rank.ts";
 import * as results from "./results.ts";
 import { point, time } from "./time.ts";
 
@@ -27,7 +28,25 @@ const subject = z.strictObject({ id: name.optional(), key: name.optional(), asOf
 const namesOne = ({ id, key }: z.output<typeof subject>): boolean => (id === undefined) !== (key === undefined);
 const NAME_ONE = "give either an id or a key";
 
-const recall = filter.extend({ query: text(limits.queryLength), limit: limit.default(10), asOf, validAt });
+const search = z.strictObject({
+  query: text(limits.queryLength),
+  asOf,
+  validAt,
+  mode: z.enum(["hybrid", "keyword", "semantic"]).default("hybrid"),
+  weights: weights.optional().describe("Replaces the default weights of some signals. 0 turns one off."),
+  minSimilarity: fraction.optional().describe("The cosine that a memory must pass to match by meaning."),
+  rerank: z.boolean().default(true).describe("Whether to use the store's reranker, if it has one."),
+  trace: z.boolean().default(false).describe("Record the query and what it returned in the log."),
+  actor: name.optional().describe("Who is asking, for the trace."),
+});
+const recall = search.extend({ ...filter.shape, limit: limit.default(10) });
+const context = search.extend({
+  ...filter.shape,
+  session: name.optional().describe("The conversation under way, whose summary and last turns are included."),
+  maxTokens: z.int().min(1).max(limits.contextTokens).default(2_000),
+  limit: limit.default(30).describe("How many memories to recall at most."),
+});
+const spaces = listOf(spaceName, limits.spacesPerRecall).refine((given) => given.length > 0, "must name a space");
 
 /** The operations on one space. */
 export const operations = {
@@ -42,6 +61,10 @@ export const operations = {
   reinstate: { input: writeOne.extend({ id: name }), output: results.written },
   erase: { input: writeOne.extend({ ids }), output: results.erasure },
   eraseAll: { input: write, output: results.erasure },
+  markUsed: {
+    input: write.extend({ ids, trace: name.optional().describe("The trace of the read that supplied them.") }),
+    output: results.marked,
+  },
 
   get: {
     input: subject.extend({ validAt }).refine(namesOne, NAME_ONE),
@@ -54,6 +77,23 @@ export const operations = {
   history: { input: subject.refine(namesOne, NAME_ONE), output: results.history },
   diff: { input: z.strictObject({ from: point, to: point.optional(), validAt }), output: results.difference },
   recall: { input: recall, output: results.recollection },
+  context: { input: context, output: results.context },
+  profile: {
+    input: z.strictObject({ maxChars: z.int().min(1).max(limits.profileLength).default(8_000), asOf, validAt }),
+    output: results.profile,
+  },
+  related: {
+    input: z.strictObject({
+      entity: name,
+      depth: z.int().min(1).max(limits.graphDepth).default(1),
+      limit: limit.default(100),
+      asOf,
+      validAt,
+    }),
+    output: results.neighbourhood,
+  },
+  trace: { input: z.strictObject({ id: name, asOf }), output: results.traced },
+  usage: { input: z.strictObject({ id: name, asOf }), output: results.usage },
   verify: { input: z.strictObject({ head: hash.optional(), asOf }), output: results.verification },
 };
 
@@ -63,12 +103,8 @@ const scope = z.strictObject({
 
 /** The operations on a whole store. */
 export const storeOperations = {
-  recall: {
-    input: recall.extend({
-      spaces: listOf(spaceName, limits.spacesPerRecall).refine((spaces) => spaces.length > 0, "must name a space"),
-    }),
-    output: results.recollection,
-  },
+  recall: { input: recall.extend({ spaces }), output: results.recollection },
+  context: { input: context.extend({ spaces }), output: results.context },
   spaces: { input: scope, output: z.object({ spaces: z.array(z.object({ space: z.string(), revision })) }) },
   status: { input: scope, output: results.status },
   catchUp: { input: scope, output: results.status },

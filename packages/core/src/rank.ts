@@ -1,31 +1,162 @@
-import { bm25, type Findings, type Statistics } from "./search.ts";
+import { z } from "zod";
+import { DAY } from "./dates.ts";
+import { closeness, type Reading } from "./query.ts";
+import { bm25, type Candidate, type Findings, type Statistics } from "./search.ts";
+
+/** The signals and their default weights. docs/recall.md says what each adds. */
+export const WEIGHTS = {
+  keywords: 0.5,
+  semantic: 0.5,
+  neighbours: 0.25,
+  session: 0.5,
+  date: 0.7,
+  graph: 0.5,
+  // The rest scale what the signals above have found, so they never make a memory relevant.
+  speaker: 0.5,
+  length: 1.3,
+  importance: 0.1,
+  usage: 0.1,
+  recency: 0.01,
+};
+export type Weights = typeof WEIGHTS;
+type Signal = keyof Weights;
+
+export const weights = z.partialRecord(z.enum(Object.keys(WEIGHTS) as [Signal]), z.number().min(0).max(100));
+
+export interface Ranking {
+  reading: Reading;
+  weights: Weights;
+  /** A cosine at or below this is no evidence of relevance. */
+  minSimilarity: number;
+  /** The depth that the search was given. */
+  depth: number;
+}
+
+/** One space's candidates, with the ids of the relations near the entities that the query names. */
+export type Source = Findings & { linked: Set<string> };
 
 export interface Ranked {
-  /** Which of the findings it came from. */
+  /** Which of the sources it came from. */
   source: number;
   id: string;
   score: number;
-  why: { keywords: number; semantic: number };
+  /** The signals that contributed. They add up to the score. */
+  why: Partial<Weights>;
 }
 
-/** Orders the candidates of one or several spaces, best first. */
-export function rank(findings: Findings[]): Ranked[] {
-  const weigh = bm25(findings.map(({ statistics }) => statistics).reduce(pool));
-  const candidates = findings.flatMap(({ candidates }, source) =>
-    candidates.map((candidate) => ({
-      ...candidate,
-      source,
-      keywords: candidate.frequencies.reduce((sum, count, term) => sum + weigh(term, count, candidate.length), 0),
-    })),
+/** How much of a turn's match passes to the turns at these distances. The reply to a question gets more. */
+const SPREAD = { before: [1, 0.4], after: [0.8, 1], afterQuestion: [2.4, 1] };
+/** About how much of its own match a well-matched turn gets back from its neighbours. */
+const OWN_SPREAD = 2;
+const RECENCY_HALF_LIFE = 30 * DAY;
+
+/** Orders the candidates of one or several spaces, best first, leaving out those that nothing makes relevant. */
+export function rank(sources: Source[], ranking: Ranking): Ranked[] {
+  const { reading, weights: w } = ranking;
+  const statistics = sources.map((source) => source.statistics).reduce(pool);
+  const matchOf = matching(
+    sources.flatMap(({ candidates }) => candidates),
+    statistics,
+    ranking,
   );
-  const best = candidates.reduce((most, { keywords }) => Math.max(most, keywords), 0) || 1;
-  return candidates
-    .map(({ id, source, revision, keywords, similarity = 0 }) => {
-      const why = { keywords: (0.4 * keywords) / best, semantic: 0.6 * Math.max(0, similarity) };
-      return { id, source, revision, score: why.keywords + why.semantic, why };
+  // Age counts from the newest candidate rather than the clock, so the same memories always get the same scores.
+  const newest = Math.max(
+    ...sources.map(({ candidates }) => highest(candidates, ({ validFrom }) => validFrom, -Infinity)),
+  );
+  const usualLength = statistics.length / statistics.memories || 1;
+  // A memory outside any conversation is given what an ordinary turn would gain, or turns would bury the facts.
+  const alone =
+    (1 + OWN_SPREAD * w.neighbours + w.session) *
+    (1 + w.length / 2) *
+    (reading.speakers.length > 0 ? 1 + w.speaker : 1);
+
+  return sources
+    .flatMap(({ candidates, linked }, source) => {
+      const context = contextOf(candidates, (candidate) => total(matchOf(candidate)));
+      return candidates.flatMap((candidate) => {
+        const { id, revision, turn, speaker, validFrom, length, uses, importance = 0.5 } = candidate;
+        const match = matchOf(candidate);
+        const scale = turn ? 1 : alone;
+        const why: Partial<Weights> = {
+          keywords: match.keywords * scale,
+          semantic: match.semantic * scale,
+          neighbours: w.neighbours * (context.neighbours.get(revision) ?? 0),
+          // That a fact was learned on some day does not make it an answer about that day. An episode is one.
+          date: w.date * closeness(validFrom, reading.periods) * (candidate.episodic ? 1 : total(match)),
+          graph: linked.has(id) ? w.graph * scale : 0,
+        };
+        if (total(why) === 0) return [];
+        if (turn) {
+          why.session = w.session * (context.sessions.get(turn.session) ?? 0);
+          why.speaker = speaker !== undefined && reading.speakers.includes(speaker) ? w.speaker * total(why) : 0;
+          why.length = (w.length * total(why) * length) / (length + usualLength);
+        }
+        const found = total(why);
+        why.importance = w.importance * found * importance;
+        why.usage = (w.usage * found * uses) / (uses + 2);
+        why.recency = w.recency * found * 0.5 ** ((newest - validFrom) / RECENCY_HALF_LIFE);
+        return { source, id, revision, score: total(why), why };
+      });
     })
-    .filter(({ score }) => score > 0)
     .sort((a, b) => b.score - a.score || b.revision - a.revision || a.source - b.source);
+}
+
+/** How well a candidate's own text matches the query, by each of the two measures, relative to the best. */
+function matching(
+  all: Candidate[],
+  statistics: Statistics,
+  { reading, weights, minSimilarity, depth }: Ranking,
+): (candidate: Candidate) => { keywords: number; semantic: number } {
+  const weigh = bm25(statistics);
+  const keywordsOf = ({ frequencies, length, turn }: Candidate): number =>
+    frequencies.reduce(
+      (sum, count, term) => (count === 0 || (turn && reading.naming[term]) ? sum : sum + weigh(term, count, length)),
+      0,
+    );
+  const bestKeywords = highest(all, keywordsOf) || 1;
+
+  // Models use different parts of the cosine's range, so it is measured from just below the last one that the search kept.
+  const cosines = Float64Array.from(all, ({ similarity = 0 }) => similarity).sort();
+  const floor = Math.max(minSimilarity, (cosines.at(-depth) ?? 0) - 0.02);
+  // The least range keeps a weak best match weak.
+  const range = Math.max((cosines.at(-1) ?? 0) - floor, 0.2);
+  return (candidate) => ({
+    keywords: (weights.keywords * keywordsOf(candidate)) / bestKeywords,
+    semantic: (weights.semantic * Math.max(0, (candidate.similarity ?? floor) - floor)) / range,
+  });
+}
+
+/** What each turn inherits from its neighbours, by revision, and the best match in each session. */
+function contextOf(
+  candidates: Candidate[],
+  matchOf: (candidate: Candidate) => number,
+): { neighbours: Map<number, number>; sessions: Map<string, number> } {
+  const [neighbours, sessions] = [new Map<number, number>(), new Map<string, number>()];
+  // In a fixed order, since the order of a sum shows in its last digits.
+  for (const candidate of candidates.toSorted((a, b) => a.revision - b.revision)) {
+    const { turn } = candidate;
+    if (!turn) continue;
+    const match = matchOf(candidate);
+    sessions.set(turn.session, Math.max(match, sessions.get(turn.session) ?? 0));
+    const spread = (revisions: (number | undefined)[], shares: number[]): void => {
+      for (const [distance, revision] of revisions.entries()) {
+        if (revision) neighbours.set(revision, (neighbours.get(revision) ?? 0) + match * (shares[distance] ?? 0));
+      }
+    };
+    spread(candidate.before ?? [], SPREAD.before);
+    spread(candidate.after ?? [], turn.asks ? SPREAD.afterQuestion : SPREAD.after);
+  }
+  return { neighbours, sessions };
+}
+
+function total(shares: Partial<Weights>): number {
+  let sum = 0;
+  for (const signal in shares) sum += shares[signal as Signal] ?? 0;
+  return sum;
+}
+
+function highest<T>(items: T[], measure: (item: T) => number, least = 0): number {
+  return items.reduce((most, item) => Math.max(most, measure(item)), least);
 }
 
 function pool(a: Statistics, b: Statistics): Statistics {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { trace } from "./event.ts";
 import { hash, revision } from "./fields.ts";
 import { memory } from "./memory.ts";
 import { instant, snapshot } from "./time.ts";
@@ -25,7 +26,7 @@ export const erasure = z.object({
 export type Erasure = z.output<typeof erasure>;
 
 export const degraded = z
-  .array(z.object({ lacks: z.enum(["index", "embeddings"]), message: z.string() }))
+  .array(z.object({ lacks: z.enum(["index", "embeddings", "reranker"]), message: z.string() }))
   .describe("What this answer lacks. Empty when it is complete.");
 export type Degraded = z.output<typeof degraded>;
 
@@ -36,7 +37,45 @@ export const hit = z.object({
 });
 export type Hit = z.output<typeof hit>;
 
-export const recollection = z.object({ hits: z.array(hit), snapshot, degraded });
+const traceId = z.string().optional().describe("The id of the trace, if one was asked for.");
+
+export const recollection = z.object({ hits: z.array(hit), snapshot, degraded, trace: traceId });
+
+export const profile = z.object({
+  text: z.string(),
+  memories: z.array(memory),
+  omitted: z.int().describe("How many memories belong in the profile and did not fit."),
+  snapshot,
+});
+
+export const context = z.object({
+  text: z.string().describe("Ready for a prompt. Empty if there is nothing to show."),
+  tokens: z.int(),
+  memories: z.array(memory),
+  snapshot,
+  degraded,
+  trace: traceId,
+});
+
+export const neighbourhood = z.object({
+  entities: z.array(z.object({ name: z.string(), depth: z.int() })),
+  memories: z.array(memory).describe("The relations that were followed, nearest first."),
+  truncated: z.boolean(),
+  snapshot,
+});
+
+const occasion = z.object({ revision, recordedAt: instant, actor: z.string().optional() });
+
+export const traced = occasion.extend(trace.omit({ scores: true }).shape).extend({
+  id: z.string(),
+  hits: z.array(z.object({ memory, score: z.number().optional(), used: z.boolean() })),
+});
+
+const occasions = z.array(occasion.extend({ trace: z.string().optional() }));
+
+export const usage = z.object({ retrieved: occasions, used: occasions, snapshot });
+
+export const marked = z.object(place);
 
 export const page = z.object({
   memories: z.array(memory),

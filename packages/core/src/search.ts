@@ -1,3 +1,4 @@
+import type { Period } from "./dates.ts";
 import { compact } from "./fields.ts";
 import type { Facets, Filter } from "./filter.ts";
 import type { Content, Origin } from "./memory.ts";
@@ -9,19 +10,33 @@ import { type Moment, showsEarly } from "./version.ts";
 /** What an index keeps of a memory's content. */
 export interface Entry extends Facets {
   terms: string[];
+  /** See `showsEarly`. Such a memory with a session is a turn. */
   early: boolean;
+  speaker?: string;
+  importance?: number;
+  /** Whether it holds a question. */
+  asks?: boolean;
 }
 
 /** The entry for a memory's content, unless recall leaves it out. */
 export function entryOf(content: Content, { session }: Origin): Entry | undefined {
-  const { kind, tags, metadata, text, key = "", speaker = "" } = content;
+  const { kind, tags, metadata, text, key, speaker, importance, relation } = content;
   if (kind === "state") return undefined;
+  // Text that was made from a key or a relation has their words already.
+  const own = termsOf(text);
+  const named = termsOf([key, speaker, ...Object.values(relation ?? {})].join(" ")).filter(
+    (term) => !own.includes(term),
+  );
+  const asks = /[?？؟]/.test(text) || undefined;
   return compact({
     kind,
     session,
     tags,
     metadata,
-    terms: termsOf(`${key} ${speaker} ${text}`),
+    speaker,
+    importance,
+    asks,
+    terms: [...named, ...own],
     early: showsEarly(content),
   });
 }
@@ -43,13 +58,23 @@ export function quantize(vector: ArrayLike<number>): Int8Array {
   return bytes;
 }
 
-export interface Search {
+/** Which of a space's memories a search can see. */
+export interface Scope {
   revision: number;
   moment: Moment;
   filter: Filter;
+}
+
+/**
+ * The candidates are the best `depth` by BM25, the best `depth` by cosine, and the best `depth` by their sum among
+ * episodes close to the periods. Ties go to the later revision. Then come the two turns on either side of each of
+ * those, and the memories in `ids`.
+ */
+export interface Search extends Scope {
   terms: string[];
   vector?: Int8Array;
-  /** How many of the best by keywords, and of the best by similarity, to return. Ties go to the later revision. */
+  periods: Period[];
+  ids: string[];
   depth: number;
 }
 
@@ -63,6 +88,16 @@ export interface Candidate {
   frequencies: number[];
   /** The cosine with the search's vector, if both have one. */
   similarity?: number;
+  validFrom: number;
+  episodic: boolean;
+  turn?: { session: string; asks: boolean };
+  /** For a turn among the best, the revisions of those beside it, nearest first, with a gap for one that is not seen. */
+  before?: (number | undefined)[];
+  after?: (number | undefined)[];
+  speaker?: string;
+  importance?: number;
+  /** How often it had been used by the search's revision. */
+  uses: number;
 }
 
 /** Counts over the memories that the search can see: in that space, at that moment, within that filter. */
@@ -75,6 +110,8 @@ export interface Statistics {
 }
 
 export interface Findings {
+  /** How far the index had got. */
+  revision: number;
   candidates: Candidate[];
   statistics: Statistics;
   /** How many of the memories that the search can see have no vector yet. */

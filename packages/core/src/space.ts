@@ -116,6 +116,41 @@ export class Space {
     return this.#call("recall", { ...options, query });
   }
 
+  /** The current picture of the space in at most `maxChars`: pinned memories, procedures, keyed facts, then the rest. */
+  profile(options: Options<"profile"> = {}): Promise<Output<"profile">> {
+    return this.#call("profile", options);
+  }
+
+  /**
+   * The profile, a session's summary and last turns, and what a query recalls, fenced as data within a token budget.
+   *
+   * @example
+   * const { text } = await ana.context("plan my trip", { session: "s1", maxTokens: 1000 });
+   */
+  context(query: string, options?: Options<"context", "query">): Promise<Output<"context">> {
+    return this.#call("context", { ...options, query });
+  }
+
+  /** Walks the relations around an entity, in both directions, up to `depth` steps. */
+  related(entity: string, options?: Options<"related", "entity">): Promise<Output<"related">> {
+    return this.#call("related", { ...options, entity });
+  }
+
+  /** Records that the agent relied on some memories. They rank a little higher from then on. */
+  markUsed(ids: string | string[], options?: Options<"markUsed", "ids">): Promise<Output<"markUsed">> {
+    return this.#call("markUsed", { ...options, ids: Array.isArray(ids) ? ids : [ids] });
+  }
+
+  /** What a read with `trace: true` was asked, what it returned from this space, and which of that was used. */
+  trace(id: string, options?: Options<"trace", "id">): Promise<Output<"trace">> {
+    return this.#call("trace", { ...options, id });
+  }
+
+  /** Each time that a memory was returned by a traced read, and each time that it was marked as used. */
+  usage(id: string, options?: Options<"usage", "id">): Promise<Output<"usage">> {
+    return this.#call("usage", { ...options, id });
+  }
+
   /** Checks every event against the hash chain. Damage is reported in the result, not thrown. */
   verify(options: Options<"verify"> = {}): Promise<Output<"verify">> {
     return this.#call("verify", options);

@@ -6,8 +6,8 @@ import { spanOf, type Version } from "./version.ts";
 export class State {
   readonly #versions = new Map<string, Version>();
   readonly #labelled = new Map<string, Set<string>>();
-  /** Which of the ids that an `erase` names were erased before. */
-  readonly erased = new Set<string>();
+  /** Which of the labels that the steps ask about are on earlier events. */
+  readonly marks = new Set<string>();
   /** How many memories the space has, loaded for `eraseAll` alone. */
   count = 0;
   #newest = 0;

@@ -24,6 +24,15 @@ export class Store {
     return this.#backend.callStore("recall", { ...options, spaces, query });
   }
 
+  /** A context whose profile and session come from the first space, with memories recalled from all of them. */
+  context(
+    spaces: string[],
+    query: string,
+    options?: Omit<StoreInput<"context">, "spaces" | "query">,
+  ): Promise<StoreOutput<"context">> {
+    return this.#backend.callStore("context", { ...options, spaces, query });
+  }
+
   /** The spaces that have events, by name. */
   spaces(options: StoreInput<"spaces"> = {}): Promise<StoreOutput<"spaces">> {
     return this.#backend.callStore("spaces", options);

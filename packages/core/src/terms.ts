@@ -37,6 +37,10 @@ export function wordsOf(text: string): string[] {
   return words;
 }
 
+export function isFunctionWord(word: string): boolean {
+  return FUNCTION_WORDS.has(word);
+}
+
 /** The terms under which a text is indexed. */
 export function termsOf(text: string): string[] {
   return wordsOf(text).map((word) => stemmer(word));
@@ -45,6 +49,6 @@ export function termsOf(text: string): string[] {
 /** The distinct terms that a query searches for. */
 export function queryTermsOf(query: string): string[] {
   const words = wordsOf(query);
-  const telling = words.filter((word) => !FUNCTION_WORDS.has(word));
+  const telling = words.filter((word) => !isFunctionWord(word));
   return [...new Set((telling.length > 0 ? telling : words).map((word) => stemmer(word)))];
 }

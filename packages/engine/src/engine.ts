@@ -20,14 +20,19 @@ import {
 } from "@annalist/core";
 import type { Ports } from "./ports.ts";
 import { Projectors } from "./project/projectors.ts";
+import { trace, usage } from "./read/audit.ts";
+import { context } from "./read/context.ts";
 import { diff } from "./read/diff.ts";
 import { feed } from "./read/feed.ts";
+import { related } from "./read/graph.ts";
 import { history } from "./read/history.ts";
 import { get, list } from "./read/memories.ts";
+import { profile } from "./read/profile.ts";
 import { recall } from "./read/recall.ts";
 import type { Reader } from "./read/snapshot.ts";
 import { verify } from "./read/verify.ts";
 import { commands } from "./write/commands.ts";
+import { traced } from "./write/trace.ts";
 import { Writer } from "./write/writer.ts";
 
 type Handlers = { [Name in keyof Operations]: (space: string, request: Request<Name>) => Promise<Output<Name>> };
@@ -52,13 +57,23 @@ export class Engine implements Backend {
     const projectors = new Projectors(ports, closing);
     const reader = { ...ports, ...settings, projectors, closing };
     this.reader = reader;
+    const writer = new Writer(ports, projectors);
+    const recallFrom = (spaces: string[], request: Request<"recall">): Promise<Output<"recall">> =>
+      traced(writer, spaces, request, (...given) => recall(reader, ...given));
+    const contextFrom = (spaces: string[], request: Request<"context">): Promise<Output<"context">> =>
+      traced(writer, spaces, request, (...given) => context(reader, ...given));
     this.#handlers = {
-      ...commands(new Writer(ports, projectors), projectors),
+      ...commands(writer, projectors),
       get: (space, request) => get(reader, space, request),
       list: (space, request) => list(reader, space, request),
       history: (space, request) => history(reader, space, request),
       diff: (space, request) => diff(reader, space, request),
-      recall: (space, request) => recall(reader, [space], request),
+      recall: (space, request) => recallFrom([space], request),
+      context: (space, request) => contextFrom([space], request),
+      profile: (space, request) => profile(reader, space, request),
+      related: (space, request) => related(reader, space, request),
+      trace: (space, request) => trace(reader, space, request),
+      usage: (space, request) => usage(reader, space, request),
       verify: (space, request) => verify(ports, space, request),
     };
 
@@ -78,7 +93,8 @@ export class Engine implements Backend {
       };
     };
     this.#storeHandlers = {
-      recall: ({ spaces, ...request }) => recall(reader, spaces, request),
+      recall: ({ spaces, ...request }) => recallFrom(spaces, request),
+      context: ({ spaces, ...request }) => contextFrom(spaces, request),
       spaces: async ({ prefix }) => ({
         spaces: await each(prefix, async (space) => ({ space, revision: (await ports.log.head(space)).revision })),
       }),

@@ -1,4 +1,4 @@
-import type { ClearEvent, Entry, Findings, Moment, Search, Span, Version } from "@annalist/core";
+import type { ClearEvent, Entry, Findings, Moment, Scope, Search, Span, Version } from "@annalist/core";
 
 // Everything the engine needs from outside. test/contracts holds each adapter to what is promised here.
 
@@ -57,6 +57,8 @@ export interface Filed {
   slot?: string;
   labels: string[];
   early: boolean;
+  /** Its place in the profile, if it has one. */
+  priority?: number;
 }
 export type Row = Version<Filed>;
 
@@ -69,19 +71,22 @@ export type MemoryChange =
 export interface RowQuery {
   revision: number;
   ids?: string[];
-  label?: string;
+  /** Only those with any of these. */
+  labels?: string[];
   /** Only those for which `isVisible` holds. */
   moment?: Moment;
   /** Only memories created after this revision. */
   after?: number;
+  /** The default is order of creation. By priority, highest then newest first, leaves out those that have none. */
+  order?: "newest" | "priority";
+  offset?: number;
   limit?: number;
 }
 
 /** Every version of every memory, and marks that find events by label. A purge leaves the marks. */
 export interface MemoryModel extends ReadModel<MemoryChange> {
-  /** In order of creation. */
   find(space: string, query: RowQuery): Promise<Row[]>;
-  count(space: string, revision: number): Promise<number>;
+  count(space: string, query: RowQuery): Promise<number>;
   /** Of a slot's versions at `revision` that last any time: the last to start by `at`, then the `later` next. */
   holders(space: string, slot: string, query: { revision: number; at: number; later: number }): Promise<Row[]>;
   /** Every version up to `revision` of a memory or a slot, in order of revision. */
@@ -98,6 +103,7 @@ export interface SearchChange {
   entry?: Entry | null;
   spans?: (Span & { id: string })[];
   purge?: string[] | "all";
+  used?: string[];
 }
 
 export interface Embedding {
@@ -110,6 +116,8 @@ export interface Embedding {
 /** One index serves one embedder, so vectors of two models never meet. */
 export interface SearchIndex extends ReadModel<SearchChange> {
   search(space: string, search: Search): Promise<Findings>;
+  /** Who speaks in the memories of a scope. */
+  speakers(space: string, scope: Scope): Promise<string[]>;
   /** Entries with no vector: those that have failed least first, then by revision. */
   unembedded(space: string, limit: number): Promise<{ id: string; revision: number; failures: number }[]>;
   countUnembedded(space: string): Promise<number>;
@@ -122,8 +130,15 @@ export interface Embedder {
   /** Names the model and its precision. Another id means another index. */
   id: string;
   dimensions: number;
+  /** The cosine that unrelated texts rarely pass with this model. The default is 0.2. */
+  minSimilarity?: number;
   /** Throw an `AnnalistError` with the code `unavailable` to say that no text would succeed just now. */
   embed(texts: string[]): Promise<Float32Array[]>;
+}
+
+/** Scores how well each text answers a query, higher being better. For the past to stay fixed, it must be deterministic. */
+export interface Reranker {
+  rerank(query: string, texts: string[]): Promise<number[]>;
 }
 
 /** Lets processes take turns to write. It is for fairness only: expected revisions keep writes correct without it. */
@@ -148,6 +163,8 @@ export interface Storage {
 
 export interface Ports extends Storage {
   embedder?: Embedder;
+  reranker?: Reranker;
+  tokenCounter(): Promise<(text: string) => number>;
   /** Milliseconds since the epoch. */
   clock(): number;
   warn(message: string): void;

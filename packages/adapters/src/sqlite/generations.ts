@@ -37,8 +37,11 @@ export class Generations {
   }
 
   /** Finds the generation and reads it in one transaction, so that a swap cannot come between. */
-  read<T>(space: string, work: (generation: number) => T): Promise<T> {
-    return this.#db.read(() => work(this.#find(space).id));
+  read<T>(space: string, work: (generation: number, checkpoint: number) => T): Promise<T> {
+    return this.#db.read(() => {
+      const { id, revision } = this.#find(space);
+      return work(id, revision);
+    });
   }
 
   write<T>(space: string, work: (generation: number) => T): Promise<T> {

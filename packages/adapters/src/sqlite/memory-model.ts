@@ -18,12 +18,16 @@ export const MEMORIES_LAYOUT: Layout = {
       expires INTEGER NOT NULL,
       early INTEGER NOT NULL,
       slot TEXT,
+      priority REAL,
       clear TEXT NOT NULL,
       sealed BLOB NOT NULL
     );
     CREATE INDEX versions_in_order ON versions (generation, created, revision);
     CREATE INDEX versions_by_id ON versions (generation, id, until);
     CREATE INDEX versions_by_slot ON versions (generation, slot, valid_from, revision) WHERE slot IS NOT NULL;
+    CREATE INDEX versions_by_priority
+      ON versions (generation, priority, created, revision, until, valid_from, valid_to, expires, early)
+      WHERE priority IS NOT NULL;
     CREATE TABLE labels (
       generation INTEGER, label TEXT, created INTEGER, revision INTEGER,
       PRIMARY KEY (generation, label, created, revision)
@@ -41,6 +45,30 @@ const VISIBLE = `(valid_from <= coalesce(:validAt, :at) OR (early AND :validAt I
 const BY_ID = "versions INDEXED BY versions_by_id";
 const BY_SLOT = "versions INDEXED BY versions_by_slot";
 
+const ORDERS = { oldest: "created", newest: "created DESC", priority: "priority DESC, created DESC" };
+
+/** The rows that a query selects, as SQL from `FROM` on, and its parameters. */
+function selection(generation: number, query: RowQuery): [string, object] {
+  const { revision, ids, labels, moment, after, order = "oldest", offset = 0, limit = -1 } = query;
+  // One label's rows come in order from its index. Those of several are gathered first, since a row may have two of them.
+  const one = labels?.length === 1;
+  const labelled = `(SELECT DISTINCT generation, created, revision FROM labels
+    WHERE generation = :generation AND label IN (SELECT value FROM json_each(:labels)))`;
+  const joined = `${one ? "labels" : labelled} CROSS JOIN versions USING (generation, created, revision)`;
+  const conditions = [
+    CURRENT,
+    after !== undefined && "created > :after",
+    one && "label = :label",
+    ids && "id IN (SELECT value FROM json_each(:ids))",
+    moment && VISIBLE,
+    order === "priority" && "priority IS NOT NULL",
+  ];
+  const sql = `${labels ? joined : ids ? BY_ID : "versions"} WHERE ${conditions.filter(Boolean).join(" AND ")}
+    ORDER BY ${ORDERS[order]} LIMIT :limit + 0 OFFSET :offset + 0`;
+  const lists = { ids: JSON.stringify(ids), labels: JSON.stringify(labels), label: labels?.[0] };
+  return [sql, { generation, revision, after, offset, limit, at: moment?.at, validAt: moment?.validAt, ...lists }];
+}
+
 export function memoryModel(
   db: Database,
   generations = new Generations(db, ["versions", "labels", "marks"]),
@@ -54,36 +82,26 @@ export function memoryModel(
         return row;
       });
 
-  function find(generation: number, { revision, ids, label, moment, after = 0, limit = -1 }: RowQuery): Row[] {
-    const source = label
-      ? "labels CROSS JOIN versions USING (generation, created, revision)"
-      : ids
-        ? BY_ID
-        : "versions";
-    const conditions = [
-      CURRENT,
-      "created > :after",
-      label && "label = :label",
-      ids && "id IN (SELECT value FROM json_each(:ids))",
-      moment && VISIBLE,
-    ];
-    const times = { at: moment?.at, validAt: moment?.validAt };
-    const parameters = { generation, revision, ids: JSON.stringify(ids), label, after, limit, ...times };
-    return select(
-      `${source} WHERE ${conditions.filter(Boolean).join(" AND ")} ORDER BY created LIMIT :limit + 0`,
-      parameters,
-    );
-  }
-
   function insert(generation: number, row: Row): void {
     const { standing, created, revision, content } = row;
     const { from, to, expires } = spanOf(standing);
     const close = `UPDATE ${BY_ID} SET until = ? WHERE generation = ? AND id = ? AND until = ?`;
     if (created < revision) db.run(close, revision, generation, standing.id, NEVER);
     const clear = JSON.stringify({ ...row, content: { ...content, sealed: undefined } });
-    const values = [standing.id, created, revision, NEVER, from, to, expires, Number(content.early), content.slot];
+    const values = [
+      standing.id,
+      created,
+      revision,
+      NEVER,
+      from,
+      to,
+      expires,
+      Number(content.early),
+      content.slot,
+      content.priority,
+    ];
     db.run(
-      "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       generation,
       values,
       clear,
@@ -124,12 +142,14 @@ export function memoryModel(
       return moved;
     },
 
-    find: (space, query) => generations.read(space, (generation) => find(generation, query)),
+    find: (space, query) => generations.read(space, (generation) => select(...selection(generation, query))),
 
-    count: (space, revision) =>
+    count: (space, query) =>
       generations.read(space, (generation) => {
-        const sql = `SELECT count(*) AS count FROM versions WHERE ${CURRENT}`;
-        return db.one<{ count: number }>(sql, { generation, revision })?.count ?? 0;
+        const [sql, parameters] = selection(generation, query);
+        return (
+          db.one<{ count: number }>(`SELECT count(*) AS count FROM (SELECT 1 FROM ${sql})`, parameters)?.count ?? 0
+        );
       }),
 
     holders: (space, slot, query) =>

@@ -12,6 +12,7 @@ import { LRUCache } from "lru-cache";
 import { Corpus } from "./corpus.ts";
 import type { Database, Layout } from "./database.ts";
 import { GENERATIONS_SCHEMA, Generations } from "./generations.ts";
+import { scan } from "./scan.ts";
 
 // The file is a journal, and a search runs on the corpus that it folds into, in memory. Terms and vectors are sealed
 // under their memory's key, so an erasure also reaches drafts and the indexes of embedders that are no longer in use.
@@ -77,9 +78,9 @@ export function searchIndex(
     );
 
   /** Folds in what this or another process has written since the last search. */
-  const load = new Lanes(async (space): Promise<Corpus> => {
+  const load = new Lanes(async (space): Promise<Loaded & { checkpoint: number }> => {
     for (let loaded = cache.get(space); ; await breathe()) {
-      const { state, changes, vectors } = await generations.read(space, (generation) => {
+      const { state, changes, vectors, checkpoint } = await generations.read(space, (generation, checkpoint) => {
         const state =
           loaded?.generation === generation ? loaded : { corpus: new Corpus(), generation, revision: 0, position: 0 };
         const next = <Row>(table: string, cursor: "revision" | "position"): Row[] =>
@@ -91,7 +92,7 @@ export function searchIndex(
         const changes = next<JournalRow & { clear: string }>("changes", "revision");
         // A vector is read only once its entry has been.
         const vectors = changes.length < PAGE ? next<JournalRow & { position: number }>("vectors", "position") : [];
-        return { state, changes, vectors };
+        return { state, changes, vectors, checkpoint };
       });
       const keyring = await keyringOf(space, [...changes.filter(({ sealed }) => sealed), ...vectors]);
       for (const { revision, id, clear, sealed } of changes) {
@@ -108,18 +109,22 @@ export function searchIndex(
       loaded = { ...state };
       if (changes.length === PAGE || vectors.length === PAGE) continue;
       cache.set(space, loaded);
-      return loaded.corpus;
+      return { ...loaded, checkpoint };
     }
   }).run;
 
-  function record(generation: number, { revision, id, entry, spans, purge }: SearchChange, keyring: Keyring): void {
+  function record(
+    generation: number,
+    { revision, id, entry, spans, purge, used }: SearchChange,
+    keyring: Keyring,
+  ): void {
     if (purge === "all") generations.empty(generation);
     else if (purge) {
       const sql = "DELETE FROM unembedded WHERE generation = ? AND id IN (SELECT value FROM json_each(?))";
       db.run(sql, generation, JSON.stringify(purge));
     }
     const sealed = entry ? seal(keyring.key(id), JSON.stringify(entry)) : null;
-    const clear = JSON.stringify({ spans, purge, entry: entry ? undefined : entry });
+    const clear = JSON.stringify({ spans, purge, used, entry: entry ? undefined : entry });
     db.run("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", generation, revision, id, clear, sealed);
     if (entry && settings.model) db.run("INSERT INTO unembedded VALUES (?, ?, ?, 0)", generation, revision, id);
   }
@@ -135,7 +140,12 @@ export function searchIndex(
   return {
     checkpoint: (space) => generations.checkpoint(space),
     rebuild: (space, fill) => generations.rebuild(space, (draft) => fill(searchIndex(db, keys, settings, draft))),
-    search: async (space, search) => (await load(space)).search(search),
+    speakers: async (space, scope) => (await load(space)).corpus.speakers(scope),
+
+    async search(space, search) {
+      const { corpus, checkpoint } = await load(space);
+      return { revision: checkpoint, ...scan(corpus, search) };
+    },
 
     async apply(space, from, to, changes) {
       const keyring = await keyringOf(

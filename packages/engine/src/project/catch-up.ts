@@ -1,4 +1,4 @@
-import { AnnalistError, type MemoryEvent } from "@annalist/core";
+import { AnnalistError, isAudit, type MemoryEvent } from "@annalist/core";
 import { readChain } from "../chain.ts";
 import type { Head, Ports, ReadModel, SealedEvent } from "../ports.ts";
 import { keyringFor } from "../seal.ts";
@@ -46,5 +46,5 @@ export async function catchUp<Change>(
 export function purgedBy(event: MemoryEvent): string[] | "all" | undefined {
   if (event.type === "erased") return event.ids;
   if (event.type === "cleared") return "all";
-  return event.payload === null ? [event.id] : undefined;
+  return event.payload === null && !isAudit(event) ? [event.id] : undefined;
 }

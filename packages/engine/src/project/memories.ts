@@ -1,5 +1,5 @@
-import { evolve, label, labelsOf, showsEarly } from "@annalist/core";
-import { readPages } from "../chain.ts";
+import { evolve, isAudit, label, labelsOf, priorityOf, showsEarly } from "@annalist/core";
+import { eventsAt, readPages } from "../chain.ts";
 import { blind } from "../hashes.ts";
 import type { Filed, MemoryChange, MemoryModel, Storage } from "../ports.ts";
 import { type Projection, purgedBy, type Replayed } from "./catch-up.ts";
@@ -17,9 +17,18 @@ export function projectMemories({ log, keys }: Storage, space: string, model: Me
     }
   }
 
+  /** A query or a reason may quote the memory that it led to, so their keys go with that memory's. */
+  async function auditsOf(erased: string[], events: Replayed[], from: number): Promise<string[]> {
+    const marks = await Promise.all(erased.map((id) => model.marks(space, blind(space, label.usage(id)), from)));
+    const earlier = await eventsAt(log, space, [...new Set(marks.flat())]);
+    const doomed = new Set(erased);
+    const inPage = events.filter((event) => isAudit(event) && event.ids.some((id) => doomed.has(id)));
+    return [...earlier.map(({ clear }) => clear.id), ...inPage.map(({ id }) => id)];
+  }
+
   return async (events, from) => {
     const erased = events.flatMap((event) => (event.type === "erased" ? event.ids : []));
-    if (erased.length > 0) await keys.destroy(space, erased);
+    if (erased.length > 0) await keys.destroy(space, [...erased, ...(await auditsOf(erased, events, from))]);
     const cleared = events.findLast(({ type }) => type === "cleared");
     if (cleared) await destroyAll(cleared.revision, from);
 
@@ -58,6 +67,7 @@ function file(event: Replayed): Filed | undefined {
       blind(event.space, name),
     ),
     early: showsEarly(content),
+    priority: priorityOf(content),
   };
 }
 
@@ -66,5 +76,8 @@ function marksOf(event: Replayed): string[] {
     ...(event.idempotency ? [label.idempotency(event.idempotency)] : []),
     ...(event.type === "erased" ? event.ids.map(label.erased) : []),
     ...(event.type === "cleared" ? [label.cleared] : []),
+    ...(isAudit(event) ? event.ids.map(label.usage) : []),
+    ...(event.type === "recalled" ? [label.trace(event.id)] : []),
+    ...(event.type === "used" && event.trace !== undefined ? [label.trace(event.trace)] : []),
   ];
 }

@@ -6,6 +6,7 @@ import { purgedBy } from "./catch-up.ts";
 export function projectSearch(events: MemoryEvent[]): SearchChange[] {
   return events.flatMap((event): SearchChange | [] => {
     const { revision, id } = event;
+    if (event.type === "used") return { revision, id, used: event.ids };
     const purge = purgedBy(event);
     if (!("standings" in event)) return purge ? { revision, id, purge } : [];
     const content = event.payload?.content;

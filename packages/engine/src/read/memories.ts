@@ -69,8 +69,8 @@ export async function list(reader: Reader, space: string, request: Request<"list
   const snapshot = await snapshotOf(reader, space, from?.snapshot ?? asOf);
   const matches = matcher(filter);
 
-  const session = filter.session === undefined ? undefined : blind(space, label.session(filter.session));
-  const query = { revision: snapshot.revision, moment: momentOf(snapshot, validAt), label: session };
+  const labels = filter.session === undefined ? undefined : [blind(space, label.session(filter.session))];
+  const query = { revision: snapshot.revision, moment: momentOf(snapshot, validAt), labels };
   const memories: Memory[] = [];
   let after = from?.after ?? 0;
   for await (const rows of scan(reader, space, { ...query, after, limit: limit + 1 })) {

@@ -1,9 +1,13 @@
+import { messageOf } from "@annalist/core";
+
 /** One deadline shared by all that a read waits for. It also ends when the store closes. */
 export class Patience {
+  readonly #ms: number;
   readonly #deadline: number;
   readonly #closing: AbortSignal;
 
   constructor(ms: number, closing: AbortSignal) {
+    this.#ms = ms;
     this.#deadline = performance.now() + ms;
     this.#closing = closing;
   }
@@ -20,5 +24,13 @@ export class Patience {
         this.#closing.removeEventListener("abort", giveUp);
       });
     });
+  }
+
+  /** For work that a read can do without: its result, or why there is none. */
+  attempt<T>(who: string, work: Promise<T>): Promise<{ value?: T; trouble?: string }> {
+    return this.waitFor(work).then(
+      (value) => (value === undefined ? { trouble: `${who} took more than ${this.#ms} ms` } : { value }),
+      (error) => ({ trouble: messageOf(error) || `${who} failed` }),
+    );
   }
 }

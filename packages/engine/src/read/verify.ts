@@ -1,4 +1,4 @@
-import { AnnalistError, type ClearEvent, type Payload, type Request, type Verification } from "@annalist/core";
+import { AnnalistError, type ClearEvent, isAudit, type Payload, type Request, type Verification } from "@annalist/core";
 import { damaged, flawOf, type Predecessor, payloadFlawOf, readPages } from "../chain.ts";
 import { type Link, ORIGIN, type Ports } from "../ports.ts";
 import { keyringFor } from "../seal.ts";
@@ -21,7 +21,7 @@ export class Verifier {
     this.#refuse(flawOf(this.#space, this.#last, clear));
     const event = { ...clear, payload: open() };
     this.#refuse(payloadFlawOf(event));
-    if (event.payload === null) this.#withheld.add(event.id);
+    if (event.payload === null && !isAudit(event)) this.#withheld.add(event.id);
     if (event.type === "erased") for (const id of event.ids) this.#withheld.delete(id);
     if (event.type === "cleared") this.#withheld.clear();
     this.#last = clear;

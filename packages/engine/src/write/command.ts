@@ -74,10 +74,10 @@ export function decideCommand(
   const idempotency = idempotencyKey === undefined ? undefined : hashKey(space, idempotencyKey);
   let last = head;
   let bytes = 0;
-  const events = recorded.map(({ fact, content, step }): MemoryEvent => {
+  const events = recorded.map(({ fact, content, trace, step }): MemoryEvent => {
     // Each step's hash is sealed with its own memory, so erasing that memory leaves nothing to test a guess against.
     const request = idempotency && digestOf(step);
-    const payload = compact({ salt: randomBytes(16).toString("base64url"), content, reason, request });
+    const payload = compact({ salt: randomBytes(16).toString("base64url"), content, trace, reason, request });
     const position = { space, revision: last.revision + 1, commit: place.revision, recordedAt: now };
     const proof = { digest: digestOf(payload), previous: last.hash };
     const hashed = compact({ format: EVENT_FORMAT, ...position, actor, idempotency, ...fact, ...proof } as const);
@@ -124,6 +124,8 @@ const RECORDS: Record<Step["type"], Fact["type"][]> = {
   reinstate: ["reinstated", "confirmed"],
   erase: ["erased"],
   eraseAll: ["cleared"],
+  trace: ["recalled"],
+  markUsed: ["used"],
 };
 
 function hashKey(space: string, idempotencyKey: string): string {
@@ -131,7 +133,7 @@ function hashKey(space: string, idempotencyKey: string): string {
 }
 
 /** Short enough to cite in a prompt. The time comes first so that indexes grow at one end. */
-function newId(now: string): string {
+export function newId(now: string): string {
   return (
     millis(now).toString(36) +
     randomInt(2 ** 48 - 1)

@@ -3,7 +3,8 @@ import type { Projectors } from "../project/projectors.ts";
 import type { Outcome } from "./command.ts";
 import type { Writer } from "./writer.ts";
 
-type Write = "remember" | "rememberMany" | "observe" | "revise" | "forget" | "reinstate" | "erase" | "eraseAll";
+type Write =
+  "remember" | "rememberMany" | "observe" | "revise" | "forget" | "reinstate" | "erase" | "eraseAll" | "markUsed";
 type Commands = { [Name in Write]: (space: string, request: Request<Name>) => Promise<Output<Name>> };
 
 /** Each write operation as steps for the writer, and their outcomes as its result. */
@@ -39,6 +40,10 @@ export function commands(writer: Writer, projectors: Projectors): Commands {
     reinstate: (space, { id, ...options }) => one(space, { type: "reinstate", id }, options).then(written),
     erase: (space, { ids, ...options }) => erase(space, { type: "erase", ids }, options),
     eraseAll: (space, options) => erase(space, { type: "eraseAll" }, options),
+    markUsed: async (space, { ids, trace, ...options }) => {
+      const { revision, recordedAt } = await one(space, { type: "markUsed", ids, trace }, options);
+      return { revision, recordedAt };
+    },
   };
 }
 

@@ -46,18 +46,20 @@ export async function loadState(
     if (content.key !== undefined) return holders(content.key, validFrom);
     const saying = sayings(content, origin, step.draft.expiresAt).at(-1);
     const moment = { at: ALWAYS, validAt: millis(validFrom) };
-    return saying ? find({ label: blind(space, saying), moment, limit: TWINS }) : [];
+    return saying ? find({ labels: [blind(space, saying)], moment, limit: TWINS }) : [];
   };
   await load(steps.flatMap(neighbours));
 
+  const loadMark = async (name: string): Promise<void> => {
+    if ((await memories.marks(space, blind(space, name), revision)).length > 0) state.marks.add(name);
+  };
   for (const step of steps) {
-    if (step.type === "eraseAll") state.count = await memories.count(space, revision);
+    if (step.type === "eraseAll") state.count = await memories.count(space, { revision });
+    if (step.type === "markUsed" && step.trace !== undefined) await loadMark(label.trace(step.trace));
     if (step.type !== "erase") continue;
-    for (const id of step.ids.filter((id) => !state.find(id))) {
-      if ((await memories.marks(space, blind(space, label.erased(id)), revision)).length > 0) state.erased.add(id);
-    }
+    for (const id of step.ids) if (!state.find(id)) await loadMark(label.erased(id));
     for (let sources = step.ids; sources.length > 0; ) {
-      const derived = await load(sources.map((id) => find({ label: blind(space, label.derivedFrom(id)) })));
+      const derived = await load([find({ labels: sources.map((id) => blind(space, label.derivedFrom(id))) })]);
       sources = derived.map(({ standing }) => standing.id);
     }
   }

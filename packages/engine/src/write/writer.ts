@@ -119,13 +119,13 @@ export class Writer {
   }
 }
 
-/** Commands that only add memories can share one state and one sync. Any other goes alone. */
+/** Commands that only add memories or traces can share one state and one sync. Any other goes alone. */
 function nextGroup(queue: Waiting[]): Waiting[] {
   const keys = new Set<string>();
   let steps = 0;
   const stop = queue.findIndex(({ steps: { length, 0: step }, options: { idempotencyKey } }) => {
     steps += length;
-    if (step?.type !== "remember" || steps > limits.batch) return true;
+    if ((step?.type !== "remember" && step?.type !== "trace") || steps > limits.batch) return true;
     // A retry must wait to find its first try in the log.
     return idempotencyKey !== undefined && keys.size === keys.add(idempotencyKey).size;
   });

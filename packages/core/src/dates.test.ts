@@ -1,0 +1,45 @@
+import { expect, test } from "vitest";
+import { periodsOf } from "./dates.ts";
+
+const FRIDAY = Date.parse("2026-12-25T23:00Z");
+const days = (query) =>
+  periodsOf(query, FRIDAY).map(({ from, to }) =>
+    [from, to - 1].map((time) => new Date(time).toISOString().slice(0, 10)).join(" "),
+  );
+
+test.each([
+  ["in May 2023", "2023-05-01 2023-05-31"],
+  ["on 8 May, 2023", "2023-05-08 2023-05-08"],
+  ["on 2024-02-29", "2024-02-29 2024-02-29"],
+  ["from 3 March 2024 to 9 March 2024", "2024-03-03 2024-03-09"],
+  ["in 2022", "2022-01-01 2022-12-31"],
+  ["yesterday", "2026-12-24 2026-12-24"],
+  ["last week", "2026-12-14 2026-12-20"],
+  ["this week", "2026-12-21 2026-12-27"],
+  ["three weeks ago", "2026-11-30 2026-12-06"],
+  ["last month", "2026-11-01 2026-11-30"],
+  ["two months ago", "2026-10-01 2026-10-31"],
+  ["last year", "2025-01-01 2025-12-31"],
+  ["in the past 3 days", "2026-12-22 2026-12-25"],
+  ["in the last 2 weeks", "2026-12-11 2026-12-25"],
+  ["on Monday", "2026-12-21 2026-12-21"],
+])("what happened %s?", (phrase, period) => {
+  expect(days(`what happened ${phrase}?`)).toEqual([period]);
+});
+
+test("a month with no year is that month in each recent year", () => {
+  expect(days("what happened in February?").slice(0, 3)).toEqual([
+    "2026-02-01 2026-02-28",
+    "2025-02-01 2025-02-28",
+    "2024-02-01 2024-02-29",
+  ]);
+});
+
+test.each([
+  "what may she do?",
+  "she sat in the sun",
+  "where does she live now?",
+  "friends for 4 years",
+  "build 41 failed at 5",
+  "error 2023",
+])("%s names no period", (query) => expect(days(query)).toEqual([]));

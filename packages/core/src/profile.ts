@@ -1,0 +1,19 @@
+import type { Content } from "./memory.ts";
+
+const SUMMARY = "summary:";
+
+/** The key under which a session's summary is kept. */
+export function summaryKey(session: string): string {
+  return SUMMARY + session;
+}
+
+/**
+ * A memory's place in the profile, highest first: pinned, procedures, keyed facts, then other facts, each by importance.
+ * Turns, documents and summaries are for recall unless pinned. State and untrusted memories have no place at all.
+ */
+export function priorityOf({ kind, key, pinned, importance = 0.5, source }: Content): number | undefined {
+  if (kind === "state" || source?.trust === "untrusted") return undefined;
+  if (!pinned && (kind === "episodic" || kind === "knowledge" || key?.startsWith(SUMMARY))) return undefined;
+  const tier = pinned ? 3 : kind === "procedural" ? 2 : key === undefined ? 0 : 1;
+  return 2 * tier + importance;
+}

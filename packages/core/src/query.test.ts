@@ -1,0 +1,17 @@
+import { expect, test } from "vitest";
+import { readQuery } from "./query.ts";
+
+test.each([
+  ["what is ana's job?", ["Ana"], "what is  job?"],
+  ["did Bo like the banana?", ["Bo Lind"], "did  like the banana?"],
+  ["what will Will cook?", ["Will"], "what will  cook?"],
+  ["what will she cook?", [], "what will she cook?"],
+  ["ask c++ (bot) about tea", ["c++ (bot)"], "ask  about tea"],
+  ["who is Ana?", ["Ana"], "who is Ana?"],
+])("%s names %j", (query, speakers, topic) => {
+  expect(readQuery(query, ["Ana", "Bo Lind", "Will", "c++ (bot)"], 0)).toMatchObject({ speakers, topic });
+});
+
+test("a speaker called April is not a month", () => {
+  expect(readQuery("what did April cook?", ["April"], 0).periods).toEqual([]);
+});

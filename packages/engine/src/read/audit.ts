@@ -1,0 +1,64 @@
+import {
+  AnnalistError,
+  type ClearEvent,
+  compact,
+  label,
+  type Output,
+  parse,
+  quote,
+  type Request,
+  snapshot as snapshotSchema,
+} from "@annalist/core";
+import { eventsAt } from "../chain.ts";
+import { blind } from "../hashes.ts";
+import type { SealedEvent } from "../ports.ts";
+import { openEvents } from "../seal.ts";
+import { presentRows } from "./memories.ts";
+import { type Reader, revisionIn, snapshotOf } from "./snapshot.ts";
+
+async function marked(
+  { log, memories }: Reader,
+  space: string,
+  name: string,
+  revision: number,
+): Promise<SealedEvent[]> {
+  return eventsAt(log, space, await memories.marks(space, blind(space, name), revision));
+}
+
+/** What a traced read was asked and what it returned from this space, with the memories as they were then. */
+export async function trace(reader: Reader, space: string, { id, asOf }: Request<"trace">): Promise<Output<"trace">> {
+  const { revision } = await snapshotOf(reader, space, asOf);
+  const [event, ...uses] = await openEvents(reader.keys, space, await marked(reader, space, label.trace(id), revision));
+  if (event?.type !== "recalled") throw new AnnalistError("not_found", `id: this space has no trace ${quote(id)}`);
+  const recorded = event.payload?.trace;
+  if (!recorded)
+    throw new AnnalistError(
+      "not_found",
+      `id: the trace ${id} was erased, with a memory that it returned or with its space`,
+    );
+
+  const { scores, ...asked } = recorded;
+  const then = parse(snapshotSchema, asked.options.asOf, "asOf");
+  const rows = await reader.memories.find(space, { revision: revisionIn(then, space), ids: event.ids });
+  const memories = new Map((await presentRows(reader, space, rows, then)).map((memory) => [memory.id, memory]));
+  const used = new Set(uses.flatMap((use) => (use.type === "used" ? use.ids : [])));
+  const hits = event.ids.flatMap((id, index) => {
+    const memory = memories.get(id);
+    return memory ? compact({ memory, score: scores?.[index], used: used.has(id) }) : [];
+  });
+  return compact({ id, revision: event.revision, recordedAt: event.recordedAt, actor: event.actor, ...asked, hits });
+}
+
+/** When a memory was retrieved and when it was used. It reads only the clear part of events, so it outlives erasure. */
+export async function usage(reader: Reader, space: string, { id, asOf }: Request<"usage">): Promise<Output<"usage">> {
+  const snapshot = await snapshotOf(reader, space, asOf);
+  const events = (await marked(reader, space, label.usage(id), snapshot.revision)).map(({ clear }) => clear);
+  const occasions = (type: ClearEvent["type"]): Output<"usage">["used"] =>
+    events
+      .filter((event) => event.type === type)
+      .map((event) => {
+        const { revision, recordedAt, actor } = event;
+        return compact({ revision, recordedAt, actor, trace: event.type === "used" ? event.trace : event.id });
+      });
+  return { retrieved: occasions("recalled"), used: occasions("used"), snapshot };
+}

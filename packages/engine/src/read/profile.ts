@@ -1,0 +1,30 @@
+import { type Memory, type Output, profileLine, type Request } from "@annalist/core";
+import { presentRows } from "./memories.ts";
+import { momentOf, type Reader, snapshotOf } from "./snapshot.ts";
+
+const PAGE = 100;
+
+/** Takes whole memories in order of priority. One that does not fit is passed over, until a whole page of them has not. */
+export async function profile(
+  reader: Reader,
+  space: string,
+  { maxChars, asOf, validAt }: Request<"profile">,
+): Promise<Output<"profile">> {
+  const snapshot = await snapshotOf(reader, space, asOf);
+  const query = { revision: snapshot.revision, moment: momentOf(snapshot, validAt), order: "priority" } as const;
+  const total = await reader.memories.count(space, query);
+  const memories: Memory[] = [];
+  let text = "";
+  for (let [offset, before] = [0, -1]; offset < total && memories.length > before; offset += PAGE) {
+    before = memories.length;
+    const rows = await reader.memories.find(space, { ...query, offset, limit: PAGE });
+    for (const memory of await presentRows(reader, space, rows, snapshot)) {
+      const line = profileLine(memory);
+      // The last line's end is not kept, so it does not count.
+      if (text.length + line.length - 1 > maxChars) continue;
+      text += line;
+      memories.push(memory);
+    }
+  }
+  return { text: text.slice(0, -1), memories, omitted: total - memories.length, snapshot };
+}

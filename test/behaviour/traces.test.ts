@@ -1,0 +1,103 @@
+import { describe, expect, test } from "vitest";
+import { backends } from "../support/backends.ts";
+import { archiveOf, collect, failure, storeOn, trigramEmbedder } from "../support/stores.ts";
+
+describe.each(backends)("traces on the $name backend", ({ create }) => {
+  async function drinks() {
+    const store = await storeOn(create(), { embedder: trigramEmbedder("wide", 2000) });
+    const { results } = await store.ana.rememberMany([
+      { text: "Likes green tea" },
+      { text: "Dislikes black tea" },
+      { text: "Owns a bicycle" },
+    ]);
+    return { ...store, ids: results.map(({ id }) => id) };
+  }
+
+  test("a read appends nothing unless it is asked to", async () => {
+    const { ana } = await drinks();
+    expect([(await ana.recall("tea")).trace, (await ana.context("tea")).trace]).toEqual([undefined, undefined]);
+    expect(await collect(ana.events())).toHaveLength(3);
+  });
+
+  test("an auditor can tell a memory that existed from one that was retrieved and one that was used", async () => {
+    const { ana, ids } = await drinks();
+    const { trace } = await ana.recall("green tea", { trace: true, actor: "bot" });
+    await ana.markUsed(ids[0], { trace, reason: "it chose the gift" });
+    const retrieval = { revision: 4, trace, actor: "bot" };
+    expect(await Promise.all(ids.map((id) => ana.usage(id)))).toMatchObject([
+      { retrieved: [retrieval], used: [{ revision: 5, trace }] },
+      { retrieved: [retrieval], used: [] },
+      { retrieved: [], used: [] },
+    ]);
+    expect(await ana.trace(trace)).toMatchObject({
+      operation: "recall",
+      query: "green tea",
+      actor: "bot",
+      hits: [{ used: true }, { used: false }],
+    });
+    expect((await ana.trace(trace, { asOf: 4 })).hits[0].used).toBe(false);
+    expect((await ana.usage(ids[0], { asOf: 3 })).retrieved).toEqual([]);
+  });
+
+  test("a trace replays the exact answer after later changes, and in a store that imported it", async () => {
+    const { memory, ana, ids } = await drinks();
+    const { trace, ...answer } = await ana.recall("tea", {
+      trace: true,
+      weights: { importance: 1 },
+      from: new Date(0),
+    });
+    const { trace: contextTrace, ...context } = await ana.context("tea", { trace: true, maxTokens: 100 });
+    await ana.markUsed(ids[1]);
+    await ana.revise(ids[0], { text: "Likes white tea" });
+    await ana.forget(ids[1]);
+    const copy = await storeOn(create(), { embedder: trigramEmbedder("wide", 2000) });
+    await copy.memory.import(memory.export());
+
+    for (const store of [{ memory, ana }, copy]) {
+      const [recalled, packed] = [await store.ana.trace(trace), await store.ana.trace(contextTrace)];
+      expect(recalled.hits).toEqual(answer.hits.map(({ memory, score }) => ({ memory, score, used: false })));
+      expect(await store.memory.recall(recalled.spaces, recalled.query, recalled.options)).toEqual(answer);
+      expect(await store.memory.context(packed.spaces, packed.query, packed.options)).toEqual(context);
+    }
+  });
+
+  test("a trace of several spaces tells each only of its own memories", async () => {
+    const { memory, ana, ids } = await drinks();
+    const docs = memory.space("docs");
+    await docs.remember({ text: "Tea policy" });
+    const { trace } = await memory.recall(["ana", "docs"], "tea", { trace: true });
+    expect([(await ana.trace(trace)).hits.length, (await docs.trace(trace)).hits.length]).toEqual([2, 1]);
+    expect(await archiveOf(memory, { space: "docs" })).not.toContain(ids[0]);
+  });
+
+  test("erasing a memory takes the queries that found it and the reasons for using it, and leaves that they happened", async () => {
+    const { memory, ana, ids } = await drinks();
+    const { trace } = await ana.recall("does she like green tea?", { trace: true });
+    const other = await ana.recall("bicycle", { trace: true });
+    await ana.markUsed([ids[0], ids[1]], { trace, reason: "green it is" });
+    const before = await ana.recall("black tea", { mode: "keyword", limit: 1 });
+    await ana.erase(ids[0]);
+    expect(await archiveOf(memory)).not.toContain("green");
+    await expect(ana.trace(trace)).rejects.toMatchObject(failure("not_found", "was erased"));
+    await memory.rebuild();
+    expect(await ana.usage(ids[0])).toMatchObject({ retrieved: [{ trace }], used: [{ trace }] });
+    expect((await ana.recall("black tea", { mode: "keyword", limit: 1 })).hits[0].why.usage).toBeCloseTo(
+      before.hits[0].why.usage,
+      10,
+    );
+    expect([(await ana.trace(other.trace)).query, await ana.verify()]).toMatchObject([
+      "bicycle",
+      { ok: true, withheld: 0 },
+    ]);
+    await ana.eraseAll();
+    expect(await archiveOf(memory)).not.toContain("bicycle");
+  });
+
+  test("only a memory and a trace of this space can be cited", async () => {
+    const { ana, ids } = await drinks();
+    await expect(ana.markUsed("unknown")).rejects.toMatchObject(failure("not_found", "no memory"));
+    await expect(ana.markUsed(ids, { trace: ids[0] })).rejects.toMatchObject(failure("not_found", "no trace"));
+    await expect(ana.trace(ids[0])).rejects.toMatchObject(failure("not_found", "no trace"));
+    expect(await ana.markUsed([])).toMatchObject({ revision: 3 });
+  });
+});
