@@ -71,6 +71,23 @@ test("list is never cut short, and --json prints what the library returns", asyn
   );
 });
 
+test("recall explains itself, builds a context and leaves a trace", async () => {
+  const { run, out, json, library } = shell();
+  const { memory, ana } = await library();
+  const { id } = await ana.remember({ key: "city", text: "Lives in Paris" });
+  await memory.space("docs").remember({ relation: { subject: "Paris", predicate: "is_in", object: "France" } });
+  expect(await out("recall", "ana", "Paris", "--also", "docs", "--why")).toMatch(
+    / {2}docs {2}.*France\n += keywords [\d.]+ \+ graph .*\n.* {2}ana {2}/,
+  );
+  expect(await out("profile", "ana")).toBe("- city: Lives in Paris\n");
+  expect(await out("context", "ana", "Paris")).toBe(`${(await ana.context("Paris")).text}\n`);
+  expect(await json("related", "docs", "france")).toMatchObject({ entities: [{ name: "Paris", depth: 1 }] });
+  const [, trace] = (await run("recall", "ana", "Paris", "--trace")).stderr.match(/trace (\w+)/);
+  await out("mark-used", "ana", id, "--trace", trace);
+  expect(await out("trace", "ana", trace)).toMatch(/recall: Paris\nused .*Lives in Paris\n$/);
+  expect(await out("usage", "ana", id)).toMatch(/^r2 .* retrieved .*\nr3 .* used /);
+});
+
 test("a turn is shown on the day its speaker had, in any zone", async () => {
   const { out } = shell({ TZ: "Asia/Tokyo" });
   await out("observe", "ana", "I ran today", "--session", "s", "--speaker", "Ana", "--at", "2026-06-01T21:00-05:00");

@@ -3,6 +3,7 @@ import { AnnalistError, type ErrorCode } from "@annalist/library";
 import { Command, CommanderError } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { addReadCommands } from "./read-commands.ts";
+import { addRecallCommands } from "./recall-commands.ts";
 import { addStoreCommands } from "./store-commands.ts";
 import { inert, note } from "./terminal.ts";
 import { addWriteCommands } from "./write-commands.ts";
@@ -35,6 +36,7 @@ A time is a date (2024-06-01) or has its zone (2024-06-01T09:30+02:00).
 Put -- before a text that starts with a dash.`,
   );
 addWriteCommands(program);
+addRecallCommands(program);
 addReadCommands(program);
 addStoreCommands(program);
 

@@ -2,7 +2,7 @@ import { AnnalistError, limits, type Subject } from "@annalist/library";
 import type { Command } from "commander";
 import { AS_OF, number, searchFlags, VALID_AT } from "./flags.ts";
 import { action, define } from "./invocation.ts";
-import { note, print } from "./terminal.ts";
+import { print } from "./terminal.ts";
 import { changeLines, eventLine, memoryFields, memoryLine, saying } from "./views.ts";
 
 const KEY = ["--key <key>", "a key, in place of an id"] as const;
@@ -14,25 +14,6 @@ function subject(id: string | undefined, key: string | undefined): Subject {
 }
 
 export function addReadCommands(program: Command): void {
-  const recall = define(
-    program,
-    "recall <space> <query>",
-    "find the memories that best answer a query",
-    'recall acme:user:ana "where does she live?"',
-    'recall acme:user:ana "where does she live?" --as-of 1',
-  ).option("--limit <n>", "how many at most (default: 10)", number);
-  searchFlags(recall).action(
-    action(async ({ store, show, flags }, name: string, query: string) => {
-      const result = await (await store()).space(name).recall(query, flags);
-      for (const { message } of result.degraded) note(message);
-      await show(result, ({ hits }) =>
-        hits.length === 0
-          ? ["Nothing found."]
-          : hits.map(({ score, memory }) => `${score.toFixed(3)}  ${memoryLine(memory)}`),
-      );
-    }),
-  );
-
   searchFlags(
     define(
       program,

@@ -53,13 +53,9 @@ export function changeLines(changes: Change[]): string[] {
 
 export function eventLine(event: MemoryEvent): string {
   const { revision, recordedAt, type, actor, payload } = event;
-  const subject =
-    event.type === "erased"
-      ? event.ids.join(" ")
-      : event.type === "cleared"
-        ? count(event.count, "memory", "memories")
-        : event.id;
-  const text = payload ? (payload.content?.text ?? "") : "(erased)";
+  const named = "ids" in event ? event.ids.join(" ") : event.id;
+  const subject = event.type === "cleared" ? count(event.count, "memory", "memories") : named;
+  const text = payload ? (payload.content?.text ?? payload.trace?.query ?? "") : "(erased)";
   return (
     `r${revision}  ${recordedAt}  ${type.padEnd(10)}  ${subject}  ${text}`.trimEnd() +
     attribution(actor, payload?.reason)
