@@ -88,6 +88,11 @@ test("input right at each limit is taken", async () => {
   expect(await memory.space("ana").rememberMany(batch)).toMatchObject({ revision: limits.batch });
 });
 
+test.each([Date.now() * 1000, undefined])("a clock that reads %s is refused before it reaches the log", async (now) => {
+  const { ana } = await openEmbedded({ clock: () => now });
+  await expect(ana.remember({ text: "x" })).rejects.toMatchObject(failure("invalid", "clock"));
+});
+
 test("changing an input after the call does not change what is stored", async () => {
   const { ana } = await openEmbedded();
   const input = { text: "x", tags: ["a"], metadata: { list: [1] } };

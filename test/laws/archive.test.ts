@@ -139,6 +139,17 @@ describe.each(backends)("law 10 on the $name backend: an archive is the whole tr
     expect(await copy.ana.verify()).toEqual(await ana.verify());
   });
 
+  test("whatever can be written can be imported: sources gathered over corrections, and a value of spaces", async () => {
+    const [{ memory, ana }, copy] = [await storeOn(create()), await storeOn(create())];
+    const { id } = await ana.remember({ value: `${" ".repeat(100_000)}x` });
+    for (const batch of ["a", "b"]) {
+      const { results } = await ana.rememberMany(Array.from({ length: 600 }, (_, index) => ({ text: batch + index })));
+      await ana.revise(id, { derivedFrom: results.map(({ id }) => id) });
+    }
+    await copy.memory.import(memory.export());
+    expect(await copy.ana.get(id)).toMatchObject({ text: "x", derivedFrom: { length: 1200 } });
+  });
+
   test("a revision needs one space, and that space must exist", async () => {
     const { memory } = await source();
     expect(() => memory.export({ asOf: 3 })).toThrow("asOf: a revision needs exactly one space");

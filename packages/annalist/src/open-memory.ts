@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { defaultEmbedder, folderEmbedder, openAiEmbedder, sqliteStorage, tokenCounter } from "@annalist/adapters";
+import { AnnalistError } from "@annalist/core";
 import { type Embedder, Engine, type Progress } from "@annalist/engine";
 import envPaths from "env-paths";
 import { MemoryStore } from "./memory-store.ts";
@@ -31,7 +32,14 @@ export async function openMemory(options: MemoryOptions = {}): Promise<MemorySto
   };
   const { reranker, countTokens } = options;
   const models = { embedder, reranker, tokenCounter: countTokens ? async () => countTokens : tokenCounter };
-  const ports = { ...storage, ...models, close, clock, warn: once(onWarning), progress: onProgress ?? (() => {}) };
+  const ports = {
+    ...storage,
+    ...models,
+    close,
+    clock: checked(clock),
+    warn: once(onWarning),
+    progress: onProgress ?? (() => {}),
+  };
   return new MemoryStore(new Engine(ports, { waitMs }));
 }
 
@@ -51,6 +59,15 @@ async function openEmbedder(
   const embedder =
     option === "local" ? defaultEmbedder({ cache: modelCache(), hub, progress }) : await folderEmbedder(option.folder);
   return { embedder, release: embedder.close };
+}
+
+/** One wild reading, such as microseconds, would hold a space's recorded time in the far future for good. */
+function checked(clock: () => number): () => number {
+  return () => {
+    const now = clock();
+    if (now >= 0 && now < Date.UTC(10_000, 0)) return now;
+    throw new AnnalistError("invalid", `clock: ${now} is not a time in milliseconds between the years 1970 and 9999`);
+  };
 }
 
 function printWarning(message: string): void {

@@ -39,7 +39,8 @@ export type Content = z.output<typeof content>;
 /** Where a memory came from. It stays clear in the log, since erasure follows it. */
 export const origin = z.strictObject({
   session: name.optional(),
-  derivedFrom: ids.optional().describe("The memories this one was made from. Erasing one of them erases it too."),
+  // Unbounded, since each correction may add a list's worth.
+  derivedFrom: z.array(name).optional(),
 });
 export type Origin = z.output<typeof origin>;
 
@@ -53,7 +54,8 @@ const validity = z.strictObject({
 export const draft = content
   .partial({ text: true, kind: true })
   .extend({
-    ...origin.shape,
+    session: origin.shape.session,
+    derivedFrom: ids.optional().describe("The memories this one was made from. Erasing one of them erases it too."),
     ...validity.shape,
     supersedes: ids.optional().describe("The memories that this one replaces."),
   })
@@ -115,6 +117,6 @@ export type Memory = z.output<typeof memory>;
 /** The text of a memory that was given none. */
 export function describe({ key, value, relation }: Partial<Content>): string {
   if (relation) return `${relation.subject} ${relation.predicate.replaceAll("_", " ")} ${relation.object}`;
-  const shown = typeof value === "string" && value.trim() !== "" ? value : JSON.stringify(value);
+  const shown = typeof value === "string" && value.trim() !== "" ? value.trim() : JSON.stringify(value);
   return (key === undefined ? shown : `${key}: ${shown}`).slice(0, limits.textLength).toWellFormed();
 }
