@@ -41,6 +41,7 @@ describe.each(backends)("the $name memories model", ({ create }) => {
     const model = await filled(changes);
     const find = async (query) => names(await model.find("a", { revision: 3, ...query }));
     expect(await model.find("a", { revision: 1 })).toEqual([changes[0].row]);
+    expect(await model.spaces()).toEqual(["a"]);
     expect(await find({})).toEqual(["z@3", "b@2"]);
     expect(await find({ ids: ["b", "z", "absent"], revision: 2 })).toEqual(["z@1", "b@2"]);
     expect(await find({ ids: [] })).toEqual([]);

@@ -72,6 +72,8 @@ test.each([
   ["an edited row", "UPDATE events SET clear = replace(clear, 'bot', 'eve') WHERE revision = 2", 2],
   ["a row that is not JSON", "UPDATE events SET clear = '{' WHERE revision = 2", 2],
   ["a deleted row", "DELETE FROM events WHERE revision = 2", 2],
+  ["an id that is not text", "UPDATE events SET clear = json_set(clear, '$.id', json('true')) WHERE revision = 2", 2],
+  ["a whole space deleted", "DELETE FROM events", 1],
   ["a deleted last row", "DELETE FROM events WHERE revision = 3", 3],
 ])("verify names %s in the log's file", async (_, statement, revision) => {
   const dir = await closedStore();
@@ -80,14 +82,21 @@ test.each([
   expect(await memory.verify()).toMatchObject({ ok: false, spaces: [{ problem: { revision } }] });
 });
 
-test("a log that is older than its read models is reported, and a rebuild accepts it", async () => {
-  const dir = await closedStore();
-  sql(dir, "log.db", "DELETE FROM events WHERE revision = 3");
-  const { memory, ana } = await openEmbedded({ dir });
-  await expect(ana.remember({ text: "four" })).rejects.toMatchObject(failure("corrupt", "run rebuild"));
-  await memory.rebuild();
-  expect(await listed(ana)).toEqual(["one", "two"]);
-});
+test.each([
+  [2, ["one", "two", "four"]],
+  [0, ["four"]],
+])(
+  "a log restored to revision %i, behind its read models, is reported, and a rebuild accepts it",
+  async (revision, texts) => {
+    const dir = await closedStore();
+    sql(dir, "log.db", `DELETE FROM events WHERE revision > ${revision}`);
+    const { memory, ana } = await openEmbedded({ dir });
+    await expect(ana.remember({ text: "four" })).rejects.toMatchObject(failure("corrupt", "run rebuild"));
+    await memory.rebuild();
+    await ana.remember({ text: "four" });
+    expect(await listed(ana)).toEqual(texts);
+  },
+);
 
 test.each([
   ["log.db", "restore it from a backup"],

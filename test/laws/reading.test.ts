@@ -211,6 +211,7 @@ describe.each(backends)("on the $name backend", ({ create }) => {
       const names = ["acme", "acme-corp", "acme:user", "Acme", "jo_e", "jo-e", "%", "*", "__proto__"];
       for (const name of names) await memory.space(name).remember({ key: "k", text: `secret of ${name}` });
       expect((await memory.spaces({ prefix: "acme" })).spaces.map(({ space }) => space)).toEqual(["acme", "acme:user"]);
+      expect(await memory.catchUp({ space: "acme" })).toMatchObject({ spaces: [{ space: "acme" }] });
       for (const name of names) {
         const space = memory.space(name);
         expect([await listed(space), await recalled(space, "secret")]).toEqual([

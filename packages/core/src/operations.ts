@@ -99,6 +99,7 @@ export const operations = {
 
 const scope = z.strictObject({
   prefix: spaceName.optional().describe("Only this space and those under it."),
+  space: spaceName.optional().describe("Only this space."),
 });
 
 /** The operations on a whole store. */

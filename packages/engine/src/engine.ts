@@ -4,14 +4,12 @@ import {
   type Backend,
   type EventsOptions,
   type Input,
-  isWithin,
   type MemoryEvent,
   type Operations,
   type Output,
   operations,
   parse,
   type Request,
-  type Status,
   type StoreInput,
   type StoreOperations,
   type StoreOutput,
@@ -31,6 +29,7 @@ import { profile } from "./read/profile.ts";
 import { recall } from "./read/recall.ts";
 import type { Reader } from "./read/snapshot.ts";
 import { verify } from "./read/verify.ts";
+import { upkeep } from "./upkeep.ts";
 import { commands } from "./write/commands.ts";
 import { traced } from "./write/trace.ts";
 import { Writer } from "./write/writer.ts";
@@ -77,34 +76,10 @@ export class Engine implements Backend {
       verify: (space, request) => verify(ports, space, request),
     };
 
-    const each = async <T>(prefix: string | undefined, work: (space: string) => Promise<T>): Promise<T[]> => {
-      const results: T[] = [];
-      for (const space of await this.spaces(prefix)) results.push(await work(space));
-      return results;
-    };
-    const statusAfter = async (
-      prefix: string | undefined,
-      work?: (space: string) => Promise<void>,
-    ): Promise<Status> => {
-      if (work) await each(prefix, work);
-      return {
-        embedder: ports.embedder?.id ?? "none",
-        spaces: await each(prefix, (space) => projectors.status(space)),
-      };
-    };
     this.#storeHandlers = {
       recall: ({ spaces, ...request }) => recallFrom(spaces, request),
       context: ({ spaces, ...request }) => contextFrom(spaces, request),
-      spaces: async ({ prefix }) => ({
-        spaces: await each(prefix, async (space) => ({ space, revision: (await ports.log.head(space)).revision })),
-      }),
-      status: ({ prefix }) => statusAfter(prefix),
-      catchUp: ({ prefix }) => statusAfter(prefix, (space) => projectors.all(space)),
-      rebuild: ({ prefix }) => statusAfter(prefix, (space) => projectors.rebuild(space)),
-      verify: async ({ prefix }) => {
-        const spaces = await each(prefix, (space) => verify(ports, space, {}));
-        return { ok: spaces.every(({ ok }) => ok), spaces };
-      },
+      ...upkeep(reader),
     };
   }
 
@@ -118,10 +93,6 @@ export class Engine implements Backend {
 
   events(space: string, options: EventsOptions): AsyncIterable<MemoryEvent> {
     return feed(this.reader, space, options);
-  }
-
-  async spaces(prefix?: string): Promise<string[]> {
-    return (await this.reader.log.spaces()).filter((space) => prefix === undefined || isWithin(space, prefix)).sort();
   }
 
   /** Runs work that `close` will wait for. */

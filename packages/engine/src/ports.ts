@@ -85,6 +85,8 @@ export interface RowQuery {
 
 /** Every version of every memory, and marks that find events by label. A purge leaves the marks. */
 export interface MemoryModel extends ReadModel<MemoryChange> {
+  /** Every space whose checkpoint has moved, in any order. */
+  spaces(): Promise<string[]>;
   find(space: string, query: RowQuery): Promise<Row[]>;
   count(space: string, query: RowQuery): Promise<number>;
   /** Of a slot's versions at `revision` that last any time: the last to start by `at`, then the `later` next. */

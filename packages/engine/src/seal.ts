@@ -73,7 +73,8 @@ export function keyringFor(keys: KeyStore, space: string, events: SealedEvent[])
   return Keyring.fetch(
     keys,
     space,
-    events.map(({ clear }) => clear.id),
+    // A damaged event may have anything for an id, and must still reach the check that names it.
+    events.map(({ clear }) => String(clear.id)),
   );
 }
 

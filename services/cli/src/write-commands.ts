@@ -2,6 +2,7 @@ import { AnnalistError, type Space, type Written } from "@annalist/library";
 import type { Command, OptionValues } from "commander";
 import { changeFlags, memoryFlags, repeated, writeFlags } from "./flags.ts";
 import { action, define, type Invocation } from "./invocation.ts";
+import { note } from "./terminal.ts";
 import { count, writtenLines } from "./views.ts";
 
 /** Separates the flags that describe the write from those that describe the memory. */
@@ -22,7 +23,7 @@ async function write<T>(
 ): Promise<void> {
   const memory = await store();
   await show(await run(memory.space(name)), view);
-  await memory.catchUp({ prefix: name });
+  await memory.catchUp({ space: name }).catch((error: Error) => note(error.message));
 }
 
 export function addWriteCommands(program: Command): void {

@@ -48,6 +48,11 @@ export class Generations {
     return this.#db.write(() => work(this.#find(space).id));
   }
 
+  spaces(): Promise<string[]> {
+    const sql = "SELECT space FROM generations WHERE variant = ? AND live = 1 AND revision > 0";
+    return this.#db.read(() => this.#db.all<{ space: string }>(sql, this.#variant).map(({ space }) => space));
+  }
+
   async checkpoint(space: string): Promise<Link> {
     const { revision, hash } = await this.#db.read(() => this.#find(space));
     return { revision, hash };

@@ -131,6 +131,7 @@ export function memoryModel(
   }
 
   return {
+    spaces: () => generations.spaces(),
     checkpoint: (space) => generations.checkpoint(space),
     rebuild: (space, fill) => generations.rebuild(space, (draft) => fill(memoryModel(db, draft))),
 

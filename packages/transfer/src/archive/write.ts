@@ -20,7 +20,7 @@ export async function* writeArchive(
   // Held back until the first page, so that a bad request fails before any output.
   let text = line(HEADER);
   const manifest: Counts = { spaces: 0, events: 0, erased: 0 };
-  for (const space of only === undefined ? await engine.spaces() : [only]) {
+  for (const space of only === undefined ? (await log.spaces()).sort() : [only]) {
     const head = await linkAt(space, (await snapshotOf(reader, space, asOf)).revision);
     const base = await linkAt(space, (await snapshotOf(reader, space, since ?? 0, "since")).revision);
     if (head.revision <= base.revision) continue;
