@@ -1,3 +1,4 @@
+import { createReadStream } from "node:fs";
 import { Readable } from "node:stream";
 import { verifyArchive } from "annalist";
 import { describe, expect, test } from "vitest";
@@ -76,6 +77,28 @@ describe.each(backends)("law 10 on the $name backend: an archive is the whole tr
     }
   });
 
+  test("an older archive brings nothing that was derived from an erased memory", async () => {
+    const [{ memory, ana }, copy] = [await storeOn(create()), await storeOn(create())];
+    const { id } = await ana.remember({ text: "zebra" });
+    const summary = await ana.remember({ text: "summary of zebra", derivedFrom: [id] });
+    await ana.remember({ text: "digest of zebra", derivedFrom: [summary.id] });
+    const older = await archiveOf(memory);
+    await ana.erase(id);
+    await copy.memory.import(memory.export({ space: "ana", asOf: 1 }));
+    await copy.memory.import(bytes(older));
+    expect(await archiveOf(copy.memory)).not.toContain("zebra");
+  });
+
+  test.each([
+    ["a stream of a missing file", () => createReadStream("absent.jsonl"), "not_found"],
+    ["a stream of objects", () => Readable.from([{}]), "invalid"],
+    ["nothing", () => undefined, "invalid"],
+  ])("%s as the source is a clear error", async (_, source, code) => {
+    await expect((await storeOn(create())).memory.import(source())).rejects.toMatchObject(
+      failure(code, "cannot read the source"),
+    );
+  });
+
   test("an archive that parts from the store is refused, its other spaces too", async () => {
     const [{ archive }, copy] = [await source(), await storeOn(create())];
     await copy.memory.space("bo").remember({ text: "another history" });
@@ -121,6 +144,7 @@ describe.each(backends)("law 10 on the $name backend: an archive is the whole tr
       (text) => bytes(text.replace(/[^\0-~]/g, (it) => `\\u${it.charCodeAt(0).toString(16).padStart(4, "0")}`)),
     ],
     ["one byte a chunk", (text) => Readable.from([...bytes(text)].map((byte) => Uint8Array.of(byte)))],
+    ["a byte order mark, read as text", (text) => Readable.from([`\ufeff${text}`])],
     ["a web stream", (text) => new Response(text).body],
   ])("an archive with %s imports the same", async (_, save) => {
     const [{ archive }, copy] = [await source(), await storeOn(create())];
@@ -153,6 +177,9 @@ describe.each(backends)("law 10 on the $name backend: an archive is the whole tr
   test("a revision needs one space, and that space must exist", async () => {
     const { memory } = await source();
     expect(() => memory.export({ asOf: 3 })).toThrow("asOf: a revision needs exactly one space");
+    await expect(archiveOf(memory, { space: "ana", asOf: 3, since: 4 })).rejects.toMatchObject(
+      failure("invalid", "since"),
+    );
     await expect(archiveOf(memory, { space: "anna" })).rejects.toMatchObject(failure("not_found", "anna"));
   });
 });

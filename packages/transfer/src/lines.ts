@@ -14,7 +14,7 @@ export async function* readLines(source: Source, maxLength: number): AsyncGenera
   const decoder = new TextDecoder();
   let [rest, number] = ["", 1];
   for await (const chunk of chunksOf(source)) {
-    const pieces = (typeof chunk === "string" ? chunk : decoder.decode(chunk, { stream: true })).split("\n");
+    const pieces = decoder.decode(chunk, { stream: true }).split("\n");
     for (const [index, piece] of pieces.entries()) {
       rest += piece;
       if (rest.length > maxLength)
@@ -29,16 +29,20 @@ export async function* readLines(source: Source, maxLength: number): AsyncGenera
 
 const CHUNK = 64 * 1024;
 
-async function* chunksOf(source: Source): AsyncGenerator<Uint8Array | string> {
-  if (source instanceof Uint8Array) {
-    for (let at = 0; at < source.length; at += CHUNK) yield source.subarray(at, at + CHUNK);
-  } else if (typeof source === "string") {
-    try {
-      yield* createReadStream(source);
-    } catch (cause) {
-      const code = (cause as NodeJS.ErrnoException).code === "ENOENT" ? "not_found" : "invalid";
-      throw new AnnalistError(code, `cannot read the file: ${messageOf(cause).slice(0, 300)}`, { cause });
+async function* chunksOf(source: Source): AsyncGenerator<Uint8Array> {
+  try {
+    for await (const chunk of typeof source === "string"
+      ? createReadStream(source)
+      : source instanceof Uint8Array
+        ? [source]
+        : source) {
+      const bytes: unknown = typeof chunk === "string" ? Buffer.from(chunk) : chunk;
+      if (!(bytes instanceof Uint8Array)) throw new Error("it must be a file's path, bytes, or a stream of bytes");
+      for (let at = 0; at < bytes.length; at += CHUNK) yield bytes.subarray(at, at + CHUNK);
     }
-  } else if (source?.[Symbol.asyncIterator]) yield* source;
-  else throw new AnnalistError("invalid", "source: must be a file's path, bytes, or a stream of bytes");
+  } catch (cause) {
+    if (cause instanceof AnnalistError) throw cause;
+    const code = (cause as NodeJS.ErrnoException)?.code === "ENOENT" ? "not_found" : "invalid";
+    throw new AnnalistError(code, `cannot read the source: ${messageOf(cause).slice(0, 300)}`, { cause });
+  }
 }

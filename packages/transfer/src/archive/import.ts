@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { open, rm } from "node:fs/promises";
+import { type FileHandle, open, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Stream } from "node:stream";
 import { AnnalistError, type Imported, type ImportOptions, limits, type MemoryEvent } from "@annalist/core";
-import { appendEvents, type Engine, type EventLog, eventAt, type Link } from "@annalist/engine";
+import { appendEvents, type Engine, type EventLog, eventAt, type KeyStore, type Link } from "@annalist/engine";
 import { readLines, type Source } from "../lines.ts";
 import { MAX_LINE, readArchive } from "./read.ts";
 
@@ -13,21 +14,20 @@ export async function importArchive(
   source: Source,
   { space: only }: ImportOptions,
 ): Promise<Imported> {
-  // A stream can be read only once, so new events wait in a file. It is unlinked at once: a crash leaves no text behind.
-  const path = join(tmpdir(), `annalist-import-${randomUUID()}`);
-  const spool = await open(path, "wx+", 0o600);
+  // A stream that fails before it is read would end the process. It keeps its error, and throws it when it is read.
+  if (source instanceof Stream) source.on("error", () => {});
+  const spool = await openSpool();
   try {
-    await rm(path);
     const result: Imported = { spaces: 0, imported: 0, skipped: 0 };
     for await (const run of inAppends(newEvents(reader.log, source, only, result)))
-      await spool.appendFile(`[${run.join(",")}]\n`);
+      await spool.appendFile(`[${run.join(",")}]\n`).catch(cannotSpool);
 
     let done = 0;
     for await (const { text } of readLines(spool.createReadStream({ start: 0, autoClose: false }), MAX_LINE)) {
       const events: [MemoryEvent, ...MemoryEvent[]] = JSON.parse(text);
       const [{ space, revision, previous }] = events;
       await checkFit(reader.log, space, { revision: revision - 1, hash: previous });
-      if (!(await appendEvents(reader, space, revision - 1, events))) {
+      if (!(await appendEvents(reader, space, revision - 1, await withoutDerived(reader.keys, space, events)))) {
         throw new AnnalistError(
           "conflict",
           `${space} was written to during the import; import again to see whether the archive still fits`,
@@ -43,6 +43,31 @@ export async function importArchive(
   } finally {
     await spool.close();
   }
+}
+
+/** A stream can be read only once, so new events wait in a file. It is unlinked at once: a crash leaves no text behind. */
+async function openSpool(): Promise<FileHandle> {
+  const path = join(tmpdir(), `annalist-import-${randomUUID()}`);
+  const spool = await open(path, "wx+", 0o600).catch(cannotSpool);
+  await rm(path);
+  return spool;
+}
+
+function cannotSpool(cause: Error): never {
+  throw new AnnalistError("unavailable", `an import needs room in the temporary folder (TMPDIR): ${cause.message}`, {
+    cause,
+  });
+}
+
+/** An older archive may hold what was derived from a memory that this store knows to be erased. That goes too. */
+async function withoutDerived(keys: KeyStore, space: string, events: MemoryEvent[]): Promise<MemoryEvent[]> {
+  const sourcesOf = (event: MemoryEvent): string[] => ("derivedFrom" in event && event.derivedFrom) || [];
+  const known = await keys.get(space, [...new Set(events.flatMap(sourcesOf))]);
+  return events.map((event) => {
+    if (!sourcesOf(event).some((id) => known.get(id) === "erased")) return event;
+    known.set(event.id, "erased");
+    return { ...event, payload: null };
+  });
 }
 
 /** The archive's events that the log lacks. It counts into `result` as it goes. */

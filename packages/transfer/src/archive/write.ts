@@ -23,7 +23,8 @@ export async function* writeArchive(
   for (const space of only === undefined ? (await log.spaces()).sort() : [only]) {
     const head = await linkAt(space, (await snapshotOf(reader, space, asOf)).revision);
     const base = await linkAt(space, (await snapshotOf(reader, space, since ?? 0, "since")).revision);
-    if (head.revision <= base.revision) continue;
+    if (base.revision > head.revision) throw new AnnalistError("invalid", "since: must not be later than asOf");
+    if (base.revision === head.revision) continue;
     text += line({ section: space, base, head } satisfies Section);
     manifest.spaces++;
 
