@@ -62,8 +62,8 @@ describe("an OpenAI-compatible endpoint (a stand-in)", () => {
     expect(requests[0]).toEqual({ path: "/v1/embeddings", authorization: "Bearer key", model: "small" });
   });
 
-  test("a text that it refuses holds no other up", async () => {
-    const { embedder } = await endpoint((input) => (input.includes("refused") ? 400 : 200));
+  test.each([400, 500])("a text that it answers with %i holds no other up", async (status) => {
+    const { embedder } = await endpoint((input) => (input.includes("refused") ? status : 200));
     const { memory, ana } = await openEmbedded({ embedder });
     await ana.rememberMany([{ text: "refused" }, { text: "Has a beagle" }]);
     expect(await recalled(ana, "dog")).toEqual(["Has a beagle"]);
@@ -74,7 +74,7 @@ describe("an OpenAI-compatible endpoint (a stand-in)", () => {
     [429, 2, "answered 429"],
     [200, 3, "returns 2 dimensions, but 3 are configured"],
   ])(
-    "status %i with %i dimensions configured is one warning, and no text is retried by itself",
+    "status %i with %i dimensions configured is one warning, and three requests a try rather than one for each text",
     async (status, dimensions, message) => {
       const { requests, embedder } = await endpoint(() => status);
       const warnings = [];
@@ -86,7 +86,8 @@ describe("an OpenAI-compatible endpoint (a stand-in)", () => {
       await memory.catchUp();
       await memory.catchUp();
       expect(warnings).toEqual([`the embedder at ${new URL(embedder.url).origin} ${message}`]);
-      expect(requests.length).toBeLessThanOrEqual(3);
+      // Two tries were asked for, and the write itself starts a third.
+      expect(requests.length).toBeLessThanOrEqual(3 * 3);
     },
   );
 });

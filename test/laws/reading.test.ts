@@ -188,6 +188,23 @@ describe.each(backends)("on the $name backend", ({ create }) => {
       expect(status.spaces).toMatchObject([{ head: 3, memories: { lag: 0 }, search: { checkpoint: 2, lag: 1 } }]);
     });
 
+    test("an index that another embedder's rebuild drops in the middle of a recall is named in the answer", async () => {
+      const connect = create();
+      const other = await storeOn(connect);
+      const { embed, ...model } = trigramEmbedder();
+      const embedder = {
+        ...model,
+        embed: async (texts) => {
+          if (texts[0] === "tea?") await other.memory.rebuild();
+          return embed(texts);
+        },
+      };
+      const { ana } = await storeOn(connect, { embedder });
+      await other.ana.remember({ text: "tea" });
+      expect(await ana.recall("tea?")).toMatchObject({ degraded: [{ lacks: "index" }] });
+      expect(await ana.recall("tea")).toMatchObject({ hits: { length: 1 }, degraded: [] });
+    });
+
     test.each([70, 48])("another model, of %i dimensions, gets an index of its own", async (dimensions) => {
       const connect = create();
       const first = await storeOn(connect, { embedder: trigramEmbedder() });

@@ -43,10 +43,13 @@ describe.each(backends)("on the $name backend", ({ create }) => {
 
     test("no model call stands between a caller and the log", async () => {
       const embedder = { id: "stuck", dimensions: 2, embed: () => new Promise(() => {}) };
-      const { ana } = await storeOn(create(), { embedder, waitMs: 1 });
+      const { memory, ana } = await storeOn(create(), { embedder, waitMs: 1 });
       await ana.remember({ text: "one" });
       await ana.recall("one");
       expect(await ana.remember({ text: "two" })).toMatchObject({ revision: 2 });
+      const waiting = memory.catchUp();
+      await memory.close();
+      expect((await waiting).spaces).toMatchObject([{ embeddings: { lag: 2 } }]);
     });
 
     test("closing finishes the writes it has accepted, and refuses more", async () => {

@@ -1,6 +1,7 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import { AnnalistError, embeddedTextOf, quantize } from "@annalist/core";
+import { AnnalistError, embeddedTextOf, type MemoryEvent, quantize } from "@annalist/core";
 import { eventsAt } from "../chain.ts";
+import { Patience } from "../patience.ts";
 import type { Embedder, Embedding, Ports, SearchIndex } from "../ports.ts";
 import { openEvents } from "../seal.ts";
 
@@ -18,7 +19,7 @@ export async function embed(embedder: Embedder, texts: string[]): Promise<Int8Ar
 }
 
 /**
- * Embeds the entries that have no vector, until a whole batch has failed for the second time.
+ * Embeds the entries that have no vector, until the embedder is down or a whole batch has failed for the second time.
  * A text that fails goes to the back of the queue: it holds no other up, and is tried again next time.
  */
 export async function embedBacklog(
@@ -28,46 +29,48 @@ export async function embedBacklog(
   closing: AbortSignal,
 ): Promise<void> {
   const { embedder, log, keys } = ports;
-  if (!embedder) return;
-  const attempt = async (texts: string[]): Promise<(Int8Array | undefined)[]> => {
-    try {
-      return await embed(embedder, texts);
-    } catch (error) {
-      if (closing.aborted || (error instanceof AnnalistError && error.code === "unavailable")) throw error;
-      const vectors: (Int8Array | undefined)[] = [];
-      for (const text of texts) vectors.push(...(texts.length > 1 ? await attempt([text]) : [undefined]));
-      return vectors;
-    }
-  };
-
   let [done, total] = [0, 0];
-  for (
-    let batch = await index.unembedded(space, BATCH);
-    batch.length > 0;
-    batch = await index.unembedded(space, BATCH)
-  ) {
+  while (embedder) {
+    const batch = await index.unembedded(space, BATCH);
+    if (batch.length === 0) return;
     if (done >= total) total = done + (await index.countUnembedded(space));
-    const events = await openEvents(
-      keys,
-      space,
-      await eventsAt(
-        log,
-        space,
-        batch.map(({ revision }) => revision),
-      ),
-    );
-    const texts = events.flatMap(({ payload }) => (payload?.content ? embeddedTextOf(payload.content) : []));
-    const vectors = texts.length === 0 ? [] : await attempt(texts);
-    const embeddings = events.map(
-      ({ id, revision, payload }): Embedding => ({ id, revision, vector: payload?.content && vectors.shift() }),
-    );
-    closing.throwIfAborted();
-    await index.saveEmbeddings(space, embeddings);
+    const revisions = batch.map(({ revision }) => revision);
+    const events = await openEvents(keys, space, await eventsAt(log, space, revisions));
+    const outcome = await new Patience(Infinity, closing).waitFor(embedEvents(embedder, events));
+    if (!outcome || closing.aborted) return;
+    await index.saveEmbeddings(space, outcome.embeddings);
+    if (outcome.outage) throw outcome.outage;
 
-    const succeeded = embeddings.filter(({ vector }) => vector).length;
+    const succeeded = outcome.embeddings.filter(({ vector }) => vector).length;
     if (succeeded === 0 && batch.every(({ failures }) => failures > 0)) return;
     done += succeeded;
     ports.progress({ task: `Embedding ${space}`, done: Math.min(done, total), total });
     await breathe();
   }
+}
+
+/** Tries the events together, then one by one. A server may fail on one text just as it does when down, so it takes two in a row to tell. */
+async function embedEvents(
+  embedder: Embedder,
+  events: MemoryEvent[],
+): Promise<{ embeddings: Embedding[]; outage?: AnnalistError }> {
+  const attempt = async (some: MemoryEvent[]): Promise<Embedding[]> => {
+    const texts = some.flatMap(({ payload }) => (payload?.content ? embeddedTextOf(payload.content) : []));
+    const vectors = texts.length === 0 ? [] : await embed(embedder, texts);
+    return some.map(({ id, revision, payload }) => ({ id, revision, vector: payload?.content && vectors.shift() }));
+  };
+  const embeddings = events.length > 1 ? await attempt(events).catch(() => []) : [];
+  let outage: AnnalistError | undefined;
+  for (const event of events.slice(embeddings.length)) {
+    const before = outage;
+    outage = undefined;
+    try {
+      embeddings.push(...(await attempt([event])));
+    } catch (error) {
+      embeddings.push({ id: event.id, revision: event.revision });
+      if (error instanceof AnnalistError && error.code === "unavailable") outage = error;
+    }
+    if (before && outage) break;
+  }
+  return { embeddings, outage };
 }

@@ -15,11 +15,11 @@ import {
   type Source,
   WEIGHTS,
 } from "@annalist/core";
+import { Patience } from "../patience.ts";
 import type { Reranker } from "../ports.ts";
 import { embed } from "../project/embeddings.ts";
 import { linkedTo } from "./graph.ts";
 import { presentRows } from "./memories.ts";
-import { Patience } from "./patience.ts";
 import { jointSnapshotOf, momentOf, type Reader, revisionIn } from "./snapshot.ts";
 
 /** How many candidates each way of searching contributes, at the least. */

@@ -17,7 +17,7 @@ export class Patience {
     return new Promise((resolve, reject) => {
       const giveUp = (): void => resolve(undefined);
       const left = this.#closing.aborted ? 0 : this.#deadline - performance.now();
-      const timer = setTimeout(giveUp, Math.min(Math.max(left, 0), 2 ** 31 - 1));
+      const timer = left < 2 ** 31 ? setTimeout(giveUp, Math.max(left, 0)) : undefined;
       this.#closing.addEventListener("abort", giveUp);
       work.then(resolve, reject).finally(() => {
         clearTimeout(timer);
