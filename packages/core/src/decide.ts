@@ -4,7 +4,7 @@ import { compact } from "./fields.ts";
 import { canonical } from "./json.ts";
 import { label, sayings, sayingsOf } from "./labels.ts";
 import { type Content, type Draft, describe, type Origin, type Patch } from "./memory.ts";
-import type { State } from "./state.ts";
+import type { Holder, State } from "./state.ts";
 import { end, millis } from "./time.ts";
 import { spanOf, type Version } from "./version.ts";
 
@@ -57,25 +57,25 @@ function remember(state: State, draft: Draft, { now, newId: id }: Occasion): Dec
   checkInterval(validFrom, draft.validTo);
   for (const source of origin.derivedFrom ?? []) state.get(source, "derivedFrom");
 
-  const start = millis(validFrom);
+  const [start, limit] = [millis(validFrom), end(draft.validTo)];
   const holders = state.holders(content.key);
-  const holder = holders.find((version) => covers(version, start));
+  const held = holders.filter(({ from, to }) => from <= start && start < to).map(({ version }) => version);
   const named = (draft.supersedes ?? []).map((target) => state.get(target, "supersedes"));
-  const ended = [...new Set(holder ? [holder, ...named] : named)].filter(({ standing }) => {
+  const ended = [...new Set([...held, ...named])].filter(({ standing }) => {
     const { from, to } = spanOf(standing);
     return to > Math.max(from, start);
   });
 
   const saying = sayings(content, origin, expiresAt).at(-1);
-  const twin = saying && findTwin(content.key === undefined ? state.labelled(saying) : holders, saying, start, draft);
+  const twin = saying && findTwin(content.key === undefined ? state.labelled(saying) : held, saying, start, draft);
   if (twin && ended.every((version) => version === twin)) return confirm(twin);
 
   // A backfill ends where the key's next holder begins.
-  const next = holders.find((version) => millis(version.standing.validFrom) > start && !ended.includes(version));
-  const bounded = next && millis(next.standing.validFrom) < end(draft.validTo);
-  const ending = bounded
-    ? { validTo: next.standing.validFrom, supersededBy: next.standing.id }
-    : { validTo: draft.validTo };
+  const next = holders
+    .filter(({ from, version }) => from > start && from < limit && !ended.includes(version))
+    .reduce<Holder | undefined>((first, it) => (first && first.from < it.from ? first : it), undefined)
+    ?.version.standing;
+  const ending = next ? { validTo: next.validFrom, supersededBy: next.id } : { validTo: draft.validTo };
   const superseded = ended.map(({ standing }) =>
     raise(standing, { validTo: millis(standing.validFrom) > start ? standing.validFrom : validFrom, supersededBy: id }),
   );
@@ -188,10 +188,11 @@ function checkInterval(validFrom: string, validTo: string | undefined): void {
   }
 }
 
-function checkNoOverlap(standing: Standing, holders: Version[]): void {
+function checkNoOverlap(standing: Standing, holders: Holder[]): void {
   const { from, to } = spanOf(standing);
-  for (const { standing: other, content } of holders) {
-    if (other.id === standing.id || millis(other.validFrom) >= to || end(other.validTo) <= from) continue;
+  for (const holder of holders) {
+    const { standing: other, content } = holder.version;
+    if (other.id === standing.id || holder.from >= to || holder.to <= from) continue;
     const held = `memory ${other.id} holds the key ${quote(String(content.key))} from ${other.validFrom}`;
     throw new AnnalistError("conflict", `${held}, and the new interval overlaps it; revise that one first`);
   }

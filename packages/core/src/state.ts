@@ -1,11 +1,14 @@
 import { AnnalistError, quote } from "./errors.ts";
-import { label, labelsOf } from "./labels.ts";
-import { spanOf, type Version } from "./version.ts";
+import { labelsOf } from "./labels.ts";
+import { type Span, spanOf, type Version } from "./version.ts";
+
+export type Holder = Span & { version: Version };
 
 /** The part of a space that a command touches: the current version of each memory, found by id or label. */
 export class State {
   readonly #versions = new Map<string, Version>();
   readonly #labelled = new Map<string, Set<string>>();
+  readonly #holders = new Map<string, Map<string, Holder>>();
   /** Which of the labels that the steps ask about are on earlier events. */
   readonly marks = new Set<string>();
   /** How many memories the space has, loaded for `eraseAll` alone. */
@@ -17,9 +20,12 @@ export class State {
     const known = this.#versions.get(standing.id)?.content === content;
     this.#versions.set(standing.id, version);
     this.#newest = Math.max(this.#newest, version.revision);
+    if (content.key !== undefined) {
+      const holders = this.#holders.get(content.key) ?? new Map<string, Holder>();
+      this.#holders.set(content.key, holders.set(standing.id, { version, ...spanOf(standing) }));
+    }
     if (known) return;
-    const keyed = content.key === undefined ? [] : [label.key(content.key)];
-    for (const name of [...keyed, ...labelsOf(content, version, standing.expiresAt)]) {
+    for (const name of labelsOf(content, version, standing.expiresAt)) {
       this.#labelled.set(name, (this.#labelled.get(name) ?? new Set<string>()).add(standing.id));
     }
   }
@@ -40,12 +46,9 @@ export class State {
     return [...(this.#labelled.get(name) ?? [])].flatMap((id) => this.find(id) ?? []);
   }
 
-  /** The memories that hold a key for some time, forgotten and expired ones too, earliest first. */
-  holders(key: string | undefined): Version[] {
-    return (key === undefined ? [] : this.labelled(label.key(key)))
-      .map((version) => ({ version, ...spanOf(version.standing) }))
-      .filter(({ from, to }) => from < to)
-      .sort((a, b) => a.from - b.from)
-      .map(({ version }) => version);
+  /** The memories that hold a key for some time, forgotten and expired ones too. */
+  holders(key: string | undefined): Holder[] {
+    const all = (key !== undefined && this.#holders.get(key)?.values()) || [];
+    return [...all].filter(({ from, to }) => from < to);
   }
 }

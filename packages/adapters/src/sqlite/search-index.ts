@@ -34,7 +34,8 @@ export const SEARCH_LAYOUT: Layout = {
       generation INTEGER, revision INTEGER, id TEXT NOT NULL, failures INTEGER NOT NULL,
       PRIMARY KEY (generation, revision)
     ) WITHOUT ROWID;
-    CREATE INDEX unembedded_in_turn ON unembedded (generation, failures, revision)`,
+    CREATE INDEX unembedded_in_turn ON unembedded (generation, failures, revision);
+    CREATE INDEX unembedded_by_id ON unembedded (generation, id)`,
 };
 
 const PAGE = 1_000;

@@ -27,20 +27,22 @@ export async function loadState(
     return versions;
   };
 
-  const targets = steps.flatMap(targetsOf);
-  const named = [...new Set([...targets, ...steps.flatMap(sourcesOf)])];
+  const named = [...new Set([...steps.flatMap(targetsOf), ...steps.flatMap(sourcesOf)])];
   if (named.length > 0) await load([find({ ids: named })]);
 
-  // Each target may be a holder that stops being one, so look that much further along the key.
-  const later = 1 + targets.filter((id) => state.find(id)?.content.key !== undefined).length;
-  const holders = (key: string, from: string): Promise<Row[]> =>
-    memories.holders(space, blind(space, label.key(key)), { revision, at: millis(from), later });
+  const holders = (key: string | undefined, from: string): Promise<Row[]> | [] =>
+    key === undefined
+      ? []
+      : memories.holders(space, blind(space, label.key(key)), { revision, at: millis(from), later: 1 });
+  // A target may stop holding its key, and then the holder after it is somebody's neighbour.
+  const moving = steps.filter(({ type }) => type === "remember" || type === "revise").flatMap(targetsOf);
+  const successors = [...new Set(moving)].flatMap((id) => {
+    const version = state.find(id);
+    return version ? holders(version.content.key, version.standing.validFrom) : [];
+  });
   const neighbours = (step: Step): Promise<Row[]> | [] => {
-    if (step.type === "revise") {
-      const version = state.find(step.id);
-      const key = version?.content.key;
-      return version && key !== undefined ? holders(key, step.patch.validFrom ?? version.standing.validFrom) : [];
-    }
+    if (step.type === "revise" && step.patch.validFrom)
+      return holders(state.find(step.id)?.content.key, step.patch.validFrom);
     if (step.type !== "remember") return [];
     const { content, origin, validFrom } = dissect(step.draft, now);
     if (content.key !== undefined) return holders(content.key, validFrom);
@@ -48,7 +50,7 @@ export async function loadState(
     const moment = { at: ALWAYS, validAt: millis(validFrom) };
     return saying ? find({ labels: [blind(space, saying)], moment, limit: TWINS }) : [];
   };
-  await load(steps.flatMap(neighbours));
+  await load([...successors, ...steps.flatMap(neighbours)]);
 
   const loadMark = async (name: string): Promise<void> => {
     if ((await memories.marks(space, blind(space, name), revision)).length > 0) state.marks.add(name);
