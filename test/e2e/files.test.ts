@@ -1,5 +1,6 @@
 import { rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import Sqlite from "better-sqlite3";
 import { expect, test } from "vitest";
 import { temporaryFolder } from "../support/backends.ts";
@@ -48,6 +49,18 @@ test("after erasing 15,000 of 20,000 memories, no byte of the folder holds their
   expect(ids.filter((id) => found.has(id))).toEqual(ids.filter((_, index) => index % 4 === 0));
   expect(bytes.includes("zebra")).toBe(false);
   expect(await recalled(reader.ana, "19999 19996")).toEqual(["zebra 19996"]);
+});
+
+test("an erasure waits for a reader of the keys without stopping the program", async () => {
+  const { ana, dir } = await openEmbedded();
+  const { id } = await ana.remember({ text: "zebra" });
+  const reader = new Sqlite(join(dir, "keys.db"));
+  const { key } = reader.exec("BEGIN").prepare("SELECT key FROM keys").get();
+  const erasing = ana.erase(id);
+  expect(await Promise.race([erasing, sleep(200, "still waiting")])).toBe("still waiting");
+  reader.close();
+  await erasing;
+  expect(bytesIn(dir).includes(key)).toBe(false);
 });
 
 test("deleting the read models changes no answer, and neither does a cache too small for one space", async () => {

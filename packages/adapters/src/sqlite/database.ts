@@ -23,7 +23,8 @@ export class Database {
   private constructor(path: string, durable: boolean) {
     this.#path = path;
     this.#durable = durable;
-    this.#connection = new Sqlite(path, { timeout: BUSY_MS });
+    // SQLite would wait for a lock with the event loop blocked, so all waiting is done in `whenFree`.
+    this.#connection = new Sqlite(path, { timeout: 0 });
     this.#transaction = this.#connection.transaction((work) => work());
   }
 
@@ -41,18 +42,20 @@ export class Database {
 
   async #prepare({ version, schema, durable }: Layout): Promise<void> {
     const connection = this.#connection;
-    // Switching to WAL does not wait for a lock as other statements do, so processes that start together must retry.
-    await whenFree(this.#path, () => connection.pragma("journal_mode = WAL"));
-    connection.pragma(`synchronous = ${durable ? "FULL" : "NORMAL"}`);
-    connection.pragma("fullfsync = ON");
-    connection.pragma("secure_delete = ON");
     const found = (): unknown => connection.pragma("user_version", { simple: true });
-    if (found() === 0)
-      await this.write(() => found() === 0 && connection.exec(`${schema}; PRAGMA user_version = ${version}`));
-    if (found() !== version) {
+    const fresh = await this.#guard(() => {
+      connection.pragma("journal_mode = WAL");
+      connection.pragma(`synchronous = ${durable ? "FULL" : "NORMAL"}`);
+      connection.pragma("fullfsync = ON");
+      connection.pragma("secure_delete = ON");
+      return found() === 0;
+    });
+    if (fresh) await this.write(() => found() === 0 && connection.exec(`${schema}; PRAGMA user_version = ${version}`));
+    const layout = await this.read(found);
+    if (layout !== version) {
       throw new AnnalistError(
         "invalid",
-        `${this.#path} has layout ${found()}, not ${version}; upgrade Annalist to open it`,
+        `${this.#path} has layout ${layout}, not ${version}; upgrade Annalist to open it`,
       );
     }
   }
@@ -84,21 +87,21 @@ export class Database {
 
   /** Empties the write-ahead log, which otherwise keeps the old copy of every page that was overwritten. */
   scrub(): Promise<void> {
-    const truncate = (): boolean => this.#connection.pragma("wal_checkpoint(TRUNCATE)", { simple: true }) === 0;
-    return this.#guard(() => whenFree(this.#path, truncate));
+    return this.#guard(() => {
+      const busy = this.#connection.pragma("wal_checkpoint(TRUNCATE)", { simple: true });
+      if (busy) throw new Sqlite.SqliteError("a reader holds the write-ahead log", "SQLITE_BUSY");
+    });
   }
 
   close(): void {
     this.#connection.close();
   }
 
-  async #guard<T>(work: () => T | Promise<T>): Promise<T> {
-    if (!this.#connection.open) throw new AnnalistError("unavailable", "the store is closed");
-    try {
-      return await work();
-    } catch (error) {
-      throw explain(error, this.#path, this.#durable);
-    }
+  #guard<T>(work: () => T): Promise<T> {
+    return whenFree(this.#path, this.#durable, () => {
+      if (!this.#connection.open) throw new AnnalistError("unavailable", "the store is closed");
+      return work();
+    });
   }
 
   #statement(sql: string): Sqlite.Statement {
@@ -108,19 +111,20 @@ export class Database {
   }
 }
 
-/** Repeats an attempt while it returns false or finds the file busy, without blocking the event loop in between. */
-export async function whenFree(path: string, attempt: () => unknown): Promise<void> {
+/** Repeats an attempt while it finds the file busy, without blocking the event loop in between. */
+export async function whenFree<T>(path: string, durable: boolean, attempt: () => T): Promise<T> {
   for (const deadline = performance.now() + BUSY_MS; performance.now() < deadline; await sleep(1)) {
     try {
-      if (attempt() !== false) return;
+      return attempt();
     } catch (error) {
-      if (!(error instanceof Sqlite.SqliteError && error.code.startsWith("SQLITE_BUSY"))) throw error;
+      if (!(error instanceof Sqlite.SqliteError && error.code.startsWith("SQLITE_BUSY")))
+        throw explain(error, path, durable);
     }
   }
   throw new AnnalistError("unavailable", `${path} is held by another process; try again`);
 }
 
-export function explain(error: unknown, path: string, durable: boolean): unknown {
+function explain(error: unknown, path: string, durable: boolean): unknown {
   if (!(error instanceof Sqlite.SqliteError)) return error;
   if (!/^SQLITE_(CORRUPT|NOTADB)/.test(error.code)) {
     return new AnnalistError("unavailable", `${path}: ${error.message}`, { cause: error });

@@ -1,6 +1,6 @@
 import type { WriteLock } from "@annalist/engine";
 import Sqlite from "better-sqlite3";
-import { explain, whenFree } from "./database.ts";
+import { whenFree } from "./database.ts";
 
 /**
  * A lock across processes: the write lock of an empty database, which the system frees if its holder dies.
@@ -12,7 +12,7 @@ export function writeLock(path: string): WriteLock & { close(): void } {
 
   async function hold<T>(work: () => Promise<T>): Promise<T> {
     const begin = (): unknown => connection.exec("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE");
-    await whenFree(path, begin).catch((error) => Promise.reject(explain(error, path, false)));
+    await whenFree(path, false, begin);
     try {
       return await work();
     } finally {
