@@ -59,6 +59,8 @@ describe.each(backends)("finding memories on the $name backend", ({ create }) =>
 
   test.each([
     ["我下周去北京出差", "北京"],
+    ["我养了一只小猫", "猫"],
+    ["서울에 살아요", "서울"],
     ["来週は東京に行きます", "東京"],
     ["ฉันชอบกินข้าวผัด", "ข้าว"],
     ["Meets at the café", "cafe"],

@@ -43,7 +43,17 @@ export function isFunctionWord(word: string): boolean {
 
 /** The terms under which a text is indexed. */
 export function termsOf(text: string): string[] {
-  return wordsOf(text).map((word) => stemmer(word));
+  return wordsOf(text).flatMap((word) => [stemmer(word), ...partsOf(word)]);
+}
+
+/** Chinese words nest (猫 is in 小猫), and Korean ones carry their particles (서울 is in 서울에). */
+function partsOf(word: string): string[] {
+  if (!/^[\p{sc=Han}\p{sc=Hangul}]{2,}$/u.test(word)) return [];
+  const letters = [...word];
+  if (/^\p{sc=Hangul}/u.test(word)) return letters.slice(1).map((_, last) => letters.slice(0, last + 1).join(""));
+  return letters.length === 2
+    ? letters
+    : [...letters, ...letters.slice(1).map((letter, index) => letters[index] + letter)];
 }
 
 /** The distinct terms that a query searches for. */
