@@ -14,6 +14,7 @@ describe.each(backends)("changing memories on the $name backend", ({ create }) =
     const { ana } = await storeOn(create());
     const outcome = async (details) => (await ana.remember({ text: "Has a beagle", ...details })).outcome;
     expect(await outcome({ tags: ["pet"] })).toBe("created");
+    expect(await outcome({ session: "later", source: { reference: "a call" } })).toBe("unchanged");
     expect([await outcome({ tags: ["pet"] }), await outcome({})]).toEqual(["unchanged", "unchanged"]);
     expect([await outcome({ tags: ["dog"] }), await outcome({ expiresAt: "2999-01-01" })]).toEqual([
       "created",

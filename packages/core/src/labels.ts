@@ -22,14 +22,14 @@ export const label = {
 
 /**
  * Names what a memory says: first its statement alone, then with its details, if it has any.
- * A write repeats a memory when the last of its names is among that memory's.
+ * A write repeats a memory when the last of its names is among that memory's. Where it was heard is no part of either.
  */
-export function sayings(content: Content, { session, derivedFrom }: Origin, expiresAt?: string): string[] {
-  const { text, kind, key, value, relation, ...rest } = content;
+export function sayings(content: Content, { derivedFrom }: Origin, expiresAt?: string): string[] {
+  const { text, kind, key, value, relation, source, ...rest } = content;
   if (kind === "episodic") return [];
-  const untrusted = rest.source?.trust === "untrusted";
+  const untrusted = source?.trust === "untrusted";
   const statement = `says:${canonical({ text, kind, key, value, relation, untrusted, expires: end(expiresAt) })}`;
-  const details = canonical({ ...rest, session, derivedFrom });
+  const details = canonical({ ...rest, derivedFrom });
   return details === "{}" ? [statement] : [statement, statement + details];
 }
 
