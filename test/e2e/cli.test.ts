@@ -162,6 +162,17 @@ test.each([
   expect(result.stderr).toContain(message);
 });
 
+test("a read of a folder with no store says so, and revise can clear a field", async () => {
+  const { run, json } = shell();
+  expect(await run("list", "ana")).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("there is no store in .annalist"),
+  });
+  const { id } = await json("remember", "ana", "tea", "--expires-at", "2020-01-01");
+  await json("revise", "ana", id, "--clear", "expiresAt");
+  expect(await json("get", "ana", id)).toMatchObject({ text: "tea", version: 2 });
+});
+
 test("with --json an error is JSON too, and help has examples", async () => {
   const { run, out } = shell();
   expect(JSON.parse((await run("get", "ana", "x", "--json")).stderr)).toMatchObject({ error: { code: "not_found" } });

@@ -60,6 +60,7 @@ describe.each(backends)("law 8 on the $name backend: erased is gone", ({ create 
   test("erasing all of one space's 250 memories says so, and leaves another's", async () => {
     const { memory, ana } = await storeOn(create());
     const bo = memory.space("bo");
+    expect(await bo.eraseAll()).toMatchObject({ erased: 0, revision: 0 });
     await bo.rememberMany([{ text: "one" }, { text: "two" }, { text: "three" }]);
     await ana.rememberMany(Array.from({ length: 250 }, (_, index) => ({ text: `zebra ${index}` })));
     expect(await ana.eraseAll()).toMatchObject({ erased: 250 });

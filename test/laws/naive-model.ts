@@ -135,6 +135,7 @@ export class NaiveSpace {
   }
 
   eraseAll(draft) {
+    if (draft.revision === 0) return 0;
     draft.revision++;
     draft.erased = draft.memories.map(({ id }) => id);
     for (const id of draft.erased) this.cleared.add(id);

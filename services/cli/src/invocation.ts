@@ -1,5 +1,5 @@
-import { type MemoryStore, openMemory } from "@annalist/library";
-import { progressBar } from "@annalist/library/internal";
+import { AnnalistError, type MemoryStore, openMemory } from "@annalist/library";
+import { missingStore, progressBar } from "@annalist/library/internal";
 import type { Command, OptionValues } from "commander";
 import { note, print } from "./terminal.ts";
 
@@ -7,10 +7,9 @@ import { note, print } from "./terminal.ts";
 export interface Invocation {
   /** The command's own flags, as the library's options. */
   flags: OptionValues;
-  dir: string | undefined;
   json: boolean;
-  /** Opens the store on first use. It is closed when the action ends. */
-  store(): Promise<MemoryStore>;
+  /** Opens the store, which is closed when the action ends. If there is none, the default is to make one and say so. */
+  store(ifMissing?: "create" | "refuse"): Promise<MemoryStore>;
   /** Prints what the library returned: as it is under --json, else through `view`. */
   show<T>(result: T, view: (result: T) => string[]): Promise<void>;
 }
@@ -22,12 +21,15 @@ export function action<Arguments extends unknown[]>(
   return async function (this: Command) {
     const { dir, json = false } = this.optsWithGlobals<{ dir?: string; json?: boolean }>();
     const { tag, ...flags } = this.opts();
+    const remarks: string[] = [];
     let opened: MemoryStore | undefined;
     const invocation: Invocation = {
       flags: tag ? { ...flags, tags: tag } : flags,
-      dir,
       json,
-      async store() {
+      async store(ifMissing) {
+        const missing = ifMissing !== "create" && missingStore(dir);
+        if (missing && ifMissing === "refuse") throw new AnnalistError("not_found", missing);
+        if (missing) remarks.push(missing);
         // At a terminal a full answer is worth the wait: there is a progress bar, and Ctrl-C.
         opened ??= await openMemory({
           dir,
@@ -43,6 +45,7 @@ export function action<Arguments extends unknown[]>(
     };
     try {
       await run(invocation, ...(this.processedArgs as Arguments));
+      for (const remark of remarks) note(remark);
     } finally {
       await opened?.close();
     }

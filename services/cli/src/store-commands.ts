@@ -1,6 +1,5 @@
 import { pipeline } from "node:stream/promises";
 import { AnnalistError, type Source, type Verifications, verifyArchive } from "@annalist/library";
-import { requireStore } from "@annalist/library/internal";
 import type { Command } from "commander";
 import { AS_OF, PREFIX } from "./flags.ts";
 import { action, define, type Invocation } from "./invocation.ts";
@@ -12,15 +11,15 @@ function source(path: string): Source {
   return path === "-" ? process.stdin : path;
 }
 
-async function verify({ store, dir, flags: { space, head } }: Invocation, file?: string): Promise<Verifications> {
+async function verify({ store, flags: { space, head } }: Invocation, file?: string): Promise<Verifications> {
   if (file !== undefined && (space ?? head) !== undefined)
     throw new AnnalistError("invalid", "--space and --head are for a store, not a file");
   if (file !== undefined) return verifyArchive(source(file));
   if (head !== undefined && space === undefined)
     throw new AnnalistError("invalid", "--head needs --space, since each space has its own chain");
-  requireStore(dir);
-  if (space === undefined) return (await store()).verify();
-  const result = await (await store()).space(space).verify({ head });
+  const memory = await store("refuse");
+  if (space === undefined) return memory.verify();
+  const result = await memory.space(space).verify({ head });
   if (result.ok && result.revision === 0) throw new AnnalistError("not_found", `${space} has no events`);
   return { ok: result.ok, spaces: [result] };
 }
@@ -39,9 +38,8 @@ export function addStoreCommands(program: Command): void {
     .option("--since <revision|time>", "leave out what had been written by then")
     .option("--format <format>", "archive")
     .action(
-      action(async ({ store, show, dir, flags: { out, force = false, ...options } }, space?: string) => {
-        requireStore(dir);
-        const archive = (await store()).export({ ...options, space });
+      action(async ({ store, show, flags: { out, force = false, ...options } }, space?: string) => {
+        const archive = (await store("refuse")).export({ ...options, space });
         if (out === "-") return pipeline(archive, process.stdout, { end: false });
         await show({ file: out, bytes: await writeWholeFile(out, archive, force) }, ({ bytes }) => [
           `wrote ${out} (${bytes} bytes)`,
@@ -58,7 +56,7 @@ export function addStoreCommands(program: Command): void {
     .option("--space <space>", "refuse an archive that holds any other space")
     .action(
       action(async ({ store, show, flags }, path: string) => {
-        const memory = await store();
+        const memory = await store("create");
         await show(await memory.import(source(path), flags), ({ spaces, imported, skipped }) => [
           `imported ${count(imported, "event")} in ${count(spaces, "space")}; ${skipped} already there`,
         ]);

@@ -21,7 +21,7 @@ async function write<T>(
   run: (space: Space) => Promise<T>,
   view: (result: T) => string[],
 ): Promise<void> {
-  const memory = await store();
+  const memory = await store("create");
   await show(await run(memory.space(name)), view);
   await memory.catchUp({ space: name }).catch((error: Error) => note(error.message));
 }
@@ -72,10 +72,25 @@ export function addWriteCommands(program: Command): void {
     "correct a memory that was wrong",
     'revise acme:user:ana ID "Lives in Bern" --expected-version 1',
   );
-  changeFlags(memoryFlags(revise).option("--no-pinned", "unpin it")).action(
+  changeFlags(
+    memoryFlags(revise).option(
+      "--clear <field>",
+      "remove a field, such as expiresAt, tags or pinned; repeat for more",
+      repeated,
+    ),
+  ).action(
     action((invocation, name: string, id: string, text?: string) => {
-      const { fields, options } = split(invocation.flags);
-      return write(invocation, name, (space) => space.revise(id, { ...fields, text }, options), writtenLines);
+      const {
+        fields: { clear = [], ...fields },
+        options,
+      } = split(invocation.flags);
+      const cleared = Object.fromEntries(clear.map((field: string) => [field, null]));
+      return write(
+        invocation,
+        name,
+        (space) => space.revise(id, { ...fields, text, ...cleared }, options),
+        writtenLines,
+      );
     }),
   );
 

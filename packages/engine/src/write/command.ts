@@ -63,7 +63,9 @@ export function decideCommand(
   for (const step of steps) {
     if (expectedVersion !== undefined) checkVersion(state, step, expectedVersion);
     const decision = decide(state, step, { now, newId: newId(now) });
-    if (idempotencyKey !== undefined || !isReceipt(decision)) {
+    // Erasing a space that has no events must not be what creates it.
+    const idle = isReceipt(decision) || (decision.fact.type === "cleared" && head.revision === 0);
+    if (idempotencyKey !== undefined || !idle) {
       place = { revision: place.revision + 1, recordedAt: now };
       for (const version of evolve(state.find, decision, place)) state.put(version);
       recorded.push({ ...decision, step });
