@@ -9,6 +9,8 @@ export default defineConfig({
     "model-process": "packages/adapters/src/onnx/model-process.js",
   },
   dts: { eager: true },
+  // Since TypeScript 6, a project that does not ask for Node's types does not get them.
+  banner: { dts: '/// <reference types="node" />' },
   fixedExtension: false,
   deps: { onlyBundle: [] },
 });

@@ -30,17 +30,8 @@ optional("ANNALIST_TEST_PACKAGE", "the npm registry, the model and some minutes"
     const [{ filename }] = JSON.parse(await run("npm", "pack", "--json", ROOT));
     writeFileSync(join(cwd, "package.json"), '{ "type": "module" }');
     writeFileSync(join(cwd, "main.ts"), PROGRAM);
-    await run("npm", "install", `./${filename}`, "@types/node@20");
-    await run(
-      "node",
-      `${ROOT}node_modules/typescript/bin/tsc`,
-      "--strict",
-      "--module",
-      "nodenext",
-      "--types",
-      "node",
-      "main.ts",
-    );
+    await run("npm", "install", `./${filename}`);
+    await run("node", `${ROOT}node_modules/typescript/bin/tsc`, "--strict", "--module", "nodenext", "main.ts");
     expect(await run("node", "main.js")).toBe("Has a beagle invalid\n");
     expect(await run("npx", "--no", "annalist", "recall", "ana", "a job in a hospital", "--limit", "1")).toContain(
       "Works as a nurse",
