@@ -91,10 +91,15 @@ export class Corpus {
     const { terms, kind, session, tags, metadata, early, speaker, importance, asks } = entry;
     const lineage = this.#lineages.get(id) ?? { uses: [] };
     const row = this.documents.length;
-    const place = { id, row, revision, until: NEVER, length: terms.length, embedded: false, lineage };
-    // Every field is named, so that all documents have one shape and the scan over them stays fast.
+    // Every field is named: a spread would give each document a shape of its own, and slow the scan several times over.
     const document: Document = {
-      ...place,
+      id,
+      row,
+      revision,
+      until: NEVER,
+      length: terms.length,
+      embedded: false,
+      lineage,
       phase: undefined,
       before: lineage.latest,
       kind,
