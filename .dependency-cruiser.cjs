@@ -5,6 +5,7 @@ const MAY_IMPORT = {
   "packages/adapters": ["engine", "core"],
   "packages/transfer": ["engine", "core"],
   "packages/annalist": ["adapters", "transfer", "engine", "core"],
+  "packages/client": ["core"],
   services: ["annalist", "core"],
 };
 
@@ -20,9 +21,9 @@ module.exports = {
       },
     })),
     {
-      name: "core has no I/O",
+      name: "core and the client need nothing of Node",
       severity: "error",
-      from: { path: "^packages/core/" },
+      from: { path: "^packages/(core|client)/" },
       to: { dependencyTypes: ["core"] },
     },
     {

@@ -4,6 +4,7 @@ import { defineConfig } from "tsdown";
 export default defineConfig({
   entry: {
     index: "packages/annalist/src/index.ts",
+    client: "packages/client/src/index.ts",
     cli: "services/cli/src/main.ts",
     // Started by name from the chunk beside it, so every output stays in one folder.
     "model-process": "packages/adapters/src/onnx/model-process.js",

@@ -1,8 +1,10 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
+const source = (name: string): string => fileURLToPath(new URL(`packages/${name}/src/index.ts`, import.meta.url));
+
 export default defineConfig({
-  resolve: { alias: { annalist: fileURLToPath(new URL("packages/annalist/src/index.ts", import.meta.url)) } },
+  resolve: { alias: { "annalist/client": source("client"), annalist: source("annalist") } },
   test: {
     include: ["{packages,services,test}/**/*.test.ts"],
     testTimeout: 120_000,

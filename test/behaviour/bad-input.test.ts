@@ -1,13 +1,13 @@
 import { limits } from "annalist";
-import { expect, test } from "vitest";
-import { collect, failure, openEmbedded } from "../support/stores.ts";
+import { describe, expect, test } from "vitest";
+import { collect, failure, openEmbedded, storeOn, ways } from "../support/stores.ts";
 
 const nested = (depth) => (depth === 0 ? 1 : [nested(depth - 1)]);
 const circular = {};
 circular.self = circular;
 const remember = (memory, options) => (ana) => ana.remember({ text: "x", ...memory }, options);
 
-test.each([
+const REFUSALS = [
   ["no memory", (ana) => ana.remember(), "invalid", "memory:"],
   ["no text", remember({ text: undefined }), "invalid", "memory.text: is required"],
   ["blank text", remember({ text: " \n" }), "invalid", "memory.text: must not be blank"],
@@ -60,46 +60,50 @@ test.each([
   ["an unknown operator", (ana) => ana.list({ metadata: { n: { $gt: 1 } } }), "invalid", "metadata.n"],
   ["a made-up cursor", (ana) => ana.list({ cursor: "x" }), "invalid", "cursor"],
   ["a feed from past the head", (ana) => collect(ana.events({ after: 9 })), "invalid", "after"],
-])("%s is refused by name, and nothing is stored", async (_, call, code, message) => {
-  const { memory, ana } = await openEmbedded();
-  await expect(call(ana)).rejects.toMatchObject(failure(code, message));
-  expect(await memory.spaces()).toEqual({ spaces: [] });
-});
+];
 
-test.each(["", "a::b", ":a", "a: b", "a\nb", "x".repeat(limits.nameLength + 1), 7])(
-  "%j is not a space's name",
-  async (name) => {
-    const { memory } = await openEmbedded();
-    expect(() => memory.space(name)).toThrow(/^space: /);
-  },
-);
+describe.each(ways)("bad input ($name)", ({ create }) => {
+  test.each(REFUSALS)("%s is refused by name, and nothing is stored", async (_, call, code, message) => {
+    const { memory, ana } = await storeOn(create());
+    await expect(call(ana)).rejects.toMatchObject(failure(code, message));
+    expect(await memory.spaces()).toEqual({ spaces: [] });
+  });
 
-test("input right at each limit is taken", async () => {
-  const { memory } = await openEmbedded();
-  const space = memory.space("s".repeat(limits.nameLength));
-  const largest = {
-    text: "北".repeat(limits.textLength),
-    value: nested(limits.jsonDepth),
-    tags: Array(limits.tags).fill("t"),
-  };
-  expect(await space.get((await space.remember(largest)).id)).toMatchObject(largest);
-  expect((await space.recall("北".repeat(limits.queryLength))).hits).toHaveLength(1);
-  const batch = Array.from({ length: limits.batch }, (_, index) => ({ text: `${index}`.padEnd(400, "x") }));
-  expect(await memory.space("ana").rememberMany(batch)).toMatchObject({ revision: limits.batch });
+  test.each(["", "..", "a::b", ":a", "a: b", "a\nb", "x".repeat(limits.nameLength + 1), 7])(
+    "%j is not a space's name",
+    async (name) => {
+      const { memory } = await storeOn(create());
+      expect(() => memory.space(name)).toThrow(/^space: /);
+    },
+  );
+
+  test("input right at each limit is taken", async () => {
+    const { memory } = await storeOn(create());
+    const space = memory.space("s".repeat(limits.nameLength));
+    const largest = {
+      text: "北".repeat(limits.textLength),
+      value: nested(limits.jsonDepth),
+      tags: Array(limits.tags).fill("t"),
+    };
+    expect(await space.get((await space.remember(largest)).id)).toMatchObject(largest);
+    expect((await space.recall("北".repeat(limits.queryLength))).hits).toHaveLength(1);
+    const batch = Array.from({ length: limits.batch }, (_, index) => ({ text: `${index}`.padEnd(400, "x") }));
+    expect(await memory.space("ana").rememberMany(batch)).toMatchObject({ revision: limits.batch });
+  });
+
+  test("changing an input after the call does not change what is stored", async () => {
+    const { ana } = await storeOn(create());
+    const input = { text: "x", tags: ["a"], metadata: { list: [1] } };
+    const writing = ana.remember(input);
+    input.tags.push("b");
+    input.metadata.list.push(2);
+    expect(await ana.get((await writing).id)).toMatchObject({ tags: ["a"], metadata: { list: [1] } });
+  });
 });
 
 test.each([Date.now() * 1000, undefined])("a clock that reads %s is refused before it reaches the log", async (now) => {
   const { ana } = await openEmbedded({ clock: () => now });
   await expect(ana.remember({ text: "x" })).rejects.toMatchObject(failure("invalid", "clock"));
-});
-
-test("changing an input after the call does not change what is stored", async () => {
-  const { ana } = await openEmbedded();
-  const input = { text: "x", tags: ["a"], metadata: { list: [1] } };
-  const writing = ana.remember(input);
-  input.tags.push("b");
-  input.metadata.list.push(2);
-  expect(await ana.get((await writing).id)).toMatchObject({ tags: ["a"], metadata: { list: [1] } });
 });
 
 test.each([

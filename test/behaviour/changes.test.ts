@@ -1,8 +1,18 @@
 import { describe, expect, test } from "vitest";
-import { backends } from "../support/backends.ts";
-import { archiveOf, collect, DAY, failure, listed, recalled, stillClock, storeOn } from "../support/stores.ts";
+import {
+  archiveOf,
+  by,
+  collect,
+  DAY,
+  failure,
+  listed,
+  recalled,
+  stillClock,
+  storeOn,
+  ways,
+} from "../support/stores.ts";
 
-describe.each(backends)("changing memories on the $name backend", ({ create }) => {
+describe.each(ways)("changing memories ($name)", ({ create }) => {
   test("texts that are merely alike are two memories, and so are equal turns", async () => {
     const { ana } = await storeOn(create());
     await ana.rememberMany([{ text: "Build 41 failed on lint" }, { text: "Build 42 failed on lint" }]);
@@ -46,7 +56,13 @@ describe.each(backends)("changing memories on the $name backend", ({ create }) =
     expect(await recalled(ana, "employer")).toEqual(["Works at Initech"]);
     expect((await ana.history({ key: "employer" })).changes).toMatchObject([
       { revision: 1, type: "remembered", memory: { text: "Works at Acme" } },
-      { revision: 2, actor: "hr", reason: "joined Globex", supersedes: [acme.id], memory: { text: "Works at Globex" } },
+      {
+        revision: 2,
+        actor: by("hr"),
+        reason: "joined Globex",
+        supersedes: [acme.id],
+        memory: { text: "Works at Globex" },
+      },
       { revision: 3, memory: { text: "Works at Initech" } },
     ]);
     expect((await ana.history(acme.id)).changes[1]).toMatchObject({ type: "superseded", reason: "joined Globex" });

@@ -1,8 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { backends } from "../support/backends.ts";
-import { failure, listed, recalled, storeOn } from "../support/stores.ts";
+import { failure, listed, recalled, storeOn, ways } from "../support/stores.ts";
 
-describe.each(backends)("finding memories on the $name backend", ({ create }) => {
+describe.each(ways)("finding memories ($name)", ({ create }) => {
   test("paging reaches all 250 memories once, whatever is written meanwhile", async () => {
     const { ana } = await storeOn(create());
     const texts = Array.from({ length: 250 }, (_, index) => `note ${index}`);

@@ -1,12 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { backends } from "../support/backends.ts";
-import { DAY, recalled, stillClock, storeOn } from "../support/stores.ts";
+import { DAY, recalled, stillClock, storeOn, ways } from "../support/stores.ts";
 
 const edge = (subject, predicate, object, more) => ({ relation: { subject, predicate, object }, ...more });
 const walked = async (space, entity, options) =>
   (await space.related(entity, options)).memories.map(({ text }) => text);
 
-describe.each(backends)("the graph on the $name backend", ({ create }) => {
+describe.each(ways)("the graph ($name)", ({ create }) => {
   /** It is now 1 April. Mercury went from dataset B to dataset A last month. */
   async function team() {
     const clock = stillClock();

@@ -1,13 +1,12 @@
 import fc from "fast-check";
 import { encode } from "gpt-tokenizer/encoding/o200k_base";
 import { describe, expect, test } from "vitest";
-import { backends } from "../support/backends.ts";
-import { openEmbedded, stillClock, storeOn } from "../support/stores.ts";
+import { openEmbedded, stillClock, storeOn, ways } from "../support/stores.ts";
 
 const untrusted = { source: { trust: "untrusted" } };
 const tokensIn = (text) => encode(text, { disallowedSpecial: new Set() }).length;
 
-describe.each(backends)("the profile on the $name backend", ({ create }) => {
+describe.each(ways)("the profile ($name)", ({ create }) => {
   test("it has pinned memories, procedures, keyed facts, then the rest by importance, and nothing else", async () => {
     const { ana } = await storeOn(create());
     const { revision } = await ana.rememberMany([
@@ -50,7 +49,7 @@ describe.each(backends)("the profile on the $name backend", ({ create }) => {
   });
 });
 
-describe.each(backends)("a context on the $name backend", ({ create }) => {
+describe.each(ways)("a context ($name)", ({ create }) => {
   test("it has the profile, the session and what several spaces recall, dated, with ids, and each once", async () => {
     const { memory, ana } = await storeOn(create(), { clock: stillClock() });
     const { results: facts } = await ana.rememberMany([

@@ -1,11 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { backends } from "../support/backends.ts";
 import { withModel } from "../support/optional.ts";
-import { DAY, failure, openEmbedded, recalled, stillClock, storeOn, trigramEmbedder } from "../support/stores.ts";
+import { DAY, failure, openEmbedded, recalled, stillClock, storeOn, trigramEmbedder, ways } from "../support/stores.ts";
 
 const said = (...lines) => lines.map((line) => ({ speaker: line.split(": ")[0], text: line.split(": ")[1] }));
 
-describe.each(backends)("ranking on the $name backend", ({ create }) => {
+describe.each(ways)("ranking ($name)", ({ create }) => {
   test("an answer is found through its question, but not across sessions or from afar", async () => {
     const { ana } = await storeOn(create());
     await ana.observe({ session: "s1", messages: said("Bo: Which instrument do you play?") });

@@ -1,8 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { backends } from "../support/backends.ts";
-import { archiveOf, collect, failure, storeOn, trigramEmbedder } from "../support/stores.ts";
+import { archiveOf, by, collect, failure, storeOn, trigramEmbedder, ways } from "../support/stores.ts";
 
-describe.each(backends)("traces on the $name backend", ({ create }) => {
+describe.each(ways)("traces ($name)", ({ create }) => {
   async function drinks() {
     const store = await storeOn(create(), { embedder: trigramEmbedder("wide", 2000) });
     const { results } = await store.ana.rememberMany([
@@ -23,7 +22,7 @@ describe.each(backends)("traces on the $name backend", ({ create }) => {
     const { ana, ids } = await drinks();
     const { trace } = await ana.recall("green tea", { trace: true, actor: "bot" });
     await ana.markUsed(ids[0], { trace, reason: "it chose the gift" });
-    const retrieval = { revision: 4, trace, actor: "bot" };
+    const retrieval = { revision: 4, trace, actor: by("bot") };
     expect(await Promise.all(ids.map((id) => ana.usage(id)))).toMatchObject([
       { retrieved: [retrieval], used: [{ revision: 5, trace }] },
       { retrieved: [retrieval], used: [] },
@@ -32,7 +31,7 @@ describe.each(backends)("traces on the $name backend", ({ create }) => {
     expect(await ana.trace(trace)).toMatchObject({
       operation: "recall",
       query: "green tea",
-      actor: "bot",
+      actor: by("bot"),
       hits: [{ used: true }, { used: false }],
     });
     expect((await ana.trace(trace, { asOf: 4 })).hits[0].used).toBe(false);

@@ -53,4 +53,5 @@ await bo.eraseAll();
 await pipeline(memory.export(), createWriteStream(join(folder, "archive.jsonl")));
 writeFileSync(join(folder, "answers.json"), `${JSON.stringify(await answersOf(memory), null, 1)}\n`);
 await memory.close();
-for (const disposable of ["read-models", "write.lock"]) rmSync(join(folder, "store", disposable), { recursive: true });
+for (const disposable of ["read-models", "tokens.db", "write.lock"])
+  rmSync(join(folder, "store", disposable), { recursive: true });

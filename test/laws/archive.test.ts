@@ -156,7 +156,7 @@ describe.each(backends)("law 10 on the $name backend: an archive is the whole tr
     const [{ memory, ana }, copy] = [await storeOn(create()), await storeOn(create())];
     for (let batch = 0; batch < 4; batch++) {
       await ana.rememberMany(
-        Array.from({ length: 450 }, (_, index) => ({ text: `${batch} ${index} ${"é".repeat(200)}` })),
+        Array.from({ length: 450 }, (_, index) => ({ text: `${batch} ${index} ${"é".repeat(450)}` })),
       );
     }
     expect(await copy.memory.import(memory.export())).toMatchObject({ imported: 1800 });

@@ -3,11 +3,13 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { tokenCounter } from "@annalist/adapters";
-import { type Embedder, Engine, type Reranker, type Storage } from "@annalist/engine";
+import { startServer } from "@annalist/api";
+import { type Embedder, Engine, type Reranker, type Storage, Tokens } from "@annalist/engine";
 import { type ExportOptions, type MemoryOptions, openMemory, type Space } from "annalist";
-import { onTestFinished } from "vitest";
+import { connect as connectTo } from "annalist/client";
+import { expect, onTestFinished } from "vitest";
 import { MemoryStore } from "../../packages/annalist/src/memory-store.ts";
-import { type Connect, temporaryFolder } from "./backends.ts";
+import { backends, type Connect, temporaryFolder } from "./backends.ts";
 
 export const DAY = 86_400_000;
 
@@ -40,6 +42,29 @@ interface Wiring {
   faults?: (storage: Storage) => Partial<Storage>;
 }
 
+const remote = new WeakSet<Connect>();
+
+/** The behaviour suite runs once for each entry here: every backend, and the client in front of the first. */
+export const ways = [
+  ...backends,
+  {
+    name: "HTTP client",
+    create() {
+      const connect = backends[0].create();
+      remote.add(connect);
+      return connect;
+    },
+  },
+];
+
+async function clientOf(engine: Engine) {
+  const { url, stop } = await startServer(engine, { port: 0 }, { version: "test", log() {} });
+  const { token } = await new Tokens(engine.reader).create({ role: "admin", prefixes: "all" });
+  const client = connectTo({ url, token });
+  onTestFinished(() => client.close().then(stop));
+  return client;
+}
+
 /** The library, on a backend under test. */
 export async function storeOn(
   connect: Connect,
@@ -47,8 +72,9 @@ export async function storeOn(
 ) {
   const storage = await connect(embedder && `${embedder.id}/${embedder.dimensions}`);
   const ports = { ...storage, ...faults?.(storage), embedder, reranker, tokenCounter, clock, warn() {}, progress() {} };
-  const memory = new MemoryStore(new Engine(ports, { waitMs }));
-  onTestFinished(() => memory.close());
+  const engine = new Engine(ports, { waitMs });
+  onTestFinished(() => engine.close());
+  const memory = remote.has(connect) ? await clientOf(engine) : new MemoryStore(engine);
   return { memory, ana: memory.space("ana"), storage };
 }
 
@@ -79,6 +105,9 @@ export function failure(code: string, message: string | RegExp = "") {
   const says = (text: string) => (typeof message === "string" ? text.includes(message) : message.test(text));
   return { name: "AnnalistError", code, message: { asymmetricMatch: says, toString: () => String(message) } };
 }
+
+/** Matches an actor, which a server prefixes with the name of the caller's token. */
+export const by = (actor: string) => expect.stringMatching(new RegExp(`^(token-\\w+/)?${actor}$`));
 
 export function bytesIn(dir: string) {
   const files = readdirSync(dir, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());

@@ -16,6 +16,11 @@ import { progressBar } from "./progress-bar.ts";
  * await memory.close();
  */
 export async function openMemory(options: MemoryOptions = {}): Promise<MemoryStore> {
+  return new MemoryStore(await openEngine(options));
+}
+
+/** Reads the settings, and wires the adapters that they choose to the engine. */
+export async function openEngine(options: MemoryOptions): Promise<Engine> {
   checkOptions(options);
   const { waitMs = 15_000, cacheMb = 512, clock = () => Date.now(), onWarning = printWarning, onProgress } = options;
   const { embedder, release } = await openEmbedder(
@@ -40,7 +45,7 @@ export async function openMemory(options: MemoryOptions = {}): Promise<MemorySto
     warn: once(onWarning),
     progress: onProgress ?? (() => {}),
   };
-  return new MemoryStore(new Engine(ports, { waitMs }));
+  return new Engine(ports, { waitMs });
 }
 
 /** The folder in which models are cached for this user. */

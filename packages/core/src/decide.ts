@@ -166,7 +166,7 @@ export function targetsOf(step: Step): string[] {
 
 /** Whether a decision changes nothing, and is worth recording only as the receipt for an idempotency key. */
 export function isReceipt({ fact }: Decision): boolean {
-  return fact.type === "confirmed" || ((fact.type === "erased" || fact.type === "used") && fact.ids.length === 0);
+  return fact.type === "confirmed" || (fact.type === "erased" && fact.ids.length === 0);
 }
 
 function confirm({ standing: { id, version } }: Version): Decision {

@@ -15,10 +15,13 @@ export const name = text(limits.nameLength).refine(
   "must not hold control characters",
 );
 
-export const spaceName = name.refine(
-  (value) => value.split(":").every((segment) => segment !== "" && segment === segment.trim()),
-  'must be a colon path such as "acme:user:ana", with no empty segment and no white space around one',
-);
+// A URL would take a name of dots for a step in its path.
+export const spaceName = name
+  .refine((value) => value !== "." && value !== "..", "must not be . or ..")
+  .refine(
+    (value) => value.split(":").every((segment) => segment !== "" && segment === segment.trim()),
+    'must be a colon path such as "acme:user:ana", with no empty segment and no white space around one',
+  );
 
 export const revision = z.int().min(0);
 export const hash = z.string().regex(/^[0-9a-f]{64}$/, "must be a SHA-256 hash, 64 hexadecimal digits");

@@ -19,6 +19,6 @@ export const limits = {
   contextTokens: 200_000,
   /** A command, as JSON. */
   commandBytes: 512 * 1024,
-  /** The events of one commit. It keeps an append under the 1 MiB that log servers accept. */
-  commitBytes: 1000 * 1000,
+  /** The events of one commit, as JSON. It leaves room for a full batch with its hashes, actor and idempotency key. */
+  commitBytes: 2_000_000,
 } as const;

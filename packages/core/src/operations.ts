@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { fraction, hash, listOf, name, revision, spaceName, text } from "./fields.ts";
 import { filter } from "./filter.ts";
+import type { Role } from "./grant.ts";
 import { limits } from "./limits.ts";
 import { draft, ids, memory, message, patch } from "./memory.ts";
 import { weights } from "./rank.ts";
@@ -8,6 +9,18 @@ import * as results from "./results.ts";
 import { point, time } from "./time.ts";
 
 // Every operation is declared here once. Each way into Annalist validates with these schemas and takes its types from them.
+
+export interface Declaration {
+  /** The least role that a token needs. */
+  role: Role;
+  summary: string;
+  input: z.ZodObject;
+  output: z.ZodType;
+}
+
+export function isWrite(input: Declaration["input"]): boolean {
+  return "idempotencyKey" in input.shape;
+}
 
 const write = z.strictObject({
   idempotencyKey: name.optional().describe("Repeating it returns the first result and writes nothing."),
@@ -50,39 +63,106 @@ const spaces = listOf(spaceName, limits.spacesPerRecall).refine((given) => given
 
 /** The operations on one space. */
 export const operations = {
-  remember: { input: writeOne.extend({ memory: draft }), output: results.written },
-  rememberMany: { input: write.extend({ memories: listOf(draft, limits.batch) }), output: results.writtenMany },
+  remember: {
+    role: "write",
+    summary: "Store a memory. On a used key, or with supersedes, it ends the one it replaces.",
+    input: writeOne.extend({ memory: draft }),
+    output: results.written,
+  },
+  rememberMany: {
+    role: "write",
+    summary: "Store several memories, all or none.",
+    input: write.extend({ memories: listOf(draft, limits.batch) }),
+    output: results.writtenMany,
+  },
   observe: {
+    role: "write",
+    summary: "Store a conversation's turns, all or none.",
     input: write.extend({ session: name, messages: listOf(message, limits.batch) }),
     output: results.writtenMany,
   },
-  revise: { input: writeOne.extend({ id: name, patch }), output: results.written },
-  forget: { input: writeOne.extend({ id: name }), output: results.written },
-  reinstate: { input: writeOne.extend({ id: name }), output: results.written },
-  erase: { input: writeOne.extend({ ids }), output: results.erasure },
-  eraseAll: { input: write, output: results.erasure },
+  revise: {
+    role: "write",
+    summary: "Correct a memory that was wrong.",
+    input: writeOne.extend({ id: name, patch }),
+    output: results.written,
+  },
+  forget: {
+    role: "write",
+    summary: "Stop using a memory, and keep its history.",
+    input: writeOne.extend({ id: name }),
+    output: results.written,
+  },
+  reinstate: {
+    role: "write",
+    summary: "Undo a forget.",
+    input: writeOne.extend({ id: name }),
+    output: results.written,
+  },
+  erase: {
+    role: "admin",
+    summary: "Destroy memories and all that was derived from them.",
+    input: writeOne.extend({ ids }),
+    output: results.erasure,
+  },
+  eraseAll: {
+    role: "admin",
+    summary: "Destroy every memory of the space.",
+    input: write,
+    output: results.erasure,
+  },
   markUsed: {
+    role: "write",
+    summary: "Record that the agent relied on memories.",
     input: write.extend({ ids, trace: name.optional().describe("The trace of the read that supplied them.") }),
     output: results.marked,
   },
 
   get: {
+    role: "read",
+    summary: "Get one memory, by id or by key.",
     input: subject.extend({ validAt }).refine(namesOne, NAME_ONE),
     output: z.object({ memory: memory.optional() }),
   },
   list: {
+    role: "read",
+    summary: "List the memories that hold at a moment, a page at a time.",
     input: filter.extend({ asOf, validAt, limit: limit.default(100), cursor: text(limits.noteLength).optional() }),
     output: results.page,
   },
-  history: { input: subject.refine(namesOne, NAME_ONE), output: results.history },
-  diff: { input: z.strictObject({ from: point, to: point.optional(), validAt }), output: results.difference },
-  recall: { input: recall, output: results.recollection },
-  context: { input: context, output: results.context },
+  history: {
+    role: "read",
+    summary: "List every change to a memory or a key.",
+    input: subject.refine(namesOne, NAME_ONE),
+    output: results.history,
+  },
+  diff: {
+    role: "read",
+    summary: "Compare the memories at two points.",
+    input: z.strictObject({ from: point, to: point.optional(), validAt }),
+    output: results.difference,
+  },
+  recall: {
+    role: "read",
+    summary: "Find the memories that best answer a query.",
+    input: recall,
+    output: results.recollection,
+  },
+  context: {
+    role: "read",
+    summary: "Pack memories for a prompt, within a token budget.",
+    input: context,
+    output: results.context,
+  },
   profile: {
+    role: "read",
+    summary: "Get the space's most important memories.",
     input: z.strictObject({ maxChars: z.int().min(1).max(limits.profileLength).default(8_000), asOf, validAt }),
     output: results.profile,
   },
   related: {
+    role: "read",
+    summary: "Walk the relations around an entity.",
     input: z.strictObject({
       entity: name,
       depth: z.int().min(1).max(limits.graphDepth).default(1),
@@ -92,10 +172,25 @@ export const operations = {
     }),
     output: results.neighbourhood,
   },
-  trace: { input: z.strictObject({ id: name, asOf }), output: results.traced },
-  usage: { input: z.strictObject({ id: name, asOf }), output: results.usage },
-  verify: { input: z.strictObject({ head: hash.optional(), asOf }), output: results.verification },
-};
+  trace: {
+    role: "read",
+    summary: "Show what a traced read was asked and what it returned.",
+    input: z.strictObject({ id: name, asOf }),
+    output: results.traced,
+  },
+  usage: {
+    role: "read",
+    summary: "Show when a memory was retrieved and used.",
+    input: z.strictObject({ id: name, asOf }),
+    output: results.usage,
+  },
+  verify: {
+    role: "read",
+    summary: "Check the hash chain.",
+    input: z.strictObject({ head: hash.optional(), asOf }),
+    output: results.verification,
+  },
+} satisfies Record<string, Declaration>;
 
 const scope = z.strictObject({
   prefix: spaceName.optional().describe("Only this space and those under it."),
@@ -104,14 +199,49 @@ const scope = z.strictObject({
 
 /** The operations on a whole store. */
 export const storeOperations = {
-  recall: { input: recall.extend({ spaces }), output: results.recollection },
-  context: { input: context.extend({ spaces }), output: results.context },
-  spaces: { input: scope, output: z.object({ spaces: z.array(z.object({ space: z.string(), revision })) }) },
-  status: { input: scope, output: results.status },
-  catchUp: { input: scope, output: results.status },
-  rebuild: { input: scope, output: results.status },
-  verify: { input: scope, output: results.verifications },
-};
+  recall: {
+    role: "read",
+    summary: "Recall from several spaces, ranked together.",
+    input: recall.extend({ spaces }),
+    output: results.recollection,
+  },
+  context: {
+    role: "read",
+    summary: "Pack the first space's profile and session, and what all of them recall.",
+    input: context.extend({ spaces }),
+    output: results.context,
+  },
+  spaces: {
+    role: "read",
+    summary: "List the spaces.",
+    input: scope,
+    output: z.object({ spaces: z.array(z.object({ space: z.string(), revision })) }),
+  },
+  status: {
+    role: "read",
+    summary: "Show each space's head and lag.",
+    input: scope,
+    output: results.status,
+  },
+  catchUp: {
+    role: "write",
+    summary: "Wait until all that was written is indexed.",
+    input: scope,
+    output: results.status,
+  },
+  rebuild: {
+    role: "admin",
+    summary: "Build the read models anew from the log.",
+    input: scope,
+    output: results.status,
+  },
+  verify: {
+    role: "read",
+    summary: "Check the hash chain of each space.",
+    input: scope,
+    output: results.verifications,
+  },
+} satisfies Record<string, Declaration>;
 
 export const eventsInput = z
   .strictObject({

@@ -75,7 +75,7 @@ const occasions = z.array(occasion.extend({ trace: z.string().optional() }));
 
 export const usage = z.object({ retrieved: occasions, used: occasions, snapshot });
 
-export const marked = z.object(place);
+export const marked = z.object({ revision: place.revision });
 
 export const page = z.object({
   memories: z.array(memory),

@@ -14,17 +14,10 @@ export const instant = z
   .refine((value) => value.length <= 40, TIME_HELP);
 
 /** A time as a caller gives it. The offset is kept, so their calendar day survives; a bare date is UTC midnight. */
-export const time = z.union(
-  [
-    instant,
-    z.iso.date().transform((day) => `${day}T00:00:00.000Z`),
-    z
-      .date()
-      .transform((date) => date.toISOString())
-      .pipe(instant),
-  ],
-  TIME_HELP,
-);
+export const time = z.preprocess(
+  (given: string | Date) => (given instanceof Date ? (given.toJSON() ?? "") : given),
+  z.union([instant, z.iso.date().transform((day) => `${day}T00:00:00.000Z`)], TIME_HELP),
+) as z.ZodType<string, string | Date>;
 
 /** The point in the log and the clock that a read used. Pass it as `asOf` to get the same answer again. */
 export const snapshot = z.strictObject({

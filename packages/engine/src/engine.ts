@@ -29,13 +29,15 @@ import { profile } from "./read/profile.ts";
 import { recall } from "./read/recall.ts";
 import type { Reader } from "./read/snapshot.ts";
 import { verify } from "./read/verify.ts";
-import { upkeep } from "./upkeep.ts";
+import { type Sees, upkeep } from "./upkeep.ts";
 import { commands } from "./write/commands.ts";
 import { traced } from "./write/trace.ts";
 import { Writer } from "./write/writer.ts";
 
 type Handlers = { [Name in keyof Operations]: (space: string, request: Request<Name>) => Promise<Output<Name>> };
-type StoreHandlers = { [Name in keyof StoreOperations]: (request: StoreRequest<Name>) => Promise<StoreOutput<Name>> };
+type StoreHandlers = {
+  [Name in keyof StoreOperations]: (request: StoreRequest<Name>, sees: Sees) => Promise<StoreOutput<Name>>;
+};
 
 export interface Settings {
   waitMs: number;
@@ -44,13 +46,21 @@ export interface Settings {
 /** Carries the declared operations out on a set of ports, which it owns from here on. */
 export class Engine implements Backend {
   readonly reader: Reader;
+  /** Told how many events each append of this process held. */
+  onAppend?: (events: number) => void;
   readonly #handlers: Handlers;
   readonly #storeHandlers: StoreHandlers;
   readonly #closing = new AbortController();
   readonly #running = new Set<Promise<unknown>>();
   #closed?: Promise<void>;
 
-  constructor(ports: Ports, settings: Settings) {
+  constructor(given: Ports, settings: Settings) {
+    const append: Ports["log"]["append"] = async (space, expected, events) => {
+      const appended = await given.log.append(space, expected, events);
+      if (appended) this.onAppend?.(events.length);
+      return appended;
+    };
+    const ports = { ...given, log: { ...given.log, append } };
     const closing = this.#closing.signal;
     setMaxListeners(0, closing);
     const projectors = new Projectors(ports, closing);
@@ -87,8 +97,14 @@ export class Engine implements Backend {
     return this.run(() => this.#handlers[name](space, parse(operations[name].input, input) as Request<Name>));
   }
 
-  callStore<Name extends keyof StoreOperations>(name: Name, input: StoreInput<Name>): Promise<StoreOutput<Name>> {
-    return this.run(() => this.#storeHandlers[name](parse(storeOperations[name].input, input) as StoreRequest<Name>));
+  callStore<Name extends keyof StoreOperations>(
+    name: Name,
+    input: StoreInput<Name>,
+    sees: Sees = () => true,
+  ): Promise<StoreOutput<Name>> {
+    return this.run(() =>
+      this.#storeHandlers[name](parse(storeOperations[name].input, input) as StoreRequest<Name>, sees),
+    );
   }
 
   events(space: string, options: EventsOptions): AsyncIterable<MemoryEvent> {

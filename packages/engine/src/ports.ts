@@ -1,4 +1,4 @@
-import type { ClearEvent, Entry, Findings, Moment, Scope, Search, Span, Version } from "@annalist/core";
+import type { ClearEvent, Entry, Findings, Grant, Moment, Scope, Search, Span, Version } from "@annalist/core";
 
 // Everything the engine needs from outside. test/contracts holds each adapter to what is promised here.
 
@@ -40,6 +40,22 @@ export interface KeyStore {
   add(space: string, keys: Map<string, Uint8Array>): Promise<void>;
   /** Durably leaves a tombstone at each id, and no trace of its key. */
   destroy(space: string, ids: string[]): Promise<void>;
+}
+
+export interface TokenRecord extends Grant {
+  createdAt: string;
+  revokedAt?: string;
+}
+
+/** Access tokens, found by their hash. */
+export interface TokenStore {
+  /** Returns false if the name is, or ever was, taken. */
+  add(hash: string, record: TokenRecord): Promise<boolean>;
+  find(hash: string): Promise<TokenRecord | undefined>;
+  /** By name. */
+  list(): Promise<TokenRecord[]>;
+  /** A second revocation keeps the time of the first. */
+  revoke(name: string, at: string): Promise<TokenRecord | undefined>;
 }
 
 export interface ReadModel<Change> {
@@ -157,6 +173,7 @@ export interface Progress {
 export interface Storage {
   log: EventLog;
   keys: KeyStore;
+  tokens: TokenStore;
   memories: MemoryModel;
   search: SearchIndex;
   lock?: WriteLock;

@@ -7,6 +7,7 @@ import { eventLog, LOG_LAYOUT } from "./event-log.ts";
 import { KEYS_LAYOUT, keyStore } from "./key-store.ts";
 import { MEMORIES_LAYOUT, memoryModel } from "./memory-model.ts";
 import { SEARCH_LAYOUT, type SearchSettings, searchIndex } from "./search-index.ts";
+import { TOKENS_LAYOUT, tokenStore } from "./token-store.ts";
 import { writeLock } from "./write-lock.ts";
 
 export const LOG_FILE = "log.db";
@@ -30,11 +31,12 @@ export async function sqliteStorage(dir: string, search: SearchSettings): Promis
     await mkdir(join(dir, "read-models"), { recursive: true, mode: 0o700 });
     const log = eventLog(await open(LOG_FILE, LOG_LAYOUT));
     const keys = keyStore(await open("keys.db", KEYS_LAYOUT));
+    const tokens = tokenStore(await open("tokens.db", TOKENS_LAYOUT));
     const memories = memoryModel(await openModel("memories", MEMORIES_LAYOUT));
     const index = searchIndex(await openModel("search", SEARCH_LAYOUT), keys, search);
     const lock = writeLock(join(dir, "write.lock"));
     opened.push(lock);
-    return { log, keys, memories, search: index, lock, close };
+    return { log, keys, tokens, memories, search: index, lock, close };
   } catch (cause) {
     await close();
     if (cause instanceof AnnalistError) throw cause;

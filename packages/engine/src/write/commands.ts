@@ -41,8 +41,8 @@ export function commands(writer: Writer, projectors: Projectors): Commands {
     erase: (space, { ids, ...options }) => erase(space, { type: "erase", ids }, options),
     eraseAll: (space, options) => erase(space, { type: "eraseAll" }, options),
     markUsed: async (space, { ids, trace, ...options }) => {
-      const { revision, recordedAt } = await one(space, { type: "markUsed", ids, trace }, options);
-      return { revision, recordedAt };
+      const steps: Step[] = ids.length === 0 ? [] : [{ type: "markUsed", ids, trace }];
+      return { revision: (await writer.submit(space, { steps, options })).revision };
     },
   };
 }

@@ -13,13 +13,22 @@ export async function importArchive(
   { reader }: Engine,
   source: Source,
   { space: only }: ImportOptions,
+  authorize?: (space: string) => void,
 ): Promise<Imported> {
+  const admit = (space: string): void => {
+    authorize?.(space);
+    if (only === undefined || space === only) return;
+    throw new AnnalistError(
+      "invalid",
+      `space: the archive holds ${space}, and its hashes tie it to that name; leave the space out`,
+    );
+  };
   // A stream that fails before it is read would end the process. It keeps its error, and throws it when it is read.
   if (source instanceof Stream) source.on("error", () => {});
   const spool = await openSpool();
   try {
     const result: Imported = { spaces: 0, imported: 0, skipped: 0 };
-    for await (const run of inAppends(newEvents(reader.log, source, only, result)))
+    for await (const run of inAppends(newEvents(reader.log, source, admit, result)))
       await spool.appendFile(`[${run.join(",")}]\n`).catch(cannotSpool);
 
     let done = 0;
@@ -74,19 +83,14 @@ async function withoutDerived(keys: KeyStore, space: string, events: MemoryEvent
 async function* newEvents(
   log: EventLog,
   source: Source,
-  only: string | undefined,
+  admit: (space: string) => void,
   result: Imported,
 ): AsyncGenerator<MemoryEvent> {
   let stored = 0;
   for await (const { section, event } of readArchive(source)) {
     const { space, revision } = event;
     if (revision === section.base.revision + 1) {
-      if (only !== undefined && space !== only) {
-        throw new AnnalistError(
-          "invalid",
-          `space: the archive holds ${space}, and its hashes tie it to that name; leave the space out`,
-        );
-      }
+      admit(space);
       result.spaces++;
       stored = (await log.head(space)).revision;
       if (stored < section.base.revision) {

@@ -15,7 +15,7 @@ import { readLines, type Source } from "../lines.ts";
 import { type Counts, HEADER, header, manifest, type Section, section } from "./format.ts";
 
 /** Room for the largest event, even after a tool has rewritten every character of it as an escape. */
-export const MAX_LINE = 8 * limits.commitBytes;
+export const MAX_LINE = 4 * limits.commitBytes;
 
 /** Takes an archive's lines in order, and throws at the first that is wrong. */
 class ArchiveChecker {

@@ -1,3 +1,4 @@
+import { setImmediate as breathe } from "node:timers/promises";
 import { AnnalistError, type ExportRequest } from "@annalist/core";
 import { type Engine, eventAt, type Link, ORIGIN, openEvents, readPages, snapshotOf, Verifier } from "@annalist/engine";
 import { type Counts, HEADER, type Section } from "./format.ts";
@@ -6,6 +7,7 @@ import { type Counts, HEADER, type Section } from "./format.ts";
 export async function* writeArchive(
   engine: Engine,
   { space: only, asOf, since }: ExportRequest,
+  sees = (_space: string): boolean => true,
 ): AsyncGenerator<string> {
   const { reader } = engine;
   const { log, keys } = reader;
@@ -20,7 +22,8 @@ export async function* writeArchive(
   // Held back until the first page, so that a bad request fails before any output.
   let text = line(HEADER);
   const manifest: Counts = { spaces: 0, events: 0, erased: 0 };
-  for (const space of only === undefined ? (await log.spaces()).sort() : [only]) {
+  for (const space of only === undefined ? (await log.spaces()).filter(sees).sort() : [only]) {
+    await breathe();
     const head = await linkAt(space, (await snapshotOf(reader, space, asOf)).revision);
     const base = await linkAt(space, (await snapshotOf(reader, space, since ?? 0, "since")).revision);
     if (base.revision > head.revision) throw new AnnalistError("invalid", "since: must not be later than asOf");

@@ -1,0 +1,96 @@
+import {
+  AnnalistError,
+  type Backend,
+  type Declaration,
+  type ExportOptions,
+  exportInput,
+  type Imported,
+  type ImportOptions,
+  importInput,
+  isWrite,
+  operations,
+  parse,
+  pathOf,
+  Store,
+  storeOperations,
+} from "@annalist/core";
+import type { Connection } from "./connection.ts";
+import { feed, pointInQuery } from "./feed.ts";
+
+/** These take as long as the store is large, so they have no timeout, and are not started twice. */
+const UNBOUNDED = new Set(["rebuild", "catchUp", "verify"]);
+
+function overHttp(connection: Connection): Backend {
+  async function call<T>(name: string, { input: schema }: Declaration, input: unknown, space?: string): Promise<T> {
+    // Checked here as well as there, since JSON would turn some bad input, such as NaN, into good.
+    const request = parse(schema, input);
+    if (isWrite(schema)) request.idempotencyKey ??= crypto.randomUUID();
+    const { timeoutMs, retries } = connection.settings;
+    const exchange = {
+      method: "POST",
+      path: pathOf(name, space === undefined ? undefined : encodeURIComponent(space)),
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify(request),
+      silenceMs: UNBOUNDED.has(name) ? Infinity : timeoutMs,
+    };
+    // A traced read writes and has no idempotency key, so a retry could record it twice.
+    const once = request.trace === true || UNBOUNDED.has(name);
+    for (let attempt = 0; ; attempt++) {
+      try {
+        return await connection.json(exchange);
+      } catch (error) {
+        await connection.backOff(error, attempt, once ? 0 : retries);
+      }
+    }
+  }
+
+  return {
+    call: (name, space, input) => call(name, operations[name], input, space),
+    callStore: (name, input) => call(name, storeOperations[name], input),
+    events: (space, options) => feed(connection, space, options),
+  };
+}
+
+/** A store behind a server, as far as the token reaches. `connect` makes one. */
+export class RemoteStore extends Store {
+  readonly #connection: Connection;
+
+  /** @internal */
+  constructor(connection: Connection) {
+    super(overHttp(connection));
+    this.#connection = connection;
+  }
+
+  /** Streams an archive of one space, or of all that the token may see. It throws if the archive is cut short. */
+  export(options: ExportOptions = {}): AsyncIterable<Uint8Array> {
+    const { space, asOf, since, format } = parse(exportInput, options);
+    const query = { space, format, asOf: pointInQuery(asOf, space), since: pointInQuery(since, space) };
+    return this.#connection.exchange({
+      method: "GET",
+      path: pathOf("export"),
+      query,
+      silenceMs: this.#connection.settings.timeoutMs,
+    });
+  }
+
+  /** Uploads an archive. A stream cannot be sent twice, so this is not retried; importing again is safe. */
+  async import(
+    source: Uint8Array | AsyncIterable<Uint8Array | string>,
+    options: ImportOptions = {},
+  ): Promise<Imported> {
+    if (typeof source !== "object") throw new AnnalistError("invalid", "source: must be bytes or a stream of bytes");
+    const upload = { body: source as BodyInit, duplex: "half", headers: { "content-type": "application/x-ndjson" } };
+    return this.#connection.json({
+      method: "POST",
+      path: pathOf("import"),
+      query: parse(importInput, options),
+      ...upload,
+      silenceMs: Infinity,
+    });
+  }
+
+  /** Ends this client's feeds and exports, and refuses further calls. */
+  async close(): Promise<void> {
+    this.#connection.close();
+  }
+}

@@ -1,0 +1,28 @@
+// The types that both the library and the client export.
+
+export type {
+  Change,
+  Degraded,
+  Erasure,
+  ErrorCode,
+  EventsOptions,
+  ExportOptions,
+  Hit,
+  Imported,
+  ImportOptions,
+  Json,
+  Kind,
+  Memory,
+  MemoryEvent,
+  MemoryInput,
+  MessageInput,
+  PatchInput,
+  Snapshot,
+  Space,
+  Status,
+  Store,
+  Subject,
+  Verification,
+  Verifications,
+  Written,
+} from "./index.ts";

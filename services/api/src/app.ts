@@ -1,0 +1,108 @@
+import { AnnalistError, isWrite, operations, pathOf, storeOperations } from "@annalist/core";
+import { Access, type Engine, Tokens } from "@annalist/library/internal";
+import { answerMcp } from "@annalist/mcp";
+import { type Context, Hono } from "hono";
+import { RateLimiterMemory, type RateLimiterRes } from "rate-limiter-flexible";
+import type { Env } from "./env.ts";
+import { openApi } from "./openapi.ts";
+import { refuse } from "./problems.ts";
+import { bodyOf, inputOf, jsonOf, queryOf, spaceOf } from "./requests.ts";
+import { sendArchive, sendFeed } from "./streams.ts";
+import { type Log, telemetry } from "./telemetry.ts";
+
+export interface AppSettings {
+  version: string;
+  /** Requests a second for each token, and for each address that sends no valid one. */
+  rateLimit: number;
+  maxImportBytes: number;
+  log: Log;
+}
+
+/** Each open feed polls the log, so one token may not hold them without end. */
+const FEEDS_PER_TOKEN = 200;
+
+export function createApp(engine: Engine, settings: AppSettings, stopping: AbortSignal): Hono<Env> {
+  const { version, rateLimit, maxImportBytes } = settings;
+  const app = new Hono<Env>();
+  const tokens = new Tokens(engine.reader);
+  const { observe, metrics, contentType } = telemetry(engine, settings.log);
+  const description = openApi(version);
+  const limiter = new RateLimiterMemory({ points: rateLimit, duration: 1 });
+  const feeds = new Map<string, number>();
+  const slowDown = (c: Context<Env>, limit: string): Response =>
+    refuse(c, new AnnalistError("unavailable", `past the limit of ${limit}; try again shortly`), 429, {
+      "retry-after": "1",
+    });
+
+  app.onError((error, c) => refuse(c, error));
+  app.notFound((c) => refuse(c, new AnnalistError("not_found", "no such route or method; /openapi.json lists them")));
+  app.use(observe);
+
+  app.get("/healthz", (c) => c.json({ ok: true }));
+  app.get("/openapi.json", (c) => c.json(description));
+  app.get("/readyz", async (c) => {
+    const answers = await engine.reader.log.head("readyz").catch(() => undefined);
+    if (stopping.aborted || !answers)
+      throw new AnnalistError("unavailable", "the server is stopping, or its log does not answer");
+    return c.json({ ok: true });
+  });
+
+  // Every route from here on needs a token.
+  app.use(async (c, next) => {
+    const token = c.req.header("authorization")?.match(/^Bearer +(\S+)$/i)?.[1];
+    const grant = await tokens.authenticate(token).catch((error: Error) => error);
+    const caller = grant instanceof Error ? `address ${c.env.incoming.socket.remoteAddress}` : grant.name;
+    const { consumedPoints } = await limiter.consume(caller).catch((exceeded: RateLimiterRes) => exceeded);
+    if (!(grant instanceof Error)) c.set("access", new Access(engine, grant));
+    if (consumedPoints > rateLimit) return slowDown(c, `${rateLimit} requests a second`);
+    if (grant instanceof Error) throw grant;
+    c.set("recheck", () => tokens.authenticate(token));
+    c.env.outgoing.setHeader("cache-control", "no-store");
+    return next();
+  });
+
+  for (const name of Object.keys(operations) as (keyof typeof operations)[]) {
+    app.post(pathOf(name, ":space"), async (c) =>
+      c.json(await c.var.access.call(name, spaceOf(c), (await inputOf(c, isWrite(operations[name].input))) as never)),
+    );
+  }
+  for (const name of Object.keys(storeOperations) as (keyof typeof storeOperations)[]) {
+    app.post(pathOf(name), async (c) => c.json(await c.var.access.callStore(name, (await inputOf(c, false)) as never)));
+  }
+
+  app.get(pathOf("events", ":space"), async (c) => {
+    const { name } = c.var.access.grant;
+    const count = (change: number): number => feeds.set(name, (feeds.get(name) ?? 0) + change).get(name) ?? 0;
+    try {
+      return count(1) > FEEDS_PER_TOKEN ? slowDown(c, `${FEEDS_PER_TOKEN} open feeds`) : await sendFeed(c, stopping);
+    } finally {
+      count(-1);
+    }
+  });
+
+  app.get(pathOf("export"), sendArchive);
+
+  app.post(pathOf("import"), async (c) => {
+    try {
+      return c.json(await c.var.access.import(bodyOf(c, maxImportBytes), queryOf(c)));
+    } catch (error) {
+      // Here it is the caller's archive that is damaged, not the server's store.
+      return refuse(c, error, error instanceof AnnalistError && error.code === "corrupt" ? 422 : undefined);
+    }
+  });
+
+  app.post(pathOf("mcp"), async (c) =>
+    answerMcp({ access: c.var.access, spaces: c.req.queries("space"), version }, c.req.raw, await jsonOf(c)),
+  );
+  // The protocol's way of saying that this server keeps no session and sends nothing unasked.
+  app.on(["GET", "DELETE"], pathOf("mcp"), (c) =>
+    refuse(c, new AnnalistError("invalid", "use POST"), 405, { allow: "POST" }),
+  );
+
+  app.get("/metrics", async (c) => {
+    if (c.var.access.grant.prefixes !== "all")
+      throw new AnnalistError("forbidden", "metrics need a token that covers all spaces");
+    return c.body(await metrics(), 200, { "content-type": contentType });
+  });
+  return app;
+}

@@ -1,0 +1,2 @@
+export { startServer } from "./server.ts";
+export { jsonLog } from "./telemetry.ts";

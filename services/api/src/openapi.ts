@@ -1,0 +1,130 @@
+import {
+  type Declaration,
+  event,
+  exportInput,
+  importInput,
+  isWrite,
+  memory,
+  operations,
+  pathOf,
+  problem,
+  results,
+  snapshot,
+  spaceName,
+  storeOperations,
+} from "@annalist/core";
+import { z } from "zod";
+import { feedQuery } from "./streams.ts";
+
+const capital = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1);
+const text = { schema: { type: "string" } };
+
+/** The API's description in OpenAPI 3.1, made from the schemas that validate its requests. */
+export function openApi(version: string): object {
+  const registry = z.registry<{ id: string }>();
+  const ref = (schema: z.ZodType, name: string): { schema: object } => {
+    if (!registry.has(schema)) registry.add(schema, { id: capital(name) });
+    return { schema: { $ref: `#/components/schemas/${registry.get(schema)?.id}` } };
+  };
+  for (const [name, schema] of Object.entries({ memory, snapshot, event, ...results })) ref(schema, name);
+
+  const inline = (schema: z.ZodType): object => ({ ...z.toJSONSchema(schema, { io: "input" }), $schema: undefined });
+  const inQuery = ({ shape }: z.ZodObject): object[] =>
+    Object.entries(shape).map(([name, { description }]) => ({ name, in: "query", description, ...text }));
+  const space = { name: "space", in: "path", required: true, schema: inline(spaceName) };
+  const header = (name: string): object => ({ name, in: "header", ...text });
+  const route = (operationId: string, summary: string, content: object, more: object = {}): object => ({
+    operationId,
+    summary,
+    ...more,
+    responses: {
+      200: { description: "Success", content },
+      default: { description: "An error", content: { "application/problem+json": ref(problem, "problem") } },
+    },
+  });
+  const operation = (id: string, { summary, role, input, output }: Declaration, parameters: object[]): object => ({
+    post: route(
+      id,
+      summary,
+      { "application/json": ref(output, `${id}Result`) },
+      {
+        "x-role": role,
+        parameters: isWrite(input) ? [...parameters, header("Idempotency-Key")] : parameters,
+        requestBody: { content: { "application/json": ref(input, `${id}Request`) } },
+      },
+    ),
+  });
+
+  const [json, archive] = [{ "application/json": {} }, { "application/x-ndjson": text }];
+  const paths = {
+    ...Object.fromEntries([
+      ...Object.entries(operations).map(([name, it]) => [pathOf(name, "{space}"), operation(name, it, [space])]),
+      ...Object.entries(storeOperations).map(([name, it]) => [pathOf(name), operation(`${name}Store`, it, [])]),
+    ]),
+    [pathOf("events", "{space}")]: {
+      get: route(
+        "events",
+        "Follow a space's events. Each one's data is an Event, and its id the revision.",
+        { "text/event-stream": text },
+        {
+          "x-role": "read",
+          parameters: [space, ...inQuery(feedQuery), header("Last-Event-ID")],
+        },
+      ),
+    },
+    [pathOf("export")]: {
+      get: route("export", "Stream an archive of what the token may see.", archive, {
+        "x-role": "read",
+        parameters: inQuery(exportInput),
+      }),
+    },
+    [pathOf("import")]: {
+      post: route(
+        "import",
+        "Add what an archive has and the store lacks.",
+        { "application/json": ref(results.imported, "imported") },
+        {
+          "x-role": "admin",
+          parameters: inQuery(importInput),
+          requestBody: { required: true, content: archive },
+        },
+      ),
+    },
+    [pathOf("mcp")]: {
+      post: route("mcp", "The Model Context Protocol over streamable HTTP, confined to the spaces named.", json, {
+        "x-role": "read",
+        parameters: [{ name: "space", in: "query", required: true, schema: { type: "array", items: space.schema } }],
+        requestBody: { required: true, content: json },
+      }),
+    },
+    "/metrics": {
+      get: route(
+        "metrics",
+        "Prometheus metrics. The token must cover all spaces.",
+        { "text/plain": text },
+        { "x-role": "read" },
+      ),
+    },
+    "/healthz": { get: route("healthz", "The process is alive.", json, { security: [] }) },
+    "/readyz": { get: route("readyz", "The store answers, and the server is not stopping.", json, { security: [] }) },
+    "/openapi.json": { get: route("openapi", "This description.", json, { security: [] }) },
+  };
+
+  const { schemas } = z.toJSONSchema(registry, {
+    io: "input",
+    uri: (id) => `#/components/schemas/${id}`,
+    // A later release may add fields to what it returns, so a generated client must not refuse them.
+    override({ zodSchema, jsonSchema }) {
+      if ([memory, snapshot, ...event.options].some((open) => open === zodSchema))
+        delete jsonSchema.additionalProperties;
+    },
+  });
+  const named = Object.entries(schemas).map(([id, { $schema, $id, ...schema }]) => [id, schema]);
+  return {
+    openapi: "3.1.0",
+    info: { title: "Annalist", version },
+    security: [{ token: [] }],
+    paths,
+    components: { securitySchemes: { token: { type: "http", scheme: "bearer" } }, schemas: Object.fromEntries(named) },
+  };
+}

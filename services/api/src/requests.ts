@@ -1,0 +1,65 @@
+import { buffer } from "node:stream/consumers";
+import { AnnalistError, isPlainObject, messageOf } from "@annalist/core";
+import type { Context } from "hono";
+import type { Env } from "./env.ts";
+
+/** Room for the largest command, even with every character that is not ASCII sent as an escape. */
+export const MAX_JSON_BYTES = 2 * 1024 * 1024;
+
+/** A request's body. One that says it is too long is refused unread, and any other as soon as it passes the limit. */
+export async function* bodyOf(c: Context<Env>, maxBytes: number): AsyncGenerator<Uint8Array> {
+  const check = (bytes: number): void => {
+    if (bytes > maxBytes)
+      throw new AnnalistError("too_large", `the body passes the limit of ${maxBytes} bytes for this command`);
+  };
+  check(Number(c.req.header("content-length")));
+  let bytes = 0;
+  // Left open on a refusal, which still has to be answered on this connection.
+  for await (const chunk of c.env.incoming.iterator({ destroyOnReturn: false })) {
+    bytes += chunk.length;
+    check(bytes);
+    yield chunk;
+  }
+}
+
+/** No body at all means no options. */
+export async function jsonOf(c: Context<Env>): Promise<unknown> {
+  try {
+    return JSON.parse(
+      new TextDecoder("utf-8", { fatal: true }).decode(await buffer(bodyOf(c, MAX_JSON_BYTES))) || "{}",
+    );
+  } catch (cause) {
+    if (cause instanceof AnnalistError) throw cause;
+    throw new AnnalistError("invalid", `the body must be JSON in UTF-8: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** An operation's input: its body, and for a write its Idempotency-Key. */
+export async function inputOf(c: Context<Env>, isWrite: boolean): Promise<unknown> {
+  if (Object.keys(queryOf(c)).length > 0)
+    throw new AnnalistError("invalid", "options go in the JSON body, not in the URL");
+  const input = await jsonOf(c);
+  // The standard has the key in quotes, and most clients send it bare.
+  const idempotencyKey = c.req.header("idempotency-key")?.replace(/^"(.*)"$/, "$1");
+  if (!isWrite || idempotencyKey === undefined || !isPlainObject(input)) return input;
+  if ((input.idempotencyKey ?? idempotencyKey) !== idempotencyKey) {
+    throw new AnnalistError("invalid", "idempotencyKey: differs from the Idempotency-Key header; send only one");
+  }
+  return { ...input, idempotencyKey };
+}
+
+/** A parameter that is given twice stays a list, which no schema here takes. */
+export function queryOf(c: Context<Env>): Record<string, unknown> {
+  return Object.fromEntries(
+    Object.entries(c.req.queries()).map(([name, values]) => [name, values.length === 1 ? values[0] : values]),
+  );
+}
+
+/** The space in the path. The router would pass a broken escape through as text, and so name another space. */
+export function spaceOf(c: Context<Env>): string {
+  try {
+    return decodeURIComponent(new URL(c.req.url).pathname.split("/")[3] ?? "");
+  } catch (cause) {
+    throw new AnnalistError("invalid", "space: must be percent-encoded UTF-8", { cause });
+  }
+}

@@ -1,0 +1,77 @@
+import { pipeline } from "node:stream/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import { AnnalistError, HEARTBEAT_MS, parse } from "@annalist/core";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
+import type { Context } from "hono";
+import { z } from "zod";
+import type { Env } from "./env.ts";
+import { problemOf } from "./problems.ts";
+import { queryOf, spaceOf } from "./requests.ts";
+
+const POLL_MS = 100;
+
+const digits = z.string().regex(/^\d{1,15}$/, "must be a revision");
+
+export const feedQuery = z.strictObject({
+  after: digits.optional().describe("Start after this revision. A Last-Event-ID header overrides it."),
+  follow: z
+    .enum(["true", "false"])
+    .optional()
+    .describe("Keep waiting for new events. The default is true, unless there is an asOf."),
+  asOf: z.string().optional().describe("Stop at this revision or time."),
+});
+
+/**
+ * Sends chunks as fast as the reader takes them, and no faster. The first is made before the headers go, so that a bad
+ * request still gets its status. A later failure cuts the connection, so that a part is never taken for the whole.
+ */
+async function stream(c: Context<Env>, type: string, chunks: AsyncGenerator<string>): Promise<Response> {
+  const first = await chunks.next();
+  const { outgoing } = c.env;
+  outgoing.writeHead(200, { "content-type": type, "cache-control": "no-store", "x-accel-buffering": "no" });
+  outgoing.write(first.value);
+  await pipeline(chunks, outgoing).catch((error) => error.code === "ERR_STREAM_PREMATURE_CLOSE" || problemOf(c, error));
+  return RESPONSE_ALREADY_SENT;
+}
+
+export function sendArchive(c: Context<Env>): Promise<Response> {
+  async function* pages(): AsyncGenerator<string> {
+    for await (const page of c.var.access.export(queryOf(c))) {
+      await c.var.recheck();
+      yield page;
+    }
+  }
+  return stream(c, "application/x-ndjson", pages());
+}
+
+/** Server-sent events. An event's id is its revision, so resuming needs nothing from this process. */
+export function sendFeed(c: Context<Env>, stopping: AbortSignal): Promise<Response> {
+  const [space, { access, recheck }] = [spaceOf(c), c.var];
+  const { asOf, follow = String(asOf === undefined), after: start } = parse(feedQuery, queryOf(c));
+  if (follow === "true" && asOf !== undefined) throw new AnnalistError("invalid", "asOf: cannot be used with follow");
+  let after = Number(parse(digits, c.req.header("last-event-id") ?? start ?? "0", "Last-Event-ID"));
+  const open = (): boolean => !stopping.aborted && !c.env.outgoing.destroyed;
+
+  async function* frames(): AsyncGenerator<string> {
+    await access.events(space, { after, asOf })[Symbol.asyncIterator]().next();
+    yield "retry: 1000\n\n";
+    try {
+      for (let beat = performance.now(); open(); await sleep(POLL_MS)) {
+        for await (const event of access.events(space, { after, asOf })) {
+          await recheck();
+          yield `id: ${event.revision}\ndata: ${JSON.stringify(event)}\n\n`;
+          after = event.revision;
+          if (!open()) return;
+        }
+        if (follow === "false") return yield "event: end\ndata: {}\n\n";
+        await recheck();
+        if (performance.now() - beat < HEARTBEAT_MS) continue;
+        beat = performance.now();
+        yield ":\n\n";
+      }
+    } catch (error) {
+      yield `event: problem\ndata: ${JSON.stringify(problemOf(c, error))}\n\n`;
+    }
+  }
+  return stream(c, "text/event-stream", frames());
+}
