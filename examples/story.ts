@@ -62,13 +62,14 @@ say("It verifies", ok);
 say("Its head is in the first store's chain", (await ana.verify({ head })).ok);
 await Promise.all([copy.close(), memory.close()]);
 
-step("Explore the store:");
+step("Explore and serve the store:");
 for (const command of [
   `list ${ana.name}`,
   `recall ${ana.name} "where does she live?" --as-of ${atFirst}`,
   `history ${ana.name} --key city`,
   `events ${ana.name}`,
   "verify",
+  "serve",
 ]) {
   console.log(`  npx annalist ${command} --dir ${dir}`);
 }

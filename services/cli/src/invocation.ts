@@ -1,7 +1,9 @@
-import { AnnalistError, type MemoryStore, openMemory } from "@annalist/library";
-import { missingStore, progressBar } from "@annalist/library/internal";
+import { AnnalistError, type MemoryOptions } from "@annalist/library";
+import { type Engine, MemoryStore, missingStore, openEngine, progressBar } from "@annalist/library/internal";
 import type { Command, OptionValues } from "commander";
 import { note, print } from "./terminal.ts";
+
+type IfMissing = "create" | "refuse";
 
 /** What a command's action is given. */
 export interface Invocation {
@@ -9,7 +11,9 @@ export interface Invocation {
   flags: OptionValues;
   json: boolean;
   /** Opens the store, which is closed when the action ends. If there is none, the default is to make one and say so. */
-  store(ifMissing?: "create" | "refuse"): Promise<MemoryStore>;
+  store(ifMissing?: IfMissing): Promise<MemoryStore>;
+  /** The same, for a server, which brings its own options. */
+  engine(ifMissing?: IfMissing, options?: MemoryOptions): Promise<Engine>;
   /** Prints what the library returned: as it is under --json, else through `view`. */
   show<T>(result: T, view: (result: T) => string[]): Promise<void>;
 }
@@ -22,21 +26,20 @@ export function action<Arguments extends unknown[]>(
     const { dir, json = false } = this.optsWithGlobals<{ dir?: string; json?: boolean }>();
     const { tag, ...flags } = this.opts();
     const remarks: string[] = [];
-    let opened: MemoryStore | undefined;
+    let opened: Engine | undefined;
     const invocation: Invocation = {
       flags: tag ? { ...flags, tags: tag } : flags,
       json,
       async store(ifMissing) {
+        // At a terminal a full answer is worth the wait: there is a progress bar, and Ctrl-C.
+        const options = { waitMs: Infinity, onWarning: note, onProgress: progressBar(process.stderr) };
+        return new MemoryStore(await invocation.engine(ifMissing, options));
+      },
+      async engine(ifMissing, options) {
         const missing = ifMissing !== "create" && missingStore(dir);
         if (missing && ifMissing === "refuse") throw new AnnalistError("not_found", missing);
         if (missing) remarks.push(missing);
-        // At a terminal a full answer is worth the wait: there is a progress bar, and Ctrl-C.
-        opened ??= await openMemory({
-          dir,
-          waitMs: Infinity,
-          onWarning: note,
-          onProgress: progressBar(process.stderr),
-        });
+        opened ??= await openEngine({ ...options, dir });
         return opened;
       },
       async show(result, view) {

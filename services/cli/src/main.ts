@@ -4,6 +4,7 @@ import { Command, CommanderError } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { addReadCommands } from "./read-commands.ts";
 import { addRecallCommands } from "./recall-commands.ts";
+import { addServiceCommands } from "./service-commands.ts";
 import { addStoreCommands } from "./store-commands.ts";
 import { inert, note } from "./terminal.ts";
 import { addWriteCommands } from "./write-commands.ts";
@@ -39,6 +40,7 @@ addWriteCommands(program);
 addRecallCommands(program);
 addReadCommands(program);
 addStoreCommands(program);
+addServiceCommands(program);
 
 function fail(code: ErrorCode | "internal", message: string): void {
   if (program.opts().json) process.stderr.write(`${inert(JSON.stringify({ error: { code, message } }))}\n`);
