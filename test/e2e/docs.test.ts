@@ -1,10 +1,11 @@
-import { execFile } from "node:child_process";
+import { execFile, spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { temporaryFolder } from "../support/backends.ts";
 import { CLI, environment, finished, LOADER, ROOT, startNode } from "../support/processes.ts";
+import { startService } from "../support/service.ts";
 
 const pages = [
   "README.md",
@@ -20,16 +21,25 @@ for (const page of pages) {
   const [program, script] = [blocks("ts"), blocks("sh")];
 
   if (!program && !script) continue;
+  if (script.includes("curl") && spawnSync("curl", ["--version"]).error && !process.env.ANNALIST_TEST_ALL) {
+    process.stderr.write(`Skipped the examples in ${page}: they need curl. Install it to enable them.\n`);
+    continue;
+  }
 
   test(`the examples in ${page} run, and print what their comments say`, async () => {
     const cwd = temporaryFolder();
-    const library = new URL("../../packages/annalist/src/index.ts", import.meta.url).href;
-    writeFileSync(join(cwd, "page.mts"), program.replaceAll('from "annalist"', `from "${library}"`));
+    const service = text.includes("ANNALIST_URL") && (await startService({ dir: join(cwd, ".annalist") }));
+    const env = service ? { ANNALIST_URL: service.url, ANNALIST_TOKEN: service.admin } : {};
+    const entry = (_, name = "annalist") => `from "${new URL(`../../packages/${name}/src/index.ts`, import.meta.url)}"`;
+    writeFileSync(join(cwd, "page.mts"), program.replace(/from "annalist(?:\/(\w+))?"/g, entry));
     const said = [...program.matchAll(/^console\.log\(.*\); \/\/ (.*)$/gm)].map(([, line]) => `${line}\n`).join("");
-    expect(await finished(startNode(["page.mts"], { cwd }))).toEqual({ stdout: said, stderr: "", code: 0 });
+    expect(await finished(startNode(["page.mts"], { cwd, env }))).toEqual({ stdout: said, stderr: "", code: 0 });
 
     const aliases = `annalist() { "${process.execPath}" --import "${LOADER}" "${CLI}" "$@"; }; npx() { "$@"; }`;
-    const { stderr } = await promisify(execFile)("sh", ["-ec", `${aliases}\n${script}`], { cwd, env: environment() });
+    const { stderr } = await promisify(execFile)("sh", ["-ec", `${aliases}\n${script}`], {
+      cwd,
+      env: environment(env),
+    });
     expect(stderr).toBe("");
   });
 }

@@ -1,14 +1,18 @@
-import { execFile } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { promisify } from "node:util";
-import { expect, test } from "vitest";
+import { connect } from "annalist/client";
+import { expect, onTestFinished, test } from "vitest";
 import { temporaryFolder } from "../support/backends.ts";
 import { optional } from "../support/optional.ts";
 import { ROOT } from "../support/processes.ts";
 
 const PROGRAM = `
 import { AnnalistError, type Memory, openMemory } from "annalist";
+import { connect } from "annalist/client";
 const memory = await openMemory({ waitMs: Infinity });
 const ana = memory.space("ana");
 await ana.rememberMany([{ text: "Has a beagle" }, { text: "Works as a nurse" }]);
@@ -16,6 +20,8 @@ const found: Memory | undefined = (await ana.recall("does she own a dog?")).hits
 // @ts-expect-error: the types know the options
 const error = await ana.list({ limt: 1 }).catch((error: unknown) => error);
 console.log(found?.text, error instanceof AnnalistError && error.code);
+const remote = await connect({ url: "http://localhost", token: "t" }).space("ana").list({ limit: 0 }).catch((error: unknown) => error);
+console.log(remote instanceof AnnalistError, (await ana.context("dog")).tokens > 0);
 await memory.close();
 `;
 
@@ -32,7 +38,11 @@ optional("ANNALIST_TEST_PACKAGE", "the npm registry, the model and some minutes"
     writeFileSync(join(cwd, "main.ts"), PROGRAM);
     await run("npm", "install", `./${filename}`);
     await run("node", `${ROOT}node_modules/typescript/bin/tsc`, "--strict", "--module", "nodenext", "main.ts");
-    expect(await run("node", "main.js")).toBe("Has a beagle invalid\n");
+    expect(await run("node", "main.js")).toBe("Has a beagle invalid\ntrue true\n");
+    const server = spawn("node", ["node_modules/.bin/annalist", "serve", "--port", "0", "--json"], { cwd, env });
+    onTestFinished(() => void server.kill());
+    const { url, token } = JSON.parse((await once(createInterface(server.stdout), "line"))[0]);
+    expect((await connect({ url, token }).space("ana").recall("a pet")).hits[0].memory.text).toBe("Has a beagle");
     expect(await run("npx", "--no", "annalist", "recall", "ana", "a job in a hospital", "--limit", "1")).toContain(
       "Works as a nurse",
     );
