@@ -67,6 +67,12 @@ describe.each(ways)("traces ($name)", ({ create }) => {
     const { trace } = await memory.recall(["ana", "docs"], "tea", { trace: true });
     expect([(await ana.trace(trace)).hits.length, (await docs.trace(trace)).hits.length]).toEqual([2, 1]);
     expect(await archiveOf(memory, { space: "docs" })).not.toContain(ids[0]);
+    const shared = JSON.stringify(await docs.trace(trace));
+    expect([shared.includes('"ana"'), shared.includes('"query"'), (await ana.trace(trace)).query]).toEqual([
+      false,
+      false,
+      "tea",
+    ]);
   });
 
   test("erasing a memory takes the queries that found it and the reasons for using it, and leaves that they happened", async () => {
@@ -96,7 +102,9 @@ describe.each(ways)("traces ($name)", ({ create }) => {
     const { ana, ids } = await drinks();
     await expect(ana.markUsed("unknown")).rejects.toMatchObject(failure("not_found", "no memory"));
     await expect(ana.markUsed(ids, { trace: ids[0] })).rejects.toMatchObject(failure("not_found", "no trace"));
+    const { trace } = await ana.recall("bicycle", { trace: true });
+    await expect(ana.markUsed(ids, { trace })).rejects.toMatchObject(failure("invalid", `did not return ${ids[0]}`));
     await expect(ana.trace(ids[0])).rejects.toMatchObject(failure("not_found", "no trace"));
-    expect(await ana.markUsed([])).toMatchObject({ revision: 3 });
+    expect(await ana.markUsed([])).toMatchObject({ revision: 4 });
   });
 });

@@ -118,6 +118,16 @@ describe.each(backends)("law 8 on the $name backend: erased is gone", ({ create 
     expect([findings.candidates, await recalled(slow.ana, "zebra", { asOf: 1 })]).toEqual([[], []]);
   });
 
+  test("a traced read that an erasure overtakes does not write its query", async () => {
+    let overtake: () => Promise<unknown>;
+    const { memory, ana } = await storeOn(create(), { reranker: { rerank: () => overtake().then(() => [1]) } });
+    const { id } = await ana.remember({ text: "zebra" });
+    overtake = () => ana.erase(id);
+    await ana.recall("zebra", { trace: true });
+    expect((await collect(ana.events())).map(({ type }) => type)).toEqual(["remembered", "erased", "recalled"]);
+    expect(await archiveOf(memory)).not.toContain("zebra");
+  });
+
   test("a reader who lags in the feed is not handed what was erased meanwhile", async () => {
     const { ana } = await storeOn(create());
     const { results } = await ana.rememberMany([{ text: "tea" }, { text: "zebra" }]);

@@ -38,7 +38,7 @@ export function decide(state: State, step: Step, occasion: Occasion): Decision {
     case "eraseAll":
       return { fact: { type: "cleared", id: occasion.newId, count: state.count } };
     case "trace":
-      return { fact: { type: "recalled", id: step.id, ids: step.ids }, trace: step.trace };
+      return recordTrace(state, step.id, step.ids, step.trace);
     case "markUsed":
       return markUsed(state, step.ids, step.trace, occasion);
   }
@@ -127,19 +127,29 @@ function setForgotten(version: Version, forgotten: boolean): Decision {
   return { fact: { type: forgotten ? "forgotten" : "reinstated", id: standing.id, standings: [raised] } };
 }
 
+/** A memory may have been erased since the read. Its erasure would have taken the query along, so that is never written. */
+function recordTrace(state: State, id: string, returned: string[], trace: Trace): Decision {
+  const ids = returned.filter(state.find);
+  return { fact: { type: "recalled", id, ids }, trace: ids.length === returned.length ? trace : undefined };
+}
+
 function markUsed(state: State, named: string[], trace: string | undefined, { newId: id }: Occasion): Decision {
-  if (trace !== undefined && !state.marks.has(label.trace(trace))) {
-    throw new AnnalistError("not_found", `trace: this space has no trace ${quote(trace)}`);
-  }
   const ids = [...new Set(named)].map((target) => state.get(target, "ids").standing.id);
+  if (trace !== undefined) {
+    if (!state.traced) throw new AnnalistError("not_found", `trace: this space has no trace ${quote(trace)}`);
+    const stranger = ids.find((target) => !state.traced?.has(target));
+    if (stranger)
+      throw new AnnalistError(
+        "invalid",
+        `ids: the trace ${trace} did not return ${stranger}; mark it without the trace`,
+      );
+  }
   return { fact: compact({ type: "used", id, ids, trace }) };
 }
 
 /** The memories named, and all that were derived from them at any remove. */
 function withDerived(state: State, ids: string[]): string[] {
-  const doomed = new Set(
-    ids.filter((id) => !state.marks.has(label.erased(id))).map((id) => state.get(id, "id").standing.id),
-  );
+  const doomed = new Set(ids.filter((id) => !state.erased.has(id)).map((id) => state.get(id, "id").standing.id));
   for (const id of doomed) for (const { standing } of state.labelled(label.derivedFrom(id))) doomed.add(standing.id);
   return [...doomed];
 }
@@ -160,8 +170,7 @@ export function checkVersion(state: State, step: Step, expected: number): void {
 /** The memories that a step acts on by id. */
 export function targetsOf(step: Step): string[] {
   if (step.type === "remember") return step.draft.supersedes ?? [];
-  if (step.type === "trace") return [];
-  return "id" in step ? [step.id] : "ids" in step ? step.ids : [];
+  return "ids" in step ? step.ids : "id" in step ? [step.id] : [];
 }
 
 /** Whether a decision changes nothing, and is worth recording only as the receipt for an idempotency key. */

@@ -36,7 +36,9 @@ const used = z.strictObject({ type: z.literal("used"), id: name, ids: z.array(na
 export const trace = z.strictObject({
   operation: z.enum(["recall", "context"]),
   spaces: z.array(spaceName),
-  query: text(limits.queryLength),
+  query: text(limits.queryLength)
+    .optional()
+    .describe("Only in the first of the read's spaces, as are its other options."),
   options: z.record(z.string(), z.unknown()).describe("Its `asOf` is the snapshot that the read used."),
   scores: z.array(z.number()).optional(),
   lacked: z

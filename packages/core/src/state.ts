@@ -9,8 +9,10 @@ export class State {
   readonly #versions = new Map<string, Version>();
   readonly #labelled = new Map<string, Set<string>>();
   readonly #holders = new Map<string, Map<string, Holder>>();
-  /** Which of the labels that the steps ask about are on earlier events. */
-  readonly marks = new Set<string>();
+  /** Which of the ids that an `erase` names were erased before. */
+  readonly erased = new Set<string>();
+  /** What the trace that a `markUsed` cites returned, if there is such a trace. */
+  traced?: Set<string>;
   /** How many memories the space has, loaded for `eraseAll` alone. */
   count = 0;
   #newest = 0;

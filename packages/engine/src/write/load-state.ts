@@ -1,4 +1,5 @@
 import { ALWAYS, dissect, label, millis, State, type Step, sayings, targetsOf, type Version } from "@annalist/core";
+import { eventAt } from "../chain.ts";
 import { blind } from "../hashes.ts";
 import type { Row, RowQuery, Storage } from "../ports.ts";
 import { openRows } from "../rows.ts";
@@ -8,7 +9,7 @@ const TWINS = 16;
 
 /** Loads what some steps touch, as of a revision. The cost follows the steps, not the size of the space. */
 export async function loadState(
-  { memories, keys }: Storage,
+  { log, memories, keys }: Storage,
   space: string,
   revision: number,
   steps: Step[],
@@ -52,14 +53,17 @@ export async function loadState(
   };
   await load([...successors, ...steps.flatMap(neighbours)]);
 
-  const loadMark = async (name: string): Promise<void> => {
-    if ((await memories.marks(space, blind(space, name), revision)).length > 0) state.marks.add(name);
-  };
+  const marked = async (name: string): Promise<number | undefined> =>
+    (await memories.marks(space, blind(space, name), revision))[0];
   for (const step of steps) {
     if (step.type === "eraseAll") state.count = await memories.count(space, { revision });
-    if (step.type === "markUsed" && step.trace !== undefined) await loadMark(label.trace(step.trace));
+    if (step.type === "markUsed" && step.trace !== undefined) {
+      const at = await marked(label.trace(step.trace));
+      const event = at && (await eventAt(log, space, at)).clear;
+      if (event && event.type === "recalled") state.traced = new Set(event.ids);
+    }
     if (step.type !== "erase") continue;
-    for (const id of step.ids) if (!state.find(id)) await loadMark(label.erased(id));
+    for (const id of step.ids) if (!state.find(id) && (await marked(label.erased(id)))) state.erased.add(id);
     for (let sources = step.ids; sources.length > 0; ) {
       const derived = await load([find({ labels: sources.map((id) => blind(space, label.derivedFrom(id))) })]);
       sources = derived.map(({ standing }) => standing.id);

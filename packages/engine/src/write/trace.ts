@@ -1,4 +1,5 @@
 import { compact, type Degraded, type Hit, type Memory, type Snapshot, type Trace } from "@annalist/core";
+import { revisionIn } from "../read/snapshot.ts";
 import { newId } from "./command.ts";
 import type { Writer } from "./writer.ts";
 
@@ -12,7 +13,7 @@ type Answer = { snapshot: Snapshot; degraded: Degraded } & ({ hits: Hit[] } | { 
 
 /**
  * Runs a read and, if it was asked to, records what it returned. Each space's event names only that space's memories,
- * and all share one id.
+ * and all share one id. The request is kept in the first space alone: a shared space must not learn who asked what.
  */
 export async function traced<Request extends Traceable, Result extends Answer>(
   writer: Writer,
@@ -29,11 +30,14 @@ export async function traced<Request extends Traceable, Result extends Answer>(
   const id = newId(snapshot.at);
   const [operation, returned]: [Trace["operation"], { memory: Memory; score?: number }[]] =
     "hits" in answer ? ["recall", answer.hits] : ["context", answer.memories.map((memory) => ({ memory }))];
-  const asked = { operation, spaces, query, options: compact({ ...options, asOf: snapshot }) };
+  const askedIn = (space: string): Pick<Trace, "spaces" | "query" | "options"> =>
+    space === spaces[0]
+      ? { spaces, query, options: compact({ ...options, asOf: snapshot }) }
+      : { spaces: [space], options: { asOf: { revision: revisionIn(snapshot, space), at: snapshot.at } } };
   const record = (space: string): Promise<unknown> => {
     const own = returned.filter(({ memory }) => memory.space === space);
     const scores = operation === "recall" ? own.map(({ score = 0 }) => score) : undefined;
-    const trace = compact({ ...asked, scores, lacked: degraded.map(({ lacks }) => lacks) });
+    const trace = compact({ operation, ...askedIn(space), scores, lacked: degraded.map(({ lacks }) => lacks) });
     return writer.submit(space, {
       steps: [{ type: "trace", id, ids: own.map(({ memory }) => memory.id), trace }],
       options: { actor },
