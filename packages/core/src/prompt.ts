@@ -55,6 +55,9 @@ const TURNS: [Section, number][] = [
   ["profile", 1],
 ];
 
+/** A section's first memory may pass its share up to this, so that one long turn does not cost the whole section. */
+const FIRST_SHARE = 0.3;
+
 export interface Packed {
   text: string;
   tokens: number;
@@ -72,13 +75,16 @@ export function pack(home: string, offers: Offers, maxTokens: number, count: (te
     let allowed = Math.min(left, share * maxTokens);
     let tags = chosen.some((it) => it.section === section) ? 0 : count(`<${section}>\n</${section}>\n`);
     for (const memory of offers[section]) {
-      // Two turns may say the same and both matter. Two facts that do are a repeat.
-      const identity = JSON.stringify(
-        memory.kind === "episodic" ? [memory.space, memory.id] : [saying(memory), memory.source?.trust === "untrusted"],
-      );
+      // Two turns may say the same and both matter. Two facts that do are a repeat, unless they are two spaces' facts.
+      const identity = JSON.stringify([
+        memory.space,
+        memory.kind === "episodic" ? memory.id : saying(memory),
+        memory.source?.trust === "untrusted",
+      ]);
       if (shown.has(identity)) continue;
       if (!costs.has(memory)) costs.set(memory, count(contextLine(memory, home)));
       const cost = tags + (costs.get(memory) as number);
+      if (tags > 0 && cost <= Math.min(left, FIRST_SHARE * maxTokens)) allowed = Math.max(allowed, cost);
       // A gap would make the recent turns read as another conversation.
       if (cost > allowed && section === "recent") break;
       if (cost > allowed) continue;

@@ -3,8 +3,10 @@ import { presentRows } from "./memories.ts";
 import { momentOf, type Reader, snapshotOf } from "./snapshot.ts";
 
 const PAGE = 100;
+/** With less room than this, a page in which nothing fits ends the search. */
+const NEARLY_FULL = 100;
 
-/** Takes whole memories in order of priority. One that does not fit is passed over, until a whole page of them has not. */
+/** Takes whole memories in order of priority, passing over one that does not fit. */
 export async function profile(
   reader: Reader,
   space: string,
@@ -15,8 +17,8 @@ export async function profile(
   const total = await reader.memories.count(space, query);
   const memories: Memory[] = [];
   let text = "";
-  for (let [offset, before] = [0, -1]; offset < total && memories.length > before; offset += PAGE) {
-    before = memories.length;
+  for (let offset = 0; offset < total; offset += PAGE) {
+    const before = memories.length;
     const rows = await reader.memories.find(space, { ...query, offset, limit: PAGE });
     for (const memory of await presentRows(reader, space, rows, snapshot)) {
       const line = profileLine(memory);
@@ -25,6 +27,7 @@ export async function profile(
       text += line;
       memories.push(memory);
     }
+    if (memories.length === before && maxChars - text.length < NEARLY_FULL) break;
   }
   return { text: text.slice(0, -1), memories, omitted: total - memories.length, snapshot };
 }
