@@ -35,6 +35,18 @@ describe.each(ways)("the graph ($name)", ({ create }) => {
     expect(hits.sort()).toEqual(["Alice works on Mercury", answer]);
   });
 
+  test("a hub beside the entity does not crowd out the hop that is needed", async () => {
+    const space = await team();
+    await space.rememberMany(
+      ["Alice", ...Array.from({ length: 120 }, (_, n) => `Person ${n}`)].map((name) =>
+        edge(name, "employed_by", "Acme"),
+      ),
+    );
+    expect(await recalled(space, "Which dataset does Alice's project use?", { limit: 1 })).toEqual([
+      "Mercury uses dataset A",
+    ]);
+  });
+
   test("recall goes one hop and no further, within its filter", async () => {
     const space = await team();
     expect(await recalled(space, "alice")).toEqual(["Alice works on Mercury", "Mercury uses dataset A"]);

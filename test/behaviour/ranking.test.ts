@@ -47,6 +47,11 @@ describe.each(ways)("ranking ($name)", ({ create }) => {
     expect((await recalled(ana, "where she went in May 2023"))[0]).toBe("Went hiking");
     expect(await recalled(ana, "what happened last month?")).toEqual(["Went skating"]);
     expect(await recalled(ana, "what happened last month?", { asOf: "2023-07-15" })).toEqual(["Went sailing"]);
+    const thatDay = { asOf: "2023-05-10T18:00Z" };
+    expect([
+      await recalled(ana, "what did she do today?", thatDay),
+      await recalled(ana, "price of bitcoin today", thatDay),
+    ]).toEqual([["Went hiking"], []]);
   });
 
   test("a fact is not buried by the turns that talk around it", async () => {
@@ -60,6 +65,24 @@ describe.each(ways)("ranking ($name)", ({ create }) => {
       })),
     });
     expect(await recalled(ana, "is Ana allergic to peanuts?", { limit: 1 })).toEqual(["Allergic to peanuts"]);
+  });
+
+  test("a current fact comes before the old exchange that it replaced, and a name alone finds no fact", async () => {
+    const { ana } = await storeOn(create());
+    await ana.observe({
+      session: "s",
+      messages: said("Bo: Where do you live?", "Ana: I live in Paris, near the canal, in a small flat"),
+    });
+    await ana.rememberMany([
+      { key: "city", text: "Lives in Berlin" },
+      { text: "Ana's dog is called Rex" },
+      { text: "Bo's dog is called Max" },
+    ]);
+    expect(await recalled(ana, "where does she live?", { limit: 1 })).toEqual(["Lives in Berlin"]);
+    expect([await recalled(ana, "what is Ana's blood type?"), (await recalled(ana, "Ana's dog"))[0]]).toEqual([
+      [],
+      "Ana's dog is called Rex",
+    ]);
   });
 
   test("importance, use and recency settle near ties, and never beat a better match unless told to", async () => {
@@ -164,6 +187,16 @@ withModel("ranking plain facts with the default model", () => {
       found[query] = (await recalled(ana, query))[0];
     }
     expect(found).toEqual(Object.fromEntries(Object.entries(PARAPHRASES).map((pair) => pair.toReversed())));
+  });
+
+  test("an entity's many relations do not bury the facts about it", async () => {
+    const { ana } = await openEmbedded({ embedder: "local", waitMs: Infinity });
+    const objects = ["Bob", "Carol", "Dan", "Eve", "Fay", "Gus", "Hal", "Ivy", "Jon", "Kim", "Lee"];
+    await ana.rememberMany([
+      { text: "Alice's home is in Lisbon" },
+      ...objects.map((object) => ({ relation: { subject: "Alice", predicate: "knows", object } })),
+    ]);
+    expect(await recalled(ana, "Where does Alice live?", { limit: 1 })).toEqual(["Alice's home is in Lisbon"]);
   });
 
   test("a query about something else finds nothing", async () => {

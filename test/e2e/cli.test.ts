@@ -77,7 +77,7 @@ test("recall explains itself, builds a context and leaves a trace", async () => 
   const { id } = await ana.remember({ key: "city", text: "Lives in Paris" });
   await memory.space("docs").remember({ relation: { subject: "Paris", predicate: "is_in", object: "France" } });
   expect(await out("recall", "ana", "Paris", "--also", "docs", "--why")).toMatch(
-    / {2}docs {2}.*France\n += keywords [\d.]+ \+ graph .*\n.* {2}ana {2}/,
+    / {2}docs {2}.*France\n += keywords [\d.]+ \+ importance .*\n.* {2}ana {2}/,
   );
   expect(await out("profile", "ana")).toBe("- city: Lives in Paris\n");
   expect(await out("context", "ana", "Paris")).toBe(`${(await ana.context("Paris")).text}\n`);

@@ -22,9 +22,23 @@ test.each([
   ["last year", "2025-01-01 2025-12-31"],
   ["in the past 3 days", "2026-12-22 2026-12-25"],
   ["in the last 2 weeks", "2026-12-11 2026-12-25"],
+  ["in the last month", "2026-11-25 2026-12-25"],
+  ["over the last year", "2025-12-25 2026-12-25"],
+  ["since March", "2026-03-01 2026-12-25"],
+  ["after March 2025", "2025-04-01 2026-12-25"],
+  ["the week before 9 June 2023", "2023-05-29 2023-06-04"],
+  ["since 2024", "2024-01-01 2026-12-25"],
+  ["in 2023-05", "2023-05-01 2023-05-31"],
+  ["last weekend", "2026-12-19 2026-12-20"],
   ["on Monday", "2026-12-21 2026-12-21"],
 ])("what happened %s?", (phrase, period) => {
   expect(days(`what happened ${phrase}?`)).toEqual([period]);
+});
+
+test("before a month is all the time up to it", () => {
+  expect(periodsOf("what happened before May 2023?", FRIDAY)).toEqual([
+    { from: Number.MIN_SAFE_INTEGER, to: Date.UTC(2023, 4) },
+  ]);
 });
 
 test("a month with no year is that month in each recent year", () => {
@@ -42,4 +56,5 @@ test.each([
   "friends for 4 years",
   "build 41 failed at 5",
   "error 2023",
+  "3/4 cup of sugar",
 ])("%s names no period", (query) => expect(days(query)).toEqual([]));

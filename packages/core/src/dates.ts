@@ -1,4 +1,5 @@
 import { casual, type ParsedResult } from "chrono-node/en";
+import { ALWAYS } from "./time.ts";
 
 export const DAY = 86_400_000;
 
@@ -11,16 +12,18 @@ export interface Period {
 /** A date with no year stands for itself in each of this many years, up to the read's own. */
 const YEARS_BACK = 10;
 const MAX_DATES = 4;
-/** "Now" asks what holds, not what was said today. "For 4 years" is a length. "Sat" and "sun" are words. */
-const NOT_A_DATE = /^((right )?now|for .*|sat|sun|wed|mon)$/i;
-/** "The past month" and "the last 3 days" run up to now. "Last month" is a month of the calendar. */
-const UP_TO_NOW = /^(past .*|last .+ \w+s)$/i;
+/** "Now" asks what holds, not what was said today. "For 4 years" is a length. "Sat" is a word, and 3/4 a fraction. */
+const NOT_A_DATE = /^((right )?now|for .*|sat|sun|wed|mon|\d+\/\d+)$/i;
+/** "The past month", "the last month" and "last 3 days" run up to now. "Last month" is a month of the calendar. */
+const UP_TO_NOW = /\b(past .*|the last \w+|last .+ \w+s)$/i;
+/** "Before May" is open-ended. "The week before May 9" is near that day. */
+const OPEN_ENDED = /(?<!(?:day|week|weekend|month|night)s? )\b(since|before|after) $/i;
 
 const parser = casual.clone();
 // The library reads no year that stands alone.
 parser.parsers.push({
-  pattern: () => /\b(?:in|of|during) ((?:19|20)\d\d)\b(?![-/])/i,
-  extract: (_, [, year]) => ({ year: Number(year) }),
+  pattern: () => /\b(?:in|of|during|since|before|after) ((?:19|20)\d\d)(?:-(0[1-9]|1[0-2]))?\b(?![-/])/i,
+  extract: (_, [, year, month]) => ({ year: Number(year), ...(month && { month: Number(month) }) }),
 });
 
 /** The periods that an English query names. Relative ones count from `now`, and days are UTC's. */
@@ -29,12 +32,22 @@ export function periodsOf(query: string, now: number): Period[] {
     .parse(query, { instant: new Date(now), timezone: 0 })
     .filter(({ text }) => !NOT_A_DATE.test(text))
     .slice(0, MAX_DATES)
-    .flatMap((result) => periodsIn(result, now));
+    .flatMap((result) => {
+      const lead = query.slice(Math.max(0, result.index - 20), result.index);
+      if (UP_TO_NOW.test(lead.slice(-4) + result.text)) return { from: result.start.date().getTime(), to: now + 1 };
+      const periods = periodsIn(result, now);
+      const latest = periods.find(({ from }) => from <= now);
+      const word = (lead.match(OPEN_ENDED) ?? result.text.match(/^(since|before|after) \d/i))?.[1]?.toLowerCase();
+      if (!word || !latest) return periods;
+      return word === "before"
+        ? { from: ALWAYS, to: latest.from }
+        : { from: word === "since" ? latest.from : latest.to, to: now + 1 };
+    });
 }
 
 function periodsIn({ text, start, end }: ParsedResult, now: number): Period[] {
   const [{ from }, { to }] = [calendarUnit(start), calendarUnit(end ?? start)];
-  if (UP_TO_NOW.test(text)) return [{ from, to: now + 1 }];
+  if (/weekend/i.test(text)) return [{ from: weekOf(from).to - 2 * DAY, to: weekOf(from).to }];
   if (/\bweeks?\b/i.test(text) && !start.isCertain("weekday")) return [weekOf(/this/i.test(text) ? now : from)];
   if (start.isCertain("year")) return [{ from, to }];
   if (start.isCertain("month")) {

@@ -12,6 +12,14 @@ test.each([
   expect(readQuery(query, ["Ana", "Bo Lind", "Will", "c++ (bot)"], 0)).toMatchObject({ speakers, topic });
 });
 
+test.each([
+  ["what did ana silva cook?", ["Ana Silva"]],
+  ["what did Ana cook?", ["Ana Silva", "Ana Costa"]],
+  ["what did User 17 cook?", ["User 17"]],
+])("a full name in %s wins over a first name", (query, speakers) => {
+  expect(readQuery(query, ["Ana Silva", "Ana Costa", "User 1", "User 17"], 0).speakers).toEqual(speakers);
+});
+
 test("a speaker called April is not a month", () => {
   expect(readQuery("what did April cook?", ["April"], 0).periods).toEqual([]);
 });

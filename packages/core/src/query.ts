@@ -11,34 +11,45 @@ export interface Reading {
   /** The query without those names. In a conversation they say who, and drown out what. */
   topic: string;
   periods: Period[];
+  /** Whether it asks what has happened, as "what did I do today?" does and "what should I cook today?" does not. */
+  past: boolean;
 }
+
+const PAST_TENSE = /\b(did|was|were|had|\w{2,}[^e\W]ed)\b/i;
 
 export function readQuery(query: string, known: string[], now: number): Reading {
   const words = new Set(wordsOf(query));
-  const named = known.filter((speaker) => words.has(wordsOf(speaker)[0] ?? "") && mention(speaker).test(query));
-  const rest = named.toSorted().reduce((text, speaker) => text.replace(mention(speaker), ""), query);
+  const isIn = (name: string, text: string): boolean =>
+    wordsOf(name).every((word) => words.has(word)) && mention(name).test(text);
+  const without = (text: string, names: string[]): string =>
+    names.reduce((rest, name) => rest.replace(mention(name), ""), text);
+
+  // Longest first, so that "Ana Silva" is gone before "Ana" is looked for.
+  const full = known.filter((name) => isIn(name, query)).sort((a, b) => b.length - a.length || (a < b ? -1 : 1));
+  const partly = without(query, full);
+  const firstNames = [...new Set(known.flatMap(firstNameOf))]
+    .filter((name) => partly.includes(name) && isIn(name, partly))
+    .sort();
+  const speakers = known.filter(
+    (name) => full.includes(name) || firstNameOf(name).some((first) => firstNames.includes(first)),
+  );
+  const rest = without(partly, firstNames);
+
   const topic = wordsOf(rest).every(isFunctionWord) ? query : rest;
-  const [terms, topical] = [queryTermsOf(query), new Set(termsOf(topic))];
-  return {
-    terms,
-    speakers: named,
-    naming: terms.map((term) => !topical.has(term)),
-    topic,
-    periods: periodsOf(topic, now),
-  };
+  const [terms, topical, periods] = [queryTermsOf(query), new Set(termsOf(topic)), periodsOf(topic, now)];
+  const past = PAST_TENSE.test(query) || periods.some(({ to }) => to <= now);
+  return { terms, speakers, naming: terms.map((term) => !topical.has(term)), topic, periods, past };
 }
 
-/** Matches a name, or its first word, as a whole word. Case matters where it tells a name from a word, as with Will. */
-function mention(speaker: string): RegExp {
-  const [first = speaker] = speaker.trim().split(/\s+/);
-  const literals = [speaker, ...(/^\p{Lu}/u.test(first) ? [first] : [])].map((name) =>
-    name.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"),
-  );
-  const exact = first !== speaker || isFunctionWord(first.toLowerCase()) || /^may$/i.test(first);
-  return new RegExp(
-    String.raw`(?<![\p{L}\p{N}])(?:${literals.join("|")})(?:['’]s)?(?![\p{L}\p{N}])`,
-    exact ? "gu" : "giu",
-  );
+function firstNameOf(name: string): string[] {
+  return name.match(/^\p{Lu}\S*(?= )/u) ?? [];
+}
+
+/** Matches a name as whole words. Case matters only where it tells a name from a word, as with Will. */
+function mention(name: string): RegExp {
+  const literal = name.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+  const exact = isFunctionWord(name.toLowerCase()) || /^may$/i.test(name);
+  return new RegExp(String.raw`(?<![\p{L}\p{N}])${literal}(?:['’]s)?(?![\p{L}\p{N}])`, exact ? "gu" : "giu");
 }
 
 /** People tell of a thing in the days after it, and their day may begin before UTC's. */

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { DAY } from "./dates.ts";
+import { compact } from "./fields.ts";
 import { closeness, type Reading } from "./query.ts";
 import { bm25, type Candidate, type Findings, type Statistics } from "./search.ts";
 
 /** The signals and their default weights. docs/recall.md says what each adds. */
-export const WEIGHTS = {
+const WEIGHTS = {
   keywords: 0.5,
   semantic: 0.5,
   neighbours: 0.25,
@@ -21,6 +22,12 @@ export const WEIGHTS = {
 export type Weights = typeof WEIGHTS;
 type Signal = keyof Weights;
 
+/** The weights of one read. A measure that is alone takes the weight of both, so the other signals keep their proportion. */
+export function weightsFor(given: Partial<Weights> = {}, alone?: "keywords" | "semantic"): Weights {
+  const weights = { ...WEIGHTS, ...compact(given) };
+  return alone ? { ...weights, keywords: 0, semantic: 0, [alone]: weights.keywords + weights.semantic } : weights;
+}
+
 export const weights = z.partialRecord(z.enum(Object.keys(WEIGHTS) as [Signal]), z.number().min(0).max(100));
 
 export interface Ranking {
@@ -32,8 +39,14 @@ export interface Ranking {
   depth: number;
 }
 
-/** One space's candidates, with the ids of the relations near the entities that the query names. */
-export type Source = Findings & { linked: Set<string> };
+/**
+ * The relations near the entities that a query names, by id, each with the relations a hop away whose match raises it.
+ * For one that is a hop away, that is itself. For one of the entity's own, it is those that it leads to.
+ */
+export type Links = Map<string, string[]>;
+
+/** One space's candidates. */
+export type Source = Findings & { linked: Links };
 
 export interface Ranked {
   /** Which of the sources it came from. */
@@ -46,8 +59,10 @@ export interface Ranked {
 
 /** How much of a turn's match passes to the turns at these distances. The reply to a question gets more. */
 const SPREAD = { before: [1, 0.4], after: [0.8, 1], afterQuestion: [2.4, 1] };
-/** About how much of its own match a well-matched turn gets back from its neighbours. */
-const OWN_SPREAD = 2;
+/** About how much of its own match a turn gets back from its neighbours, where they match well too. */
+const OWN_SPREAD = 4;
+/** A link makes up a weaker match to this much: enough to be returned, and too little to pass a real one. */
+const LINK = 0.1;
 const RECENCY_HALF_LIFE = 30 * DAY;
 
 /** Orders the candidates of one or several spaces, best first, leaving out those that nothing makes relevant. */
@@ -64,33 +79,32 @@ export function rank(sources: Source[], ranking: Ranking): Ranked[] {
     ...sources.map(({ candidates }) => highest(candidates, ({ validFrom }) => validFrom, -Infinity)),
   );
   const usualLength = statistics.length / statistics.memories || 1;
-  // A memory outside any conversation is given what an ordinary turn would gain, or turns would bury the facts.
-  const alone =
-    (1 + OWN_SPREAD * w.neighbours + w.session) *
-    (1 + w.length / 2) *
-    (reading.speakers.length > 0 ? 1 + w.speaker : 1);
+  // A memory outside any conversation is given what a well-placed turn would gain, or turns would bury the facts.
+  const alone = (1 + OWN_SPREAD * w.neighbours + w.session) * (1 + w.length / 2);
 
   return sources
     .flatMap(({ candidates, linked }, source) => {
-      const context = contextOf(candidates, (candidate) => total(matchOf(candidate)));
+      const matches = new Map(candidates.map((candidate) => [candidate.id, total(matchOf(candidate))]));
+      const matchById = (id: string): number => matches.get(id) ?? 0;
+      const context = contextOf(candidates, ({ id }) => matchById(id));
       return candidates.flatMap((candidate) => {
-        const { id, revision, turn, speaker, validFrom, length, uses, importance = 0.5 } = candidate;
+        const { id, revision, turn, validFrom, length, uses, importance = 0.5 } = candidate;
         const match = matchOf(candidate);
+        const hops = linked.get(id);
         const scale = turn ? 1 : alone;
         const why: Partial<Weights> = {
           keywords: match.keywords * scale,
           semantic: match.semantic * scale,
           neighbours: w.neighbours * (context.neighbours.get(revision) ?? 0),
-          // That a fact was learned on some day does not make it an answer about that day. An episode is one.
-          date: w.date * closeness(validFrom, reading.periods) * (candidate.episodic ? 1 : total(match)),
-          graph: linked.has(id) ? w.graph * scale : 0,
+          // A date alone makes an episode an answer, if the query is about what has happened. Else it favours a match.
+          date:
+            w.date * closeness(validFrom, reading.periods) * (candidate.episodic && reading.past ? 1 : total(match)),
+          graph: hops ? w.graph * scale * (Math.max(0, LINK - total(match)) + highest(hops, matchById)) : 0,
         };
         if (total(why) === 0) return [];
-        if (turn) {
-          why.session = w.session * (context.sessions.get(turn.session) ?? 0);
-          why.speaker = speaker !== undefined && reading.speakers.includes(speaker) ? w.speaker * total(why) : 0;
-          why.length = (w.length * total(why) * length) / (length + usualLength);
-        }
+        if (turn) why.session = w.session * (context.sessions.get(turn.session) ?? 0);
+        why.speaker = w.speaker * total(why) * aboutNamed(candidate, reading);
+        if (turn) why.length = (w.length * total(why) * length) / (length + usualLength);
         const found = total(why);
         why.importance = w.importance * found * importance;
         why.usage = (w.usage * found * uses) / (uses + 2);
@@ -101,6 +115,13 @@ export function rank(sources: Source[], ranking: Ranking): Ranked[] {
     .sort((a, b) => b.score - a.score || b.revision - a.revision || a.source - b.source);
 }
 
+/** How surely a memory is about a speaker whom the query names. A fact that names nobody may well be. */
+function aboutNamed({ speaker, frequencies }: Candidate, { speakers, naming }: Reading): number {
+  if (speakers.length === 0) return 0;
+  if (speaker !== undefined) return Number(speakers.includes(speaker));
+  return frequencies.some((count, term) => count > 0 && naming[term]) ? 1 : 0.5;
+}
+
 /** How well a candidate's own text matches the query, by each of the two measures, relative to the best. */
 function matching(
   all: Candidate[],
@@ -108,12 +129,16 @@ function matching(
   { reading, weights, minSimilarity, depth }: Ranking,
 ): (candidate: Candidate) => { keywords: number; semantic: number } {
   const weigh = bm25(statistics);
-  const keywordsOf = ({ frequencies, length, turn }: Candidate): number =>
+  const keywordsOf = ({ frequencies, length }: Candidate): number =>
     frequencies.reduce(
-      (sum, count, term) => (count === 0 || (turn && reading.naming[term]) ? sum : sum + weigh(term, count, length)),
+      (sum, count, term) => (count === 0 || reading.naming[term] ? sum : sum + weigh(term, count, length)),
       0,
     );
-  const bestKeywords = highest(all, keywordsOf) || 1;
+  // Matching only a word that most memories share stays a weak match, even when it is the best there is.
+  const once = statistics.holding.map((_, term) =>
+    reading.naming[term] ? 0 : weigh(term, 1, statistics.length / statistics.memories || 1),
+  );
+  const bestKeywords = highest(all, keywordsOf, Math.max(0, ...once) / 2) || 1;
 
   // Models use different parts of the cosine's range, so it is measured from just below the last one that the search kept.
   const cosines = Float64Array.from(all, ({ similarity = 0 }) => similarity).sort();

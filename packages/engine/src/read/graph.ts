@@ -1,5 +1,6 @@
 import {
   entityOf,
+  type Links,
   label,
   millis,
   type Output,
@@ -14,8 +15,9 @@ import type { RowQuery } from "../ports.ts";
 import { openRows } from "../rows.ts";
 import { momentOf, type Reader, snapshotOf } from "./snapshot.ts";
 
-/** How many relations recall takes at each of its two steps, the newest first. */
-const RECALL_EDGES = 100;
+/** Recall takes the newest relations of the named entities, and then some of each of theirs, so that no hub crowds the rest out. */
+const NEAR_EDGES = 40;
+const EDGES_PER_HOP = 25;
 
 type View = Pick<RowQuery, "revision" | "moment">;
 
@@ -65,20 +67,27 @@ export async function related(
   return result(false);
 }
 
-/** The ids of the relations of the entities that a query names, and of those one hop further. */
+/** The relations of the entities that a query names, and those one hop further. */
 export async function linkedTo(
   reader: Reader,
   space: string,
   { revision, moment }: View,
   query: string,
-): Promise<string[]> {
-  const newest = { revision, moment, order: "newest", limit: RECALL_EDGES } as const;
+): Promise<Links> {
+  const newest = (spellings: string[], limit: number): Promise<Version[]> =>
+    edgesAt(reader, space, spellings, { revision, moment, order: "newest", limit });
   const named = spellingsIn(query);
-  const near = await edgesAt(reader, space, named, newest);
+  const near = await newest(named, NEAR_EDGES);
+  const linked: Links = new Map(near.map(({ standing }) => [standing.id, []]));
   const hops = near.flatMap(endsOf).filter((end) => !named.includes(spellingOf(end)));
-  const entities = new Set(hops.map(entityOf));
-  const far = await edgesAt(reader, space, [...new Set(hops.map(spellingOf))], newest);
-  return [...near, ...far.filter((edge) => endsOf(edge).some((end) => entities.has(entityOf(end))))].map(
-    ({ standing }) => standing.id,
-  );
+  for (const entity of new Set(hops.map(entityOf))) {
+    const touches = (edge: Version): boolean => endsOf(edge).map(entityOf).includes(entity);
+    const far = (await newest([spellingOf(entity)], EDGES_PER_HOP)).filter(
+      (edge) => touches(edge) && !near.some((it) => it.created === edge.created),
+    );
+    const ids = far.map(({ standing }) => standing.id);
+    for (const id of ids) linked.set(id, [id]);
+    for (const { standing } of near.filter(touches)) linked.get(standing.id)?.push(...ids);
+  }
+  return linked;
 }

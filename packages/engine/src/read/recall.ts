@@ -1,8 +1,8 @@
 import {
   AnnalistError,
-  compact,
   type Degraded,
   embeddedTextOf,
+  type Findings,
   type Hit,
   type Moment,
   type Output,
@@ -13,7 +13,7 @@ import {
   type Scope,
   type Snapshot,
   type Source,
-  WEIGHTS,
+  weightsFor,
 } from "@annalist/core";
 import { Patience } from "../patience.ts";
 import type { Reranker } from "../ports.ts";
@@ -46,40 +46,26 @@ export async function recall(reader: Reader, spaces: string[], request: Query): 
   const reading = readQuery(query, [...new Set(speakers.flat())], moment.at);
 
   const degraded: Degraded = [];
-  const lacking = (lacks: Degraded[number]["lacks"], message: string): void => void degraded.push({ lacks, message });
   const embedding =
     embedder && mode !== "keyword"
       ? await patience.attempt("the embedder", embed(embedder, [reading.topic]))
       : undefined;
   const vector = embedding?.value?.[0];
-  if (embedding?.trouble) lacking("embeddings", `Searched by keywords alone: ${embedding.trouble}`);
+  if (embedding?.trouble)
+    degraded.push({ lacks: "embeddings", message: `Searched by keywords alone: ${embedding.trouble}` });
   // Whatever this fails to embed is counted by the search, and reported from there.
   if (vector) await patience.waitFor(Promise.allSettled(spaces.map(projectors.embeddings)));
 
-  // One measure alone takes the weight of both, so that the other signals keep their proportion to it.
-  const weights = { ...WEIGHTS, ...compact(given ?? {}) };
-  const both = weights.keywords + weights.semantic;
-  if (!vector) Object.assign(weights, { keywords: both, semantic: 0 });
-  else if (mode === "semantic") Object.assign(weights, { keywords: 0, semantic: both });
-
+  const weights = weightsFor(given, !vector ? "keywords" : mode === "semantic" ? "semantic" : undefined);
   const depth = Math.max(DEPTH, limit);
   const search = { terms: weights.keywords > 0 ? reading.terms : [], periods: reading.periods, vector, depth };
   const sources = await Promise.all(
     spaces.map(async (space): Promise<Source> => {
       const scope = scopeOf(space);
-      const ids = weights.graph > 0 ? await linkedTo(reader, space, scope, query) : [];
-      const findings = await reader.search.search(space, { ...scope, ...search, ids });
-      if (findings.revision < scope.revision)
-        lacking(
-          "index",
-          `The search index of ${space} has reached revision ${findings.revision} of ${scope.revision}.`,
-        );
-      if (vector && findings.unembedded > 0)
-        lacking(
-          "embeddings",
-          `Memories of ${space} with no embedding yet, found by keywords alone: ${findings.unembedded}.`,
-        );
-      return { ...findings, linked: new Set(ids) };
+      const linked: Source["linked"] = weights.graph > 0 ? await linkedTo(reader, space, scope, query) : new Map();
+      const findings = await reader.search.search(space, { ...scope, ...search, ids: [...linked.keys()] });
+      degraded.push(...shortfallOf(space, scope, findings, vector !== undefined));
+      return { ...findings, linked };
     }),
   );
 
@@ -100,8 +86,28 @@ export async function recall(reader: Reader, spaces: string[], request: Query): 
   if (!reranking) return { hits, snapshot, degraded };
 
   const { value, trouble } = await patience.attempt("the reranker", rescore(reranker, query, hits));
-  if (trouble) lacking("reranker", `Not reranked: ${trouble}`);
+  if (trouble) degraded.push({ lacks: "reranker", message: `Not reranked: ${trouble}` });
   return { hits: (value ?? hits).slice(0, limit), snapshot, degraded };
+}
+
+function* shortfallOf(
+  space: string,
+  scope: Scope,
+  { revision, unembedded }: Findings,
+  byMeaning: boolean,
+): Generator<Degraded[number]> {
+  if (revision < scope.revision) {
+    yield {
+      lacks: "index",
+      message: `The search index of ${space} has reached revision ${revision} of ${scope.revision}.`,
+    };
+  }
+  if (byMeaning && unembedded > 0) {
+    yield {
+      lacks: "embeddings",
+      message: `Memories of ${space} with no embedding yet, found by keywords alone: ${unembedded}.`,
+    };
+  }
 }
 
 /** The memories model has the last word on what is visible, so a lagging index can miss a memory but never revive one. */
