@@ -16,8 +16,9 @@ describe.each(ways)("ranking ($name)", ({ create }) => {
 
   test("a speaker's name favours their turns, and is no reason to return one", async () => {
     const { ana } = await storeOn(create());
-    for (const line of ["Ana: I drink tea", "Bo: I drink coffee", "Bo: Thanks Ana"])
+    for (const line of ["Ana: I drink tea", "Bo: I drink coffee", "Bo: Thanks Ana"]) {
       await ana.observe({ session: line, messages: said(line) });
+    }
     expect(await recalled(ana, "what does Ana drink?")).toEqual(["I drink tea", "I drink coffee"]);
     expect(await recalled(ana, "what does Bo drink?")).toEqual(["I drink coffee", "I drink tea"]);
     expect(await recalled(ana, "what is Ana's blood type?")).toEqual([]);

@@ -62,10 +62,12 @@ const part = (label: string, belongs: (question: (typeof questions)[number]) => 
 };
 console.log(`Embedder: ${embedder}\n`);
 part("recall@10", () => true);
-for (const [number, name] of Object.entries(CATEGORIES))
+for (const [number, name] of Object.entries(CATEGORIES)) {
   part(`  ${name}`, ({ category }) => category === Number(number));
-for (const index of conversations.keys())
+}
+for (const index of conversations.keys()) {
   part(`  conversation ${index + 1}`, ({ conversation }) => conversation === index);
+}
 
 console.log("\nWith one signal off, and so what it adds");
 async function without(label: string, options: Parameters<typeof recallAt10>[0]): Promise<void> {

@@ -41,8 +41,9 @@ describe.each(backends)("the $name event log", ({ create }) => {
   test("an append at any revision but the head stores nothing", async () => {
     const { log } = await create()();
     await log.append("a", 0, events("a", 1, 2));
-    for (const expected of [0, 1, 3])
+    for (const expected of [0, 1, 3]) {
       expect(await log.append("a", expected, events("a", expected + 1, 3, 9))).toBe(false);
+    }
     expect(await readAll(log, "a")).toEqual(events("a", 1, 2));
   });
 
@@ -64,8 +65,9 @@ describe.each(backends)("the $name event log", ({ create }) => {
 
   test("large events can all be read, however the log pages them", async () => {
     const { log } = await create()();
-    for (let revision = 1; revision <= 12; revision++)
+    for (let revision = 1; revision <= 12; revision++) {
       await log.append("a", revision - 1, events("a", revision, 1, 900_000));
+    }
     expect((await readAll(log, "a")).map(({ sealed }) => sealed.length)).toEqual(Array(12).fill(900_000));
   });
 });

@@ -60,8 +60,9 @@ test("a memory's whole life, from the command line", async () => {
 test("list is never cut short, and --json prints what the library returns", async () => {
   const { out, json, library } = shell();
   const { ana } = await library();
-  for (const batch of [0, 1, 2])
+  for (const batch of [0, 1, 2]) {
     await ana.rememberMany(Array.from({ length: 700 }, (_, index) => ({ text: `note ${batch} ${index}` })));
+  }
   expect((await out("list", "ana")).split("\n")).toHaveLength(2101);
   expect(await json("list", "ana")).toMatchObject({ memories: { length: 2100 }, snapshot: { revision: 2100 } });
   expect(await json("list", "ana", "--as-of", "1")).toEqual(await ana.list({ asOf: 1, limit: 1000 }));

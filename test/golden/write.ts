@@ -53,5 +53,6 @@ await bo.eraseAll();
 await pipeline(memory.export(), createWriteStream(join(folder, "archive.jsonl")));
 writeFileSync(join(folder, "answers.json"), `${JSON.stringify(await answersOf(memory), null, 1)}\n`);
 await memory.close();
-for (const disposable of ["read-models", "tokens.db", "write.lock"])
+for (const disposable of ["read-models", "tokens.db", "write.lock"]) {
   rmSync(join(folder, "store", disposable), { recursive: true });
+}

@@ -14,8 +14,9 @@ async function everything({ memory, ana }, ids) {
       ana.diff({ from: 0, to: asOf }),
       archiveOf(memory, { space: "ana", asOf }),
     ];
-    for (const subject of [...ids, { key: "zebra-key" }])
+    for (const subject of [...ids, { key: "zebra-key" }]) {
       reads.push(ana.get(subject, { asOf }), ana.history(subject, { asOf }));
+    }
     answers.push(await Promise.all(reads));
   }
   return JSON.stringify(answers);

@@ -104,8 +104,9 @@ export class NaiveSpace {
       if (!lasts(memory)) throw new Refusal("invalid");
       const overlaps = (it) =>
         lasts(it) && ms(it.validFrom) < ms(memory.validTo) && ms(memory.validFrom) < ms(it.validTo);
-      if (draft.memories.some((it) => it !== memory && it.key && it.key === memory.key && overlaps(it)))
+      if (draft.memories.some((it) => it !== memory && it.key && it.key === memory.key && overlaps(it))) {
         throw new Refusal("conflict");
+      }
     }
     draft.revision++;
     return this.record(draft, memory, "revised");

@@ -86,17 +86,19 @@ test("every route refuses no token, a revoked one, too weak a role and a neighbo
   }
   expect(await statuses("/metrics", ["", revoked, byRole[2], undefined])).toEqual(["/metrics", 401, 401, 403, 200]);
   expect(await text(client().export())).toBe(archive);
-  for (const [path, [role]] of Object.entries(rows))
+  for (const [path, [role]] of Object.entries(rows)) {
     expect(await statuses(path, [byRole[ROLES.indexOf(role)]])).toEqual([path, 200]);
+  }
 });
 
 test("listings, exports and reads of several spaces show only what the token may see", async () => {
   const { token, client } = await startService();
   const names = ["acme", "acme:user", "acme-corp", "jo_e", "jo-e", "%", "*"];
-  for (const name of names)
+  for (const name of names) {
     await client()
       .space(name)
       .remember({ text: `secret of ${name}` });
+  }
   const grants = { acme: ["acme", "acme:user"], jo_e: ["jo_e"], "%": ["%"], "*": ["*"] };
   for (const [index, [prefix, visible]] of Object.entries(grants).entries()) {
     const guest = client({ token: await token(`guest${index}`, "admin", prefix) });

@@ -25,8 +25,9 @@ test("a follower sees no gap and no repeat across a graceful stop and a kill, wh
   let service = await startService();
   const ana = service.client({ retries: 20 }).space("ana");
   const writing = (async () => {
-    for (let n = 1; n <= 120; n++)
+    for (let n = 1; n <= 120; n++) {
       await ana.observe({ session: "s", messages: [{ text: `turn ${n}` }] }).then(() => sleep(10));
+    }
   })();
   const seen = [];
   for await (const { revision, payload } of ana.events({ follow: true })) {

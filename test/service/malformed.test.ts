@@ -19,8 +19,9 @@ function generator(description, id) {
     if (schema.enum) return schema.enum[0];
     if (schema.type === "array") return [good(schema.items, name)];
     if (schema.type === "integer" || schema.type === "number") return Math.max(schema.minimum ?? 0, 0);
-    if (schema.type !== "object")
+    if (schema.type !== "object") {
       return schema.pattern?.includes("\\d") ? "2024-01-01T00:00:00Z" : /^ids?$/.test(name) ? id : "ana";
+    }
     const needed = Object.entries(schema.properties ?? {}).filter(
       ([field]) => field === "text" || schema.required?.includes(field),
     );
@@ -41,8 +42,9 @@ function generator(description, id) {
     const base = good(schema, name);
     if (schema.additionalProperties === false) yield { ...base, ...JSON.parse('{"__proto__": 1, "unknown": 1}') };
     for (const field of schema.required ?? []) yield { ...base, [field]: undefined };
-    for (const [field, part] of Object.entries(schema.properties))
+    for (const [field, part] of Object.entries(schema.properties)) {
       for (const value of bad(part, field)) yield { ...base, [field]: value };
+    }
   }
   return { good, bad };
 }
@@ -79,8 +81,9 @@ test("malformed requests made from the OpenAPI description all get a 4xx, and st
     for (const { name, in: place } of parameters) {
       for (const value of ["%00", "%E0%A4%A", "a::b", "x".repeat(300)]) {
         if (place === "path") attempts.push([method, template.replace("{space}", value), { body }]);
-        if (place === "query" && !value.startsWith("%E0"))
+        if (place === "query" && !value.startsWith("%E0")) {
           attempts.push([method, `${template.replace("{space}", "ana")}?${name}=${value}`, { body }]);
+        }
       }
       if (place === "header") attempts.push([method, path, { body, headers: { [name]: "x".repeat(300) } }]);
     }
@@ -90,8 +93,9 @@ test("malformed requests made from the OpenAPI description all get a 4xx, and st
   for (const attempt of attempts) {
     const response = await request(...attempt);
     const answer = await response.text();
-    if (response.status < 400 || response.status >= 500)
+    if (response.status < 400 || response.status >= 500) {
       wrong.push(`${JSON.stringify(attempt).slice(0, 200)}: ${answer.slice(0, 200)}`);
+    }
   }
   expect(attempts.length).toBeGreaterThan(2000);
   expect(wrong).toEqual([]);

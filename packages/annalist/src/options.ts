@@ -85,9 +85,11 @@ export function checkOptions(given: MemoryOptions): void {
 export function chooseEmbedder(given: EmbedderOption = embedderFromEnvironment()): EmbedderOption {
   const forms = 'must be "local", "none", { folder }, { url, model, dimensions } or { id, dimensions, embed }';
   if (typeof given !== "object" || given === null) return parse(z.enum(["local", "none"], forms), given, "embedder");
-  if ("embed" in given)
+  if ("embed" in given) {
     parse(z.object({ id: name, dimensions, minSimilarity: fraction.optional(), embed: callback }), given, "embedder");
-  else parse("folder" in given ? z.strictObject({ folder: path }) : endpoint, given, "embedder");
+  } else {
+    parse("folder" in given ? z.strictObject({ folder: path }) : endpoint, given, "embedder");
+  }
   return given;
 }
 

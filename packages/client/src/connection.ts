@@ -87,8 +87,9 @@ export class Connection {
 
   /** Waits before the next attempt, or throws if the error is one that trying again cannot cure. */
   async backOff(error: unknown, attempt: number, retries: number): Promise<void> {
-    if (!(error instanceof AnnalistError) || error.code !== "unavailable" || attempt >= retries || this.#closed)
+    if (!(error instanceof AnnalistError) || error.code !== "unavailable" || attempt >= retries || this.#closed) {
       throw error;
+    }
     const pause = (pauses.get(error) ?? 0) + Math.min(200 * 2 ** attempt, 5_000) * (0.5 + Math.random() / 2);
     await new Promise((resolve) => setTimeout(resolve, pause));
   }

@@ -104,8 +104,9 @@ function revise(state: State, version: Version, patch: Patch): Decision {
   const derivedFrom = joined(version.derivedFrom, sources);
 
   const content = { ...patched(version.content, fields), ...compact({ value }) };
-  if (patch.text === undefined && isDescribed(version.content) && isDescribable(content))
+  if (patch.text === undefined && isDescribed(version.content) && isDescribable(content)) {
     content.text = describe(content);
+  }
 
   const standing = patched(old, { validFrom, validTo, expiresAt });
   if (end(standing.validTo) !== end(old.validTo)) delete standing.supersededBy;
@@ -138,11 +139,12 @@ function markUsed(state: State, named: string[], trace: string | undefined, { ne
   if (trace !== undefined) {
     if (!state.traced) throw new AnnalistError("not_found", `trace: this space has no trace ${quote(trace)}`);
     const stranger = ids.find((target) => !state.traced?.has(target));
-    if (stranger)
+    if (stranger) {
       throw new AnnalistError(
         "invalid",
         `ids: the trace ${trace} did not return ${stranger}; mark it without the trace`,
       );
+    }
   }
   return { fact: compact({ type: "used", id, ids, trace }) };
 }

@@ -26,8 +26,9 @@ export function hasRole(grant: Grant, needed: Role): boolean {
 
 /** It looks at names alone, so a refusal tells nothing of what a space holds, or whether it exists. */
 export function authorize(grant: Grant, needed: Role, spaces: string[] = []): void {
-  if (!hasRole(grant, needed))
+  if (!hasRole(grant, needed)) {
     throw new AnnalistError("forbidden", `this needs the ${needed} role, and the token has ${grant.role}`);
+  }
   const outside = spaces.find((space) => !covers(grant, space));
   if (outside !== undefined) throw new AnnalistError("forbidden", `the token does not cover ${outside}`);
 }

@@ -59,7 +59,8 @@ const FADES_BEFORE = DAY;
 /** 1 inside one of the periods, fading to 0 outside them. */
 export function closeness(time: number, periods: Period[]): number {
   let best = 0;
-  for (const { from, to } of periods)
+  for (const { from, to } of periods) {
     best = Math.max(best, Math.min(1, 1 - (from - time) / FADES_BEFORE, 1 - (time - to) / FADES_AFTER));
+  }
   return best;
 }

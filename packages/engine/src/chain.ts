@@ -11,8 +11,9 @@ export type Predecessor = Link & Partial<Pick<ClearEvent, "recordedAt" | "commit
 /** Says what is wrong with an event, if it is not the true successor of `previous` in `space`. */
 export function flawOf(space: string, previous: Predecessor, event: ClearEvent): string | undefined {
   const { hash, ...hashed } = event;
-  if (event.revision !== previous.revision + 1)
+  if (event.revision !== previous.revision + 1) {
     return `is missing or out of order: event ${event.revision} is in its place`;
+  }
   if (digestOf(hashed) !== hash) return "was changed: it does not match its hash";
   if (event.previous !== previous.hash) return "does not follow from the event before it: one of the two was replaced";
   if (event.space !== space) return "belongs to another space";

@@ -17,8 +17,9 @@ export async function* readLines(source: Source, maxLength: number): AsyncGenera
     const pieces = decoder.decode(chunk, { stream: true }).split("\n");
     for (const [index, piece] of pieces.entries()) {
       rest += piece;
-      if (rest.length > maxLength)
+      if (rest.length > maxLength) {
         throw new AnnalistError("too_large", `line ${number}: is longer than the limit of ${maxLength} characters`);
+      }
       if (index === pieces.length - 1) break;
       if (rest.trim() !== "") yield { number, text: rest };
       [rest, number] = ["", number + 1];

@@ -42,8 +42,9 @@ export function createApp(engine: Engine, settings: AppSettings, stopping: Abort
   app.get("/openapi.json", (c) => c.json(description));
   app.get("/readyz", async (c) => {
     const answers = await engine.reader.log.head("readyz").catch(() => undefined);
-    if (stopping.aborted || !answers)
+    if (stopping.aborted || !answers) {
       throw new AnnalistError("unavailable", "the server is stopping, or its log does not answer");
+    }
     return c.json({ ok: true });
   });
 
@@ -100,8 +101,9 @@ export function createApp(engine: Engine, settings: AppSettings, stopping: Abort
   );
 
   app.get("/metrics", async (c) => {
-    if (c.var.access.grant.prefixes !== "all")
+    if (c.var.access.grant.prefixes !== "all") {
       throw new AnnalistError("forbidden", "metrics need a token that covers all spaces");
+    }
     return c.body(await metrics(), 200, { "content-type": contentType });
   });
   return app;

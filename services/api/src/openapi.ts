@@ -115,8 +115,9 @@ export function openApi(version: string): object {
     uri: (id) => `#/components/schemas/${id}`,
     // A later release may add fields to what it returns, so a generated client must not refuse them.
     override({ zodSchema, jsonSchema }) {
-      if ([memory, snapshot, ...event.options].some((open) => open === zodSchema))
+      if ([memory, snapshot, ...event.options].some((open) => open === zodSchema)) {
         delete jsonSchema.additionalProperties;
+      }
     },
   });
   const named = Object.entries(schemas).map(([id, { $schema, $id, ...schema }]) => [id, schema]);

@@ -9,8 +9,9 @@ export const MAX_JSON_BYTES = 2 * 1024 * 1024;
 /** A request's body. One that says it is too long is refused unread, and any other as soon as it passes the limit. */
 export async function* bodyOf(c: Context<Env>, maxBytes: number): AsyncGenerator<Uint8Array> {
   const check = (bytes: number): void => {
-    if (bytes > maxBytes)
+    if (bytes > maxBytes) {
       throw new AnnalistError("too_large", `the body passes the limit of ${maxBytes} bytes for this command`);
+    }
   };
   check(Number(c.req.header("content-length")));
   let bytes = 0;
@@ -36,8 +37,9 @@ export async function jsonOf(c: Context<Env>): Promise<unknown> {
 
 /** An operation's input: its body, and for a write its Idempotency-Key. */
 export async function inputOf(c: Context<Env>, isWrite: boolean): Promise<unknown> {
-  if (Object.keys(queryOf(c)).length > 0)
+  if (Object.keys(queryOf(c)).length > 0) {
     throw new AnnalistError("invalid", "options go in the JSON body, not in the URL");
+  }
   const input = await jsonOf(c);
   // The standard has the key in quotes, and most clients send it bare.
   const idempotencyKey = c.req.header("idempotency-key")?.replace(/^"(.*)"$/, "$1");

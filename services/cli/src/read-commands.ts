@@ -87,8 +87,9 @@ export function addReadCommands(program: Command): void {
     .option(...AS_OF)
     .action(
       action(async ({ store, show, flags }, name: string) => {
-        for await (const event of (await store()).space(name).events(flags))
+        for await (const event of (await store()).space(name).events(flags)) {
           await show(event, () => [eventLine(event)]);
+        }
       }),
     );
 }

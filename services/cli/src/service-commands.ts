@@ -74,8 +74,9 @@ export function addServiceCommands(program: Command): void {
     .option("--name <name>", "recorded as the actor of its events (default: a random one)")
     .action(
       action(async ({ engine, show, flags: { space, allSpaces = false, role, name } }) => {
-        if (allSpaces === (space !== undefined))
+        if (allSpaces === (space !== undefined)) {
           throw new AnnalistError("invalid", "give either --space or --all-spaces");
+        }
         const created = await new Tokens((await engine("create")).reader).create({
           name,
           role,

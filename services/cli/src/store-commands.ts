@@ -12,11 +12,13 @@ function source(path: string): Source {
 }
 
 async function verify({ store, flags: { space, head } }: Invocation, file?: string): Promise<Verifications> {
-  if (file !== undefined && (space ?? head) !== undefined)
+  if (file !== undefined && (space ?? head) !== undefined) {
     throw new AnnalistError("invalid", "--space and --head are for a store, not a file");
+  }
   if (file !== undefined) return verifyArchive(source(file));
-  if (head !== undefined && space === undefined)
+  if (head !== undefined && space === undefined) {
     throw new AnnalistError("invalid", "--head needs --space, since each space has its own chain");
+  }
   const memory = await store("refuse");
   if (space === undefined) return memory.verify();
   const result = await memory.space(space).verify({ head });

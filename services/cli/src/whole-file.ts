@@ -10,8 +10,9 @@ export async function writeWholeFile(path: string, content: Readable, overwrite:
   const partial = `${path}.${randomUUID()}.partial`;
   try {
     const existing = lstatSync(path, { throwIfNoEntry: false });
-    if (existing && !existing.isFile())
+    if (existing && !existing.isFile()) {
       throw new AnnalistError("invalid", `${path} is not a regular file; use - for standard output`);
+    }
     if (existing && !overwrite) throw new AnnalistError("conflict", `${path} exists; add --force to overwrite it`);
 
     const file = createWriteStream(partial, { fd: openSync(partial, "wx", 0o600), flush: true });

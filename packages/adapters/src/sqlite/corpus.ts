@@ -115,8 +115,9 @@ export class Corpus {
     this.documents.push(document);
     this.#lineages.set(id, lineage);
     this.#byRevision.set(revision, document);
-    if (speaker !== undefined && !this.#bySpeaker.get(speaker)?.push(document))
+    if (speaker !== undefined && !this.#bySpeaker.get(speaker)?.push(document)) {
       this.#bySpeaker.set(speaker, [document]);
+    }
     if (early && session !== undefined && !lineage.thread) this.#join(session, lineage);
 
     for (const term of terms) {

@@ -117,8 +117,9 @@ export async function whenFree<T>(path: string, durable: boolean, attempt: () =>
     try {
       return attempt();
     } catch (error) {
-      if (!(error instanceof Sqlite.SqliteError && error.code.startsWith("SQLITE_BUSY")))
+      if (!(error instanceof Sqlite.SqliteError && error.code.startsWith("SQLITE_BUSY"))) {
         throw explain(error, path, durable);
+      }
     }
   }
   throw new AnnalistError("unavailable", `${path} is held by another process; try again`);

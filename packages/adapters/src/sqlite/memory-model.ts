@@ -124,9 +124,9 @@ export function memoryModel(
 
   function apply(generation: number, change: MemoryChange): void {
     if (change.type === "version") insert(generation, change.row);
-    else if (change.type === "mark")
+    else if (change.type === "mark") {
       db.run("INSERT OR IGNORE INTO marks VALUES (?, ?, ?)", generation, change.label, change.revision);
-    else if (change.ids === "all") generations.empty(generation, ["versions", "labels"]);
+    } else if (change.ids === "all") generations.empty(generation, ["versions", "labels"]);
     else for (const id of change.ids) purge(generation, id);
   }
 

@@ -72,8 +72,9 @@ export class VectorTable {
       const rows = Math.min(block, filled - first);
       heap.set(this.#bytes.subarray(first * width, (first + rows) * width), ROWS);
       kernel.dots(ROWS, rows, width, PRODUCTS);
-      for (let i = 0; i < rows; i++)
+      for (let i = 0; i < rows; i++) {
         cosines[first + i] = (products[i] as number) / ((norms[first + i] as number) * norm || 1);
+      }
     }
     return cosines;
   }

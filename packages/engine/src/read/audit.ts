@@ -31,11 +31,12 @@ export async function trace(reader: Reader, space: string, { id, asOf }: Request
   const [event, ...uses] = await openEvents(reader.keys, space, await marked(reader, space, label.trace(id), revision));
   if (event?.type !== "recalled") throw new AnnalistError("not_found", `id: this space has no trace ${quote(id)}`);
   const recorded = event.payload?.trace;
-  if (!recorded)
+  if (!recorded) {
     throw new AnnalistError(
       "not_found",
       `id: the trace ${id} was erased, with a memory that it returned or with its space`,
     );
+  }
 
   const { scores, ...asked } = recorded;
   const then = parse(snapshotSchema, asked.options.asOf, "asOf");

@@ -29,8 +29,9 @@ export async function history(
   // Where one event both starts a key's holder and ends the last, the new memory tells the story.
   const byRevision = new Map<number, Version>();
   for (const version of versions) {
-    if (version.created === version.revision || !byRevision.has(version.revision))
+    if (version.created === version.revision || !byRevision.has(version.revision)) {
       byRevision.set(version.revision, version);
+    }
   }
   const erasures =
     id === undefined ? [] : await memories.marks(space, blind(space, label.erased(id)), snapshot.revision);

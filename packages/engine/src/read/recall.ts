@@ -34,8 +34,9 @@ export type Query = Omit<Request<"recall">, "trace" | "actor">;
 export async function recall(reader: Reader, spaces: string[], request: Query): Promise<Output<"recall">> {
   const { query, limit, asOf, validAt, mode, weights: given, minSimilarity, rerank, ...filter } = request;
   const { projectors, embedder, reranker } = reader;
-  if (mode === "semantic" && !embedder)
+  if (mode === "semantic" && !embedder) {
     throw new AnnalistError("invalid", 'mode: "semantic" needs an embedder, and this store has none');
+  }
   const snapshot = await jointSnapshotOf(reader, spaces, asOf);
   const moment = momentOf(snapshot, validAt);
   const scopeOf = (space: string): Scope => ({ revision: revisionIn(snapshot, space), moment, filter });
@@ -51,8 +52,9 @@ export async function recall(reader: Reader, spaces: string[], request: Query): 
       ? await patience.attempt("the embedder", embed(embedder, [reading.topic]))
       : undefined;
   const vector = embedding?.value?.[0];
-  if (embedding?.trouble)
+  if (embedding?.trouble) {
     degraded.push({ lacks: "embeddings", message: `Searched by keywords alone: ${embedding.trouble}` });
+  }
   // Whatever this fails to embed is counted by the search, and reported from there.
   if (vector) await patience.waitFor(Promise.allSettled(spaces.map(projectors.embeddings)));
 
@@ -138,8 +140,9 @@ async function rescore(reranker: Reranker, query: string, hits: Hit[]): Promise<
     query,
     hits.map(({ memory }) => embeddedTextOf(memory)),
   );
-  if (scores?.length !== hits.length || !scores.every(Number.isFinite))
+  if (scores?.length !== hits.length || !scores.every(Number.isFinite)) {
     throw new Error("the reranker must return one finite score for each text");
+  }
   return hits
     .map(({ memory }, index) => ({
       memory,

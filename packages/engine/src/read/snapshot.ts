@@ -49,8 +49,9 @@ export async function locate(
   field = "asOf",
 ): Promise<Snapshot> {
   if (asOf === undefined) return { revision: head.revision, at: iso(Math.max(clock(), millis(head.recordedAt))) };
-  if (typeof asOf === "string")
+  if (typeof asOf === "string") {
     return { revision: await revisionAt(log, space, head, millis(asOf)), at: iso(millis(asOf)) };
+  }
 
   const revision = typeof asOf === "number" ? asOf : revisionIn(asOf, space, field);
   if (revision > head.revision) {

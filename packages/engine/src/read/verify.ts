@@ -73,11 +73,12 @@ export async function verify(
       }
     }
     verifier.finish(asOf === undefined ? witness.revision : until);
-    if (!seen)
+    if (!seen) {
       throw new AnnalistError(
         "corrupt",
         `${space}: no event has the noted head hash, so the log was rewritten or shortened`,
       );
+    }
     return verifier.report;
   } catch (error) {
     if (!(error instanceof AnnalistError) || error.code !== "corrupt") throw error;

@@ -42,8 +42,9 @@ export async function loadState(
     return version ? holders(version.content.key, version.standing.validFrom) : [];
   });
   const neighbours = (step: Step): Promise<Row[]> | [] => {
-    if (step.type === "revise" && step.patch.validFrom)
+    if (step.type === "revise" && step.patch.validFrom) {
       return holders(state.find(step.id)?.content.key, step.patch.validFrom);
+    }
     if (step.type !== "remember") return [];
     const { content, origin, validFrom } = dissect(step.draft, now);
     if (content.key !== undefined) return holders(content.key, validFrom);

@@ -28,8 +28,9 @@ export async function importArchive(
   const spool = await openSpool();
   try {
     const result: Imported = { spaces: 0, imported: 0, skipped: 0 };
-    for await (const run of inAppends(newEvents(reader.log, source, admit, result)))
+    for await (const run of inAppends(newEvents(reader.log, source, admit, result))) {
       await spool.appendFile(`[${run.join(",")}]\n`).catch(cannotSpool);
+    }
 
     let done = 0;
     for await (const { text } of readLines(spool.createReadStream({ start: 0, autoClose: false }), MAX_LINE)) {

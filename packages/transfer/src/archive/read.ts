@@ -59,8 +59,9 @@ class ArchiveChecker {
     if (payload === null) this.#counts.erased++;
     if (clear.revision === head.revision) {
       verifier.finish(head.revision);
-      if (clear.hash !== head.hash)
+      if (clear.hash !== head.hash) {
         throw new Error(`${clear.space} does not end at the head that its section announced`);
+      }
       this.verified.push(verifier.report);
       this.#open = undefined;
     }
