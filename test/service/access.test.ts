@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { request as httpRequest } from "node:http";
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { routesOf, startService } from "../support/service.ts";
@@ -90,6 +92,21 @@ test("every route refuses no token, a revoked one, too weak a role and a neighbo
     expect(await statuses(path, [byRole[ROLES.indexOf(role)]])).toEqual([path, 200]);
   }
 });
+
+test.each(["/v1/spaces/ana/erase-all", "/v1/import"])(
+  "a token revoked while the body of %s is on its way does nothing",
+  async (path) => {
+    const { url, token, cli, client } = await startService();
+    await client().space("ana").remember({ text: "kept" });
+    const body = path.endsWith("import") ? await text(client().export()) : "{}";
+    const headers = { authorization: `Bearer ${await token("bot", "admin", "ana")}`, expect: "100-continue" };
+    const request = httpRequest(url + path, { method: "POST", headers });
+    await once(request, "continue");
+    await cli("token", "revoke", "bot");
+    expect((await once(request.end(body), "response"))[0].resume().statusCode).toBe(401);
+    expect(await listed(client().space("ana"))).toEqual(["kept"]);
+  },
+);
 
 test("listings, exports and reads of several spaces show only what the token may see", async () => {
   const { token, client } = await startService();

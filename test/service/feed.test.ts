@@ -1,9 +1,23 @@
 import { once } from "node:events";
 import { get } from "node:http";
+import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { startService } from "../support/service.ts";
 import { failure, openEmbedded } from "../support/stores.ts";
+
+/** Writes 40 MB, far more than a socket holds. Returns the last id. */
+async function fill(dir) {
+  const { ana } = await openEmbedded({ dir });
+  let last: string;
+  for (let n = 0; n < 100; n++) {
+    const { results } = await ana.rememberMany(
+      [1, 2, 3, 4].map((part) => ({ kind: "state", text: `${n}.${part} ${"x".repeat(99_000)}` })),
+    );
+    last = results[3].id;
+  }
+  return last;
+}
 
 test("a plain feed resumes after Last-Event-ID, and goes on to new events", async () => {
   const { request, client } = await startService();
@@ -60,14 +74,7 @@ test.each(["/v1/spaces/ana/events?follow=false", "/v1/export"])(
   "behind a reader that has stopped, %s makes no more than the socket holds, and other requests go on",
   async (path) => {
     const { url, admin, dir, client } = await startService();
-    const { ana } = await openEmbedded({ dir });
-    let last: string;
-    for (let n = 0; n < 100; n++) {
-      const { results } = await ana.rememberMany(
-        [1, 2, 3, 4].map((part) => ({ kind: "state", text: `${n}.${part} ${"x".repeat(99_000)}` })),
-      );
-      last = results[3].id;
-    }
+    const last = await fill(dir);
     const [response] = await once(get(url + path, { headers: { authorization: `Bearer ${admin}` } }), "response");
     await sleep(1500);
     // Had the server run ahead into its own memory, it would have the last of these 40 MB there by now.
@@ -77,3 +84,38 @@ test.each(["/v1/spaces/ana/events?follow=false", "/v1/export"])(
     expect([received.includes("99.3 x"), received.includes("99.4 x")]).toEqual([true, false]);
   },
 );
+
+test("stalled streams are few for each token, and end at a revocation or a stop without being read", async () => {
+  const { url, admin, dir, token, cli, log, child, exited } = await startService();
+  await fill(dir);
+  const open = async (path, token) =>
+    (await once(get(url + path, { headers: { authorization: `Bearer ${token}` } }), "response"))[0].on(
+      "error",
+      () => {},
+    );
+  const bot = await token("bot", "read", "ana");
+  const exports = [];
+  for (let n = 0; n < 5; n++) exports.push((await open("/v1/export", bot)).statusCode);
+  expect(exports).toEqual([200, 200, 200, 200, 429]);
+  await Promise.all([bot, admin].map((it) => open("/v1/spaces/ana/events", it)));
+  const ended = (caller) => log.filter((line) => line.includes(`"caller":"${caller}"`)).length;
+  await cli("token", "revoke", "bot");
+  await vi.waitFor(() => expect([ended("bot"), ended("admin")]).toEqual([6, 0]), 15_000);
+
+  const silent = connect(new URL(url).port, "127.0.0.1").on("error", () => {});
+  await once(silent, "connect");
+  child.kill("SIGTERM");
+  // A stop that waited for either would take its whole grace of 20 seconds.
+  expect(await Promise.race([exited, sleep(15_000, "still running", { ref: false })])).toEqual([0, null]);
+});
+
+test("feeds that were queued on a connection end with it", async () => {
+  const { url, admin, log } = await startService();
+  const socket = connect(new URL(url).port, "127.0.0.1");
+  socket.write(
+    `GET /v1/spaces/ana/events HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer ${admin}\r\n\r\n`.repeat(3),
+  );
+  await once(socket, "data");
+  socket.destroy();
+  await vi.waitFor(() => expect(log).toHaveLength(3), 15_000);
+});

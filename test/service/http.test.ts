@@ -1,3 +1,4 @@
+import { createReadStream } from "node:fs";
 import { text } from "node:stream/consumers";
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { verifyArchive } from "annalist";
@@ -49,6 +50,10 @@ test("plain fetch writes with an Idempotency-Key, pages with a cursor, and gets 
     detail: expect.stringContaining("idempotencyKey"),
   });
   expect(await post("/list?limit=1")).toMatchObject({ status: 400, code: "invalid" });
+  expect((await request("HEAD", `${ANA}/events`)).status).toBe(405);
+  expect((await request("POST", "/v1/mcp?space=a", { body: [{ jsonrpc: "2.0", id: 1, method: "ping" }] })).status).toBe(
+    400,
+  );
   expect(await post("/nothing")).toMatchObject({ status: 404, code: "not_found" });
 });
 
@@ -76,6 +81,9 @@ test("an archive streams out of one server and into another, and a damaged one i
   });
   await expect(target.import(Buffer.from(archive.replace("note 0", "note 1")))).rejects.toMatchObject(
     failure("corrupt", "line 3"),
+  );
+  await expect(target.import(createReadStream("absent.jsonl"))).rejects.toMatchObject(
+    failure("not_found", "cannot read the source"),
   );
   expect(await target.import(source.export())).toEqual({ spaces: 1, imported: 1000, skipped: 0 });
   expect(await text(target.export())).toBe(archive);

@@ -81,7 +81,7 @@ test("malformed requests made from the OpenAPI description all get a 4xx, and st
     for (const { name, in: place } of parameters) {
       for (const value of ["%00", "%E0%A4%A", "a::b", "x".repeat(300)]) {
         if (place === "path") attempts.push([method, template.replace("{space}", value), { body }]);
-        if (place === "query" && !value.startsWith("%E0")) {
+        if (place === "query") {
           attempts.push([method, `${template.replace("{space}", "ana")}?${name}=${value}`, { body }]);
         }
       }

@@ -63,7 +63,8 @@ describe.each(Object.entries(transports))("MCP over %s", (_, transport) => {
       required: ["query"],
       properties: { asOf: { description: expect.any(String) } },
     });
-    await memory.space("acme:docs").remember({ text: "Staff who live abroad need a form" });
+    const form = await memory.space("acme:docs").remember({ text: "Staff who live abroad need a form" });
+    expect((await call("history", { id: form.id })).changes).toMatchObject([{ memory: { space: "acme:docs" } }]);
 
     const paris = await call("remember", { key: "city", text: "Lives in Paris", validFrom: "2020-01-01" });
     const { id } = await call("remember", { key: "city", text: "Lives in Berlin", reason: "she moved" });

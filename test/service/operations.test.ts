@@ -93,6 +93,12 @@ test("logs are JSON, and hold no text, query, space or token", async () => {
   ]);
 });
 
+test("the server outlives the reader of its log", async () => {
+  const { child, request } = await startService();
+  child.stderr.destroy();
+  for (let n = 0; n < 3; n++) expect((await sleep(50).then(() => request("GET", "/healthz"))).status).toBe(200);
+});
+
 test("a body past its limit gets 413 before the rest of it is sent", async () => {
   const { url, admin } = await startService({ args: ["--port", "0", "--max-import-mb", "1"] });
   for (const path of ["/v1/spaces/ana/remember", "/v1/import"]) {

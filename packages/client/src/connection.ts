@@ -60,7 +60,8 @@ export class Connection {
         yield value;
       }
     } catch (cause) {
-      if (cause instanceof AnnalistError) throw cause;
+      // fetch wraps what the body of a request throws.
+      for (const error of [cause, (cause as Error)?.cause]) if (error instanceof AnnalistError) throw error;
       throw new AnnalistError("unavailable", `${url.origin}: ${messageOf((cause as Error)?.cause ?? cause)}`, {
         cause,
       });
@@ -86,12 +87,15 @@ export class Connection {
   }
 
   /** Waits before the next attempt, or throws if the error is one that trying again cannot cure. */
-  async backOff(error: unknown, attempt: number, retries: number): Promise<void> {
+  async backOff(error: unknown, attempt: number, retries: number, signal?: AbortSignal): Promise<void> {
     if (!(error instanceof AnnalistError) || error.code !== "unavailable" || attempt >= retries || this.#closed) {
       throw error;
     }
     const pause = (pauses.get(error) ?? 0) + Math.min(200 * 2 ** attempt, 5_000) * (0.5 + Math.random() / 2);
-    await new Promise((resolve) => setTimeout(resolve, pause));
+    // In short naps, so that an abort or a close is noticed.
+    for (const until = performance.now() + pause; performance.now() < until && !this.#closed && !signal?.aborted; ) {
+      await new Promise((resolve) => setTimeout(resolve, 50));
+    }
   }
 
   /** Ends the feeds and exports. Other requests under way are left to finish. */

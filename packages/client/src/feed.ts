@@ -58,7 +58,7 @@ export async function* feed(
       }
       throw new AnnalistError("unavailable", "the server ended the feed early");
     } catch (error) {
-      if (!stopped()) await connection.backOff(error, attempt, follow ? Infinity : retries);
+      if (!stopped()) await connection.backOff(error, attempt, follow ? Infinity : retries, signal);
     }
   }
 }

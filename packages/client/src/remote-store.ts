@@ -1,5 +1,4 @@
 import {
-  AnnalistError,
   type Backend,
   type Declaration,
   type ExportOptions,
@@ -13,6 +12,7 @@ import {
   pathOf,
   Store,
   storeOperations,
+  unreadable,
 } from "@annalist/core";
 import type { Connection } from "./connection.ts";
 import { feed, pointInQuery } from "./feed.ts";
@@ -78,8 +78,10 @@ export class RemoteStore extends Store {
     source: Uint8Array | AsyncIterable<Uint8Array | string>,
     options: ImportOptions = {},
   ): Promise<Imported> {
-    if (typeof source !== "object") throw new AnnalistError("invalid", "source: must be bytes or a stream of bytes");
-    const upload = { body: source as BodyInit, duplex: "half", headers: { "content-type": "application/x-ndjson" } };
+    // A Node stream that fails before it is read would end the process. It keeps its error, and throws it when it is read.
+    (source as { on?(event: string, listener: () => void): unknown })?.on?.("error", () => {});
+    const body = source instanceof Uint8Array ? source : guarded(source);
+    const upload = { body: body as BodyInit, duplex: "half", headers: { "content-type": "application/x-ndjson" } };
     return this.#connection.json({
       method: "POST",
       path: pathOf("import"),
@@ -92,5 +94,15 @@ export class RemoteStore extends Store {
   /** Ends this client's feeds and exports, and refuses further calls. */
   async close(): Promise<void> {
     this.#connection.close();
+  }
+}
+
+/** Keeps a fault of the source from being blamed on the server. */
+async function* guarded(source: AsyncIterable<Uint8Array | string>): AsyncGenerator<Uint8Array | string> {
+  try {
+    if (typeof source !== "object") throw new Error("it must be bytes or a stream of bytes");
+    yield* source;
+  } catch (cause) {
+    throw unreadable(cause);
   }
 }

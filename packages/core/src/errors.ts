@@ -46,3 +46,10 @@ export function parse<Schema extends z.ZodType>(schema: Schema, input: unknown, 
   const oversized = issue.code === "too_big" && issue.origin !== "number" && issue.origin !== "int";
   throw new AnnalistError(oversized ? "too_large" : "invalid", field ? `${field}: ${message}` : message);
 }
+
+/** What to raise when the source of an import cannot be read. */
+export function unreadable(cause: unknown): AnnalistError {
+  if (cause instanceof AnnalistError) return cause;
+  const code = (cause as { code?: unknown })?.code === "ENOENT" ? "not_found" : "invalid";
+  return new AnnalistError(code, `cannot read the source: ${messageOf(cause).slice(0, 300)}`, { cause });
+}

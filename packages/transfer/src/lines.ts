@@ -1,5 +1,5 @@
 import { createReadStream } from "node:fs";
-import { AnnalistError, messageOf } from "@annalist/core";
+import { AnnalistError, unreadable } from "@annalist/core";
 
 /** A file's path, its bytes, or a stream of them. */
 export type Source = string | Uint8Array | AsyncIterable<Uint8Array | string>;
@@ -42,8 +42,6 @@ async function* chunksOf(source: Source): AsyncGenerator<Uint8Array> {
       for (let at = 0; at < bytes.length; at += CHUNK) yield bytes.subarray(at, at + CHUNK);
     }
   } catch (cause) {
-    if (cause instanceof AnnalistError) throw cause;
-    const code = (cause as NodeJS.ErrnoException)?.code === "ENOENT" ? "not_found" : "invalid";
-    throw new AnnalistError(code, `cannot read the source: ${messageOf(cause).slice(0, 300)}`, { cause });
+    throw unreadable(cause);
   }
 }

@@ -1,7 +1,7 @@
 import { AnnalistError, isWrite, operations, pathOf, storeOperations } from "@annalist/core";
 import { Access, type Engine, Tokens } from "@annalist/library/internal";
 import { answerMcp } from "@annalist/mcp";
-import { type Context, Hono } from "hono";
+import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { RateLimiterMemory, type RateLimiterRes } from "rate-limiter-flexible";
 import type { Env } from "./env.ts";
 import { openApi } from "./openapi.ts";
@@ -18,8 +18,9 @@ export interface AppSettings {
   log: Log;
 }
 
-/** Each open feed polls the log, so one token may not hold them without end. */
-const FEEDS_PER_TOKEN = 200;
+/** What one token may have open at once. Each feed polls the log, and each transfer holds a page or a spooled file. */
+const FEEDS = 200;
+const TRANSFERS = 4;
 
 export function createApp(engine: Engine, settings: AppSettings, stopping: AbortSignal): Hono<Env> {
   const { version, rateLimit, maxImportBytes } = settings;
@@ -28,11 +29,25 @@ export function createApp(engine: Engine, settings: AppSettings, stopping: Abort
   const { observe, metrics, contentType } = telemetry(engine, settings.log);
   const description = openApi(version);
   const limiter = new RateLimiterMemory({ points: rateLimit, duration: 1 });
-  const feeds = new Map<string, number>();
   const slowDown = (c: Context<Env>, limit: string): Response =>
     refuse(c, new AnnalistError("unavailable", `past the limit of ${limit}; try again shortly`), 429, {
       "retry-after": "1",
     });
+
+  const atMost = (limit: number, what: string): MiddlewareHandler<Env> => {
+    const open = new Map<string, number>();
+    return async (c, next) => {
+      if (c.req.method === "HEAD") return refuse(c, new AnnalistError("invalid", "use GET"), 405, { allow: "GET" });
+      const { name } = c.var.access.grant;
+      const count = (change: number): number => open.set(name, (open.get(name) ?? 0) + change).get(name) ?? 0;
+      try {
+        return count(1) > limit ? slowDown(c, `${limit} ${what} at once`) : await next();
+      } finally {
+        count(-1);
+      }
+    };
+  };
+  const transfer = atMost(TRANSFERS, "exports and imports");
 
   app.onError((error, c) => refuse(c, error));
   app.notFound((c) => refuse(c, new AnnalistError("not_found", "no such route or method; /openapi.json lists them")));
@@ -71,19 +86,10 @@ export function createApp(engine: Engine, settings: AppSettings, stopping: Abort
     app.post(pathOf(name), async (c) => c.json(await c.var.access.callStore(name, (await inputOf(c, false)) as never)));
   }
 
-  app.get(pathOf("events", ":space"), async (c) => {
-    const { name } = c.var.access.grant;
-    const count = (change: number): number => feeds.set(name, (feeds.get(name) ?? 0) + change).get(name) ?? 0;
-    try {
-      return count(1) > FEEDS_PER_TOKEN ? slowDown(c, `${FEEDS_PER_TOKEN} open feeds`) : await sendFeed(c, stopping);
-    } finally {
-      count(-1);
-    }
-  });
+  app.get(pathOf("events", ":space"), atMost(FEEDS, "feeds"), (c) => sendFeed(c, stopping));
+  app.get(pathOf("export"), transfer, sendArchive);
 
-  app.get(pathOf("export"), sendArchive);
-
-  app.post(pathOf("import"), async (c) => {
+  app.post(pathOf("import"), transfer, async (c) => {
     try {
       return c.json(await c.var.access.import(bodyOf(c, maxImportBytes), queryOf(c)));
     } catch (error) {
@@ -93,7 +99,7 @@ export function createApp(engine: Engine, settings: AppSettings, stopping: Abort
   });
 
   app.post(pathOf("mcp"), async (c) =>
-    answerMcp({ access: c.var.access, spaces: c.req.queries("space"), version }, c.req.raw, await jsonOf(c)),
+    answerMcp({ access: c.var.access, spaces: [queryOf(c).space ?? []].flat(), version }, c.req.raw, await jsonOf(c)),
   );
   // The protocol's way of saying that this server keeps no session and sends nothing unasked.
   app.on(["GET", "DELETE"], pathOf("mcp"), (c) =>

@@ -29,8 +29,14 @@ export function openApi(version: string): object {
   for (const [name, schema] of Object.entries({ memory, snapshot, event, ...results })) ref(schema, name);
 
   const inline = (schema: z.ZodType): object => ({ ...z.toJSONSchema(schema, { io: "input" }), $schema: undefined });
+  // A point in time is a union that includes an object, of which a URL carries only the forms that are text.
   const inQuery = ({ shape }: z.ZodObject): object[] =>
-    Object.entries(shape).map(([name, { description }]) => ({ name, in: "query", description, ...text }));
+    Object.entries(shape).map(([name, field]) => ({
+      name,
+      in: "query",
+      description: field.description,
+      schema: "anyOf" in inline(field) ? text.schema : inline(field),
+    }));
   const space = { name: "space", in: "path", required: true, schema: inline(spaceName) };
   const header = (name: string): object => ({ name, in: "header", ...text });
   const route = (operationId: string, summary: string, content: object, more: object = {}): object => ({
@@ -91,11 +97,16 @@ export function openApi(version: string): object {
       ),
     },
     [pathOf("mcp")]: {
-      post: route("mcp", "The Model Context Protocol over streamable HTTP, confined to the spaces named.", json, {
-        "x-role": "read",
-        parameters: [{ name: "space", in: "query", required: true, schema: { type: "array", items: space.schema } }],
-        requestBody: { required: true, content: json },
-      }),
+      post: route(
+        "mcp",
+        "The Model Context Protocol over streamable HTTP, confined to the spaces named. It also answers as that protocol says, with 202 and with JSON-RPC errors.",
+        json,
+        {
+          "x-role": "read",
+          parameters: [{ name: "space", in: "query", required: true, schema: { type: "array", items: space.schema } }],
+          requestBody: { required: true, content: json },
+        },
+      ),
     },
     "/metrics": {
       get: route(

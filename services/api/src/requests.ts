@@ -21,6 +21,8 @@ export async function* bodyOf(c: Context<Env>, maxBytes: number): AsyncGenerator
     check(bytes);
     yield chunk;
   }
+  // An upload can take long, and nothing has been done with it yet.
+  await c.var.recheck();
 }
 
 /** No body at all means no options. */
@@ -52,16 +54,21 @@ export async function inputOf(c: Context<Env>, isWrite: boolean): Promise<unknow
 
 /** A parameter that is given twice stays a list, which no schema here takes. */
 export function queryOf(c: Context<Env>): Record<string, unknown> {
+  decode(new URL(c.req.url).search, "the query");
   return Object.fromEntries(
     Object.entries(c.req.queries()).map(([name, values]) => [name, values.length === 1 ? values[0] : values]),
   );
 }
 
-/** The space in the path. The router would pass a broken escape through as text, and so name another space. */
 export function spaceOf(c: Context<Env>): string {
+  return decode(new URL(c.req.url).pathname.split("/")[3] ?? "", "space");
+}
+
+/** The router would pass a broken escape through as text, and so name another space. */
+function decode(text: string, what: string): string {
   try {
-    return decodeURIComponent(new URL(c.req.url).pathname.split("/")[3] ?? "");
+    return decodeURIComponent(text);
   } catch (cause) {
-    throw new AnnalistError("invalid", "space: must be percent-encoded UTF-8", { cause });
+    throw new AnnalistError("invalid", `${what}: must be percent-encoded UTF-8`, { cause });
   }
 }

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
+import type { AddressInfo, Socket } from "node:net";
 import { AnnalistError, parse } from "@annalist/core";
 import type { Engine } from "@annalist/library/internal";
 import { getRequestListener } from "@hono/node-server";
@@ -41,6 +41,9 @@ export async function startServer(
     { requestTimeout: REQUEST_MS },
     getRequestListener(app.fetch, { overrideGlobalObjects: false }),
   );
+  // Closing the server ends idle connections, but not those that have yet to send anything, as proxies keep.
+  const sockets = new Set<Socket>();
+  server.on("connection", (socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
   // A connection that is kept alive would otherwise bring new requests for as long as its client likes.
   server.on("request", (request, response) =>
     response.on("finish", () => stopping.signal.aborted && request.socket.end()),
@@ -54,6 +57,7 @@ export async function startServer(
     url: `http://${family === "IPv6" ? `[${address}]` : address}:${bound}`,
     async stop() {
       stopping.abort();
+      for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
       const impatience = setTimeout(() => server.closeAllConnections(), GRACE_MS);
       await new Promise((resolve) => server.close(resolve));
       clearTimeout(impatience);

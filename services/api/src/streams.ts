@@ -1,4 +1,4 @@
-import { pipeline } from "node:stream/promises";
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AnnalistError, HEARTBEAT_MS, parse } from "@annalist/core";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
@@ -8,7 +8,10 @@ import type { Env } from "./env.ts";
 import { problemOf } from "./problems.ts";
 import { queryOf, spaceOf } from "./requests.ts";
 
-const POLL_MS = 100;
+/** A feed polls quickly after an event, and slows down while there is none. */
+const POLL_MS = { least: 25, most: 400 };
+/** A reader that takes nothing for this long is cut off, since it holds a page of events in memory. */
+const STALL_SECONDS = 60;
 
 const digits = z.string().regex(/^\d{1,15}$/, "must be a revision");
 
@@ -25,12 +28,37 @@ export const feedQuery = z.strictObject({
  * Sends chunks as fast as the reader takes them, and no faster. The first is made before the headers go, so that a bad
  * request still gets its status. A later failure cuts the connection, so that a part is never taken for the whole.
  */
-async function stream(c: Context<Env>, type: string, chunks: AsyncGenerator<string>): Promise<Response> {
+async function stream(
+  c: Context<Env>,
+  type: string,
+  chunks: AsyncGenerator<string>,
+  stopping?: AbortSignal,
+): Promise<Response> {
   const first = await chunks.next();
-  const { outgoing } = c.env;
+  const {
+    incoming: { socket },
+    outgoing,
+  } = c.env;
   outgoing.writeHead(200, { "content-type": type, "cache-control": "no-store", "x-accel-buffering": "no" });
-  outgoing.write(first.value);
-  await pipeline(chunks, outgoing).catch((error) => error.code === "ERR_STREAM_PREMATURE_CLOSE" || problemOf(c, error));
+
+  /** Says whether the reader is still worth writing to. Only the socket tells a queued response that its connection has gone. */
+  async function send(chunk: string): Promise<boolean> {
+    outgoing.write(chunk);
+    for (let waited = 0; outgoing.writableNeedDrain && !socket.destroyed; waited++) {
+      if (waited > 0) await c.var.recheck();
+      if (waited >= STALL_SECONDS || stopping?.aborted) return false;
+      await once(outgoing, "drain", { signal: AbortSignal.timeout(1000) }).catch(() => {});
+    }
+    return !socket.destroyed;
+  }
+  try {
+    let next = first;
+    while (!next.done && (await send(next.value))) next = await chunks.next();
+    if (next.done) outgoing.end();
+  } catch (error) {
+    problemOf(c, error);
+  }
+  if (!outgoing.writableEnded) socket.destroy();
   return RESPONSE_ALREADY_SENT;
 }
 
@@ -50,17 +78,18 @@ export function sendFeed(c: Context<Env>, stopping: AbortSignal): Promise<Respon
   const { asOf, follow = String(asOf === undefined), after: start } = parse(feedQuery, queryOf(c));
   if (follow === "true" && asOf !== undefined) throw new AnnalistError("invalid", "asOf: cannot be used with follow");
   let after = Number(parse(digits, c.req.header("last-event-id") ?? start ?? "0", "Last-Event-ID"));
-  const open = (): boolean => !stopping.aborted && !c.env.outgoing.destroyed;
+  const open = (): boolean => !stopping.aborted && !c.env.incoming.socket.destroyed;
 
   async function* frames(): AsyncGenerator<string> {
     await access.events(space, { after, asOf })[Symbol.asyncIterator]().next();
     yield "retry: 1000\n\n";
     try {
-      for (let beat = performance.now(); open(); await sleep(POLL_MS)) {
+      for (let [beat, pause] = [performance.now(), POLL_MS.least]; open(); await sleep(pause)) {
+        pause = Math.min(2 * pause, POLL_MS.most);
         for await (const event of access.events(space, { after, asOf })) {
           await recheck();
           yield `id: ${event.revision}\ndata: ${JSON.stringify(event)}\n\n`;
-          after = event.revision;
+          [after, pause] = [event.revision, POLL_MS.least];
           if (!open()) return;
         }
         if (follow === "false") return yield "event: end\ndata: {}\n\n";
@@ -73,5 +102,5 @@ export function sendFeed(c: Context<Env>, stopping: AbortSignal): Promise<Respon
       yield `event: problem\ndata: ${JSON.stringify(problemOf(c, error))}\n\n`;
     }
   }
-  return stream(c, "text/event-stream", frames());
+  return stream(c, "text/event-stream", frames(), stopping);
 }

@@ -9,6 +9,8 @@ import type { Env } from "./env.ts";
 export type Log = (entry: { level: "info" | "warn" | "error"; message: string; [field: string]: unknown }) => void;
 
 export function jsonLog(stream: NodeJS.WritableStream): Log {
+  // Losing the log's reader is no reason to stop serving.
+  stream.on("error", () => {});
   return (entry) => stream.write(`${JSON.stringify({ time: new Date().toISOString(), ...entry })}\n`);
 }
 

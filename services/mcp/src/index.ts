@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { authorize, parse, storeOperations } from "@annalist/core";
+import { AnnalistError, authorize, parse, storeOperations } from "@annalist/core";
 import type { Access } from "@annalist/library/internal";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
@@ -9,11 +9,11 @@ import { addTools } from "./tools.ts";
 export interface McpSettings {
   access: Access;
   /** The only spaces that the tools reach, though not those under them. Writes go to the first unless told otherwise. */
-  spaces?: string[];
+  spaces: unknown;
   version: string;
 }
 
-function createServer({ access, spaces: given = [], version }: McpSettings): McpServer {
+function createServer({ access, spaces: given, version }: McpSettings): McpServer {
   const spaces = [...new Set(parse(storeOperations.recall.input.shape.spaces, given, "space"))] as [
     string,
     ...string[],
@@ -46,6 +46,8 @@ export async function serveStdio(settings: McpSettings): Promise<void> {
 
 /** Answers one request. No session is kept, so each is checked against its own token and any process can take it. */
 export async function answerMcp(settings: McpSettings, request: Request, parsedBody: unknown): Promise<Response> {
+  // The protocol has dropped batches, and one would count as a single request against every limit.
+  if (Array.isArray(parsedBody)) throw new AnnalistError("invalid", "send one JSON-RPC message a request, not a batch");
   const server = createServer(settings);
   const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
   await server.connect(transport);

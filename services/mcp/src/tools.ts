@@ -76,9 +76,10 @@ export function addTools(server: McpServer, access: Access, spaces: [string, ...
     "history",
     READS,
     "Show how one memory or one key changed over time, with who changed it and why. Give either `id` or `key`.",
-    { id: id.optional(), key, asOf, space: oneSpace },
+    { id: id.optional(), key, asOf, space: anySpace },
     async ({ space, ...input }) => {
-      const { changes } = await access.call("history", space, input);
+      const histories = await Promise.all((space ? [space] : spaces).map((one) => access.call("history", one, input)));
+      const changes = histories.flatMap((history) => history.changes);
       return { changes: changes.map(({ memory, ...change }) => ({ ...change, memory: memory && brief(memory) })) };
     },
   );
