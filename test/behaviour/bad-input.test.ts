@@ -89,6 +89,7 @@ describe.each(ways)("bad input ($name)", ({ create }) => {
     expect((await space.recall("北".repeat(limits.queryLength))).hits).toHaveLength(1);
     const batch = Array.from({ length: limits.batch }, (_, index) => ({ text: `${index}`.padEnd(400, "x") }));
     expect(await memory.space("ana").rememberMany(batch)).toMatchObject({ revision: limits.batch });
+    expect((await memory.space("ana").list({ limit: limits.page })).memories).toHaveLength(limits.batch);
   });
 
   test("changing an input after the call does not change what is stored", async () => {

@@ -11,8 +11,10 @@ export const limits = {
   jsonDepth: 32,
   /** A `value` or `metadata`, as JSON. */
   jsonBytes: 256 * 1024,
-  /** Memories in one batch, ids in one list, and results in one page. */
+  /** Memories in one batch, ids in one list, and hits in one answer. */
   batch: 1_000,
+  /** Memories in one page of a list. */
+  page: 10_000,
   spacesPerRecall: 64,
   graphDepth: 10,
   profileLength: 1_000_000,

@@ -127,7 +127,12 @@ export const operations = {
   list: {
     role: "read",
     summary: "List the memories that hold at a moment, a page at a time.",
-    input: filter.extend({ asOf, validAt, limit: limit.default(100), cursor: text(limits.noteLength).optional() }),
+    input: filter.extend({
+      asOf,
+      validAt,
+      limit: z.int().min(1).max(limits.page).default(100),
+      cursor: text(limits.noteLength).optional(),
+    }),
     output: results.page,
   },
   history: {

@@ -10,22 +10,27 @@ const POLL_MS = 100;
 export async function* feed(reader: Reader, space: string, options: EventsOptions): AsyncGenerator<MemoryEvent> {
   const { follow, asOf, signal, after: start } = parse(eventsInput, options);
   const stopped = (): boolean => signal?.aborted === true || (follow && reader.closing.aborted);
-  for (let after = start; !stopped(); await sleep(POLL_MS)) {
-    const { revision } = await snapshotOf(reader, space, asOf);
-    if (after > revision && asOf === undefined) {
-      throw new AnnalistError(
-        "invalid",
-        `after: revision ${after} is past the head of ${space}, which is at ${revision}`,
-      );
-    }
-    for await (const page of readPages(reader.log, space, after, revision)) {
-      for (const event of page) {
-        // Opened one by one, as they are asked for: a slow reader must not be handed what was erased while it lagged.
-        yield* await openEvents(reader.keys, space, [event]);
-        if (stopped()) return;
+  try {
+    for (let after = start; !stopped(); await sleep(POLL_MS)) {
+      const { revision } = await snapshotOf(reader, space, asOf);
+      if (after > revision && asOf === undefined) {
+        throw new AnnalistError(
+          "invalid",
+          `after: revision ${after} is past the head of ${space}, which is at ${revision}`,
+        );
       }
+      for await (const page of readPages(reader.log, space, after, revision)) {
+        for (const event of page) {
+          // Opened one by one, as they are asked for: a slow reader must not be handed what was erased while it lagged.
+          yield* await openEvents(reader.keys, space, [event]);
+          if (stopped()) return;
+        }
+      }
+      if (!follow) return;
+      after = revision;
     }
-    if (!follow) return;
-    after = revision;
+  } catch (error) {
+    // Closing the store may cut a read short, and for a follower that is just the end.
+    if (!stopped()) throw error;
   }
 }
