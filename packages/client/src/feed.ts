@@ -8,16 +8,14 @@ import {
   parse,
   pathOf,
   problem,
+  revisionIn,
 } from "@annalist/core";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import type { Connection } from "./connection.ts";
 
 /** A point as a URL's query has it. Of a snapshot, only the revision bears on which events there are. */
-export function pointInQuery(point: Point | undefined, space: string | undefined): string | number | undefined {
-  if (typeof point !== "object") return point;
-  const revision = point.spaces ? point.spaces.find((it) => it.space === space)?.revision : point.revision;
-  if (revision === undefined) throw new AnnalistError("invalid", `this snapshot does not cover ${space}`);
-  return revision;
+export function pointInQuery(point: Point | undefined, space = "", field = "asOf"): string | number | undefined {
+  return typeof point === "object" ? revisionIn(point, space, field) : point;
 }
 
 /** A space's events. After a broken connection it resumes where it was, and a follower never stops trying. */

@@ -64,7 +64,7 @@ export class RemoteStore extends Store {
   /** Streams an archive of one space, or of all that the token may see. It throws if the archive is cut short. */
   export(options: ExportOptions = {}): AsyncIterable<Uint8Array> {
     const { space, asOf, since, format } = parse(exportInput, options);
-    const query = { space, format, asOf: pointInQuery(asOf, space), since: pointInQuery(since, space) };
+    const query = { space, format, asOf: pointInQuery(asOf, space), since: pointInQuery(since, space, "since") };
     return this.#connection.exchange({
       method: "GET",
       path: pathOf("export"),

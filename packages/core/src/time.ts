@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { AnnalistError } from "./errors.ts";
 import { revision, spaceName } from "./fields.ts";
 import { limits } from "./limits.ts";
 
@@ -30,6 +31,12 @@ export const snapshot = z.strictObject({
     .describe("The revision of each space, when the read covered several."),
 });
 export type Snapshot = z.output<typeof snapshot>;
+
+export function revisionIn(snapshot: Snapshot, space: string, field = "asOf"): number {
+  const revision = snapshot.spaces ? snapshot.spaces.find((it) => it.space === space)?.revision : snapshot.revision;
+  if (revision === undefined) throw new AnnalistError("invalid", `${field}: this snapshot does not cover ${space}`);
+  return revision;
+}
 
 const revisionInText = z
   .string()

@@ -13,8 +13,8 @@ import { eventsAt } from "../chain.ts";
 import { blind } from "../hashes.ts";
 import type { SealedEvent } from "../ports.ts";
 import { openEvents } from "../seal.ts";
-import { presentRows } from "./memories.ts";
-import { type Reader, revisionIn, snapshotOf } from "./snapshot.ts";
+import { memoriesById } from "./memories.ts";
+import { type Reader, snapshotOf } from "./snapshot.ts";
 
 async function marked(
   { log, memories }: Reader,
@@ -40,8 +40,7 @@ export async function trace(reader: Reader, space: string, { id, asOf }: Request
 
   const { scores, ...asked } = recorded;
   const then = parse(snapshotSchema, asked.options.asOf, "asOf");
-  const rows = await reader.memories.find(space, { revision: revisionIn(then, space), ids: event.ids });
-  const memories = new Map((await presentRows(reader, space, rows, then)).map((memory) => [memory.id, memory]));
+  const memories = await memoriesById(reader, space, then, { ids: event.ids });
   const used = new Set(uses.flatMap((use) => (use.type === "used" ? use.ids : [])));
   const hits = event.ids.flatMap((id, index) => {
     const memory = memories.get(id);

@@ -1,9 +1,18 @@
-import { label, type Memory, type Output, pack, type Request, type Snapshot, summaryKey } from "@annalist/core";
+import {
+  label,
+  type Memory,
+  type Output,
+  pack,
+  type Request,
+  revisionIn,
+  type Snapshot,
+  summaryKey,
+} from "@annalist/core";
 import { blind } from "../hashes.ts";
 import { get, presentRows } from "./memories.ts";
 import { profile } from "./profile.ts";
 import { recall } from "./recall.ts";
-import { momentOf, type Reader, revisionIn } from "./snapshot.ts";
+import { momentOf, type Reader } from "./snapshot.ts";
 
 /** More than a token ever averages, so the profile is never what ends the budget early. */
 const CHARS_PER_TOKEN = 5;

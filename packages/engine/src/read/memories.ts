@@ -10,6 +10,7 @@ import {
   type Output,
   present,
   type Request,
+  revisionIn,
   type Snapshot,
   snapshot as snapshotSchema,
   spanOf,
@@ -24,6 +25,17 @@ const PAGE = 500;
 
 export async function presentRows({ keys }: Reader, space: string, rows: Row[], { at }: Snapshot): Promise<Memory[]> {
   return (await openRows(keys, space, rows)).map((version) => present(space, version, millis(at)));
+}
+
+/** Some memories as a snapshot has them, by id. With a `moment`, only those that are visible then. */
+export async function memoriesById(
+  reader: Reader,
+  space: string,
+  snapshot: Snapshot,
+  query: Pick<RowQuery, "ids" | "moment">,
+): Promise<Map<string, Memory>> {
+  const rows = await reader.memories.find(space, { ...query, revision: revisionIn(snapshot, space) });
+  return new Map((await presentRows(reader, space, rows, snapshot)).map((memory) => [memory.id, memory]));
 }
 
 export async function get(

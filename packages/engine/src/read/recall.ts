@@ -10,6 +10,7 @@ import {
   type Request,
   rank,
   readQuery,
+  revisionIn,
   type Scope,
   type Snapshot,
   type Source,
@@ -19,8 +20,8 @@ import { Patience } from "../patience.ts";
 import type { Reranker } from "../ports.ts";
 import { embed } from "../project/embeddings.ts";
 import { linkedTo } from "./graph.ts";
-import { presentRows } from "./memories.ts";
-import { jointSnapshotOf, momentOf, type Reader, revisionIn } from "./snapshot.ts";
+import { memoriesById } from "./memories.ts";
+import { jointSnapshotOf, momentOf, type Reader } from "./snapshot.ts";
 
 /** How many candidates each way of searching contributes, at the least. */
 const DEPTH = 100;
@@ -121,10 +122,9 @@ async function hitsOf(
   ranked: Ranked[],
 ): Promise<Hit[]> {
   const memories = await Promise.all(
-    spaces.map(async (space, source) => {
+    spaces.map((space, source) => {
       const ids = ranked.filter((it) => it.source === source).map(({ id }) => id);
-      const rows = await reader.memories.find(space, { revision: revisionIn(snapshot, space), ids, moment });
-      return new Map((await presentRows(reader, space, rows, snapshot)).map((memory) => [memory.id, memory]));
+      return memoriesById(reader, space, snapshot, { ids, moment });
     }),
   );
   return ranked.flatMap(({ source, id, score, why }): Hit | [] => {

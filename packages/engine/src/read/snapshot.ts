@@ -1,4 +1,4 @@
-import { AnnalistError, iso, type Moment, millis, type Point, type Snapshot } from "@annalist/core";
+import { AnnalistError, iso, type Moment, millis, type Point, revisionIn, type Snapshot } from "@annalist/core";
 import { eventAt } from "../chain.ts";
 import { type EventLog, type Head, ORIGIN, type Ports } from "../ports.ts";
 import type { Projectors } from "../project/projectors.ts";
@@ -33,12 +33,6 @@ export async function jointSnapshotOf(reader: Reader, spaces: string[], asOf: Po
   const each = await Promise.all(spaces.map(async (space) => ({ space, ...(await snapshotOf(reader, space, asOf)) })));
   const at = iso(Math.max(...each.map(({ at }) => millis(at))));
   return { revision: each[0]?.revision ?? 0, at, spaces: each.map(({ space, revision }) => ({ space, revision })) };
-}
-
-export function revisionIn(snapshot: Snapshot, space: string, field = "asOf"): number {
-  const revision = snapshot.spaces ? snapshot.spaces.find((it) => it.space === space)?.revision : snapshot.revision;
-  if (revision === undefined) throw new AnnalistError("invalid", `${field}: this snapshot does not cover ${space}`);
-  return revision;
 }
 
 export async function locate(

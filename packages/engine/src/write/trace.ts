@@ -1,5 +1,4 @@
-import { compact, type Degraded, type Hit, type Memory, type Snapshot, type Trace } from "@annalist/core";
-import { revisionIn } from "../read/snapshot.ts";
+import { compact, type Degraded, type Hit, type Memory, revisionIn, type Snapshot, type Trace } from "@annalist/core";
 import { newId } from "./command.ts";
 import type { Writer } from "./writer.ts";
 
