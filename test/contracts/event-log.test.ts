@@ -63,6 +63,31 @@ describe.each(backends)("the $name event log", ({ create }) => {
     expect((await log.spaces()).sort()).toEqual(names.sort());
   });
 
+  test("a follower gets every space's events in order, from the start or after a position, until it is stopped", async () => {
+    const connect = create();
+    const [{ log }, other] = [await connect(), await connect()];
+    async function follow(after, count, meanwhile = async () => {}) {
+      const stop = new AbortController();
+      const seen = { events: [], position: after };
+      const writing = meanwhile();
+      for await (const { events, position } of other.log.follow(after, stop.signal)) {
+        seen.position = position;
+        if (seen.events.push(...events) >= count) stop.abort();
+      }
+      await writing;
+      return seen;
+    }
+    const clear = (...lists) => lists.flat().map(({ clear }) => clear);
+    const [a, b, later, last] = [events("a", 1, 230), events("b", 1, 1), events("a", 231, 1), events("b", 2, 1)];
+    await log.append("a", 0, a);
+    const middle = await log.position();
+    await log.append("b", 0, b);
+    const all = await follow(undefined, 232, () => log.append("a", 230, later));
+    expect(all.events).toEqual(clear(a, b, later));
+    expect((await follow(middle, 2)).events).toEqual(clear(b, later));
+    expect((await follow(all.position, 1, () => log.append("b", 1, last))).events).toEqual(clear(last));
+  });
+
   test("large events can all be read, however the log pages them", async () => {
     const { log } = await create()();
     for (let revision = 1; revision <= 12; revision++) {

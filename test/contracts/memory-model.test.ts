@@ -105,6 +105,28 @@ describe.each(backends)("the $name memories model", ({ create }) => {
     expect(names(await model.versions("a", { slot }, 3))).toEqual(["late@1", "first@2", "tied@3"]);
   });
 
+  test("of two projectors at once, the one that read a memory before its erasure does not bring it back", async () => {
+    const connect = create();
+    const [slow, fast] = [(await connect()).memories, (await connect()).memories];
+    const purge = (revision) => ({ type: "purge", ids: ["x"], revision });
+    const gaps = [1, 3].map((revision) => ({ type: "gap", id: "x", revision }));
+    const rest = [version("y", 2, 4), purge(5)];
+    for (const [space, padding] of [
+      ["a", 0],
+      ["b", 300],
+    ]) {
+      // The padding makes the slow one finish last, where nothing makes the two take turns.
+      const others = Array.from({ length: padding }, () => ({ type: "gap", id: "z", revision: 1 }));
+      const [slowWon] = await Promise.all([
+        slow.apply(space, 0, link(3), [...others, version("x", 1, 1), version("y", 2, 2), version("x", 1, 3)]),
+        fast.apply(space, 0, link(5), [purge(1), gaps[0], version("y", 2, 2), gaps[1], ...rest]),
+      ]);
+      if (slowWon) await fast.apply(space, 3, link(5), rest);
+      expect(names(await fast.find(space, { revision: 5 }))).toEqual(["y@4"]);
+      expect(await fast.versions(space, { id: "x" }, 5)).toEqual([]);
+    }
+  });
+
   test("a purge takes every version and label, and leaves marks and later memories", async () => {
     const labels = ["l"];
     const marks = [2, 5].map((revision) => ({ type: "mark", label: "m", revision }));
@@ -113,11 +135,11 @@ describe.each(backends)("the $name memories model", ({ create }) => {
       version("x", 1, 2, { labels }),
       version("y", 3, 3, { labels }),
       ...marks,
-      { type: "purge", ids: ["x"] },
+      { type: "purge", ids: ["x"], revision: 6 },
     ]);
     expect(await model.versions("a", { id: "x" }, 999)).toEqual([]);
     expect(names(await model.find("a", { revision: 3, labels: ["l"] }))).toEqual(["y@3"]);
-    await model.apply("a", 999, link(1001), [{ type: "purge", ids: "all" }, version("z", 1001, 1001)]);
+    await model.apply("a", 999, link(1001), [{ type: "purge", ids: "all", revision: 1000 }, version("z", 1001, 1001)]);
     expect(names(await model.find("a", { revision: 1001 }))).toEqual(["z@1001"]);
     expect(await model.find("a", { revision: 3 })).toEqual([]);
     expect([await model.marks("a", "m", 4), await model.marks("a", "m", 5), await model.marks("b", "m", 5)]).toEqual([

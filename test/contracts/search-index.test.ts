@@ -31,11 +31,11 @@ describe.each(backends)("the $name search index", ({ create }) => {
     const connect = create();
     const { keys } = await connect();
     for (const space of ["a", "b"]) await keys.add(space, new Map(ids.map((id) => [id, randomBytes(32)])));
-    return async (model = "model") => (await connect(model)).search;
+    return async (id = "model", dimensions = 2) => (await connect({ id, dimensions })).search;
   }
-  async function filled(changes) {
+  async function filled(changes, dimensions = 2) {
     const connect = await open(changes.map(({ id }) => id));
-    const index = await connect();
+    const index = await connect("model", dimensions);
     await index.apply("a", 0, link(changes.length), changes);
     return Object.assign(index, { connect });
   }
@@ -105,6 +105,24 @@ describe.each(backends)("the $name search index", ({ create }) => {
     expect([idsOf(await search(other, {})), await index.countUnembedded("a")]).toEqual([[], 0]);
   });
 
+  test("of two projectors at once, the slower undoes no change and brings no erased memory back", async () => {
+    const many = Array.from({ length: 200 }, (_, index) => adding(`n${index}`, index + 3, "other"));
+    const connect = await open(["x", "y", ...many.map(({ id }) => id)]);
+    const [slow, fast] = [await connect(), await connect()];
+    await Promise.all([slow.checkpoint("a"), fast.checkpoint("a")]);
+    const rest = [
+      { id: "y", revision: 203, spans: [span("y", { expires: ALWAYS })] },
+      { id: "e", revision: 204, purge: ["x"] },
+    ];
+    const erased = { id: "x", revision: 1, spans: [span("x")], purge: ["x"] };
+    await Promise.all([
+      fast.apply("a", 0, link(204), [erased, adding("y", 2), ...many, ...rest]),
+      slow.apply("a", 0, link(202), [adding("x", 1), adding("y", 2), ...many]),
+    ]);
+    await fast.apply("a", 202, link(204), rest);
+    expect([idsOf(await search(fast, {})), idsOf(await search(fast, { revision: 202 }))]).toEqual([[], ["y"]]);
+  });
+
   test("the turns beside a match come too, with a gap for one that is hidden and none for one that is erased", async () => {
     const turn = (id, revision, words = "other", session = "s") =>
       adding(id, revision, words, { kind: "episodic", early: true, session });
@@ -171,7 +189,10 @@ describe.each(backends)("the $name search index", ({ create }) => {
       unbiased: true,
     });
     const [query] = vectors.splice(0, 1);
-    const index = await filled(vectors.map((_, row) => adding(`m${row}`, row + 1)));
+    const index = await filled(
+      vectors.map((_, row) => adding(`m${row}`, row + 1)),
+      dimensions,
+    );
     await index.saveEmbeddings(
       "a",
       vectors.map((vector, row) => ({ id: `m${row}`, revision: row + 1, vector })),

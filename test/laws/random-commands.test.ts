@@ -135,7 +135,7 @@ async function compare(ana, model, clock, ids) {
   return rankings;
 }
 
-describe.each(backends)("random commands on the $name backend", ({ create }) => {
+describe.each(backends)("random commands on the $name backend", ({ create, cases }) => {
   test("every read at every revision matches a naive model, also after a rebuild and an archive round trip", async () => {
     const property = fc.asyncProperty(fc.array(command, { minLength: 10, maxLength: 18 }), async (commands) => {
       const wiring = { clock: stillClock(), embedder: trigramEmbedder() };
@@ -164,7 +164,7 @@ describe.each(backends)("random commands on the $name backend", ({ create }) => 
     });
     await fc.assert(property, {
       seed: Number(process.env.SEED ?? 2026),
-      numRuns: Number(process.env.RUNS ?? 25),
+      numRuns: Number(process.env.RUNS ?? cases),
       unbiased: true,
     });
   }, 0);

@@ -161,8 +161,13 @@ describe.each(backends)("on the $name backend", ({ create }) => {
       ["returns the wrong length", async (texts) => texts.map(() => new Float32Array(3)), "2 finite numbers"],
       ["returns NaN", async (texts) => texts.map(() => Float32Array.of(1, Number.NaN)), "2 finite numbers"],
     ])("when the embedder %s, recall uses keywords and says so", async (_, embed, message) => {
-      const { ana } = await storeOn(create(), { embedder: { id: "broken", dimensions: 2, embed }, waitMs: 1000 });
+      const { memory, ana } = await storeOn(create(), {
+        embedder: { id: "broken", dimensions: 2, embed },
+        waitMs: 1000,
+      });
       await ana.remember({ text: "tea" });
+      // A backend may take a while over its first use, which is not the wait under test.
+      await memory.status();
       expect(await ana.recall("tea")).toMatchObject({
         hits: { length: 1 },
         degraded: [{ lacks: "embeddings", message: expect.stringContaining(message) }],

@@ -1,30 +1,31 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { sqliteStorage } from "@annalist/adapters";
+import { openStorage } from "@annalist/adapters";
 import type { Storage } from "@annalist/engine";
 import { onTestFinished } from "vitest";
+import { emptyCluster, hasCluster } from "./cluster.ts";
 
-export function temporaryFolder() {
+/** A concurrent test passes its own context. */
+export function temporaryFolder(context = { onTestFinished }) {
   const dir = mkdtempSync(join(tmpdir(), "annalist-test-"));
-  onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
+  context.onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
   return dir;
 }
 
 /** Connects to one empty store, as often as a test likes: each connection stands for another process. */
-export type Connect = (model?: string) => Promise<Storage>;
+export type Connect = (model?: { id: string; dimensions: number }) => Promise<Storage>;
 
-/** The contract suites and the laws run once for each entry here, and know nothing else about it. */
-export const backends: { name: string; create(): Connect }[] = [
-  {
-    name: "embedded",
-    create() {
-      const dir = temporaryFolder();
-      return async (model) => {
-        const storage = await sqliteStorage(dir, { model, cacheBytes: 2 ** 28 });
-        onTestFinished(storage.close);
-        return storage;
-      };
-    },
-  },
+const connecting =
+  (settings): Connect =>
+  async (model) => {
+    const storage = await openStorage({ ...settings, model, cacheBytes: 2 ** 28 });
+    onTestFinished(storage.close);
+    return storage;
+  };
+
+/** The contract suites and the laws run once for each entry here, and know nothing else about it. `cases` sizes a property test. */
+export const backends: { name: string; cases: number; create(): Connect }[] = [
+  { name: "embedded", cases: 25, create: () => connecting({ dir: temporaryFolder() }) },
+  ...(hasCluster ? [{ name: "cluster", cases: 1, create: () => connecting(emptyCluster().options) }] : []),
 ];

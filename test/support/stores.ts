@@ -70,7 +70,7 @@ export async function storeOn(
   connect: Connect,
   { embedder, reranker, clock = Date.now, waitMs = 60_000, faults }: Wiring = {},
 ) {
-  const storage = await connect(embedder && `${embedder.id}/${embedder.dimensions}`);
+  const storage = await connect(embedder);
   const ports = { ...storage, ...faults?.(storage), embedder, reranker, tokenCounter, clock, warn() {}, progress() {} };
   const engine = new Engine(ports, { waitMs });
   onTestFinished(() => engine.close());

@@ -2,10 +2,12 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { LOG_FILE } from "@annalist/adapters";
+import { LOG_FILE, openBus } from "@annalist/adapters";
+import type { Bus } from "@annalist/engine";
 import { storeDir } from "./options.ts";
+import { chooseKafka, chooseServers } from "./servers.ts";
 
-export { type Engine, Tokens } from "@annalist/engine";
+export { type Bus, type Delivery, type Engine, type Message, Patience, Tokens } from "@annalist/engine";
 export { Access } from "./access.ts";
 export { MemoryStore } from "./memory-store.ts";
 export { openEngine } from "./open-memory.ts";
@@ -13,6 +15,12 @@ export { progressBar } from "./progress-bar.ts";
 
 /** Says so if a folder holds no store, where opening an empty one would turn a mistyped path into a success. */
 export function missingStore(dir?: string): string | undefined {
-  if (existsSync(join(storeDir(dir), LOG_FILE))) return undefined;
+  if (chooseServers().logUrl || existsSync(join(storeDir(dir), LOG_FILE))) return undefined;
   return `there is no store in ${storeDir(dir)}; name its folder with --dir or ANNALIST_DIR`;
+}
+
+/** Kafka, if the environment names its brokers. */
+export async function busFromEnvironment(): Promise<Bus | undefined> {
+  const settings = chooseKafka();
+  return settings && openBus(settings);
 }

@@ -1,11 +1,12 @@
 import { join } from "node:path";
-import { defaultEmbedder, folderEmbedder, openAiEmbedder, sqliteStorage, tokenCounter } from "@annalist/adapters";
+import { defaultEmbedder, folderEmbedder, openAiEmbedder, openStorage, tokenCounter } from "@annalist/adapters";
 import { AnnalistError } from "@annalist/core";
 import { type Embedder, Engine, type Progress } from "@annalist/engine";
 import envPaths from "env-paths";
 import { MemoryStore } from "./memory-store.ts";
 import { checkOptions, chooseEmbedder, type EmbedderOption, type MemoryOptions, storeDir } from "./options.ts";
 import { progressBar } from "./progress-bar.ts";
+import { chooseServers, kafkaBrokers } from "./servers.ts";
 
 /**
  * Opens a store, or creates it. Several processes may open the same folder.
@@ -23,12 +24,16 @@ export async function openMemory(options: MemoryOptions = {}): Promise<MemorySto
 export async function openEngine(options: MemoryOptions): Promise<Engine> {
   checkOptions(options);
   const { waitMs = 15_000, cacheMb = 512, clock = () => Date.now(), onWarning = printWarning, onProgress } = options;
+  const servers = chooseServers(options);
+  const attended = Boolean(servers.logUrl ?? kafkaBrokers());
   const { embedder, release } = await openEmbedder(
     chooseEmbedder(options.embedder),
     onProgress ?? progressBar(process.stderr),
   );
-  const storage = await sqliteStorage(storeDir(options.dir), {
-    model: embedder && `${embedder.id}/${embedder.dimensions}`,
+  const storage = await openStorage({
+    ...servers,
+    dir: storeDir(options.dir),
+    model: embedder,
     cacheBytes: Math.ceil(cacheMb * 2 ** 20),
   });
   const close = async (): Promise<void> => {
@@ -40,6 +45,7 @@ export async function openEngine(options: MemoryOptions): Promise<Engine> {
   const ports = {
     ...storage,
     ...models,
+    attended,
     close,
     clock: checked(clock),
     warn: once(onWarning),

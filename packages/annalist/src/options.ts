@@ -1,6 +1,7 @@
-import { AnnalistError, fraction, name, parse } from "@annalist/core";
+import { fraction, name, parse } from "@annalist/core";
 import type { Embedder, Progress, Reranker } from "@annalist/engine";
 import { z } from "zod";
+import { type ServerOptions, secret, serverOptions } from "./servers.ts";
 
 /** Where embeddings come from. */
 export type EmbedderOption =
@@ -14,7 +15,7 @@ export type EmbedderOption =
   | { url: string; model: string; dimensions: number; apiKey?: string }
   | Embedder;
 
-export interface MemoryOptions {
+export interface MemoryOptions extends ServerOptions {
   /** The store's folder, made if need be. The default is `ANNALIST_DIR`, else `.annalist`. */
   dir?: string;
   /** The default is what the `ANNALIST_EMBEDDER` variables say, else `"local"`. */
@@ -40,6 +41,7 @@ const dimensions = z.int().min(1).max(16_384);
 const path = z.string().min(1, "must not be empty");
 
 const options = z.strictObject({
+  ...serverOptions,
   dir: path.optional(),
   embedder: z.unknown().optional(),
   reranker: z.object({ rerank: callback }).optional(),
@@ -55,10 +57,7 @@ const endpoint = z.strictObject({
   url: z.url({ protocol: /^https?$/ }),
   model: name,
   dimensions,
-  apiKey: z
-    .string()
-    .regex(/^[!-~]*$/, "must be printable ASCII with no spaces")
-    .optional(),
+  apiKey: secret.optional(),
 });
 
 const variables = z.object({
@@ -68,17 +67,12 @@ const variables = z.object({
   ANNALIST_EMBEDDER_KEY: endpoint.shape.apiKey,
 });
 
-/** Set, these would name servers that this release cannot use. Writing to a local folder instead would mislead. */
-const CLUSTER_VARIABLES = ["ANNALIST_LOG_URL", "ANNALIST_MONGO_URL", "ANNALIST_QDRANT_URL", "ANNALIST_KAFKA_BROKERS"];
-
 export function storeDir(dir?: string): string {
   return dir ?? (process.env.ANNALIST_DIR || ".annalist");
 }
 
 export function checkOptions(given: MemoryOptions): void {
   parse(options, given);
-  const cluster = CLUSTER_VARIABLES.find((variable) => process.env[variable]);
-  if (cluster) throw new AnnalistError("invalid", `${cluster}: this release has only the embedded store; unset it`);
 }
 
 /** The embedder to use, validated. Each form is checked against its own schema, so that an error names the field. */

@@ -1,3 +1,4 @@
+export * from "./commands.ts";
 export * from "./dates.ts";
 export * from "./decide.ts";
 export * from "./errors.ts";

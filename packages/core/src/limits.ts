@@ -24,3 +24,6 @@ export const limits = {
   /** The events of one commit, as JSON. It leaves room for a full batch with its hashes, actor and idempotency key. */
   commitBytes: 2_000_000,
 } as const;
+
+/** Commits share an append only up to this size as JSON, which EventStoreDB's default limit of 1 MiB always admits. */
+export const SHARED_APPEND_BYTES = 768 * 1024;

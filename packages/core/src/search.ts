@@ -58,6 +58,16 @@ export function quantize(vector: ArrayLike<number>): Int8Array {
   return bytes;
 }
 
+export function dot(a: Int8Array, b: Int8Array): number {
+  let sum = 0;
+  for (let i = 0; i < a.length; i++) sum += (a[i] as number) * (b[i] as number);
+  return sum;
+}
+
+export function normOf(vector: Int8Array): number {
+  return Math.sqrt(dot(vector, vector));
+}
+
 /** Which of a space's memories a search can see. */
 export interface Scope {
   revision: number;

@@ -111,6 +111,11 @@ export class Engine implements Backend {
     return feed(this.reader, space, options);
   }
 
+  /** Throws `unavailable`, naming the server, unless those that every operation needs all answer. */
+  async probe(): Promise<void> {
+    await Promise.all([this.reader.log.head("probe"), this.reader.memories.checkpoint("probe")]);
+  }
+
   /** Runs work that `close` will wait for. */
   async run<T>(work: () => Promise<T>): Promise<T> {
     if (this.#closed) throw new AnnalistError("unavailable", "the store is closed");

@@ -1,5 +1,6 @@
 export { eventAt, readPages } from "./chain.ts";
 export { Engine } from "./engine.ts";
+export { Patience } from "./patience.ts";
 export * from "./ports.ts";
 export { Lanes } from "./project/lanes.ts";
 export { type Reader, snapshotOf } from "./read/snapshot.ts";

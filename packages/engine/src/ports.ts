@@ -29,6 +29,10 @@ export interface EventLog {
   append(space: string, expected: number, events: SealedEvent[]): Promise<boolean>;
   /** Every space that has events, in any order. */
   spaces(): Promise<string[]>;
+  /** The present end of the whole log, to follow it from. A position means something only to the log that gave it. */
+  position(): Promise<string>;
+  /** Every space's events after a position, or from the start, as they come. It ends only by the signal or an error. */
+  follow(after: string | undefined, signal: AbortSignal): AsyncIterable<{ events: ClearEvent[]; position: string }>;
 }
 
 export type ContentKey = Uint8Array | "erased";
@@ -60,7 +64,10 @@ export interface TokenStore {
 
 export interface ReadModel<Change> {
   checkpoint(space: string): Promise<Link>;
-  /** Applies changes in order and moves the checkpoint, or returns false if it is no longer at `from`. */
+  /**
+   * Applies changes in order and moves the checkpoint, or returns false if it is no longer at `from`.
+   * By then it may have applied some, so a model without transactions must make a late write harmless.
+   */
   apply(space: string, from: number, to: Link, changes: Change[]): Promise<boolean>;
   /** Has `fill` catch an empty generation up, more than once if need be, and then swaps it in. */
   rebuild(space: string, fill: (draft: this) => Promise<unknown>): Promise<void>;
@@ -81,7 +88,9 @@ export type Row = Version<Filed>;
 export type MemoryChange =
   | { type: "version"; row: Row }
   | { type: "mark"; label: string; revision: number }
-  | { type: "purge"; ids: string[] | "all" };
+  /** A version that will never be, since its memory is erased. A slower projector may still try to write it. */
+  | { type: "gap"; id: string; revision: number }
+  | { type: "purge"; ids: string[] | "all"; revision: number };
 
 /** Selects among the versions that were current at `revision`. */
 export interface RowQuery {
@@ -164,6 +173,39 @@ export interface WriteLock {
   hold<T>(work: () => Promise<T>): Promise<T>;
 }
 
+export type Topic = "commands" | "outcomes" | "dead-letters" | "events";
+
+export interface Message {
+  key?: string;
+  value: Uint8Array;
+  headers?: Record<string, string>;
+}
+
+export interface Delivery extends Message {
+  /** Names this message, and no other that the topic has held or will. */
+  id: string;
+}
+
+/** Topics that keep the order of each key's messages. What runs until a signal may also end by throwing. */
+export interface Bus {
+  /** Resolves once the messages are durable. */
+  publish(topic: Topic, messages: Message[]): Promise<void>;
+  /**
+   * Shares a topic with the others that consume it, from where they left off. `handle` says how many of the messages
+   * it has finished with, and is given the rest again.
+   */
+  consume(topic: Topic, handle: (messages: Delivery[]) => Promise<number>, signal: AbortSignal): Promise<void>;
+  /** Stands for election, and runs `work` for each term that this process wins. Each term starts from the last `save`. */
+  lead(work: (term: Term) => Promise<void>, signal: AbortSignal): Promise<void>;
+  close(): Promise<void>;
+}
+
+export interface Term {
+  position?: string;
+  save(position: string): Promise<void>;
+  signal: AbortSignal;
+}
+
 export interface Progress {
   task: string;
   done: number;
@@ -181,6 +223,8 @@ export interface Storage {
 }
 
 export interface Ports extends Storage {
+  /** Whether workers keep the read models up, so that a write need not start on it. */
+  attended?: boolean;
   embedder?: Embedder;
   reranker?: Reranker;
   tokenCounter(): Promise<(text: string) => number>;

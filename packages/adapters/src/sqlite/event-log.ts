@@ -1,5 +1,7 @@
-import { AnnalistError, type ClearEvent } from "@annalist/core";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ClearEvent } from "@annalist/core";
 import { type EventLog, ORIGIN, type SealedEvent } from "@annalist/engine";
+import { PAGE_BYTES, unreadable } from "../stored.ts";
 import type { Database, Layout } from "./database.ts";
 
 export const LOG_LAYOUT: Layout = {
@@ -16,7 +18,7 @@ export const LOG_LAYOUT: Layout = {
     )`,
 };
 
-const PAGE_BYTES = 4 * 1024 * 1024;
+const POLL_MS = 100;
 
 /** One index seek for each space, where DISTINCT would visit every event. */
 const SPACES = `
@@ -70,6 +72,20 @@ export function eventLog(db: Database): EventLog {
       }),
 
     spaces: () => db.read(() => db.all<{ space: string }>(SPACES).map(({ space }) => space)),
+
+    position: () =>
+      db.read(() => String(db.one<{ last: number }>("SELECT max(position) AS last FROM events")?.last ?? 0)),
+
+    async *follow(after, signal) {
+      const sql = "SELECT position, space, revision, clear FROM events WHERE position > ? ORDER BY position LIMIT 100";
+      for (let position = Number(after ?? 0); !signal.aborted; ) {
+        const rows = await db.read(() => db.all<EventRow & { position: number; space: string }>(sql, position));
+        position = rows.at(-1)?.position ?? position;
+        const events = rows.map(({ space, revision, clear }) => decode(clear) ?? unreadable(space, revision));
+        if (events.length > 0) yield { events, position: String(position) };
+        await sleep(events.length > 0 ? 0 : POLL_MS);
+      }
+    },
   };
 }
 
@@ -79,8 +95,4 @@ function decode(json: string): ClearEvent | undefined {
   } catch {
     return undefined;
   }
-}
-
-function unreadable(space: string, revision: number): never {
-  throw new AnnalistError("corrupt", `${space}: event ${revision} was changed: it is not JSON`);
 }

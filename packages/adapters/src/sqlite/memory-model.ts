@@ -1,5 +1,6 @@
 import { NEVER, spanOf } from "@annalist/core";
 import type { MemoryChange, MemoryModel, Row, RowQuery } from "@annalist/engine";
+import { joinRow, type SplitRow, splitRow } from "../stored.ts";
 import type { Database, Layout } from "./database.ts";
 import { GENERATIONS_SCHEMA, Generations } from "./generations.ts";
 
@@ -74,20 +75,14 @@ export function memoryModel(
   generations = new Generations(db, ["versions", "labels", "marks"]),
 ): MemoryModel {
   const select = (sql: string, parameters: object): Row[] =>
-    db
-      .all<{ clear: string; sealed: Buffer }>(`SELECT clear, sealed FROM ${sql}`, parameters)
-      .map(({ clear, sealed }) => {
-        const row: Row = JSON.parse(clear);
-        row.content.sealed = sealed;
-        return row;
-      });
+    db.all<SplitRow>(`SELECT clear, sealed FROM ${sql}`, parameters).map(joinRow);
 
   function insert(generation: number, row: Row): void {
     const { standing, created, revision, content } = row;
     const { from, to, expires } = spanOf(standing);
     const close = `UPDATE ${BY_ID} SET until = ? WHERE generation = ? AND id = ? AND until = ?`;
     if (created < revision) db.run(close, revision, generation, standing.id, NEVER);
-    const clear = JSON.stringify({ ...row, content: { ...content, sealed: undefined } });
+    const { clear, sealed } = splitRow(row);
     const values = [
       standing.id,
       created,
@@ -100,13 +95,7 @@ export function memoryModel(
       content.slot,
       content.priority,
     ];
-    db.run(
-      "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      generation,
-      values,
-      clear,
-      content.sealed,
-    );
+    db.run("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", generation, values, clear, sealed);
     for (const label of content.labels) {
       db.run("INSERT OR IGNORE INTO labels VALUES (?, ?, ?, ?)", generation, label, created, revision);
     }
@@ -123,6 +112,7 @@ export function memoryModel(
   }
 
   function apply(generation: number, change: MemoryChange): void {
+    if (change.type === "gap") return;
     if (change.type === "version") insert(generation, change.row);
     else if (change.type === "mark") {
       db.run("INSERT OR IGNORE INTO marks VALUES (?, ?, ?)", generation, change.label, change.revision);

@@ -9,6 +9,7 @@ import {
   seal,
 } from "@annalist/engine";
 import { LRUCache } from "lru-cache";
+import { type Model, variantOf } from "../stored.ts";
 import { Corpus } from "./corpus.ts";
 import type { Database, Layout } from "./database.ts";
 import { GENERATIONS_SCHEMA, Generations } from "./generations.ts";
@@ -42,7 +43,7 @@ const PAGE = 1_000;
 
 export interface SearchSettings {
   /** The embedder that this index serves, if any. */
-  model?: string;
+  model?: Model;
   cacheBytes: number;
 }
 
@@ -64,7 +65,7 @@ export function searchIndex(
   db: Database,
   keys: KeyStore,
   settings: SearchSettings,
-  generations = new Generations(db, ["changes", "vectors", "unembedded"], settings.model),
+  generations = new Generations(db, ["changes", "vectors", "unembedded"], variantOf(settings.model)),
 ): SearchIndex {
   const cache = new LRUCache<string, Loaded>({
     maxSize: settings.cacheBytes,

@@ -1,3 +1,4 @@
+import { normOf } from "@annalist/core";
 import compile from "watr/compile";
 
 /**
@@ -78,10 +79,4 @@ export class VectorTable {
     }
     return cosines;
   }
-}
-
-function normOf(vector: Int8Array): number {
-  let sum = 0;
-  for (let i = 0; i < vector.length; i++) sum += (vector[i] as number) ** 2;
-  return Math.sqrt(sum);
 }

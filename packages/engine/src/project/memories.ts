@@ -45,12 +45,15 @@ export function projectMemories({ log, keys }: Storage, space: string, model: Me
       for (const name of marksOf(event)) changes.push({ type: "mark", label: blind(space, name), revision });
       const purged = purgedBy(event);
       if (purged) {
-        changes.push({ type: "purge", ids: purged });
+        changes.push({ type: "purge", ids: purged, revision });
         for (const id of purged === "all" ? current.keys() : purged) current.delete(id);
       }
       for (const row of evolve((id) => current.get(id), { fact: event, content: file(event) }, event)) {
         current.set(row.standing.id, row);
         changes.push({ type: "version", row });
+      }
+      for (const { id } of "standings" in event ? event.standings : []) {
+        if (!current.has(id)) changes.push({ type: "gap", id, revision });
       }
     }
     return changes;

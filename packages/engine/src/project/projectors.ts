@@ -29,7 +29,8 @@ export class Projectors {
 
   /** Has a space caught up soon, in the background. */
   wake(space: string): void {
-    if (!this.#woken.has(space)) this.#woken.set(space, setTimeout(() => this.#rise(space), GATHER_MS).unref());
+    if (this.#ports.attended || this.#woken.has(space)) return;
+    this.#woken.set(space, setTimeout(() => this.#rise(space), GATHER_MS).unref());
   }
 
   async all(space: string): Promise<void> {

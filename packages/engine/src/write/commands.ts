@@ -22,6 +22,7 @@ export function commands(writer: Writer, projectors: Projectors): Commands {
     const outcome = await one(space, step, options);
     // Projecting the event is what destroys the keys, so an erasure cut short here is finished by the next catch-up.
     await projectors.memories(space);
+    await projectors.search(space);
     const erased = outcome.type === "erased" ? outcome.ids.length : outcome.type === "cleared" ? outcome.count : 0;
     return { erased, revision: outcome.revision, recordedAt: outcome.recordedAt };
   };

@@ -1,5 +1,5 @@
 import { setImmediate as breathe, setTimeout as sleep } from "node:timers/promises";
-import { AnnalistError, byteLength, iso, limits, type MemoryEvent, millis } from "@annalist/core";
+import { AnnalistError, byteLength, iso, limits, type MemoryEvent, millis, SHARED_APPEND_BYTES } from "@annalist/core";
 import type { Ports } from "../ports.ts";
 import type { Projectors } from "../project/projectors.ts";
 import { appendEvents } from "./append.ts";
@@ -99,7 +99,7 @@ export class Writer {
         if (!outcomes) {
           const commit = decideCommand(space, head, state, command, now);
           bytes += commit.bytes;
-          if (bytes > limits.commitBytes) break;
+          if (events.length > 0 && bytes > SHARED_APPEND_BYTES) break;
           events.push(...commit.events);
           ({ head, outcomes } = commit);
         }

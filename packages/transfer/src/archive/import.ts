@@ -3,7 +3,14 @@ import { type FileHandle, open, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Stream } from "node:stream";
-import { AnnalistError, type Imported, type ImportOptions, limits, type MemoryEvent } from "@annalist/core";
+import {
+  AnnalistError,
+  type Imported,
+  type ImportOptions,
+  limits,
+  type MemoryEvent,
+  SHARED_APPEND_BYTES,
+} from "@annalist/core";
 import { appendEvents, type Engine, type EventLog, eventAt, type KeyStore, type Link } from "@annalist/engine";
 import { readLines, type Source } from "../lines.ts";
 import { MAX_LINE, readArchive } from "./read.ts";
@@ -114,7 +121,7 @@ async function* inAppends(events: AsyncIterable<MemoryEvent>): AsyncGenerator<st
   for await (const event of events) {
     const json = JSON.stringify(event);
     const size = Buffer.byteLength(json);
-    if (whole > 0 && (event.space !== space || bytes + size > limits.commitBytes)) {
+    if (whole > 0 && (event.space !== space || bytes + size > SHARED_APPEND_BYTES)) {
       yield run.splice(0, whole);
       [whole, bytes] = [0, commitBytes];
     }

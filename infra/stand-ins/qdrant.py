@@ -1,0 +1,201 @@
+"""A stand-in for Qdrant's server, for tests: its makers' engine, with one shard, behind the routes the adapter uses.
+
+Like a server in strict mode, it refuses a filter on a field that has no index.
+"""
+
+import json
+import shutil
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlparse
+
+import qdrant_edge as q
+
+Json = dict[str, Any]
+Update = q.UpdateOperation
+COMPLETED = {"status": "completed"}
+MAX_REQUEST = 32 * 2**20
+MODES = {"upsert": q.UpdateMode.Upsert, "insert_only": q.UpdateMode.InsertOnly, "update_only": q.UpdateMode.UpdateOnly}
+
+
+class Collection:
+    def __init__(self, path: Path, config: Json) -> None:
+        path.mkdir(parents=True)
+        self.path = path
+        self.indexes: Json = {}
+        dense = {
+            name: q.EdgeVectorParams(it["size"], getattr(q.Distance, it["distance"]))
+            for name, it in config["vectors"].items()
+        }
+        sparse = {name: q.EdgeSparseVectorParams() for name in config["sparse_vectors"]}
+        self.shard = q.EdgeShard.create(str(path), q.EdgeConfig(dense, sparse, wal_enabled=False))
+
+    def index(self, body: Json) -> Json:
+        name, schema = body["field_name"], body["field_schema"]
+        options = {"type": schema} if isinstance(schema, str) else dict(schema)
+        params = getattr(q, f"{options.pop('type').title()}IndexParams")(**options)
+        self.shard.update(Update.create_field_index(name, params))
+        self.indexes[name] = schema
+        return COMPLETED
+
+    def filter(self, given: Json | None, prefix: str = "") -> q.Filter | None:
+        if given is None:
+            return None
+        return q.Filter(**{clause: [self.condition(it, prefix) for it in given[clause]] for clause in given})
+
+    def condition(self, given: Json, prefix: str) -> Any:
+        match given:
+            case {"has_id": ids}:
+                return q.HasIdCondition(set(ids))
+            case {"has_vector": name}:
+                return q.HasVectorCondition(name)
+            case {"nested": {"key": key, "filter": inner}}:
+                return q.NestedCondition(key, self.filter(inner, f"{key}[]."))
+            case {"key": key} if prefix + key not in self.indexes:
+                raise ValueError(f"Index required but not found for {prefix + key}")
+            case {"key": key, "match": {"value": value}}:
+                return q.FieldCondition(key, match=q.MatchValue(value))
+            case {"key": key, "match": {"any": values}}:
+                return q.FieldCondition(key, match=q.MatchAny(values))
+            case {"key": key, "range": bounds}:
+                return q.FieldCondition(key, range=q.RangeFloat(**bounds))
+        return self.filter(given, prefix)
+
+    def update(self, operation: Json) -> Json:
+        [(kind, body)] = operation.items()
+        where = self.filter(body.get("filter") or body.get("update_filter"))
+        match kind:
+            case "upsert":
+                points = [q.Point(it["id"], vectors(it["vector"]), it["payload"]) for it in body["points"]]
+                update = Update.upsert_points(points, where, MODES[body["update_mode"]])
+            case "update_vectors":
+                changes = [q.PointVectors(it["id"], vectors(it["vector"])) for it in body["points"]]
+                update = Update.update_vectors(changes, where)
+            case "set_payload":
+                update = Update.set_payload_by_filter(where, body["payload"])
+            case "delete_vectors":
+                update = Update.delete_vectors_by_filter(where, body["vector"])
+            case "delete":
+                update = Update.delete_points_by_filter(where)
+        self.shard.update(update)
+        return COMPLETED
+
+    def stage(self, given: Json) -> Json:
+        """The arguments that a query and a prefetch share."""
+        inner = given.get("prefetch", [])
+        return {
+            "limit": given["limit"],
+            "query": scoring(given.get("query"), given.get("using")),
+            "prefetches": [q.Prefetch(**self.stage(it)) for it in (inner if isinstance(inner, list) else [inner])],
+            "filter": self.filter(given.get("filter")),
+            "score_threshold": given.get("score_threshold"),
+            "params": q.SearchParams(**given.get("params", {})),
+        }
+
+    def query(self, given: Json) -> Json:
+        fields = given["with_payload"]
+        selector = q.PayloadSelector.Exclude(fields["exclude"]) if isinstance(fields, dict) else fields
+        points = self.shard.query(q.QueryRequest(**self.stage(given), with_payload=selector))
+        return {"points": [{"id": str(it.id), "score": it.score, "payload": it.payload} for it in points]}
+
+    def answer(self, route: str, body: Json) -> Any:
+        match route:
+            case "GET ":
+                return {"payload_schema": self.indexes}
+            case "PUT index":
+                return self.index(body)
+            case "POST points/batch":
+                return [self.update(operation) for operation in body["operations"]]
+            case "POST points":
+                records = self.shard.retrieve(body["ids"], body["with_payload"], False)
+                return [{"id": str(it.id), "payload": it.payload} for it in records]
+            case "POST points/query/batch":
+                return [self.query(search) for search in body["searches"]]
+            case "POST points/count":
+                return {"count": self.shard.count(q.CountRequest(body["exact"], self.filter(body["filter"])))}
+            case "POST facet":
+                request = q.FacetRequest(body["key"], body["limit"], body["exact"], self.filter(body["filter"]))
+                return {"hits": [{"value": it.value, "count": it.count} for it in self.shard.facet(request)]}
+        raise ValueError(f"the stand-in has no route {route}")
+
+
+def vector(given: Any) -> Any:
+    if isinstance(given, list):
+        return [float(value) for value in given]
+    # The server sorts them too.
+    pairs = sorted(zip(given["indices"], given["values"], strict=True))
+    return q.SparseVector([index for index, _ in pairs], [value for _, value in pairs])
+
+
+def vectors(named: Json) -> Json:
+    return {name: vector(it) for name, it in named.items()}
+
+
+def scoring(given: Any, using: str | None) -> Any:
+    match given:
+        case None:
+            return None
+        case {"order_by": {"key": key, "direction": direction}}:
+            return q.OrderBy(key, getattr(q.Direction, direction.title()))
+        case {"order_by": key}:
+            return q.OrderBy(key)
+        case {"formula": {"sum": terms}, "defaults": defaults}:
+            parts = [q.Expression.Variable(it) if isinstance(it, str) else q.Expression.Constant(it) for it in terms]
+            return q.Formula(q.Expression.Sum(parts), defaults)
+    return q.Query.Nearest(vector(given), using)
+
+
+collections: dict[str, Collection] = {}
+lock = threading.Lock()
+
+
+def answer(method: str, path: list[str], body: Json) -> tuple[int, Any]:
+    if not path:
+        return 200, {"collections": [{"name": name} for name in collections]}
+    name, route = path[0], f"{method} {'/'.join(path[1:])}"
+    if route == "GET exists":
+        return 200, {"exists": name in collections}
+    if route == "PUT " and name in collections:
+        return 409, f"Collection {name} already exists"
+    if route == "PUT ":
+        collections[name] = Collection(Path(sys.argv[2], name), body)
+        return 200, True
+    if name not in collections:
+        return 404, f"Collection {name} doesn't exist"
+    if route == "DELETE ":
+        collections[name].shard.close()
+        shutil.rmtree(collections.pop(name).path)
+        return 200, True
+    return 200, collections[name].answer(route, body)
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def serve(self) -> None:
+        given = self.rfile.read(int(self.headers.get("content-length", 0)))
+        try:
+            if len(given) > MAX_REQUEST:
+                raise ValueError("JSON payload is larger than allowed")
+            with lock:
+                status, result = answer(
+                    self.command, urlparse(self.path).path.split("/")[2:], json.loads(given or "{}")
+                )
+        except Exception as error:
+            status, result = 400, repr(error)
+        reply = json.dumps({"result": result} if status == 200 else {"status": {"error": result}}).encode()
+        self.send_response_only(status)
+        self.send_header("content-type", "application/json")
+        self.send_header("content-length", str(len(reply)))
+        self.end_headers()
+        self.wfile.write(reply)
+
+    do_GET = do_PUT = do_POST = do_DELETE = serve
+
+
+ThreadingHTTPServer.request_queue_size = 128
+ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()

@@ -1,0 +1,167 @@
+import { once } from "node:events";
+import type { ConnectionOptions } from "node:tls";
+import { topicName } from "@annalist/core";
+import type { Bus, Delivery } from "@annalist/engine";
+import kafkajs, { type Consumer, type EachBatchPayload, type KafkaMessage, type SASLOptions } from "kafkajs";
+import { blaming, inRuns, TIMEOUT_MS } from "../remote/server.ts";
+import { createTopics, ELECTION } from "./topics.ts";
+
+export interface KafkaSettings {
+  brokers: string[];
+  namespace: string;
+  tls?: boolean | ConnectionOptions;
+  sasl?: { mechanism: "plain" | "scram-sha-256" | "scram-sha-512"; username: string; password: string };
+  /** Of the topics that it creates. */
+  partitions: number;
+}
+
+/** Half of a broker's default limit for one batch, which `send` does not split. */
+const SEND_BYTES = 512 * 1024;
+/** How soon a killed worker's partitions pass to another. */
+const SESSION_MS = 10_000;
+const HEARTBEAT_MS = 1_000;
+
+export async function openKafka(settings: KafkaSettings): Promise<Bus> {
+  const { brokers, namespace, tls, sasl } = settings;
+  const blame = blaming("Kafka", brokers.join(","));
+  const fail = (cause: unknown): never => {
+    throw blame(cause);
+  };
+  const kafka = new kafkajs.Kafka({
+    clientId: namespace,
+    brokers,
+    ssl: tls,
+    sasl: sasl as SASLOptions | undefined,
+    connectionTimeout: TIMEOUT_MS,
+    // Whoever uses the bus tries again for as long as it takes, and says so.
+    retry: { retries: 3 },
+    logLevel: kafkajs.logLevel.NOTHING,
+  });
+  const admin = kafka.admin();
+  // Not idempotent: after a failure kafkajs reuses a sequence number, and the broker drops a message that is new.
+  const producer = kafka.producer({
+    allowAutoTopicCreation: false,
+    createPartitioner: kafkajs.Partitioners.DefaultPartitioner,
+  });
+  const close = async (): Promise<void> => void (await Promise.all([admin.disconnect(), producer.disconnect()]));
+  const prepare = async (): Promise<void> => {
+    await admin.connect();
+    await createTopics(admin, settings);
+    await producer.connect();
+  };
+  await prepare().catch((error) => close().then(() => fail(error)));
+
+  /** Keeps a member in the group that is named after a topic, until the signal or a failure. */
+  async function attend(
+    topic: string,
+    signal: AbortSignal,
+    start: (consumer: Consumer, stop: (error: unknown) => void) => Promise<void>,
+  ): Promise<void> {
+    const consumer = kafka.consumer({
+      groupId: topic,
+      sessionTimeout: SESSION_MS,
+      heartbeatInterval: HEARTBEAT_MS,
+      maxWaitTimeInMs: HEARTBEAT_MS / 2,
+      allowAutoTopicCreation: false,
+      retry: { retries: 3, restartOnFailure: async () => false },
+    });
+    const failed = new AbortController();
+    const ended = AbortSignal.any([signal, failed.signal]);
+    consumer.on(consumer.events.CRASH, ({ payload }) => failed.abort(payload.error));
+    try {
+      await prepare();
+      await consumer.connect();
+      await consumer.subscribe({ topic, fromBeginning: true });
+      await start(consumer, (error) => failed.abort(error));
+      if (!ended.aborted) await once(ended, "abort");
+      if (!signal.aborted) throw failed.signal.reason;
+    } catch (error) {
+      fail(error);
+    } finally {
+      await consumer.disconnect().catch(() => {});
+    }
+  }
+
+  return {
+    close,
+
+    async publish(topic, messages) {
+      for (const run of inRuns(messages, SEND_BYTES, ({ key = "", value }) => 3 * key.length + value.length + 100)) {
+        const records = run.map(({ key, value, headers }) => ({ key, value: Buffer.from(value), headers }));
+        await producer.send({ topic: topicName(namespace, topic), messages: records, acks: -1 }).catch(fail);
+      }
+    },
+
+    consume: (topic, handle, signal) =>
+      attend(topicName(namespace, topic), signal, (consumer, stop) =>
+        consumer.run({
+          autoCommit: false,
+          eachBatchAutoResolve: false,
+          partitionsConsumedConcurrently: 8,
+          eachBatch: (payload) => work(consumer, payload, handle, stop),
+        }),
+      ),
+
+    lead(work, signal) {
+      const topic = topicName(namespace, ELECTION);
+      let term = new AbortController();
+      let leading: Promise<void> = Promise.resolve();
+      // The topic has one partition and no messages. Whoever is assigned it leads, and the position is the note on its offset.
+      const serve = async (consumer: Consumer, signal: AbortSignal): Promise<void> => {
+        const [saved] = await admin.fetchOffsets({ groupId: topic, topics: [topic] });
+        const save = (metadata: string): Promise<void> =>
+          consumer.commitOffsets([{ topic, partition: 0, offset: "0", metadata }]).catch(fail);
+        await work({ position: saved?.partitions[0]?.metadata || undefined, save, signal });
+      };
+      return attend(topic, signal, (consumer, stop) => {
+        consumer.on(consumer.events.REBALANCING, () => term.abort());
+        consumer.on(consumer.events.GROUP_JOIN, ({ payload }) => {
+          term.abort();
+          if (!payload.memberAssignment[topic]?.length) return;
+          term = new AbortController();
+          const ending = AbortSignal.any([signal, term.signal]);
+          leading = leading
+            .then(() => serve(consumer, ending))
+            .catch((error) => (ending.aborted ? undefined : stop(error)));
+        });
+        return consumer.run({ autoCommit: false, eachBatch: async () => {} });
+      }).finally(() => {
+        term.abort();
+        return leading;
+      });
+    },
+  };
+}
+
+/** Hands a partition's messages over, and commits as they are finished with. Heartbeats go on meanwhile. */
+async function work(
+  consumer: Consumer,
+  { batch, resolveOffset, heartbeat, isRunning, isStale }: EachBatchPayload,
+  handle: Parameters<Bus["consume"]>[1],
+  stop: (error: unknown) => void,
+): Promise<void> {
+  const { topic, partition, messages } = batch;
+  const deliveries = messages.map((message) => deliveryOf(partition, message));
+  let lost: unknown;
+  const beating = setInterval(() => heartbeat().catch((error) => (lost = error)), HEARTBEAT_MS);
+  try {
+    for (let done = 0; done < messages.length && isRunning() && !isStale(); ) {
+      done += await handle(deliveries.slice(done, done + 1_000)).catch((error) => {
+        stop(error);
+        throw error;
+      });
+      const { offset } = messages[done - 1] as KafkaMessage;
+      await consumer.commitOffsets([{ topic, partition, offset: String(BigInt(offset) + 1n) }]);
+      resolveOffset(offset);
+      // The group is rebalancing, and kafkajs rejoins it when it is told.
+      if (lost) throw lost;
+    }
+  } finally {
+    clearInterval(beating);
+  }
+}
+
+/** The time is in the id because offsets start again if a topic is deleted and made anew. */
+function deliveryOf(partition: number, { key, value, offset, timestamp }: KafkaMessage): Delivery {
+  return { id: `${partition}:${offset}:${timestamp}`, key: key?.toString(), value: value ?? new Uint8Array() };
+}

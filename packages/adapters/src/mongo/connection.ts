@@ -1,0 +1,75 @@
+import { AnnalistError, messageOf } from "@annalist/core";
+import { type Collection, type Document, type IndexDescription, MongoClient, MongoServerError } from "mongodb";
+import { blaming, prepared, TIMEOUT_MS } from "../remote/server.ts";
+
+/** Runs work on a collection that has its indexes. */
+export type Using<T extends Document> = <Result>(
+  work: (collection: Collection<T>) => Promise<Result>,
+) => Promise<Result>;
+
+/** Erasing or dropping a large space is one long request. */
+const LONGEST_MS = 600_000;
+
+export class Connection {
+  readonly #client: MongoClient;
+  readonly #namespace: string;
+  readonly #blame: (cause: unknown) => AnnalistError;
+  /** The URL's, if it names one. */
+  readonly #database?: string;
+
+  constructor(url: string, namespace: string) {
+    this.#namespace = namespace;
+    this.#blame = blaming("MongoDB", url);
+    this.#database = /^[^/]*\/\/[^/]*\/[^?]/.test(url) ? undefined : "annalist";
+    try {
+      // These are not left to the URL: a key that a failover could take back would leave its event unreadable.
+      this.#client = new MongoClient(url, {
+        writeConcern: { w: "majority", journal: true, wtimeoutMS: TIMEOUT_MS },
+        readConcern: { level: "majority" },
+        readPreference: "primary",
+        serverSelectionTimeoutMS: TIMEOUT_MS,
+        connectTimeoutMS: TIMEOUT_MS,
+        socketTimeoutMS: LONGEST_MS,
+        ignoreUndefined: true,
+        promoteBuffers: true,
+      });
+    } catch (error) {
+      throw new AnnalistError("invalid", `MongoDB's URL: ${messageOf(error).replaceAll(url, "it")}`);
+    }
+  }
+
+  collection<T extends Document>(name: string, indexes: IndexDescription[] = []): Using<T> {
+    const collection = this.#client.db(this.#database).collection<T>(`${this.#namespace}.${name}`);
+    const { ready, forget } = prepared(async () => {
+      // Left to connect by itself, a client whose first try fails is closed for good.
+      await this.#client.connect();
+      if (indexes.length > 0) await collection.createIndexes(indexes);
+    });
+    return async (work) => {
+      try {
+        await ready();
+        return await work(collection);
+      } catch (error) {
+        forget();
+        throw this.#blame(error);
+      }
+    };
+  }
+
+  close(): Promise<void> {
+    return this.#client.close();
+  }
+}
+
+/** True if the insert was made, and false if its key was taken. */
+export function unlessTaken(inserting: Promise<unknown>): Promise<boolean> {
+  return inserting.then(
+    () => true,
+    (error) => (error instanceof MongoServerError && error.code === 11_000 ? false : Promise.reject(error)),
+  );
+}
+
+/** A document's `_id`. No name holds a line break. */
+export function idOf(...parts: (string | number)[]): string {
+  return parts.join("\n");
+}

@@ -1,0 +1,65 @@
+import type { ContentKey, KeyStore, MemoryModel, TokenRecord, TokenStore } from "@annalist/engine";
+import type { AnyBulkWriteOperation } from "mongodb";
+import { Connection, idOf, unlessTaken } from "./connection.ts";
+import { memoryModel } from "./memory-model.ts";
+
+export function openMongo(
+  url: string,
+  namespace: string,
+): { keys: KeyStore; tokens: TokenStore; memories: MemoryModel; close(): Promise<void> } {
+  const server = new Connection(url, namespace);
+  return {
+    keys: keyStore(server),
+    tokens: tokenStore(server),
+    memories: memoryModel(server),
+    close: () => server.close(),
+  };
+}
+
+interface KeyDocument {
+  _id: string;
+  key: ContentKey;
+}
+
+function keyStore(server: Connection): KeyStore {
+  const using = server.collection<KeyDocument>("keys");
+  async function upsert(space: string, operator: "$set" | "$setOnInsert", keys: [string, ContentKey][]): Promise<void> {
+    const writes = keys.map(
+      ([id, key]): AnyBulkWriteOperation<KeyDocument> => ({
+        updateOne: { filter: { _id: idOf(space, id) }, update: { [operator]: { key } }, upsert: true },
+      }),
+    );
+    if (writes.length > 0) await using((collection) => collection.bulkWrite(writes));
+  }
+
+  return {
+    async get(space, ids) {
+      const found = await using((keys) => keys.find({ _id: { $in: ids.map((id) => idOf(space, id)) } }).toArray());
+      return new Map(found.map(({ _id, key }) => [_id.slice(space.length + 1), key]));
+    },
+    add: (space, keys) => upsert(space, "$setOnInsert", [...keys]),
+    destroy: (space, ids) =>
+      upsert(
+        space,
+        "$set",
+        ids.map((id) => [id, "erased"]),
+      ),
+  };
+}
+
+function tokenStore(server: Connection): TokenStore {
+  const using = server.collection<{ _id: string; hash: string; record: TokenRecord }>("tokens", [
+    { key: { hash: 1 }, unique: true },
+  ]);
+  return {
+    add: (hash, record) => using((tokens) => unlessTaken(tokens.insertOne({ _id: record.name, hash, record }))),
+    find: (hash) => using(async (tokens) => (await tokens.findOne({ hash }))?.record),
+    list: () => using(async (tokens) => (await tokens.find().sort("_id").toArray()).map(({ record }) => record)),
+    revoke: (name, at) =>
+      using(async (tokens) => {
+        const _id = { $eq: name };
+        await tokens.updateOne({ _id, "record.revokedAt": { $exists: false } }, { $set: { "record.revokedAt": at } });
+        return (await tokens.findOne({ _id }))?.record;
+      }),
+  };
+}

@@ -1,0 +1,93 @@
+import { randomInt } from "node:crypto";
+import { AnnalistError } from "@annalist/core";
+import { type Link, ORIGIN } from "@annalist/engine";
+import { LRUCache } from "lru-cache";
+
+/** Which copy of a space's read model is live, and how far it has got. A later copy has a higher number. */
+export interface Pointer extends Link {
+  generation: number;
+}
+
+export const START: Pointer = { generation: 0, revision: ORIGIN.revision, hash: ORIGIN.hash };
+
+/** The one atomic step that a server must offer is `move`. */
+export interface Pointers {
+  get(space: string): Promise<Pointer | undefined>;
+  /** Compare-and-set, where no `from` means that the space has no pointer yet. */
+  move(space: string, from: Pointer | undefined, to: Pointer): Promise<boolean>;
+  /** Deletes what belongs to the generations before this one. */
+  sweep(space: string, generation: number): Promise<unknown>;
+}
+
+/**
+ * Checkpoints and rebuilds for a read model on a server, with no transaction and no lock that a killed process could
+ * leave held. It addresses the live generations, or one draft, whose checkpoint is only in memory.
+ */
+export class Generations {
+  readonly #pointers: Pointers;
+  /** The generation that each space was last seen at, which saves a round trip before each read. */
+  readonly #seen = new LRUCache<string, number>({ max: 10_000 });
+  #draft?: Pointer;
+
+  constructor(pointers: Pointers, draft?: Pointer) {
+    this.#pointers = pointers;
+    this.#draft = draft;
+  }
+
+  async checkpoint(space: string): Promise<Link> {
+    const { revision, hash } = (await this.#find(space)) ?? START;
+    return { revision, hash };
+  }
+
+  /** Runs work on the generation, and again if a rebuild swapped that one out before the work was done. */
+  async using<T>(space: string, work: (generation: number) => Promise<T>): Promise<T> {
+    const generation = this.#draft?.generation ?? this.#seen.get(space) ?? (await this.#generation(space));
+    const working = work(generation);
+    await working.catch(() => {});
+    return (await this.#generation(space)) === generation ? working : this.using(space, work);
+  }
+
+  async advance(space: string, from: number, to: Link, work: (generation: number) => Promise<void>): Promise<boolean> {
+    const found = await this.#find(space);
+    const { generation, revision } = found ?? START;
+    if (revision !== from) return false;
+    await work(generation);
+    const next = { generation, ...to };
+    if (this.#draft) this.#draft = next;
+    else if (!(await this.#pointers.move(space, found, next))) {
+      const live = await this.#generation(space);
+      if (live > generation) await this.#pointers.sweep(space, live);
+      return false;
+    }
+    return true;
+  }
+
+  async rebuild(space: string, fill: (draft: Generations) => Promise<unknown>): Promise<void> {
+    const generation = Math.max(Date.now() * 1_000, (await this.#generation(space)) + 1) + randomInt(1_000);
+    const draft = new Generations(this.#pointers, { ...START, generation });
+    for (let swapped = false; !swapped; ) {
+      const before = await this.checkpoint(space);
+      await fill(draft);
+      const [live, filled] = [await this.#find(space), await draft.checkpoint(space)];
+      if (live && live.generation > generation) {
+        await this.#pointers.sweep(space, live.generation);
+        throw new AnnalistError("conflict", `another rebuild of ${space} finished first`);
+      }
+      // Readers have seen whatever the live one reached while the draft was filling, so the draft must have it too.
+      if (live && filled.revision < live.revision && live.revision !== before.revision) continue;
+      swapped = await this.#pointers.move(space, live, { generation, ...filled });
+    }
+    await this.#pointers.sweep(space, generation);
+  }
+
+  async #generation(space: string): Promise<number> {
+    return ((await this.#find(space)) ?? START).generation;
+  }
+
+  async #find(space: string): Promise<Pointer | undefined> {
+    if (this.#draft) return this.#draft;
+    const pointer = await this.#pointers.get(space);
+    this.#seen.set(space, (pointer ?? START).generation);
+    return pointer;
+  }
+}

@@ -1,0 +1,68 @@
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import { AnnalistError, messageOf } from "@annalist/core";
+import type { EventLog, KeyStore, MemoryModel, SearchIndex, TokenStore, WriteLock } from "@annalist/engine";
+import { Database, type Layout } from "./database.ts";
+import { eventLog, LOG_LAYOUT } from "./event-log.ts";
+import { KEYS_LAYOUT, keyStore } from "./key-store.ts";
+import { MEMORIES_LAYOUT, memoryModel } from "./memory-model.ts";
+import { SEARCH_LAYOUT, type SearchSettings, searchIndex } from "./search-index.ts";
+import { TOKENS_LAYOUT, tokenStore } from "./token-store.ts";
+import { writeLock } from "./write-lock.ts";
+
+export const LOG_FILE = "log.db";
+
+/** The embedded store: a file for each port that is asked for. `read-models` can be deleted, and the rest is the truth. */
+export class Folder {
+  readonly #dir: string;
+  readonly #opened: { close(): void }[] = [];
+
+  constructor(dir: string) {
+    this.#dir = dir;
+  }
+
+  async log(): Promise<{ log: EventLog; lock: WriteLock }> {
+    const log = eventLog(await this.#database(LOG_FILE, LOG_LAYOUT));
+    return { log, lock: await this.#open("write.lock", writeLock) };
+  }
+
+  async records(): Promise<{ keys: KeyStore; tokens: TokenStore; memories: MemoryModel }> {
+    return {
+      keys: keyStore(await this.#database("keys.db", KEYS_LAYOUT)),
+      tokens: tokenStore(await this.#database("tokens.db", TOKENS_LAYOUT)),
+      memories: memoryModel(await this.#readModel("memories", MEMORIES_LAYOUT)),
+    };
+  }
+
+  async search(keys: KeyStore, settings: SearchSettings): Promise<SearchIndex> {
+    return searchIndex(await this.#readModel("search", SEARCH_LAYOUT), keys, settings);
+  }
+
+  close(): void {
+    for (const file of this.#opened) file.close();
+  }
+
+  /** A read model is never migrated. Its layout is in its name, so a new layout is a new file, filled by replay. */
+  #readModel(name: string, layout: Layout): Promise<Database> {
+    return this.#database(join("read-models", `${name}-${layout.version}.db`), layout);
+  }
+
+  #database(file: string, layout: Layout): Promise<Database> {
+    return this.#open(file, (path) => Database.open(path, layout));
+  }
+
+  async #open<File extends { close(): void }>(
+    name: string,
+    open: (path: string) => File | Promise<File>,
+  ): Promise<File> {
+    try {
+      await mkdir(join(this.#dir, "read-models"), { recursive: true, mode: 0o700 });
+      const file = await open(join(this.#dir, name));
+      this.#opened.push(file);
+      return file;
+    } catch (cause) {
+      if (cause instanceof AnnalistError) throw cause;
+      throw new AnnalistError("unavailable", `cannot open the store in ${this.#dir}: ${messageOf(cause)}`, { cause });
+    }
+  }
+}

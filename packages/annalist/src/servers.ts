@@ -1,0 +1,99 @@
+import { readFileSync } from "node:fs";
+import type { KafkaSettings } from "@annalist/adapters";
+import { AnnalistError, messageOf, namespace, parse } from "@annalist/core";
+import { z } from "zod";
+
+/** Each address moves part of the store from the folder to a server. The defaults are the variables named here. */
+export interface ServerOptions {
+  /** EventStoreDB, for the log: `ANNALIST_LOG_URL`. */
+  logUrl?: string;
+  /** MongoDB, for the content keys, the tokens and the memories: `ANNALIST_MONGO_URL`. */
+  mongoUrl?: string;
+  /** Qdrant, for the search index: `ANNALIST_QDRANT_URL`. */
+  qdrantUrl?: string;
+  /** `ANNALIST_QDRANT_KEY`. */
+  qdrantKey?: string;
+  /** Starts the name of every stream, collection and topic: `ANNALIST_NAMESPACE`, else `annalist`. */
+  namespace?: string;
+}
+
+export const secret = z.string().regex(/^[!-~]*$/, "must be printable ASCII with no spaces");
+
+export const serverOptions = {
+  logUrl: z
+    .string()
+    .regex(/^esdb(\+discover)?:\/\//, "must start with esdb:// or esdb+discover://")
+    .optional(),
+  mongoUrl: z
+    .string()
+    .regex(/^mongodb(\+srv)?:\/\//, "must start with mongodb:// or mongodb+srv://")
+    .optional(),
+  qdrantUrl: z
+    .url({ protocol: /^https?$/, error: "must be like http://host:6333" })
+    .refine((url) => !url.includes("@"), "must hold no password; set ANNALIST_QDRANT_KEY")
+    .optional(),
+  qdrantKey: secret.optional(),
+  namespace,
+};
+
+/** A variable, validated. An empty one counts as unset. */
+function variable<Schema extends z.ZodType>(name: string, schema: Schema): z.output<Schema> {
+  return parse(schema, process.env[`ANNALIST_${name}`]?.trim() || undefined, `ANNALIST_${name}`);
+}
+
+export function chooseServers(given: ServerOptions = {}): ServerOptions & { namespace: string } {
+  return {
+    logUrl: given.logUrl ?? variable("LOG_URL", serverOptions.logUrl),
+    mongoUrl: given.mongoUrl ?? variable("MONGO_URL", serverOptions.mongoUrl),
+    qdrantUrl: given.qdrantUrl ?? variable("QDRANT_URL", serverOptions.qdrantUrl),
+    qdrantKey: given.qdrantKey ?? variable("QDRANT_KEY", serverOptions.qdrantKey),
+    namespace: given.namespace ?? variable("NAMESPACE", namespace),
+  };
+}
+
+const brokers = z
+  .string()
+  .transform((list) => list.split(/\s*,\s*/))
+  .pipe(z.array(z.string().regex(/^[\w.-]+:\d+$/, "must be like host:9092, with commas between several")))
+  .optional();
+
+export function kafkaBrokers(): string[] | undefined {
+  return variable("KAFKA_BROKERS", brokers);
+}
+
+export function chooseKafka(): KafkaSettings | undefined {
+  const brokers = kafkaBrokers();
+  if (!brokers) return undefined;
+  const [ca, cert, key] = ["CA", "CERT", "KEY"].map((name) => fileIn(`KAFKA_${name}_FILE`));
+  const username = variable("KAFKA_USERNAME", z.string().optional());
+  return {
+    brokers,
+    namespace: variable("NAMESPACE", namespace),
+    partitions: variable("KAFKA_PARTITIONS", z.coerce.number().pipe(z.int().min(1).max(10_000)).default(12)),
+    tls: variable("KAFKA_TLS", z.stringbool().default(Boolean(ca ?? cert))) && { ca, cert, key },
+    sasl:
+      username === undefined
+        ? undefined
+        : {
+            username,
+            password: variable("KAFKA_PASSWORD", z.string("must be set, as the user name is")),
+            mechanism: variable(
+              "KAFKA_MECHANISM",
+              z
+                .string()
+                .toLowerCase()
+                .pipe(z.enum(["plain", "scram-sha-256", "scram-sha-512"]))
+                .default("plain"),
+            ),
+          },
+  };
+}
+
+function fileIn(name: string): Buffer | undefined {
+  const path = variable(name, z.string().optional());
+  try {
+    return path === undefined ? undefined : readFileSync(path);
+  } catch (error) {
+    throw new AnnalistError("invalid", `ANNALIST_${name}: ${messageOf(error)}`);
+  }
+}
