@@ -3,12 +3,21 @@ import { defineConfig } from "vitest/config";
 
 const source = (name: string): string => fileURLToPath(new URL(`packages/${name}/src/index.ts`, import.meta.url));
 
+const FAULTS = "test/cluster/faults.test.ts";
+
 export default defineConfig({
   resolve: { alias: { "annalist/client": source("client"), annalist: source("annalist") } },
   test: {
-    include: ["{packages,services,test}/**/*.test.ts"],
+    // Restarting the servers would disturb every other suite, so that one runs last and alone.
+    projects: [
+      {
+        extends: true,
+        test: { name: "all", include: ["{packages,services,test}/**/*.test.ts"], exclude: [FAULTS, "**/node_modules"] },
+      },
+      { extends: true, test: { name: "faults", include: [FAULTS], sequence: { groupOrder: 1 } } },
+    ],
     testTimeout: 120_000,
-    hookTimeout: 120_000,
+    hookTimeout: 30_000,
     // No test may depend on the machine's zone, so they all run far from UTC.
     env: { TZ: "Pacific/Auckland" },
   },

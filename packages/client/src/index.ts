@@ -5,8 +5,10 @@ import { z } from "zod";
 import { Connection } from "./connection.ts";
 import { RemoteStore } from "./remote-store.ts";
 
+export type { CommandName, CommandOutcome } from "@annalist/core";
 export { AnnalistError, limits } from "@annalist/core";
 export type * from "@annalist/core/public";
+export { type Emit, emitter, type Producer } from "./emitter.ts";
 export type { RemoteStore };
 
 export interface ConnectOptions {

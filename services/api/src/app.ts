@@ -56,9 +56,12 @@ export function createApp(engine: Engine, settings: AppSettings, stopping: Abort
   app.get("/healthz", (c) => c.json({ ok: true }));
   app.get("/openapi.json", (c) => c.json(description));
   app.get("/readyz", async (c) => {
-    const answers = await engine.reader.log.head("readyz").catch(() => undefined);
+    const answers = await engine.probe().then(
+      () => true,
+      () => false,
+    );
     if (stopping.aborted || !answers) {
-      throw new AnnalistError("unavailable", "the server is stopping, or its log does not answer");
+      throw new AnnalistError("unavailable", "the server is stopping, or its store does not answer");
     }
     return c.json({ ok: true });
   });

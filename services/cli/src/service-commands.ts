@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { AnnalistError } from "@annalist/library";
-import { Access, Tokens } from "@annalist/library/internal";
+import { Access, busFromEnvironment, Tokens } from "@annalist/library/internal";
+import type { Worker } from "@annalist/worker";
 import type { Command } from "commander";
 import { number, repeated } from "./flags.ts";
 import { action, define } from "./invocation.ts";
@@ -25,10 +26,7 @@ export function addServiceCommands(program: Command): void {
           onProgress() {},
         });
         const server = await startServer(engine, flags, { version, log });
-        // From here the first signal stops the server gracefully, and a second ends it at once.
-        process.removeAllListeners("SIGINT");
-        const signals = new AbortController();
-        const signalled = Promise.any(["SIGINT", "SIGTERM"].map((name) => once(process, name, signals)));
+        const signalled = firstSignal();
         try {
           const admin = await new Tokens(engine.reader)
             .create({ name: "admin", role: "admin", prefixes: "all" })
@@ -38,10 +36,44 @@ export function addServiceCommands(program: Command): void {
             `Listening on ${url}`,
           ]);
           await signalled;
-          signals.abort();
           log({ level: "info", message: "stopping" });
         } finally {
           await server.stop();
+        }
+      }),
+    );
+
+  define(
+    program,
+    "worker",
+    "keep the read models up, and relay events to and commands from Kafka",
+    "worker",
+    "worker --role projectors",
+  )
+    .option("--role <role>", "relay, commands or projectors; repeat for more (default: all that it can)", repeated)
+    .option("--health-port <n>", "answer health checks on this port of 127.0.0.1", number)
+    .action(
+      action(async ({ engine: open, show, flags: { role, healthPort } }) => {
+        const [{ startWorker, serveHealth }, { jsonLog }] = [
+          await import("@annalist/worker"),
+          await import("@annalist/api"),
+        ];
+        const log = jsonLog(process.stderr);
+        const warn = (message: string): void => log({ level: "warn", message });
+        const engine = await open("create", { onWarning: warn, onProgress() {} });
+        await engine.probe();
+        const bus = await busFromEnvironment();
+        let worker: Worker | undefined;
+        try {
+          worker = startWorker(engine, bus, role, warn);
+          if (healthPort !== undefined) (await serveHealth(worker, healthPort)).unref();
+          const signalled = firstSignal();
+          await show({ roles: worker.roles }, ({ roles }) => [`Running: ${roles.join(", ")}`]);
+          await signalled;
+          log({ level: "info", message: "stopping" });
+        } finally {
+          await worker?.stop();
+          await bus?.close();
         }
       }),
     );
@@ -108,6 +140,14 @@ export function addServiceCommands(program: Command): void {
       show(await new Tokens((await engine("refuse")).reader).revoke(name), () => [`revoked ${name}`]),
     ),
   );
+}
+
+/** From here the first signal asks for a graceful stop, and a second ends the process at once. */
+async function firstSignal(): Promise<void> {
+  process.removeAllListeners("SIGINT");
+  const listening = new AbortController();
+  await Promise.any(["SIGINT", "SIGTERM"].map((name) => once(process, name, listening)));
+  listening.abort();
 }
 
 function unlessTaken(error: unknown): undefined {

@@ -1,0 +1,75 @@
+import { AnnalistError, type CommandOutcome, limits, messageOf, name, parseCommand } from "@annalist/core";
+import { Access, type Bus, type Delivery, type Engine, type Message } from "@annalist/library/internal";
+
+/** No command that could be applied is longer, so a dead letter keeps no more. */
+const LONGEST = 2 * 1024 * 1024;
+const utf8 = new TextDecoder("utf-8", { fatal: true });
+
+/**
+ * Applies each command once, in order within its space. A command may be delivered again, and its idempotency key then
+ * brings back the first result. One that is refused becomes a dead letter; while a server is unavailable, all wait.
+ */
+export function applyCommands(engine: Engine, bus: Bus, signal: AbortSignal): Promise<void> {
+  // Kafka's own access control decides who may send.
+  const access = new Access(engine, { name: "kafka", role: "admin", prefixes: "all" });
+  return bus.consume(
+    "commands",
+    async (messages) => {
+      // One to a space, so that a refused command is never tried again after the next has been applied.
+      const spaces = new Set<string | undefined>();
+      const repeat = messages.findIndex(({ key }) => spaces.size === spaces.add(key).size);
+      const wave = messages.slice(0, repeat < 0 ? undefined : repeat);
+      const answers = await Promise.all(wave.map((message) => apply(access, message)));
+      await bus.publish(
+        "dead-letters",
+        answers.flatMap(({ deadLetter }) => deadLetter ?? []),
+      );
+      await bus.publish(
+        "outcomes",
+        answers.map(({ outcome }) => outcome),
+      );
+      return wave.length;
+    },
+    signal,
+  );
+}
+
+async function apply(
+  access: Access,
+  { id, key, value }: Delivery,
+): Promise<{ outcome: Message; deadLetter?: Message }> {
+  const about = { space: key?.slice(0, limits.nameLength) ?? "", idempotencyKey: `kafka:${id}` };
+  const telling = (outcome: CommandOutcome): Message => ({
+    key: about.space,
+    value: Buffer.from(JSON.stringify(outcome)),
+  });
+  try {
+    const given = jsonIn(value);
+    about.idempotencyKey = name.safeParse(given?.input?.idempotencyKey).data ?? about.idempotencyKey;
+    if (!key) throw new AnnalistError("invalid", "the message's key must be the space");
+    const { operation, input } = parseCommand(given);
+    const result = await access.call(operation, key, { ...input, idempotencyKey: about.idempotencyKey });
+    return { outcome: telling({ ...about, result }) };
+  } catch (cause) {
+    const error = {
+      code: cause instanceof AnnalistError ? cause.code : "invalid",
+      message: messageOf(cause).slice(0, 1_000),
+    };
+    if (error.code === "unavailable") throw cause;
+    const headers = { ...error, idempotencyKey: about.idempotencyKey };
+    return {
+      outcome: telling({ ...about, error }),
+      deadLetter: { key: about.space, value: value.subarray(0, LONGEST), headers },
+    };
+  }
+}
+
+function jsonIn(value: Uint8Array): { input?: { idempotencyKey?: unknown } } | null {
+  if (value.length > LONGEST) throw new AnnalistError("too_large", `the message passes the limit of ${LONGEST} bytes`);
+  try {
+    return JSON.parse(utf8.decode(value));
+  } catch {
+    // The parser's own message would quote the text.
+    throw new AnnalistError("invalid", "the message's value must be JSON in UTF-8");
+  }
+}

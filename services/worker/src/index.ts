@@ -1,0 +1,2 @@
+export { serveHealth } from "./health.ts";
+export { startWorker, type Worker } from "./worker.ts";

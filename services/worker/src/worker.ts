@@ -1,0 +1,65 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { AnnalistError, messageOf, parse } from "@annalist/core";
+import type { Bus, Engine } from "@annalist/library/internal";
+import { z } from "zod";
+import { applyCommands } from "./commands.ts";
+import { projectFromBus, projectFromLog } from "./projectors.ts";
+import { relay } from "./relay.ts";
+
+const role = z.enum(["relay", "commands", "projectors"]);
+type Role = z.output<typeof role>;
+
+/** The pause after a failure doubles from the first of these to the second. */
+const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [250, 5_000];
+/** A role has recovered once it has gone this long without failing. */
+const RECOVERY_MS = 30_000;
+
+export interface Worker {
+  roles: Role[];
+  /** The roles that have failed, and not recovered yet. */
+  failing(): Role[];
+  /** Finishes what is in hand. It leaves the store and the bus open. */
+  stop(): Promise<void>;
+}
+
+/** Runs the roles that are named, or else all that it can. One that fails is started again, until the worker stops. */
+export function startWorker(
+  engine: Engine,
+  bus: Bus | undefined,
+  named: string[] | undefined,
+  warn: (message: string) => void,
+): Worker {
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  const duties: Partial<Record<Role, () => Promise<void>>> = bus
+    ? {
+        relay: () => relay(engine, bus, signal),
+        commands: () => applyCommands(engine, bus, signal),
+        projectors: () => projectFromBus(engine, bus, signal),
+      }
+    : { projectors: () => projectFromLog(engine, signal) };
+  const roles = [...new Set(named ?? Object.keys(duties))].map((name) => parse(role, name, "role"));
+  const idle = roles.find((name) => !duties[name]);
+  if (idle) throw new AnnalistError("invalid", `role: ${idle} needs Kafka; set ANNALIST_KAFKA_BROKERS`);
+
+  const failedAt = new Map<Role, number>();
+  async function keepRunning(name: Role): Promise<void> {
+    for (let pause = FIRST_PAUSE_MS; !signal.aborted; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+      const started = Date.now();
+      await duties[name]?.().catch((error) => signal.aborted || warn(`${name}: ${messageOf(error)}`));
+      failedAt.set(name, Date.now());
+      if (Date.now() - started > RECOVERY_MS) pause = FIRST_PAUSE_MS;
+      await sleep(pause, undefined, { signal }).catch(() => {});
+    }
+  }
+  const running = Promise.all(roles.map(keepRunning));
+
+  return {
+    roles,
+    failing: () => roles.filter((name) => Date.now() - (failedAt.get(name) ?? 0) < RECOVERY_MS),
+    async stop() {
+      stopping.abort();
+      await running;
+    },
+  };
+}

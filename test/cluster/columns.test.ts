@@ -1,0 +1,120 @@
+import { randomBytes } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { answersOf } from "../golden/answers.ts";
+import { emptyCluster, qdrantClient, withCluster } from "../support/cluster.ts";
+import { archiveOf, DAY, openEmbedded, recalled, stillClock, trigramEmbedder } from "../support/stores.ts";
+
+const golden = (name) => join(import.meta.dirname, "../golden/v1", name);
+const WORDS = "red green apple pear tea walk dog park rain paint swim read".split(" ");
+
+/** More turns than a search has candidates, in so few words that many tie. */
+async function converse(ana, clock) {
+  const sentence = fc.array(fc.constantFrom(...WORDS), { minLength: 1, maxLength: 6 }).map((words) => words.join(" "));
+  const texts = fc.sample(sentence, { seed: 5, numRuns: 700, unbiased: true });
+  for (let day = 0; texts.length > 0; day++, clock.now += DAY) {
+    const messages = texts.splice(0, 69).map((text, n) => ({ text, speaker: n % 2 ? "Ana" : "Bo", metadata: { n } }));
+    const ids = (await ana.observe({ session: `s${day % 3}`, messages })).results.map(({ id }) => id);
+    await ana.remember({
+      key: "pet",
+      text: `has a ${WORDS[day]} dog`,
+      relation: { subject: "Ana", predicate: "has", object: "Rex" },
+    });
+    await ana.revise(ids[1], { text: "red red red apple?" });
+    await ana.forget(ids[3]);
+    await ana.erase(ids[5]);
+    await ana.markUsed([ids[1], ids[7]]);
+  }
+  await ana.rememberMany(Array.from({ length: 400 }, (_, n) => ({ text: "same words", metadata: { n } })));
+}
+
+async function readsOf(ana) {
+  const answers = [];
+  const queries = [
+    "red apple",
+    "what did Ana paint on January 3?",
+    "what happened since January 2?",
+    "same words",
+    "Rex",
+  ];
+  for (const asOf of [undefined, 300]) {
+    answers.push(
+      await ana.list({ asOf, limit: 2_000 }),
+      await ana.profile({ asOf }),
+      await ana.history({ key: "pet" }, { asOf }),
+    );
+    for (const options of [{}, { mode: "keyword" }, { metadata: { n: { gte: 10 } }, session: "s1" }]) {
+      for (const query of queries) answers.push(await ana.recall(query, { asOf, limit: 100, ...options }));
+    }
+  }
+  return answers;
+}
+
+withCluster("the cluster beside the embedded store", () => {
+  test("the same log gives the same memories, history, profile, hits and scores", async () => {
+    const wiring = { clock: stillClock(), embedder: trigramEmbedder(), waitMs: Infinity };
+    const embedded = await openEmbedded(wiring);
+    await converse(embedded.ana, wiring.clock);
+    const { options, dropReadModels } = emptyCluster();
+    const cluster = await openEmbedded({ ...wiring, ...options });
+    await cluster.memory.import(embedded.memory.export());
+    const expected = await readsOf(embedded.ana);
+    expect(await readsOf(cluster.ana)).toEqual(expected);
+    expect(await archiveOf(cluster.memory)).toBe(await archiveOf(embedded.memory));
+
+    await dropReadModels();
+    const reopened = await openEmbedded({ ...wiring, ...options });
+    expect(await reopened.ana.recall("red apple", { limit: 100 })).toEqual(expected[3]);
+  });
+
+  test.each(["logUrl", "mongoUrl", "qdrantUrl"])(
+    "%s alone mixes with the folder, and gives the golden answers",
+    async (name) => {
+      const { options } = emptyCluster();
+      const { memory } = await openEmbedded({ namespace: options.namespace, [name]: options[name] });
+      await memory.import(golden("archive.jsonl"));
+      expect(await answersOf(memory)).toEqual(JSON.parse(readFileSync(golden("answers.json"), "utf8")));
+      expect(await recalled(memory.space("acme:user:ana"), "lives")).toHaveLength(1);
+    },
+  );
+
+  test("once an erasure returns, no embedder's collection has the memory's words or vectors", async () => {
+    const { options } = emptyCluster();
+    const { ana } = await openEmbedded({ ...options, embedder: trigramEmbedder("first") });
+    const { id } = await ana.remember({ text: "zebra", speaker: "Zebra", tags: ["zebra"] });
+    await ana.remember({ text: "tea" });
+    const other = await openEmbedded({ ...options, embedder: trigramEmbedder("second") });
+    for (const space of [ana, other.ana]) await space.recall("zebra");
+
+    const qdrant = qdrantClient();
+    const names = (await qdrant.getCollections()).collections
+      .map(({ name }) => name)
+      .filter((name) => name.startsWith(options.namespace));
+    const held = (name) =>
+      Promise.all([
+        qdrant
+          .queryBatch(name, { searches: [{ limit: 99, with_payload: true }] })
+          .then((it) => /zebra/i.test(JSON.stringify(it))),
+        ...["dense", "sparse"].map(
+          async (has_vector) => (await qdrant.count(name, { filter: { must: [{ has_vector }] } })).count,
+        ),
+      ]);
+    expect(await Promise.all(names.map(held))).toEqual(Array(2).fill([true, 2, 2]));
+    await ana.erase(id);
+    expect(await Promise.all(names.map(held))).toEqual(Array(2).fill([false, 1, 1]));
+    await other.ana.eraseAll();
+    expect(await Promise.all(names.map(held))).toEqual(Array(2).fill([false, 0, 0]));
+  });
+
+  test("the largest batch fits EventStoreDB's default limit, as do many large commands at once", async () => {
+    const { memory } = await openEmbedded(emptyCluster().options);
+    const space = memory.space(`acme:${"x".repeat(200)}`);
+    const text = (length) => ({ text: randomBytes(length / 2).toString("hex") });
+    const batch = Array.from({ length: 1_000 }, () => text(460));
+    expect((await space.rememberMany(batch, { idempotencyKey: "k", actor: "support-bot" })).revision).toBe(1_000);
+    await Promise.all(Array.from({ length: 15 }, () => space.remember(text(100_000))));
+    expect(await space.verify()).toMatchObject({ ok: true, revision: 1_015 });
+  });
+});

@@ -1,0 +1,110 @@
+import { readdirSync } from "node:fs";
+import { expect, test } from "vitest";
+import { temporaryFolder } from "../support/backends.ts";
+import { emptyCluster, withCluster } from "../support/cluster.ts";
+import { neighbour, SOON, startWorker } from "../support/kafka.ts";
+import { collect, listed, openEmbedded } from "../support/stores.ts";
+
+const lags = async (memory) =>
+  (await memory.status()).spaces.flatMap(({ memories, search }) => [memories.lag, search.lag]);
+
+withCluster("Kafka and the worker", () => {
+  test("commands apply once and in order, each has an outcome, and a bad one blocks none", async () => {
+    const cluster = emptyCluster();
+    const { memory, ana } = await openEmbedded(cluster.options);
+    expect((await startWorker(cluster.env, "--role", "commands")).roles).toEqual(["commands"]);
+    const { emit, send, watch } = await neighbour(cluster);
+    const [outcomes, deadLetters] = [await watch("outcomes"), await watch("dead-letters")];
+
+    const turn = { session: "s", messages: [{ role: "user", text: "Hi" }], idempotencyKey: "turn", actor: "bot" };
+    const paris = await emit("ana", "remember", { memory: { key: "city", text: "Paris" } });
+    await emit("ana", "observe", turn);
+    await emit("ana", "observe", turn);
+    const command = (operation, input) => JSON.stringify({ operation, input });
+    const bad = [
+      [{ key: "ana", value: "{" }, "invalid", "must be JSON"],
+      [{ key: "ana", value: Buffer.from([0x22, 0xff, 0x22]) }, "invalid", "UTF-8"],
+      [{ key: "ana", value: null }, "invalid", "must be JSON"],
+      [{ key: "ana", value: "null" }, "invalid", "expected object"],
+      [{ key: "ana", value: command("recall", { query: "x" }) }, "invalid", "operation"],
+      [{ key: "ana", value: command("remember", { memory: { txt: "x" } }) }, "invalid", 'unknown name "txt"'],
+      [{ key: "ana", value: command("forget", { id: "absent" }) }, "not_found", "absent"],
+      [{ key: "ana", value: command("eraseAll", { idempotencyKey: "turn" }) }, "conflict", "already used"],
+      [
+        { key: "ana", value: command("rememberMany", { memories: Array(7).fill({ text: "x".repeat(90_000) }) }) },
+        "too_large",
+        "limit",
+      ],
+      [{ key: "a::b", value: command("eraseAll", {}) }, "invalid", "colon path"],
+      [{ value: command("eraseAll", {}) }, "invalid", "key must be the space"],
+    ];
+    for (const [message] of bad) await send([message]);
+    await send([{ key: "ana", value: command("remember", { memory: { key: "city", text: "Berlin" } }) }]);
+
+    const keysIn = (messages) => new Set(messages.map(({ idempotencyKey }) => idempotencyKey)).size;
+    await expect.poll(() => [keysIn(outcomes), keysIn(deadLetters)], SOON).toEqual([bad.length + 2, bad.length]);
+    expect(await listed(ana)).toEqual(["Hi", "Berlin"]);
+    expect((await memory.spaces()).spaces).toEqual([{ space: "ana", revision: 3 }]);
+    expect((await collect(ana.events())).map(({ actor }) => actor)).toEqual(["kafka", "kafka/bot", "kafka"]);
+    const applied = outcomes.filter(({ result }) => result);
+    expect(applied[0]).toMatchObject({
+      key: "ana",
+      space: "ana",
+      idempotencyKey: paris,
+      result: { outcome: "created" },
+    });
+    const [once, again] = applied.filter(({ idempotencyKey }) => idempotencyKey === "turn");
+    expect([once.result.revision, again]).toEqual([2, once]);
+    for (const [{ value }, code, cause] of bad) {
+      const letter = deadLetters.find((it) => it.message.includes(cause) && it.value.equals(Buffer.from(value ?? "")));
+      expect(letter, cause).toMatchObject({ code });
+      expect(outcomes).toContainEqual(
+        expect.objectContaining({ idempotencyKey: letter.idempotencyKey, error: { code, message: letter.message } }),
+      );
+    }
+  });
+
+  test.each(["its servers", "a folder"])(
+    "the relay publishes a log in %s without content, and the next relay resumes",
+    async (where) => {
+      const cluster = emptyCluster();
+      const { ANNALIST_KAFKA_BROKERS, ANNALIST_NAMESPACE } = cluster.env;
+      const { memory, ana, dir } = await openEmbedded(where === "a folder" ? {} : cluster.options);
+      const env =
+        where === "a folder" ? { ANNALIST_KAFKA_BROKERS, ANNALIST_NAMESPACE, ANNALIST_DIR: dir } : cluster.env;
+      await ana.rememberMany(Array.from({ length: 250 }, (_, index) => ({ text: `zebra ${index}` })));
+      const first = await startWorker(env, "--role", "relay");
+      const events = await (await neighbour(cluster)).watch("events");
+      await memory.space("bo").remember({ text: "zebra" });
+      const revisions = () => events.filter(({ key }) => key === "ana").map(({ revision }) => revision);
+      await expect.poll(() => new Set(events.map(({ hash }) => hash)).size, SOON).toBe(251);
+      await ana.remember({ text: "the first relay's last zebra" });
+      await expect.poll(revisions, SOON).toContain(251);
+      first.child.kill("SIGTERM");
+      expect((await first.exited)[0]).toBe(0);
+
+      await ana.remember({ text: "a late zebra" });
+      await startWorker(env);
+      await expect.poll(revisions, SOON).toContain(252);
+      expect(Math.min(...revisions().slice(revisions().indexOf(251)))).toBe(251);
+      const firstSeen = new Map(events.filter(({ key }) => key === "ana").map((event) => [event.revision, event]));
+      const logged = (await collect(ana.events())).map(({ payload: _, ...clear }) => ({ key: "ana", ...clear }));
+      expect([...firstSeen.values()]).toEqual(logged);
+      expect(JSON.stringify(events)).not.toContain("zebra");
+      await expect.poll(() => lags(memory), SOON).toEqual([0, 0, 0, 0]);
+    },
+  );
+
+  test("without Kafka, a worker projects what was written before it started and after", async () => {
+    const cluster = emptyCluster();
+    const { memory, ana } = await openEmbedded(cluster.options);
+    await ana.remember({ text: "before" });
+    expect(await lags(memory)).toEqual([1, 1]);
+    const dir = temporaryFolder();
+    const worker = await startWorker({ ...cluster.env, ANNALIST_KAFKA_BROKERS: "", ANNALIST_DIR: `${dir}/unused` });
+    expect(worker.roles).toEqual(["projectors"]);
+    await memory.space("bo").remember({ text: "after" });
+    await expect.poll(() => lags(memory), SOON).toEqual([0, 0, 0, 0]);
+    expect(readdirSync(dir)).toEqual([]);
+  });
+});
