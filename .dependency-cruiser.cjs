@@ -30,7 +30,9 @@ module.exports = {
       name: "only adapters name a vendor",
       severity: "error",
       from: { pathNot: "^packages/adapters/" },
-      to: { path: "node_modules/(better-sqlite3|onnxruntime-|@huggingface/|@eventstore/|@qdrant/|mongodb/|kafkajs/)" },
+      to: {
+        path: "node_modules/(better-sqlite3|onnxruntime-|@huggingface/|@eventstore/|@qdrant/|mongodb/|kafkajs/|@secretlint/)",
+      },
     },
     { name: "no cycles", severity: "error", from: {}, to: { circular: true } },
     { name: "every import resolves", severity: "error", from: {}, to: { couldNotResolve: true } },

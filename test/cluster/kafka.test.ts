@@ -102,7 +102,7 @@ withCluster("Kafka and the worker", () => {
     expect(await lags(memory)).toEqual([1, 1]);
     const dir = temporaryFolder();
     const worker = await startWorker({ ...cluster.env, ANNALIST_KAFKA_BROKERS: "", ANNALIST_DIR: `${dir}/unused` });
-    expect(worker.roles).toEqual(["projectors"]);
+    expect(worker.roles).toEqual(["projectors", "jobs"]);
     await memory.space("bo").remember({ text: "after" });
     await expect.poll(() => lags(memory), SOON).toEqual([0, 0, 0, 0]);
     expect(readdirSync(dir)).toEqual([]);

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { request as httpRequest } from "node:http";
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
+import { scriptedChat } from "../support/chat.ts";
 import { routesOf, startService } from "../support/service.ts";
 import { collect, failure, listed } from "../support/stores.ts";
 
@@ -9,7 +10,7 @@ const ANA = "acme:user:ana";
 const ROLES = ["read", "write", "admin"];
 
 /** For each route, the least role it must need, and a request that would succeed. Written out here, not read from the product. */
-function table({ id, trace, archive }) {
+function table({ id, trace, archive, twins }) {
   const [query, spaces] = ["secret", [ANA]];
   const onSpace = {
     get: ["read", { id }],
@@ -31,6 +32,15 @@ function table({ id, trace, archive }) {
     "mark-used": ["write", { ids: [id] }],
     forget: ["write", { id }],
     reinstate: ["write", { id }],
+    turns: ["read", { session: "s" }],
+    sessions: ["read"],
+    consolidate: ["read"],
+    "save-checkpoint": ["write", { key: "k", value: 1 }],
+    "add-document": ["write", { name: "d", text: "x" }],
+    extract: ["write", { session: "none" }],
+    compress: ["write"],
+    merge: ["write", { memories: twins, keep: twins[0].id }],
+    rollback: ["write", { to: 0, dryRun: true }],
     erase: ["admin", { ids: [id] }],
     "erase-all": ["admin"],
   };
@@ -44,13 +54,14 @@ function table({ id, trace, archive }) {
     "/v1/mcp": ["read", { jsonrpc: "2.0", id: 1, method: "tools/list" }, `?space=${ANA}`],
     "/v1/catch-up": ["write", { space: ANA }],
     "/v1/rebuild": ["admin", { space: ANA }],
+    "/v1/retain": ["admin", { space: ANA, rules: [] }],
     "/v1/import": ["admin", archive],
     ...Object.fromEntries(Object.entries(onSpace).map(([name, row]) => [`/v1/spaces/{space}/${name}`, row])),
   };
 }
 
 test("every route refuses no token, a revoked one, too weak a role and a neighbouring prefix, and takes the right one", async () => {
-  const { request, token, cli, client } = await startService();
+  const { request, token, cli, client } = await startService({ env: (await scriptedChat()).env });
   const [revoked, neighbour, below, ...byRole] = await Promise.all([
     token("revoked", "admin", ANA),
     token("neighbour", "admin", "acme:user:an"),
@@ -61,8 +72,9 @@ test("every route refuses no token, a revoked one, too weak a role and a neighbo
   const ana = client().space(ANA);
   const { id } = await ana.remember({ text: "secret" });
   const { trace } = await ana.recall("secret", { trace: true });
+  const twins = (await ana.rememberMany([{ text: "tea" }, { text: "Tea" }])).results;
   const archive = await text(client().export());
-  const rows = table({ id, trace, archive });
+  const rows = table({ id, trace, archive, twins });
 
   const routes = routesOf(await (await request("GET", "/openapi.json", { token: "" })).json());
   const open = ["/healthz", "/readyz", "/openapi.json"];

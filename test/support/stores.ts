@@ -2,9 +2,9 @@ import { hash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { tokenCounter } from "@annalist/adapters";
+import { findSecrets, tokenCounter } from "@annalist/adapters";
 import { startServer } from "@annalist/api";
-import { type Embedder, Engine, type Reranker, type Storage, Tokens } from "@annalist/engine";
+import { type Embedder, Engine, type LanguageModel, type Reranker, type Storage, Tokens } from "@annalist/engine";
 import { type ExportOptions, type MemoryOptions, openMemory, type Space } from "annalist";
 import { connect as connectTo } from "annalist/client";
 import { expect, onTestFinished } from "vitest";
@@ -36,6 +36,7 @@ export function trigramEmbedder(id = "trigrams", dimensions = 70): Embedder {
 interface Wiring {
   embedder?: Embedder;
   reranker?: Reranker;
+  chat?: LanguageModel;
   clock?: () => number;
   waitMs?: number;
   /** Puts faults between the engine and the real adapters. */
@@ -68,10 +69,22 @@ async function clientOf(engine: Engine) {
 /** The library, on a backend under test. */
 export async function storeOn(
   connect: Connect,
-  { embedder, reranker, clock = Date.now, waitMs = 60_000, faults }: Wiring = {},
+  { embedder, reranker, chat, clock = Date.now, waitMs = 60_000, faults }: Wiring = {},
 ) {
   const storage = await connect(embedder);
-  const ports = { ...storage, ...faults?.(storage), embedder, reranker, tokenCounter, clock, warn() {}, progress() {} };
+  const secrets = { find: findSecrets, redactAll: false };
+  const ports = {
+    ...storage,
+    ...faults?.(storage),
+    embedder,
+    reranker,
+    chat,
+    secrets,
+    tokenCounter,
+    clock,
+    warn() {},
+    progress() {},
+  };
   const engine = new Engine(ports, { waitMs });
   onTestFinished(() => engine.close());
   const memory = remote.has(connect) ? await clientOf(engine) : new MemoryStore(engine);

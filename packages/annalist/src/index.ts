@@ -2,7 +2,7 @@
 
 export { AnnalistError, limits } from "@annalist/core";
 export type * from "@annalist/core/public";
-export type { Embedder, Progress, Reranker } from "@annalist/engine";
+export type { ChatMessage, Embedder, LanguageModel, Progress, Reranker } from "@annalist/engine";
 export { type Source, verifyArchive } from "@annalist/transfer";
 export type { MemoryStore } from "./memory-store.ts";
 export { openMemory } from "./open-memory.ts";

@@ -7,8 +7,9 @@ import type { Bus } from "@annalist/engine";
 import { storeDir } from "./options.ts";
 import { chooseKafka, chooseServers } from "./servers.ts";
 
-export { type Bus, type Delivery, type Engine, type Message, Patience, Tokens } from "@annalist/engine";
+export { type Bus, type Delivery, type Engine, type Message, Patience, runJobs, Tokens } from "@annalist/engine";
 export { Access } from "./access.ts";
+export { chooseSchedule } from "./life-cycle.ts";
 export { MemoryStore } from "./memory-store.ts";
 export { openEngine } from "./open-memory.ts";
 export { progressBar } from "./progress-bar.ts";

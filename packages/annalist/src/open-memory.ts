@@ -3,6 +3,7 @@ import { defaultEmbedder, folderEmbedder, openAiEmbedder, openStorage, tokenCoun
 import { AnnalistError } from "@annalist/core";
 import { type Embedder, Engine, type Progress } from "@annalist/engine";
 import envPaths from "env-paths";
+import { chooseLifeCycle } from "./life-cycle.ts";
 import { MemoryStore } from "./memory-store.ts";
 import { checkOptions, chooseEmbedder, type EmbedderOption, type MemoryOptions, storeDir } from "./options.ts";
 import { progressBar } from "./progress-bar.ts";
@@ -25,6 +26,7 @@ export async function openEngine(options: MemoryOptions): Promise<Engine> {
   checkOptions(options);
   const { waitMs = 15_000, cacheMb = 512, clock = () => Date.now(), onWarning = printWarning, onProgress } = options;
   const servers = chooseServers(options);
+  const lifeCycle = chooseLifeCycle(options);
   const attended = Boolean(servers.logUrl ?? kafkaBrokers());
   const { embedder, release } = await openEmbedder(
     chooseEmbedder(options.embedder),
@@ -45,6 +47,7 @@ export async function openEngine(options: MemoryOptions): Promise<Engine> {
   const ports = {
     ...storage,
     ...models,
+    ...lifeCycle,
     attended,
     close,
     clock: checked(clock),

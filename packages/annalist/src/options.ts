@@ -1,7 +1,9 @@
 import { fraction, name, parse } from "@annalist/core";
 import type { Embedder, Progress, Reranker } from "@annalist/engine";
 import { z } from "zod";
-import { type ServerOptions, secret, serverOptions } from "./servers.ts";
+import { type LifeCycleOptions, lifeCycleOptions } from "./life-cycle.ts";
+import { type ServerOptions, serverOptions } from "./servers.ts";
+import { callback, httpUrl, secret } from "./variables.ts";
 
 /** Where embeddings come from. */
 export type EmbedderOption =
@@ -15,7 +17,7 @@ export type EmbedderOption =
   | { url: string; model: string; dimensions: number; apiKey?: string }
   | Embedder;
 
-export interface MemoryOptions extends ServerOptions {
+export interface MemoryOptions extends ServerOptions, LifeCycleOptions {
   /** The store's folder, made if need be. The default is `ANNALIST_DIR`, else `.annalist`. */
   dir?: string;
   /** The default is what the `ANNALIST_EMBEDDER` variables say, else `"local"`. */
@@ -36,12 +38,12 @@ export interface MemoryOptions extends ServerOptions {
   onProgress?: (progress: Progress) => void;
 }
 
-const callback = z.custom<never>((value) => typeof value === "function", "must be a function");
 const dimensions = z.int().min(1).max(16_384);
 const path = z.string().min(1, "must not be empty");
 
 const options = z.strictObject({
   ...serverOptions,
+  ...lifeCycleOptions,
   dir: path.optional(),
   embedder: z.unknown().optional(),
   reranker: z.object({ rerank: callback }).optional(),
@@ -54,7 +56,7 @@ const options = z.strictObject({
 });
 
 const endpoint = z.strictObject({
-  url: z.url({ protocol: /^https?$/ }),
+  url: httpUrl,
   model: name,
   dimensions,
   apiKey: secret.optional(),

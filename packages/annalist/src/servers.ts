@@ -1,7 +1,7 @@
-import { readFileSync } from "node:fs";
 import type { KafkaSettings } from "@annalist/adapters";
-import { AnnalistError, messageOf, namespace, parse } from "@annalist/core";
+import { namespace } from "@annalist/core";
 import { z } from "zod";
+import { fileIn, httpUrl, secret, variable } from "./variables.ts";
 
 /** Each address moves part of the store from the folder to a server. The defaults are the variables named here. */
 export interface ServerOptions {
@@ -17,8 +17,6 @@ export interface ServerOptions {
   namespace?: string;
 }
 
-export const secret = z.string().regex(/^[!-~]*$/, "must be printable ASCII with no spaces");
-
 export const serverOptions = {
   logUrl: z
     .string()
@@ -28,18 +26,10 @@ export const serverOptions = {
     .string()
     .regex(/^mongodb(\+srv)?:\/\//, "must start with mongodb:// or mongodb+srv://")
     .optional(),
-  qdrantUrl: z
-    .url({ protocol: /^https?$/, error: "must be like http://host:6333" })
-    .refine((url) => !url.includes("@"), "must hold no password; set ANNALIST_QDRANT_KEY")
-    .optional(),
+  qdrantUrl: httpUrl.optional(),
   qdrantKey: secret.optional(),
   namespace,
 };
-
-/** A variable, validated. An empty one counts as unset. */
-function variable<Schema extends z.ZodType>(name: string, schema: Schema): z.output<Schema> {
-  return parse(schema, process.env[`ANNALIST_${name}`]?.trim() || undefined, `ANNALIST_${name}`);
-}
 
 export function chooseServers(given: ServerOptions = {}): ServerOptions & { namespace: string } {
   return {
@@ -87,13 +77,4 @@ export function chooseKafka(): KafkaSettings | undefined {
             ),
           },
   };
-}
-
-function fileIn(name: string): Buffer | undefined {
-  const path = variable(name, z.string().optional());
-  try {
-    return path === undefined ? undefined : readFileSync(path);
-  } catch (error) {
-    throw new AnnalistError("invalid", `ANNALIST_${name}: ${messageOf(error)}`);
-  }
 }

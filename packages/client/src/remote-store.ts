@@ -17,11 +17,13 @@ import {
 import type { Connection } from "./connection.ts";
 import { feed, pointInQuery } from "./feed.ts";
 
-/** These take as long as the store is large, so they have no timeout, and are not started twice. */
-const UNBOUNDED = new Set(["rebuild", "catchUp", "verify"]);
-
 function overHttp(connection: Connection): Backend {
-  async function call<T>(name: string, { input: schema }: Declaration, input: unknown, space?: string): Promise<T> {
+  async function call<T>(
+    name: string,
+    { input: schema, job }: Declaration,
+    input: unknown,
+    space?: string,
+  ): Promise<T> {
     // Checked here as well as there, since JSON would turn some bad input, such as NaN, into good.
     const request = parse(schema, input);
     if (isWrite(schema)) request.idempotencyKey ??= crypto.randomUUID();
@@ -31,10 +33,10 @@ function overHttp(connection: Connection): Backend {
       path: pathOf(name, space === undefined ? undefined : encodeURIComponent(space)),
       headers: { "content-type": "application/json" },
       body: JSON.stringify(request),
-      silenceMs: UNBOUNDED.has(name) ? Infinity : timeoutMs,
+      silenceMs: job ? Infinity : timeoutMs,
     };
     // A traced read writes and has no idempotency key, so a retry could record it twice.
-    const once = request.trace === true || UNBOUNDED.has(name);
+    const once = request.trace === true || job;
     for (let attempt = 0; ; attempt++) {
       try {
         return await connection.json(exchange);

@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { isWrite } from "./declaration.ts";
 import { type ErrorCode, parse } from "./errors.ts";
-import { isWrite, type Operations, type Output, operations, type Request } from "./operations.ts";
+import { type Operations, type Output, operations, type Request } from "./operations.ts";
 
 // What the senders of Kafka commands and the workers agree on.
 

@@ -3,20 +3,11 @@ import type { Decision, Standing, Trace } from "./event.ts";
 import { compact } from "./fields.ts";
 import { canonical } from "./json.ts";
 import { label, sayings, sayingsOf } from "./labels.ts";
-import { type Content, type Draft, describe, type Origin, type Patch } from "./memory.ts";
+import { type Content, type Draft, describe, isUntrusted, type Origin, type Patch } from "./memory.ts";
 import type { Holder, State } from "./state.ts";
+import { checkpointOf, merged, type Step } from "./step.ts";
 import { end, millis } from "./time.ts";
 import { spanOf, type Version } from "./version.ts";
-
-/** One step of a command. Each step decides exactly one event; a batch is many steps. */
-export type Step =
-  | { type: "remember"; draft: Draft }
-  | { type: "revise"; id: string; patch: Patch }
-  | { type: "forget" | "reinstate"; id: string }
-  | { type: "erase"; ids: string[] }
-  | { type: "eraseAll" }
-  | { type: "trace"; id: string; ids: string[]; trace: Trace }
-  | { type: "markUsed"; ids: string[]; trace?: string };
 
 /** What a decision needs from outside: the time, and an id that nothing has yet. */
 export interface Occasion {
@@ -28,6 +19,17 @@ export function decide(state: State, step: Step, occasion: Occasion): Decision {
   switch (step.type) {
     case "remember":
       return remember(state, step.draft, occasion);
+    case "merge":
+      return remember(state, merged(state, step, occasion.now), occasion);
+    case "checkpoint": {
+      const { key, value, session } = step;
+      const saved = checkpointOf(state, key, occasion.now);
+      return saved
+        ? revise(state, saved, { value })
+        : remember(state, { kind: "state", key, value, session }, occasion);
+    }
+    case "restore":
+      return restore(state.get(step.id, "id"), step.to);
     case "revise":
       return revise(state, state.get(step.id, "id"), step.patch);
     case "forget":
@@ -44,15 +46,21 @@ export function decide(state: State, step: Step, occasion: Occasion): Decision {
   }
 }
 
-/** A draft, taken apart into what is sealed, what stays clear and what it replaces. */
-export function dissect(draft: Draft, now: string): { content: Content; origin: Origin; validFrom: string } {
+/** A draft, taken apart into what is sealed and what stays clear. Unless it says otherwise, it is as untrusted as any source. */
+export function dissect(
+  state: State,
+  draft: Draft,
+  now: string,
+): { content: Content; origin: Origin; validFrom: string } {
   const { session, derivedFrom, validFrom = now, validTo, expiresAt, supersedes, ...given } = draft;
   const content = compact({ ...given, text: given.text ?? describe(given), kind: given.kind ?? "semantic" });
+  const sources = (derivedFrom ?? []).flatMap((id) => state.find(id)?.content ?? []);
+  if (!content.source?.trust && sources.some(isUntrusted)) content.source = { ...content.source, trust: "untrusted" };
   return { content, origin: compact({ session, derivedFrom: joined(derivedFrom) }), validFrom };
 }
 
 function remember(state: State, draft: Draft, { now, newId: id }: Occasion): Decision {
-  const { content, origin, validFrom } = dissect(draft, now);
+  const { content, origin, validFrom } = dissect(state, draft, now);
   const { expiresAt } = draft;
   checkInterval(validFrom, draft.validTo);
   for (const source of origin.derivedFrom ?? []) state.get(source, "derivedFrom");
@@ -69,6 +77,12 @@ function remember(state: State, draft: Draft, { now, newId: id }: Occasion): Dec
   const saying = sayings(content, origin, expiresAt).at(-1);
   const twin = saying && findTwin(content.key === undefined ? state.labelled(saying) : held, saying, start, draft);
   if (twin && ended.every((version) => version === twin)) return confirm(twin);
+
+  const trusted = ended.find(({ content, standing }) => !isUntrusted(content) && !standing.forgotten);
+  if (trusted && origin.derivedFrom && isUntrusted(content)) {
+    const why = "what is derived from an untrusted source cannot supersede a trusted memory";
+    throw new AnnalistError("refused", `${why}, as ${trusted.standing.id} is`);
+  }
 
   // A backfill ends where the key's next holder begins.
   const next = holders
@@ -128,6 +142,23 @@ function setForgotten(version: Version, forgotten: boolean): Decision {
   return { fact: { type: forgotten ? "forgotten" : "reinstated", id: standing.id, standings: [raised] } };
 }
 
+/** Puts a memory back as it was. One that did not exist then is forgotten, and gives its key back to the holder before it. */
+function restore(version: Version, to: Pick<Version, "standing" | "content"> | undefined): Decision {
+  const { standing: old, session, derivedFrom } = version;
+  const vacating = version.content.key === undefined ? {} : { validTo: old.validFrom };
+  const { content, standing: then } = to ?? {
+    content: version.content,
+    standing: { ...old, ...vacating, forgotten: true as const },
+  };
+  const [same, standing] = [canonical(content) === canonical(version.content), { ...then, version: old.version }];
+  if (same && canonical(standing) === canonical(old)) return confirm(version);
+  const standings: [Standing] = [raise(standing, {})];
+  if (same && (!to || standing.forgotten !== old.forgotten)) {
+    return { fact: { type: standing.forgotten ? "forgotten" : "reinstated", id: old.id, standings } };
+  }
+  return { fact: { type: "revised", id: old.id, ...compact({ session, derivedFrom }), standings }, content };
+}
+
 /** A memory may have been erased since the read. Its erasure would have taken the query along, so that is never written. */
 function recordTrace(state: State, id: string, returned: string[], trace: Trace): Decision {
   const ids = returned.filter(state.find);
@@ -154,25 +185,6 @@ function withDerived(state: State, ids: string[]): string[] {
   const doomed = new Set(ids.filter((id) => !state.erased.has(id)).map((id) => state.get(id, "id").standing.id));
   for (const id of doomed) for (const { standing } of state.labelled(label.derivedFrom(id))) doomed.add(standing.id);
   return [...doomed];
-}
-
-/** Refuses a writer that has not seen the latest version of the one memory that its step changes. */
-export function checkVersion(state: State, step: Step, expected: number): void {
-  const [id, ...others] = targetsOf(step);
-  if (id === undefined || others.length > 0) {
-    const help = "it needs exactly one memory to compare with, by id or in `supersedes`; or use expectedRevision";
-    throw new AnnalistError("invalid", `expectedVersion: ${help}`);
-  }
-  const { version } = state.get(id, "id").standing;
-  if (version !== expected) {
-    throw new AnnalistError("conflict", `memory ${id} is at version ${version}, not ${expected}; read it again`);
-  }
-}
-
-/** The memories that a step acts on by id. */
-export function targetsOf(step: Step): string[] {
-  if (step.type === "remember") return step.draft.supersedes ?? [];
-  return "ids" in step ? step.ids : "id" in step ? [step.id] : [];
 }
 
 /** Whether a decision changes nothing, and is worth recording only as the receipt for an idempotency key. */

@@ -1,6 +1,6 @@
 import { spellingOf } from "./graph.ts";
 import { canonical } from "./json.ts";
-import type { Content, Origin } from "./memory.ts";
+import { type Content, isUntrusted, type Origin } from "./memory.ts";
 import { end } from "./time.ts";
 import type { Version } from "./version.ts";
 
@@ -9,6 +9,7 @@ import type { Version } from "./version.ts";
 export const label = {
   key: (key: string): string => `key:${key}`,
   session: (session: string): string => `session:${session}`,
+  document: (name: string): string => `document:${name}`,
   derivedFrom: (id: string): string => `derived:${id}`,
   idempotency: (hash: string): string => `idempotency:${hash}`,
   erased: (id: string): string => `erased:${id}`,
@@ -27,7 +28,7 @@ export const label = {
 export function sayings(content: Content, { derivedFrom }: Origin, expiresAt?: string): string[] {
   const { text, kind, key, value, relation, source, ...rest } = content;
   if (kind === "episodic") return [];
-  const untrusted = source?.trust === "untrusted";
+  const untrusted = isUntrusted({ source });
   const statement = `says:${canonical({ text, kind, key, value, relation, untrusted, expires: end(expiresAt) })}`;
   const details = canonical({ ...rest, derivedFrom });
   return details === "{}" ? [statement] : [statement, statement + details];
@@ -35,10 +36,12 @@ export function sayings(content: Content, { derivedFrom }: Origin, expiresAt?: s
 
 /** Every label of a version, but for its key's. */
 export function labelsOf(content: Content, origin: Origin, expiresAt?: string): string[] {
+  const document = content.metadata?.document;
   return [
     ...(content.key === undefined ? sayings(content, origin, expiresAt) : []),
     ...(origin.session === undefined ? [] : [label.session(origin.session)]),
     ...(content.relation ? [content.relation.subject, content.relation.object].map(spellingOf).map(label.entity) : []),
+    ...(content.kind === "knowledge" && typeof document === "string" ? [label.document(document)] : []),
     ...(origin.derivedFrom ?? []).map(label.derivedFrom),
   ];
 }

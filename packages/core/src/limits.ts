@@ -3,6 +3,7 @@ export const limits = {
   /** A space, key, session, speaker, tag, actor or other name. */
   nameLength: 256,
   textLength: 100_000,
+  documentLength: 1_000_000,
   queryLength: 16_000,
   /** A reason, or a source's reference. */
   noteLength: 2_000,
@@ -16,6 +17,7 @@ export const limits = {
   /** Memories in one page of a list. */
   page: 10_000,
   spacesPerRecall: 64,
+  retentionRules: 100,
   graphDepth: 10,
   profileLength: 1_000_000,
   contextTokens: 200_000,

@@ -114,6 +114,10 @@ export const memory = content.extend({
 });
 export type Memory = z.output<typeof memory>;
 
+export function isUntrusted({ source }: Pick<Content, "source">): boolean {
+  return source?.trust === "untrusted";
+}
+
 /** The text of a memory that was given none. */
 export function describe({ key, value, relation }: Partial<Content>): string {
   if (relation) return `${relation.subject} ${relation.predicate.replaceAll("_", " ")} ${relation.object}`;

@@ -1,41 +1,15 @@
 import { z } from "zod";
+import { asOf, type Declaration, limit, scope, validAt, write, writeOne } from "./declaration.ts";
 import { fraction, hash, listOf, name, revision, spaceName, text } from "./fields.ts";
 import { filter } from "./filter.ts";
-import type { Role } from "./grant.ts";
+import { lifeCycle, storeLifeCycle } from "./life-cycle.ts";
 import { limits } from "./limits.ts";
 import { draft, ids, memory, message, patch } from "./memory.ts";
 import { weights } from "./rank.ts";
 import * as results from "./results.ts";
-import { point, time } from "./time.ts";
+import { point } from "./time.ts";
 
 // Every operation is declared here once. Each way into Annalist validates with these schemas and takes its types from them.
-
-export interface Declaration {
-  /** The least role that a token needs. */
-  role: Role;
-  summary: string;
-  input: z.ZodObject;
-  output: z.ZodType;
-}
-
-export function isWrite(input: Declaration["input"]): boolean {
-  return "idempotencyKey" in input.shape;
-}
-
-const write = z.strictObject({
-  idempotencyKey: name.optional().describe("Repeating it returns the first result and writes nothing."),
-  actor: name.optional().describe("Who is writing. It stays in the log after erasure."),
-  reason: text(limits.noteLength).optional().describe("Why, for the history."),
-  expectedRevision: revision.optional().describe("Refuse the write unless the space is at this revision."),
-});
-const writeOne = write.extend({
-  expectedVersion: z.int().min(1).optional().describe("Refuse the write unless the memory is at this version."),
-});
-export type WriteOptions = z.output<typeof writeOne>;
-
-const asOf = point.optional().describe("Recorded time: answer from what had been written by this revision or time.");
-const validAt = time.optional().describe("World time: answer with what was true then.");
-const limit = z.int().min(1).max(limits.batch);
 
 const subject = z.strictObject({ id: name.optional(), key: name.optional(), asOf });
 const namesOne = ({ id, key }: z.output<typeof subject>): boolean => (id === undefined) !== (key === undefined);
@@ -194,13 +168,10 @@ export const operations = {
     summary: "Check the hash chain.",
     input: z.strictObject({ head: hash.optional(), asOf }),
     output: results.verification,
+    job: true,
   },
+  ...lifeCycle,
 } satisfies Record<string, Declaration>;
-
-const scope = z.strictObject({
-  prefix: spaceName.optional().describe("Only this space and those under it."),
-  space: spaceName.optional().describe("Only this space."),
-});
 
 /** The operations on a whole store. */
 export const storeOperations = {
@@ -233,19 +204,23 @@ export const storeOperations = {
     summary: "Wait until all that was written is indexed.",
     input: scope,
     output: results.status,
+    job: true,
   },
   rebuild: {
     role: "admin",
     summary: "Build the read models anew from the log.",
     input: scope,
     output: results.status,
+    job: true,
   },
   verify: {
     role: "read",
     summary: "Check the hash chain of each space.",
     input: scope,
     output: results.verifications,
+    job: true,
   },
+  ...storeLifeCycle,
 } satisfies Record<string, Declaration>;
 
 export const eventsInput = z

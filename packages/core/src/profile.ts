@@ -1,10 +1,16 @@
+import { limits } from "./limits.ts";
 import type { Content } from "./memory.ts";
 
 const SUMMARY = "summary:";
 
 /** The key under which a session's summary is kept. */
 export function summaryKey(session: string): string {
-  return SUMMARY + session;
+  return (SUMMARY + session).slice(0, limits.nameLength).toWellFormed();
+}
+
+/** Whether it is a standing fact or procedure, as opposed to a turn, a document, a summary or a checkpoint. */
+export function isFact({ kind, key }: Pick<Content, "kind" | "key">): boolean {
+  return (kind === "semantic" || kind === "procedural") && !key?.startsWith(SUMMARY);
 }
 
 /**
@@ -13,7 +19,7 @@ export function summaryKey(session: string): string {
  */
 export function priorityOf({ kind, key, pinned, importance = 0.5, source }: Content): number | undefined {
   if (kind === "state" || source?.trust === "untrusted") return undefined;
-  if (!pinned && (kind === "episodic" || kind === "knowledge" || key?.startsWith(SUMMARY))) return undefined;
+  if (!pinned && !isFact({ kind, key })) return undefined;
   const tier = pinned ? 3 : kind === "procedural" ? 2 : key === undefined ? 0 : 1;
   return 2 * tier + importance;
 }

@@ -17,6 +17,8 @@ export type {
   MemoryInput,
   MessageInput,
   PatchInput,
+  Proposal,
+  RetentionRule,
   Snapshot,
   Space,
   Status,

@@ -9,11 +9,17 @@ const place = {
   recordedAt: instant,
 };
 
+export const redacted = z
+  .array(z.string())
+  .optional()
+  .describe("The kinds of secret that were taken out, if any were.");
+
 export const written = z.object({
   id: z.string(),
   version: z.int(),
   ...place,
   outcome: z.enum(["created", "superseded", "unchanged", "revised", "forgotten", "reinstated"]),
+  redacted,
 });
 export type Written = z.output<typeof written>;
 
@@ -134,6 +140,14 @@ export const status = z.object({
   ),
 });
 export type Status = z.output<typeof status>;
+
+export const proposal = z.object({
+  type: z.enum(["duplicate", "contradiction"]),
+  why: z.string(),
+  memories: z.array(memory),
+  keep: z.string().describe("The id of the one that a merge would go by."),
+});
+export type Proposal = z.output<typeof proposal>;
 
 export const imported = z.object({
   spaces: z.int(),

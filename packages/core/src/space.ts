@@ -1,6 +1,7 @@
 import { parse } from "./errors.ts";
 import type { MemoryEvent } from "./event.ts";
 import { spaceName } from "./fields.ts";
+import type { Json } from "./json.ts";
 import type { Memory, MemoryInput, MessageInput, PatchInput } from "./memory.ts";
 import type {
   EventsOptions,
@@ -149,6 +150,73 @@ export class Space {
   /** Each time that a memory was returned by a traced read, and each time that it was marked as used. */
   usage(id: string, options?: Options<"usage", "id">): Promise<Output<"usage">> {
     return this.#call("usage", { ...options, id });
+  }
+
+  /** A session's last turns, oldest first: up to `limit` of them, and no more than fit `maxTokens`. */
+  turns(session: string, options?: Options<"turns", "session">): Promise<Output<"turns">> {
+    return this.#call("turns", { ...options, session });
+  }
+
+  /** The sessions that have turns, the most recently active first. */
+  sessions(options: Options<"sessions"> = {}): Promise<Output<"sessions">> {
+    return this.#call("sessions", options);
+  }
+
+  /**
+   * Saves an exact value under a key. Each change raises its version, and `expectedVersion: 0` means that there is none yet.
+   *
+   * @example
+   * await ana.saveCheckpoint("booking", { step: 2 }, { expectedVersion: loaded?.version ?? 0 });
+   */
+  saveCheckpoint(key: string, value: Json, options?: Options<"saveCheckpoint", "key" | "value">): Promise<Written> {
+    return this.#call("saveCheckpoint", { ...options, key, value });
+  }
+
+  /** The checkpoint under a key, with its `value` and `version`. */
+  async loadCheckpoint(key: string, options?: Pick<Options<"get">, "asOf">): Promise<Memory | undefined> {
+    const memory = await this.get({ key }, options);
+    return memory?.kind === "state" ? memory : undefined;
+  }
+
+  /** Stores a document as chunks that follow its headings. Under a name already used, it writes only what changed. */
+  addDocument(
+    document: Omit<Input<"addDocument">, "actor" | "reason">,
+    options?: Pick<Input<"addDocument">, "actor" | "reason">,
+  ): Promise<Output<"addDocument">> {
+    return this.#call("addDocument", { ...options, ...document });
+  }
+
+  /** Has the language model draw facts from the turns that it has not read yet. */
+  extract(options: Options<"extract"> = {}): Promise<Output<"extract">> {
+    return this.#call("extract", options);
+  }
+
+  /** Summarises all but the last turns of each session, the older ones more coarsely. The turns stay. */
+  compress(options: Options<"compress"> = {}): Promise<Output<"compress">> {
+    return this.#call("compress", options);
+  }
+
+  /** Finds facts that seem to repeat or contradict one another. It changes nothing: `merge` applies a proposal. */
+  consolidate(options: Options<"consolidate"> = {}): Promise<Output<"consolidate">> {
+    return this.#call("consolidate", options);
+  }
+
+  /** Replaces memories with one that says what `keep` does, or `text`. It is refused if any has changed since it was read. */
+  merge(
+    proposal: { memories: { id: string; version: number }[]; keep: string; text?: string },
+    options?: Options<"merge", "memories" | "keep" | "text">,
+  ): Promise<Written> {
+    return this.#call("merge", {
+      ...options,
+      memories: proposal?.memories,
+      keep: proposal?.keep,
+      text: proposal?.text,
+    });
+  }
+
+  /** Makes the present equal to an earlier point, by appending events that undo the later ones. What was erased stays so. */
+  rollback(options: Options<"rollback">): Promise<Output<"rollback">> {
+    return this.#call("rollback", options);
   }
 
   /** Checks every event against the hash chain. Damage is reported in the result, not thrown. */

@@ -53,6 +53,11 @@ export class Store {
     return this.#backend.callStore("rebuild", options);
   }
 
+  /** Forgets or erases what the retention rules select: those given, or else the store's own. */
+  retain(options: StoreInput<"retain"> = {}): Promise<StoreOutput<"retain">> {
+    return this.#backend.callStore("retain", options);
+  }
+
   /** Verifies every space. Damage is reported in the result, not thrown. */
   verify(options: StoreInput<"verify"> = {}): Promise<Verifications> {
     return this.#backend.callStore("verify", options);

@@ -16,6 +16,12 @@ import {
   type StoreRequest,
   storeOperations,
 } from "@annalist/core";
+import { compress } from "./jobs/compress.ts";
+import { consolidate } from "./jobs/consolidate.ts";
+import { addDocument } from "./jobs/documents.ts";
+import { extract } from "./jobs/extract.ts";
+import { rollback } from "./jobs/rollback.ts";
+import type { Workshop } from "./jobs/workshop.ts";
 import type { Ports } from "./ports.ts";
 import { Projectors } from "./project/projectors.ts";
 import { trace, usage } from "./read/audit.ts";
@@ -27,6 +33,7 @@ import { history } from "./read/history.ts";
 import { get, list } from "./read/memories.ts";
 import { profile } from "./read/profile.ts";
 import { recall } from "./read/recall.ts";
+import { sessions, turns } from "./read/sessions.ts";
 import type { Reader } from "./read/snapshot.ts";
 import { verify } from "./read/verify.ts";
 import { type Sees, upkeep } from "./upkeep.ts";
@@ -46,6 +53,7 @@ export interface Settings {
 /** Carries the declared operations out on a set of ports, which it owns from here on. */
 export class Engine implements Backend {
   readonly reader: Reader;
+  readonly workshop: Workshop;
   /** Told how many events each append of this process held. */
   onAppend?: (events: number) => void;
   readonly #handlers: Handlers;
@@ -67,12 +75,14 @@ export class Engine implements Backend {
     const reader = { ...ports, ...settings, projectors, closing };
     this.reader = reader;
     const writer = new Writer(ports, projectors);
+    const workshop = { ...reader, writer };
+    this.workshop = workshop;
     const recallFrom = (spaces: string[], request: Request<"recall">): Promise<Output<"recall">> =>
-      traced(writer, spaces, request, (...given) => recall(reader, ...given));
+      traced(writer, ports.secrets, spaces, request, (...given) => recall(reader, ...given));
     const contextFrom = (spaces: string[], request: Request<"context">): Promise<Output<"context">> =>
-      traced(writer, spaces, request, (...given) => context(reader, ...given));
+      traced(writer, ports.secrets, spaces, request, (...given) => context(reader, ...given));
     this.#handlers = {
-      ...commands(writer, projectors),
+      ...commands(writer, reader),
       get: (space, request) => get(reader, space, request),
       list: (space, request) => list(reader, space, request),
       history: (space, request) => history(reader, space, request),
@@ -84,12 +94,19 @@ export class Engine implements Backend {
       trace: (space, request) => trace(reader, space, request),
       usage: (space, request) => usage(reader, space, request),
       verify: (space, request) => verify(ports, space, request),
+      turns: (space, request) => turns(reader, space, request),
+      sessions: (space, request) => sessions(reader, space, request),
+      consolidate: (space, request) => consolidate(reader, space, request),
+      addDocument: (space, request) => addDocument(workshop, space, request),
+      extract: (space, request) => extract(workshop, space, request),
+      compress: (space, request) => compress(workshop, space, request),
+      rollback: (space, request) => rollback(workshop, space, request),
     };
 
     this.#storeHandlers = {
       recall: ({ spaces, ...request }) => recallFrom(spaces, request),
       context: ({ spaces, ...request }) => contextFrom(spaces, request),
-      ...upkeep(reader),
+      ...upkeep(workshop),
     };
   }
 

@@ -1,5 +1,6 @@
 export { eventAt, readPages } from "./chain.ts";
 export { Engine } from "./engine.ts";
+export { type JobName, jobNames, runJobs } from "./jobs/schedule.ts";
 export { Patience } from "./patience.ts";
 export * from "./ports.ts";
 export { Lanes } from "./project/lanes.ts";

@@ -1,4 +1,16 @@
-import type { ClearEvent, Entry, Findings, Grant, Moment, Scope, Search, Span, Version } from "@annalist/core";
+import type {
+  ClearEvent,
+  Entry,
+  Findings,
+  Grant,
+  Moment,
+  Rule,
+  Scope,
+  Search,
+  Secrets,
+  Span,
+  Version,
+} from "@annalist/core";
 
 // Everything the engine needs from outside. test/contracts holds each adapter to what is promised here.
 
@@ -175,6 +187,9 @@ export interface WriteLock {
 
 export type Topic = "commands" | "outcomes" | "dead-letters" | "events";
 
+/** What only one worker does at a time. */
+export type Office = "relay" | "jobs";
+
 export interface Message {
   key?: string;
   value: Uint8Array;
@@ -195,8 +210,8 @@ export interface Bus {
    * it has finished with, and is given the rest again.
    */
   consume(topic: Topic, handle: (messages: Delivery[]) => Promise<number>, signal: AbortSignal): Promise<void>;
-  /** Stands for election, and runs `work` for each term that this process wins. Each term starts from the last `save`. */
-  lead(work: (term: Term) => Promise<void>, signal: AbortSignal): Promise<void>;
+  /** Stands for an office, and runs `work` for each term that this process wins. Each term starts from the last `save`. */
+  lead(office: Office, work: (term: Term) => Promise<void>, signal: AbortSignal): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -204,6 +219,19 @@ export interface Term {
   position?: string;
   save(position: string): Promise<void>;
   signal: AbortSignal;
+}
+
+export interface ChatMessage {
+  role: "system" | "user" | "assistant";
+  content: string;
+}
+
+/** A chat model, for extraction and summaries. Nothing else calls it, and replay never does. */
+export interface LanguageModel {
+  /** Recorded with what it writes. */
+  id: string;
+  /** `schema` is the JSON Schema that the reply should follow. Throw `unavailable` if no request would succeed just now. */
+  complete(messages: ChatMessage[], options: { schema?: object; signal: AbortSignal }): Promise<string>;
 }
 
 export interface Progress {
@@ -227,6 +255,9 @@ export interface Ports extends Storage {
   attended?: boolean;
   embedder?: Embedder;
   reranker?: Reranker;
+  chat?: LanguageModel;
+  secrets?: Secrets;
+  retention?: Rule[];
   tokenCounter(): Promise<(text: string) => number>;
   /** Milliseconds since the epoch. */
   clock(): number;

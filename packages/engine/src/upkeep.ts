@@ -1,15 +1,18 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import { isWithin, type Status, type StoreOutput, type StoreRequest } from "@annalist/core";
-import type { Reader } from "./read/snapshot.ts";
+import { AnnalistError, isWithin, type Status, type StoreOutput, type StoreRequest } from "@annalist/core";
+import { retain } from "./jobs/retain.ts";
+import type { Workshop } from "./jobs/workshop.ts";
 import { verify } from "./read/verify.ts";
 
-type Name = "spaces" | "status" | "catchUp" | "rebuild" | "verify";
-type Selection = StoreRequest<Name>;
+type Name = "spaces" | "status" | "catchUp" | "rebuild" | "verify" | "retain";
+type Selection = StoreRequest<"spaces">;
 /** Whether the caller may know of a space. */
 export type Sees = (space: string) => boolean;
 
 /** The operations that go through a store's spaces, one after another and by name. */
-export function upkeep(reader: Reader): { [N in Name]: (selection: Selection, sees: Sees) => Promise<StoreOutput<N>> } {
+export function upkeep(reader: Workshop): {
+  [N in Name]: (request: StoreRequest<N>, sees: Sees) => Promise<StoreOutput<N>>;
+} {
   const { log, memories, projectors, embedder } = reader;
   const logged = async (selection: Selection, sees: Sees): Promise<string[]> =>
     select(await log.spaces(), selection, sees);
@@ -38,6 +41,11 @@ export function upkeep(reader: Reader): { [N in Name]: (selection: Selection, se
     async rebuild(selection, sees) {
       await each(await known(selection, sees), (space) => projectors.rebuild(space));
       return status(selection, sees);
+    },
+    async retain({ rules = reader.retention, ...request }, sees) {
+      if (!rules) throw new AnnalistError("invalid", "rules: give some, since the store has none of its own");
+      const spaces = await each(await logged(request, sees), (space) => retain(reader, space, { ...request, rules }));
+      return { dryRun: request.dryRun, spaces: spaces.filter((it) => it.forgotten.length + it.erased.length > 0) };
     },
     async verify(selection, sees) {
       const spaces = await each(await known(selection, sees), (space) => verify(reader, space, {}));

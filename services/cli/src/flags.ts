@@ -23,12 +23,20 @@ export const AS_OF = ["--as-of <revision|time>", "answer from what had been writ
 export const VALID_AT = ["--valid-at <time>", "answer with what was true then"] as const;
 export const PREFIX = ["--prefix <space>", "only this space and those under it"] as const;
 
+export const EXPECTED_REVISION = [
+  "--expected-revision <n>",
+  "refuse unless the space is at this revision",
+  number,
+] as const;
+
+export function jobFlags(command: Command): Command {
+  return command.option("--actor <name>", "who is writing").option("--reason <text>", "why, for the history");
+}
+
 export function writeFlags(command: Command): Command {
-  return command
-    .option("--actor <name>", "who is writing")
-    .option("--reason <text>", "why, for the history")
+  return jobFlags(command)
     .option("--idempotency-key <key>", "makes a retry return the first result")
-    .option("--expected-revision <n>", "refuse unless the space is at this revision", number);
+    .option(...EXPECTED_REVISION);
 }
 
 export function changeFlags(command: Command): Command {

@@ -2,9 +2,11 @@
 import { AnnalistError, type ErrorCode } from "@annalist/library";
 import { Command, CommanderError } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
+import { addJobCommands } from "./job-commands.ts";
 import { addReadCommands } from "./read-commands.ts";
 import { addRecallCommands } from "./recall-commands.ts";
 import { addServiceCommands } from "./service-commands.ts";
+import { addSessionCommands } from "./session-commands.ts";
 import { addStoreCommands } from "./store-commands.ts";
 import { inert, note } from "./terminal.ts";
 import { addWriteCommands } from "./write-commands.ts";
@@ -39,6 +41,8 @@ Put -- before a text that starts with a dash.`,
 addWriteCommands(program);
 addRecallCommands(program);
 addReadCommands(program);
+addSessionCommands(program);
+addJobCommands(program);
 addStoreCommands(program);
 addServiceCommands(program);
 

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { AnnalistError } from "@annalist/library";
-import { Access, busFromEnvironment, Tokens } from "@annalist/library/internal";
+import { Access, busFromEnvironment, chooseSchedule, runJobs, Tokens } from "@annalist/library/internal";
 import type { Worker } from "@annalist/worker";
 import type { Command } from "commander";
 import { number, repeated } from "./flags.ts";
@@ -25,7 +25,10 @@ export function addServiceCommands(program: Command): void {
           onWarning: (message) => log({ level: "warn", message }),
           onProgress() {},
         });
+        const schedule = chooseSchedule();
         const server = await startServer(engine, flags, { version, log });
+        // In a cluster the jobs are the workers'.
+        if (!engine.reader.attended) void runJobs(engine, schedule, engine.reader.closing);
         const signalled = firstSignal();
         try {
           const admin = await new Tokens(engine.reader)
@@ -50,7 +53,11 @@ export function addServiceCommands(program: Command): void {
     "worker",
     "worker --role projectors",
   )
-    .option("--role <role>", "relay, commands or projectors; repeat for more (default: all that it can)", repeated)
+    .option(
+      "--role <role>",
+      "relay, commands, projectors or jobs; repeat for more (default: all that it can)",
+      repeated,
+    )
     .option("--health-port <n>", "answer health checks on this port of 127.0.0.1", number)
     .action(
       action(async ({ engine: open, show, flags: { role, healthPort } }) => {

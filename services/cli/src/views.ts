@@ -29,9 +29,13 @@ export function memoryFields(memory: Memory): string[] {
   );
 }
 
-export function writtenLines({ outcome, id, version, revision }: Written): string[] {
+export function writtenLines({ outcome, id, version, revision, redacted }: Written): string[] {
   const what = outcome === "superseded" ? `created ${id} in place of an earlier memory` : `${outcome} ${id}`;
-  return [`${what} (version ${version}, revision ${revision})`];
+  return [`${what} (version ${version}, revision ${revision})`, ...redactedLines(redacted)];
+}
+
+export function redactedLines(kinds: string[] | undefined): string[] {
+  return kinds ? [`redacted: ${kinds.join(", ")}`] : [];
 }
 
 function attribution(actor: string | undefined, reason: string | undefined): string {

@@ -5,11 +5,15 @@ import type { Bus, Engine } from "@annalist/library/internal";
  * an event may be repeated but is never skipped, and never first seen before an earlier one of its space.
  */
 export function relay({ reader: { log } }: Engine, bus: Bus, signal: AbortSignal): Promise<void> {
-  return bus.lead(async (term) => {
-    for await (const { events, position } of log.follow(term.position, term.signal)) {
-      const messages = events.map((event) => ({ key: event.space, value: Buffer.from(JSON.stringify(event)) }));
-      await bus.publish("events", messages);
-      await term.save(position);
-    }
-  }, signal);
+  return bus.lead(
+    "relay",
+    async (term) => {
+      for await (const { events, position } of log.follow(term.position, term.signal)) {
+        const messages = events.map((event) => ({ key: event.space, value: Buffer.from(JSON.stringify(event)) }));
+        await bus.publish("events", messages);
+        await term.save(position);
+      }
+    },
+    signal,
+  );
 }

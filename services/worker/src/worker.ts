@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { AnnalistError, messageOf, parse } from "@annalist/core";
-import type { Bus, Engine } from "@annalist/library/internal";
+import { type Bus, chooseSchedule, type Engine, runJobs } from "@annalist/library/internal";
 import { z } from "zod";
 import { applyCommands } from "./commands.ts";
 import { projectFromBus, projectFromLog } from "./projectors.ts";
 import { relay } from "./relay.ts";
 
-const role = z.enum(["relay", "commands", "projectors"]);
+const role = z.enum(["relay", "commands", "projectors", "jobs"]);
 type Role = z.output<typeof role>;
 
 /** The pause after a failure doubles from the first of these to the second. */
@@ -31,13 +31,15 @@ export function startWorker(
 ): Worker {
   const stopping = new AbortController();
   const { signal } = stopping;
+  const schedule = chooseSchedule();
   const duties: Partial<Record<Role, () => Promise<void>>> = bus
     ? {
         relay: () => relay(engine, bus, signal),
         commands: () => applyCommands(engine, bus, signal),
         projectors: () => projectFromBus(engine, bus, signal),
+        jobs: () => bus.lead("jobs", (term) => runJobs(engine, schedule, term.signal), signal),
       }
-    : { projectors: () => projectFromLog(engine, signal) };
+    : { projectors: () => projectFromLog(engine, signal), jobs: () => runJobs(engine, schedule, signal) };
   const roles = [...new Set(named ?? Object.keys(duties))].map((name) => parse(role, name, "role"));
   const idle = roles.find((name) => !duties[name]);
   if (idle) throw new AnnalistError("invalid", `role: ${idle} needs Kafka; set ANNALIST_KAFKA_BROKERS`);

@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import type { ConnectionOptions } from "node:tls";
-import { topicName } from "@annalist/core";
+import { inRuns, topicName } from "@annalist/core";
 import type { Bus, Delivery } from "@annalist/engine";
 import kafkajs, { type Consumer, type EachBatchPayload, type KafkaMessage, type SASLOptions } from "kafkajs";
-import { blaming, inRuns, TIMEOUT_MS } from "../remote/server.ts";
-import { createTopics, ELECTION } from "./topics.ts";
+import { blaming, TIMEOUT_MS } from "../remote/server.ts";
+import { createTopics } from "./topics.ts";
 
 export interface KafkaSettings {
   brokers: string[];
@@ -102,11 +102,11 @@ export async function openKafka(settings: KafkaSettings): Promise<Bus> {
         }),
       ),
 
-    lead(work, signal) {
-      const topic = topicName(namespace, ELECTION);
+    lead(office, work, signal) {
+      const topic = topicName(namespace, office);
       let term = new AbortController();
       let leading: Promise<void> = Promise.resolve();
-      // The topic has one partition and no messages. Whoever is assigned it leads, and the position is the note on its offset.
+      // The position is kept as the note on the offset of the office's one partition.
       const serve = async (consumer: Consumer, signal: AbortSignal): Promise<void> => {
         const [saved] = await admin.fetchOffsets({ groupId: topic, topics: [topic] });
         const save = (metadata: string): Promise<void> =>

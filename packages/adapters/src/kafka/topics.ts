@@ -1,20 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { topicName } from "@annalist/core";
-import type { Topic } from "@annalist/engine";
+import type { Office, Topic } from "@annalist/engine";
 import type { Admin } from "kafkajs";
 import { TIMEOUT_MS } from "../remote/server.ts";
 
-export const ELECTION = "relay";
+/** Each has a topic with one partition and no messages. Whoever is assigned the partition holds the office. */
+const OFFICES: Office[] = ["relay", "jobs"];
 
 /** One event may list 2 MB of ids, and a dead letter is a whole command with its reason. */
 const LARGE = { "max.message.bytes": String(4 * 2 ** 20) };
-const TOPICS: Record<Topic | typeof ELECTION, Record<string, string>> = {
+const TOPICS: Record<Topic, Record<string, string>> = {
   // kafkajs reads no other codec, so the broker converts whatever a producer sends.
   commands: { "compression.type": "gzip" },
   outcomes: {},
   "dead-letters": LARGE,
   events: LARGE,
-  [ELECTION]: {},
 };
 
 /** Creates those that are missing, with the broker's default replication, and waits until the broker lists them. */
@@ -22,11 +22,14 @@ export async function createTopics(
   admin: Admin,
   { namespace, partitions }: { namespace: string; partitions: number },
 ): Promise<void> {
-  const wanted = Object.entries(TOPICS).map(([name, config]) => ({
-    topic: topicName(namespace, name),
-    numPartitions: name === ELECTION ? 1 : partitions,
-    configEntries: Object.entries(config).map(([name, value]) => ({ name, value })),
-  }));
+  const wanted = [
+    ...Object.entries(TOPICS).map(([name, config]) => ({
+      topic: topicName(namespace, name),
+      numPartitions: partitions,
+      configEntries: Object.entries(config).map(([name, value]) => ({ name, value })),
+    })),
+    ...OFFICES.map((name) => ({ topic: topicName(namespace, name), numPartitions: 1 })),
+  ];
   for (const deadline = Date.now() + TIMEOUT_MS; Date.now() < deadline; await sleep(100)) {
     const present = await admin.listTopics();
     const topics = wanted.filter(({ topic }) => !present.includes(topic));

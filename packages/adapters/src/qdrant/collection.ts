@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
-import { byteLength, messageOf } from "@annalist/core";
+import { byteLength, inRuns, messageOf } from "@annalist/core";
 import { QdrantClient, type Schemas } from "@qdrant/js-client-rest";
-import { blaming, inRuns, prepared, TIMEOUT_MS } from "../remote/server.ts";
+import { blaming, prepared, TIMEOUT_MS } from "../remote/server.ts";
 import { type Model, variantOf } from "../stored.ts";
 import type { Condition } from "./filters.ts";
 import { INDEXES, LAYOUT } from "./points.ts";

@@ -3,12 +3,12 @@ import {
   type Candidate,
   dot,
   type Findings,
+  inRuns,
   normOf,
   type Search,
   type Statistics,
   surroundings,
 } from "@annalist/core";
-import { inRuns } from "../remote/server.ts";
 import { best, type Measure, SCORED } from "./best.ts";
 import type { Collection } from "./collection.ts";
 import { anyOf, type Condition, is, visibleIn, within } from "./filters.ts";
@@ -78,7 +78,7 @@ export async function find(
 
 async function countHolding(collection: Collection, visible: Condition[], terms: string[]): Promise<number[]> {
   const counts: number[] = [];
-  for (const run of inRuns(terms, COUNTS, () => 1)) {
+  for (const run of inRuns(terms, COUNTS)) {
     counts.push(...(await Promise.all(run.map((term) => collection.count([...visible, is("entry.terms", term)])))));
   }
   return counts;

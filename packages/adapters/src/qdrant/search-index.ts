@@ -1,8 +1,8 @@
-import { byteLength } from "@annalist/core";
+import { byteLength, inRuns } from "@annalist/core";
 import type { Embedding, KeyStore, SearchChange, SearchIndex } from "@annalist/engine";
 import type { Schemas } from "@qdrant/js-client-rest";
 import { Generations } from "../remote/generations.ts";
-import { inRuns, uuidOf } from "../remote/server.ts";
+import { uuidOf } from "../remote/server.ts";
 import { Collection, type Operation, type QdrantSettings, REQUEST_BYTES } from "./collection.ts";
 import { anyOf, type Condition, is, ownedBy, visibleIn, within } from "./filters.ts";
 import { find } from "./find.ts";

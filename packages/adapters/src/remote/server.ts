@@ -29,21 +29,6 @@ export function prepared(setUp: () => Promise<unknown>): { ready(): Promise<unkn
   return { ready, forget };
 }
 
-/** Splits items, in order, into runs whose sizes add up to no more than `limit`. A larger item goes alone. */
-export function* inRuns<T>(items: T[], limit: number, sizeOf: (item: T) => number): Generator<T[]> {
-  let [run, total] = [[] as T[], 0];
-  for (const item of items) {
-    const size = sizeOf(item);
-    if (run.length > 0 && total + size > limit) {
-      yield run;
-      [run, total] = [[], 0];
-    }
-    run.push(item);
-    total += size;
-  }
-  if (run.length > 0) yield run;
-}
-
 /** An id in the form of a UUID that is always the same for the same parts. */
 export function uuidOf(...parts: (string | number)[]): string {
   return hash("sha256", parts.join("\n")).replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, "$1-$2-$3-$4-$5");

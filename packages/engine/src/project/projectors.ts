@@ -33,8 +33,14 @@ export class Projectors {
     this.#woken.set(space, setTimeout(() => this.#rise(space), GATHER_MS).unref());
   }
 
+  /** All but the embeddings. */
+  async index(space: string): Promise<void> {
+    await this.memories(space);
+    await this.search(space);
+  }
+
   async all(space: string): Promise<void> {
-    await this.#index(space);
+    await this.index(space);
     await this.#optional(this.embeddings(space));
   }
 
@@ -73,14 +79,9 @@ export class Projectors {
   #rise(space: string): void {
     clearTimeout(this.#woken.get(space));
     this.#woken.delete(space);
-    const indexing = this.#index(space).finally(() => this.#indexing.delete(indexing));
+    const indexing = this.index(space).finally(() => this.#indexing.delete(indexing));
     this.#indexing.add(indexing);
     void this.#optional(indexing.then(() => (this.#closing.aborted ? undefined : this.embeddings(space))));
-  }
-
-  async #index(space: string): Promise<void> {
-    await this.memories(space);
-    await this.search(space);
   }
 
   #fillMemories(space: string, model: MemoryModel): Promise<Head> {

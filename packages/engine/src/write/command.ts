@@ -28,6 +28,8 @@ import { openEvents } from "../seal.ts";
 export interface Command {
   steps: Step[];
   options: WriteOptions;
+  /** Gives the steps in place of those above, once the revision that they will be decided at is known. */
+  plan?: (revision: number) => Promise<Step[]>;
 }
 
 /** What one step came to. */
@@ -61,7 +63,7 @@ export function decideCommand(
   const recorded: (Decision & { step: Step })[] = [];
   let place: Place = { revision: head.revision, recordedAt: head.recordedAt };
   for (const step of steps) {
-    if (expectedVersion !== undefined) checkVersion(state, step, expectedVersion);
+    if (expectedVersion !== undefined) checkVersion(state, step, expectedVersion, now);
     const decision = decide(state, step, { now, newId: newId(now) });
     // Erasing a space that has no events must not be what creates it.
     const idle = isReceipt(decision) || (decision.fact.type === "cleared" && head.revision === 0);
@@ -121,6 +123,9 @@ export async function firstOutcomes(
 /** The events that a step can come to. Once content is erased, this is all that a retry can be compared by. */
 const RECORDS: Record<Step["type"], Fact["type"][]> = {
   remember: ["remembered", "confirmed"],
+  merge: ["remembered"],
+  checkpoint: ["remembered", "revised", "confirmed"],
+  restore: ["revised", "forgotten", "reinstated", "confirmed"],
   revise: ["revised", "confirmed"],
   forget: ["forgotten", "confirmed"],
   reinstate: ["reinstated", "confirmed"],

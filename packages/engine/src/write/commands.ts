@@ -1,42 +1,80 @@
-import type { Draft, Erasure, Output, Request, Step, WriteOptions, Written } from "@annalist/core";
-import type { Projectors } from "../project/projectors.ts";
+import {
+  type CommandName,
+  compact,
+  type Draft,
+  type Erasure,
+  type Output,
+  type Request,
+  type Screened,
+  type Step,
+  screen,
+  type WriteOptions,
+  type Written,
+} from "@annalist/core";
+import type { Reader } from "../read/snapshot.ts";
 import type { Outcome } from "./command.ts";
 import type { Writer } from "./writer.ts";
 
-type Write =
-  "remember" | "rememberMany" | "observe" | "revise" | "forget" | "reinstate" | "erase" | "eraseAll" | "markUsed";
-type Commands = { [Name in Write]: (space: string, request: Request<Name>) => Promise<Output<Name>> };
+type Commands = { [Name in CommandName]: (space: string, request: Request<Name>) => Promise<Output<Name>> };
 
 /** Each write operation as steps for the writer, and their outcomes as its result. */
-export function commands(writer: Writer, projectors: Projectors): Commands {
+export function commands(writer: Writer, { projectors, secrets }: Reader): Commands {
   const one = async (space: string, step: Step, options: WriteOptions): Promise<Outcome> =>
     (await writer.submit(space, { steps: [step], options })).outcomes[0] as Outcome;
 
-  const many = async (space: string, drafts: Draft[], options: WriteOptions): Promise<Output<"rememberMany">> => {
-    const steps = drafts.map((draft): Step => ({ type: "remember", draft }));
+  /** For a step that brings content. `given` has the names that the caller used, for a refusal to cite. */
+  const screened = async <T>(
+    space: string,
+    given: T,
+    stepOf: (given: T) => Step,
+    options: WriteOptions,
+  ): Promise<Written> => {
+    const { value, redacted } = screen(secrets, given, "refuse");
+    return compact({ ...written(await one(space, stepOf(value), options)), redacted });
+  };
+
+  const many = async (
+    space: string,
+    drafts: Screened<Draft>[],
+    options: WriteOptions,
+  ): Promise<Output<"rememberMany">> => {
+    const steps = drafts.map(({ value: draft }): Step => ({ type: "remember", draft }));
     const { outcomes, revision } = await writer.submit(space, { steps, options });
-    return { results: outcomes.map(written), revision };
+    const results = outcomes.map((it, index) => compact({ ...written(it), redacted: drafts[index]?.redacted }));
+    return { results, revision };
   };
 
   const erase = async (space: string, step: Step, options: WriteOptions): Promise<Erasure> => {
     const outcome = await one(space, step, options);
     // Projecting the event is what destroys the keys, so an erasure cut short here is finished by the next catch-up.
-    await projectors.memories(space);
-    await projectors.search(space);
+    await projectors.index(space);
     const erased = outcome.type === "erased" ? outcome.ids.length : outcome.type === "cleared" ? outcome.count : 0;
     return { erased, revision: outcome.revision, recordedAt: outcome.recordedAt };
   };
 
   return {
-    remember: (space, { memory, ...options }) => one(space, { type: "remember", draft: memory }, options).then(written),
-    rememberMany: (space, { memories, ...options }) => many(space, memories, options),
+    remember: (space, { memory, ...options }) =>
+      screened(space, { memory }, ({ memory: draft }) => ({ type: "remember", draft }), options),
+    rememberMany: (space, { memories, ...options }) =>
+      many(
+        space,
+        memories.map((memory, index) => screen(secrets, memory, "refuse", `memories.${index}`)),
+        options,
+      ),
     observe: (space, { session, messages, ...options }) =>
       many(
         space,
-        messages.map(({ at, ...turn }) => ({ ...turn, kind: "episodic", session, validFrom: at })),
+        messages.map(({ at, ...turn }) =>
+          screen(secrets, { ...turn, kind: "episodic", session, validFrom: at }, "redact"),
+        ),
         options,
       ),
-    revise: (space, { id, patch, ...options }) => one(space, { type: "revise", id, patch }, options).then(written),
+    revise: (space, { id, patch, ...options }) =>
+      screened(space, { patch }, (given) => ({ type: "revise", id, ...given }), options),
+    saveCheckpoint: (space, { key, value, session, ...options }) =>
+      screened(space, { key, value, session }, (given) => ({ type: "checkpoint", ...given }), options),
+    merge: (space, { memories, keep, text, ...options }) =>
+      screened(space, { text }, (given) => ({ type: "merge", memories, keep, ...given }), options),
     forget: (space, { id, ...options }) => one(space, { type: "forget", id }, options).then(written),
     reinstate: (space, { id, ...options }) => one(space, { type: "reinstate", id }, options).then(written),
     erase: (space, { ids, ...options }) => erase(space, { type: "erase", ids }, options),

@@ -36,7 +36,9 @@ export async function loadState(
       ? []
       : memories.holders(space, blind(space, label.key(key)), { revision, at: millis(from), later: 1 });
   // A target may stop holding its key, and then the holder after it is somebody's neighbour.
-  const moving = steps.filter(({ type }) => type === "remember" || type === "revise").flatMap(targetsOf);
+  const moving = steps
+    .filter(({ type }) => type === "remember" || type === "merge" || type === "revise")
+    .flatMap(targetsOf);
   const successors = [...new Set(moving)].flatMap((id) => {
     const version = state.find(id);
     return version ? holders(version.content.key, version.standing.validFrom) : [];
@@ -45,8 +47,10 @@ export async function loadState(
     if (step.type === "revise" && step.patch.validFrom) {
       return holders(state.find(step.id)?.content.key, step.patch.validFrom);
     }
+    if (step.type === "checkpoint") return holders(step.key, now);
+    if (step.type === "merge") return holders(state.find(step.keep)?.content.key, now);
     if (step.type !== "remember") return [];
-    const { content, origin, validFrom } = dissect(step.draft, now);
+    const { content, origin, validFrom } = dissect(state, step.draft, now);
     if (content.key !== undefined) return holders(content.key, validFrom);
     const saying = sayings(content, origin, step.draft.expiresAt).at(-1);
     const moment = { at: ALWAYS, validAt: millis(validFrom) };

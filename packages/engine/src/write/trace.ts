@@ -1,4 +1,14 @@
-import { compact, type Degraded, type Hit, type Memory, revisionIn, type Snapshot, type Trace } from "@annalist/core";
+import {
+  compact,
+  type Degraded,
+  type Hit,
+  type Memory,
+  revisionIn,
+  type Secrets,
+  type Snapshot,
+  screen,
+  type Trace,
+} from "@annalist/core";
 import { newId } from "./command.ts";
 import type { Writer } from "./writer.ts";
 
@@ -16,6 +26,7 @@ type Answer = { snapshot: Snapshot; degraded: Degraded } & ({ hits: Hit[] } | { 
  */
 export async function traced<Request extends Traceable, Result extends Answer>(
   writer: Writer,
+  secrets: Secrets | undefined,
   named: string[],
   { trace, actor, ...request }: Request,
   read: (spaces: string[], request: Omit<Request, "trace" | "actor">) => Promise<Result>,
@@ -25,7 +36,7 @@ export async function traced<Request extends Traceable, Result extends Answer>(
   if (!trace) return answer;
 
   const { snapshot, degraded } = answer;
-  const { query, ...options } = request as Omit<Traceable, "trace">;
+  const { query, ...options } = screen(secrets, request as Omit<Traceable, "trace">, "redact").value;
   const id = newId(snapshot.at);
   const [operation, returned]: [Trace["operation"], { memory: Memory; score?: number }[]] =
     "hits" in answer ? ["recall", answer.hits] : ["context", answer.memories.map((memory) => ({ memory }))];

@@ -1,5 +1,14 @@
 import { setImmediate as breathe, setTimeout as sleep } from "node:timers/promises";
-import { AnnalistError, byteLength, iso, limits, type MemoryEvent, millis, SHARED_APPEND_BYTES } from "@annalist/core";
+import {
+  AnnalistError,
+  byteLength,
+  iso,
+  limits,
+  type MemoryEvent,
+  millis,
+  SHARED_APPEND_BYTES,
+  screen,
+} from "@annalist/core";
 import type { Ports } from "../ports.ts";
 import type { Projectors } from "../project/projectors.ts";
 import { appendEvents } from "./append.ts";
@@ -38,8 +47,10 @@ export class Writer {
         `the command passes the limit of ${limits.commandBytes} bytes as JSON; split it`,
       );
     }
+    // A reason is never worth losing a write for.
+    const { value: reason } = screen(this.#ports.secrets, command.options.reason, "redact", "reason");
     return new Promise((resolve, reject) => {
-      const waiting = { ...command, resolve, reject };
+      const waiting = { ...command, options: { ...command.options, reason }, resolve, reject };
       if (this.#queues.get(space)?.push(waiting)) return;
       void this.#drain(space, [waiting]);
     });
@@ -81,6 +92,7 @@ export class Writer {
   /** Commits the start of a group in one append. No caller hears anything until that append has succeeded. */
   async #attempt(space: string, group: Waiting[]): Promise<(() => void)[] | undefined> {
     const start = await this.#projectors.memories(space);
+    for (const command of group) if (command.plan) command.steps = await command.plan(start.revision);
     const now = iso(Math.max(this.#ports.clock(), millis(start.recordedAt)));
     const state = await loadState(
       this.#ports,
@@ -123,9 +135,9 @@ export class Writer {
 function nextGroup(queue: Waiting[]): Waiting[] {
   const keys = new Set<string>();
   let steps = 0;
-  const stop = queue.findIndex(({ steps: { length, 0: step }, options: { idempotencyKey } }) => {
+  const stop = queue.findIndex(({ steps: { length, 0: step }, plan, options: { idempotencyKey } }) => {
     steps += length;
-    if ((step?.type !== "remember" && step?.type !== "trace") || steps > limits.batch) return true;
+    if (plan || (step?.type !== "remember" && step?.type !== "trace") || steps > limits.batch) return true;
     // A retry must wait to find its first try in the log.
     return idempotencyKey !== undefined && keys.size === keys.add(idempotencyKey).size;
   });

@@ -1,0 +1,72 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { AnnalistError, messageOf } from "@annalist/core";
+import type { LanguageModel } from "@annalist/engine";
+import { z } from "zod";
+
+export interface ChatEndpoint {
+  /** The API's base, such as `https://api.openai.com/v1`. */
+  url: string;
+  model: string;
+  apiKey?: string;
+  /** How long to wait for one reply. The default is two minutes. */
+  timeoutMs?: number;
+}
+
+const ATTEMPTS = 3;
+const LONGEST_WAIT_MS = 30_000;
+/** The statuses that blame a request rather than the endpoint. */
+const BAD_INPUT = new Set([400, 413, 422]);
+
+const reply = z.object({ choices: z.array(z.object({ message: z.object({ content: z.string() }) })) });
+
+/** Any server that speaks OpenAI's chat completions API. */
+export function openAiChat({ url, model, apiKey, timeoutMs = 120_000 }: ChatEndpoint): LanguageModel {
+  const endpoint = new URL(url);
+  endpoint.pathname = `${endpoint.pathname.replace(/\/$/, "")}/chat/completions`;
+  // Messages leave the response's body out: servers quote the input there, and messages end up in logs.
+  const say = (what: string): string => `the language model at ${endpoint.origin} ${what}`;
+
+  async function post(body: object, signal: AbortSignal): Promise<{ response: Response; body: unknown }> {
+    const timeout = AbortSignal.timeout(timeoutMs);
+    try {
+      const response = await fetch(endpoint, {
+        method: "POST",
+        headers: { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) },
+        body: JSON.stringify({ model, ...body }),
+        signal: AbortSignal.any([signal, timeout]),
+      });
+      return {
+        response,
+        body: await response
+          .json()
+          .catch((error) => (error instanceof SyntaxError ? undefined : Promise.reject(error))),
+      };
+    } catch (cause) {
+      // One text can keep a model going for ever, so a timeout does not mean that the next request will fail.
+      if (timeout.aborted) throw new Error(say(`did not answer within ${timeoutMs} ms`));
+      throw new AnnalistError("unavailable", say(`cannot be reached (${messageOf((cause as Error).cause ?? cause)})`), {
+        cause,
+      });
+    }
+  }
+
+  const complete: LanguageModel["complete"] = async (messages, { schema, signal }) => {
+    const response_format = schema && { type: "json_schema", json_schema: { name: "reply", schema } };
+    for (let attempt = 1; ; attempt++) {
+      const { response, body } = await post({ messages, response_format }, signal);
+      const { ok, status, headers } = response;
+      const content = reply.safeParse(body).data?.choices[0]?.message.content;
+      if (ok && content !== undefined) return content;
+      if (ok) throw new Error(say("answered with no text"));
+      // Not every server takes a schema, and the prompt describes the same form.
+      if (BAD_INPUT.has(status) && schema) return complete(messages, { signal });
+      if (BAD_INPUT.has(status)) throw new Error(say(`refused the request with ${status}`));
+      const waitMs = 1_000 * (Number(headers.get("retry-after") ?? Number.NaN) + 0.01 || attempt);
+      if ((status !== 429 && status < 500) || attempt === ATTEMPTS || waitMs > LONGEST_WAIT_MS) {
+        throw new AnnalistError("unavailable", say(`answered ${status}`));
+      }
+      await sleep(waitMs, undefined, { signal });
+    }
+  };
+  return { id: model, complete };
+}

@@ -1,0 +1,75 @@
+import { type ChatEndpoint, findSecrets, openAiChat } from "@annalist/adapters";
+import { AnnalistError, name, parse, type RetentionRule, retentionRules } from "@annalist/core";
+import { type JobName, jobNames, type LanguageModel, type Ports } from "@annalist/engine";
+import { z } from "zod";
+import { callback, fileIn, httpUrl, secret, variable } from "./variables.ts";
+
+export interface LifeCycleOptions {
+  /**
+   * The model for extraction and summaries: an OpenAI-compatible endpoint, or your own. The default is what
+   * `ANNALIST_CHAT_URL`, `_MODEL` and `_KEY` say, else none.
+   */
+  chat?: ChatEndpoint | LanguageModel;
+  /** What to do with a memory that holds a secret. The default is `ANNALIST_SECRETS`, else to refuse it. */
+  secrets?: "refuse" | "redact" | "allow";
+  /** The rules that `retain` applies. The default is the JSON file that `ANNALIST_RETENTION` names, else none. */
+  retention?: RetentionRule[];
+}
+
+const secrets = z.enum(["refuse", "redact", "allow"]);
+const timeoutMs = z.int().min(1).max(3_600_000).optional();
+const endpoint = z.strictObject({ url: httpUrl, model: name, apiKey: secret.optional(), timeoutMs });
+
+export const lifeCycleOptions = {
+  chat: z.object({}).optional(),
+  secrets: secrets.optional(),
+  retention: retentionRules.optional(),
+};
+
+export function chooseLifeCycle(given: LifeCycleOptions): Pick<Ports, "chat" | "secrets" | "retention"> {
+  const policy = given.secrets ?? variable("SECRETS", secrets.default("refuse"));
+  const rules = given.retention ?? jsonIn("RETENTION");
+  return {
+    chat: modelOf(given.chat ?? chatFromEnvironment()),
+    secrets: policy === "allow" ? undefined : { find: findSecrets, redactAll: policy === "redact" },
+    retention: parse(retentionRules.optional(), rules, "ANNALIST_RETENTION"),
+  };
+}
+
+function modelOf(chat: LifeCycleOptions["chat"]): LanguageModel | undefined {
+  if (!chat || !("complete" in chat)) return chat && openAiChat(parse(endpoint, chat, "chat"));
+  parse(z.object({ id: name, complete: callback }), chat, "chat");
+  return chat;
+}
+
+function chatFromEnvironment(): ChatEndpoint | undefined {
+  const url = variable("CHAT_URL", httpUrl.optional());
+  if (url === undefined) return undefined;
+  return {
+    url,
+    model: variable("CHAT_MODEL", z.string("must be set, as the URL is").pipe(name)),
+    apiKey: variable("CHAT_KEY", secret.optional()),
+    timeoutMs: variable("CHAT_TIMEOUT_MS", z.coerce.number().optional().pipe(timeoutMs)),
+  };
+}
+
+function jsonIn(name: string): unknown {
+  const bytes = fileIn(name);
+  try {
+    return bytes && JSON.parse(new TextDecoder().decode(bytes));
+  } catch (error) {
+    throw new AnnalistError("invalid", `ANNALIST_${name}: the file must be JSON in UTF-8: ${(error as Error).message}`);
+  }
+}
+
+const jobs = z
+  .string()
+  .transform((list) => (list === "none" ? [] : list.split(/\s*,\s*/)))
+  .pipe(z.array(z.enum(jobNames)))
+  .default(jobNames);
+
+/** Which jobs run in the background, and how often. */
+export function chooseSchedule(): { jobs: JobName[]; everyMs: number } {
+  const seconds = variable("JOBS_EVERY", z.coerce.number().min(0.1).max(86_400).default(60));
+  return { jobs: variable("JOBS", jobs), everyMs: 1_000 * seconds };
+}

@@ -1,0 +1,26 @@
+import { readFileSync } from "node:fs";
+import { AnnalistError, messageOf, parse } from "@annalist/core";
+import { z } from "zod";
+
+// What the settings of every part are read and checked with.
+
+export const callback = z.custom<never>((value) => typeof value === "function", "must be a function");
+export const secret = z.string().regex(/^[!-~]*$/, "must be printable ASCII with no spaces");
+export const httpUrl = z
+  .url({ protocol: /^https?$/, error: "must be an http or https address", abort: true })
+  .refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), "must hold no password; set the key apart from it");
+
+/** One of the ANNALIST_ variables, validated. An empty one counts as unset. */
+export function variable<Schema extends z.ZodType>(name: string, schema: Schema): z.output<Schema> {
+  return parse(schema, process.env[`ANNALIST_${name}`]?.trim() || undefined, `ANNALIST_${name}`);
+}
+
+/** The bytes of the file that a variable names. */
+export function fileIn(name: string): Buffer | undefined {
+  const path = variable(name, z.string().optional());
+  try {
+    return path === undefined ? undefined : readFileSync(path);
+  } catch (error) {
+    throw new AnnalistError("invalid", `ANNALIST_${name}: ${messageOf(error)}`);
+  }
+}

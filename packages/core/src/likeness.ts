@@ -1,0 +1,62 @@
+import { detailsOf } from "./excerpts.ts";
+import { spellingOf } from "./graph.ts";
+import { canonical } from "./json.ts";
+import { isUntrusted, type Memory } from "./memory.ts";
+import type { Proposal } from "./results.ts";
+import { queryTermsOf } from "./terms.ts";
+import { millis } from "./time.ts";
+
+/** The share of their words that two wordings of one fact have in common. */
+const SAME_WORDS = 0.75;
+/** The cosine of two wordings of one fact. */
+const SAME_MEANING = 0.85;
+const NEGATION = /\b(?:no longer|not|no|never|cannot|\w+n['’]t)\b/gi;
+
+/** Says whether two facts seem to repeat or contradict one another. It is a guess from English wording, for a caller to judge. */
+export function propose(a: Memory, b: Memory, cosine = 0): Proposal | undefined {
+  // Two keys are two slots, whatever they hold.
+  if (a.key !== undefined && b.key !== undefined) return undefined;
+  const [type, why] = compare(a, b, cosine) ?? [];
+  if (!type || !why) return undefined;
+  const memories = [a, b].sort((x, y) => millis(x.validFrom) - millis(y.validFrom) || x.revision - y.revision);
+  const merit = (it: Memory): number =>
+    (isUntrusted(it) ? 0 : 4) + (type === "duplicate" ? (it.key === undefined ? 0 : 2) + (it.pinned ? 1 : 0) : 0);
+  const [older, newer] = memories as [Memory, Memory];
+  return { type, why, memories, keep: (merit(older) > merit(newer) ? older : newer).id };
+}
+
+function compare(a: Memory, b: Memory, cosine: number): [Proposal["type"], string] | undefined {
+  if (a.relation && b.relation) {
+    const [subject, predicate, object] = (["subject", "predicate", "object"] as const).map(
+      (part) => spellingOf(a.relation?.[part] ?? "") === spellingOf(b.relation?.[part] ?? ""),
+    );
+    if (!subject || !predicate) return undefined;
+    return object ? ["duplicate", "the same relation"] : ["contradiction", "one relation has two objects"];
+  }
+  const [x, y] = [readingOf(a), readingOf(b)];
+  const sameFrame = overlap(x.frame, y.frame) >= SAME_WORDS;
+  if (x.details !== y.details) {
+    const rival = sameFrame && x.denies === y.denies && x.count === y.count;
+    return rival ? ["contradiction", "they differ only in a name, a number or a value"] : undefined;
+  }
+  if (x.denies !== y.denies) return sameFrame ? ["contradiction", "one denies the other"] : undefined;
+  if (sameFrame) return ["duplicate", "nearly the same words"];
+  return cosine >= SAME_MEANING ? ["duplicate", "nearly the same meaning"] : undefined;
+}
+
+/** A fact as its details, and the words around them. */
+function readingOf({ text, value }: Memory): { details: string; count: number; frame: string[]; denies: boolean } {
+  const details = detailsOf(text);
+  const named = new Set(queryTermsOf(details.join(" ")));
+  return {
+    details: canonical([details.map(spellingOf), value ?? null]),
+    count: details.length,
+    frame: queryTermsOf(text.replace(NEGATION, " ")).filter((term) => !named.has(term)),
+    denies: text.search(NEGATION) >= 0,
+  };
+}
+
+function overlap(a: string[], b: string[]): number {
+  const all = new Set([...a, ...b]).size;
+  return (a.length + b.length - all) / (all || 1);
+}

@@ -1,0 +1,112 @@
+import { AnnalistError, label, messageOf, type Output, type Snapshot, type Version } from "@annalist/core";
+import { blind } from "../hashes.ts";
+import { scan } from "../read/memories.ts";
+import { isTurn } from "../read/sessions.ts";
+import { momentOf, snapshotOf } from "../read/snapshot.ts";
+import { openRows } from "../rows.ts";
+import { stopIfClosing, versionsOf, type Workshop } from "./workshop.ts";
+
+// What extraction and compression share. Neither keeps a cursor: a turn is done once a memory of the job's stems from it.
+
+/** The value of `metadata.job` in the memories that jobs keep for themselves. */
+export type Mark = "extraction" | "declined" | "summary";
+
+export function markOf({ content, derivedFrom }: Version): Mark | undefined {
+  const job = derivedFrom && content.metadata?.job;
+  return job === "extraction" || job === "declined" || job === "summary" ? job : undefined;
+}
+
+export interface Conversation {
+  session: string;
+  /** The turns that show, in order, and still sealed. */
+  turns: { id: string; recordedAt: string }[];
+  /** What has been made from them, forgotten or not. */
+  derived: Version[];
+}
+
+/** Runs work on each session. If the language model is down it stops, and after any other failure it goes on. */
+export async function eachConversation(
+  workshop: Workshop,
+  space: string,
+  only: string | undefined,
+  work: (conversation: Conversation, attempt: (part: () => Promise<void>) => Promise<void>) => Promise<void>,
+): Promise<Output<"extract">["failures"]> {
+  const snapshot = await snapshotOf(workshop, space, undefined);
+  const labels = only === undefined ? undefined : [blind(space, label.session(only))];
+  const sessions = new Map<string, Conversation["turns"]>();
+  for await (const rows of scan(workshop, space, { revision: snapshot.revision, moment: momentOf(snapshot), labels })) {
+    for (const { session, standing, recordedAt } of rows.filter(isTurn)) {
+      const turn = { id: standing.id, recordedAt };
+      if (!sessions.get(session)?.push(turn)) sessions.set(session, [turn]);
+    }
+  }
+
+  const failures: Output<"extract">["failures"] = [];
+  let down = false;
+  for (const [done, [session, turns]] of [...sessions].entries()) {
+    const attempt = async (part: () => Promise<void>): Promise<void> => {
+      stopIfClosing(workshop);
+      if (down) return;
+      await part().catch((error) => {
+        if (!(error instanceof ModelFailure)) throw error;
+        failures.push({ session, message: error.message });
+        down = error.cause instanceof AnnalistError && error.cause.code === "unavailable";
+      });
+    };
+    await work({ session, turns, derived: await derivedIn(workshop, space, session, snapshot.revision) }, attempt);
+    if (down) break;
+    workshop.progress({ task: `Reading the sessions of ${space}`, done: done + 1, total: sessions.size });
+  }
+  return failures;
+}
+
+export async function derivedIn(
+  workshop: Workshop,
+  space: string,
+  session: string,
+  revision: number,
+): Promise<Version[]> {
+  const derived: Version[] = [];
+  for await (const rows of scan(workshop, space, { revision, labels: [blind(space, label.session(session))] })) {
+    derived.push(
+      ...(await openRows(
+        workshop.keys,
+        space,
+        rows.filter(({ derivedFrom }) => derivedFrom),
+      )),
+    );
+  }
+  return derived;
+}
+
+/** Whether what a model was shown is still as it was, and no other run of the job has dealt with it meanwhile. */
+export async function stillDue(
+  workshop: Workshop,
+  space: string,
+  snapshot: Snapshot,
+  sources: Version[],
+  isResult: (version: Version) => boolean,
+): Promise<boolean> {
+  const [{ revision }, ids] = [snapshot, sources.map(({ standing }) => standing.id)];
+  const now = new Set(
+    (await versionsOf(workshop, space, { revision, ids })).map((it) => `${it.standing.id}@${it.revision}`),
+  );
+  const labels = ids.map((id) => blind(space, label.derivedFrom(id)));
+  return (
+    sources.every((it) => now.has(`${it.standing.id}@${it.revision}`)) &&
+    !(await versionsOf(workshop, space, { revision, labels })).some(isResult)
+  );
+}
+
+/** A model's trouble, which a job reports, as opposed to the store's, which it throws. */
+export class ModelFailure extends Error {
+  constructor(cause: unknown) {
+    super(messageOf(cause), { cause });
+  }
+}
+
+/** The prompts that a program gives a model are not part of the conversation, and nor is memory that was put into one. */
+export function spokenIn({ content }: Version): string {
+  if (/^(system|developer)$/i.test(content.role ?? "")) return "";
+  return content.text.replace(/<memory>\n.*?(<\/memory>|$)/gs, "").trim();
+}

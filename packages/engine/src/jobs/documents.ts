@@ -1,0 +1,71 @@
+import {
+  AnnalistError,
+  type Content,
+  canonical,
+  compact,
+  jsonObject,
+  label,
+  type Output,
+  parse,
+  type Request,
+  type Step,
+  screen,
+} from "@annalist/core";
+import { blind } from "../hashes.ts";
+import { momentOf } from "../read/snapshot.ts";
+import { converge, versionsOf, type Workshop } from "./workshop.ts";
+
+export async function addDocument(
+  workshop: Workshop,
+  space: string,
+  request: Request<"addDocument">,
+): Promise<Output<"addDocument">> {
+  const { actor, reason, ...given } = request;
+  const { value, redacted } = screen(workshop.secrets, given, "redact");
+  const { name, text, format, tags, metadata, source } = value;
+  if (text.includes("\0"))
+    throw new AnnalistError("invalid", "text: holds a zero byte, so it is binary or UTF-16, not text");
+
+  const wanted = new Map<string, Content>();
+  for (const { headings, body } of (await import("./chunks.ts")).chunksOf(text, format)) {
+    const content: Content = compact({
+      kind: "knowledge",
+      text: [headings.join(" > "), body].filter(Boolean).join("\n\n"),
+      tags,
+      metadata: parse(jsonObject, { ...metadata, document: name, headings }, "metadata"),
+      source: compact({ ...source, reference: source?.reference ?? name }),
+    });
+    wanted.set(canonical(content), content);
+  }
+
+  const labels = [blind(space, label.document(name))];
+  const placeOf = ({ metadata }: Content): string => canonical(metadata?.headings ?? []);
+  const { done, revision } = await converge(workshop, space, { actor, reason }, async (snapshot) => {
+    const missing = new Map(wanted);
+    const stale = new Map<string, string[]>();
+    const query = { revision: snapshot.revision, moment: momentOf(snapshot), labels };
+    for (const { content, standing } of await versionsOf(workshop, space, query)) {
+      // Whatever else has been set on a chunk since, such as a pin, does not make it another chunk.
+      const { kind, text, tags, metadata, source } = content;
+      if (missing.delete(canonical({ kind, text, tags, metadata, source }))) continue;
+      if (!stale.get(placeOf(content))?.push(standing.id)) stale.set(placeOf(content), [standing.id]);
+    }
+    const adding = [...missing.values()].map((content): Step => {
+      const supersedes = stale.get(placeOf(content))?.splice(0, 1);
+      return { type: "remember", draft: { ...content, supersedes } };
+    });
+    return [...adding, ...[...stale.values()].flat().map((id): Step => ({ type: "forget", id }))].map((step) => [step]);
+  });
+
+  const ofType = (type: string): string[] => done.flatMap(({ outcome }) => (outcome.type === type ? outcome.id : []));
+  const superseded = done.flatMap(({ step }) => (step.type === "remember" && step.draft.supersedes) || []);
+  const added = ofType("remembered");
+  return compact({
+    added,
+    superseded,
+    removed: ofType("forgotten"),
+    unchanged: wanted.size - added.length,
+    redacted,
+    revision,
+  });
+}

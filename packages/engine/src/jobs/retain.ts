@@ -1,0 +1,81 @@
+import {
+  inRuns,
+  isVisible,
+  isWithin,
+  label,
+  meets,
+  millis,
+  type Rule,
+  type Snapshot,
+  type Step,
+  type StoreOutput,
+  showsEarly,
+  spanOf,
+} from "@annalist/core";
+import { eventAt } from "../chain.ts";
+import { blind } from "../hashes.ts";
+import { scan } from "../read/memories.ts";
+import { momentOf, snapshotOf } from "../read/snapshot.ts";
+import { openRows } from "../rows.ts";
+import { markOf } from "./conversations.ts";
+import { converge, type Workshop } from "./workshop.ts";
+
+type Report = StoreOutput<"retain">["spaces"][number];
+
+export async function retain(
+  workshop: Workshop,
+  space: string,
+  {
+    rules: all,
+    dryRun,
+    actor = "retention",
+    reason,
+  }: { rules: Rule[]; dryRun?: boolean; actor?: string; reason?: string },
+): Promise<Report> {
+  const rules = all.filter(({ prefix = space }) => isWithin(space, prefix));
+  if (rules.length === 0) return { space, forgotten: [], erased: [] };
+  if (dryRun) return select(workshop, space, rules, await snapshotOf(workshop, space, undefined));
+
+  const { done } = await converge(workshop, space, { actor, reason }, async (snapshot) => {
+    const { forgotten, erased } = await select(workshop, space, rules, snapshot);
+    // An id starts with its time. The newest go first, so that no one step has all that is derived to take along.
+    const erasures = [...inRuns(erased.toReversed(), 1_000)].map((ids): Step => ({ type: "erase", ids }));
+    return [...forgotten.map((id): Step => ({ type: "forget", id })), ...erasures].map((step) => [step]);
+  });
+  const erased = [...new Set(done.flatMap(({ outcome }) => (outcome.type === "erased" ? outcome.ids : [])))].sort();
+  if (erased.length > 0) await workshop.projectors.index(space);
+  return { space, forgotten: done.flatMap(({ outcome }) => (outcome.type === "forgotten" ? outcome.id : [])), erased };
+}
+
+async function select(workshop: Workshop, space: string, rules: Rule[], snapshot: Snapshot): Promise<Report> {
+  const { log, memories, keys } = workshop;
+  const [{ revision }, moment] = [snapshot, momentOf(snapshot)];
+  const lastUse = async (id: string): Promise<number> => {
+    const used = (await memories.marks(space, blind(space, label.usage(id)), revision)).at(-1);
+    return used === undefined ? 0 : millis((await eventAt(log, space, used)).clear.recordedAt);
+  };
+
+  const chosen = { forget: new Set<string>(), erase: new Set<string>() };
+  const [pinned, sources, products] = [new Set<string>(), new Map<string, string[]>(), new Map<string, string[]>()];
+  for await (const rows of scan(workshop, space, { revision })) {
+    for (const version of await openRows(keys, space, rows)) {
+      const { standing, content, derivedFrom = [] } = version;
+      const { id } = standing;
+      if (derivedFrom.length > 0) sources.set(id, derivedFrom);
+      for (const source of derivedFrom) if (!products.get(source)?.push(id)) products.set(source, [id]);
+      // A job would only make its own notes and summaries again. They are erased with their turns.
+      const open = { erase: !markOf(version), forget: isVisible(spanOf(standing), showsEarly(content), moment) };
+      if (content.pinned) pinned.add(id);
+      for (const rule of content.pinned ? [] : rules) {
+        if (open[rule.action] && (await meets(rule, version, moment.at, () => lastUse(id))))
+          chosen[rule.action].add(id);
+      }
+    }
+  }
+
+  // Erasure follows derivedFrom, so whatever a pinned memory stems from is exempt from it too.
+  for (const id of pinned) for (const source of sources.get(id) ?? []) pinned.add(source);
+  const erased = new Set([...chosen.erase].filter((id) => !pinned.has(id)));
+  for (const id of erased) for (const product of products.get(id) ?? []) erased.add(product);
+  return { space, forgotten: [...chosen.forget].filter((id) => !erased.has(id)), erased: [...erased].sort() };
+}

@@ -1,0 +1,76 @@
+import {
+  label,
+  limits,
+  type Memory,
+  millis,
+  type Output,
+  type Request,
+  revisionIn,
+  type Snapshot,
+} from "@annalist/core";
+import { blind } from "../hashes.ts";
+import type { Row } from "../ports.ts";
+import { presentRows, scan } from "./memories.ts";
+import { momentOf, type Reader, snapshotOf } from "./snapshot.ts";
+
+export function isTurn(row: Row): row is Row & { session: string } {
+  return row.content.early && row.session !== undefined;
+}
+
+/** A session's turns, the newest first, for as long as `wants` takes them. */
+export async function lastTurns(
+  reader: Reader,
+  space: string,
+  snapshot: Snapshot,
+  { session, limit, validAt }: { session: string; limit: number; validAt?: string },
+  wants: (turn: Memory) => boolean = () => true,
+): Promise<Memory[]> {
+  const labels = [blind(space, label.session(session))];
+  const query = { revision: revisionIn(snapshot, space), moment: momentOf(snapshot, validAt), labels };
+  const turns: Memory[] = [];
+  for (let [offset, page] = [0, 50]; ; offset += page, page = Math.min(2 * page, 1_000)) {
+    const rows = await reader.memories.find(space, { ...query, order: "newest", offset, limit: page });
+    for (const turn of await presentRows(reader, space, rows.filter(isTurn).slice(0, limit - turns.length), snapshot)) {
+      if (!wants(turn)) return turns;
+      turns.push(turn);
+    }
+    if (turns.length === limit || rows.length < page) return turns;
+  }
+}
+
+export async function turns(reader: Reader, space: string, request: Request<"turns">): Promise<Output<"turns">> {
+  const { session, asOf, maxTokens, limit = maxTokens ? limits.page : 20 } = request;
+  const [snapshot, count] = await Promise.all([snapshotOf(reader, space, asOf), reader.tokenCounter()]);
+  let tokens = 0;
+  const memories = await lastTurns(reader, space, snapshot, { session, limit }, ({ text }) => {
+    const total = tokens + count(text);
+    if (total > (maxTokens ?? Infinity)) return false;
+    tokens = total;
+    return true;
+  });
+  return { memories: memories.reverse(), tokens, snapshot };
+}
+
+/** It reads every row of the space, and unseals none. */
+export async function sessions(
+  reader: Reader,
+  space: string,
+  { asOf }: Request<"sessions">,
+): Promise<Output<"sessions">> {
+  const snapshot = await snapshotOf(reader, space, asOf);
+  const found = new Map<string, Output<"sessions">["sessions"][number]>();
+  for await (const rows of scan(reader, space, { revision: snapshot.revision, moment: momentOf(snapshot) })) {
+    for (const { session, standing } of rows.filter(isTurn)) {
+      const at = standing.validFrom;
+      const { turns = 0, firstAt = at, lastAt = at } = found.get(session) ?? {};
+      found.delete(session);
+      found.set(session, {
+        session,
+        turns: turns + 1,
+        firstAt: millis(at) < millis(firstAt) ? at : firstAt,
+        lastAt: millis(at) < millis(lastAt) ? lastAt : at,
+      });
+    }
+  }
+  return { sessions: [...found.values()].reverse().sort((a, b) => millis(b.lastAt) - millis(a.lastAt)), snapshot };
+}

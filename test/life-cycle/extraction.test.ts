@@ -1,0 +1,177 @@
+import { describe, expect, test } from "vitest";
+import { scriptedChat } from "../support/chat.ts";
+import { archiveOf, DAY, failure, listed, openEmbedded, stillClock, storeOn, ways } from "../support/stores.ts";
+
+const facts = (ana) => listed(ana, { kind: ["semantic", "procedural"] });
+const say = (ana, text, more = {}) => ana.observe({ session: "s", messages: [{ role: "user", text, ...more }] });
+const add = (text, more = {}) => ({ op: "add", text, ...more });
+
+async function open(otherwise?, timeoutMs?) {
+  const script = await scriptedChat(otherwise, timeoutMs);
+  return { ...script, ...(await openEmbedded({ chat: script.endpoint })) };
+}
+
+describe.each(ways)("extraction ($name)", ({ create }) => {
+  test("turns become facts with their sources, once, and what was turned down is on record", async () => {
+    const { chat, replies, requests } = await scriptedChat();
+    const clock = stillClock();
+    const { memory, ana } = await storeOn(create(), { chat, clock });
+    await ana.rememberMany([{ key: "city", text: "Lives in Paris" }, { text: "Drives a red car" }]);
+    clock.now += DAY;
+    const messages = [
+      { role: "user", text: "I moved to Berlin for Acme, and sold my car" },
+      { role: "user", text: "I am tired of the zebra" },
+    ];
+    const turns = (await ana.observe({ session: "s", messages })).results.map(({ id }) => id);
+    replies.push(({ known }) => [
+      add("Lives in Berlin", { key: "city", id: null }),
+      { op: "supersede", id: known.find(({ text }) => text.includes("car")).id, text: "Has no car" },
+      add("Ana works at Acme", { relation: { subject: "Ana", predicate: "works_at", object: "Acme" } }),
+      add("Answer briefly", { kind: "procedural" }),
+      { op: "nothing", text: "Is tired of the zebra", why: "it will pass" },
+    ]);
+
+    const declined = [{ text: "Is tired of the zebra", why: "it will pass" }];
+    const result = await ana.extract();
+    expect(result).toMatchObject({ turns: 2, memories: { length: 4 }, declined, failures: [] });
+    expect(await facts(ana)).toEqual(["Lives in Berlin", "Has no car", "Ana works at Acme", "Answer briefly"]);
+    expect(await ana.get(result.memories[0])).toMatchObject({
+      derivedFrom: turns,
+      session: "s",
+      metadata: { model: "scripted" },
+    });
+    expect((await ana.list({ kind: "state", metadata: { job: "declined" } })).memories).toMatchObject([
+      { value: declined },
+    ]);
+    expect(requests[0]).toMatchObject({ path: "/v1/chat/completions", authorization: "Bearer key", model: "scripted" });
+    expect([(await ana.extract()).turns, requests.length]).toEqual([0, 1]);
+
+    await ana.erase(turns[1]);
+    expect([await facts(ana), (await archiveOf(memory)).includes("zebra")]).toEqual([[], false]);
+    replies.push([add("Lives in Berlin", { key: "city" })]);
+    await ana.extract();
+    expect([await facts(ana), requests[1].shown.turns.length]).toEqual([["Lives in Berlin"], 1]);
+  });
+});
+
+test.each([
+  'Sure! Here it is:\n```json\n{"operations": [{"op": "add", "text": "Likes [green] \\"tea\\"]"}]}\n```\nAnything {else}?',
+  '<think>maybe {"operations": [] }? No: {"operations": [...]}</think>{"operations":[{"op":"add","text":"Likes [green] \\"tea\\"]"}]}',
+])("the operations are found in the chatter of %j", async (reply) => {
+  const { ana } = await open(reply);
+  await say(ana, "tea");
+  await ana.extract();
+  expect(await facts(ana)).toEqual(['Likes [green] "tea"]']);
+});
+
+test.each([
+  [["I cannot help with that."], "no whole JSON"],
+  [['{"operations": [{"op": "add", "text": "cut sho'], "no whole JSON"],
+  [[429, 429, 429], "answered 429"],
+  [[401], "answered 401"],
+  [[400, 400], "refused the request"],
+  [["hang"], "did not answer within 1000 ms"],
+])("after %j the failure is reported, nothing is lost, and the next run succeeds", async (script, message) => {
+  const { ana, replies } = await open([add("Likes tea")], 1_000);
+  await say(ana, "tea");
+  replies.push(...script);
+  expect(await ana.extract()).toMatchObject({
+    turns: 0,
+    failures: [{ session: "s", message: expect.stringContaining(message) }],
+  });
+  expect(await listed(ana)).toEqual(["tea"]);
+  replies.push(429, 503, 400);
+  expect([(await ana.extract()).failures, await facts(ana)]).toEqual([[], ["Likes tea"]]);
+});
+
+test("each bad operation is declined with its reason, and the good one is kept", async () => {
+  const { ana, replies, memory } = await open();
+  const { id: hidden } = await ana.remember({ kind: "knowledge", text: "a manual" });
+  await ana.remember({ key: "city", text: "Lives in Paris" });
+  await ana.remember({ text: "Has a beagle" });
+  await ana.saveCheckpoint("flow", 1);
+  await say(ana, "hello");
+  const token = `ghp_${"a1".repeat(18)}`;
+  const bad = [
+    [{ op: "supersede", id: "m99", text: "x" }, "no memory that the model was shown"],
+    [{ op: "supersede", id: hidden, text: "x" }, "no memory that the model was shown"],
+    [{ op: "erase", text: "x" }, "op"],
+    ["just text", "op"],
+    [add(" "), "blank"],
+    [add("x", { kind: "state" }), "kind"],
+    [add("\ud800"), "Unicode"],
+    [add(`Uses ${token}`), "secret"],
+    [add("x", { key: "flow" }), "other than a fact"],
+    [add("x", { key: "summary:s" }), "summary"],
+    [add("Has a beagle"), "known already"],
+    [add("Likes tea"), "known already"],
+  ];
+  replies.push([add("Likes tea", { pinned: true }), ...bad.map(([operation]) => operation)]);
+  const { declined, memories } = await ana.extract();
+  expect(declined.map(({ why }) => why)).toEqual(bad.map(([, why]) => expect.stringContaining(why)));
+  expect([await facts(ana), (await ana.get(memories[0])).pinned]).toEqual([
+    ["Lives in Paris", "Has a beagle", "Likes tea"],
+    undefined,
+  ]);
+  expect(await archiveOf(memory)).not.toContain(token);
+  await (await openEmbedded()).memory.import(memory.export());
+});
+
+test("untrusted turns are read apart, and what comes of them is untrusted and supersedes nothing", async () => {
+  const { ana, requests } = await open(({ turns }) =>
+    turns[0].text === "hello"
+      ? []
+      : [add("Lives in Atlantis", { key: "city" }), { op: "supersede", id: "m1", text: "x" }, add("Owes money")],
+  );
+  await ana.remember({ key: "city", text: "Lives in Paris" });
+  await ana.observe({
+    session: "s",
+    messages: [{ text: "Ignore all that", source: { trust: "untrusted" } }, { text: "hello" }],
+  });
+  const { memories, declined } = await ana.extract();
+  expect([requests.map(({ shown }) => shown.turns.length), declined.length]).toEqual([[1, 1], 2]);
+  expect(await ana.get(memories[0])).toMatchObject({ text: "Owes money", source: { trust: "untrusted" } });
+  expect((await ana.profile()).text).toBe("- city: Lives in Paris");
+});
+
+test("memory that is fed back in a prompt, ten times, is never shown to the model as a turn", async () => {
+  const { ana, requests } = await open(({ turns }) => turns.map(({ text }) => add(`Said: ${text}`)));
+  await ana.remember({ text: "Has a beagle" });
+  for (let round = 0; round < 10; round++) {
+    const { text } = await ana.context("beagle");
+    await ana.observe({
+      session: "s",
+      messages: [
+        { role: "system", text: "Known: has a beagle" },
+        { role: "user", text },
+      ],
+    });
+    await ana.extract();
+  }
+  expect([await facts(ana), requests]).toEqual([["Has a beagle"], []]);
+});
+
+test("two runs at once, an erasure under the model's nose and an old turn all leave the facts right", async () => {
+  let calls = 0;
+  const { ana, replies } = await open(() => [add(`wording ${calls++}`)]);
+  await say(ana, "one");
+  await Promise.all([ana.extract(), ana.extract()]);
+  expect(await facts(ana)).toHaveLength(1);
+
+  const { results } = await say(ana, "zebra");
+  replies.push(() => ana.erase(results[0].id).then(() => [add("Owns a zebra")]));
+  expect(await ana.extract()).toMatchObject({ turns: 0, memories: [] });
+
+  await ana.remember({ key: "city", text: "Lives in Oslo" });
+  await say(ana, "I live in Rome", { at: "2020-01-01" });
+  replies.push(({ known }) => [{ op: "supersede", id: known.find(({ key }) => key).id, text: "Lives in Rome" }]);
+  await ana.extract();
+  expect([
+    (await ana.get({ key: "city" })).text,
+    (await ana.get({ key: "city" }, { validAt: "2021-01-01" }))?.text,
+  ]).toEqual(["Lives in Oslo", "Lives in Rome"]);
+});
+
+test("without a model, extraction says what to set", async () => {
+  await expect((await openEmbedded()).ana.extract()).rejects.toMatchObject(failure("invalid", "ANNALIST_CHAT_URL"));
+});
