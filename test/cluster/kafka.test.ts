@@ -1,8 +1,10 @@
 import { readdirSync } from "node:fs";
+import { EventStoreDBClient, jsonEvent } from "@eventstore/db-client";
 import { expect, test } from "vitest";
 import { temporaryFolder } from "../support/backends.ts";
 import { emptyCluster, withCluster } from "../support/cluster.ts";
 import { neighbour, SOON, startWorker } from "../support/kafka.ts";
+import { serve } from "../support/processes.ts";
 import { collect, listed, openEmbedded } from "../support/stores.ts";
 
 const lags = async (memory) =>
@@ -94,6 +96,28 @@ withCluster("Kafka and the worker", () => {
       await expect.poll(() => lags(memory), SOON).toEqual([0, 0, 0, 0]);
     },
   );
+
+  test("a foreign event in one stream, and a command that waits for Qdrant, hold no other space up", async () => {
+    const cluster = emptyCluster();
+    const client = EventStoreDBClient.connectionString(cluster.options.logUrl);
+    // With credentials the client makes a plain append, which is all that the stand-in has.
+    await client.appendToStream(`${cluster.options.namespace}-other`, jsonEvent({ type: "foreign", data: {} }), {
+      credentials: { username: "", password: "" },
+    });
+    const ANNALIST_QDRANT_URL = await serve((_, response) => response.writeHead(503).end("{}"));
+    const worker = await startWorker({ ...cluster.env, ANNALIST_QDRANT_URL }, "--role", "relay", "--role", "commands");
+    const { send, watch } = await neighbour(cluster);
+    const events = await watch("events");
+    const command = (key, partition, operation, input) => ({
+      key,
+      partition,
+      value: JSON.stringify({ operation, input }),
+    });
+    await send([command("stuck", 0, "eraseAll", {})]);
+    await expect.poll(() => worker.log.join(), SOON).toContain("commands: Qdrant");
+    await send(Array.from({ length: 60 }, (_, n) => command("ana", 1, "remember", { memory: { text: `${n}` } })));
+    await expect.poll(() => events.filter(({ key }) => key === "ana").at(-1)?.revision, SOON).toBe(60);
+  });
 
   test("without Kafka, a worker projects what was written before it started and after", async () => {
     const cluster = emptyCluster();

@@ -23,7 +23,7 @@ async function broken(how: "hangs up" | "is silent", { onTestFinished }) {
 
 const SERVERS = {
   EventStoreDB: (address) => ({ logUrl: `esdb://admin:hunter2@${address}?tls=false` }),
-  MongoDB: (address) => ({ mongoUrl: `mongodb://admin:hunter2@${address}` }),
+  MongoDB: (address) => ({ mongoUrl: `mongodb://admin:hunter2@${address}/?appName=me@hunter2` }),
   Qdrant: (address) => ({ qdrantUrl: `http://${address}` }),
 };
 const cases = Object.keys(SERVERS).flatMap((name) => [

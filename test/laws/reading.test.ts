@@ -7,6 +7,35 @@ const notes = (count, text = "note") => Array.from({ length: count }, (_, index)
 
 describe.each(backends)("on the $name backend", ({ create }) => {
   describe("law 3: read models are disposable", () => {
+    test("a rebuild ends although the space is written to and read whenever the draft embeds", async () => {
+      const connect = create();
+      const model = trigramEmbedder();
+      const busy = await storeOn(connect, {
+        embedder: { ...model, embed: () => Promise.reject(new Error("not here")) },
+      });
+      await busy.ana.remember({ text: "first" });
+      let calls = 0;
+      const faults = ({ search }) => {
+        const writing =
+          (draft) =>
+          async (...given) => {
+            const batch = await draft.unembedded(...given);
+            if (batch.length === 0 && ++calls < 9)
+              await busy.ana.remember({ text: `note ${calls}` }).then(() => busy.memory.catchUp());
+            return batch;
+          };
+        return {
+          search: {
+            ...search,
+            rebuild: (space, fill) => search.rebuild(space, (draft) => fill({ ...draft, unembedded: writing(draft) })),
+          },
+        };
+      };
+      const { memory, ana } = await storeOn(connect, { embedder: model, faults });
+      await memory.rebuild();
+      expect([calls, await recalled(ana, "note 1", { limit: 1 })]).toEqual([1, ["note 1"]]);
+    });
+
     test("a projector that crashes before or after any write, beside a second copy, loses and doubles nothing", async () => {
       const connect = create();
       let calls = 0;

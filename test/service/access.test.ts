@@ -34,6 +34,7 @@ function table({ id, trace, archive, twins }) {
     reinstate: ["write", { id }],
     turns: ["read", { session: "s" }],
     sessions: ["read"],
+    "load-checkpoint": ["read", { key: "k" }],
     consolidate: ["read"],
     "save-checkpoint": ["write", { key: "k", value: 1 }],
     "add-document": ["write", { name: "d", text: "x" }],

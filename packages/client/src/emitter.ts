@@ -1,9 +1,8 @@
 import {
-  AnnalistError,
   byteLength,
   type CommandName,
+  checkCommandSize,
   type Input,
-  limits,
   namespace,
   parse,
   parseCommand,
@@ -35,12 +34,7 @@ export function emitter(producer: Producer, options: { namespace?: string } = {}
   return async (space, operation, input) => {
     const key = parse(spaceName, space, "space");
     const command = parseCommand({ operation, input });
-    if (byteLength(command.input) > limits.commandBytes) {
-      throw new AnnalistError(
-        "too_large",
-        `the command passes the limit of ${limits.commandBytes} bytes as JSON; split it`,
-      );
-    }
+    checkCommandSize(byteLength(command.input));
     command.input.idempotencyKey ??= crypto.randomUUID();
     await producer.send({ topic, messages: [{ key, value: JSON.stringify(command) }] });
     return command.input.idempotencyKey;

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { limits } from "./limits.ts";
 
 export const errorCodes = [
   "invalid",
@@ -23,6 +24,14 @@ export class AnnalistError extends Error {
     super(message, options);
     this.code = code;
   }
+}
+
+export function checkCommandSize(bytes: number): void {
+  if (bytes <= limits.commandBytes) return;
+  throw new AnnalistError(
+    "too_large",
+    `the command passes the limit of ${limits.commandBytes} bytes as JSON; split it`,
+  );
 }
 
 export function messageOf(error: unknown): string {

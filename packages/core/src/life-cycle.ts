@@ -57,7 +57,7 @@ export const lifeCycle = {
   },
   saveCheckpoint: {
     role: "write",
-    summary: "Save an exact value under a key, which `get` loads.",
+    summary: "Save an exact value under a key.",
     input: write.extend({
       key: name,
       value: json,
@@ -69,6 +69,12 @@ export const lifeCycle = {
         .describe("Refuse the write unless it is at this version: 0 if it is new."),
     }),
     output: results.written,
+  },
+  loadCheckpoint: {
+    role: "read",
+    summary: "Get the checkpoint under a key, with its value and version.",
+    input: z.strictObject({ key: name, asOf }),
+    output: z.object({ memory: memory.optional() }),
   },
   addDocument: {
     role: "write",

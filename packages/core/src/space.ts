@@ -173,9 +173,8 @@ export class Space {
   }
 
   /** The checkpoint under a key, with its `value` and `version`. */
-  async loadCheckpoint(key: string, options?: Pick<Options<"get">, "asOf">): Promise<Memory | undefined> {
-    const memory = await this.get({ key }, options);
-    return memory?.kind === "state" ? memory : undefined;
+  async loadCheckpoint(key: string, options?: Options<"loadCheckpoint", "key">): Promise<Memory | undefined> {
+    return (await this.#call("loadCheckpoint", { ...options, key })).memory;
   }
 
   /** Stores a document as chunks that follow its headings. Under a name already used, it writes only what changed. */

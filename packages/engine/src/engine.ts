@@ -33,7 +33,7 @@ import { history } from "./read/history.ts";
 import { get, list } from "./read/memories.ts";
 import { profile } from "./read/profile.ts";
 import { recall } from "./read/recall.ts";
-import { sessions, turns } from "./read/sessions.ts";
+import { loadCheckpoint, sessions, turns } from "./read/sessions.ts";
 import type { Reader } from "./read/snapshot.ts";
 import { verify } from "./read/verify.ts";
 import { type Sees, upkeep } from "./upkeep.ts";
@@ -96,6 +96,7 @@ export class Engine implements Backend {
       verify: (space, request) => verify(ports, space, request),
       turns: (space, request) => turns(reader, space, request),
       sessions: (space, request) => sessions(reader, space, request),
+      loadCheckpoint: (space, request) => loadCheckpoint(reader, space, request),
       consolidate: (space, request) => consolidate(reader, space, request),
       addDocument: (space, request) => addDocument(workshop, space, request),
       extract: (space, request) => extract(workshop, space, request),

@@ -43,7 +43,10 @@ export interface EventLog {
   spaces(): Promise<string[]>;
   /** The present end of the whole log, to follow it from. A position means something only to the log that gave it. */
   position(): Promise<string>;
-  /** Every space's events after a position, or from the start, as they come. It ends only by the signal or an error. */
+  /**
+   * Every space's events after a position, or from the start, as they come. It ends only by the signal or an error.
+   * It passes over one that cannot be decoded: that space's own reads report the damage, and no other is held up.
+   */
   follow(after: string | undefined, signal: AbortSignal): AsyncIterable<{ events: ClearEvent[]; position: string }>;
 }
 
@@ -207,7 +210,7 @@ export interface Bus {
   publish(topic: Topic, messages: Message[]): Promise<void>;
   /**
    * Shares a topic with the others that consume it, from where they left off. `handle` says how many of the messages
-   * it has finished with, and is given the rest again.
+   * it has finished with, and is given the rest again: after a pause if that is none, while the others go on.
    */
   consume(topic: Topic, handle: (messages: Delivery[]) => Promise<number>, signal: AbortSignal): Promise<void>;
   /** Stands for an office, and runs `work` for each term that this process wins. Each term starts from the last `save`. */

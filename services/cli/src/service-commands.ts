@@ -78,6 +78,8 @@ export function addServiceCommands(program: Command): void {
           await show({ roles: worker.roles }, ({ roles }) => [`Running: ${roles.join(", ")}`]);
           await signalled;
           log({ level: "info", message: "stopping" });
+          // A server that hangs must not keep it. Whatever was in hand is delivered again.
+          setTimeout(() => process.exit(1), 20_000).unref();
         } finally {
           await worker?.stop();
           await bus?.close();

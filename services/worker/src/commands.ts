@@ -7,36 +7,33 @@ const utf8 = new TextDecoder("utf-8", { fatal: true });
 
 /**
  * Applies each command once, in order within its space. A command may be delivered again, and its idempotency key then
- * brings back the first result. One that is refused becomes a dead letter; while a server is unavailable, all wait.
+ * brings back the first result. One that is refused becomes a dead letter; one that needs a server that is unavailable waits.
  */
-export function applyCommands(engine: Engine, bus: Bus, signal: AbortSignal): Promise<void> {
+export function applyCommands(engine: Engine, bus: Bus): (messages: Delivery[]) => Promise<number> {
   // Kafka's own access control decides who may send.
   const access = new Access(engine, { name: "kafka", role: "admin", prefixes: "all" });
-  return bus.consume(
-    "commands",
-    async (messages) => {
-      // One to a space, so that a refused command is never tried again after the next has been applied.
-      const spaces = new Set<string | undefined>();
-      const repeat = messages.findIndex(({ key }) => spaces.size === spaces.add(key).size);
-      const wave = messages.slice(0, repeat < 0 ? undefined : repeat);
-      const answers = await Promise.all(wave.map((message) => apply(access, message)));
-      await bus.publish(
-        "dead-letters",
-        answers.flatMap(({ deadLetter }) => deadLetter ?? []),
-      );
-      await bus.publish(
-        "outcomes",
-        answers.map(({ outcome }) => outcome),
-      );
-      return wave.length;
-    },
-    signal,
-  );
+  return async (messages) => {
+    // One to a space, so that a refused command is never tried again after the next has been applied.
+    const spaces = new Set<string | undefined>();
+    const repeat = messages.findIndex(({ key }) => spaces.size === spaces.add(key).size);
+    const wave = messages.slice(0, repeat < 0 ? undefined : repeat);
+    const answers = await Promise.all(wave.map((message) => apply(access, message, engine.reader.warn)));
+    await bus.publish(
+      "dead-letters",
+      answers.flatMap(({ deadLetter }) => deadLetter ?? []),
+    );
+    await bus.publish(
+      "outcomes",
+      answers.map(({ outcome }) => outcome),
+    );
+    return wave.length;
+  };
 }
 
 async function apply(
   access: Access,
   { id, key, value }: Delivery,
+  warn: (message: string) => void,
 ): Promise<{ outcome: Message; deadLetter?: Message }> {
   const about = { space: key?.slice(0, limits.nameLength) ?? "", idempotencyKey: `kafka:${id}` };
   const telling = (outcome: CommandOutcome): Message => ({
@@ -56,6 +53,7 @@ async function apply(
       message: messageOf(cause).slice(0, 1_000),
     };
     if (error.code === "unavailable") throw cause;
+    if (!(cause instanceof AnnalistError)) warn(`a command met an internal error: ${error.message}`);
     const headers = { ...error, idempotencyKey: about.idempotencyKey };
     return {
       outcome: telling({ ...about, error }),

@@ -1,23 +1,17 @@
 import { AnnalistError, messageOf } from "@annalist/core";
-import { type Bus, type Engine, Patience } from "@annalist/library/internal";
+import { type Delivery, type Engine, Patience } from "@annalist/library/internal";
 
 /** How many spaces one batch of news catches up at a time. */
 const AT_ONCE = 8;
 
 /** As a member of a consumer group, which shares the spaces out among the workers. */
-export function projectFromBus(engine: Engine, bus: Bus, signal: AbortSignal): Promise<void> {
-  return bus.consume(
-    "events",
-    async (messages) => {
-      await catchUp(
-        engine,
-        messages.flatMap(({ key }) => key ?? []),
-        signal,
-      );
-      return messages.length;
-    },
+export async function projectNews(engine: Engine, messages: Delivery[], signal: AbortSignal): Promise<number> {
+  await catchUp(
+    engine,
+    messages.flatMap(({ key }) => key ?? []),
     signal,
   );
+  return messages.length;
 }
 
 /** Needs no saved position: it catches every space up, then follows the log from where that began. */

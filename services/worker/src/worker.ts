@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { AnnalistError, messageOf, parse } from "@annalist/core";
-import { type Bus, chooseSchedule, type Engine, runJobs } from "@annalist/library/internal";
+import { type Bus, chooseSchedule, type Delivery, type Engine, runJobs } from "@annalist/library/internal";
 import { z } from "zod";
 import { applyCommands } from "./commands.ts";
-import { projectFromBus, projectFromLog } from "./projectors.ts";
+import { projectFromLog, projectNews } from "./projectors.ts";
 import { relay } from "./relay.ts";
 
 const role = z.enum(["relay", "commands", "projectors", "jobs"]);
 type Role = z.output<typeof role>;
+type Handler = (messages: Delivery[]) => Promise<number>;
 
 /** The pause after a failure doubles from the first of these to the second. */
 const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [250, 5_000];
@@ -32,11 +33,28 @@ export function startWorker(
   const stopping = new AbortController();
   const { signal } = stopping;
   const schedule = chooseSchedule();
+  const failedAt = new Map<Role, number>();
+  /** Gives 0, as the number of messages that were finished with. */
+  const report = (name: Role, error: unknown): 0 => {
+    if (!signal.aborted) warn(`${name}: ${messageOf(error)}`);
+    failedAt.set(name, Date.now());
+    return 0;
+  };
+  const reporting =
+    (name: Role, handle: Handler): Handler =>
+    (messages) =>
+      handle(messages).catch((error) => report(name, error));
+
   const duties: Partial<Record<Role, () => Promise<void>>> = bus
     ? {
         relay: () => relay(engine, bus, signal),
-        commands: () => applyCommands(engine, bus, signal),
-        projectors: () => projectFromBus(engine, bus, signal),
+        commands: () => bus.consume("commands", reporting("commands", applyCommands(engine, bus)), signal),
+        projectors: () =>
+          bus.consume(
+            "events",
+            reporting("projectors", (news) => projectNews(engine, news, signal)),
+            signal,
+          ),
         jobs: () => bus.lead("jobs", (term) => runJobs(engine, schedule, term.signal), signal),
       }
     : { projectors: () => projectFromLog(engine, signal), jobs: () => runJobs(engine, schedule, signal) };
@@ -44,12 +62,10 @@ export function startWorker(
   const idle = roles.find((name) => !duties[name]);
   if (idle) throw new AnnalistError("invalid", `role: ${idle} needs Kafka; set ANNALIST_KAFKA_BROKERS`);
 
-  const failedAt = new Map<Role, number>();
   async function keepRunning(name: Role): Promise<void> {
     for (let pause = FIRST_PAUSE_MS; !signal.aborted; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
       const started = Date.now();
-      await duties[name]?.().catch((error) => signal.aborted || warn(`${name}: ${messageOf(error)}`));
-      failedAt.set(name, Date.now());
+      await duties[name]?.().catch((error) => report(name, error));
       if (Date.now() - started > RECOVERY_MS) pause = FIRST_PAUSE_MS;
       await sleep(pause, undefined, { signal }).catch(() => {});
     }

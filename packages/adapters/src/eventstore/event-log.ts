@@ -1,4 +1,3 @@
-import type { ClearEvent } from "@annalist/core";
 import { type EventLog, ORIGIN, type SealedEvent } from "@annalist/engine";
 import {
   ANY,
@@ -24,11 +23,6 @@ export function openEventStore(url: string, namespace: string): { log: EventLog;
   /** The registered spaces whose first append is known to have followed. */
   const begun = new Set<string>();
 
-  function clearOf({ streamId, revision, metadata }: RecordedEvent): ClearEvent {
-    const space = streamId.slice(prefix.length);
-    return decodeClear(space, metadata) ?? unreadable(space, Number(revision) + 1);
-  }
-
   async function last(space: string): Promise<RecordedEvent | undefined> {
     const backwards = server.read(prefix + space, { direction: BACKWARDS, fromRevision: END, maxCount: 1 });
     for await (const event of backwards) return event;
@@ -39,8 +33,9 @@ export function openEventStore(url: string, namespace: string): { log: EventLog;
     async head(space) {
       const event = await last(space);
       if (!event) return ORIGIN;
-      const { hash, recordedAt } = clearOf(event);
-      return { revision: Number(event.revision) + 1, hash, recordedAt };
+      const revision = Number(event.revision) + 1;
+      const { hash, recordedAt } = decodeClear(space, event.metadata) ?? unreadable(space, revision);
+      return { revision, hash, recordedAt };
     },
 
     async read(space, after, limit) {
@@ -78,7 +73,10 @@ export function openEventStore(url: string, namespace: string): { log: EventLog;
 
     async *follow(after, signal) {
       for await (const batch of server.subscribe(prefix, readPosition(after), signal)) {
-        yield { events: batch.map(clearOf), position: writePosition(batch.at(-1)?.position) };
+        const events = batch.flatMap(
+          ({ streamId, metadata }) => decodeClear(streamId.slice(prefix.length), metadata) ?? [],
+        );
+        yield { events, position: writePosition(batch.at(-1)?.position) };
       }
     },
   };

@@ -1,9 +1,10 @@
 import { once } from "node:events";
 import type { ConnectionOptions } from "node:tls";
 import { inRuns, topicName } from "@annalist/core";
-import type { Bus, Delivery } from "@annalist/engine";
-import kafkajs, { type Consumer, type EachBatchPayload, type KafkaMessage, type SASLOptions } from "kafkajs";
+import type { Bus } from "@annalist/engine";
+import kafkajs, { type Consumer, type SASLOptions } from "kafkajs";
 import { blaming, TIMEOUT_MS } from "../remote/server.ts";
+import { deliver, HEARTBEAT_MS } from "./deliver.ts";
 import { createTopics } from "./topics.ts";
 
 export interface KafkaSettings {
@@ -19,7 +20,6 @@ export interface KafkaSettings {
 const SEND_BYTES = 512 * 1024;
 /** How soon a killed worker's partitions pass to another. */
 const SESSION_MS = 10_000;
-const HEARTBEAT_MS = 1_000;
 
 export async function openKafka(settings: KafkaSettings): Promise<Bus> {
   const { brokers, namespace, tls, sasl } = settings;
@@ -93,12 +93,12 @@ export async function openKafka(settings: KafkaSettings): Promise<Bus> {
     },
 
     consume: (topic, handle, signal) =>
-      attend(topicName(namespace, topic), signal, (consumer, stop) =>
+      attend(topicName(namespace, topic), signal, (consumer) =>
         consumer.run({
           autoCommit: false,
           eachBatchAutoResolve: false,
           partitionsConsumedConcurrently: 8,
-          eachBatch: (payload) => work(consumer, payload, handle, stop),
+          eachBatch: (payload) => deliver(consumer, payload, handle),
         }),
       ),
 
@@ -131,37 +131,4 @@ export async function openKafka(settings: KafkaSettings): Promise<Bus> {
       });
     },
   };
-}
-
-/** Hands a partition's messages over, and commits as they are finished with. Heartbeats go on meanwhile. */
-async function work(
-  consumer: Consumer,
-  { batch, resolveOffset, heartbeat, isRunning, isStale }: EachBatchPayload,
-  handle: Parameters<Bus["consume"]>[1],
-  stop: (error: unknown) => void,
-): Promise<void> {
-  const { topic, partition, messages } = batch;
-  const deliveries = messages.map((message) => deliveryOf(partition, message));
-  let lost: unknown;
-  const beating = setInterval(() => heartbeat().catch((error) => (lost = error)), HEARTBEAT_MS);
-  try {
-    for (let done = 0; done < messages.length && isRunning() && !isStale(); ) {
-      done += await handle(deliveries.slice(done, done + 1_000)).catch((error) => {
-        stop(error);
-        throw error;
-      });
-      const { offset } = messages[done - 1] as KafkaMessage;
-      await consumer.commitOffsets([{ topic, partition, offset: String(BigInt(offset) + 1n) }]);
-      resolveOffset(offset);
-      // The group is rebalancing, and kafkajs rejoins it when it is told.
-      if (lost) throw lost;
-    }
-  } finally {
-    clearInterval(beating);
-  }
-}
-
-/** The time is in the id because offsets start again if a topic is deleted and made anew. */
-function deliveryOf(partition: number, { key, value, offset, timestamp }: KafkaMessage): Delivery {
-  return { id: `${partition}:${offset}:${timestamp}`, key: key?.toString(), value: value ?? new Uint8Array() };
 }

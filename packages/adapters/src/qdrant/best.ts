@@ -1,5 +1,5 @@
 import type { Schemas } from "@qdrant/js-client-rest";
-import type { Collection } from "./collection.ts";
+import { type Collection, EXACT } from "./collection.ts";
 import type { Document } from "./points.ts";
 
 /** A way to rank documents. Qdrant's score for `query` is never less than the exact one, but for rounding. */
@@ -41,7 +41,7 @@ export async function best(
     if (bar > 0 && heldBack >= bar - margin) {
       // Any number may tie for the last place, in an order of Qdrant's own, so the latest are asked for.
       const tied = await collection.query<Document>({
-        prefetch: { ...query, limit: total, score_threshold: bar - margin },
+        prefetch: { ...query, ...EXACT, limit: total, score_threshold: bar - margin },
         query: { order_by: { key: "revision", direction: "desc" } },
         limit: limit + depth,
         with_payload: SCORED,

@@ -24,6 +24,8 @@ export interface Found<Payload> {
 export const REQUEST_BYTES = 4 * 1024 * 1024;
 /** Every replica applies updates in one order, and a read is answered by enough of them to have seen the last. */
 const WRITE = { wait: true, ordering: "strong" } as const;
+/** Without this, search is approximate, and each of several shards is asked for only its likely share. */
+export const EXACT = { params: { exact: true } };
 const READ = { consistency: "majority" } as const;
 
 /** One embedder's collection, which is created when it is first needed. */
@@ -78,12 +80,18 @@ export class Collection {
 
   async queryEach<Payload>(searches: Query[]): Promise<Found<Payload>[][]> {
     if (searches.length === 0) return [];
-    const answers = await this.#call((client) => client.queryBatch(this.#name, { ...READ, searches }));
+    const answers = await this.#call((client) =>
+      client.queryBatch(this.#name, { ...READ, searches: searches.map((search) => ({ ...search, ...EXACT })) }),
+    );
     return answers.map(({ points }) => points.map(({ score, payload }) => ({ score, payload: payload as Payload })));
   }
 
   count(must: Condition[]): Promise<number> {
-    return this.#call(async (client) => (await client.count(this.#name, { filter: { must }, exact: true })).count);
+    // The client's own method drops the consistency.
+    const request = { ...READ, collection_name: this.#name, filter: { must }, exact: true };
+    return this.#call(
+      async (client) => ((await client.api().countPoints(request)).data.result as Schemas["CountResult"]).count,
+    );
   }
 
   /** How many of the points that match have each value of a field. */

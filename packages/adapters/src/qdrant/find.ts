@@ -10,7 +10,7 @@ import {
   surroundings,
 } from "@annalist/core";
 import { best, type Measure, SCORED } from "./best.ts";
-import type { Collection } from "./collection.ts";
+import { type Collection, EXACT } from "./collection.ts";
 import { anyOf, type Condition, is, visibleIn, within } from "./filters.ts";
 import { type Document, sparse } from "./points.ts";
 
@@ -99,7 +99,7 @@ function measuresOf(owned: Condition[], search: Search, statistics: Statistics, 
       frequenciesOf(document, search).reduce((sum, count, term) => sum + weigh(term, count, document.entry.length), 0),
   };
   const meaning: Measure = {
-    query: { using: "dense", query: [...(vector ?? [])], params: { exact: true } },
+    query: { using: "dense", query: [...(vector ?? [])] },
     exact: (document) => similarityOf(document, search) ?? 0,
   };
   const parts = [...(weights.length > 0 ? [keywords] : []), ...(vector ? [meaning] : [])];
@@ -114,6 +114,7 @@ function measuresOf(owned: Condition[], search: Search, statistics: Statistics, 
     // The last has no query, and brings in the episodes that match in neither way.
     prefetch: [...parts.map(({ query }) => query), {}].map((it) => ({
       ...it,
+      ...EXACT,
       filter: dated,
       limit: statistics.memories,
     })),

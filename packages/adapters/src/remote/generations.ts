@@ -10,6 +10,8 @@ export interface Pointer extends Link {
 
 export const START: Pointer = { generation: 0, revision: ORIGIN.revision, hash: ORIGIN.hash };
 
+const SWAP_TRIES = 200;
+
 /** The one atomic step that a server must offer is `move`. */
 export interface Pointers {
   get(space: string): Promise<Pointer | undefined>;
@@ -65,7 +67,9 @@ export class Generations {
   async rebuild(space: string, fill: (draft: Generations) => Promise<unknown>): Promise<void> {
     const generation = Math.max(Date.now() * 1_000, (await this.#generation(space)) + 1) + randomInt(1_000);
     const draft = new Generations(this.#pointers, { ...START, generation });
-    for (let swapped = false; !swapped; ) {
+    for (let [swapped, tries] = [false, 0]; !swapped; tries++) {
+      if (tries === SWAP_TRIES)
+        throw new AnnalistError("unavailable", `${space} is too busy for a rebuild to catch up`);
       const before = await this.checkpoint(space);
       await fill(draft);
       const [live, filled] = [await this.#find(space), await draft.checkpoint(space)];

@@ -6,7 +6,10 @@ export const TIMEOUT_MS = 10_000;
 
 /** Gives the error to raise for whatever a server's driver throws. It names the server, and never its password. */
 export function blaming(name: string, address: string): (cause: unknown) => AnnalistError {
-  const hosts = address.replace(/^[\w+]+:\/\/(.*@)?/s, "").replace(/[/?].*/s, "");
+  const hosts = address
+    .replace(/^[\w+]+:\/\/|\?\w+=.*/gs, "")
+    .replace(/.*@/s, "")
+    .replace(/[/?].*/s, "");
   return (cause) => {
     if (cause instanceof AnnalistError) return cause;
     return new AnnalistError("unavailable", `${name} at ${hosts} is unavailable: ${messageOf(cause)}`, { cause });

@@ -77,13 +77,13 @@ export function eventLog(db: Database): EventLog {
       db.read(() => String(db.one<{ last: number }>("SELECT max(position) AS last FROM events")?.last ?? 0)),
 
     async *follow(after, signal) {
-      const sql = "SELECT position, space, revision, clear FROM events WHERE position > ? ORDER BY position LIMIT 100";
+      const sql = "SELECT position, clear FROM events WHERE position > ? ORDER BY position LIMIT 100";
       for (let position = Number(after ?? 0); !signal.aborted; ) {
-        const rows = await db.read(() => db.all<EventRow & { position: number; space: string }>(sql, position));
+        const rows = await db.read(() => db.all<{ position: number; clear: string }>(sql, position));
         position = rows.at(-1)?.position ?? position;
-        const events = rows.map(({ space, revision, clear }) => decode(clear) ?? unreadable(space, revision));
-        if (events.length > 0) yield { events, position: String(position) };
-        await sleep(events.length > 0 ? 0 : POLL_MS);
+        const events = rows.flatMap(({ clear }) => decode(clear) ?? []);
+        if (rows.length > 0) yield { events, position: String(position) };
+        await sleep(rows.length > 0 ? 0 : POLL_MS);
       }
     },
   };

@@ -46,9 +46,13 @@ export class Projectors {
 
   async rebuild(space: string): Promise<void> {
     await this.#ports.memories.rebuild(space, (draft) => this.#fillMemories(space, draft));
+    let embedded: Promise<void> | undefined;
     await this.#ports.search.rebuild(space, async (draft: SearchIndex) => {
-      await catchUp(this.#ports, space, draft, projectSearch);
-      await this.#optional(embedBacklog(this.#ports, space, draft, this.#closing));
+      const fill = (): Promise<Head> => catchUp(this.#ports, space, draft, projectSearch);
+      // Only the first time, and not last: the draft of a busy space would never be as far as the live index.
+      embedded ??= fill().then(() => this.#optional(embedBacklog(this.#ports, space, draft, this.#closing)));
+      await embedded;
+      await fill();
     });
   }
 

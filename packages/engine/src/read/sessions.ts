@@ -10,7 +10,7 @@ import {
 } from "@annalist/core";
 import { blind } from "../hashes.ts";
 import type { Row } from "../ports.ts";
-import { presentRows, scan } from "./memories.ts";
+import { get, presentRows, scan } from "./memories.ts";
 import { momentOf, type Reader, snapshotOf } from "./snapshot.ts";
 
 export function isTurn(row: Row): row is Row & { session: string } {
@@ -73,4 +73,13 @@ export async function sessions(
     }
   }
   return { sessions: [...found.values()].reverse().sort((a, b) => millis(b.lastAt) - millis(a.lastAt)), snapshot };
+}
+
+export async function loadCheckpoint(
+  reader: Reader,
+  space: string,
+  request: Request<"loadCheckpoint">,
+): Promise<Output<"loadCheckpoint">> {
+  const { memory } = await get(reader, space, request);
+  return memory?.kind === "state" ? { memory } : {};
 }

@@ -2,6 +2,7 @@ import { setImmediate as breathe, setTimeout as sleep } from "node:timers/promis
 import {
   AnnalistError,
   byteLength,
+  checkCommandSize,
   iso,
   limits,
   type MemoryEvent,
@@ -41,12 +42,7 @@ export class Writer {
   /** Resolves once the command's events are durable. Commands for one space run in the order they were submitted. */
   async submit(space: string, command: Command): Promise<Receipt> {
     const bytes = command.steps.reduce((sum, step) => (sum > limits.commandBytes ? sum : sum + byteLength(step)), 0);
-    if (bytes > limits.commandBytes) {
-      throw new AnnalistError(
-        "too_large",
-        `the command passes the limit of ${limits.commandBytes} bytes as JSON; split it`,
-      );
-    }
+    checkCommandSize(bytes);
     // A reason is never worth losing a write for.
     const { value: reason } = screen(this.#ports.secrets, command.options.reason, "redact", "reason");
     return new Promise((resolve, reject) => {
