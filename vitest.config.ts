@@ -16,6 +16,8 @@ export default defineConfig({
       },
       { extends: true, test: { name: "faults", include: [FAULTS], sequence: { groupOrder: 1 } } },
     ],
+    // The default leaves a core idle, which on a machine with two is half of it.
+    maxWorkers: "100%",
     testTimeout: 120_000,
     hookTimeout: 30_000,
     // No test may depend on the machine's zone, so they all run far from UTC.

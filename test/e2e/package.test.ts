@@ -32,6 +32,8 @@ optional("ANNALIST_TEST_PACKAGE", "the npm registry, the model and some minutes"
     const env = Object.fromEntries(
       Object.entries(process.env).filter(([name]) => !/^(npm_|ANNALIST_(?!CACHE_DIR))/.test(name)),
     );
+    // Where SQLite has to be compiled, this takes a fraction of the time.
+    env.CFLAGS = env.CXXFLAGS = "-O0";
     const run = async (command, ...args) => (await promisify(execFile)(command, args, { cwd, env })).stdout;
     const [{ filename }] = JSON.parse(await run("npm", "pack", "--json", ROOT));
     writeFileSync(join(cwd, "package.json"), '{ "type": "module" }');
