@@ -10,7 +10,8 @@ export async function scriptedChat(otherwise: unknown = [], timeoutMs = 60_000) 
   const [replies, requests] = [[], []];
   const base = await serve(async (request, response) => {
     const body = await json(request);
-    const shown = JSON.parse(body.messages.at(-1).content);
+    const { content: asked } = body.messages.at(-1);
+    const shown = asked.startsWith(">") ? asked.match(/^> .*/gm) : JSON.parse(asked);
     requests.push({ ...body, shown, path: request.url, authorization: request.headers.authorization });
     const next = replies.length > 0 ? replies.shift() : otherwise;
     const reply = typeof next === "function" ? await next(shown) : next;
