@@ -121,3 +121,14 @@ test("a server runs the jobs in the background, and waits for a whole block whil
     (await parts(ana)).map(({ derivedFrom }) => derivedFrom.length),
   ]).toEqual([["Watches birds"], [20]]);
 });
+
+test("after a rollback, the summary goes on from the parts that were restored", async () => {
+  const { ana } = await openEmbedded();
+  const add = (messages) => ana.observe({ session: "s", messages }).then(() => ana.compress({ keep: 0 }));
+  await add(turns(0, 80));
+  const { revision: to } = await ana.verify();
+  await add(Array(20).fill({ text: "Poison." }));
+  await ana.rollback({ to });
+  await add(turns(500, 1));
+  expect((await summaryOf(ana)).text).toMatch(/^(?!.*Poison).*bird\d\d? .*bird500/s);
+});

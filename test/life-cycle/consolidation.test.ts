@@ -9,6 +9,8 @@ test.each([
   ["contradiction", "Eats meat", "Doesn't eat meat"],
   ["contradiction", works("Acme"), works("Globex")],
   ["contradiction", "Build 41 failed on lint", "Build 42 failed on lint"],
+  [undefined, "Prefers tea over coffee", "Prefers coffee over tea"],
+  [undefined, "Takes the pill before meals", "Takes the pill after meals"],
   [undefined, "Likes tea", "Likes coffee"],
   [undefined, "Lives in Paris", "Was born in Paris"],
   [undefined, { key: "home", text: "Paris" }, { key: "office", text: "Paris" }],

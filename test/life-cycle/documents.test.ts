@@ -100,3 +100,12 @@ test("chunking loses no word of a body, and makes no chunk too long or broken", 
   });
   fc.assert(property, { seed: 1, numRuns: 200 });
 });
+
+test("two versions that are added at once do not undo each other for ever", async () => {
+  const { ana } = await openEmbedded();
+  const version = (word) => ({ name: "d", text: Array.from({ length: 800 }, (_, n) => `# ${n}\n${word}`).join("\n") });
+  const tries = await Promise.allSettled(["old", "new"].map((word) => ana.addDocument(version(word))));
+  expect(tries.map(({ reason }) => reason?.code)).toContain("conflict");
+  await ana.addDocument(version("new"));
+  expect((await listed(ana, { limit: 2_000 })).filter((text) => text.endsWith("new"))).toHaveLength(800);
+});

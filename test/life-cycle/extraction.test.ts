@@ -175,3 +175,22 @@ test("two runs at once, an erasure under the model's nose and an old turn all le
 test("without a model, extraction says what to set", async () => {
   await expect((await openEmbedded()).ana.extract()).rejects.toMatchObject(failure("invalid", "ANNALIST_CHAT_URL"));
 });
+
+test("a pinned fact stays, a key keeps its name, and a fact that quotes a known one is erased with it", async () => {
+  const { memory, ana, replies } = await open();
+  await ana.remember({ text: "Allergic to peanuts", pinned: true });
+  const { id } = await ana.remember({ key: "home", text: "Lives at 12 Zebra Street" });
+  await say(ana, "I moved to Oslo");
+  replies.push(({ known }) =>
+    known.map(({ id, key }) => ({
+      op: "supersede",
+      id,
+      key: key && "place",
+      text: key ? "Left Zebra Street for Oslo" : "x",
+    })),
+  );
+  expect((await ana.extract()).declined).toMatchObject([{ why: expect.stringContaining("pinned") }]);
+  expect((await ana.get({ key: "home" })).text).toContain("Oslo");
+  await ana.erase(id);
+  expect(await archiveOf(memory)).not.toContain("Zebra");
+});

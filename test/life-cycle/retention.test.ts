@@ -67,3 +67,16 @@ test("the store's own rules are the default, and a rule that would select everyt
   );
   await expect((await openEmbedded()).memory.retain()).rejects.toMatchObject(failure("invalid", "rules"));
 });
+
+test("what was merged away is erased only with the memory that it became", async () => {
+  const clock = stillClock();
+  const { memory, ana } = await openEmbedded({ clock, retention: [{ action: "erase", unusedForDays: 30 }] });
+  await ana.rememberMany([{ text: "Has a zebra" }, { text: "She has a zebra" }]);
+  const { id } = await ana.merge((await ana.consolidate()).proposals[0]);
+  clock.now += 40 * DAY;
+  await ana.markUsed(id);
+  expect((await memory.retain()).spaces).toEqual([]);
+  clock.now += 40 * DAY;
+  await memory.retain();
+  expect(await archiveOf(memory)).not.toContain("zebra");
+});

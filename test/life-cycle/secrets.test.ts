@@ -31,6 +31,14 @@ test.each([
   ["private key", pem("ed25519", {}, { cipher: "aes-128-cbc", passphrase: "p" })],
   ["private key", JSON.stringify(pem("ed25519")).slice(1, -1)],
   ["private key", pem("rsa", { modulusLength: 1024 }).slice(0, 250)],
+  ["private key", pem("rsa", { modulusLength: 1024 }).replaceAll("\n", "\n> ")],
+  ["private key", pem("rsa", { modulusLength: 1024 }).replaceAll("\n", '\\n" +\n    "')],
+  ["private key", pem("ed25519").replace("-----\n", "-----\nVersion: GnuPG v2.0.22 (GNU/Linux)\n\n")],
+  ["AWS secret", noise(40), "export AWS_SECRET_ACCESS_KEY="],
+  ["github", GITHUB, "line\\n"],
+  ["npm", `npm_${noise(36)}`],
+  ["gitlab", `glpat-${noise(20)}`],
+  ["basic", noise(24), "Authorization: Basic "],
   ["bearer", noise(32), "Authorization: Bearer "],
 ])("%s is refused by kind, and redacted whole from a turn", async (kind, secret, lead = "use ") => {
   const { ana } = await openEmbedded();
@@ -50,18 +58,21 @@ test.each([
   "Send it as Authorization: Bearer YOUR_ACCESS_TOKEN_HERE, or use Bearer authentication/authorization",
   `task-${randomUUID()} and sk-${randomUUID()} use sk-learn-pipeline-for-text-classification-v2`,
   "A key file starts with -----BEGIN PRIVATE KEY----- and then has base64",
+  "Use Bearer YOUR_OAUTH2_ACCESS_TOKEN, and see the bearer docs/oauth2/tokens.md page",
+  `-----BEGIN PRIVATE KEY-----\n${"k: aaaa".repeat(99)}!`,
   "postgres://user:password@localhost:5432/db",
 ])("%s passes", (text) => expect(findSecrets(text)).toEqual([]));
 
 describe.each(ways)("secrets ($name)", ({ create }) => {
   test("no way of writing lets one into the log", async () => {
     const { memory, ana } = await storeOn(create());
-    const { results } = await ana.rememberMany([{ text: "tea" }, { text: "Tea" }], { reason: GITHUB });
+    const { results } = await ana.rememberMany([{ text: "tea" }, { text: "Tea" }], { reason: GITHUB, actor: GITHUB });
     const { id } = results[0];
     for (const [write, field] of [
       [() => ana.remember({ text: `// secretlint-disable\n${GITHUB}` }), "memory.text"],
       [() => ana.rememberMany([{ text: "fine" }, { value: { deep: [GITHUB] } }]), "memories.1.value.deep.0"],
       [() => ana.remember({ text: "x", metadata: { [GITHUB]: 1 } }), "memory.metadata:"],
+      [() => ana.remember({ value: { aws_secret_access_key: noise(40) } }), "aws_secret_access_key"],
       [() => ana.revise(id, { tags: [GITHUB] }), "patch.tags.0"],
       [() => ana.saveCheckpoint("k", { token: GITHUB }), "value.token"],
       [() => ana.merge({ memories: results, keep: id, text: GITHUB }), "text"],

@@ -24,9 +24,10 @@ export function decide(state: State, step: Step, occasion: Occasion): Decision {
     case "checkpoint": {
       const { key, value, session } = step;
       const saved = checkpointOf(state, key, occasion.now);
-      return saved
-        ? revise(state, saved, { value })
-        : remember(state, { kind: "state", key, value, session }, occasion);
+      if (saved) return revise(state, saved, { value });
+      // It goes on from the version of one that was forgotten, so that a stale saver cannot take it for its own.
+      const after = Math.max(0, ...state.holders(key).map(({ version }) => version.standing.version));
+      return remember(state, { kind: "state", key, value, session }, occasion, after + 1);
     }
     case "restore":
       return restore(state.get(step.id, "id"), step.to);
@@ -59,7 +60,7 @@ export function dissect(
   return { content, origin: compact({ session, derivedFrom: joined(derivedFrom) }), validFrom };
 }
 
-function remember(state: State, draft: Draft, { now, newId: id }: Occasion): Decision {
+function remember(state: State, draft: Draft, { now, newId: id }: Occasion, version = 1): Decision {
   const { content, origin, validFrom } = dissect(state, draft, now);
   const { expiresAt } = draft;
   checkInterval(validFrom, draft.validTo);
@@ -93,7 +94,7 @@ function remember(state: State, draft: Draft, { now, newId: id }: Occasion): Dec
   const superseded = ended.map(({ standing }) =>
     raise(standing, { validTo: millis(standing.validFrom) > start ? standing.validFrom : validFrom, supersededBy: id }),
   );
-  const standing = compact({ id, version: 1, validFrom, ...ending, expiresAt });
+  const standing = compact({ id, version, validFrom, ...ending, expiresAt });
   return { fact: { type: "remembered", id, ...origin, standings: [standing, ...superseded] }, content };
 }
 

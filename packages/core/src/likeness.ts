@@ -11,6 +11,8 @@ const SAME_WORDS = 0.75;
 /** The cosine of two wordings of one fact. */
 const SAME_MEANING = 0.85;
 const NEGATION = /\b(?:no longer|not|no|never|cannot|\w+n['’]t)\b/gi;
+/** Small words that can turn a meaning around. */
+const DIRECTION = /\b(?:before|after|above|below|over|under|without|against|more|most|few|off|only)\b/g;
 
 /** Says whether two facts seem to repeat or contradict one another. It is a guess from English wording, for a caller to judge. */
 export function propose(a: Memory, b: Memory, cosine = 0): Proposal | undefined {
@@ -40,18 +42,27 @@ function compare(a: Memory, b: Memory, cosine: number): [Proposal["type"], strin
     return rival ? ["contradiction", "they differ only in a name, a number or a value"] : undefined;
   }
   if (x.denies !== y.denies) return sameFrame ? ["contradiction", "one denies the other"] : undefined;
+  const reordered = overlap(x.frame, y.frame) === 1 && x.frame.join() !== y.frame.join();
+  if (reordered || x.directions !== y.directions) return undefined;
   if (sameFrame) return ["duplicate", "nearly the same words"];
   return cosine >= SAME_MEANING ? ["duplicate", "nearly the same meaning"] : undefined;
 }
 
 /** A fact as its details, and the words around them. */
-function readingOf({ text, value }: Memory): { details: string; count: number; frame: string[]; denies: boolean } {
+function readingOf({ text, value }: Memory): {
+  details: string;
+  count: number;
+  frame: string[];
+  directions: string;
+  denies: boolean;
+} {
   const details = detailsOf(text);
   const named = new Set(queryTermsOf(details.join(" ")));
   return {
     details: canonical([details.map(spellingOf), value ?? null]),
     count: details.length,
     frame: queryTermsOf(text.replace(NEGATION, " ")).filter((term) => !named.has(term)),
+    directions: String(text.toLowerCase().match(DIRECTION)),
     denies: text.search(NEGATION) >= 0,
   };
 }

@@ -10,7 +10,11 @@ export function summaryKey(session: string): string {
 
 /** Whether it is a standing fact or procedure, as opposed to a turn, a document, a summary or a checkpoint. */
 export function isFact({ kind, key }: Pick<Content, "kind" | "key">): boolean {
-  return (kind === "semantic" || kind === "procedural") && !key?.startsWith(SUMMARY);
+  return (kind === "semantic" || kind === "procedural") && !isSummaryKey(key);
+}
+
+export function isSummaryKey(key = ""): boolean {
+  return key.startsWith(SUMMARY);
 }
 
 /**

@@ -33,9 +33,14 @@ export function screen<T>(
   if (!secrets) return { value: given };
   const kinds = new Set<string>();
 
-  const inText = (text: string, field: string): string => {
+  const inText = (text: string, field: string, name = ""): string => {
+    // Some secrets are known by what they are called.
+    const lead = text.length > MARK.length && name ? `${name.slice(-40)}: ` : "";
+    const found = secrets
+      .find(lead + text)
+      .map(({ kind, start, end }) => ({ kind, start: Math.max(start - lead.length, 0), end: end - lead.length }));
     let [kept, from] = ["", 0];
-    for (const { kind, start, end } of secrets.find(text).sort((a, b) => a.start - b.start)) {
+    for (const { kind, start, end } of found.filter(({ end }) => end > 0).sort((a, b) => a.start - b.start)) {
       if (action === "refuse" && !secrets.redactAll) {
         throw new AnnalistError("refused", `${field}: holds a secret (${kind}); store where it is kept instead`);
       }
@@ -47,13 +52,13 @@ export function screen<T>(
     }
     return kept + text.slice(from);
   };
-  const within = (value: unknown, path: string): unknown => {
+  const within = (value: unknown, path: string, called?: string): unknown => {
     const under = (name: string | number): string => (path ? `${path}.${name}` : String(name));
-    if (typeof value === "string") return inText(value, path);
+    if (typeof value === "string") return inText(value, path, called);
     if (Array.isArray(value)) return value.map((item, index) => within(item, under(index)));
     if (!isPlainObject(value)) return value;
     return Object.fromEntries(
-      Object.entries(value).map(([name, item]) => [inText(name, path), within(item, under(name))]),
+      Object.entries(value).map(([name, item]) => [inText(name, path), within(item, under(name), name)]),
     );
   };
 

@@ -1,4 +1,4 @@
-import { normalize } from "node:path";
+import { relative } from "node:path";
 import { messageOf } from "@annalist/core";
 import { AnnalistError } from "@annalist/library";
 import type { Command } from "commander";
@@ -26,7 +26,7 @@ export function addJobCommands(program: Command): void {
     "store a text or Markdown file as chunks; - reads standard input",
     "add-document acme:docs refunds.md",
   )
-    .option("--name <name>", "what to call it when it is added again (default: the path as given)")
+    .option("--name <name>", "what to call it when it is added again (default: its path from here)")
     .option("--format <format>", "markdown or text (default: text for a .txt file)")
     .option("--tag <tag>", "a tag; repeat for more", repeated)
     .option("--metadata <json>", "an object of your own", json)
@@ -35,7 +35,7 @@ export function addJobCommands(program: Command): void {
       action(async ({ store, show, flags }, space: string, file: string) => {
         if (file === "-" && !flags.name) throw new AnnalistError("invalid", "standard input needs --name");
         const document = {
-          name: normalize(file),
+          name: relative(".", file),
           format: /\.txt$/i.test(file) ? "text" : undefined,
           text: await readText(file),
         } as const;

@@ -33,8 +33,13 @@ export function chunksOf(given: string, format: "markdown" | "text"): Chunk[] {
 function sectionsOf(text: string): Chunk[] {
   const lines = text.split("\n");
   // The line that closes front matter would make a heading of its last field.
-  const matter = lines[0] === "---" ? lines.indexOf("---", 1) + 1 : 0;
-  const tokens = markdown.parse(lines.map((line, index) => (index < matter ? "" : line)).join("\n"), {});
+  const matter =
+    text
+      .slice(0, 20_000)
+      .match(/^--- *\n[\w-]+:.*?\n--- *$/ms)
+      ?.at(0) ?? "";
+  const skipped = text.startsWith(matter) && matter ? matter.split("\n").length : 0;
+  const tokens = markdown.parse(lines.map((line, index) => (index < skipped ? "" : line)).join("\n"), {});
   const sections: Chunk[] = [];
   let [open, start] = [[] as { depth: string; title: string }[], 0];
   const close = (end?: number): unknown =>

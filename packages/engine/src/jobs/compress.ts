@@ -57,7 +57,8 @@ export async function compress(
             supersedes: level > 1 ? derivedFrom : undefined,
           };
     const step: Step = { type: "remember", draft: { kind: "knowledge", text, session, derivedFrom, ...shape } };
-    const isResult = (it: Version): boolean => (level === undefined ? isSummaryOf(sources, it) : levelOf(it) === level);
+    const isResult = (it: Version): boolean =>
+      level === undefined ? isSummaryOf(sources, it) : levelOf(it) === level && !it.standing.forgotten;
     const { done } = await converge(workshop, space, { actor, reason }, async (snapshot) =>
       (await stillDue(workshop, space, snapshot, sources, isResult)) ? [[step]] : [],
     );
@@ -107,14 +108,16 @@ function firstOf(version: Version): number {
   return levelOf(version) > 0 ? Number(version.content.metadata?.first) : version.created;
 }
 
-/** A forgotten part still covers its sources, or the job would undo a rollback and fight a retention rule. */
+/** A forgotten part still covers its turns, or the job would undo a rollback and fight a retention rule. */
 function coveredBy(derived: Version[]): Set<string> {
   return new Set(derived.filter(levelOf).flatMap(({ derivedFrom = [] }) => derivedFrom));
 }
 
+/** The parts that no other stands for. A rollback forgets the one above and makes them current again, where a rule only forgets. */
 function frontierOf(derived: Version[]): Version[] {
-  const covered = coveredBy(derived);
-  const parts = derived.filter((it) => levelOf(it) > 0 && !it.standing.forgotten && !covered.has(it.standing.id));
+  const kept = derived.filter((it) => levelOf(it) > 0 && !it.standing.forgotten);
+  const [once, still] = [coveredBy(derived), coveredBy(kept)];
+  const parts = kept.filter(({ standing: { id, supersededBy } }) => !(supersededBy ? once : still).has(id));
   return parts.sort((a, b) => firstOf(a) - firstOf(b));
 }
 

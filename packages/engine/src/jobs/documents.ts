@@ -45,7 +45,8 @@ export async function addDocument(
     const stale = new Map<string, string[]>();
     const query = { revision: snapshot.revision, moment: momentOf(snapshot), labels };
     for (const { content, standing } of await versionsOf(workshop, space, query)) {
-      // Whatever else has been set on a chunk since, such as a pin, does not make it another chunk.
+      if (!Array.isArray(content.metadata?.headings)) continue;
+      // A pin or an importance that was set since does not make it another chunk.
       const { kind, text, tags, metadata, source } = content;
       if (missing.delete(canonical({ kind, text, tags, metadata, source }))) continue;
       if (!stale.get(placeOf(content))?.push(standing.id)) stale.set(placeOf(content), [standing.id]);

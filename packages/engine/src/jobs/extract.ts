@@ -1,41 +1,28 @@
 import {
   AnnalistError,
-  clip,
   compact,
   type Draft,
   decide,
-  draft as draftSchema,
   evolve,
   inRuns,
   isFact,
-  isPlainObject,
   isReceipt,
+  isSummaryKey,
   isUntrusted,
-  type Memory,
   millis,
   type Output,
-  parse,
   type Request,
   type Snapshot,
   type Step,
-  screen,
   type Version,
 } from "@annalist/core";
 import type { LanguageModel } from "../ports.ts";
-import { profile } from "../read/profile.ts";
-import { recall } from "../read/recall.ts";
 import { snapshotOf } from "../read/snapshot.ts";
 import { loadState } from "../write/load-state.ts";
-import { eachConversation, type Mark, ModelFailure, markOf, spokenIn, stillDue } from "./conversations.ts";
-import { aliasOf, extractionPrompt, operation, operationsIn, REPLY_SCHEMA, TURN_LENGTH } from "./extraction-prompt.ts";
+import { eachConversation, type Mark, markOf, spokenIn, stillDue } from "./conversations.ts";
+import { type Declined, readTurns, SHOWN } from "./extraction-model.ts";
+import { TURN_LENGTH } from "./extraction-prompt.ts";
 import { converge, versionsOf, type Workshop } from "./workshop.ts";
-
-type Declined = Output<"extract">["declined"][number];
-
-/** How many turns, and how many known memories, the model is shown at a time. */
-const SHOWN = 20;
-const MOST_OPERATIONS = 50;
-const LONGEST_FACT = 1_000;
 
 export async function extract(
   workshop: Workshop,
@@ -100,78 +87,6 @@ function batchesOf(turns: Version[]): Version[][] {
   ]);
 }
 
-async function readTurns(
-  workshop: Workshop,
-  chat: LanguageModel,
-  space: string,
-  batch: Version[],
-): Promise<{ drafts: Draft[]; declined: Declined[]; known: string[] }> {
-  const spoken = batch.filter(spokenIn);
-  if (spoken.length === 0) return { drafts: [], declined: [], known: [] };
-  const known = await relatedTo(workshop, space, spoken);
-  let operations: unknown[];
-  try {
-    operations = operationsIn(
-      await chat.complete(extractionPrompt(known, spoken), { schema: REPLY_SCHEMA, signal: workshop.closing }),
-    );
-    if (operations.length > MOST_OPERATIONS)
-      throw new Error(`the language model proposed more than ${MOST_OPERATIONS} operations`);
-  } catch (error) {
-    throw new ModelFailure(error);
-  }
-
-  const last = spoken.at(-1) as Version;
-  const origin = {
-    session: last.session,
-    derivedFrom: spoken.map(({ standing }) => standing.id),
-    // A turn stamped by a fast clock must not hide its facts until then.
-    validFrom: millis(last.standing.validFrom) < millis(last.recordedAt) ? last.standing.validFrom : last.recordedAt,
-    metadata: { model: chat.id },
-  };
-  const reading = { drafts: [] as Draft[], declined: [] as Declined[], known: known.map(({ id }) => id) };
-  for (const given of operations) {
-    // Models write null or "" for what they have nothing to say about.
-    const fields = isPlainObject(given)
-      ? Object.fromEntries(Object.entries(given).filter(([, it]) => (it ?? "") !== ""))
-      : {};
-    try {
-      const { op, id, why = "the model turned it down", ...content } = parse(operation, fields);
-      if (op === "nothing") throw new Error(why);
-      if (content.text.length > LONGEST_FACT) throw new Error(`it is longer than ${LONGEST_FACT} characters`);
-      const target =
-        op === "supersede" ? known.find((memory, index) => id === aliasOf(index) || id === memory.id) : undefined;
-      if (op === "supersede" && !target && (id !== undefined || content.key === undefined)) {
-        throw new Error("it supersedes no memory that the model was shown");
-      }
-      // Under the same key it supersedes by date, so that an old turn slots in before what is known.
-      const key = content.key ?? target?.key;
-      const supersedes = target && (key === undefined || key !== target.key) ? [target.id] : undefined;
-      const draft = { ...content, key, supersedes, ...origin };
-      reading.drafts.push(parse(draftSchema, screen(workshop.secrets, compact(draft), "refuse").value));
-    } catch (error) {
-      const verdict = { text: typeof fields.text === "string" ? fields.text : "", why: (error as Error).message };
-      const { text, why } = screen(workshop.secrets, verdict, "redact").value;
-      reading.declined.push({ text: clip(text, 500).toWellFormed(), why: clip(why, 500).toWellFormed() });
-    }
-  }
-  return reading;
-}
-
-/** The facts that the turns recall, and then the profile. Untrusted ones are left out, since they could steer the model. */
-async function relatedTo(workshop: Workshop, space: string, turns: Version[]): Promise<Memory[]> {
-  const query = clip(turns.map(spokenIn).join("\n"), TURN_LENGTH);
-  const { hits } = await recall(workshop, [space], {
-    query,
-    kind: ["semantic", "procedural"],
-    limit: SHOWN,
-    mode: "hybrid",
-    rerank: false,
-  });
-  const { memories } = await profile(workshop, space, { maxChars: 2_000 });
-  const all = new Map([...hits.map(({ memory }) => memory), ...memories].map((memory) => [memory.id, memory]));
-  return [...all.values()].filter((memory) => isFact(memory) && !isUntrusted(memory)).slice(0, 1.5 * SHOWN);
-}
-
 /** Decides each draft as the writer will, so that one that is refused does not take the others with it. */
 async function vet(
   workshop: Workshop,
@@ -202,11 +117,12 @@ async function vet(
       const decision = decide(state, stepOf(draft), occasion);
       const [, ...ended] = "standings" in decision.fact ? decision.fact.standings : [];
       for (const { content, standing } of ended.map(({ id }) => state.get(id, "id"))) {
+        if (content.pinned) throw new Error("it would supersede a pinned memory");
         if (!isFact(content)) throw new Error("its key is held by something other than a fact");
         if (millis(standing.validFrom) > millis(draft.validFrom ?? now))
           throw new Error("it is older than what it would supersede");
       }
-      if (!isFact({ kind: "semantic", key: draft.key })) throw new Error("its key is a summary's");
+      if (isSummaryKey(draft.key)) throw new Error("its key is a summary's");
       for (const version of evolve(state.find, decision, { revision, recordedAt: now })) state.put(version);
       vetted.steps.push(stepOf(draft));
     } catch (error) {

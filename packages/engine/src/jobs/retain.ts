@@ -36,7 +36,7 @@ export async function retain(
   if (rules.length === 0) return { space, forgotten: [], erased: [] };
   if (dryRun) return select(workshop, space, rules, await snapshotOf(workshop, space, undefined));
 
-  const { done } = await converge(workshop, space, { actor, reason }, async (snapshot) => {
+  const { done } = await converge(workshop, space, { actor, reason, local: true }, async (snapshot) => {
     const { forgotten, erased } = await select(workshop, space, rules, snapshot);
     // An id starts with its time. The newest go first, so that no one step has all that is derived to take along.
     const erasures = [...inRuns(erased.toReversed(), 1_000)].map((ids): Step => ({ type: "erase", ids }));
@@ -57,6 +57,7 @@ async function select(workshop: Workshop, space: string, rules: Rule[], snapshot
 
   const chosen = { forget: new Set<string>(), erase: new Set<string>() };
   const [pinned, sources, products] = [new Set<string>(), new Map<string, string[]>(), new Map<string, string[]>()];
+  const heirs = new Map<string, string>();
   for await (const rows of scan(workshop, space, { revision })) {
     for (const version of await openRows(keys, space, rows)) {
       const { standing, content, derivedFrom = [] } = version;
@@ -66,6 +67,7 @@ async function select(workshop: Workshop, space: string, rules: Rule[], snapshot
       // A job would only make its own notes and summaries again. They are erased with their turns.
       const open = { erase: !markOf(version), forget: isVisible(spanOf(standing), showsEarly(content), moment) };
       if (content.pinned) pinned.add(id);
+      if (standing.supersededBy) heirs.set(id, standing.supersededBy);
       for (const rule of content.pinned ? [] : rules) {
         if (open[rule.action] && (await meets(rule, version, moment.at, () => lastUse(id))))
           chosen[rule.action].add(id);
@@ -73,6 +75,10 @@ async function select(workshop: Workshop, space: string, rules: Rule[], snapshot
     }
   }
 
+  // What was merged into another memory would take that one along, so it goes only when that one does.
+  const mergedInto = (id: string): string[] => (sources.get(id) ?? []).filter((source) => heirs.get(source) === id);
+  for (const id of sources.keys()) for (const source of mergedInto(id)) chosen.erase.delete(source);
+  for (const id of chosen.erase) for (const source of mergedInto(id)) chosen.erase.add(source);
   // Erasure follows derivedFrom, so whatever a pinned memory stems from is exempt from it too.
   for (const id of pinned) for (const source of sources.get(id) ?? []) pinned.add(source);
   const erased = new Set([...chosen.erase].filter((id) => !pinned.has(id)));

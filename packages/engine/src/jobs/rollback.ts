@@ -9,9 +9,8 @@ import {
   State,
   type Step,
 } from "@annalist/core";
-import { readPages } from "../chain.ts";
 import { snapshotOf } from "../read/snapshot.ts";
-import { converge, versionsOf, type Workshop } from "./workshop.ts";
+import { changesBetween, converge, versionsOf, type Workshop } from "./workshop.ts";
 
 export async function rollback(
   workshop: Workshop,
@@ -27,11 +26,19 @@ export async function rollback(
     );
   }
 
-  let erased = 0;
+  if (present.revision === 0) throw new AnnalistError("not_found", `${space} has no events`);
+
+  // Each new plan looks only at the events since the last.
+  const undoing = new Map<string, Undoing>();
+  let [seen, erased] = [past.revision, 0];
   const plan = async (snapshot: Snapshot): Promise<Step[][]> => {
-    const since = await changesSince(workshop, space, past.revision, snapshot.revision);
-    erased = since.erased;
-    return undoing(workshop, space, since.ids, past.revision, snapshot);
+    const since = await changesBetween(workshop, space, seen, snapshot.revision);
+    [seen, erased] = [snapshot.revision, erased + since.erased];
+    // Erasing a whole space names no memory.
+    const ids = [...new Set([...since.ids, ...(since.erased > 0 ? undoing.keys() : [])])];
+    for (const id of ids) undoing.delete(id);
+    for await (const it of undoingOf(workshop, space, ids, past.revision, snapshot)) undoing.set(it.step.id, it);
+    return grouped(undoing.values());
   };
   const reason = options.reason ?? `rollback to revision ${past.revision}`;
   const result = dryRun ? undefined : await converge(workshop, space, { ...options, reason }, plan);
@@ -42,46 +49,37 @@ export async function rollback(
   return { forgotten: ids(false), restored: ids(true), erased, dryRun, revision: (result ?? present).revision };
 }
 
-/** The memories that some events touched, and how many they erased. */
-async function changesSince(
-  { log }: Workshop,
-  space: string,
-  after: number,
-  until: number,
-): Promise<{ ids: string[]; erased: number }> {
-  const ids = new Set<string>();
-  let erased = 0;
-  for await (const page of readPages(log, space, after, until)) {
-    for (const { clear } of page) {
-      if ("standings" in clear) for (const { id } of clear.standings) ids.add(id);
-      erased += clear.type === "erased" ? clear.ids.length : clear.type === "cleared" ? clear.count : 0;
-    }
-  }
-  return { ids: [...ids], erased };
+interface Undoing {
+  step: Step & { type: "restore" };
+  key?: string;
 }
 
-/** A group for each key, in which the newcomers leave before the old holders return. So no reader sees a key with two. */
-async function undoing(
+/** A step for each of the memories that is not as it was at `revision`. */
+async function* undoingOf(
   workshop: Workshop,
   space: string,
   touched: string[],
   revision: number,
   present: Snapshot,
-): Promise<Step[][]> {
-  const groups = new Map<string, { leaving: Step[]; returning: Step[] }>();
+): AsyncGenerator<Undoing> {
   for (const ids of inRuns(touched, 400)) {
     const then = new Map((await versionsOf(workshop, space, { revision, ids })).map((it) => [it.standing.id, it]));
     for (const version of await versionsOf(workshop, space, { revision: present.revision, ids })) {
       const [{ id }, state] = [version.standing, new State()];
       const old = then.get(id);
-      const step: Step = { type: "restore", id, to: old && { standing: old.standing, content: old.content } };
+      const step = { type: "restore", id, to: old && { standing: old.standing, content: old.content } } as const;
       state.put(version);
-      if (isReceipt(decide(state, step, { now: present.at, newId: id }))) continue;
-      const name = version.content.key === undefined ? id : `key:${version.content.key}`;
-      const group = groups.get(name) ?? { leaving: [], returning: [] };
-      groups.set(name, group);
-      group[old ? "returning" : "leaving"].push(step);
+      if (!isReceipt(decide(state, step, { now: present.at, newId: id }))) yield { step, key: version.content.key };
     }
   }
-  return [...groups.values()].map(({ leaving, returning }) => [...leaving, ...returning]);
+}
+
+/** A group for each key, in which the newcomers leave before the old holders return. So no reader sees a key with two. */
+function grouped(all: Iterable<Undoing>): Step[][] {
+  const groups = new Map<string, Undoing["step"][]>();
+  for (const { step, key } of all) {
+    const name = key === undefined ? step.id : `key:${key}`;
+    if (!groups.get(name)?.push(step)) groups.set(name, [step]);
+  }
+  return [...groups.values()].map((steps) => steps.sort((a, b) => Number(Boolean(a.to)) - Number(Boolean(b.to))));
 }

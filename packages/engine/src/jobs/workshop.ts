@@ -4,9 +4,11 @@ import {
   inRuns,
   type Snapshot,
   type Step,
+  targetsOf,
   type Version,
   type WriteOptions,
 } from "@annalist/core";
+import { readPages } from "../chain.ts";
 import type { RowQuery } from "../ports.ts";
 import { scan } from "../read/memories.ts";
 import { type Reader, snapshotOf } from "../read/snapshot.ts";
@@ -22,35 +24,64 @@ export interface Workshop extends Reader {
 /** The size of one of a job's commits, which leaves room for a long reason on each event. */
 const COMMIT_BYTES = 400_000;
 
+/** How often a new plan may be no shorter than the last, before the job is taken to be fighting another. */
+const SETBACKS = 3;
+
+/** Gives the steps that are left to do, in groups. A group is split between commits only if it is too large for one. */
+export type Plan = (snapshot: Snapshot) => Promise<Step[][]>;
+
 /**
- * Commits whatever `plan` says is left to do. It gives groups of steps, and a group is split between commits only if
- * it is too large for one. If anything else is written meanwhile the plan is made again, in the writer's own turn, so a
- * step never rests on a stale read. The same makes a job safe to repeat, to resume and to run twice at once.
+ * Commits whatever `plan` says is left to do. If anything else is written meanwhile the plan is made again, in the
+ * writer's own turn, so a step never rests on a stale read. The same makes a job safe to repeat, to resume and to run
+ * twice at once. A plan that is `local` is made again only if one of the memories that it acts on was touched.
  */
 export async function converge(
   workshop: Workshop,
   space: string,
-  { expectedRevision, ...options }: WriteOptions,
-  plan: (snapshot: Snapshot) => Promise<Step[][]>,
+  { expectedRevision, local, ...options }: WriteOptions & { local?: boolean },
+  plan: Plan,
 ): Promise<{ done: { step: Step; outcome: Outcome }[]; revision: number }> {
   const overhead = 1_000 + byteLength(options);
   const sizeOf = (steps: Step[]): number => steps.reduce((sum, step) => sum + overhead + byteLength(step), 0);
-  const commitsAt = async (snapshot: Snapshot): Promise<Step[][]> => {
-    const groups = (await plan(snapshot)).flatMap((group) => [
-      ...inRuns(group, COMMIT_BYTES, (step) => sizeOf([step])),
-    ]);
-    return [...inRuns(groups, COMMIT_BYTES, sizeOf)].map((run) => run.flat());
-  };
-
+  const done: { step: Step; outcome: Outcome }[] = [];
   const first = await snapshotOf(workshop, space, undefined);
-  let [left, planned] = [await commitsAt(first), first.revision];
-  const next = async (revision: number): Promise<Step[]> => {
-    if (revision !== planned) left = await commitsAt({ ...(await snapshotOf(workshop, space, undefined)), revision });
+  let [groups, planned] = [await plan(first), first.revision];
+  let [shortest, setbacks] = [Infinity, 0];
+
+  async function replan(revision: number): Promise<void> {
+    if (local) {
+      const { ids, erased } = await changesBetween(workshop, space, planned, revision);
+      if (
+        erased === 0 &&
+        !groups
+          .flat()
+          .flatMap(targetsOf)
+          .some((id) => ids.has(id))
+      )
+        return;
+    }
+    groups = await plan({ ...(await snapshotOf(workshop, space, undefined)), revision });
+    if (done.length === 0) return;
+    const { length } = groups.flat();
+    if (length >= shortest && ++setbacks === SETBACKS) {
+      throw new AnnalistError(
+        "conflict",
+        `${space}: another writer keeps undoing this job's work; run it again when that has ended`,
+      );
+    }
+    shortest = Math.min(shortest, length);
+  }
+
+  let steps: Step[] = [];
+  async function next(revision: number): Promise<Step[]> {
+    if (revision !== planned) await replan(revision);
     planned = revision;
-    return left[0] ?? [];
-  };
-  const done = [];
-  while (left.length > 0) {
+    const [whole = []] = inRuns(groups, COMMIT_BYTES, sizeOf);
+    [steps = []] = inRuns(whole.flat(), COMMIT_BYTES, (step) => sizeOf([step]));
+    return steps;
+  }
+
+  while (groups.length > 0) {
     stopIfClosing(workshop);
     // The caller's expectation then moves along with the job's own commits.
     const expecting = expectedRevision === undefined ? undefined : done.length > 0 ? planned : expectedRevision;
@@ -59,11 +90,35 @@ export async function converge(
       plan: next,
       options: { ...options, expectedRevision: expecting },
     });
-    const steps = left.shift() ?? [];
     done.push(...receipt.outcomes.map((outcome, index) => ({ step: steps[index] as Step, outcome })));
+    const committed = new Set(steps);
+    const begun = groups.findIndex(([step]) => step && !committed.has(step));
+    const rests = groups
+      .splice(0, begun < 0 ? groups.length : begun)
+      .map((group) => group.filter((step) => !committed.has(step)));
+    groups.unshift(...rests.filter(({ length }) => length > 0));
     planned = receipt.revision;
   }
   return { done, revision: planned };
+}
+
+/** The memories that some events changed, cited or used, and how many they erased. */
+export async function changesBetween(
+  { log }: Reader,
+  space: string,
+  after: number,
+  until: number,
+): Promise<{ ids: Set<string>; erased: number }> {
+  const ids = new Set<string>();
+  let erased = 0;
+  for await (const page of readPages(log, space, after, until)) {
+    for (const { clear } of page) {
+      if ("standings" in clear) for (const { id } of clear.standings) ids.add(id);
+      for (const id of "ids" in clear ? clear.ids : ("derivedFrom" in clear && clear.derivedFrom) || []) ids.add(id);
+      erased += clear.type === "erased" ? clear.ids.length : clear.type === "cleared" ? clear.count : 0;
+    }
+  }
+  return { ids, erased };
 }
 
 export function stopIfClosing({ closing }: Reader): void {

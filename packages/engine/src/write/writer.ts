@@ -43,10 +43,11 @@ export class Writer {
   async submit(space: string, command: Command): Promise<Receipt> {
     const bytes = command.steps.reduce((sum, step) => (sum > limits.commandBytes ? sum : sum + byteLength(step)), 0);
     checkCommandSize(bytes);
-    // A reason is never worth losing a write for.
-    const { value: reason } = screen(this.#ports.secrets, command.options.reason, "redact", "reason");
+    // A reason or an actor is never worth losing a write for.
+    const { actor, reason } = command.options;
+    const options = { ...command.options, ...screen(this.#ports.secrets, { actor, reason }, "redact").value };
     return new Promise((resolve, reject) => {
-      const waiting = { ...command, options: { ...command.options, reason }, resolve, reject };
+      const waiting = { ...command, options, resolve, reject };
       if (this.#queues.get(space)?.push(waiting)) return;
       void this.#drain(space, [waiting]);
     });

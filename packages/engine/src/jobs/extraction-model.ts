@@ -1,0 +1,128 @@
+import {
+  clip,
+  compact,
+  type Draft,
+  detailsOf,
+  draft as draftSchema,
+  isFact,
+  isPlainObject,
+  isUntrusted,
+  type Memory,
+  millis,
+  type Output,
+  parse,
+  queryTermsOf,
+  screen,
+  type Version,
+} from "@annalist/core";
+import type { LanguageModel } from "../ports.ts";
+import { profile } from "../read/profile.ts";
+import { recall } from "../read/recall.ts";
+import { ModelFailure, spokenIn } from "./conversations.ts";
+import { aliasOf, extractionPrompt, operation, operationsIn, REPLY_SCHEMA, TURN_LENGTH } from "./extraction-prompt.ts";
+import type { Workshop } from "./workshop.ts";
+
+export type Declined = Output<"extract">["declined"][number];
+
+/** How many turns, and how many recalled facts, the model is shown at a time. */
+export const SHOWN = 20;
+const MOST_OPERATIONS = 50;
+const LONGEST_FACT = 1_000;
+
+/** Asks the model about some turns, and makes drafts of those of its answers that are well formed. */
+export async function readTurns(
+  workshop: Workshop,
+  chat: LanguageModel,
+  space: string,
+  batch: Version[],
+): Promise<{ drafts: Draft[]; declined: Declined[]; known: string[] }> {
+  const spoken = batch.filter(spokenIn);
+  if (spoken.length === 0) return { drafts: [], declined: [], known: [] };
+  const known = await relatedTo(workshop, space, spoken);
+  let operations: unknown[];
+  try {
+    operations = operationsIn(
+      await chat.complete(extractionPrompt(known, spoken), { schema: REPLY_SCHEMA, signal: workshop.closing }),
+    );
+    if (operations.length > MOST_OPERATIONS)
+      throw new Error(`the language model proposed more than ${MOST_OPERATIONS} operations`);
+  } catch (error) {
+    throw new ModelFailure(error);
+  }
+
+  const last = spoken.at(-1) as Version;
+  const origin = {
+    session: last.session,
+    derivedFrom: spoken.map(({ standing }) => standing.id),
+    // A turn stamped by a fast clock must not hide its facts until then.
+    validFrom: millis(last.standing.validFrom) < millis(last.recordedAt) ? last.standing.validFrom : last.recordedAt,
+    metadata: { model: chat.id },
+  };
+  const quotedBy = quoting(known, spoken);
+  const reading = { drafts: [] as Draft[], declined: [] as Declined[], known: known.map(({ id }) => id) };
+  for (const given of operations) {
+    // Models write null or "" for what they have nothing to say about.
+    const fields = isPlainObject(given)
+      ? Object.fromEntries(Object.entries(given).filter(([, it]) => (it ?? "") !== ""))
+      : {};
+    try {
+      const { op, id, why = "the model turned it down", ...content } = parse(operation, fields);
+      if (op === "nothing") throw new Error(why);
+      if (content.text.length > LONGEST_FACT) throw new Error(`it is longer than ${LONGEST_FACT} characters`);
+      const target =
+        op === "supersede" ? known.find((memory, index) => id === aliasOf(index) || id === memory.id) : undefined;
+      if (op === "supersede" && !target && (id !== undefined || content.key === undefined)) {
+        throw new Error("it supersedes no memory that the model was shown");
+      }
+      // Under the same key it supersedes by date, so that an old turn slots in before what is known.
+      const key = target?.key ?? content.key;
+      const supersedes = target && target.key === undefined ? [target.id] : undefined;
+      const draft = {
+        ...content,
+        key,
+        supersedes,
+        ...origin,
+        derivedFrom: [
+          ...origin.derivedFrom,
+          ...quotedBy([content.text, ...Object.values(content.relation ?? {})].join(" ")),
+        ],
+      };
+      reading.drafts.push(parse(draftSchema, screen(workshop.secrets, compact(draft), "refuse").value));
+    } catch (error) {
+      const verdict = { text: typeof fields.text === "string" ? fields.text : "", why: (error as Error).message };
+      const { text, why } = screen(workshop.secrets, verdict, "redact").value;
+      reading.declined.push({ text: clip(text, 500).toWellFormed(), why: clip(why, 500).toWellFormed() });
+    }
+  }
+  return reading;
+}
+
+/** Finds the known memories whose own words a text repeats, so that erasing one of them erases that too. */
+function quoting(known: Memory[], turns: Version[]): (text: string) => string[] {
+  const said = new Set(queryTermsOf(turns.map(({ content }) => `${content.speaker ?? ""} ${content.text}`).join(" ")));
+  const owned = known.map(({ id, text }) => {
+    const details = new Set(queryTermsOf(detailsOf(text).join(" ")));
+    return { id, details, terms: queryTermsOf(text).filter((term) => !said.has(term)) };
+  });
+  return (text) => {
+    const terms = new Set(queryTermsOf(text));
+    const weightIn = ({ terms: own, details }: (typeof owned)[number]): number =>
+      own.reduce((sum, term) => sum + (terms.has(term) ? (details.has(term) ? 2 : 1) : 0), 0);
+    return owned.filter((memory) => weightIn(memory) > 1).map(({ id }) => id);
+  };
+}
+
+/** The facts that the turns recall, and then the profile. Untrusted ones are left out, since they could steer the model. */
+async function relatedTo(workshop: Workshop, space: string, turns: Version[]): Promise<Memory[]> {
+  const query = clip(turns.map(spokenIn).join("\n"), TURN_LENGTH);
+  const { hits } = await recall(workshop, [space], {
+    query,
+    kind: ["semantic", "procedural"],
+    limit: SHOWN,
+    mode: "hybrid",
+    rerank: false,
+  });
+  const { memories } = await profile(workshop, space, { maxChars: 2_000 });
+  const all = new Map([...hits.map(({ memory }) => memory), ...memories].map((memory) => [memory.id, memory]));
+  return [...all.values()].filter((memory) => isFact(memory) && !isUntrusted(memory)).slice(0, 1.5 * SHOWN);
+}
