@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { temporaryFolder } from "../support/backends.ts";
-import { CLI, environment, finished, LOADER, ROOT, startNode } from "../support/processes.ts";
+import { CLI, environment, finished, loading, ROOT, startNode } from "../support/processes.ts";
 import { startService } from "../support/service.ts";
 
 const pages = [
@@ -35,7 +35,7 @@ for (const page of pages) {
     const said = [...program.matchAll(/^console\.log\(.*\); \/\/ (.*)$/gm)].map(([, line]) => `${line}\n`).join("");
     expect(await finished(startNode(["page.mts"], { cwd, env }))).toEqual({ stdout: said, stderr: "", code: 0 });
 
-    const aliases = `annalist() { "${process.execPath}" --import "${LOADER}" "${CLI}" "$@"; }; npx() { "$@"; }`;
+    const aliases = `annalist() { "${[process.execPath, ...loading(CLI), CLI].join('" "')}" "$@"; }; npx() { "$@"; }`;
     const { stderr } = await promisify(execFile)("sh", ["-ec", `${aliases}\n${script}`], {
       cwd,
       env: environment(env),

@@ -15,9 +15,13 @@ export function environment(settings = {}) {
   return { ...Object.fromEntries(inherited), ANNALIST_EMBEDDER: "none", ...settings };
 }
 
+const BUILT = `${ROOT}dist/cli.js`;
+export const CLI = process.env.ANNALIST_TEST_BUILT ? BUILT : `${ROOT}services/cli/src/main.ts`;
+export const loading = (script: string) => (script === BUILT ? [] : ["--import", LOADER]);
+
 /** Runs TypeScript from source in a process of its own. */
 export function startNode(args: string[], { env = {}, cwd = ROOT } = {}) {
-  const child = spawn(process.execPath, ["--import", LOADER, ...args], { cwd, env: environment(env) });
+  const child = spawn(process.execPath, [...loading(args[0]), ...args], { cwd, env: environment(env) });
   onTestFinished(() => void child.kill("SIGKILL"));
   return child;
 }
@@ -27,8 +31,6 @@ export async function finished(child: ReturnType<typeof startNode>, input = "") 
   const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
   return { stdout, stderr, code };
 }
-
-export const CLI = `${ROOT}services/cli/src/main.ts`;
 
 /** A program that has the store in `dir` open as `memory`, and Ana's space as `ana`. */
 export function startScript(dir: string, body: string, env = {}) {

@@ -23,7 +23,7 @@ import {
   storeOperations,
 } from "@annalist/core";
 import type { Engine } from "@annalist/engine";
-import { importArchive, type Source, writeArchive } from "@annalist/transfer";
+import { exportStore, importSource, type Source } from "@annalist/transfer";
 import type { z } from "zod";
 
 /** The fields, in any operation's input, that bear on access. */
@@ -58,17 +58,20 @@ export class Access implements Backend {
     return this.#engine.events(space, options);
   }
 
-  export(options: ExportOptions): AsyncGenerator<string> {
+  export(options: ExportOptions): AsyncIterable<Uint8Array> {
     const request = parse(exportInput, options);
     authorize(this.grant, "read", request.space === undefined ? [] : [request.space]);
-    return writeArchive(this.#engine, request, this.#sees);
+    return exportStore(this.#engine, request, this.#sees);
   }
 
   async import(source: Source, options: ImportOptions): Promise<Imported> {
     authorize(this.grant, "admin");
     const request = parse(importInput, options);
+    authorize(this.grant, "admin", request.space === undefined ? [] : [request.space]);
     return this.#engine.run(() =>
-      importArchive(this.#engine, source, request, (space) => authorize(this.grant, "admin", [space])),
+      importSource(this.#engine, source, { ...request, actor: this.grant.name }, (space) =>
+        authorize(this.grant, "admin", [space]),
+      ),
     );
   }
 

@@ -1,5 +1,6 @@
 // The public surface. What is exported here is kept working in every later release.
 
+export type { Backup, BackupOptions, KeysOptions } from "@annalist/core";
 export { AnnalistError, limits } from "@annalist/core";
 export type * from "@annalist/core/public";
 export type { ChatMessage, Embedder, LanguageModel, Progress, Reranker } from "@annalist/engine";

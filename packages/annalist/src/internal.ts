@@ -8,6 +8,7 @@ import { storeDir } from "./options.ts";
 import { chooseKafka, chooseServers } from "./servers.ts";
 
 export { type Bus, type Delivery, type Engine, type Message, Patience, runJobs, Tokens } from "@annalist/engine";
+export { writeWholeFile } from "@annalist/transfer";
 export { Access } from "./access.ts";
 export { chooseSchedule } from "./life-cycle.ts";
 export { MemoryStore } from "./memory-store.ts";

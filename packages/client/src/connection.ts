@@ -9,7 +9,7 @@ export interface Settings {
 
 export interface Exchange extends Omit<RequestInit, "headers" | "signal"> {
   path: string;
-  query?: Record<string, string | number | undefined>;
+  query?: Record<string, string | string[] | number | boolean | undefined>;
   headers?: Record<string, string>;
   /** How long the server may stay silent, before its answer or within it. */
   silenceMs: number;
@@ -38,7 +38,7 @@ export class Connection {
     if (this.#closed) throw new AnnalistError("unavailable", "the client is closed");
     const url = new URL(this.settings.url.replace(/\/$/, "") + path);
     for (const [name, value] of Object.entries(query))
-      if (value !== undefined) url.searchParams.set(name, String(value));
+      for (const each of [value ?? []].flat()) url.searchParams.append(name, String(each));
     const controller = new AbortController();
     const abort = (): void => controller.abort();
     const hear = <T>(answer: Promise<T>): Promise<T> => {

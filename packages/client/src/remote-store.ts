@@ -10,11 +10,12 @@ import {
   operations,
   parse,
   pathOf,
+  SECRET_HEADERS,
   Store,
   storeOperations,
   unreadable,
 } from "@annalist/core";
-import type { Connection } from "./connection.ts";
+import type { Connection, Exchange } from "./connection.ts";
 import { feed, pointInQuery } from "./feed.ts";
 
 function overHttp(connection: Connection): Backend {
@@ -63,19 +64,19 @@ export class RemoteStore extends Store {
     this.#connection = connection;
   }
 
-  /** Streams an archive of one space, or of all that the token may see. It throws if the archive is cut short. */
+  /** Streams an export of one space, or of all that the token may see. It throws if the export is cut short. */
   export(options: ExportOptions = {}): AsyncIterable<Uint8Array> {
-    const { space, asOf, since, format } = parse(exportInput, options);
-    const query = { space, format, asOf: pointInQuery(asOf, space), since: pointInQuery(since, space, "since") };
+    const { asOf, since, ...request } = parse(exportInput, options);
+    const points = { asOf: pointInQuery(asOf, request.space), since: pointInQuery(since, request.space, "since") };
     return this.#connection.exchange({
       method: "GET",
       path: pathOf("export"),
-      query,
+      ...carrying({ ...request, ...points }),
       silenceMs: this.#connection.settings.timeoutMs,
     });
   }
 
-  /** Uploads an archive. A stream cannot be sent twice, so this is not retried; importing again is safe. */
+  /** Uploads a file or a ZIP. A stream cannot be sent twice, so this is not retried; importing again is safe. */
   async import(
     source: Uint8Array | AsyncIterable<Uint8Array | string>,
     options: ImportOptions = {},
@@ -83,11 +84,11 @@ export class RemoteStore extends Store {
     // A Node stream that fails before it is read would end the process. It keeps its error, and throws it when it is read.
     (source as { on?(event: string, listener: () => void): unknown })?.on?.("error", () => {});
     const body = source instanceof Uint8Array ? source : guarded(source);
-    const upload = { body: body as BodyInit, duplex: "half", headers: { "content-type": "application/x-ndjson" } };
+    const upload = { body: body as BodyInit, duplex: "half" };
     return this.#connection.json({
       method: "POST",
       path: pathOf("import"),
-      query: parse(importInput, options),
+      ...carrying(parse(importInput, options), { "content-type": "application/octet-stream" }),
       ...upload,
       silenceMs: Infinity,
     });
@@ -97,6 +98,19 @@ export class RemoteStore extends Store {
   async close(): Promise<void> {
     this.#connection.close();
   }
+}
+
+/** Options as a query, but for the secrets, which go in headers. */
+function carrying(
+  options: NonNullable<Exchange["query"]>,
+  headers: Record<string, string> = {},
+): Pick<Exchange, "query" | "headers"> {
+  const query = { ...options };
+  for (const [name, header] of Object.entries(SECRET_HEADERS)) {
+    if (query[name]?.toString()) headers[header] = encodeURIComponent(String(query[name]).toWellFormed());
+    delete query[name];
+  }
+  return { query, headers };
 }
 
 /** Keeps a fault of the source from being blamed on the server. */

@@ -32,4 +32,5 @@ export * from "./step.ts";
 export * from "./store.ts";
 export * from "./terms.ts";
 export * from "./time.ts";
+export * from "./transfer.ts";
 export * from "./version.ts";

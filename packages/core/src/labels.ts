@@ -10,6 +10,8 @@ export const label = {
   key: (key: string): string => `key:${key}`,
   session: (session: string): string => `session:${session}`,
   document: (name: string): string => `document:${name}`,
+  /** By which item it was, whatever it said. */
+  imported: (fingerprint: string): string => `imported:${fingerprint.split(".")[0]}`,
   derivedFrom: (id: string): string => `derived:${id}`,
   idempotency: (hash: string): string => `idempotency:${hash}`,
   erased: (id: string): string => `erased:${id}`,
@@ -42,6 +44,7 @@ export function labelsOf(content: Content, origin: Origin, expiresAt?: string): 
     ...(origin.session === undefined ? [] : [label.session(origin.session)]),
     ...(content.relation ? [content.relation.subject, content.relation.object].map(spellingOf).map(label.entity) : []),
     ...(content.kind === "knowledge" && typeof document === "string" ? [label.document(document)] : []),
+    ...(content.source?.fingerprint ? [label.imported(content.source.fingerprint)] : []),
     ...(origin.derivedFrom ?? []).map(label.derivedFrom),
   ];
 }

@@ -17,6 +17,8 @@ export const limits = {
   /** Memories in one page of a list. */
   page: 10_000,
   spacesPerRecall: 64,
+  /** What the ZIPs and gzip of one import may expand to, unless it says otherwise. */
+  expandedMb: 2_048,
   retentionRules: 100,
   graphDepth: 10,
   profileLength: 1_000_000,

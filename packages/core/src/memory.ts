@@ -31,6 +31,7 @@ export const content = z.strictObject({
     .strictObject({
       reference: text(limits.noteLength).optional(),
       trust: z.enum(["trusted", "untrusted"]).optional(),
+      fingerprint: name.optional().describe("Set by an import: hashes of which item it was, and of what that said."),
     })
     .optional(),
 });

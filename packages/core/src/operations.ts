@@ -232,28 +232,6 @@ export const eventsInput = z
   })
   .refine(({ follow, asOf }) => !follow || asOf === undefined, { path: ["asOf"], error: "cannot be used with follow" });
 
-export const exportInput = z
-  .strictObject({
-    space: spaceName.optional().describe("The default is every space."),
-    asOf,
-    since: point.optional().describe("Leave out what had been written by then."),
-    format: z.enum(["archive"]).default("archive"),
-  })
-  .superRefine((request, context) => {
-    for (const field of ["asOf", "since"] as const) {
-      if (request.space !== undefined || typeof (request[field] ?? "") === "string") continue;
-      context.addIssue({
-        code: "custom",
-        path: [field],
-        message: "a revision needs exactly one space; name one, or give a time",
-      });
-    }
-  });
-
-export const importInput = z.strictObject({
-  space: spaceName.optional().describe("Refuse an archive that holds any other space."),
-});
-
 export type Operations = typeof operations;
 export type StoreOperations = typeof storeOperations;
 
@@ -268,6 +246,3 @@ export type StoreRequest<Name extends keyof StoreOperations> = z.output<StoreOpe
 export type StoreOutput<Name extends keyof StoreOperations> = z.output<StoreOperations[Name]["output"]>;
 
 export type EventsOptions = z.input<typeof eventsInput>;
-export type ExportOptions = z.input<typeof exportInput>;
-export type ExportRequest = z.output<typeof exportInput>;
-export type ImportOptions = z.input<typeof importInput>;

@@ -9,6 +9,9 @@ export function pathOf(operation: string, segment?: string): string {
   return segment === undefined ? `/v1/${name}` : `/v1/spaces/${segment}/${name}`;
 }
 
+/** The options of export and import that travel in headers, percent-encoded, since URLs end up in logs. */
+export const SECRET_HEADERS = { passphrase: "annalist-passphrase", identities: "annalist-identities" } as const;
+
 /** An error as RFC 9457 has it, with the library's code. */
 export const problem = z.object({ title: z.string(), status: z.int(), detail: z.string(), code: z.enum(errorCodes) });
 export type Problem = z.output<typeof problem>;

@@ -150,8 +150,15 @@ export const proposal = z.object({
 export type Proposal = z.output<typeof proposal>;
 
 export const imported = z.object({
+  formats: z.array(z.string()),
   spaces: z.int(),
-  imported: z.int().describe("Events added."),
-  skipped: z.int().describe("Events that the store already had."),
+  imported: z.int().describe("An archive's events, or another format's memories."),
+  skipped: z.int(),
+  reasons: z.array(
+    z.object({ why: z.string(), count: z.int(), first: z.string().describe("Where the first one is.") }),
+  ),
+  warnings: z.array(z.string()),
+  redacted: z.array(z.string()).describe("The kinds of secret that were taken out."),
+  dryRun: z.boolean(),
 });
 export type Imported = z.output<typeof imported>;

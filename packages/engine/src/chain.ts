@@ -1,7 +1,7 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { AnnalistError, type ClearEvent, type MemoryEvent, millis } from "@annalist/core";
 import { digestOf } from "./hashes.ts";
-import type { EventLog, Link, SealedEvent } from "./ports.ts";
+import { type EventLog, type Link, ORIGIN, type SealedEvent } from "./ports.ts";
 
 const PAGE = 500;
 
@@ -82,4 +82,8 @@ export async function eventAt(log: EventLog, space: string, revision: number): P
 
 export function eventsAt(log: EventLog, space: string, revisions: number[]): Promise<SealedEvent[]> {
   return Promise.all(revisions.map((revision) => eventAt(log, space, revision)));
+}
+
+export async function linkAt(log: EventLog, space: string, revision: number): Promise<Link> {
+  return { revision, hash: revision === 0 ? ORIGIN.hash : (await eventAt(log, space, revision)).clear.hash };
 }

@@ -1,8 +1,10 @@
-export { eventAt, readPages } from "./chain.ts";
+export { linkAt, readPages } from "./chain.ts";
 export { Engine } from "./engine.ts";
+export { type Arrival, importMemories } from "./jobs/import.ts";
 export { type JobName, jobNames, runJobs } from "./jobs/schedule.ts";
 export { Patience } from "./patience.ts";
 export * from "./ports.ts";
+export { embedExactly } from "./project/embeddings.ts";
 export { Lanes } from "./project/lanes.ts";
 export { type Reader, snapshotOf } from "./read/snapshot.ts";
 export { Verifier } from "./read/verify.ts";

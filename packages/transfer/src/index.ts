@@ -1,4 +1,53 @@
-export { importArchive } from "./archive/import.ts";
-export { verifyArchive } from "./archive/read.ts";
-export { writeArchive } from "./archive/write.ts";
-export type { Source } from "./lines.ts";
+import { Stream } from "node:stream";
+import type {
+  Backup,
+  Envelope,
+  ExportRequest,
+  Imported,
+  ImportRequest,
+  KeysOptions,
+  Verifications,
+} from "@annalist/core";
+import type { Engine } from "@annalist/engine";
+import type { Bytes, Source } from "./bytes.ts";
+
+// The formats' libraries are many, so each way in loads its own when it is first used.
+
+export { writeWholeFile } from "./whole-file.ts";
+export type { Source };
+
+export async function* exportStore(
+  engine: Engine,
+  request: ExportRequest,
+  sees = (_space: string): boolean => true,
+): Bytes {
+  yield* (await import("./export/export.ts")).exportStore(engine, request, sees);
+}
+
+export async function backUp(engine: Engine, dir: string, envelope: Envelope): Promise<Backup> {
+  return (await import("./export/backup.ts")).backUp(engine, dir, envelope);
+}
+
+export async function importSource(
+  engine: Engine,
+  source: Source,
+  request: ImportRequest & { actor?: string },
+  authorize = (_space: string): void => {},
+): Promise<Imported> {
+  hush(source);
+  return (await import("./import/import.ts")).importSource(engine, source, request, authorize);
+}
+
+/**
+ * Checks an archive without opening a store: every hash, every digest and the manifest. It may be compressed or
+ * encrypted. A damaged or cut-off one is refused with `corrupt`, naming the line.
+ */
+export async function verifyArchive(source: Source, options: KeysOptions = {}): Promise<Verifications> {
+  hush(source);
+  return (await import("./archive/verify.ts")).verifyArchive(source, options);
+}
+
+/** A stream that fails before it is read would end the process. It keeps its error, and throws it when it is read. */
+function hush(source: Source): void {
+  if (source instanceof Stream) source.on("error", () => {});
+}

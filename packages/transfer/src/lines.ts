@@ -1,8 +1,5 @@
-import { createReadStream } from "node:fs";
-import { AnnalistError, unreadable } from "@annalist/core";
-
-/** A file's path, its bytes, or a stream of them. */
-export type Source = string | Uint8Array | AsyncIterable<Uint8Array | string>;
+import { AnnalistError } from "@annalist/core";
+import { chunksOf, type Source } from "./bytes.ts";
 
 export interface Line {
   number: number;
@@ -26,22 +23,4 @@ export async function* readLines(source: Source, maxLength: number): AsyncGenera
     }
   }
   if (rest.trim() !== "") yield { number, text: rest };
-}
-
-const CHUNK = 64 * 1024;
-
-async function* chunksOf(source: Source): AsyncGenerator<Uint8Array> {
-  try {
-    for await (const chunk of typeof source === "string"
-      ? createReadStream(source)
-      : source instanceof Uint8Array
-        ? [source]
-        : source) {
-      const bytes: unknown = typeof chunk === "string" ? Buffer.from(chunk) : chunk;
-      if (!(bytes instanceof Uint8Array)) throw new Error("it must be a file's path, bytes, or a stream of bytes");
-      for (let at = 0; at < bytes.length; at += CHUNK) yield bytes.subarray(at, at + CHUNK);
-    }
-  } catch (cause) {
-    throw unreadable(cause);
-  }
 }

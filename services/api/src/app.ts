@@ -6,8 +6,8 @@ import { RateLimiterMemory, type RateLimiterRes } from "rate-limiter-flexible";
 import type { Env } from "./env.ts";
 import { openApi } from "./openapi.ts";
 import { refuse } from "./problems.ts";
-import { bodyOf, inputOf, jsonOf, queryOf, spaceOf } from "./requests.ts";
-import { sendArchive, sendFeed } from "./streams.ts";
+import { bodyOf, inputOf, jsonOf, queryOf, spaceOf, transferOptionsOf } from "./requests.ts";
+import { sendExport, sendFeed } from "./streams.ts";
 import { type Log, telemetry } from "./telemetry.ts";
 
 export interface AppSettings {
@@ -90,13 +90,13 @@ export function createApp(engine: Engine, settings: AppSettings, stopping: Abort
   }
 
   app.get(pathOf("events", ":space"), atMost(FEEDS, "feeds"), (c) => sendFeed(c, stopping));
-  app.get(pathOf("export"), transfer, sendArchive);
+  app.get(pathOf("export"), transfer, sendExport);
 
   app.post(pathOf("import"), transfer, async (c) => {
     try {
-      return c.json(await c.var.access.import(bodyOf(c, maxImportBytes), queryOf(c)));
+      return c.json(await c.var.access.import(bodyOf(c, maxImportBytes), transferOptionsOf(c)));
     } catch (error) {
-      // Here it is the caller's archive that is damaged, not the server's store.
+      // Here it is the caller's file that is damaged, not the server's store.
       return refuse(c, error, error instanceof AnnalistError && error.code === "corrupt" ? 422 : undefined);
     }
   });

@@ -9,6 +9,7 @@ import {
   pathOf,
   problem,
   results,
+  SECRET_HEADERS,
   snapshot,
   spaceName,
   storeOperations,
@@ -32,8 +33,9 @@ export function openApi(version: string): object {
   // A point in time is a union that includes an object, of which a URL carries only the forms that are text.
   const inQuery = ({ shape }: z.ZodObject): object[] =>
     Object.entries(shape).map(([name, field]) => ({
-      name,
-      in: "query",
+      ...(name in SECRET_HEADERS
+        ? { name: SECRET_HEADERS[name as "passphrase"], in: "header" }
+        : { name, in: "query" }),
       description: field.description,
       schema: "anyOf" in inline(field) ? text.schema : inline(field),
     }));
@@ -61,7 +63,7 @@ export function openApi(version: string): object {
     ),
   });
 
-  const [json, archive] = [{ "application/json": {} }, { "application/x-ndjson": text }];
+  const [json, file] = [{ "application/json": {} }, { "*/*": {} }];
   const paths = {
     ...Object.fromEntries([
       ...Object.entries(operations).map(([name, it]) => [pathOf(name, "{space}"), operation(name, it, [space])]),
@@ -79,7 +81,7 @@ export function openApi(version: string): object {
       ),
     },
     [pathOf("export")]: {
-      get: route("export", "Stream an archive of what the token may see.", archive, {
+      get: route("export", "Stream an archive, a snapshot or a chat history of what the token may see.", file, {
         "x-role": "read",
         parameters: inQuery(exportInput),
       }),
@@ -87,12 +89,12 @@ export function openApi(version: string): object {
     [pathOf("import")]: {
       post: route(
         "import",
-        "Add what an archive has and the store lacks.",
+        "Add what a file or a ZIP in any known format has and the store lacks.",
         { "application/json": ref(results.imported, "imported") },
         {
           "x-role": "admin",
           parameters: inQuery(importInput),
-          requestBody: { required: true, content: archive },
+          requestBody: { required: true, content: file },
         },
       ),
     },

@@ -1,5 +1,5 @@
 import { buffer } from "node:stream/consumers";
-import { AnnalistError, isPlainObject, messageOf } from "@annalist/core";
+import { AnnalistError, isPlainObject, messageOf, SECRET_HEADERS } from "@annalist/core";
 import type { Context } from "hono";
 import type { Env } from "./env.ts";
 
@@ -71,4 +71,21 @@ function decode(text: string, what: string): string {
   } catch (cause) {
     throw new AnnalistError("invalid", `${what}: must be percent-encoded UTF-8`, { cause });
   }
+}
+
+/** The options of an export or an import: the query with its types, and the secrets from their headers. */
+export function transferOptionsOf(c: Context<Env>): Record<string, unknown> {
+  const options = queryOf(c);
+  for (const name of ["gzip", "vectors", "dryRun"]) {
+    if (options[name] === "true" || options[name] === "false") options[name] = options[name] === "true";
+  }
+  if (options.maxExpandedMb !== undefined) options.maxExpandedMb = Number(options.maxExpandedMb);
+  if (options.recipients !== undefined) options.recipients = [options.recipients].flat();
+  for (const [name, header] of Object.entries(SECRET_HEADERS)) {
+    if (name in options) throw new AnnalistError("invalid", `${name}: goes in the header ${header}, not in the URL`);
+    const given = c.req.header(header);
+    if (given !== undefined)
+      options[name] = name === "identities" ? decode(given, header).split(",") : decode(given, header);
+  }
+  return options;
 }

@@ -1,12 +1,12 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { AnnalistError, HEARTBEAT_MS, parse } from "@annalist/core";
+import { AnnalistError, exportInput, HEARTBEAT_MS, parse } from "@annalist/core";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import type { Context } from "hono";
 import { z } from "zod";
 import type { Env } from "./env.ts";
 import { problemOf } from "./problems.ts";
-import { queryOf, spaceOf } from "./requests.ts";
+import { queryOf, spaceOf, transferOptionsOf } from "./requests.ts";
 
 /** A feed polls quickly after an event, and slows down while there is none. */
 const POLL_MS = { least: 25, most: 400 };
@@ -31,7 +31,7 @@ export const feedQuery = z.strictObject({
 async function stream(
   c: Context<Env>,
   type: string,
-  chunks: AsyncGenerator<string>,
+  chunks: AsyncGenerator<string | Uint8Array>,
   stopping?: AbortSignal,
 ): Promise<Response> {
   const first = await chunks.next();
@@ -42,7 +42,7 @@ async function stream(
   outgoing.writeHead(200, { "content-type": type, "cache-control": "no-store", "x-accel-buffering": "no" });
 
   /** Says whether the reader is still worth writing to. Only the socket tells a queued response that its connection has gone. */
-  async function send(chunk: string): Promise<boolean> {
+  async function send(chunk: string | Uint8Array): Promise<boolean> {
     outgoing.write(chunk);
     for (let waited = 0; outgoing.writableNeedDrain && !socket.destroyed; waited++) {
       if (waited > 0) await c.var.recheck();
@@ -62,14 +62,24 @@ async function stream(
   return RESPONSE_ALREADY_SENT;
 }
 
-export function sendArchive(c: Context<Env>): Promise<Response> {
-  async function* pages(): AsyncGenerator<string> {
-    for await (const page of c.var.access.export(queryOf(c))) {
+const MEDIA_TYPES: Record<string, string> = {
+  archive: "application/x-ndjson",
+  csv: "text/csv; charset=utf-8",
+  markdown: "text/markdown; charset=utf-8",
+  avro: "application/avro",
+};
+
+export function sendExport(c: Context<Env>): Promise<Response> {
+  const options = transferOptionsOf(c);
+  const { format, gzip, passphrase, recipients } = parse(exportInput, options);
+  async function* pieces(): AsyncGenerator<Uint8Array> {
+    for await (const piece of c.var.access.export(options)) {
       await c.var.recheck();
-      yield page;
+      yield piece;
     }
   }
-  return stream(c, "application/x-ndjson", pages());
+  const plain = gzip ? "application/gzip" : (MEDIA_TYPES[format] ?? "application/json");
+  return stream(c, passphrase || recipients?.length ? "application/octet-stream" : plain, pieces());
 }
 
 /** Server-sent events. An event's id is its revision, so resuming needs nothing from this process. */

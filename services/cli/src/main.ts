@@ -9,6 +9,7 @@ import { addServiceCommands } from "./service-commands.ts";
 import { addSessionCommands } from "./session-commands.ts";
 import { addStoreCommands } from "./store-commands.ts";
 import { inert, note } from "./terminal.ts";
+import { addTransferCommands } from "./transfer-commands.ts";
 import { addWriteCommands } from "./write-commands.ts";
 
 /** Any other failure exits with 1. */
@@ -43,6 +44,7 @@ addRecallCommands(program);
 addReadCommands(program);
 addSessionCommands(program);
 addJobCommands(program);
+addTransferCommands(program);
 addStoreCommands(program);
 addServiceCommands(program);
 

@@ -8,14 +8,18 @@ import { openEvents } from "../seal.ts";
 const BATCH = 32;
 
 /** Calls an embedder, and checks its answer before any of it is stored or compared. */
-export async function embed(embedder: Embedder, texts: string[]): Promise<Int8Array[]> {
+export async function embedExactly(embedder: Embedder, texts: string[]): Promise<Float32Array[]> {
   const vectors = await embedder.embed(texts);
   const fits = (vector: Float32Array): boolean =>
     vector?.length === embedder.dimensions && vector.every(Number.isFinite);
-  if (vectors?.length === texts.length && vectors.every(fits)) return vectors.map(quantize);
+  if (vectors?.length === texts.length && vectors.every(fits)) return vectors;
   throw new Error(
     `the embedder ${embedder.id} must return one vector of ${embedder.dimensions} finite numbers for each text`,
   );
+}
+
+export async function embed(embedder: Embedder, texts: string[]): Promise<Int8Array[]> {
+  return (await embedExactly(embedder, texts)).map(quantize);
 }
 
 /**

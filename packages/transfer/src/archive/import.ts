@@ -1,79 +1,92 @@
-import { randomUUID } from "node:crypto";
-import { type FileHandle, open, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { Stream } from "node:stream";
-import {
-  AnnalistError,
-  type Imported,
-  type ImportOptions,
-  limits,
-  type MemoryEvent,
-  SHARED_APPEND_BYTES,
-} from "@annalist/core";
-import { appendEvents, type Engine, type EventLog, eventAt, type KeyStore, type Link } from "@annalist/engine";
-import { readLines, type Source } from "../lines.ts";
-import { MAX_LINE, readArchive } from "./read.ts";
+import { AnnalistError, limits, type MemoryEvent, SHARED_APPEND_BYTES } from "@annalist/core";
+import { appendEvents, type KeyStore, type Link, linkAt, ORIGIN, type Reader } from "@annalist/engine";
+import type { Source } from "../bytes.ts";
+import { Spool } from "../spool.ts";
+import { readArchive } from "./read.ts";
 
-/** Adds the events that the store lacks. Nothing is written until the whole archive has verified and is known to fit. */
-export async function importArchive(
-  { reader }: Engine,
-  source: Source,
-  { space: only }: ImportOptions,
-  authorize?: (space: string) => void,
-): Promise<Imported> {
-  const admit = (space: string): void => {
-    authorize?.(space);
-    if (only === undefined || space === only) return;
-    throw new AnnalistError(
-      "invalid",
-      `space: the archive holds ${space}, and its hashes tie it to that name; leave the space out`,
-    );
-  };
-  // A stream that fails before it is read would end the process. It keeps its error, and throws it when it is read.
-  if (source instanceof Stream) source.on("error", () => {});
-  const spool = await openSpool();
-  try {
-    const result: Imported = { spaces: 0, imported: 0, skipped: 0 };
-    for await (const run of inAppends(newEvents(reader.log, source, admit, result))) {
-      await spool.appendFile(`[${run.join(",")}]\n`).catch(cannotSpool);
-    }
+/** The events that some archives have and the store lacks. All are verified, and known to fit, before any is written. */
+export class ArchiveImport {
+  added = 0;
+  present = 0;
+  readonly spaces = new Set<string>();
+  readonly #reader: Reader;
+  readonly #only?: string;
+  readonly #authorize: (space: string) => void;
+  readonly #spool = new Spool<[MemoryEvent, ...MemoryEvent[]]>();
+  /** Where the archives so far will leave each space that they extend. */
+  readonly #tips = new Map<string, Link>();
 
+  constructor(reader: Reader, only: string | undefined, authorize: (space: string) => void) {
+    this.#reader = reader;
+    this.#only = only;
+    this.#authorize = authorize;
+  }
+
+  async add(source: Source): Promise<void> {
+    for await (const run of inAppends(this.#newEvents(source))) await this.#spool.add(`[${run.join(",")}]`);
+  }
+
+  async commit(): Promise<void> {
+    const reader = this.#reader;
     let done = 0;
-    for await (const { text } of readLines(spool.createReadStream({ start: 0, autoClose: false }), MAX_LINE)) {
-      const events: [MemoryEvent, ...MemoryEvent[]] = JSON.parse(text);
+    for await (const events of this.#spool.read()) {
       const [{ space, revision, previous }] = events;
-      await checkFit(reader.log, space, { revision: revision - 1, hash: previous });
+      checkFit(space, await linkAt(reader.log, space, revision - 1), previous);
       if (!(await appendEvents(reader, space, revision - 1, await withoutDerived(reader.keys, space, events)))) {
-        throw new AnnalistError(
-          "conflict",
-          `${space} was written to during the import; import again to see whether the archive still fits`,
-        );
+        const help = "import again to see whether the archive still fits";
+        throw new AnnalistError("conflict", `${space} was written to during the import; ${help}`);
       }
       // Projecting also carries out the erasures that the archive brings.
       await reader.projectors.memories(space);
       reader.projectors.wake(space);
       done += events.length;
-      reader.progress({ task: "Importing", done, total: result.imported });
+      reader.progress({ task: "Importing", done, total: this.added });
     }
-    return result;
-  } finally {
-    await spool.close();
   }
-}
 
-/** A stream can be read only once, so new events wait in a file. It is unlinked at once: a crash leaves no text behind. */
-async function openSpool(): Promise<FileHandle> {
-  const path = join(tmpdir(), `annalist-import-${randomUUID()}`);
-  const spool = await open(path, "wx+", 0o600).catch(cannotSpool);
-  await rm(path);
-  return spool;
-}
+  close(): Promise<void> {
+    return this.#spool.close();
+  }
 
-function cannotSpool(cause: Error): never {
-  throw new AnnalistError("unavailable", `an import needs room in the temporary folder (TMPDIR): ${cause.message}`, {
-    cause,
-  });
+  async *#newEvents(source: Source): AsyncGenerator<MemoryEvent> {
+    const { log } = this.#reader;
+    let [stored, tip]: [Link, Link] = [ORIGIN, ORIGIN];
+    // One hash stands for the whole chain before it, so only the ends of what is shared are compared.
+    const compare = async (space: string, { revision, hash }: Link): Promise<void> => {
+      if (revision <= stored.revision) checkFit(space, await linkAt(log, space, revision), hash);
+      else if (revision === tip.revision) checkFit(space, tip, hash);
+    };
+    for await (const { section, event } of readArchive(source)) {
+      const { space, revision } = event;
+      if (revision === section.base.revision + 1) {
+        this.#admit(space);
+        stored = await log.head(space);
+        tip = this.#tips.get(space) ?? stored;
+        if (tip.revision < section.base.revision) {
+          const gap = `the archive starts at event ${revision} and the store ends at ${tip.revision}`;
+          throw new AnnalistError("conflict", `${space}: ${gap}; import the events between first`);
+        }
+        await compare(space, section.base);
+        if (section.head.revision > tip.revision) this.#tips.set(space, section.head);
+      }
+      if (revision === Math.min(tip.revision, section.head.revision)) await compare(space, event);
+      if (revision <= tip.revision) this.present++;
+      else {
+        this.added++;
+        yield event;
+      }
+    }
+  }
+
+  #admit(space: string): void {
+    this.#authorize(space);
+    this.spaces.add(space);
+    if ((this.#only ?? space) === space) return;
+    throw new AnnalistError(
+      "invalid",
+      `space: the archive holds ${space}, and its hashes tie it to that name; leave the space out`,
+    );
+  }
 }
 
 /** An older archive may hold what was derived from a memory that this store knows to be erased. That goes too. */
@@ -85,33 +98,6 @@ async function withoutDerived(keys: KeyStore, space: string, events: MemoryEvent
     known.set(event.id, "erased");
     return { ...event, payload: null };
   });
-}
-
-/** The archive's events that the log lacks. It counts into `result` as it goes. */
-async function* newEvents(
-  log: EventLog,
-  source: Source,
-  admit: (space: string) => void,
-  result: Imported,
-): AsyncGenerator<MemoryEvent> {
-  let stored = 0;
-  for await (const { section, event } of readArchive(source)) {
-    const { space, revision } = event;
-    if (revision === section.base.revision + 1) {
-      admit(space);
-      result.spaces++;
-      stored = (await log.head(space)).revision;
-      if (stored < section.base.revision) {
-        const gap = `the archive starts at event ${revision} and the store ends at ${stored}`;
-        throw new AnnalistError("conflict", `${space}: ${gap}; import the events between first`);
-      }
-      await checkFit(log, space, section.base);
-    }
-    // One hash stands for the whole chain before it, so only the last shared event is compared.
-    if (revision === Math.min(stored, section.head.revision)) await checkFit(log, space, event);
-    result[revision > stored ? "imported" : "skipped"]++;
-    if (revision > stored) yield event;
-  }
 }
 
 /** Events as JSON, in runs of one space's whole commits that each fit one append. */
@@ -138,10 +124,8 @@ async function* inAppends(events: AsyncIterable<MemoryEvent>): AsyncGenerator<st
   if (run.length > 0) yield run;
 }
 
-async function checkFit(log: EventLog, space: string, { revision, hash }: Link): Promise<void> {
-  if (revision === 0 || (await eventAt(log, space, revision)).clear.hash === hash) return;
-  throw new AnnalistError(
-    "conflict",
-    `${space}: the archive and the store have different histories by event ${revision}; import it into another store`,
-  );
+function checkFit(space: string, stored: Link, hash: string): void {
+  if (stored.hash === hash) return;
+  const found = `the archive and the store have different histories by event ${stored.revision}`;
+  throw new AnnalistError("conflict", `${space}: ${found}; import it into another store`);
 }

@@ -8,14 +8,14 @@ import {
   messageOf,
   parse,
   type Verification,
-  type Verifications,
 } from "@annalist/core";
 import { ORIGIN, Verifier } from "@annalist/engine";
-import { readLines, type Source } from "../lines.ts";
+import type { Source } from "../bytes.ts";
+import { readLines } from "../lines.ts";
 import { type Counts, HEADER, header, manifest, type Section, section } from "./format.ts";
 
 /** Room for the largest event, even after a tool has rewritten every character of it as an escape. */
-export const MAX_LINE = 4 * limits.commitBytes;
+const MAX_LINE = 4 * limits.commitBytes;
 
 /** Takes an archive's lines in order, and throws at the first that is wrong. */
 class ArchiveChecker {
@@ -90,18 +90,6 @@ export async function* readArchive(
   if (last === 0) throw new AnnalistError("invalid", "line 1: the file is empty");
   atLine(last, () => checker.finish());
   return checker.verified;
-}
-
-/**
- * Checks an archive without opening a store: every hash, every digest and the manifest.
- * A damaged or cut-off one is refused with `corrupt`, naming the line.
- */
-export async function verifyArchive(source: Source): Promise<Verifications> {
-  const events = readArchive(source);
-  for (;;) {
-    const { done, value } = await events.next();
-    if (done) return { ok: true, spaces: value };
-  }
 }
 
 function checkHeader(number: number, text: string): void {

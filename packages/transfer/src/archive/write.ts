@@ -1,31 +1,25 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { AnnalistError, type ExportRequest } from "@annalist/core";
-import { type Engine, eventAt, type Link, ORIGIN, openEvents, readPages, snapshotOf, Verifier } from "@annalist/engine";
+import { type Engine, linkAt, openEvents, readPages, snapshotOf, Verifier } from "@annalist/engine";
 import { type Counts, HEADER, type Section } from "./format.ts";
 
 /** The text of an archive, a page at a time. A damaged log ends it with an error, never with a manifest. */
 export async function* writeArchive(
   engine: Engine,
-  { space: only, asOf, since }: ExportRequest,
-  sees = (_space: string): boolean => true,
+  spaces: string[],
+  boundsOf: (space: string) => Pick<ExportRequest, "asOf" | "since">,
 ): AsyncGenerator<string> {
   const { reader } = engine;
   const { log, keys } = reader;
-  if (only !== undefined && (await log.head(only)).revision === 0) {
-    throw new AnnalistError("not_found", `space: ${only} has no events`);
-  }
-  const linkAt = async (space: string, revision: number): Promise<Link> => ({
-    revision,
-    hash: revision === 0 ? ORIGIN.hash : (await eventAt(log, space, revision)).clear.hash,
-  });
 
   // Held back until the first page, so that a bad request fails before any output.
   let text = line(HEADER);
   const manifest: Counts = { spaces: 0, events: 0, erased: 0 };
-  for (const space of only === undefined ? (await log.spaces()).filter(sees).sort() : [only]) {
+  for (const space of spaces) {
     await breathe();
-    const head = await linkAt(space, (await snapshotOf(reader, space, asOf)).revision);
-    const base = await linkAt(space, (await snapshotOf(reader, space, since ?? 0, "since")).revision);
+    const { asOf, since } = boundsOf(space);
+    const head = await linkAt(log, space, (await snapshotOf(reader, space, asOf)).revision);
+    const base = await linkAt(log, space, (await snapshotOf(reader, space, since ?? 0, "since")).revision);
     if (base.revision > head.revision) throw new AnnalistError("invalid", "since: must not be later than asOf");
     if (base.revision === head.revision) continue;
     text += line({ section: space, base, head } satisfies Section);

@@ -1,23 +1,31 @@
 import { randomUUID } from "node:crypto";
 import { createWriteStream, lstatSync, openSync, rmSync } from "node:fs";
 import { rename } from "node:fs/promises";
-import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { AnnalistError } from "@annalist/library";
+import { AnnalistError } from "@annalist/core";
 
 /** Writes a file that only its owner can read, and that appears whole or not at all. Returns its size. */
-export async function writeWholeFile(path: string, content: Readable, overwrite: boolean): Promise<number> {
+export async function writeWholeFile(
+  path: string,
+  content: AsyncIterable<Uint8Array>,
+  overwrite: boolean,
+): Promise<number> {
   const partial = `${path}.${randomUUID()}.partial`;
-  try {
+  const discard = (): void => rmSync(partial, { force: true });
+  const check = (): void => {
     const existing = lstatSync(path, { throwIfNoEntry: false });
     if (existing && !existing.isFile()) {
       throw new AnnalistError("invalid", `${path} is not a regular file; use - for standard output`);
     }
     if (existing && !overwrite) throw new AnnalistError("conflict", `${path} exists; add --force to overwrite it`);
-
+  };
+  try {
+    check();
     const file = createWriteStream(partial, { fd: openSync(partial, "wx", 0o600), flush: true });
-    process.once("exit", () => rmSync(partial, { force: true }));
+    process.once("exit", discard);
     await pipeline(content, file);
+    // It may have appeared while this one was being written.
+    check();
     await rename(partial, path);
     return file.bytesWritten;
   } catch (cause) {
@@ -25,5 +33,8 @@ export async function writeWholeFile(path: string, content: Readable, overwrite:
     throw syscall
       ? new AnnalistError("unavailable", `cannot write ${path}: ${message.split(",")[0]}`, { cause })
       : cause;
+  } finally {
+    if (process.listeners("exit").includes(discard)) discard();
+    process.off("exit", discard);
   }
 }

@@ -1,0 +1,103 @@
+import { ReadableStream } from "node:stream/web";
+import { createGunzip, createGzip } from "node:zlib";
+import { AnnalistError, type Envelope, type Keys, messageOf } from "@annalist/core";
+import { armor, Decrypter, Encrypter } from "age-encryption";
+import { type Bytes, peek, through } from "./bytes.ts";
+
+// gzip, and encryption in the age format (age-encryption.org/v1).
+
+/** Armour is text for pasting, and the library takes it whole. */
+const ARMOURED_BYTES = 64 * 2 ** 20;
+const LAYERS = 4;
+
+const web = (bytes: Bytes): globalThis.ReadableStream<Uint8Array> => ReadableStream.from(bytes) as never;
+
+/** Compresses, then encrypts. The content's first bytes are made first, so that a bad request fails before any output. */
+export async function* wrap(content: Bytes, { gzip, passphrase, recipients = [] }: Envelope): Bytes {
+  const encrypter = new Encrypter();
+  if (passphrase !== undefined) encrypter.setPassphrase(passphrase);
+  for (const [index, recipient] of recipients.entries()) {
+    try {
+      encrypter.addRecipient(recipient);
+    } catch {
+      throw new AnnalistError("invalid", `recipients.${index}: must be an age public key, which starts with age1`);
+    }
+  }
+  const { all } = await peek(content, 1);
+  const packed = gzip ? through<Uint8Array>(all, createGzip()) : all;
+  yield* passphrase === undefined && recipients.length === 0
+    ? packed
+    : ((await encrypter.encrypt(web(packed))) as never as Bytes);
+}
+
+/** Undoes whichever of them the bytes start with. `count` is told what gzip expands to. */
+export async function unwrap(
+  given: Bytes,
+  keys: Keys,
+  count: (bytes: number) => void = () => {},
+  depth = 0,
+): ReturnType<typeof peek> {
+  const peeked = await peek(given, 64 * 1024);
+  const start = peeked.head.toString("latin1", 0, 40);
+  const inner = start.startsWith("\x1f\x8b")
+    ? guarded(through<Uint8Array>(peeked.all, createGunzip()), "gzip", count)
+    : start.startsWith("age-encryption.org/")
+      ? guarded(decrypt(peeked.all, keys), "age")
+      : start.trimStart().startsWith("-----BEGIN AGE ENCRYPTED FILE") && guarded(dearmour(peeked.all), "age");
+  if (!inner) return peeked;
+  if (depth === LAYERS)
+    throw new AnnalistError("too_large", `it is compressed or encrypted more than ${LAYERS} times over`);
+  return unwrap(inner, keys, count, depth + 1);
+}
+
+async function* decrypt(bytes: Bytes, { passphrase, identities = [] }: Keys): Bytes {
+  if (passphrase === undefined && identities.length === 0) {
+    throw new AnnalistError("invalid", "it is encrypted; give its passphrase, or an identity");
+  }
+  const decrypter = new Decrypter();
+  if (passphrase !== undefined) decrypter.addPassphrase(passphrase);
+  for (const [index, identity] of identities.entries()) {
+    try {
+      decrypter.addIdentity(identity);
+    } catch {
+      throw new AnnalistError(
+        "invalid",
+        `identities.${index}: must be an age secret key, which starts with AGE-SECRET-KEY-`,
+      );
+    }
+  }
+  yield* (await decrypter.decrypt(web(bytes)).catch((error) => {
+    if (!messageOf(error).startsWith("no identity matched")) throw error;
+    throw new AnnalistError("invalid", "it cannot be decrypted: the passphrase or the identity is wrong");
+  })) as never as Bytes;
+}
+
+async function* dearmour(bytes: Bytes): Bytes {
+  const { head } = await peek(bytes, ARMOURED_BYTES + 1);
+  if (head.length > ARMOURED_BYTES) {
+    throw new AnnalistError(
+      "too_large",
+      `an armoured age file is limited to ${ARMOURED_BYTES} bytes; use the binary form`,
+    );
+  }
+  yield armor.decode(head.toString());
+}
+
+/** Turns a library's complaint about a stream into `corrupt`. */
+export async function* guarded(bytes: Bytes, format: string, count?: (bytes: number) => void): Bytes {
+  try {
+    for await (const chunk of bytes) {
+      count?.(chunk.length);
+      yield chunk;
+    }
+  } catch (cause) {
+    throw damaged(format, cause);
+  }
+}
+
+export function damaged(format: string, cause: unknown): AnnalistError {
+  if (cause instanceof AnnalistError) return cause;
+  return new AnnalistError("corrupt", `the ${format} data is damaged or cut off: ${messageOf(cause).slice(0, 200)}`, {
+    cause,
+  });
+}

@@ -1,0 +1,108 @@
+import type { Memory, Snapshot } from "@annalist/core";
+import avro from "avsc";
+import { stringify } from "csv-stringify/sync";
+import { through } from "../bytes.ts";
+import { AVRO_SCHEMA, type Exported, escapeCell, rowOf, SNAPSHOT } from "../table.ts";
+
+/** The memories that an export shows, a page at a time. No page is empty. */
+export interface Listing {
+  spaces: (Snapshot & { space: string })[];
+  model?: string;
+  pages(): AsyncGenerator<Exported[]>;
+  /** The sessions of its one space, each with its turns. */
+  conversations(): AsyncGenerator<[string, AsyncGenerator<Exported[]>]>;
+}
+
+export type Writer = (listing: Listing) => AsyncIterable<string | Uint8Array>;
+
+/** A JSON list with an item on each line. */
+export async function* jsonList<T>(
+  pages: AsyncIterable<T[]>,
+  shape: (item: T) => unknown = (item) => item,
+): AsyncGenerator<string> {
+  let lead = "[";
+  for await (const page of pages) {
+    if (page.length === 0) continue;
+    yield `${lead}\n${page.map((item) => JSON.stringify(shape(item))).join(",\n")}`;
+    lead = ",";
+  }
+  yield lead === "[" ? "[]" : "\n]";
+}
+
+async function* json({ spaces, model, pages }: Listing): AsyncGenerator<string> {
+  yield `${JSON.stringify({ ...SNAPSHOT, spaces, model }).slice(0, -1)},"memories":`;
+  yield* jsonList(pages());
+  yield "}\n";
+}
+
+/** The byte order mark is what tells Excel that it is UTF-8. */
+async function* csv({ model, pages }: Listing): AsyncGenerator<string> {
+  const columns = AVRO_SCHEMA.fields
+    .map(({ name }) => name)
+    .filter((name) => model || !["model", "vector"].includes(name));
+  const cellOf = (value: unknown): string =>
+    escapeCell(typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
+  yield `\ufeff${stringify([columns])}`;
+  for await (const page of pages()) {
+    // A spreadsheet may also split a cell that is not quoted at a semicolon or a tab.
+    yield stringify(
+      page.map(rowOf).map((row) => columns.map((name) => cellOf(row[name]))),
+      { quoted_match: /[;\t\r]|^\s|\s$/ },
+    );
+  }
+}
+
+function avroFile({ pages }: Listing): AsyncIterable<Uint8Array> {
+  async function* rows(): AsyncGenerator<object> {
+    for await (const page of pages()) yield* page.map(rowOf);
+  }
+  return through(
+    rows(),
+    new avro.streams.BlockEncoder(AVRO_SCHEMA as avro.Schema, { codec: "deflate", writeHeader: "always" } as never),
+  );
+}
+
+/** Nothing in a memory becomes markup. */
+function inert(text: string): string {
+  return text
+    .replace(/[\\`*_[\]<>&|~#!]|(?<=^\s*)[-+=]|(?<=^\s*\d+)[.)]/gm, "\\$&")
+    .replace(/\s*[\n\r]\s*/g, "\\\n  ")
+    .replace(/(?![\n\t])\p{Cc}/gu, "\ufffd");
+}
+
+function markdownLine({ key, speaker, role, text, validFrom, validTo, source }: Memory): string {
+  const lead = key ?? speaker ?? role;
+  const notes = [
+    validFrom.slice(0, 10),
+    validTo && `to ${validTo.slice(0, 10)}`,
+    source?.trust === "untrusted" && "untrusted",
+  ];
+  return `- ${lead === undefined ? "" : `**${inert(lead.trim())}:** `}${inert(text.trim())} *(${notes.filter(Boolean).join(", ")})*\n`;
+}
+
+async function* markdown({ spaces, pages }: Listing): AsyncGenerator<string> {
+  const points = new Map(spaces.map(({ space, revision, at }) => [space, `As of revision ${revision}, at ${at}.`]));
+  let last: { space?: string; section?: string } = {};
+  yield "<!-- An Annalist snapshot, for reading. -->\n";
+  for await (const page of pages()) {
+    const lines = page.map((memory) => {
+      const { space, kind, session } = memory;
+      const section = kind === "episodic" && session !== undefined ? `Session ${inert(session)}` : TITLES[kind];
+      const title = space === last.space ? "" : `\n# ${inert(space)}\n\n${points.get(space)}\n`;
+      const heading = !title && section === last.section ? "" : `\n## ${section}\n\n`;
+      last = { space, section };
+      return title + heading + markdownLine(memory);
+    });
+    yield lines.join("");
+  }
+}
+
+const TITLES = {
+  semantic: "Facts",
+  episodic: "Episodes",
+  procedural: "Procedures",
+  knowledge: "Knowledge",
+  state: "State",
+};
+
+export const SNAPSHOTS = { json, csv, avro: avroFile, markdown } satisfies Record<string, Writer>;

@@ -1,0 +1,84 @@
+import { AnnalistError, DAY, instant, iso, quote } from "@annalist/core";
+import { strict } from "chrono-node/en";
+
+export type DateOrder = "dmy" | "mdy";
+
+const NUMERIC = /^(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?![\d:])(.*)/;
+const YEAR_FIRST = /^(\d{4})([/.-]?)(\d\d?)\2(\d\d?)(?!\d)(.*)/;
+const pad = (number: string | number, length = 2): string => String(number).padStart(length, "0");
+
+/** The order of day and month that a date proves, or "either" if it could be read both ways. */
+export function orderOf(given: unknown): DateOrder | "either" | undefined {
+  const [, first, separator, second] = String(given).trim().match(NUMERIC) ?? [];
+  if (!first || Number(first) === Number(second) || separator === ".") return undefined;
+  return Number(first) > 12 ? "dmy" : Number(second) > 12 ? "mdy" : "either";
+}
+
+/** A date as people and spreadsheets write one, in ISO, or `undefined` if it is none. With dots, the day is first. */
+export function readDate(
+  given: string | number,
+  order: DateOrder | undefined,
+  timeZone: string | undefined,
+): string | undefined {
+  const text = String(given).trim();
+  if (instant.safeParse(text).success) return text;
+  if (/^\d{9,13}(\.\d+)?$/.test(text)) return iso(Number(text) > 1e11 ? Number(text) : Number(text) * 1_000);
+  // A spreadsheet's count of days.
+  const serial =
+    /^[2-7]\d{4}(\.\d+)?$/.test(text) && iso(Math.round((Number(text) - 25_569) * 86_400) * 1_000).slice(0, 19);
+  const spelled = (serial || text)
+    .replace(YEAR_FIRST, (_, year, __, month, day, rest) => `${year}-${pad(month)}-${pad(day)}${rest}`)
+    .replace(NUMERIC, (_, a, separator, b, year, rest) => {
+      const [day, month] = order === "mdy" && separator !== "." ? [b, a] : [a, b];
+      return `${year.length === 4 ? year : Number(year) + (year < 70 ? 2000 : 1900)}-${pad(month)}-${pad(day)}${rest}`;
+    })
+    .replace(/^(\d{4}-\d\d-\d\d)(?:T|,? +)(?=\d)/, "$1 at ");
+
+  const [found] = spelled.length > 80 ? [] : strict.parse(spelled, { instant: new Date(0), timezone: 0 });
+  const date = found?.start;
+  if (
+    !found ||
+    !date ||
+    found.end ||
+    !date.isCertain("year") ||
+    !date.isCertain("day") ||
+    /\d/.test(spelled.replace(found.text, ""))
+  )
+    return undefined;
+  const part = (name: "year" | "month" | "day" | "hour" | "minute" | "second" | "millisecond"): number =>
+    date.get(name) ?? 0;
+  const midnight = Date.UTC(part("year"), part("month") - 1, part("day"));
+  if (/^\d{4}-/.test(spelled) && !spelled.startsWith(iso(midnight).slice(0, 10))) return undefined;
+  const clock = date.isCertain("hour")
+    ? ((part("hour") * 60 + part("minute")) * 60 + part("second")) * 1_000 + part("millisecond")
+    : 0;
+  const local = iso(midnight + clock).slice(0, -1);
+
+  if (date.isCertain("timezoneOffset")) return local + offsetText(date.get("timezoneOffset") ?? 0);
+  if (timeZone !== undefined && clock > 0) return local + offsetText(offsetIn(timeZone, midnight + clock));
+  // A spreadsheet adds midnight to a bare date.
+  if (clock % DAY === 0) return `${local}Z`;
+  throw new AnnalistError(
+    "invalid",
+    `${quote(text)} has no time zone; set timeZone (--time-zone), such as UTC or Europe/Paris`,
+  );
+}
+
+function offsetText(minutes: number): string {
+  return minutes === 0
+    ? "Z"
+    : `${minutes < 0 ? "-" : "+"}${pad(Math.floor(Math.abs(minutes) / 60))}:${pad(Math.abs(minutes) % 60)}`;
+}
+
+const formats = new Map<string, Intl.DateTimeFormat>();
+
+/** A zone's offset, in minutes, when its clocks show a time. */
+function offsetIn(timeZone: string, local: number): number {
+  const format = formats.get(timeZone) ?? new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "longOffset" });
+  formats.set(timeZone, format);
+  const at = (time: number): number => {
+    const [, sign = "+", hours = 0, minutes = 0] = format.format(time).match(/GMT([+-])(\d\d):(\d\d)/) ?? [];
+    return Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes));
+  };
+  return at(local - at(local) * 60_000);
+}

@@ -1,0 +1,174 @@
+import { type FileHandle, open, readdir, stat, writeFile } from "node:fs/promises";
+import { join, posix, sep } from "node:path";
+import { promisify } from "node:util";
+import { crc32 } from "node:zlib";
+import { AnnalistError, type ImportRequest, unreadable } from "@annalist/core";
+import yauzl from "yauzl";
+import { type Bytes, chunksOf, type Source } from "../bytes.ts";
+import { damaged, guarded, unwrap } from "../envelope.ts";
+import { noRoom, scratchFile } from "../spool.ts";
+
+/** One file, out of whatever folders, ZIPs, compression and encryption it was in. */
+export interface File {
+  /** Empty for a stream. */
+  name: string;
+  head: Buffer;
+  bytes: Bytes;
+  /** Whether it came from a folder or a ZIP, where not every file is meant for importing. */
+  bundled: boolean;
+  /** Whether it lies in a product's export, whose other files are attachments and settings. */
+  accessory: boolean;
+}
+
+interface Walk extends Pick<ImportRequest, "passphrase" | "identities" | "maxExpandedMb"> {
+  skip(why: string, name: string): void;
+  progress(name: string, done: number, total: number): void;
+}
+
+/** Never opened: exports hold gigabytes of these. An office document is a ZIP, and not one to look into. */
+const MEDIA = /\.(png|jpe?g|gif|webp|heic|svg|wav|mp[34]|m4a|mov|webm|ogg|pdf|dat|html?|docx|xlsx|pptx)$/i;
+const HIDDEN = /(^|\/)(\.|__MACOSX\/|node_modules\/)/;
+const PRODUCT = /(^|\/)(conversations(-\d+)?\.json|documents\/\d{6}\.json)$/;
+const ZIP_STARTS = ["504b0304", "504b0506"];
+const ZIPS_DEEP = 2;
+const inOrder = new Intl.Collator("en", { numeric: true }).compare;
+
+/** Gives each file of a source to `visit`, in order of name. It follows no link out of a folder. */
+export async function eachFile(source: Source, walk: Walk, visit: (file: File) => Promise<void>): Promise<void> {
+  let expanded = 0;
+  const count = (bytes: number): void => {
+    expanded += bytes;
+    if (expanded <= walk.maxExpandedMb * 2 ** 20) return;
+    throw new AnnalistError(
+      "too_large",
+      `it expands past the limit of ${walk.maxExpandedMb} MB; if that is expected, raise maxExpandedMb (--max-expanded-mb)`,
+    );
+  };
+
+  async function* metered(name: string, bytes: Bytes, size: number): Bytes {
+    let done = 0;
+    for await (const chunk of bytes) {
+      done += chunk.length;
+      walk.progress(name, done, size);
+      yield chunk;
+    }
+  }
+
+  async function file(about: Omit<File, "head" | "bytes">, given: Bytes, depth: number, path?: string): Promise<void> {
+    try {
+      const { head, all, drop } = await unwrap(given, walk, count);
+      try {
+        if (!ZIP_STARTS.includes(head.toString("hex", 0, 4))) await visit({ ...about, head, bytes: all });
+        else if (depth === ZIPS_DEEP || about.accessory) walk.skip("a ZIP within the export", about.name);
+        else await zip(about.name, await seekable(all, path), depth + 1);
+      } finally {
+        await drop();
+      }
+    } catch (error) {
+      throw about.bundled ? inFile(about.name, error) : error;
+    }
+  }
+
+  /** Leaves out what is not worth opening, and marks what lies in a product's export. */
+  function select<T extends { name: string }>(entries: T[]): (T & { accessory: boolean })[] {
+    const roots = [
+      ...new Set(entries.filter(({ name }) => PRODUCT.test(name)).map(({ name }) => name.replace(PRODUCT, "$1"))),
+    ];
+    return entries
+      .sort((a, b) => inOrder(a.name, b.name))
+      .flatMap((entry) => {
+        if (HIDDEN.test(entry.name)) return [];
+        if (!MEDIA.test(entry.name)) return { ...entry, accessory: roots.some((root) => entry.name.startsWith(root)) };
+        walk.skip("a picture, a recording or a document", entry.name);
+        return [];
+      });
+  }
+
+  async function zip(outer: string, handle: FileHandle, depth: number): Promise<void> {
+    const broken = (cause: unknown): never => {
+      throw damaged("ZIP", cause);
+    };
+    try {
+      const archive = await promisify<number, yauzl.Options, yauzl.ZipFile>(yauzl.fromFd)(handle.fd, {
+        lazyEntries: true,
+      }).catch(broken);
+      const entries: { name: string; entry: yauzl.Entry }[] = [];
+      try {
+        for await (const entry of archive.eachEntry())
+          if (!entry.fileName.endsWith("/")) entries.push({ name: entry.fileName, entry });
+      } catch (cause) {
+        broken(cause);
+      }
+      const chosen = select(entries);
+      // The library holds each entry to the size that it declares.
+      count(chosen.reduce((sum, { entry }) => sum + entry.uncompressedSize, 0));
+      for (const { name, entry, accessory } of chosen) {
+        if (entry.isEncrypted())
+          throw new AnnalistError("invalid", "the ZIP has a password; unpack it, and import the folder");
+        const bytes = guarded(checked(await archive.openReadStreamPromise(entry).catch(broken), entry.crc32), "ZIP");
+        const path = depth > 1 ? posix.join(outer, name) : name;
+        await file({ name: path, bundled: true, accessory }, metered(path, bytes, entry.uncompressedSize), depth);
+      }
+    } finally {
+      await handle.close();
+    }
+  }
+
+  if (typeof source !== "string") return file({ name: "", bundled: false, accessory: false }, chunksOf(source), 0);
+  const onDisk = async (path: string, about: Omit<File, "head" | "bytes">): Promise<void> => {
+    const { size } = await stat(path).catch(cannotRead);
+    return file(
+      about,
+      size > 0 ? metered(about.name, chunksOf(path), size) : chunksOf(path),
+      0,
+      size > 0 ? path : undefined,
+    );
+  };
+  if (!(await stat(source).catch(cannotRead)).isDirectory()) {
+    return onDisk(source, { name: source.split(sep).at(-1) ?? "", bundled: false, accessory: false });
+  }
+  for (const { name, accessory } of select(await filesIn(source, "", walk))) {
+    await onDisk(join(source, name), { name, bundled: true, accessory });
+  }
+}
+
+async function filesIn(root: string, folder: string, walk: Walk): Promise<{ name: string }[]> {
+  const found: { name: string }[][] = [];
+  for (const entry of await readdir(join(root, folder), { withFileTypes: true }).catch(cannotRead)) {
+    const name = folder + entry.name;
+    if (entry.isFile()) found.push([{ name }]);
+    else if (!entry.isDirectory()) walk.skip("a link or a special file", name);
+    else if (!HIDDEN.test(`${name}/`)) found.push(await filesIn(root, `${name}/`, walk));
+  }
+  return found.flat();
+}
+
+/** A ZIP is read from its end, so one that is not simply a file on disk is copied to one. */
+async function seekable(bytes: Bytes, path: string | undefined): Promise<FileHandle> {
+  const original = path === undefined ? undefined : await open(path).catch(cannotRead);
+  if ((await original?.read({ length: 2, position: 0 }))?.buffer.toString("latin1", 0, 2) === "PK")
+    return original as FileHandle;
+  await original?.close();
+  const copy = await scratchFile();
+  await writeFile(copy, bytes).catch((error) => copy.close().then(() => noRoom(error)));
+  return copy;
+}
+
+async function* checked(bytes: Bytes, expected: number): Bytes {
+  let sum = 0;
+  for await (const chunk of bytes) {
+    sum = crc32(chunk, sum);
+    yield chunk;
+  }
+  if (sum !== expected) throw new Error("its checksum is wrong");
+}
+
+function cannotRead(cause: unknown): never {
+  throw unreadable(cause);
+}
+
+function inFile(name: string, error: unknown): unknown {
+  return error instanceof AnnalistError
+    ? new AnnalistError(error.code, `${name}: ${error.message}`, { cause: error })
+    : error;
+}

@@ -1,0 +1,103 @@
+import { z } from "zod";
+import { digest, format, type Item, maybe, moment, newestLeaf, pathTo, type Reading, words } from "../reading.ts";
+
+const message = z.object({
+  id: words,
+  author: maybe(z.object({ role: words })),
+  create_time: moment,
+  recipient: words,
+  content: maybe(
+    z.object({
+      content_type: words,
+      parts: z.unknown().optional(),
+      text: words,
+      model_set_context: words,
+      user_profile: words,
+      user_instructions: words,
+    }),
+  ),
+  metadata: maybe(
+    z.object({
+      is_visually_hidden_from_conversation: maybe(z.boolean()),
+      user_context_message_data: maybe(z.object({ about_user_message: words, about_model_message: words })),
+    }),
+  ),
+});
+
+const conversation = z.object({
+  mapping: z.record(
+    z.string(),
+    z.object({ message: maybe(message), parent: words }).catch({ message: undefined, parent: undefined }),
+  ),
+  id: words,
+  conversation_id: words,
+  title: words,
+  create_time: moment,
+  current_node: words,
+});
+
+const CITATION = /\ue200[^\ue200\ue201]*\ue201|[\ue200-\ue204]|【[^【】†]*†[^【】]*】/g;
+
+export const chatgpt = format("chatgpt", conversation, function* (given, reading) {
+  const nodes = new Map(Object.entries(given.mapping));
+  const parentOf = (node: { parent?: string }): (typeof given.mapping)[string] | undefined =>
+    nodes.get(node.parent ?? "");
+  let leaf = nodes.get(given.current_node ?? "");
+  if (!leaf && nodes.size > 0)
+    reading.warn("A ChatGPT conversation does not say which branch was kept, so the newest was taken.");
+  leaf ??= newestLeaf([...nodes.values()], parentOf, (node) => node.message?.create_time);
+  const messages = pathTo(leaf, parentOf).flatMap((node) => node.message ?? []);
+  reading.skip(
+    "a message on an abandoned branch",
+    [...nodes.values()].filter((node) => node.message).length - messages.length,
+  );
+
+  const session = given.conversation_id ?? given.id ?? digest(given.title, given.create_time);
+  let at = given.create_time;
+  for (const found of messages) {
+    const { id, author, recipient = "all", content, metadata } = found;
+    at = found.create_time ?? at;
+    const saved = [...standing(found)];
+    if (saved.length > 0) yield* saved;
+    else if (recipient === "bio")
+      yield* memory(reading.speech(content?.parts ?? content?.text), at, id && `${session}/${id}`, reading);
+    else if (recipient !== "all") reading.skip("a tool's call or result");
+    else if (metadata?.is_visually_hidden_from_conversation) reading.skip("a hidden message");
+    else if (!/^(multimodal_)?text$/.test(content?.content_type ?? ""))
+      reading.skip("a message that is not speech, such as code or reasoning");
+    else {
+      const text = reading.speech(content?.parts).replace(CITATION, "");
+      yield* reading.turn({
+        role: author?.role,
+        text,
+        session,
+        at,
+        id: id && `${session}/${id}`,
+        metadata: given.title ? { title: given.title } : undefined,
+      });
+    }
+  }
+});
+
+function memory(text: string, validFrom: string | undefined, id: string | undefined, reading: Reading): Item[] {
+  reading.warn("ChatGPT's export still has the saved memories that were deleted later, and they were imported too.");
+  return [{ memory: { text, validFrom }, id }];
+}
+
+/** Custom instructions and saved memories. They recur in each conversation, so their words are their id. */
+function* standing({ content, metadata }: z.output<typeof message>): Generator<Item> {
+  const quoted = (text?: string): string | undefined => text?.match(/```(.*)```/s)?.[1] ?? text;
+  const about = metadata?.user_context_message_data;
+  const texts = {
+    semantic: about?.about_user_message ?? quoted(content?.user_profile),
+    procedural: about?.about_model_message ?? quoted(content?.user_instructions),
+  };
+  for (const kind of ["semantic", "procedural"] as const) {
+    const text = texts[kind]?.trim();
+    if (text) yield { memory: { kind, text }, id: digest(text) };
+  }
+  for (const entry of content?.model_set_context?.split(/^\d+\. (?=\[\d)/m) ?? []) {
+    const [, validFrom, text] = entry.trim().match(/^(?:\[(\d{4}-\d\d-\d\d)\]\.? *)?(.*)/s) ?? [];
+    if (text) yield { memory: { text, validFrom }, id: digest(text) };
+  }
+}

@@ -1,0 +1,27 @@
+import type { Format } from "../reading.ts";
+import { chatgpt } from "./chatgpt.ts";
+import { claudeConversations, claudeMemories } from "./claude.ts";
+import { graphitiEdges, graphitiEpisodes } from "./graphiti.ts";
+import { hindsight } from "./hindsight.ts";
+import { langchain } from "./langchain.ts";
+import { letta } from "./letta.ts";
+import { llamaindex } from "./llamaindex.ts";
+import { mcpMemory } from "./mcp-memory.ts";
+import { mem0 } from "./mem0.ts";
+import { openai } from "./openai.ts";
+
+/** The first that knows a record reads it, so those with the plainest signs come last. */
+export const FORMATS: Format[] = [
+  chatgpt,
+  claudeConversations,
+  letta,
+  llamaindex,
+  hindsight,
+  mem0,
+  mcpMemory,
+  graphitiEdges,
+  graphitiEpisodes,
+  claudeMemories,
+  langchain,
+  openai,
+];

@@ -1,0 +1,43 @@
+import { compact, type JsonObject } from "@annalist/core";
+import { z } from "zod";
+import { format, list, maybe, moment, snakeCased, words } from "../reading.ts";
+
+const row = z
+  // A spreadsheet's row numbers are not Mem0's ids.
+  .looseObject({ id: z.string().min(16), memory: z.string() })
+  .transform(snakeCased)
+  .pipe(
+    z.object({
+      id: z.string(),
+      memory: z.string(),
+      user_id: maybe(z.union([z.string(), z.number().transform(String)])),
+      agent_id: words,
+      app_id: words,
+      run_id: words,
+      actor_id: words,
+      role: words,
+      created_at: moment,
+      expiration_date: moment,
+      categories: list(z.string()),
+      metadata: maybe(z.custom<JsonObject>((it) => typeof it === "object" && it !== null && !Array.isArray(it))),
+    }),
+  );
+
+export const mem0 = format(
+  "mem0",
+  row,
+  function* ({ id, memory: text, user_id, agent_id, app_id, run_id, categories, ...rest }) {
+    const metadata = { ...compact({ agent_id, app_id }), ...rest.metadata } as JsonObject;
+    const memory = {
+      text,
+      session: run_id,
+      speaker: rest.actor_id,
+      role: rest.role,
+      validFrom: rest.created_at,
+      expiresAt: rest.expiration_date,
+      tags: categories.length > 0 ? categories : undefined,
+      metadata: Object.keys(metadata).length > 0 ? metadata : undefined,
+    };
+    yield { memory, id, user: user_id };
+  },
+);

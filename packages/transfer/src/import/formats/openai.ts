@@ -1,0 +1,24 @@
+import { z } from "zod";
+import { format, list, moment, words } from "../reading.ts";
+
+const message = z
+  .object({
+    role: z.string(),
+    name: words,
+    content: z.union([z.string(), z.array(z.unknown())]).nullish(),
+    refusal: words,
+    tool_calls: list(z.unknown()),
+    function_call: z.unknown().optional(),
+    created_at: moment,
+    timestamp: moment,
+  })
+  .refine((it) => it.content !== undefined || it.tool_calls.length > 0 || it.function_call);
+
+export const openai = format(
+  "openai-messages",
+  message,
+  ({ role, name, content, refusal, tool_calls, created_at, timestamp }, reading) => {
+    reading.skip("a tool's call or result", tool_calls.length);
+    return reading.turn({ role, speaker: name, text: reading.speech(content ?? refusal), at: created_at ?? timestamp });
+  },
+);

@@ -1,0 +1,170 @@
+import { hash } from "node:crypto";
+import type { ImportRequest, MemoryInput } from "@annalist/core";
+import { z } from "zod";
+
+/** What every format comes to: a memory, and enough to tell it again. */
+export interface Item {
+  memory: MemoryInput;
+  /** Its id at the source, if that is unique beyond this file. A later import of the same id supersedes it. */
+  id?: string;
+  /** Whose it is, in a file that may hold several people's. */
+  user?: string | null;
+  /** The space that it was exported from. */
+  space?: string;
+}
+
+export interface Turn {
+  role?: string | null;
+  text: string;
+  speaker?: string | null;
+  session?: string | null;
+  at?: string;
+  id?: string | null;
+  user?: string | null;
+  metadata?: MemoryInput["metadata"];
+}
+
+export interface Format {
+  name: string;
+  /** The items of a JSON record, or `undefined` if it is not of this format. */
+  read(record: unknown, reading: Reading): Iterable<Item> | undefined;
+}
+
+export function format<Schema extends z.ZodType>(
+  name: string,
+  schema: Schema,
+  read: (record: z.output<Schema>, reading: Reading) => Iterable<Item>,
+): Format {
+  return {
+    name,
+    read(record, reading) {
+      const { success, data } = schema.safeParse(record);
+      return success ? read(data, reading) : undefined;
+    },
+  };
+}
+
+// Exports leave fields out, or null, and change them without notice. Only what tells the format is required.
+export const maybe = <Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema> | undefined> =>
+  schema.optional().catch(undefined);
+export const words = maybe(z.string());
+export const list = <Schema extends z.ZodType>(item: Schema): z.ZodType<z.output<Schema>[]> => z.array(item).catch([]);
+
+/** A product's own time: seconds since the epoch, or ISO, where no zone means UTC. */
+export const moment = maybe(
+  z.union([z.number().positive(), z.string()]).transform((given) => {
+    if (typeof given === "number")
+      return new Date(Math.floor(given > 1e11 ? given : given * 1_000)).toJSON() ?? undefined;
+    const [, clock, fraction = "", zone = "Z"] =
+      given.match(/^(\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d)?)(\.\d{1,3})?\d*(Z|[+-]\d\d:\d\d)?$/) ?? [];
+    return clock && (clock.length === 10 ? clock : clock.replace(" ", "T") + fraction + zone);
+  }),
+);
+
+/** A product's TypeScript client renames the fields of its API. */
+export const snakeCased = (row: object): object =>
+  Object.fromEntries(
+    Object.entries(row).map(([name, value]) => [name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`), value]),
+  );
+
+export function digest(...parts: unknown[]): string {
+  return hash("sha256", JSON.stringify(parts), "base64url").slice(0, 16);
+}
+
+const ROLES: Record<string, string> = { human: "user", ai: "assistant", chatbot: "assistant", model: "assistant" };
+const part = z.object({ type: words, block_type: words, content_type: words, text: words });
+
+/** What a format is given as it reads one file. */
+export class Reading {
+  readonly name: string;
+  readonly options: ImportRequest;
+  readonly warn: (message: string) => void;
+  /** Where in the file it is, for the report. */
+  place = "";
+  readonly #skip: (why: string, where: string, count: number) => void;
+  #conversations = 1;
+  #chain = { session: "", digest: "" };
+
+  constructor(
+    name: string,
+    options: ImportRequest,
+    skip: (why: string, where: string, count: number) => void,
+    warn: (message: string) => void,
+  ) {
+    this.name = name;
+    this.options = options;
+    this.#skip = skip;
+    this.warn = warn;
+  }
+
+  /** Counts what is left out. It gives nothing, so that it can be yielded from. */
+  skip(why: string, count = 1): Item[] {
+    if (count > 0) this.#skip(why, [this.name, this.place].filter(Boolean).join(", "), count);
+    return [];
+  }
+
+  /** The turns that follow, if they name no session, are in a new one. */
+  nextConversation(): void {
+    if (this.#chain.digest) this.#conversations++;
+  }
+
+  /** What a message says: its text, or its parts that are text. */
+  speech(content: unknown): string {
+    const texts = [content ?? []].flat().flatMap((given) => {
+      if (typeof given === "string") return given;
+      const { text, ...types } = part.safeParse(given).data ?? {};
+      const type = Object.values(types).find(Boolean) ?? "text";
+      if (text !== undefined && /^((in|out)put_)?text$|^audio_transcription$|^voice_note$/.test(type)) return text;
+      this.skip("a part of a message that is not speech, such as a picture, reasoning or a tool's work");
+      return [];
+    });
+    return texts.filter((text) => text.trim() !== "").join("\n\n");
+  }
+
+  turn({ role: given, text, speaker, session: named, at, id, user, metadata }: Turn): Item[] {
+    const role = given
+      ? Object.hasOwn(ROLES, given.toLowerCase())
+        ? ROLES[given.toLowerCase()]
+        : given.toLowerCase()
+      : undefined;
+    if (role === "system" || role === "developer") return this.skip("a system prompt");
+    if (role === "tool" || role === "function") return this.skip("a tool's call or result");
+    if (text.trim() === "") return this.skip("a message with no text");
+    const ordinal = this.#conversations > 1 ? ` ${this.#conversations}` : "";
+    // With no id, a turn is known by all that led up to it. So a conversation that has gone on adds only its new turns.
+    const thread = named ?? ordinal;
+    this.#chain = {
+      session: thread,
+      digest: digest(thread, this.#chain.session === thread && this.#chain.digest, role, text, at),
+    };
+    const session = named || (this.name || "imported") + ordinal;
+    const memory = {
+      kind: "episodic",
+      text,
+      role,
+      speaker: speaker || undefined,
+      session,
+      validFrom: at,
+      metadata,
+    } as const;
+    return [{ memory, id: id ?? this.#chain.digest, user }];
+  }
+}
+
+/** The path from a tree's root to a leaf. It survives a cycle and a missing parent. */
+export function pathTo<Node>(leaf: Node | undefined, parentOf: (node: Node) => Node | undefined): Node[] {
+  const path = new Set<Node>();
+  for (let node = leaf; node && !path.has(node); node = parentOf(node)) path.add(node);
+  return [...path].reverse();
+}
+
+export function newestLeaf<Node>(
+  nodes: Node[],
+  parentOf: (node: Node) => Node | undefined,
+  timeOf: (node: Node) => string | undefined,
+): Node | undefined {
+  const parents = new Set(nodes.map(parentOf));
+  const leaves = nodes.filter((node) => !parents.has(node));
+  const time = (node: Node): number => Date.parse(timeOf(node) ?? "") || 0;
+  return (leaves.length > 0 ? leaves : nodes).sort((a, b) => time(a) - time(b)).at(-1);
+}

@@ -1,0 +1,85 @@
+import { AnnalistError } from "@annalist/core";
+import type { File } from "./files.ts";
+import { markdownItems } from "./markdown.ts";
+import type { Item, Reading } from "./reading.ts";
+import { jsonItems } from "./records.ts";
+import { avroItems, csvItems, headerIn } from "./tables.ts";
+
+const MARKDOWN_LENGTH = 10_000_000;
+const JSON_START = /^\s*(?:\{\s*["}]|\[\s*(?:[[{]\s*["[{\]}]|["\]])|"[[{])/;
+
+function encodingOf({ head }: File, given = "utf-8"): string {
+  return { fffe: "utf-16le", feff: "utf-16be", efbb: "utf-8" }[head.toString("hex", 0, 2)] ?? given;
+}
+
+/** A file's text. Its first piece is no shorter than its head. */
+export async function* textOf(file: File, encoding?: string): AsyncGenerator<string> {
+  const decoder = new TextDecoder(encodingOf(file, encoding), { fatal: true });
+  const decode = (bytes?: Uint8Array): string => {
+    try {
+      return decoder.decode(bytes, { stream: bytes !== undefined });
+    } catch {
+      const cause = bytes
+        ? `it is not ${decoder.encoding} text; save it as UTF-8, or set encoding (--encoding), such as windows-1252`
+        : "it is cut off";
+      throw new AnnalistError(bytes ? "invalid" : "corrupt", cause);
+    }
+  };
+  let [held, size] = ["", 0];
+  for await (const chunk of file.bytes) {
+    [held, size] = [held + decode(chunk), size + chunk.length];
+    if (size < file.head.length) continue;
+    yield held;
+    held = "";
+  }
+  yield held + decode();
+}
+
+export function headOf(file: File, encoding?: string): string {
+  return new TextDecoder(encodingOf(file, encoding)).decode(file.head);
+}
+
+/** Whether it starts as an archive does. One that has lost its header is still told what is wrong with it. */
+export function isArchive(head: string): boolean {
+  return /^\s*\{(?:[^\n{]{0,80}"annalist"\s*:\s*"archive"|"section":"[^\n]*"base":\{|"format":\d+,"space":)/.test(head);
+}
+
+/** A file's items, by what its content looks like, or `undefined` if it looks like nothing. */
+export function itemsIn(
+  file: File,
+  reading: Reading,
+  found: (format: string) => void,
+): AsyncIterable<Item> | undefined {
+  const { encoding } = reading.options;
+  const [head, text] = [headOf(file, encoding), textOf(file, encoding)];
+  const as = (format: string, items: AsyncIterable<Item>): AsyncIterable<Item> => {
+    found(format);
+    return items;
+  };
+  if (file.head.toString("latin1", 0, 4) === "Obj\x01") return as("annalist-snapshot", avroItems(file.bytes, reading));
+  if (head.includes("\0")) return undefined;
+  const ending = file.name.toLowerCase().match(/\.(\w+)(?:\.gz|\.age)*$/)?.[1] ?? "";
+  const named = ["md", "markdown", "mdx"].includes(ending);
+  if (JSON_START.test(head) && !named) return jsonItems(text, reading, !file.accessory, found);
+  if (file.accessory) return undefined;
+
+  const marked = /^(#{1,6}|[-*+]) /m.test(head) && !["csv", "tsv"].includes(ending);
+  const header = named ? undefined : headerIn(head);
+  if (header && (!marked || (header.columns.length > 1 && header.delimiter !== "|")))
+    return as("csv", csvItems(text, header, reading));
+  if (["csv", "tsv"].includes(ending) && !file.bundled)
+    throw new AnnalistError("invalid", "no column of the CSV is named text, memory, content or fact");
+  return named || ending === "txt" || (marked && (ending === "" || !file.bundled))
+    ? as("markdown", markdownIn(text, reading))
+    : undefined;
+}
+
+async function* markdownIn(text: AsyncIterable<string>, reading: Reading): AsyncGenerator<Item> {
+  let whole = "";
+  for await (const piece of text) {
+    whole += piece;
+    if (whole.length > MARKDOWN_LENGTH)
+      throw new AnnalistError("too_large", `Markdown is limited to ${MARKDOWN_LENGTH} characters a file`);
+  }
+  yield* markdownItems(whole, reading);
+}

@@ -1,0 +1,194 @@
+import { AnnalistError, compact, isPlainObject, kind, type MemoryInput, quote } from "@annalist/core";
+import { type DateOrder, orderOf, readDate } from "./dates.ts";
+import type { Item, Reading } from "./reading.ts";
+
+// Plain rows of memories, from CSV, Avro or JSON. A column that means nothing here is kept in the metadata.
+
+const NAMES = {
+  text: "text memory content fact note notes message body",
+  validFrom: "validfrom validat date createdat created timestamp time datetime at",
+  validTo: "validto validuntil until invalidat",
+  expiresAt: "expiresat expires expiry expirationdate",
+  user: "user userid username owner",
+  session: "session sessionid conversation conversationid",
+  tags: "tags tag categories category",
+  kind: "kind type",
+};
+const OWN =
+  "id space key value relation subject predicate object speaker role metadata importance confidence pinned source trust";
+/** What a snapshot says of a memory's place in its own log. */
+const LOCAL = ["version", "revision", "recordedat", "status", "supersededby", "derivedfrom", "model", "vector"];
+const DATES = ["validFrom", "validTo", "expiresAt"] as const;
+/** How many rows may wait for a date that shows whether the day or the month is first. */
+const PATIENCE = 10_000;
+
+/** For each spelling of a column, its field and how well it fits. */
+const FIELDS = new Map(
+  [...Object.entries(NAMES), ...OWN.split(" ").map((name) => [name, name] as const)].flatMap(([field, names]) =>
+    names.split(" ").map((name, rank) => [name, { field, rank }] as const),
+  ),
+);
+
+const spellingOf = (column: string): string => column.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+
+/** Whether these columns could hold memories. */
+export function namesText(columns: string[]): boolean {
+  const fields = columns.map((column) => FIELDS.get(spellingOf(column))?.field);
+  return [["text"], ["key", "value"], ["relation"], ["subject", "predicate", "object"]].some((needs) =>
+    needs.every((it) => fields.includes(it)),
+  );
+}
+
+export function isSnapshotRow(columns: string[]): boolean {
+  const spellings = columns.map(spellingOf);
+  return ["id", "space", "revision", "recordedat"].every((name) => spellings.includes(name));
+}
+
+interface Row {
+  fields: Record<string, unknown>;
+  others: [string, unknown][];
+  own: boolean;
+  /** Whether `value` is JSON in text. */
+  flat: boolean;
+  place: string;
+}
+
+/** Takes a file's rows in order. After a date that reads both ways they wait, until another date settles it. */
+export class Rows {
+  readonly #reading: Reading;
+  #order?: DateOrder;
+  #waiting: Row[] = [];
+
+  constructor(reading: Reading) {
+    this.#reading = reading;
+    this.#order = reading.options.dateOrder;
+  }
+
+  *add(cells: [string, unknown][], flat: boolean): Generator<Item> {
+    const row = sort(cells, flat, this.#reading.place);
+    const orders = DATES.map((name) => orderOf(row.fields[name]));
+    for (const order of orders) {
+      if (!order || order === "either" || this.#reading.options.dateOrder) continue;
+      if ((this.#order ?? order) !== order)
+        throw new AnnalistError(
+          "invalid",
+          `${row.place}: some dates have the day first and some the month; write them one way`,
+        );
+      this.#order = order;
+    }
+    this.#waiting.push(row);
+    if (this.#order || (this.#waiting.length === 1 && !orders.includes("either"))) {
+      for (const row of this.#waiting.splice(0)) yield* this.#itemOf(row);
+    } else if (this.#waiting.length > PATIENCE) this.end();
+  }
+
+  end(): void {
+    const [row] = this.#waiting;
+    if (!row) return;
+    const date = DATES.map((name) => String(row.fields[name])).find((it) => orderOf(it) === "either") ?? "";
+    const help = "set dateOrder (--date-order) to dmy or mdy";
+    throw new AnnalistError(
+      "invalid",
+      `${row.place}: ${quote(date)} is ambiguous, since the day or the month may be first; ${help}`,
+    );
+  }
+
+  #itemOf({ fields, others, own, flat, place }: Row): Item[] {
+    const reading = this.#reading;
+    reading.place = place;
+    const { id, space, user, subject, predicate, object, source, trust, metadata, ...rest } = fields;
+    const memory: Record<string, unknown> = rest;
+    for (const name of DATES) {
+      const given = rest[name];
+      if (typeof given !== "string" && typeof given !== "number") continue;
+      try {
+        memory[name] = readDate(given, this.#order, reading.options.timeZone);
+      } catch (error) {
+        throw new AnnalistError("invalid", `${place}: ${(error as Error).message}`);
+      }
+      if (!memory[name]) return reading.skip(`${name}: is not a date`);
+    }
+
+    const extra = Object.fromEntries(others);
+    const named = kind.safeParse(String(rest.kind).trim().toLowerCase()).data;
+    if (!named && rest.kind !== undefined) extra.kind = rest.kind;
+    // Only an id that could not be a row's number is trusted to mean the same memory in another file.
+    const unique = typeof id === "string" && id.length >= 16 ? id : undefined;
+    if (!unique && id !== undefined) extra.id = id;
+    const related = subject !== undefined && predicate !== undefined && object !== undefined;
+    if (!related) Object.assign(extra, compact({ subject, predicate, object }));
+    const given = fromJson(metadata);
+    if (!isPlainObject(given) && given !== undefined) extra.metadata = given;
+    for (const name of ["text", "key", "session", "speaker", "role"])
+      if (typeof rest[name] === "number") memory[name] = String(rest[name]);
+
+    Object.assign(memory, {
+      kind: named ?? (!own && rest.role !== undefined && rest.key === undefined ? "episodic" : undefined),
+      value: flat ? fromJson(rest.value) : rest.value,
+      relation: related ? { subject, predicate, object } : fromJson(rest.relation),
+      tags: tagsIn(rest.tags),
+      importance: fractionIn(rest.importance),
+      confidence: fractionIn(rest.confidence),
+      pinned:
+        typeof rest.pinned === "string" ? (BOOLEANS.get(rest.pinned.trim().toLowerCase()) ?? rest.pinned) : rest.pinned,
+      metadata:
+        isPlainObject(given) || Object.keys(extra).length > 0
+          ? { ...extra, ...(isPlainObject(given) && given) }
+          : undefined,
+      source: isPlainObject(source)
+        ? source
+        : { reference: source, trust: typeof trust === "string" ? trust.trim().toLowerCase() : trust },
+    });
+    const textOf = (it: unknown): string | undefined => (it === undefined ? it : String(it).trim());
+    return [{ memory: memory as MemoryInput, id: unique, user: textOf(user), space: textOf(space) }];
+  }
+}
+
+/** Gives each field its best column. An empty cell is no value. */
+function sort(cells: [string, unknown][], flat: boolean, place: string): Row {
+  const own = isSnapshotRow(cells.map(([column]) => column));
+  const row: Row = { fields: {}, others: [], own, flat, place };
+  const ranked = cells.map(([column, value]) => ({
+    column,
+    value,
+    spelling: spellingOf(column),
+    ...FIELDS.get(spellingOf(column)),
+  }));
+  for (const { column, value, spelling, field } of ranked.sort((a, b) => (a.rank ?? 0) - (b.rank ?? 0))) {
+    const empty =
+      (value === null && (flat || field !== "value")) ||
+      (typeof value === "string" && value.trim() === "" && (flat || field !== "value"));
+    if (empty || (own && LOCAL.includes(spelling))) continue;
+    if (field && !(field in row.fields)) row.fields[field] = value;
+    else row.others.push([column.trim(), value]);
+  }
+  return row;
+}
+
+const BOOLEANS = new Map([
+  ...["true", "yes", "y", "1"].map((word) => [word, true] as const),
+  ...["false", "no", "n", "0"].map((word) => [word, false] as const),
+]);
+
+function fromJson(given: unknown): unknown {
+  try {
+    return typeof given === "string" ? JSON.parse(given) : given;
+  } catch {
+    return given;
+  }
+}
+
+function tagsIn(given: unknown): unknown {
+  const parsed = fromJson(given);
+  if (given === undefined || Array.isArray(parsed)) return parsed;
+  return String(given)
+    .split(/[,;|]/)
+    .map((tag) => tag.trim())
+    .filter(Boolean);
+}
+
+function fractionIn(given: unknown): unknown {
+  if (typeof given !== "string") return given;
+  const number = Number(given.replace(",", ".").replace("%", ""));
+  return given.includes("%") ? number / 100 : number;
+}

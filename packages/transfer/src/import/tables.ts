@@ -1,0 +1,120 @@
+import { AnnalistError, limits } from "@annalist/core";
+import avro from "avsc";
+import { parse } from "csv-parse";
+import { parse as parseText } from "csv-parse/sync";
+import { type Bytes, through } from "../bytes.ts";
+import { damaged } from "../envelope.ts";
+import { AVRO_SCHEMA, SNAPSHOT, unescapeCell } from "../table.ts";
+import type { Item, Reading } from "./reading.ts";
+import { isSnapshotRow, namesText, Rows } from "./rows.ts";
+
+/** How far down a title and notes may push the header. */
+const PREAMBLE = 30;
+
+export interface Header {
+  line: number;
+  delimiter: string;
+  columns: string[];
+  /** Whether its lines end as on Windows. Those within a cell were then changed along with them. */
+  crlf: boolean;
+}
+
+/** The first line that names a column of text, unless one of the next few does with more columns, as under the title "Notes". */
+export function headerIn(head: string): Header | undefined {
+  const lines = head.split(/\r\n?|\n/, PREAMBLE);
+  const found = lines.flatMap((text, line) =>
+    [",", ";", "\t", "|"].flatMap((delimiter) => {
+      const [columns = []] = parseText(text, { delimiter, relax_quotes: true, skip_records_with_error: true });
+      const width = columns.filter((name) => name.trim()).length;
+      return namesText(columns) ? { line, delimiter, columns, width, crlf: head.match(/\r\n?|\n/)?.[0] !== "\n" } : [];
+    }),
+  );
+  return (found[0]?.width === 1 && found.find(({ width }) => width > 1)) || found[0];
+}
+
+export async function* csvItems(
+  text: AsyncIterable<string>,
+  { line, delimiter, columns, crlf }: Header,
+  reading: Reading,
+): AsyncGenerator<Item> {
+  const [rows, own] = [new Rows(reading), isSnapshotRow(columns)];
+  const parser = parse({
+    // In one column, a comma is part of the text.
+    delimiter: columns.length === 1 ? "\x1f" : delimiter,
+    record_delimiter: ["\r\n", "\n", "\r"],
+    relax_quotes: true,
+    relax_column_count: true,
+    max_record_size: 8 * limits.commandBytes,
+  });
+  let number = line + 1;
+  try {
+    for await (const cells of through<string[]>(after(line + 1, text), parser)) {
+      reading.place = `row ${++number}`;
+      const filled = cells.findLastIndex((cell) => cell.trim() !== "") + 1;
+      if (filled === 0 || cells.every((cell, index) => cell === columns[index])) continue;
+      if (own && cells.length < columns.length) throw new Error(`${reading.place} is not whole`);
+      if (filled > columns.length)
+        reading.skip("a row with more cells than the header; put quotes around a text that has the separator in it");
+      else {
+        const cellOf = (cell: string): string => unescapeCell(crlf ? cell.replace(/\r\n?/g, "\n") : cell);
+        yield* rows.add(
+          columns.map((name, index) => [
+            name.trim() || `column ${index + 1}`,
+            own ? cellOf(cells[index] ?? "") : cellOf(cells[index] ?? "").trim(),
+          ]),
+          true,
+        );
+      }
+    }
+  } catch (cause) {
+    throw damaged("CSV", cause);
+  }
+  rows.end();
+}
+
+/** The text after its first lines, which need not be CSV. The first piece is long enough to hold them. */
+async function* after(lines: number, text: AsyncIterable<string>): AsyncGenerator<string> {
+  let skipping: RegExp | undefined = new RegExp(`^(?:[^\\r\\n]*(?:\\r\\n?|\\n|$)){${lines}}`);
+  for await (const piece of text) {
+    yield skipping ? piece.replace(skipping, "") : piece;
+    skipping = undefined;
+  }
+}
+
+/** Only our own snapshots: a schema is compiled to code, and need not be taken from a file. */
+export async function* avroItems(bytes: Bytes, reading: Reading): AsyncGenerator<Item> {
+  const decoder = new avro.streams.BlockDecoder({
+    parseHook(schema) {
+      const version = Number(JSON.stringify(schema).match(/"annalist\.v(\d+)/)?.[1]);
+      if (version === SNAPSHOT.version) return avro.Type.forSchema(AVRO_SCHEMA as avro.Schema);
+      throw version ? newerSnapshot(version) : new AnnalistError("invalid", "it is Avro, but not an Annalist snapshot");
+    },
+  });
+  let [marker, tail] = [undefined as Buffer | undefined, Buffer.alloc(0)];
+  decoder.on("metadata", (_type, _codec, header: { sync: Buffer }) => {
+    marker = header.sync;
+  });
+  async function* watched(): Bytes {
+    for await (const chunk of bytes) {
+      tail = Buffer.concat([tail, chunk.subarray(-16)]).subarray(-16);
+      yield chunk;
+    }
+  }
+  const rows = new Rows(reading);
+  let number = 0;
+  try {
+    for await (const row of through<object>(watched(), decoder)) {
+      reading.place = `record ${++number}`;
+      yield* rows.add(Object.entries(row), true);
+    }
+    // The library passes over a last block that is not whole.
+    if (!marker?.equals(tail)) throw new Error("it does not end with a whole block");
+  } catch (cause) {
+    throw damaged("Avro", cause);
+  }
+}
+
+export function newerSnapshot(version: unknown): AnnalistError {
+  const help = `this release reads version ${SNAPSHOT.version}; upgrade Annalist`;
+  return new AnnalistError("invalid", `the snapshot has format version ${JSON.stringify(version)}, and ${help}`);
+}

@@ -1,0 +1,57 @@
+import type { Memory } from "@annalist/core";
+
+// A memory as one flat row, for CSV and Avro. docs/transfer.md describes it.
+
+export const SNAPSHOT = { annalist: "snapshot", version: 1 } as const;
+
+export type Exported = Memory & { model?: string; vector?: number[] };
+
+const TEXTS = [
+  "key",
+  "value",
+  "subject",
+  "predicate",
+  "object",
+  "session",
+  "speaker",
+  "role",
+  "metadata",
+  "source",
+  "trust",
+  "validTo",
+  "expiresAt",
+  "model",
+];
+const optional = (name: string, type: unknown): object => ({ name, type: ["null", type], default: null });
+
+export const AVRO_SCHEMA = {
+  type: "record",
+  name: "Memory",
+  namespace: `annalist.v${SNAPSHOT.version}`,
+  fields: [
+    ...["space", "id", "kind", "text", "validFrom", "recordedAt"].map((name) => ({ name, type: "string" })),
+    ...["revision", "version"].map((name) => ({ name, type: "long" })),
+    ...TEXTS.map((name) => optional(name, "string")),
+    ...["importance", "confidence"].map((name) => optional(name, "double")),
+    optional("pinned", "boolean"),
+    ...["tags", "derivedFrom"].map((name) => optional(name, { type: "array", items: "string" })),
+    optional("vector", { type: "array", items: "float" }),
+  ] as { name: string }[],
+};
+
+/** `value` and `metadata` are JSON text. */
+export function rowOf({ value, metadata, relation, source, ...rest }: Exported): Record<string, unknown> {
+  const json = { value: JSON.stringify(value), metadata: JSON.stringify(metadata) };
+  return { ...rest, ...relation, ...json, source: source?.reference, trust: source?.trust };
+}
+
+/** A cell that a spreadsheet would run, or one that looks like such a cell already escaped. */
+const FORMULA = /^'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])/;
+
+export function escapeCell(text: string): string {
+  return FORMULA.test(text) ? `'${text}` : text;
+}
+
+export function unescapeCell(text: string): string {
+  return text.startsWith("'") && FORMULA.test(text) ? text.slice(1) : text;
+}

@@ -1,0 +1,193 @@
+import { pipeline } from "node:stream/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "@annalist/core";
+import { AnnalistError, type Imported, type Source, type Verifications, verifyArchive } from "@annalist/library";
+import { writeWholeFile } from "@annalist/library/internal";
+import type { Command, OptionValues } from "commander";
+import { AS_OF, number, repeated, VALID_AT } from "./flags.ts";
+import { action, define, type Invocation } from "./invocation.ts";
+import { note } from "./terminal.ts";
+import { readText } from "./text-file.ts";
+import { count, redactedLines, verificationLines } from "./views.ts";
+
+/** A passphrase is never a flag's value, which any user of the machine could read. */
+const PASSPHRASE = [
+  "--passphrase-file <file>",
+  "a file whose first line is the passphrase (or set ANNALIST_PASSPHRASE)",
+] as const;
+const RECIPIENT = ["--recipient <key>", "encrypt it to this age public key; repeat for more", repeated] as const;
+const IDENTITY = ["--identity <file>", "a file of age secret keys"] as const;
+const ENCRYPT = ["--encrypt", "encrypt it with ANNALIST_PASSPHRASE"] as const;
+
+async function passphraseIn(file: string | undefined): Promise<string | undefined> {
+  return file === undefined ? process.env.ANNALIST_PASSPHRASE || undefined : (await readText(file)).split(/\r?\n/)[0];
+}
+
+async function locking({
+  passphraseFile,
+  encrypt,
+  recipient: recipients,
+  ...rest
+}: OptionValues): Promise<OptionValues> {
+  const wanted = passphraseFile !== undefined || (encrypt && !recipients);
+  const passphrase = wanted ? await passphraseIn(passphraseFile) : undefined;
+  if (wanted && passphrase === undefined) {
+    throw new AnnalistError("invalid", "to encrypt, set ANNALIST_PASSPHRASE, or give --passphrase-file or --recipient");
+  }
+  return { ...rest, passphrase, recipients };
+}
+
+async function unlocking({ passphraseFile, identity, ...rest }: OptionValues): Promise<OptionValues> {
+  const lines = identity === undefined ? undefined : (await readText(identity)).split("\n");
+  return {
+    ...rest,
+    passphrase: await passphraseIn(passphraseFile),
+    identities: lines?.filter((line) => /^\s*[^#\s]/.test(line)),
+  };
+}
+
+/** What a file's name asks for. `.json` and `.jsonl` could be several formats, so they ask for none. */
+function impliedBy(out: string): OptionValues {
+  const [, ending = "", gzip, encrypt] = out.toLowerCase().match(/(?:\.(csv|md|avro))?(\.gz)?(\.age)?$/) ?? [];
+  return {
+    format: { csv: "csv", md: "markdown", avro: "avro" }[ending],
+    gzip: Boolean(gzip),
+    encrypt: Boolean(encrypt),
+  };
+}
+
+function source(path: string): Source {
+  return path === "-" ? process.stdin : path;
+}
+
+function reportLines({ formats, spaces, imported, reasons, warnings, redacted, dryRun }: Imported): string[] {
+  const what = formats.join() === "archive" ? count(imported, "event") : count(imported, "memory", "memories");
+  return [
+    `${dryRun ? "would import" : "imported"} ${what} in ${count(spaces, "space")}${formats.length > 0 ? ` (${formats.join(", ")})` : ""}`,
+    ...reasons.map(({ why, count, first }) => `skipped ${count}: ${why}${first ? ` (first at ${first})` : ""}`),
+    ...redactedLines(redacted.length > 0 ? redacted : undefined),
+    ...warnings,
+  ];
+}
+
+async function verify({ store, flags: { space, head, ...keys } }: Invocation, file?: string): Promise<Verifications> {
+  if (file !== undefined && (space ?? head) !== undefined) {
+    throw new AnnalistError("invalid", "--space and --head are for a store, not a file");
+  }
+  if (file !== undefined) return verifyArchive(source(file), await unlocking(keys));
+  if (head !== undefined && space === undefined) {
+    throw new AnnalistError("invalid", "--head needs --space, since each space has its own chain");
+  }
+  const memory = await store("refuse");
+  if (space === undefined) return memory.verify();
+  const result = await memory.space(space).verify({ head });
+  if (result.ok && result.revision === 0) throw new AnnalistError("not_found", `${space} has no events`);
+  return { ok: result.ok, spaces: [result] };
+}
+
+export function addTransferCommands(program: Command): void {
+  define(
+    program,
+    "export [space]",
+    "write an archive, a snapshot or a chat history of one space, or of all",
+    "export --out everything.jsonl",
+    "export acme:user:ana --as-of 1 --out ana.csv",
+  )
+    .requiredOption(
+      "--out <file>",
+      "the file to write, or - for standard output; .csv, .md, .avro, .gz and .age are heeded",
+    )
+    .option("--force", "overwrite the file if it exists")
+    .option("--format <format>", "archive (the default), json, csv, markdown, avro, openai, langchain or llamaindex")
+    .option(...AS_OF)
+    .option("--since <revision|time>", "for an archive: leave out what had been written by then")
+    .option(...VALID_AT)
+    .option("--kind <kind>", "only this kind; repeat for more", repeated)
+    .option("--session <name>", "only this session")
+    .option("--vectors", "add each memory's embedding")
+    .option("--gzip", "compress it")
+    .option(...ENCRYPT)
+    .option(...PASSPHRASE)
+    .option(...RECIPIENT)
+    .action(
+      action(async ({ store, show, flags: { out, force = false, ...flags } }, space?: string) => {
+        const options = await locking({ ...impliedBy(out), ...flags });
+        const content = (await store("refuse")).export({ ...options, space });
+        if (out === "-") return pipeline(content, process.stdout, { end: false });
+        await show({ file: out, bytes: await writeWholeFile(out, content, force) }, ({ bytes }) => [
+          `wrote ${out} (${bytes} bytes)`,
+        ]);
+      }),
+    );
+
+  define(
+    program,
+    "backup <folder>",
+    "write what is new into a folder, which import restores",
+    "backup backups",
+    "backup backups --every 3600",
+  )
+    .option("--every <seconds>", "keep doing so, until it is stopped", number)
+    .option(...ENCRYPT)
+    .option(...PASSPHRASE)
+    .option(...RECIPIENT)
+    .action(
+      action(async ({ store, show, flags: { every, ...flags } }, folder: string) => {
+        if (every < 1 || every > 2_000_000)
+          throw new AnnalistError("invalid", "--every: must be from 1 to 2,000,000 seconds");
+        const [options, memory] = [await locking(flags), await store("refuse")];
+        const once = async (): Promise<void> =>
+          show(await memory.backup(folder, options), ({ file, events }) => [
+            file ? `wrote ${file} (${count(events, "event")})` : "nothing is new",
+          ]);
+        await once();
+        while (every)
+          await sleep(every * 1_000)
+            .then(once)
+            .catch((error) => note(messageOf(error)));
+      }),
+    );
+
+  define(
+    program,
+    "import <path>",
+    "add a file, a folder or a ZIP in any known format; - reads standard input",
+    "import everything.jsonl --dir .annalist-copy",
+    "import chatgpt-export.zip --space acme:user:ana --dry-run",
+  )
+    .option("--space <space>", "where the memories go; an archive that holds any other space is refused")
+    .option("--dry-run", "show what would be imported, and write nothing")
+    .option("--date-order <order>", "dmy or mdy, for dates such as 03/04/2025")
+    .option("--time-zone <zone>", "such as UTC or Europe/Paris, for times that have none")
+    .option("--encoding <name>", "such as windows-1252, for text that is not UTF-8")
+    .option("--max-expanded-mb <n>", "the most that ZIPs and gzip may expand to (default: 2048)", number)
+    .option(...PASSPHRASE)
+    .option(...IDENTITY)
+    .action(
+      action(async ({ store, show, flags }, path: string) => {
+        const [options, memory] = [await unlocking(flags), await store("create")];
+        await show(await memory.import(source(path), options), reportLines);
+        if (!flags.dryRun) await memory.catchUp();
+      }),
+    );
+
+  define(
+    program,
+    "verify [file]",
+    "check the hash chains of the store, or of an archive file",
+    "verify",
+    "verify everything.jsonl",
+  )
+    .option("--space <space>", "only this space")
+    .option("--head <hash>", "a head hash noted earlier, which the space's chain must still hold")
+    .option(...PASSPHRASE)
+    .option(...IDENTITY)
+    .action(
+      action(async (invocation, file?: string) => {
+        const result = await verify(invocation, file);
+        await invocation.show(result, ({ spaces }) => verificationLines(spaces));
+        const problem = result.spaces.find(({ ok }) => !ok)?.problem;
+        if (problem) throw new AnnalistError("corrupt", problem.message);
+      }),
+    );
+}
