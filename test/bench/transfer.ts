@@ -1,4 +1,4 @@
-// npm run bench:transfer [-- SCALE]: time and peak memory of export and import. docs/transfer.md has the method.
+// npm run bench:transfer [-- archive | ChatGPT]: time and peak memory of export and import. docs/transfer.md has the method.
 
 import { execFileSync } from "node:child_process";
 import { createWriteStream, mkdtempSync, rmSync, statSync } from "node:fs";
@@ -54,7 +54,7 @@ function* chatgptExport(bytes: number): Generator<string> {
 
 /** Each is measured in a process of its own, from opening the store until it is indexed and closed. */
 const TASKS: Record<string, (dir: string, share: number) => Promise<number>> = {
-  async fill(dir, share) {
+  async "fill an archive's store"(dir, share) {
     const memory = await openMemory({ dir: join(dir, "source"), embedder: "none" });
     for (let done = 0; done < EVENTS * share; done += 500) {
       await memory.space("bench").rememberMany(
@@ -65,7 +65,6 @@ const TASKS: Record<string, (dir: string, share: number) => Promise<number>> = {
       );
     }
     await memory.close();
-    await pipeline(chatgptExport(CHATGPT_BYTES * share), createWriteStream(join(dir, "conversations.json")));
     return EVENTS * share;
   },
   async "export an archive"(dir) {
@@ -76,6 +75,10 @@ const TASKS: Record<string, (dir: string, share: number) => Promise<number>> = {
     return spaces[0]?.revision ?? 0;
   },
   "import an archive": (dir) => importing(dir, "archive.jsonl", "bench"),
+  async "make up MB from ChatGPT"(dir, share) {
+    await pipeline(chatgptExport(CHATGPT_BYTES * share), createWriteStream(join(dir, "conversations.json")));
+    return Math.round(statSync(join(dir, "conversations.json")).size / 1e6);
+  },
   "import from ChatGPT": (dir) => importing(dir, "conversations.json", "chatgpt"),
 };
 
@@ -87,33 +90,29 @@ async function importing(dir: string, file: string, space: string): Promise<numb
   return imported;
 }
 
-const [scale = "1", task, dir = ""] = process.argv.slice(2);
-if (task) {
+const [only = "", dir, share] = process.argv.slice(2);
+if (dir) {
   const started = performance.now();
-  const items = await TASKS[task]?.(dir, Number(scale));
-  console.log(
-    JSON.stringify({
-      items,
-      seconds: (performance.now() - started) / 1_000,
-      peakMb: process.resourceUsage().maxRSS / 1_024,
-    }),
-  );
+  const items = await TASKS[only]?.(dir, Number(share));
+  const { maxRSS, userCPUTime, systemCPUTime } = process.resourceUsage();
+  const times = [(performance.now() - started) / 1e3, (userCPUTime + systemCPUTime) / 1e6];
+  console.log(JSON.stringify({ items, times, peakMb: maxRSS / 1_024 }));
 } else {
-  const tenths = new Map<string, number>();
-  for (const share of [Number(scale) / 10, Number(scale)]) {
+  const tenths = new Map<string, number[]>();
+  for (const share of [0.1, 1]) {
     const dir = mkdtempSync(join(tmpdir(), "annalist-bench-"));
     process.on("exit", () => rmSync(dir, { recursive: true }));
-    for (const task of Object.keys(TASKS)) {
-      const output = execFileSync(
-        process.execPath,
-        [...process.execArgv, import.meta.filename, String(share), task, dir],
-        { stdio: ["ignore", "pipe", 2] },
+    for (const task of Object.keys(TASKS).filter((name) => name.includes(only))) {
+      const args = [...process.execArgv, import.meta.filename, task, dir, String(share)];
+      const { items, times, peakMb } = JSON.parse(
+        execFileSync(process.execPath, args, { stdio: ["ignore", "pipe", 2] }).toString(),
       );
-      const { items, seconds, peakMb } = JSON.parse(output.toString());
-      const growth = tenths.has(task) ? `, ${(seconds / (tenths.get(task) ?? 1)).toFixed(1)} times a tenth` : "";
-      tenths.set(task, seconds);
-      console.log(`${task.padEnd(22)}${items} in ${seconds.toFixed(1)} s, peak ${peakMb.toFixed(0)} MB${growth}`);
+      const [wall, cpu] = (times as number[]).map((seconds, index) => {
+        const tenth = tenths.get(task)?.[index];
+        return `${seconds.toFixed(1)} s${tenth ? ` (${(seconds / tenth).toFixed(1)} times a tenth)` : ""}`;
+      });
+      tenths.set(task, times);
+      console.log(`${task.padEnd(26)}${items} in ${wall}, processor ${cpu}, peak ${peakMb.toFixed(0)} MB`);
     }
-    console.log(`(the ChatGPT export was ${(statSync(join(dir, "conversations.json")).size / 1e6).toFixed(0)} MB)`);
   }
 }

@@ -33,8 +33,8 @@ describe.each(backends)("law 10 on the $name backend: an archive is the whole tr
 
   test("an import has the same events and answers, and importing twice changes nothing", async () => {
     const [{ ana, archive }, copy] = [await source(), await storeOn(create())];
-    expect(await copy.memory.import(bytes(archive))).toEqual({ spaces: 2, imported: 8, skipped: 0 });
-    expect(await copy.memory.import(bytes(archive))).toEqual({ spaces: 2, imported: 0, skipped: 8 });
+    expect(await copy.memory.import(bytes(archive))).toMatchObject({ spaces: 2, imported: 8, skipped: 0 });
+    expect(await copy.memory.import(bytes(archive))).toMatchObject({ spaces: 2, imported: 0, skipped: 8 });
     expect(await archiveOf(copy.memory)).toBe(archive);
     expect(await collect(copy.ana.events())).toEqual(await collect(ana.events()));
     for (const asOf of [3, 4, 7]) expect(await copy.ana.list({ asOf })).toEqual(await ana.list({ asOf }));

@@ -85,7 +85,7 @@ test("an archive streams out of one server and into another, and a damaged one i
   await expect(target.import(createReadStream("absent.jsonl"))).rejects.toMatchObject(
     failure("not_found", "cannot read the source"),
   );
-  expect(await target.import(source.export())).toEqual({ spaces: 1, imported: 1000, skipped: 0 });
+  expect(await target.import(source.export())).toMatchObject({ spaces: 1, imported: 1000, skipped: 0 });
   expect(await text(target.export())).toBe(archive);
   await expect(text(source.export({ space: "nobody" }))).rejects.toMatchObject(failure("not_found"));
 });

@@ -1,7 +1,7 @@
 export type { KafkaSettings } from "./kafka/bus.ts";
 export { DEFAULT_MODEL } from "./onnx/default-model.ts";
 export { defaultEmbedder, folderEmbedder } from "./onnx/embedder.ts";
-export { type ChatEndpoint, openAiChat } from "./openai/chat.ts";
+export { openAiChat } from "./openai/chat.ts";
 export { type Endpoint, openAiEmbedder } from "./openai/embedder.ts";
 export { findSecrets } from "./secretlint/secrets.ts";
 export { LOG_FILE } from "./sqlite/folder.ts";

@@ -1,4 +1,4 @@
-import { type ChatEndpoint, findSecrets, openAiChat } from "@annalist/adapters";
+import { findSecrets, openAiChat } from "@annalist/adapters";
 import { AnnalistError, name, parse, type RetentionRule, retentionRules } from "@annalist/core";
 import { type JobName, jobNames, type LanguageModel, type Ports } from "@annalist/engine";
 import { z } from "zod";
@@ -9,7 +9,7 @@ export interface LifeCycleOptions {
    * The model for extraction and summaries: an OpenAI-compatible endpoint, or your own. The default is what
    * `ANNALIST_CHAT_URL`, `_MODEL` and `_KEY` say, else none.
    */
-  chat?: ChatEndpoint | LanguageModel;
+  chat?: { url: string; model: string; apiKey?: string; timeoutMs?: number } | LanguageModel;
   /** What to do with a memory that holds a secret. The default is `ANNALIST_SECRETS`, else to refuse it. */
   secrets?: "refuse" | "redact" | "allow";
   /** The rules that `retain` applies. The default is the JSON file that `ANNALIST_RETENTION` names, else none. */
@@ -42,7 +42,7 @@ function modelOf(chat: LifeCycleOptions["chat"]): LanguageModel | undefined {
   return chat;
 }
 
-function chatFromEnvironment(): ChatEndpoint | undefined {
+function chatFromEnvironment(): LifeCycleOptions["chat"] {
   const url = variable("CHAT_URL", httpUrl.optional());
   if (url === undefined) return undefined;
   return {

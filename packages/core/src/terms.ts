@@ -43,7 +43,9 @@ export function isFunctionWord(word: string): boolean {
 
 /** The terms under which a text is indexed. */
 export function termsOf(text: string): string[] {
-  return wordsOf(text).flatMap((word) => [stemmer(word), ...partsOf(word)]);
+  const terms: string[] = [];
+  for (const word of wordsOf(text)) terms.push(stemmer(word), ...partsOf(word));
+  return terms;
 }
 
 /** Chinese words nest (猫 is in 小猫), and Korean ones carry their particles (서울 is in 서울에). */

@@ -24,8 +24,8 @@ const MORE: Record<string, RegExp> = {
   "Annalist token": /\bannalist_[\w-]{43}(?![\w-])/g,
 };
 
-/** No secret is shorter, and most names are. */
-const SHORTEST = 16;
+/** Every secret has such a run in it, and most text has none. */
+const LONG_WORD = /\S{12}/;
 
 let found: Secret[] = [];
 const scanners = rules
@@ -44,7 +44,7 @@ const scanners = rules
 
 export function findSecrets(text: string): Secret[] {
   found = [];
-  if (text.length < SHORTEST) return found;
+  if (!LONG_WORD.test(text)) return found;
   // In JSON or source code, an escaped line break would read as a letter before the secret.
   const content = text.replace(/\\[nrt]/g, "  ");
   for (const scan of scanners) scan?.({ content, ext: "" } as never);
