@@ -131,6 +131,7 @@ test.each([
   "Memory\tValid From\tImportance\tTags\rLikes tea, a lot\t03/04/2025\t50%\ta|b\rRows\t13/04/2025\r",
   'sep=,\ntext,date,importance,tags\n"Likes tea, a lot",4/3/2025 12:00:00 AM,.5,"[""a"",""b""]"\nRows,4/13/2025',
   'text,date,importance,tags\n"Likes tea, a lot","April 3, 2025",0.5,a;b\nRows,13-Apr-2025',
+  '```csv\ntext,date,importance,tags\n"Likes tea, a lot",２０２５-04-03.,０.５,a;b\nRows,2025/04/13T00:00:00.000Z\n```',
   'text,date,importance,tags\n"Likes tea, a lot",45750,0.5,a;b\nRows,20250413',
   '{"text":"Likes tea, a lot","date":1743638400,"importance":0.5,"tags":["a","b"]}\n\n{"text":"Rows","date":"2025/04/13","tags":null}',
 ])("%j reads as the clean table does", async (content) => {
@@ -191,12 +192,11 @@ test("rows that cannot be memories are counted with why and where, and a long te
   const { reasons } = await memory.import(bytesOf(rows.join("\n")), ANA);
   expect(reasons.map(({ why, count, first }) => [why.split(/[:;]/)[0], count, first])).toEqual([
     ["validFrom", 2, "row 2"],
-    ["importance", 1, "row 4"],
     ["text", 1, "row 5"],
     ["a row with more cells than the header", 1, "row 6"],
     ["it is there already", 1, ""],
   ]);
-  expect((await listed(ana)).join("")).toBe(`${"x".repeat(150_000)}Hi`);
+  expect((await listed(ana)).join("")).toBe(`c${"x".repeat(150_000)}Hi`);
 });
 
 test("what is damaged, unknown or too large is refused by name, and the store is unchanged", async () => {

@@ -54,7 +54,7 @@ export const edge = (more) => ({
   valid_at: "2020-01-01T00:00:00Z",
   ...more,
 });
-export const mem0 = (n, memory, more) => ({ id: uuid(n), memory, createdAt: "2024-05-01T10:00:00-07:00", ...more });
+export const mem0 = (n, memory, more) => ({ id: uuid(n), memory, createdAt: "2024-05-01T10:00:00-0700", ...more });
 
 /** For each file: its format, its content, and every memory that it must give, in order. */
 export const PRODUCTS = [

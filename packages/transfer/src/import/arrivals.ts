@@ -137,5 +137,8 @@ function namesIn({ session }: Item["memory"]): { session?: string } {
 
 /** One segment of a space's name, and another for each user. */
 function segmentOf(user: string): string {
-  return user.toWellFormed().replace(/[:%\p{Cc}]|^\s|\s$/gu, encodeURIComponent);
+  return user
+    .toWellFormed()
+    .trim()
+    .replace(/[:%\p{Cc}]/gu, encodeURIComponent);
 }

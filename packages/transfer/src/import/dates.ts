@@ -7,9 +7,17 @@ const NUMERIC = /^(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?![\d:])(.*)/;
 const YEAR_FIRST = /^(\d{4})([/.-]?)(\d\d?)\2(\d\d?)(?!\d)(.*)/;
 const pad = (number: string | number, length = 2): string => String(number).padStart(length, "0");
 
+/** Without full-width forms, odd spaces and a closing full stop. */
+export function plain(given: unknown): string {
+  return String(given)
+    .normalize("NFKC")
+    .trim()
+    .replace(/(?<=\w)\.$/, "");
+}
+
 /** The order of day and month that a date proves, or "either" if it could be read both ways. */
 export function orderOf(given: unknown): DateOrder | "either" | undefined {
-  const [, first, separator, second] = String(given).trim().match(NUMERIC) ?? [];
+  const [, first, separator, second] = plain(given).match(NUMERIC) ?? [];
   if (!first || Number(first) === Number(second) || separator === ".") return undefined;
   return Number(first) > 12 ? "dmy" : Number(second) > 12 ? "mdy" : "either";
 }
@@ -20,9 +28,14 @@ export function readDate(
   order: DateOrder | undefined,
   timeZone: string | undefined,
 ): string | undefined {
-  const text = String(given).trim();
-  if (instant.safeParse(text).success) return text;
+  const text = plain(given)
+    .replace(/^(\d{4})[/.](\d\d)[/.](\d\d)T/, "$1-$2-$3T")
+    .replace(/(T[\d:.]+[+-]\d\d):?(\d\d)?$/, (_, time, minutes = "00") => `${time}:${minutes}`);
+  // A millisecond is as fine as times here are.
+  if (instant.safeParse(text).success) return text.replace(/(\.\d{3})\d+/, "$1");
   if (/^\d{9,13}(\.\d+)?$/.test(text)) return iso(Number(text) > 1e11 ? Number(text) : Number(text) * 1_000);
+  const utc = timeZone === "UTC" && instant.safeParse(`${text.replace(" ", "T")}Z`).data;
+  if (utc) return readDate(utc, order, timeZone);
   // A spreadsheet's count of days.
   const serial =
     /^[2-7]\d{4}(\.\d+)?$/.test(text) && iso(Math.round((Number(text) - 25_569) * 86_400) * 1_000).slice(0, 19);

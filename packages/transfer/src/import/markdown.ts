@@ -13,7 +13,9 @@ const DAY = /\d{4}-(?:0[1-9]|1[0-2])-(?:[0-2]\d|3[01])/;
 
 /** A memory for each paragraph, list item or block. Its heading leads it, and a date in a heading or the file's name dates it. */
 export function* markdownItems(given: string, reading: Reading, about: JsonObject = {}): Generator<Item> {
-  const { matter, body } = splitMatter(given.replace(/\r\n?/g, "\n"));
+  const { matter, body } = splitMatter(
+    given.replace(/\r\n?/g, "\n").replace(/^( *(?:[-*+]|#+|\d+[.)]))\u00a0/gm, "$1 "),
+  );
   const lines = body.split("\n");
   const tokens = markdown.parse(body, {});
   let headings: { depth: number; title: string }[] = [];

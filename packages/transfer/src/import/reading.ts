@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import type { ImportRequest, MemoryInput } from "@annalist/core";
 import { z } from "zod";
+import { readDate } from "./dates.ts";
 
 /** What every format comes to: a memory, and enough to tell it again. */
 export interface Item {
@@ -50,15 +51,11 @@ export const maybe = <Schema extends z.ZodType>(schema: Schema): z.ZodType<z.out
 export const words = maybe(z.string());
 export const list = <Schema extends z.ZodType>(item: Schema): z.ZodType<z.output<Schema>[]> => z.array(item).catch([]);
 
-/** A product's own time: seconds since the epoch, or ISO, where no zone means UTC. */
+/** A product's own time, where no zone means UTC. One that is no date is kept as it is, to be refused by name. */
 export const moment = maybe(
-  z.union([z.number().positive(), z.string()]).transform((given) => {
-    if (typeof given === "number")
-      return new Date(Math.floor(given > 1e11 ? given : given * 1_000)).toJSON() ?? undefined;
-    const [, clock, fraction = "", zone = "Z"] =
-      given.match(/^(\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d)?)(\.\d{1,3})?\d*(Z|[+-]\d\d:\d\d)?$/) ?? [];
-    return clock && (clock.length === 10 ? clock : clock.replace(" ", "T") + fraction + zone);
-  }),
+  z
+    .union([z.number().positive(), z.string().min(1)])
+    .transform((given) => readDate(given, undefined, "UTC") ?? String(given)),
 );
 
 /** A product's TypeScript client renames the fields of its API. */

@@ -1,5 +1,5 @@
-import { AnnalistError, compact, isPlainObject, kind, type MemoryInput, quote } from "@annalist/core";
-import { type DateOrder, orderOf, readDate } from "./dates.ts";
+import { AnnalistError, compact, fraction, isPlainObject, kind, type MemoryInput, quote } from "@annalist/core";
+import { type DateOrder, orderOf, plain, readDate } from "./dates.ts";
 import type { Item, Reading } from "./reading.ts";
 
 // Plain rows of memories, from CSV, Avro or JSON. A column that means nothing here is kept in the metadata.
@@ -110,7 +110,7 @@ export class Rows {
     }
 
     const extra = Object.fromEntries(others);
-    const named = kind.safeParse(String(rest.kind).trim().toLowerCase()).data;
+    const named = kind.safeParse(plain(rest.kind).toLowerCase()).data;
     if (!named && rest.kind !== undefined) extra.kind = rest.kind;
     // Only an id that could not be a row's number is trusted to mean the same memory in another file.
     const unique = typeof id === "string" && id.length >= 16 ? id : undefined;
@@ -122,15 +122,21 @@ export class Rows {
     for (const name of ["text", "key", "session", "speaker", "role"])
       if (typeof rest[name] === "number") memory[name] = String(rest[name]);
 
+    for (const name of ["importance", "confidence"]) {
+      const [cell, number] = [rest[name], fraction.safeParse(fractionIn(rest[name])).data];
+      if (cell !== undefined && number === undefined) {
+        extra[name] = cell;
+        reading.warn(`Where ${name} is not a number from 0 to 1, it was kept in the metadata.`);
+      }
+      memory[name] = number;
+    }
     Object.assign(memory, {
       kind: named ?? (!own && rest.role !== undefined && rest.key === undefined ? "episodic" : undefined),
       value: flat ? fromJson(rest.value) : rest.value,
       relation: related ? { subject, predicate, object } : fromJson(rest.relation),
       tags: tagsIn(rest.tags),
-      importance: fractionIn(rest.importance),
-      confidence: fractionIn(rest.confidence),
       pinned:
-        typeof rest.pinned === "string" ? (BOOLEANS.get(rest.pinned.trim().toLowerCase()) ?? rest.pinned) : rest.pinned,
+        typeof rest.pinned === "string" ? (BOOLEANS.get(plain(rest.pinned).toLowerCase()) ?? rest.pinned) : rest.pinned,
       metadata:
         isPlainObject(given) || Object.keys(extra).length > 0
           ? { ...extra, ...(isPlainObject(given) && given) }
@@ -189,6 +195,6 @@ function tagsIn(given: unknown): unknown {
 
 function fractionIn(given: unknown): unknown {
   if (typeof given !== "string") return given;
-  const number = Number(given.replace(",", ".").replace("%", ""));
+  const number = Number(plain(given).replace(",", ".").replace("%", ""));
   return given.includes("%") ? number / 100 : number;
 }

@@ -52,6 +52,7 @@ export async function* csvItems(
       reading.place = `row ${++number}`;
       const filled = cells.findLastIndex((cell) => cell.trim() !== "") + 1;
       if (filled === 0 || cells.every((cell, index) => cell === columns[index])) continue;
+      if (filled === 1 && cells[0]?.trim() === "```") continue;
       if (own && cells.length < columns.length) throw new Error(`${reading.place} is not whole`);
       if (filled > columns.length)
         reading.skip("a row with more cells than the header; put quotes around a text that has the separator in it");

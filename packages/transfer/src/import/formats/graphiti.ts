@@ -29,7 +29,8 @@ export const graphitiEdges = format(
     // `expired_at` is set along with any `invalid_at`, even a future one, so it is the end only when it is alone.
     const validTo = times.invalid_at ?? times.expired_at;
     const start = times.valid_at ?? times.created_at;
-    const validFrom = validTo && !(start && millis(start) < millis(validTo)) ? iso(millis(validTo) - 1) : start;
+    const validFrom =
+      validTo && millis(validTo) > 0 && !(start && millis(start) < millis(validTo)) ? iso(millis(validTo) - 1) : start;
     yield {
       memory: { text: fact, validFrom, validTo, metadata: name ? { predicate: name } : undefined },
       id: uuid ?? uuid_,
