@@ -185,6 +185,8 @@ test("a backup writes increments, whose folder restores everything, or nothing i
   writeFileSync(second.file, kept);
   truncateSync(third.file, 300);
   await expect(fresh.memory.import(dir)).rejects.toMatchObject(failure("corrupt", "00000003.jsonl"));
+  truncateSync(third.file, 0);
+  await expect(fresh.memory.import(dir)).rejects.toMatchObject(failure("corrupt", "has lost 00000003.jsonl"));
   expect((await fresh.memory.spaces()).spaces).toEqual([]);
 });
 

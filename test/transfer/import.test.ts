@@ -59,12 +59,13 @@ describe.each(ways)("importing ($name)", ({ create }) => {
       "message_feedback.json": [{ id: "f", content: "{}" }],
       "file-1.png": "x",
       "file-2.md": "- An upload",
+      "file-3.jsonl": { role: "user", content: "An upload" },
     };
     const report = await memory.import(await zipOf({ "conversations-000.json": [chatgpt()], ...beside }), ANA);
     expect(report).toMatchObject({
       formats: ["chatgpt"],
       imported: 5,
-      skipped: 8,
+      skipped: 9,
       warnings: [expect.stringContaining("deleted later")],
     });
     expect(report.reasons).toContainEqual({
@@ -219,4 +220,39 @@ test("what is damaged, unknown or too large is refused by name, and the store is
     await expect(memory.import(bytesOf(source), options), cause).rejects.toMatchObject(failure(code, cause));
   }
   expect((await memory.spaces()).spaces).toEqual([]);
+});
+
+test.each([
+  ["# Memory\n\n- Likes tea\n\nNote, she hates milk", ["Likes tea", "Note, she hates milk"]],
+  ["- Likes tea\n\nNotes:\n\n**Never on Friday**", ["Likes tea", "Notes:", "**Never on Friday**"]],
+  ["text\nLikes tea\nNote, she hates milk", ["Likes tea", "Note, she hates milk"]],
+  ["Memory,export\ntext,date\nLikes tea,", ["Likes tea"]],
+  [[{ text: "Likes tea", items: ["cup"] }], ["Likes tea"]],
+  [{ episodes: ["e"], ...edge() }, ["Owns a van"]],
+  [{ facts: [edge()], episodes: [{ source_description: "", content: "Al: Hi" }] }, ["Hi", "Owns a van"]],
+  [[{ name: "Bo", entityType: "", observations: ["Purrs", null, ""] }], ["Bo", "Bo: Purrs"]],
+  [[edge({ invalid_at: "2024-13-45T00:00:00Z" }), "Rows"], ["Rows"]],
+])("%j loses nothing to a wrong guess at its shape", async (content, texts) => {
+  expect((await imported(content)).map(({ text }) => text)).toEqual(texts);
+});
+
+test.each([
+  [["al", "bo"].map((user) => ({ role: "user", content: user, user }))],
+  [["al", "bo"].map((user_id) => ({ user_id, memories: [user_id] }))],
+  [["al", "bo"].map((user_id) => JSON.stringify({ user_id, memories: [{ text: user_id }] })).join("\n")],
+])("the users of %j are kept apart", async (content) => {
+  const { memory } = await openEmbedded();
+  await memory.import(bytesOf(content), ANA);
+  expect([await listed(memory.space("ana:al")), await listed(memory.space("ana:bo"))]).toEqual([["al"], ["bo"]]);
+});
+
+test("conversations with no id are known again wherever they are in the file, though they open alike", async () => {
+  const { memory, ana } = await openEmbedded();
+  const lines = (...all) =>
+    bytesOf(
+      all.map((said) => JSON.stringify({ messages: said.map((content) => ({ role: "user", content })) })).join("\n"),
+    );
+  await memory.import(lines(["Hi", "a"], ["Hi", "b"]), ANA);
+  expect((await memory.import(lines(["New"], ["Hi", "a"], ["Hi", "b", "c"]), ANA)).imported).toBe(2);
+  expect((await ana.sessions()).sessions.map(({ turns }) => turns).sort()).toEqual([1, 2, 3]);
 });

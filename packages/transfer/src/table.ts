@@ -4,6 +4,8 @@ import type { Memory } from "@annalist/core";
 
 export const SNAPSHOT = { annalist: "snapshot", version: 1 } as const;
 
+export const FOR_READING = "<!-- An Annalist snapshot, for reading. -->";
+
 export type Exported = Memory & { model?: string; vector?: number[] };
 
 const TEXTS = [

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { createWriteStream, lstatSync, openSync, rmSync } from "node:fs";
 import { rename } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { AnnalistError } from "@annalist/core";
 
@@ -10,7 +11,8 @@ export async function writeWholeFile(
   content: AsyncIterable<Uint8Array>,
   overwrite: boolean,
 ): Promise<number> {
-  const partial = `${path}.${randomUUID()}.partial`;
+  // Hidden, so that one which a crash leaves is not taken for part of a backup.
+  const partial = join(dirname(path), `.${randomUUID()}.partial`);
   const discard = (): void => rmSync(partial, { force: true });
   const check = (): void => {
     const existing = lstatSync(path, { throwIfNoEntry: false });

@@ -1,27 +1,28 @@
 import { hash } from "node:crypto";
-import { existsSync } from "node:fs";
-import { mkdir, readdir, readFile } from "node:fs/promises";
+import { mkdir, readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { AnnalistError, type Backup, type Envelope, hash as hashSchema, messageOf, revision } from "@annalist/core";
+import { AnnalistError, type Backup, type Envelope, messageOf } from "@annalist/core";
 import { type Engine, type Link, linkAt } from "@annalist/engine";
-import { z } from "zod";
 import { writeArchive } from "../archive/write.ts";
 import { chunksOf } from "../bytes.ts";
 import { wrap } from "../envelope.ts";
+import { LEDGER, readLedger } from "../ledger.ts";
 import { writeWholeFile } from "../whole-file.ts";
 import { inBytes } from "./export.ts";
-
-/** What the folder holds so far, since its files may be encrypted to someone else. Spaces go by the hash of their name. */
-const LEDGER = ".annalist-backup.json";
-const ledger = z.object({
-  files: z.array(z.string()),
-  heads: z.record(z.string(), z.object({ revision, hash: hashSchema })),
-});
 
 /** Writes an archive of all that the folder lacks, if it lacks anything. */
 export async function backUp(engine: Engine, dir: string, envelope: Envelope): Promise<Backup> {
   const { log } = engine.reader;
-  const { files, heads, present } = await readFolder(dir);
+  const present = await mkdir(dir, { recursive: true, mode: 0o700 })
+    .then(() => readdir(dir))
+    .catch((cause) =>
+      Promise.reject(new AnnalistError("unavailable", `cannot back up into ${dir}: ${messageOf(cause)}`, { cause })),
+    );
+  const [{ files, heads }, there] = [await readLedger(dir), new Set(present)];
+  const missing = files.find((name) => !there.has(name));
+  if (missing)
+    throw new AnnalistError("conflict", `${dir} has lost ${missing}; put it back, or back up into a new folder`);
+
   const bases = new Map<string, number>();
   const tips = new Map<string, Link>();
   for (const space of (await log.spaces()).sort()) {
@@ -54,24 +55,4 @@ export async function backUp(engine: Engine, dir: string, envelope: Envelope): P
   );
   const events = [...tips].reduce((sum, [space, { revision }]) => sum + revision - (bases.get(space) ?? 0), 0);
   return { file: join(dir, name), events };
-}
-
-async function readFolder(dir: string): Promise<z.output<typeof ledger> & { present: string[] }> {
-  let found: z.output<typeof ledger> & { present: string[] };
-  try {
-    await mkdir(dir, { recursive: true, mode: 0o700 });
-    const path = join(dir, LEDGER);
-    const kept = existsSync(path) ? ledger.parse(JSON.parse(await readFile(path, "utf8"))) : { files: [], heads: {} };
-    found = { ...kept, present: await readdir(dir) };
-  } catch (cause) {
-    const why = (cause as NodeJS.ErrnoException).syscall
-      ? messageOf(cause)
-      : `${LEDGER} is damaged; delete it to start afresh`;
-    throw new AnnalistError("unavailable", `cannot back up into ${dir}: ${why}`, { cause });
-  }
-  const present = new Set(found.present);
-  const missing = found.files.find((name) => !present.has(name));
-  if (missing)
-    throw new AnnalistError("conflict", `${dir} has lost ${missing}; put it back, or back up into a new folder`);
-  return found;
 }

@@ -2,7 +2,7 @@ import type { Memory, Snapshot } from "@annalist/core";
 import avro from "avsc";
 import { stringify } from "csv-stringify/sync";
 import { through } from "../bytes.ts";
-import { AVRO_SCHEMA, type Exported, escapeCell, rowOf, SNAPSHOT } from "../table.ts";
+import { AVRO_SCHEMA, type Exported, escapeCell, FOR_READING, rowOf, SNAPSHOT } from "../table.ts";
 
 /** The memories that an export shows, a page at a time. No page is empty. */
 export interface Listing {
@@ -64,9 +64,11 @@ function avroFile({ pages }: Listing): AsyncIterable<Uint8Array> {
 
 /** Nothing in a memory becomes markup. */
 function inert(text: string): string {
-  return text
-    .replace(/[\\`*_[\]<>&|~#!]|(?<=^\s*)[-+=]|(?<=^\s*\d+)[.)]/gm, "\\$&")
-    .replace(/\s*[\n\r]\s*/g, "\\\n  ")
+  const lines = text.split(/[\n\r]/).map((line) => line.trim());
+  return lines
+    .filter(Boolean)
+    .map((line) => line.replace(/[\\`*_[\]<>&|~#!]|^[-+=]/g, "\\$&").replace(/^(\d+)([.)])/, "$1\\$2"))
+    .join("\\\n  ")
     .replace(/(?![\n\t])\p{Cc}/gu, "\ufffd");
 }
 
@@ -83,7 +85,7 @@ function markdownLine({ key, speaker, role, text, validFrom, validTo, source }: 
 async function* markdown({ spaces, pages }: Listing): AsyncGenerator<string> {
   const points = new Map(spaces.map(({ space, revision, at }) => [space, `As of revision ${revision}, at ${at}.`]));
   let last: { space?: string; section?: string } = {};
-  yield "<!-- An Annalist snapshot, for reading. -->\n";
+  yield `${FOR_READING}\n`;
   for await (const page of pages()) {
     const lines = page.map((memory) => {
       const { space, kind, session } = memory;

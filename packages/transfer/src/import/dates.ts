@@ -43,7 +43,7 @@ export function readDate(
     .replace(YEAR_FIRST, (_, year, __, month, day, rest) => `${year}-${pad(month)}-${pad(day)}${rest}`)
     .replace(NUMERIC, (_, a, separator, b, year, rest) => {
       const [day, month] = order === "mdy" && separator !== "." ? [b, a] : [a, b];
-      return `${year.length === 4 ? year : Number(year) + (year < 70 ? 2000 : 1900)}-${pad(month)}-${pad(day)}${rest}`;
+      return `${year.length === 4 ? year : Number(year) + (year < 50 ? 2000 : 1900)}-${pad(month)}-${pad(day)}${rest}`;
     })
     .replace(/^(\d{4}-\d\d-\d\d)(?:T|,? +)(?=\d)/, "$1 at ");
 
@@ -55,7 +55,7 @@ export function readDate(
     found.end ||
     !date.isCertain("year") ||
     !date.isCertain("day") ||
-    /\d/.test(spelled.replace(found.text, ""))
+    /[\p{L}\d]/u.test(spelled.replace(found.text, ""))
   )
     return undefined;
   const part = (name: "year" | "month" | "day" | "hour" | "minute" | "second" | "millisecond"): number =>

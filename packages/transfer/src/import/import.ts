@@ -2,6 +2,7 @@ import { AnnalistError, type Imported, type ImportRequest } from "@annalist/core
 import type { Engine } from "@annalist/engine";
 import { ArchiveImport } from "../archive/import.ts";
 import type { Source } from "../bytes.ts";
+import { LEDGER, readLedger } from "../ledger.ts";
 import { Arrivals } from "./arrivals.ts";
 import { eachFile, type File } from "./files.ts";
 import { Reading } from "./reading.ts";
@@ -24,6 +25,7 @@ export async function importSource(
     new ArchiveImport(engine.reader, request.space, authorize),
     new Arrivals(engine.reader.secrets),
   ];
+  const awaited = new Set(typeof source === "string" ? (await readLedger(source)).files : []);
   const [formats, warnings] = [new Set<string>(), new Set<string>()];
   const reasons = new Map<string, Imported["reasons"][number]>();
   const skip = (given: string, first: string, count = 1): void => {
@@ -36,6 +38,7 @@ export async function importSource(
     if (!file.bundled && head.trim() === "") throw new AnnalistError("invalid", "line 1: the file is empty");
     if (isArchive(head)) {
       formats.add("archive");
+      awaited.delete(file.name);
       return archives.add(textOf(file));
     }
     let format: string | undefined;
@@ -67,6 +70,12 @@ export async function importSource(
     const progress = (name: string, done: number, total: number): void =>
       engine.reader.progress({ task: `Reading ${name}`, done, total });
     await eachFile(source, { ...request, skip, progress }, read);
+    for (const name of awaited) {
+      throw new AnnalistError(
+        "corrupt",
+        `the backup has lost ${name}; to restore the rest without it, delete ${LEDGER}`,
+      );
+    }
     if (formats.size === 0 && reasons.size > 0) throw new AnnalistError("invalid", UNKNOWN);
     const spaces = await arrivals.spaces(request);
     for (const space of spaces) authorize(space);

@@ -19,7 +19,11 @@ export function* markdownItems(given: string, reading: Reading, about: JsonObjec
   const lines = body.split("\n");
   const tokens = markdown.parse(body, {});
   let headings: { depth: number; title: string }[] = [];
+  /** The depth of the last heading, until something comes under it. */
+  let bare = 0;
   const enter = (depth: number, title: string): void => {
+    if (bare && depth <= bare) reading.skip("a heading with nothing under it");
+    bare = depth;
     headings = [...headings.filter((it) => it.depth < depth), { depth, title: title.replace(/:$/, "") }];
   };
 
@@ -30,8 +34,10 @@ export function* markdownItems(given: string, reading: Reading, about: JsonObjec
     reading.place = `line ${map[0] + 1}`;
     const raw = lines.slice(...map).join("\n");
     const text = lead + (type === "fence" || type === "code_block" ? raw.trimEnd() : tidy(raw, isItem));
-    const label = type === "paragraph_open" && text.match(LABEL);
+    const leads = !["heading_open", undefined].includes(tokens[index + 3]?.type);
+    const label = type === "paragraph_open" && leads && text.match(LABEL);
     lead = "";
+    if (type !== "heading_open" && !label) bare = 0;
     if (type === "heading_open") enter(Number(tag[1]), tokens[index + 1]?.content ?? "");
     else if (label) enter(label[1]?.length === 2 ? 7 : 8, label[2] as string);
     else if (text === "") reading.skip("a comment or an empty item");
@@ -50,12 +56,13 @@ export function* markdownItems(given: string, reading: Reading, about: JsonObjec
       yield { memory, id: digest(memory.text, validFrom, about) };
     }
   }
+  if (bare) reading.skip("a heading with nothing under it");
 }
 
 /** Without comments and the item's marker, and with wrapped lines joined. An item that holds code keeps its lines. */
 function tidy(raw: string, isItem: boolean): string {
   const text = isItem ? raw.replace(/^\s*(?:[-*+]|\d+[.)])[ \t]*/, "") : raw;
-  if (/^\s*(```|~~~|\|)/m.test(text)) return text.trim();
+  if (/^[ \t]*(```|~~~|\|)/m.test(text)) return text.trim();
   const lines = text
     .replace(/(?<!`)<!--.*?(?:-->|$)/gs, "")
     .split("\n")

@@ -49,7 +49,11 @@ export function format<Schema extends z.ZodType>(
 export const maybe = <Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema> | undefined> =>
   schema.optional().catch(undefined);
 export const words = maybe(z.string());
-export const list = <Schema extends z.ZodType>(item: Schema): z.ZodType<z.output<Schema>[]> => z.array(item).catch([]);
+export const list = <Schema extends z.ZodType>(item: Schema): z.ZodType<z.output<Schema>[]> =>
+  z
+    .array(maybe(item))
+    .catch([])
+    .transform((items) => items.filter((it) => it !== undefined));
 
 /** A product's own time, where no zone means UTC. One that is no date is kept as it is, to be refused by name. */
 export const moment = maybe(
@@ -63,6 +67,10 @@ export const snakeCased = (row: object): object =>
   Object.fromEntries(
     Object.entries(row).map(([name, value]) => [name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`), value]),
   );
+
+/** For a format with few fields of its own: a record that has one of these is a plain row, whose reader keeps them. */
+const absent = z.never().optional();
+export const NO_ROW = { user: absent, date: absent, tags: absent, importance: absent };
 
 export function digest(...parts: unknown[]): string {
   return hash("sha256", JSON.stringify(parts), "base64url").slice(0, 16);
@@ -79,8 +87,9 @@ export class Reading {
   /** Where in the file it is, for the report. */
   place = "";
   readonly #skip: (why: string, where: string, count: number) => void;
-  #conversations = 1;
-  #chain = { session: "", digest: "" };
+  /** The conversation under way: the name it gave, the session that it is in, and a digest of its turns so far. */
+  #thread?: { named?: string | null; session: string; digest: string };
+  readonly #openings = new Map<string, number>();
 
   constructor(
     name: string,
@@ -102,7 +111,7 @@ export class Reading {
 
   /** The turns that follow, if they name no session, are in a new one. */
   nextConversation(): void {
-    if (this.#chain.digest) this.#conversations++;
+    this.#thread = undefined;
   }
 
   /** What a message says: its text, or its parts that are text. */
@@ -127,14 +136,16 @@ export class Reading {
     if (role === "system" || role === "developer") return this.skip("a system prompt");
     if (role === "tool" || role === "function") return this.skip("a tool's call or result");
     if (text.trim() === "") return this.skip("a message with no text");
-    const ordinal = this.#conversations > 1 ? ` ${this.#conversations}` : "";
     // With no id, a turn is known by all that led up to it. So a conversation that has gone on adds only its new turns.
-    const thread = named ?? ordinal;
-    this.#chain = {
-      session: thread,
-      digest: digest(thread, this.#chain.session === thread && this.#chain.digest, role, text, at),
-    };
-    const session = named || (this.name || "imported") + ordinal;
+    if (!this.#thread || this.#thread.named !== named) {
+      const opening = digest(named, role, text, at);
+      const repeat = this.#openings.get(opening) ?? 0;
+      this.#openings.set(opening, repeat + 1);
+      const start = digest(opening, repeat);
+      this.#thread = { named, session: named || `imported-${start.slice(0, 8)}`, digest: start };
+    }
+    if (!id) this.#thread.digest = digest(this.#thread.digest, role, text, at);
+    const { session } = this.#thread;
     const memory = {
       kind: "episodic",
       text,
@@ -144,7 +155,7 @@ export class Reading {
       validFrom: at,
       metadata,
     } as const;
-    return [{ memory, id: id ?? this.#chain.digest, user }];
+    return [{ memory, id: id || this.#thread.digest, user }];
   }
 }
 

@@ -1,4 +1,5 @@
 import { AnnalistError } from "@annalist/core";
+import { FOR_READING } from "../table.ts";
 import type { File } from "./files.ts";
 import { markdownItems } from "./markdown.ts";
 import type { Item, Reading } from "./reading.ts";
@@ -60,14 +61,17 @@ export function itemsIn(
   if (head.includes("\0")) return undefined;
   const ending = file.name.toLowerCase().match(/\.(\w+)(?:\.gz|\.age)*$/)?.[1] ?? "";
   const named = ["md", "markdown", "mdx"].includes(ending);
-  if (JSON_START.test(head) && !named) return jsonItems(text, reading, !file.accessory, found);
+  if (JSON_START.test(head) && !named) return jsonItems(text, reading, file.accessory, found);
   if (file.accessory) return undefined;
 
-  const marked = /^(#{1,6}|[-*+]) /m.test(head) && !["csv", "tsv"].includes(ending);
-  const header = named ? undefined : headerIn(head);
+  if (head.startsWith(FOR_READING))
+    throw new AnnalistError("invalid", "a Markdown snapshot is for reading; export JSON or CSV to import");
+  const table = ["csv", "tsv"].includes(ending);
+  const marked = /^(#{1,6}|[-*+]) /m.test(head) && !table;
+  const header = named ? undefined : headerIn(head, table);
   if (header && (!marked || (header.columns.length > 1 && header.delimiter !== "|")))
     return as("csv", csvItems(text, header, reading));
-  if (["csv", "tsv"].includes(ending) && !file.bundled)
+  if (table && !file.bundled)
     throw new AnnalistError("invalid", "no column of the CSV is named text, memory, content or fact");
   return named || ending === "txt" || (marked && (ending === "" || !file.bundled))
     ? as("markdown", markdownIn(text, reading))

@@ -1,9 +1,9 @@
 import { AnnalistError, isPlainObject, messageOf } from "@annalist/core";
 import { JSONParser } from "@streamparser/json";
 import { SNAPSHOT } from "../table.ts";
-import { FORMATS } from "./formats/index.ts";
+import { BUNDLED_FORMATS, FORMATS } from "./formats/index.ts";
 import type { Item, Reading } from "./reading.ts";
-import { isSnapshotRow, namesText, Rows } from "./rows.ts";
+import { isSnapshotRow, namesText, ownerIn, Rows } from "./rows.ts";
 import { newerSnapshot } from "./tables.ts";
 
 /** The lists that are read a record at a time, as the outermost one is. */
@@ -16,55 +16,78 @@ const RECORD_LENGTH = 100_000_000;
 export async function* jsonItems(
   text: AsyncIterable<string>,
   reading: Reading,
-  plain: boolean,
+  accessory: boolean,
   found: (format: string) => void,
 ): AsyncGenerator<Item> {
   const rows = new Rows(reading);
 
-  function* itemsOf(record: unknown, depth = 0): Generator<Item> {
-    const columns = isPlainObject(record) ? Object.keys(record) : [];
-    for (const { name, read } of columns.length === 0 || isSnapshotRow(columns) ? [] : FORMATS) {
+  /** `user` is the owner that something around the record named. */
+  function* itemsOf(record: unknown, user: string | undefined, depth = 0): Generator<Item> {
+    const fields = isPlainObject(record) ? record : {};
+    const columns = Object.keys(fields);
+    const own = isSnapshotRow(columns);
+    for (const { name, read } of columns.length === 0 || own ? [] : accessory ? BUNDLED_FORMATS : FORMATS) {
       const items = read(record, reading);
       if (!items) continue;
       found(name);
-      return yield* items;
+      for (const item of items) yield { ...item, user: item.user ?? user };
+      return;
     }
-    const inner = isPlainObject(record)
-      ? [...WRAPPED, ...STREAMED].map((name) => record[name]).filter(Array.isArray)
-      : [record].filter(Array.isArray);
-    if (inner.length > 0 && depth < 3 && !isSnapshotRow(columns)) {
+    const inner = Array.isArray(record)
+      ? [record]
+      : [...WRAPPED, ...STREAMED].map((name) => fields[name]).filter(Array.isArray);
+    // Beside a list, `message` is an API's word on how the call went.
+    if (inner.length > 0 && depth < 3 && !own && !namesText(columns.filter((name) => name !== "message"))) {
       reading.nextConversation();
-      for (const each of inner.flat()) yield* itemsOf(each, depth + 1);
-    } else if (plain && (typeof record === "string" || namesText(columns))) {
-      found(isSnapshotRow(columns) ? "annalist-snapshot" : "json");
-      yield* rows.add(Object.entries(typeof record === "string" ? { text: record } : (record as object)), false);
+      for (const each of inner.flat()) yield* itemsOf(each, ownerIn(fields) ?? user, depth + 1);
+    } else if (!accessory && (typeof record === "string" || namesText(columns))) {
+      found(own ? "annalist-snapshot" : "json");
+      const owner = user === undefined || ownerIn(fields) !== undefined ? {} : { user };
+      yield* rows.add(Object.entries({ ...(typeof record === "string" ? { text: record } : fields), ...owner }), false);
     } else reading.skip("a record of no known form");
   }
 
-  let number = 0;
-  for await (const { value, wrapper } of recordsIn(text)) {
+  let [number, owned] = [0, false];
+  for await (const { value, user, wrapper } of recordsIn(text)) {
     if (!wrapper) {
       reading.place = `record ${++number}`;
-      yield* itemsOf(value);
+      owned = user !== undefined;
+      yield* itemsOf(value, user);
       continue;
     }
-    const { annalist, next, results } = value as Record<string, unknown>;
-    if (annalist === SNAPSHOT.annalist) found("annalist-snapshot");
-    if (typeof next === "string")
+    const rest = value as Record<string, unknown>;
+    if (rest.annalist === SNAPSHOT.annalist) {
+      found("annalist-snapshot");
+      continue;
+    }
+    if (!owned && ownerIn(rest) !== undefined) {
+      throw new AnnalistError("invalid", `${reading.place}: its user is named only after the list; put that first`);
+    }
+    for (const [name, list] of Object.entries(rest)) {
+      if (!Array.isArray(list)) continue;
+      if (WRAPPED.includes(name) || STREAMED.has(name)) yield* itemsOf(list, ownerIn(rest));
+      else reading.skip("a record of no known form", list.length);
+    }
+    if (typeof rest.next === "string")
       reading.warn("This is one page of a longer list. Save and import the other pages too.");
-    else if (results && next === undefined && number === 20)
+    else if (rest.results && rest.next === undefined && number === 20)
       reading.warn("Mem0 gives 20 rows unless it is asked for more, so some may be missing.");
   }
   rows.end();
 }
 
+interface Found {
+  value: unknown;
+  user?: string;
+  wrapper?: boolean;
+  /** Whether nothing was around it. */
+  whole?: boolean;
+}
+
 /** Each element of the outermost list or of a streamed one, and each value that has none. What was around them is a `wrapper`. */
-async function* recordsIn(
-  text: AsyncIterable<string> | string[],
-  encoded = false,
-): AsyncGenerator<{ value: unknown; wrapper?: boolean }> {
+async function* recordsIn(text: AsyncIterable<string> | string[], encoded = false): AsyncGenerator<Found> {
   const parser = new JSONParser({ separator: "" });
-  const ready: { value: unknown; wrapper?: boolean; whole?: boolean }[] = [];
+  const ready: Found[] = [];
   let [pending, line, streamed, open] = [0, 1, false, false];
   parser.onToken = () => {
     open = true;
@@ -78,11 +101,11 @@ async function* recordsIn(
       [streamed, open] = [false, false];
     } else if (
       Array.isArray(parent) &&
-      (stack.length === 1 || (stack.length === 2 && isStreamed(root, stack[1]?.key)))
+      (stack.length === 1 || (stack.length === 2 && isStreamed(root, stack[1]?.key, value)))
     ) {
       checkVersion(root);
-      ready.push({ value });
-      parent.length = 0;
+      ready.push({ value, user: stack.length === 2 ? ownerIn(root) : undefined });
+      parent.pop();
       streamed = true;
     }
   };
@@ -124,9 +147,13 @@ async function* recordsIn(
   if (open) throw new AnnalistError("corrupt", `line ${line}: the JSON is cut off`);
 }
 
-/** A Graphiti edge and a row of ours have lists under such names too, but never before they have named themselves. */
-function isStreamed(root: Record<string, unknown> | undefined, key: unknown): boolean {
-  return STREAMED.has(String(key)) && !(root && ("uuid" in root || "fact" in root || "text" in root));
+/** A record may have a list under such a name too: of ids, as a Graphiti edge does, or beside its own text. */
+function isStreamed(root: object | undefined, key: unknown, element: unknown): boolean {
+  return (
+    STREAMED.has(String(key)) &&
+    isPlainObject(element) &&
+    !namesText(Object.keys(root ?? {}).filter((name) => name !== "message"))
+  );
 }
 
 function checkVersion(root: Record<string, unknown> | undefined): void {

@@ -39,6 +39,17 @@ export function namesText(columns: string[]): boolean {
   );
 }
 
+/** How well these columns pass for a header: by how many are known, and then by how plainly. */
+export function fitOf(columns: string[]): number {
+  return columns.reduce((sum, column) => sum + Math.max(0, 1 - (FIELDS.get(spellingOf(column))?.rank ?? 100) / 100), 0);
+}
+
+/** Whose a record is, if it says. */
+export function ownerIn(record: object | undefined): string | undefined {
+  const found = Object.entries(record ?? {}).find(([name]) => FIELDS.get(spellingOf(name))?.field === "user")?.[1];
+  return typeof found === "string" || typeof found === "number" ? String(found) : undefined;
+}
+
 export function isSnapshotRow(columns: string[]): boolean {
   const spellings = columns.map(spellingOf);
   return ["id", "space", "revision", "recordedat"].every((name) => spellings.includes(name));

@@ -6,35 +6,42 @@ import { type Bytes, through } from "../bytes.ts";
 import { damaged } from "../envelope.ts";
 import { AVRO_SCHEMA, SNAPSHOT, unescapeCell } from "../table.ts";
 import type { Item, Reading } from "./reading.ts";
-import { isSnapshotRow, namesText, Rows } from "./rows.ts";
+import { fitOf, isSnapshotRow, namesText, Rows } from "./rows.ts";
 
 /** How far down a title and notes may push the header. */
 const PREAMBLE = 30;
 
 export interface Header {
   line: number;
+  /** How many lines above it have anything in them. */
+  above: number;
   delimiter: string;
   columns: string[];
   /** Whether its lines end as on Windows. Those within a cell were then changed along with them. */
   crlf: boolean;
 }
 
-/** The first line that names a column of text, unless one of the next few does with more columns, as under the title "Notes". */
-export function headerIn(head: string): Header | undefined {
+/**
+ * The line that best names a column of text. Prose can have a line such as "Notes:", so below the first line, or with
+ * prose's own punctuation, it takes two known names, unless the file is called CSV.
+ */
+export function headerIn(head: string, named: boolean): Header | undefined {
   const lines = head.split(/\r\n?|\n/, PREAMBLE);
   const found = lines.flatMap((text, line) =>
     [",", ";", "\t", "|"].flatMap((delimiter) => {
       const [columns = []] = parseText(text, { delimiter, relax_quotes: true, skip_records_with_error: true });
-      const width = columns.filter((name) => name.trim()).length;
-      return namesText(columns) ? { line, delimiter, columns, width, crlf: head.match(/\r\n?|\n/)?.[0] !== "\n" } : [];
+      const [fit, above] = [fitOf(columns), lines.slice(0, line).filter((it) => /[^\s,;]/.test(it)).length];
+      const plainly = (named ? above < 3 || columns.length > 1 : above === 0) && !/[:#*]|, \w+ \w+ /.test(text);
+      const crlf = head.match(/\r\n?|\n/)?.[0] !== "\n";
+      return namesText(columns) && (fit > 1 || plainly) ? { line, above, delimiter, columns, fit, crlf } : [];
     }),
   );
-  return (found[0]?.width === 1 && found.find(({ width }) => width > 1)) || found[0];
+  return found.sort((a, b) => b.fit - a.fit || a.line - b.line || b.columns.length - a.columns.length)[0];
 }
 
 export async function* csvItems(
   text: AsyncIterable<string>,
-  { line, delimiter, columns, crlf }: Header,
+  { line, above, delimiter, columns, crlf }: Header,
   reading: Reading,
 ): AsyncGenerator<Item> {
   const [rows, own] = [new Rows(reading), isSnapshotRow(columns)];
@@ -46,6 +53,7 @@ export async function* csvItems(
     relax_column_count: true,
     max_record_size: 8 * limits.commandBytes,
   });
+  reading.skip("a line above the header", above);
   let number = line + 1;
   try {
     for await (const cells of through<string[]>(after(line + 1, text), parser)) {
@@ -53,6 +61,9 @@ export async function* csvItems(
       const filled = cells.findLastIndex((cell) => cell.trim() !== "") + 1;
       if (filled === 0 || cells.every((cell, index) => cell === columns[index])) continue;
       if (filled === 1 && cells[0]?.trim() === "```") continue;
+      if (!own && cells.some((cell) => cell.startsWith('"') && cell.includes("\n"))) {
+        reading.warn(`A quote in ${reading.place} may not have been closed, so that one text took in the next rows.`);
+      }
       if (own && cells.length < columns.length) throw new Error(`${reading.place} is not whole`);
       if (filled > columns.length)
         reading.skip("a row with more cells than the header; put quotes around a text that has the separator in it");

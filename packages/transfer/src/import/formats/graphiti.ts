@@ -59,7 +59,7 @@ export const graphitiEpisodes = format("graphiti-episodes", episode, (given, rea
   const [id, at] = [given.uuid ?? given.uuid_, given.valid_at ?? given.created_at];
   if (source !== "message") return [{ memory: { kind: "knowledge", text: content, validFrom: at }, id, user }];
   const [lead = "", speaker = given.role, role = given.role_type] =
-    (!given.role_type && content.match(/^([^\n:(]{0,64})(?:\((\w+)\))?: /)) || [];
+    (!given.role_type && !given.role && content.match(/^([^\n:(]{0,64})(?:\((\w+)\))?: /)) || [];
   return reading.turn({
     role: role ?? (/^(user|assistant|system)$/i.test(speaker ?? "") ? speaker : undefined),
     speaker: speaker?.trim(),

@@ -25,3 +25,6 @@ export const FORMATS: Format[] = [
   langchain,
   openai,
 ];
+
+/** Those whose exports are folders or ZIPs, in which any other file is an upload or a setting. */
+export const BUNDLED_FORMATS: Format[] = [chatgpt, claudeConversations, claudeMemories, hindsight];

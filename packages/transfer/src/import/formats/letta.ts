@@ -26,7 +26,8 @@ export const letta = format("letta", file, function* ({ agents, blocks, tools, f
     // The label says whom a block is about: `persona` is the agent, and `human` its user.
     const owner =
       agents.find(({ block_ids }) => block_ids.includes(id)) ?? (agents.length === 1 ? agents[0] : undefined);
-    const key = `${owner?.name ?? id}/${label}`;
+    const namesake = agents.some((it) => it !== owner && it.name === owner?.name);
+    const key = `${owner?.name ?? id}${namesake ? `/${id}` : ""}/${label}`;
     if (value.trim() === "") reading.skip("an empty block");
     else yield { memory: { key, text: value, validFrom: updated_at ?? created_at }, id: digest(key, value) };
   }

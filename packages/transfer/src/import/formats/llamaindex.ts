@@ -8,6 +8,6 @@ const store = z.object({ store: z.record(z.string(), z.array(message)), class_na
 export const llamaindex = format("llamaindex", store, function* ({ store }, reading) {
   for (const [session, messages] of Object.entries(store)) {
     for (const { role, content, blocks } of messages)
-      yield* reading.turn({ role, session, text: reading.speech(content ?? blocks) });
+      yield* reading.turn({ role, session, text: reading.speech(content || blocks) });
   }
 });

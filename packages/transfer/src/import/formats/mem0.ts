@@ -1,10 +1,10 @@
 import { compact, type JsonObject } from "@annalist/core";
 import { z } from "zod";
-import { format, list, maybe, moment, snakeCased, words } from "../reading.ts";
+import { format, list, maybe, moment, NO_ROW, snakeCased, words } from "../reading.ts";
 
 const row = z
   // A spreadsheet's row numbers are not Mem0's ids.
-  .looseObject({ id: z.string().min(16), memory: z.string() })
+  .looseObject({ ...NO_ROW, id: z.string().min(16), memory: z.string() })
   .transform(snakeCased)
   .pipe(
     z.object({

@@ -1,8 +1,12 @@
 import { z } from "zod";
-import { format, list, moment, words } from "../reading.ts";
+import { format, list, moment, NO_ROW, words } from "../reading.ts";
 
 const message = z
   .object({
+    ...NO_ROW,
+    user_id: NO_ROW.user,
+    session: NO_ROW.user,
+    session_id: NO_ROW.user,
     role: z.string(),
     name: words,
     content: z.union([z.string(), z.array(z.unknown())]).nullish(),
