@@ -124,7 +124,7 @@ test("an archive goes out, verifies and comes in, through files and through pipe
   expect(archive).toBe(readFileSync(join(cwd, "all.jsonl"), "utf8"));
   expect(await json("import", "all.jsonl", "--dir", "copy")).toMatchObject({ spaces: 1, imported: 2, skipped: 0 });
   expect(await finished(startNode([CLI, "import", "-"], { cwd }), archive)).toMatchObject({
-    stdout: "imported 0 events in 1 space; 2 already there\n",
+    stdout: "imported 0 events in 1 space (archive)\nskipped 2: it is there already\n",
   });
   expect(await json("verify", "all.jsonl")).toEqual(await json("verify", "--dir", "copy"));
 

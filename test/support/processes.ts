@@ -15,8 +15,8 @@ export function environment(settings = {}) {
   return { ...Object.fromEntries(inherited), ANNALIST_EMBEDDER: "none", ...settings };
 }
 
-const BUILT = `${ROOT}dist/cli.js`;
-export const CLI = process.env.ANNALIST_TEST_BUILT ? BUILT : `${ROOT}services/cli/src/main.ts`;
+const BUILT = process.env.ANNALIST_TEST_CLI;
+export const CLI = BUILT || `${ROOT}services/cli/src/main.ts`;
 export const loading = (script: string) => (script === BUILT ? [] : ["--import", LOADER]);
 
 /** Runs TypeScript from source in a process of its own. */

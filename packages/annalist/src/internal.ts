@@ -4,8 +4,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { LOG_FILE, openBus } from "@annalist/adapters";
 import type { Bus } from "@annalist/engine";
+import { chooseKafka } from "./kafka.ts";
 import { storeDir } from "./options.ts";
-import { chooseKafka, chooseServers } from "./servers.ts";
+import { chooseServers } from "./servers.ts";
 
 export { type Bus, type Delivery, type Engine, type Message, Patience, runJobs, Tokens } from "@annalist/engine";
 export { writeWholeFile } from "@annalist/transfer";

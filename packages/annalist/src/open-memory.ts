@@ -3,11 +3,12 @@ import { defaultEmbedder, folderEmbedder, openAiEmbedder, openStorage, tokenCoun
 import { AnnalistError } from "@annalist/core";
 import { type Embedder, Engine, type Progress } from "@annalist/engine";
 import envPaths from "env-paths";
+import { kafkaBrokers } from "./kafka.ts";
 import { chooseLifeCycle } from "./life-cycle.ts";
 import { MemoryStore } from "./memory-store.ts";
 import { checkOptions, chooseEmbedder, type EmbedderOption, type MemoryOptions, storeDir } from "./options.ts";
 import { progressBar } from "./progress-bar.ts";
-import { chooseServers, kafkaBrokers } from "./servers.ts";
+import { chooseServers } from "./servers.ts";
 
 /**
  * Opens a store, or creates it. Several processes may open the same folder.

@@ -1,7 +1,6 @@
-import type { KafkaSettings } from "@annalist/adapters";
 import { namespace } from "@annalist/core";
 import { z } from "zod";
-import { fileIn, httpUrl, secret, variable } from "./variables.ts";
+import { httpUrl, secret, variable } from "./variables.ts";
 
 /** Each address moves part of the store from the folder to a server. The defaults are the variables named here. */
 export interface ServerOptions {
@@ -38,43 +37,5 @@ export function chooseServers(given: ServerOptions = {}): ServerOptions & { name
     qdrantUrl: given.qdrantUrl ?? variable("QDRANT_URL", serverOptions.qdrantUrl),
     qdrantKey: given.qdrantKey ?? variable("QDRANT_KEY", serverOptions.qdrantKey),
     namespace: given.namespace ?? variable("NAMESPACE", namespace),
-  };
-}
-
-const brokers = z
-  .string()
-  .transform((list) => list.split(/\s*,\s*/))
-  .pipe(z.array(z.string().regex(/^[\w.-]+:\d+$/, "must be like host:9092, with commas between several")))
-  .optional();
-
-export function kafkaBrokers(): string[] | undefined {
-  return variable("KAFKA_BROKERS", brokers);
-}
-
-export function chooseKafka(): KafkaSettings | undefined {
-  const brokers = kafkaBrokers();
-  if (!brokers) return undefined;
-  const [ca, cert, key] = ["CA", "CERT", "KEY"].map((name) => fileIn(`KAFKA_${name}_FILE`));
-  const username = variable("KAFKA_USERNAME", z.string().optional());
-  return {
-    brokers,
-    namespace: variable("NAMESPACE", namespace),
-    partitions: variable("KAFKA_PARTITIONS", z.coerce.number().pipe(z.int().min(1).max(10_000)).default(12)),
-    tls: variable("KAFKA_TLS", z.stringbool().default(Boolean(ca ?? cert))) && { ca, cert, key },
-    sasl:
-      username === undefined
-        ? undefined
-        : {
-            username,
-            password: variable("KAFKA_PASSWORD", z.string("must be set, as the user name is")),
-            mechanism: variable(
-              "KAFKA_MECHANISM",
-              z
-                .string()
-                .toLowerCase()
-                .pipe(z.enum(["plain", "scram-sha-256", "scram-sha-512"]))
-                .default("plain"),
-            ),
-          },
   };
 }

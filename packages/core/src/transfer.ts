@@ -7,7 +7,7 @@ import { point } from "./time.ts";
 
 // The options and results of export, backup and import.
 
-const passphrase = z.string().min(1, "must not be empty").max(limits.noteLength).optional();
+const passphrase = z.string().min(1, "must not be empty").max(limits.nameLength).optional();
 const ageKeys = listOf(z.string().trim(), limits.tags).optional();
 
 const envelope = z.strictObject({

@@ -9,6 +9,8 @@ import { type Bytes, peek, through } from "./bytes.ts";
 /** Armour is text for pasting, and the library takes it whole. */
 const ARMOURED_BYTES = 64 * 2 ** 20;
 const LAYERS = 4;
+/** How much of a file is looked at to tell what it is. */
+export const HEAD_BYTES = 64 * 1024;
 
 const web = (bytes: Bytes): globalThis.ReadableStream<Uint8Array> => ReadableStream.from(bytes) as never;
 
@@ -37,7 +39,7 @@ export async function unwrap(
   count: (bytes: number) => void = () => {},
   depth = 0,
 ): ReturnType<typeof peek> {
-  const peeked = await peek(given, 64 * 1024);
+  const peeked = await peek(given, HEAD_BYTES);
   const start = peeked.head.toString("latin1", 0, 40);
   const inner = start.startsWith("\x1f\x8b")
     ? guarded(through<Uint8Array>(peeked.all, createGunzip()), "gzip", count)

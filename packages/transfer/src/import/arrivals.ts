@@ -29,9 +29,15 @@ export class Arrivals {
   readonly #owners = new Set<string>();
   readonly #secrets?: Secrets;
   #total = 0;
+  #refusal?: string;
 
   constructor(secrets: Secrets | undefined) {
     this.#secrets = secrets;
+  }
+
+  /** Why the first item was refused, if every one was. */
+  get refusal(): string | undefined {
+    return this.#total === 0 ? this.#refusal : undefined;
   }
 
   /** `seen` counts the file's equal items that have no id, so that each is told from the others. */
@@ -57,7 +63,9 @@ export class Arrivals {
         throw new AnnalistError("invalid", "validTo: must be later than validFrom");
       for (const kind of redacted) this.redacted.add(kind);
     } catch (error) {
-      reading.skip(error instanceof AnnalistError ? error.message : "it is nested too deeply");
+      const why = error instanceof AnnalistError ? error.message : "it is nested too deeply";
+      this.#refusal ??= why;
+      reading.skip(why);
       return;
     }
 

@@ -2,6 +2,7 @@ import { AnnalistError, type Imported, type ImportRequest } from "@annalist/core
 import type { Engine } from "@annalist/engine";
 import { ArchiveImport } from "../archive/import.ts";
 import type { Source } from "../bytes.ts";
+import { HEAD_BYTES } from "../envelope.ts";
 import { LEDGER, readLedger } from "../ledger.ts";
 import { Arrivals } from "./arrivals.ts";
 import { eachFile, type File } from "./files.ts";
@@ -35,7 +36,8 @@ export async function importSource(
 
   async function read(file: File): Promise<void> {
     const head = headOf(file, request.encoding);
-    if (!file.bundled && head.trim() === "") throw new AnnalistError("invalid", "line 1: the file is empty");
+    if (!file.bundled && head.trim() === "" && file.head.length < HEAD_BYTES)
+      throw new AnnalistError("invalid", "line 1: the file is empty");
     if (isArchive(head)) {
       formats.add("archive");
       awaited.delete(file.name);
@@ -76,7 +78,11 @@ export async function importSource(
         `the backup has lost ${name}; to restore the rest without it, delete ${LEDGER}`,
       );
     }
-    if (formats.size === 0 && reasons.size > 0) throw new AnnalistError("invalid", UNKNOWN);
+    if (formats.size === 0 && (reasons.size > 0 || typeof source !== "string"))
+      throw new AnnalistError("invalid", UNKNOWN);
+    if (arrivals.refusal && !formats.has("archive")) {
+      throw new AnnalistError("invalid", `nothing in it can be imported: ${arrivals.refusal}`);
+    }
     const spaces = await arrivals.spaces(request);
     for (const space of spaces) authorize(space);
 

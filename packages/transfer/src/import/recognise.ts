@@ -61,7 +61,7 @@ export function itemsIn(
   if (head.includes("\0")) return undefined;
   const ending = file.name.toLowerCase().match(/\.(\w+)(?:\.gz|\.age)*$/)?.[1] ?? "";
   const named = ["md", "markdown", "mdx"].includes(ending);
-  if (JSON_START.test(head) && !named) return jsonItems(text, reading, file.accessory, found);
+  if ((JSON_START.test(head) || head.trim() === "") && !named) return jsonItems(text, reading, file.accessory, found);
   if (file.accessory) return undefined;
 
   if (head.startsWith(FOR_READING))
