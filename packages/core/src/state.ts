@@ -1,6 +1,7 @@
 import { AnnalistError, quote } from "./errors.ts";
+import type { Decision } from "./event.ts";
 import { labelsOf } from "./labels.ts";
-import { type Span, spanOf, type Version } from "./version.ts";
+import { evolve, type Place, type Span, spanOf, type Version } from "./version.ts";
 
 export type Holder = Span & { version: Version };
 
@@ -30,6 +31,11 @@ export class State {
     for (const name of labelsOf(content, version, standing.expiresAt)) {
       this.#labelled.set(name, (this.#labelled.get(name) ?? new Set<string>()).add(standing.id));
     }
+  }
+
+  /** Takes in the versions that a decision makes, so that the next one sees them. */
+  fold(decision: Decision, place: Place): void {
+    for (const version of evolve(this.find, decision, place)) this.put(version);
   }
 
   changedAfter(revision: number): boolean {

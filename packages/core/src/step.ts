@@ -43,6 +43,12 @@ export function checkVersion(state: State, step: Step, expected: number, now: st
   compare(`memory ${id}`, state.get(id, "id").standing.version, expected);
 }
 
+/** Refuses a writer that has not seen the latest event of its space. */
+export function checkRevision(space: string, revision: number, expected = revision): void {
+  if (revision === expected) return;
+  throw new AnnalistError("conflict", `${space} is at revision ${revision}, not ${expected}; read it again`);
+}
+
 function compare(what: string, version: number, expected: number): void {
   if (version === expected) return;
   throw new AnnalistError("conflict", `${what} is at version ${version}, not ${expected}; read it again`);

@@ -3,7 +3,6 @@ import {
   compact,
   type Draft,
   decide,
-  evolve,
   inRuns,
   isFact,
   isReceipt,
@@ -123,7 +122,7 @@ async function vet(
           throw new Error("it is older than what it would supersede");
       }
       if (isSummaryKey(draft.key)) throw new Error("its key is a summary's");
-      for (const version of evolve(state.find, decision, { revision, recordedAt: now })) state.put(version);
+      state.fold(decision, { revision, recordedAt: now });
       vetted.steps.push(stepOf(draft));
     } catch (error) {
       vetted.declined.push({ text: draft.text ?? "", why: (error as Error).message });

@@ -1,4 +1,4 @@
-import { type Draft, decide, evolve, isReceipt, label, type Snapshot, type Step, type Version } from "@annalist/core";
+import { type Draft, decide, isReceipt, label, type Snapshot, type Step, type Version } from "@annalist/core";
 import { blind } from "../hashes.ts";
 import { snapshotOf } from "../read/snapshot.ts";
 import { loadState } from "../write/load-state.ts";
@@ -46,7 +46,7 @@ export async function importMemories(
   const state = await loadState(workshop, space, revision, steps, now);
   return steps.filter((step, index) => {
     const decision = decide(state, step, { now, newId: `new ${index}` });
-    for (const version of evolve(state.find, decision, { revision, recordedAt: now })) state.put(version);
+    state.fold(decision, { revision, recordedAt: now });
     return !isReceipt(decision);
   }).length;
 }

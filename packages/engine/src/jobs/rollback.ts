@@ -1,5 +1,6 @@
 import {
   AnnalistError,
+  checkRevision,
   decide,
   inRuns,
   isReceipt,
@@ -19,13 +20,7 @@ export async function rollback(
 ): Promise<Output<"rollback">> {
   const { to, dryRun, ...options } = request;
   const [past, present] = [await snapshotOf(workshop, space, to, "to"), await snapshotOf(workshop, space, undefined)];
-  if ((options.expectedRevision ?? present.revision) !== present.revision) {
-    throw new AnnalistError(
-      "conflict",
-      `${space} is at revision ${present.revision}, not ${options.expectedRevision}; read it again`,
-    );
-  }
-
+  checkRevision(space, present.revision, options.expectedRevision);
   if (present.revision === 0) throw new AnnalistError("not_found", `${space} has no events`);
 
   // Each new plan looks only at the events since the last.

@@ -2,12 +2,12 @@ import { randomBytes, randomInt } from "node:crypto";
 import {
   AnnalistError,
   byteLength,
+  checkRevision,
   checkVersion,
   compact,
   type Decision,
   decide,
   EVENT_FORMAT,
-  evolve,
   type Fact,
   isReceipt,
   label,
@@ -52,12 +52,7 @@ export function decideCommand(
   now: string,
 ): Commit {
   const { expectedRevision, expectedVersion, idempotencyKey, actor, reason } = options;
-  if (expectedRevision !== undefined && expectedRevision !== head.revision) {
-    throw new AnnalistError(
-      "conflict",
-      `${space} is at revision ${head.revision}, not ${expectedRevision}; read it again`,
-    );
-  }
+  checkRevision(space, head.revision, expectedRevision);
 
   const outcomes: Outcome[] = [];
   const recorded: (Decision & { step: Step })[] = [];
@@ -69,7 +64,7 @@ export function decideCommand(
     const idle = isReceipt(decision) || (decision.fact.type === "cleared" && head.revision === 0);
     if (idempotencyKey !== undefined || !idle) {
       place = { revision: place.revision + 1, recordedAt: now };
-      for (const version of evolve(state.find, decision, place)) state.put(version);
+      state.fold(decision, place);
       recorded.push({ ...decision, step });
     }
     outcomes.push({ ...decision.fact, ...place });
