@@ -6,6 +6,7 @@ const MAY_IMPORT = {
   "packages/transfer": ["engine", "core"],
   "packages/annalist": ["adapters", "transfer", "engine", "core"],
   "packages/client": ["core"],
+  "packages/integrations": ["core"],
   services: ["annalist", "core"],
 };
 

@@ -5,6 +5,10 @@ export default defineConfig({
   entry: {
     index: "packages/annalist/src/index.ts",
     client: "packages/client/src/index.ts",
+    langchain: "packages/integrations/src/langchain.ts",
+    langgraph: "packages/integrations/src/langgraph.ts",
+    llamaindex: "packages/integrations/src/llamaindex.ts",
+    "ai-sdk": "packages/integrations/src/ai-sdk.ts",
     cli: "services/cli/src/main.ts",
     // Started by name from the chunk beside it, so every output stays in one folder.
     "model-process": "packages/adapters/src/onnx/model-process.js",

@@ -1,12 +1,15 @@
-import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
-
-const source = (name: string): string => fileURLToPath(new URL(`packages/${name}/src/index.ts`, import.meta.url));
 
 const FAULTS = "test/cluster/faults.test.ts";
 
 export default defineConfig({
-  resolve: { alias: { "annalist/client": source("client"), annalist: source("annalist") } },
+  resolve: {
+    alias: [
+      { find: /^annalist$/, replacement: `${import.meta.dirname}/packages/annalist/src/index.ts` },
+      { find: /^annalist\/client$/, replacement: `${import.meta.dirname}/packages/client/src/index.ts` },
+      { find: /^annalist\/(.+)$/, replacement: `${import.meta.dirname}/packages/integrations/src/$1.ts` },
+    ],
+  },
   test: {
     // Restarting the servers would disturb every other suite, so that one runs last and alone.
     projects: [
