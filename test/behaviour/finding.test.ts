@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { failure, listed, recalled, storeOn, ways } from "../support/stores.ts";
+import { failure, listed, recalled, stillClock, storeOn, ways } from "../support/stores.ts";
 
 describe.each(ways)("finding memories ($name)", ({ create }) => {
   test("paging reaches all 250 memories once, whatever is written meanwhile", async () => {
@@ -17,6 +17,55 @@ describe.each(ways)("finding memories ($name)", ({ create }) => {
     expect(seen).toEqual(texts);
     const { cursor } = await ana.list({ limit: 1 });
     await expect(ana.list({ cursor, kind: "state" })).rejects.toMatchObject(failure("invalid", "cursor"));
+  });
+
+  test("the newest can come first, and a cursor keeps to its order", async () => {
+    const { ana } = await storeOn(create());
+    await ana.rememberMany(["a", "b", "c"].map((text) => ({ text })));
+    const { memories, cursor } = await ana.list({ order: "newest", limit: 2 });
+    await ana.remember({ text: "d" });
+    expect([...memories.map(({ text }) => text), ...(await listed(ana, { order: "newest", cursor }))]).toEqual([
+      "c",
+      "b",
+      "a",
+    ]);
+    await expect(ana.list({ cursor })).rejects.toMatchObject(failure("invalid", "cursor"));
+  });
+
+  test("a difference with a limit has the newest memories that differ, and says if there are more", async () => {
+    const { ana } = await storeOn(create());
+    const { results, revision: from } = await ana.rememberMany(["a", "b", "c"].map((text) => ({ text })));
+    await ana.forget(results[0].id);
+    await ana.revise(results[1].id, { text: "B" });
+    await ana.remember({ text: "d" });
+    const some = { added: [{ text: "d" }], changed: [{ before: { text: "b" }, after: { text: "B" } }] };
+    expect(await ana.diff({ from, limit: 2 })).toMatchObject({ ...some, removed: [], truncated: true });
+    expect(await ana.diff({ from, limit: 3 })).toMatchObject({ ...some, removed: [{ text: "a" }], truncated: false });
+  });
+
+  test("activity counts each event in its period, and names the revision a commit back", async () => {
+    const clock = stillClock();
+    const { ana } = await storeOn(create(), { clock });
+    expect(await ana.activity()).toMatchObject({ periods: [], snapshot: { revision: 0 } });
+    for (const [wait, count] of [
+      [0, 3],
+      [2, 1],
+      [1, 7],
+      [6, 2],
+    ]) {
+      clock.now += wait;
+      await ana.observe({ session: "s", messages: Array(count).fill({ text: "hello" }) });
+    }
+    const counts = async (options) => {
+      const { periods, previous } = await ana.activity(options);
+      return [periods.map(({ events }) => events), previous];
+    };
+    expect(await counts({ periods: 5 })).toEqual([[3, 8, 0, 0, 2], 11]);
+    expect(await counts({ asOf: 6 })).toEqual([[3, 0, 1, 7], 4]);
+    expect(await ana.activity({ asOf: 1 })).toMatchObject({
+      periods: [{ from: "2026-01-01T00:00:00.000Z", to: "2026-01-01T00:00:00.001Z", events: 3 }],
+      previous: 0,
+    });
   });
 
   test.each([

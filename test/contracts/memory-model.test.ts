@@ -49,6 +49,12 @@ describe.each(backends)("the $name memories model", ({ create }) => {
     expect(await find({ labels: ["old"] })).toEqual([]);
     expect(await find({ labels: ["old"], revision: 2 })).toEqual(["z@1"]);
     expect([await find({ limit: 1 }), await find({ after: 1 })]).toEqual([["z@3"], ["b@2"]]);
+    expect([await find({ order: "newest" }), await find({ order: "newest", after: 2 })]).toEqual([
+      ["b@2", "z@3"],
+      ["z@3"],
+    ]);
+    const except = (revision) => find({ except: { revision, moment: { at: 1e6 } } });
+    expect([await except(0), await except(2), await except(3)]).toEqual([["z@3", "b@2"], ["z@3"], []]);
     expect([await model.count("a", { revision: 1 }), await model.count("a", { revision: 3 })]).toEqual([1, 2]);
     expect(names(await model.versions("a", { id: "z" }, 3))).toEqual(["z@1", "z@3"]);
     expect(names(await model.versions("a", { id: "z" }, 2))).toEqual(["z@1"]);

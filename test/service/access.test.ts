@@ -16,6 +16,7 @@ function table({ id, trace, archive, twins }) {
     get: ["read", { id }],
     list: ["read"],
     history: ["read", { id }],
+    activity: ["read"],
     diff: ["read", { from: 0 }],
     recall: ["read", { query }],
     context: ["read", { query }],
@@ -79,7 +80,9 @@ test("every route refuses no token, a revoked one, too weak a role and a neighbo
 
   const routes = routesOf(await (await request("GET", "/openapi.json", { token: "" })).json());
   const open = ["/healthz", "/readyz", "/openapi.json"];
-  expect(routes.map(({ path }) => path).sort()).toEqual([...Object.keys(rows), ...open, "/metrics"].sort());
+  expect(routes.map(({ path }) => path).sort()).toEqual(
+    [...Object.keys(rows), ...open, "/metrics", "/v1/whoami"].sort(),
+  );
   for (const path of open) expect((await request("GET", path, { token: "" })).status).toBe(200);
 
   async function statuses(path, tokens) {

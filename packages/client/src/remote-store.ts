@@ -3,6 +3,7 @@ import {
   type Declaration,
   type ExportOptions,
   exportInput,
+  type Grant,
   type Imported,
   type ImportOptions,
   importInput,
@@ -27,7 +28,7 @@ function overHttp(connection: Connection): Backend {
   ): Promise<T> {
     // Checked here as well as there, since JSON would turn some bad input, such as NaN, into good.
     const request = parse(schema, input);
-    if (isWrite(schema)) request.idempotencyKey ??= crypto.randomUUID();
+    if (isWrite(schema)) request.idempotencyKey ??= randomKey();
     const { timeoutMs, retries } = connection.settings;
     const exchange = {
       method: "POST",
@@ -94,10 +95,24 @@ export class RemoteStore extends Store {
     });
   }
 
+  /** The name, role and prefixes of this client's token. */
+  whoami(): Promise<Grant> {
+    return this.#connection.json({
+      method: "GET",
+      path: pathOf("whoami"),
+      silenceMs: this.#connection.settings.timeoutMs,
+    });
+  }
+
   /** Ends this client's feeds and exports, and refuses further calls. */
   async close(): Promise<void> {
     this.#connection.close();
   }
+}
+
+/** Not `randomUUID`, which a browser withholds from a page that came over plain HTTP. */
+function randomKey(): string {
+  return Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(36)).join("-");
 }
 
 /** Options as a query, but for the secrets, which go in headers. */

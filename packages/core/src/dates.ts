@@ -1,7 +1,5 @@
 import { casual, type ParsedResult } from "chrono-node/en";
-import { ALWAYS } from "./time.ts";
-
-export const DAY = 86_400_000;
+import { ALWAYS, DAY } from "./time.ts";
 
 /** A stretch of time in milliseconds, without its end. */
 export interface Period {

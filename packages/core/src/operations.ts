@@ -33,6 +33,7 @@ const context = search.extend({
   maxTokens: z.int().min(1).max(limits.contextTokens).default(2_000),
   limit: limit.default(30).describe("How many memories to recall at most."),
 });
+const pageSize = z.int().min(1).max(limits.page);
 const spaces = listOf(spaceName, limits.spacesPerRecall).refine((given) => given.length > 0, "must name a space");
 
 /** The operations on one space. */
@@ -104,7 +105,8 @@ export const operations = {
     input: filter.extend({
       asOf,
       validAt,
-      limit: z.int().min(1).max(limits.page).default(100),
+      order: z.enum(["oldest", "newest"]).default("oldest").describe("Which come first, by when they were remembered."),
+      limit: pageSize.default(100),
       cursor: text(limits.noteLength).optional(),
     }),
     output: results.page,
@@ -118,8 +120,19 @@ export const operations = {
   diff: {
     role: "read",
     summary: "Compare the memories at two points.",
-    input: z.strictObject({ from: point, to: point.optional(), validAt }),
+    input: z.strictObject({
+      from: point,
+      to: point.optional(),
+      validAt,
+      limit: pageSize.optional().describe("Only this many of the memories that differ: the newest."),
+    }),
     output: results.difference,
+  },
+  activity: {
+    role: "read",
+    summary: "Count the events in equal periods, from the first to the last.",
+    input: z.strictObject({ periods: limit.default(100).describe("How many at most."), asOf }),
+    output: results.activity,
   },
   recall: {
     role: "read",

@@ -7,6 +7,7 @@ export type {
   ErrorCode,
   EventsOptions,
   ExportOptions,
+  Grant,
   Hit,
   Imported,
   ImportOptions,

@@ -1,5 +1,6 @@
-import { DAY, type Period, periodsOf } from "./dates.ts";
+import { type Period, periodsOf } from "./dates.ts";
 import { isFunctionWord, queryTermsOf, termsOf, wordsOf } from "./terms.ts";
+import { DAY } from "./time.ts";
 
 /** What ranking reads in a query. */
 export interface Reading {

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { DAY } from "./dates.ts";
 import { compact } from "./fields.ts";
 import { closeness, type Reading } from "./query.ts";
 import { bm25, type Candidate, type Findings, type Statistics } from "./search.ts";
+import { DAY } from "./time.ts";
 
 /** The signals and their default weights. docs/recall.md says what each adds. */
 const WEIGHTS = {

@@ -106,8 +106,15 @@ export const difference = z.object({
   added: z.array(memory),
   removed: z.array(memory),
   changed: z.array(z.object({ before: memory, after: memory })),
+  truncated: z.boolean().describe("Whether more differ than the limit."),
   from: snapshot,
   to: snapshot,
+});
+
+export const activity = z.object({
+  periods: z.array(z.object({ from: instant, to: instant, events: z.int() })),
+  previous: revision.optional().describe("The revision before the snapshot's last commit: one step back."),
+  snapshot,
 });
 
 export const verification = z.object({

@@ -1,9 +1,8 @@
 import { z } from "zod";
-import { DAY } from "./dates.ts";
 import { fraction, listOf, spaceName } from "./fields.ts";
 import { filter } from "./filter.ts";
 import { limits } from "./limits.ts";
-import { millis } from "./time.ts";
+import { DAY, millis } from "./time.ts";
 import type { Version } from "./version.ts";
 
 const days = z.number().positive().max(365_000);

@@ -92,7 +92,7 @@ export class Space {
     return (await this.#call("get", { ...options, ...named(subject) })).memory;
   }
 
-  /** A page of the memories that hold at a moment, oldest first. */
+  /** A page of the memories that hold at a moment, oldest first unless `order` says otherwise. */
   list(options: Options<"list"> = {}): Promise<Output<"list">> {
     return this.#call("list", options);
   }
@@ -105,6 +105,11 @@ export class Space {
   /** How the memories at one point differ from those at another, which defaults to now. */
   diff(points: Options<"diff">): Promise<Output<"diff">> {
     return this.#call("diff", points);
+  }
+
+  /** How many events were recorded in each of some equal periods, from the first event to the last. */
+  activity(options: Options<"activity"> = {}): Promise<Output<"activity">> {
+    return this.#call("activity", options);
   }
 
   /**

@@ -84,6 +84,22 @@ export function eventsAt(log: EventLog, space: string, revisions: number[]): Pro
   return Promise.all(revisions.map((revision) => eventAt(log, space, revision)));
 }
 
+/** Bisects the log for the last event before `end` that passes a test, or 0. Once one fails, all later ones must. */
+export async function lastWhere(
+  log: EventLog,
+  space: string,
+  end: number,
+  passes: (event: ClearEvent) => boolean,
+): Promise<number> {
+  let [low, high] = [0, end];
+  while (high - low > 1) {
+    const middle = Math.floor((low + high) / 2);
+    if (passes((await eventAt(log, space, middle)).clear)) low = middle;
+    else high = middle;
+  }
+  return low;
+}
+
 export async function linkAt(log: EventLog, space: string, revision: number): Promise<Link> {
   return { revision, hash: revision === 0 ? ORIGIN.hash : (await eventAt(log, space, revision)).clear.hash };
 }

@@ -24,6 +24,7 @@ import { rollback } from "./jobs/rollback.ts";
 import type { Workshop } from "./jobs/workshop.ts";
 import type { Ports } from "./ports.ts";
 import { Projectors } from "./project/projectors.ts";
+import { activity } from "./read/activity.ts";
 import { trace, usage } from "./read/audit.ts";
 import { context } from "./read/context.ts";
 import { diff } from "./read/diff.ts";
@@ -87,6 +88,7 @@ export class Engine implements Backend {
       list: (space, request) => list(reader, space, request),
       history: (space, request) => history(reader, space, request),
       diff: (space, request) => diff(reader, space, request),
+      activity: (space, request) => activity(reader, space, request),
       recall: (space, request) => recallFrom([space], request),
       context: (space, request) => contextFrom([space], request),
       profile: (space, request) => profile(reader, space, request),

@@ -115,10 +115,12 @@ export interface RowQuery {
   labels?: string[];
   /** Only those for which `isVisible` holds. */
   moment?: Moment;
-  /** Only memories created after this revision. */
+  /** Not those that are current and visible at this other point. */
+  except?: { revision: number; moment: Moment };
+  /** Only memories created after this revision, or with the newest first, before it. */
   after?: number;
   /** The default is order of creation. By priority, highest then newest first, leaves out those that have none. */
-  order?: "newest" | "priority";
+  order?: "oldest" | "newest" | "priority";
   offset?: number;
   limit?: number;
 }

@@ -14,8 +14,11 @@ export function upkeep(reader: Workshop): {
   [N in Name]: (request: StoreRequest<N>, sees: Sees) => Promise<StoreOutput<N>>;
 } {
   const { log, memories, projectors, embedder } = reader;
-  const logged = async (selection: Selection, sees: Sees): Promise<string[]> =>
-    select(await log.spaces(), selection, sees);
+  async function logged(selection: Selection, sees: Sees): Promise<string[]> {
+    const { space } = selection;
+    if (space === undefined) return select(await log.spaces(), selection, sees);
+    return (await log.head(space)).revision > 0 ? select([space], selection, sees) : [];
+  }
   /** Also the spaces that were projected once and that the log has lost since. */
   const known = async (selection: Selection, sees: Sees): Promise<string[]> =>
     select([...(await log.spaces()), ...(await memories.spaces())], selection, sees);

@@ -2,6 +2,7 @@ import {
   type Declaration,
   event,
   exportInput,
+  grant,
   importInput,
   isWrite,
   memory,
@@ -110,6 +111,14 @@ export function openApi(version: string): object {
         },
       ),
     },
+    [pathOf("whoami")]: {
+      get: route(
+        "whoami",
+        "The token's name, role and prefixes.",
+        { "application/json": ref(grant, "grant") },
+        { "x-role": "read" },
+      ),
+    },
     "/metrics": {
       get: route(
         "metrics",
@@ -128,7 +137,7 @@ export function openApi(version: string): object {
     uri: (id) => `#/components/schemas/${id}`,
     // A later release may add fields to what it returns, so a generated client must not refuse them.
     override({ zodSchema, jsonSchema }) {
-      if ([memory, snapshot, ...event.options].some((open) => open === zodSchema)) {
+      if ([memory, snapshot, grant, ...event.options].some((open) => open === zodSchema)) {
         delete jsonSchema.additionalProperties;
       }
     },

@@ -21,25 +21,27 @@ export function addReadCommands(program: Command): void {
       "show every memory that holds at a moment",
       "list acme:user:ana --valid-at 2022-01-01",
     ),
-  ).action(
-    action(async ({ store, json, flags }, name: string) => {
-      // Printed a page at a time, so that a space of any size fits. The JSON is still one object.
-      const space = (await store()).space(name);
-      let page = await space.list({ ...flags, limit: limits.batch });
-      if (json) await print('{"memories":[');
-      else if (page.memories.length === 0) await print("No memories.");
-      for (let comma = ""; ; comma = ",") {
-        await print(
-          ...(json
-            ? [page.memories.length > 0 ? comma + JSON.stringify(page.memories).slice(1, -1) : ""]
-            : page.memories.map(memoryLine)),
-        );
-        if (!page.cursor) break;
-        page = await space.list({ ...flags, limit: limits.batch, cursor: page.cursor });
-      }
-      if (json) await print(`],"snapshot":${JSON.stringify(page.snapshot)}}`);
-    }),
-  );
+  )
+    .option("--order <order>", "oldest or newest first (default: oldest)")
+    .action(
+      action(async ({ store, json, flags }, name: string) => {
+        // Printed a page at a time, so that a space of any size fits. The JSON is still one object.
+        const space = (await store()).space(name);
+        let page = await space.list({ ...flags, limit: limits.batch });
+        if (json) await print('{"memories":[');
+        else if (page.memories.length === 0) await print("No memories.");
+        for (let comma = ""; ; comma = ",") {
+          await print(
+            ...(json
+              ? [page.memories.length > 0 ? comma + JSON.stringify(page.memories).slice(1, -1) : ""]
+              : page.memories.map(memoryLine)),
+          );
+          if (!page.cursor) break;
+          page = await space.list({ ...flags, limit: limits.batch, cursor: page.cursor });
+        }
+        if (json) await print(`],"snapshot":${JSON.stringify(page.snapshot)}}`);
+      }),
+    );
 
   define(program, "get <space> [id]", "show one memory in full", "get acme:user:ana --key city")
     .option(...KEY)

@@ -36,7 +36,7 @@ export function addServiceCommands(program: Command): void {
             .catch(unlessTaken);
           await show({ url: server.url, token: admin?.token }, ({ url, token }) => [
             ...(token ? [`Admin token, shown only this once: ${token}`] : []),
-            `Listening on ${url}`,
+            `Listening on ${url}, where a browser finds the console`,
           ]);
           await signalled;
           log({ level: "info", message: "stopping" });

@@ -58,13 +58,14 @@ function visibleAt({ at, validAt }: Moment): Filter<VersionDocument> {
 }
 
 function selection(query: RowQuery): [Filter<VersionDocument>, { hint: string; skip?: number; limit?: number }] {
-  const { revision, ids, labels, moment, after, order, offset, limit } = query;
+  const { revision, ids, labels, moment, except, after, order, offset, limit } = query;
   const filter = {
     ...currentAt(revision),
     ...(moment && visibleAt(moment)),
+    $nor: except && [{ ...currentAt(except.revision), ...visibleAt(except.moment) }],
     id: ids && { $in: ids },
     "content.labels": labels && { $in: labels },
-    "content.created": after === undefined ? undefined : { $gt: after },
+    "content.created": order === "newest" ? { $lt: after ?? revision + 1 } : { $gt: after ?? 0 },
     "content.priority": order === "priority" ? { $exists: true } : undefined,
   };
   return [

@@ -43,6 +43,7 @@ const CURRENT = "generation = :generation AND revision <= :revision AND until > 
 /** `isVisible`, in SQL. */
 const VISIBLE = `(valid_from <= coalesce(:validAt, :at) OR (early AND :validAt IS NULL))
   AND valid_from < valid_to AND valid_to > coalesce(:validAt, :at) AND expires > :at`;
+const SHOWN_ELSEWHERE = `${CURRENT} AND ${VISIBLE}`.replace(/:(revision|at|validAt)\b/g, ":other_$1");
 const BY_ID = "versions INDEXED BY versions_by_id";
 const BY_SLOT = "versions INDEXED BY versions_by_slot";
 
@@ -50,7 +51,7 @@ const ORDERS = { oldest: "created", newest: "created DESC", priority: "priority 
 
 /** The rows that a query selects, as SQL from `FROM` on, and its parameters. */
 function selection(generation: number, query: RowQuery): [string, object] {
-  const { revision, ids, labels, moment, after, order = "oldest", offset = 0, limit = -1 } = query;
+  const { revision, ids, labels, moment, except, after, order = "oldest", offset = 0, limit = -1 } = query;
   // One label's rows come in order from its index. Those of several are gathered first, since a row may have two of them.
   const one = labels?.length === 1;
   const labelled = `(SELECT DISTINCT generation, created, revision FROM labels
@@ -58,16 +59,23 @@ function selection(generation: number, query: RowQuery): [string, object] {
   const joined = `${one ? "labels" : labelled} CROSS JOIN versions USING (generation, created, revision)`;
   const conditions = [
     CURRENT,
-    after !== undefined && "created > :after",
+    order === "newest" ? "created < coalesce(:after, :revision + 1)" : after !== undefined && "created > :after",
     one && "label = :label",
     ids && "id IN (SELECT value FROM json_each(:ids))",
     moment && VISIBLE,
+    except && `NOT (${SHOWN_ELSEWHERE})`,
     order === "priority" && "priority IS NOT NULL",
   ];
   const sql = `${labels ? joined : ids ? BY_ID : "versions"} WHERE ${conditions.filter(Boolean).join(" AND ")}
     ORDER BY ${ORDERS[order]} LIMIT :limit + 0 OFFSET :offset + 0`;
   const lists = { ids: JSON.stringify(ids), labels: JSON.stringify(labels), label: labels?.[0] };
-  return [sql, { generation, revision, after, offset, limit, at: moment?.at, validAt: moment?.validAt, ...lists }];
+  const here = { revision, at: moment?.at, validAt: moment?.validAt };
+  const other = {
+    other_revision: except?.revision,
+    other_at: except?.moment.at,
+    other_validAt: except?.moment.validAt,
+  };
+  return [sql, { generation, after, offset, limit, ...here, ...other, ...lists }];
 }
 
 export function memoryModel(

@@ -3,40 +3,34 @@ import type { Row } from "../ports.ts";
 import { presentRows, scan } from "./memories.ts";
 import { momentOf, type Reader, snapshotOf } from "./snapshot.ts";
 
-/** Compares two full listings rather than the events between them, since time alone also adds and removes memories. */
+/** Compares what two points show rather than the events between them, since time alone also adds and removes memories. */
 export async function diff(reader: Reader, space: string, request: Request<"diff">): Promise<Output<"diff">> {
+  const { validAt, limit = Infinity } = request;
   const from = await snapshotOf(reader, space, request.from, "from");
   const to = await snapshotOf(reader, space, request.to, "to");
-  async function* rowsAt(snapshot: Snapshot): AsyncGenerator<Row, undefined> {
-    const query = { revision: snapshot.revision, moment: momentOf(snapshot, request.validAt) };
-    for await (const rows of scan(reader, space, query)) yield* rows;
-  }
 
-  // Both listings are in order of creation, so one merge finds what differs, and only that is unsealed.
-  const [olds, news] = [rowsAt(from), rowsAt(to)];
-  const differing = { before: [] as Row[], after: [] as Row[] };
-  let [old, next] = [(await olds.next()).value, (await news.next()).value];
-  while (old || next) {
-    const created = Math.min(old?.created ?? Infinity, next?.created ?? Infinity);
-    const same = old?.created === next?.created && old?.revision === next?.revision;
-    if (old?.created === created) {
-      if (!same) differing.before.push(old);
-      old = (await olds.next()).value;
-    }
-    if (next?.created === created) {
-      if (!same) differing.after.push(next);
-      next = (await news.next()).value;
-    }
+  /** The versions that one point shows and the other does not, newest first, until there are more than the limit. */
+  async function onlyAt(here: Snapshot, there: Snapshot): Promise<Row[]> {
+    const except = { revision: there.revision, moment: momentOf(there, validAt) };
+    const query = { revision: here.revision, moment: momentOf(here, validAt), except, order: "newest" } as const;
+    const found: Row[] = [];
+    for await (const rows of scan(reader, space, query)) if (found.push(...rows) > limit) break;
+    return found;
   }
+  const [olds, news] = [await onlyAt(from, to), await onlyAt(to, from)];
+  const differing = [...new Set([...olds, ...news].map(({ created }) => created))].sort((a, b) => b - a);
+  const cut = differing[limit] ?? 0;
+  const shown = (rows: Row[], snapshot: Snapshot): Promise<Memory[]> =>
+    presentRows(reader, space, rows.filter(({ created }) => created > cut).reverse(), snapshot);
 
-  const removed = new Map((await presentRows(reader, space, differing.before, from)).map((it) => [it.id, it]));
+  const removed = new Map((await shown(olds, from)).map((memory) => [memory.id, memory]));
   const added: Memory[] = [];
   const changed: Output<"diff">["changed"] = [];
-  for (const after of await presentRows(reader, space, differing.after, to)) {
+  for (const after of await shown(news, to)) {
     const before = removed.get(after.id);
     if (before) changed.push({ before, after });
     else added.push(after);
     removed.delete(after.id);
   }
-  return { added, removed: [...removed.values()], changed, from, to };
+  return { added, removed: [...removed.values()], changed, truncated: cut > 0, from, to };
 }

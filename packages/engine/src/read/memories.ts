@@ -61,7 +61,7 @@ export async function get(
   return { memory: (await presentRows(reader, space, shown, snapshot))[0] };
 }
 
-/** The rows of a query in order of creation, a page at a time. */
+/** The rows of a query in order of creation or its reverse, a page at a time. */
 export async function* scan({ memories }: Reader, space: string, query: RowQuery): AsyncGenerator<Row[]> {
   for (let { after, limit = PAGE } = query; ; limit = PAGE) {
     const rows = await memories.find(space, { ...query, after, limit });
@@ -72,19 +72,19 @@ export async function* scan({ memories }: Reader, space: string, query: RowQuery
   }
 }
 
-const position = z.strictObject({ snapshot: snapshotSchema, after: z.int(), listing: z.string() });
+const position = z.strictObject({ snapshot: snapshotSchema, after: z.int().optional(), listing: z.string() });
 
 export async function list(reader: Reader, space: string, request: Request<"list">): Promise<Output<"list">> {
-  const { asOf, validAt, limit, cursor, ...filter } = request;
-  const listing = blind(space, canonical({ filter, validAt }));
+  const { asOf, validAt, limit, cursor, order, ...filter } = request;
+  const listing = blind(space, canonical({ filter, validAt, order }));
   const from = cursor === undefined ? undefined : readCursor(cursor, listing);
   const snapshot = await snapshotOf(reader, space, from?.snapshot ?? asOf);
   const matches = matcher(filter);
 
   const labels = filter.session === undefined ? undefined : [blind(space, label.session(filter.session))];
-  const query = { revision: snapshot.revision, moment: momentOf(snapshot, validAt), labels };
+  const query = { revision: snapshot.revision, moment: momentOf(snapshot, validAt), labels, order };
   const memories: Memory[] = [];
-  let after = from?.after ?? 0;
+  let after = from?.after;
   for await (const rows of scan(reader, space, { ...query, after, limit: limit + 1 })) {
     for (const version of await openRows(reader.keys, space, rows)) {
       const memory = present(space, version, millis(snapshot.at));
@@ -109,7 +109,7 @@ function readCursor(cursor: string, listing: string): z.output<typeof position> 
   } catch (cause) {
     throw new AnnalistError(
       "invalid",
-      "cursor: must come from a list of this space with the same filters and validAt",
+      "cursor: must come from a list of this space with the same filters, order and validAt",
       { cause },
     );
   }

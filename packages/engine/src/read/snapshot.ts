@@ -1,5 +1,5 @@
 import { AnnalistError, iso, type Moment, millis, type Point, revisionIn, type Snapshot } from "@annalist/core";
-import { eventAt } from "../chain.ts";
+import { eventAt, lastWhere } from "../chain.ts";
 import { type EventLog, type Head, ORIGIN, type Ports } from "../ports.ts";
 import type { Projectors } from "../project/projectors.ts";
 
@@ -66,11 +66,5 @@ export function momentOf({ at }: Snapshot, validAt?: string): Moment {
 /** Recorded time never goes back, so the log can be bisected. A commit has one time, so the result ends one. */
 async function revisionAt(log: EventLog, space: string, head: Head, time: number): Promise<number> {
   if (millis(head.recordedAt) <= time) return head.revision;
-  let [low, high] = [0, head.revision];
-  while (high - low > 1) {
-    const middle = Math.floor((low + high) / 2);
-    if (millis((await eventAt(log, space, middle)).clear.recordedAt) <= time) low = middle;
-    else high = middle;
-  }
-  return low;
+  return lastWhere(log, space, head.revision, ({ recordedAt }) => millis(recordedAt) <= time);
 }
