@@ -7,7 +7,7 @@ const MAY_IMPORT = {
   "packages/annalist": ["adapters", "transfer", "engine", "core"],
   "packages/client": ["core"],
   "packages/integrations": ["core"],
-  services: ["annalist", "core"],
+  services: ["annalist", "client", "core"],
 };
 
 module.exports = {
@@ -22,9 +22,15 @@ module.exports = {
       },
     })),
     {
-      name: "core and the client need nothing of Node",
+      name: "the console has only the public HTTP API",
       severity: "error",
-      from: { path: "^packages/(core|client)/" },
+      from: { path: "^services/console/" },
+      to: { path: "^(packages|services)/", pathNot: "^(services/console|packages/client|packages/core)/" },
+    },
+    {
+      name: "core, the client and the console need nothing of Node",
+      severity: "error",
+      from: { path: "^(packages/(core|client)|services/console)/" },
       to: { dependencyTypes: ["core"] },
     },
     {

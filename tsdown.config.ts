@@ -1,7 +1,7 @@
-import { defineConfig } from "tsdown";
+import { defineConfig, type UserConfig } from "tsdown";
 
 // The workspaces are private and are inlined here, so the root is the one package that users install.
-export default defineConfig({
+const library: UserConfig = {
   entry: {
     index: "packages/annalist/src/index.ts",
     client: "packages/client/src/index.ts",
@@ -18,4 +18,16 @@ export default defineConfig({
   banner: { dts: '/// <reference types="node" />' },
   fixedExtension: false,
   deps: { onlyBundle: [] },
-});
+};
+
+const browser: UserConfig = {
+  entry: { console: "services/console/src/main.tsx" },
+  platform: "browser",
+  copy: "services/console/public/*",
+  minify: true,
+  dts: false,
+  banner: "/*! Includes Preact, Zod and eventsource-parser (MIT), and canonicalize (Apache-2.0). */",
+  deps: { alwaysBundle: () => true, onlyBundle: ["preact", "zod", "eventsource-parser", "canonicalize"] },
+};
+
+export default defineConfig([library, browser]);

@@ -7,6 +7,7 @@ import { promisify } from "node:util";
 import { connect } from "annalist/client";
 import { expect, onTestFinished, test } from "vitest";
 import { temporaryFolder } from "../support/backends.ts";
+import { launchBrowser, signIn } from "../support/browser.ts";
 import { optional } from "../support/optional.ts";
 import { ROOT } from "../support/processes.ts";
 
@@ -25,28 +26,39 @@ console.log(remote instanceof AnnalistError, (await ana.context("dog")).tokens >
 await memory.close();
 `;
 
-optional("ANNALIST_TEST_PACKAGE", "the npm registry, the model and some minutes", "the packed package", () => {
-  test("in an empty project, the library with its types and the command line work, semantic recall included", async () => {
-    const cwd = temporaryFolder();
-    // A user's shell has none of the settings that npm passes to this project's scripts.
-    const env = Object.fromEntries(
-      Object.entries(process.env).filter(([name]) => !/^(npm_|ANNALIST_(?!CACHE_DIR))/.test(name)),
-    );
-    // Where SQLite has to be compiled, this takes a fraction of the time.
-    env.CFLAGS = env.CXXFLAGS = "-O0";
-    const run = async (command, ...args) => (await promisify(execFile)(command, args, { cwd, env })).stdout;
-    const [{ filename }] = JSON.parse(await run("npm", "pack", "--json", ROOT));
-    writeFileSync(join(cwd, "package.json"), '{ "type": "module" }');
-    writeFileSync(join(cwd, "main.ts"), PROGRAM);
-    await run("npm", "install", `./${filename}`);
-    await run("node", `${ROOT}node_modules/typescript/bin/tsc`, "--strict", "--module", "nodenext", "main.ts");
-    expect(await run("node", "main.js")).toBe("Has a beagle invalid\ntrue true\n");
-    const server = spawn("node", ["node_modules/.bin/annalist", "serve", "--port", "0", "--json"], { cwd, env });
-    onTestFinished(() => void server.kill());
-    const { url, token } = JSON.parse((await once(createInterface(server.stdout), "line"))[0]);
-    expect((await connect({ url, token }).space("ana").recall("a pet")).hits[0].memory.text).toBe("Has a beagle");
-    expect(await run("npx", "--no", "annalist", "recall", "ana", "a job in a hospital", "--limit", "1")).toContain(
-      "Works as a nurse",
-    );
-  }, 900_000);
-});
+optional(
+  "ANNALIST_TEST_PACKAGE",
+  "the npm registry, the model, Chromium and some minutes",
+  "the packed package",
+  () => {
+    test("in an empty project, the library with its types, the command line and the console work, semantic recall included", async () => {
+      const cwd = temporaryFolder();
+      // A user's shell has none of the settings that npm passes to this project's scripts.
+      const env = Object.fromEntries(
+        Object.entries(process.env).filter(([name]) => !/^(npm_|ANNALIST_(?!CACHE_DIR))/.test(name)),
+      );
+      // Where SQLite has to be compiled, this takes a fraction of the time.
+      env.CFLAGS = env.CXXFLAGS = "-O0";
+      const run = async (command, ...args) => (await promisify(execFile)(command, args, { cwd, env })).stdout;
+      const [{ filename }] = JSON.parse(await run("npm", "pack", "--json", ROOT));
+      writeFileSync(join(cwd, "package.json"), '{ "type": "module" }');
+      writeFileSync(join(cwd, "main.ts"), PROGRAM);
+      await run("npm", "install", `./${filename}`);
+      await run("node", `${ROOT}node_modules/typescript/bin/tsc`, "--strict", "--module", "nodenext", "main.ts");
+      expect(await run("node", "main.js")).toBe("Has a beagle invalid\ntrue true\n");
+      const server = spawn("node", ["node_modules/.bin/annalist", "serve", "--port", "0", "--json"], { cwd, env });
+      onTestFinished(() => void server.kill());
+      const { url, token } = JSON.parse((await once(createInterface(server.stdout), "line"))[0]);
+      expect((await connect({ url, token }).space("ana").recall("a pet")).hits[0].memory.text).toBe("Has a beagle");
+      const browser = await launchBrowser();
+      onTestFinished(() => browser.close());
+      const page = await browser.newPage();
+      await page.goto(`${url}/#space=ana&query=a+pet`);
+      await signIn(page, token);
+      expect(await page.locator("ol > li").first().textContent()).toMatch(/^Has a beagle.*similar meaning/);
+      expect(await run("npx", "--no", "annalist", "recall", "ana", "a job in a hospital", "--limit", "1")).toContain(
+        "Works as a nurse",
+      );
+    }, 900_000);
+  },
+);

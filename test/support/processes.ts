@@ -17,7 +17,7 @@ export function environment(settings = {}) {
 
 const BUILT = process.env.ANNALIST_TEST_CLI;
 export const CLI = BUILT || `${ROOT}services/cli/src/main.ts`;
-export const loading = (script: string) => (script === BUILT ? [] : ["--import", LOADER]);
+export const loading = (script: string) => (script.endsWith(".js") ? [] : ["--import", LOADER]);
 
 /** Runs TypeScript from source in a process of its own. */
 export function startNode(args: string[], { env = {}, cwd = ROOT } = {}) {

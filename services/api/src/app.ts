@@ -3,6 +3,7 @@ import { Access, type Engine, Tokens } from "@annalist/library/internal";
 import { answerMcp } from "@annalist/mcp";
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { RateLimiterMemory, type RateLimiterRes } from "rate-limiter-flexible";
+import { consoleFiles } from "./console.ts";
 import type { Env } from "./env.ts";
 import { openApi } from "./openapi.ts";
 import { refuse } from "./problems.ts";
@@ -53,6 +54,7 @@ export function createApp(engine: Engine, settings: AppSettings, stopping: Abort
   app.notFound((c) => refuse(c, new AnnalistError("not_found", "no such route or method; /openapi.json lists them")));
   app.use(observe);
 
+  app.route("/", consoleFiles());
   app.get("/healthz", (c) => c.json({ ok: true }));
   app.get("/openapi.json", (c) => c.json(description));
   app.get("/readyz", async (c) => {
@@ -89,6 +91,10 @@ export function createApp(engine: Engine, settings: AppSettings, stopping: Abort
     app.post(pathOf(name), async (c) => c.json(await c.var.access.callStore(name, (await inputOf(c, false)) as never)));
   }
 
+  app.get(pathOf("whoami"), (c) => {
+    const { name, role, prefixes } = c.var.access.grant;
+    return c.json({ name, role, prefixes });
+  });
   app.get(pathOf("events", ":space"), atMost(FEEDS, "feeds"), (c) => sendFeed(c, stopping));
   app.get(pathOf("export"), transfer, sendExport);
 

@@ -1,0 +1,52 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+
+export const PAGE = 50;
+
+interface Pages<T> {
+  /** Where this page starts. Absent for the first. */
+  start?: T;
+  /** The buttons, given where the next page starts. */
+  pager(next: T | undefined): VNode | false;
+}
+
+/** One page at a time, so that the document stays small. It goes back to the first when the inputs change. */
+export function usePages<T>(inputs: unknown[]): Pages<T> {
+  const listing = JSON.stringify(inputs);
+  const [trail, setTrail] = useState({ listing, starts: [] as T[] });
+  const starts = trail.listing === listing ? trail.starts : [];
+  const turn = (event: Event, starts: T[]): void => {
+    setTrail({ listing, starts });
+    (event.target as Element).closest("section")?.scrollIntoView();
+  };
+  return {
+    start: starts.at(-1),
+    pager: (next) =>
+      (starts.length > 0 || next !== undefined) && (
+        <div class="pager">
+          <button type="button" disabled={starts.length === 0} onClick={(event) => turn(event, starts.slice(0, -1))}>
+            Newer
+          </button>
+          <span class="muted small">Page {starts.length + 1}</span>
+          <button
+            type="button"
+            disabled={next === undefined || next === starts.at(-1)}
+            onClick={(event) => turn(event, [...starts, next as T])}
+          >
+            Older
+          </button>
+        </div>
+      ),
+  };
+}
+
+/** The same, for a list that is already here. */
+export function Paged<T>({ items, children }: { items: T[]; children(page: T[]): VNode }): VNode {
+  const { start = 0, pager } = usePages<number>([items.length]);
+  return (
+    <>
+      {children(items.slice(start, start + PAGE))}
+      {pager(start + PAGE < items.length ? start + PAGE : undefined)}
+    </>
+  );
+}

@@ -1,0 +1,130 @@
+import { iso, millis, type Output } from "@annalist/core";
+import type { VNode } from "preact";
+import { type Address, amend } from "./address.ts";
+import { Field } from "./field.tsx";
+import { counted, numeral, timeOf } from "./wording.ts";
+
+type Activity = Output<"activity">;
+
+interface Props {
+  address: Address;
+  periods: Activity["periods"];
+  /** Where the page is. Absent while that is unknown. */
+  point?: Activity;
+  head: number;
+  /** Events written since the page last showed the present. */
+  unseen: number;
+  toNow(): void;
+}
+
+export function TimeBar({ address: { asOf, validAt }, periods, point, head, unseen, toNow }: Props): VNode {
+  const revision = point?.snapshot.revision;
+  const back = (): void => amend({ asOf: String(point?.previous ?? 0) });
+  const forward = (): void => ((revision ?? head) < head ? amend({ asOf: String((revision ?? 0) + 1) }) : toNow());
+  const said = point ? timeOf(point.snapshot.at) : "Unknown";
+  const title = !asOf ? "Now" : revision === 0 ? "Before the first event" : said;
+
+  return (
+    <section class={`panel time-bar ${asOf ? "past" : ""}`} aria-label="Time">
+      <div class="moment">
+        <p role="status">
+          <strong>{title}</strong>
+          <span class="muted">{revision !== undefined && `revision ${numeral(revision)} of ${numeral(head)}`}</span>
+        </p>
+        <button type="button" aria-label="Previous change" aria-disabled={revision === 0} onClick={back}>
+          ‹
+        </button>
+        <button type="button" aria-label="Next change" aria-disabled={!asOf} onClick={forward}>
+          ›
+        </button>
+        <button type="button" class={asOf || unseen ? "primary" : ""} onClick={toNow}>
+          {unseen ? counted(unseen, "new event") : asOf ? "Back to now" : "Refresh"}
+        </button>
+      </div>
+      <Slider
+        {...{ periods, back, forward, toNow }}
+        // The address leads the server's answer, so the thumb stays under the pointer.
+        at={asOf ? millis(asOf.includes("T") ? asOf : (point?.snapshot.at ?? "")) : Infinity}
+        said={`${title}, revision ${revision}`}
+      />
+      <div class="fields">
+        <Field
+          label="Revision"
+          type="number"
+          min={0}
+          max={head}
+          value={String(revision ?? "")}
+          onValue={(asOf) => amend({ asOf })}
+        />
+        <Field
+          label="Known at (UTC)"
+          type="datetime-local"
+          step={1}
+          value={asOf && revision ? iso(millis(point?.snapshot.at ?? "")).slice(0, 19) : ""}
+          // To the end of that second, since the page shows no finer times.
+          onValue={(time) => amend({ asOf: time && iso(millis(`${time}Z`) + 999) })}
+        />
+        <Field
+          label="True on"
+          type="date"
+          value={validAt?.slice(0, 10) ?? ""}
+          onValue={(validAt) => amend({ validAt })}
+        />
+        {validAt && (
+          <button type="button" class="quiet" onClick={() => amend({ validAt: undefined })}>
+            Clear date
+          </button>
+        )}
+      </div>
+    </section>
+  );
+}
+
+interface SliderProps extends Pick<Props, "periods" | "toNow"> {
+  at: number;
+  said: string;
+  back(): void;
+  forward(): void;
+}
+
+/** A drag moves by time, and the arrow keys by commit, so that a burst of events can still be stepped through. */
+function Slider({ periods, at, said, back, forward, toNow }: SliderProps): VNode | null {
+  const [first, last] = [periods[0], periods.at(-1)];
+  if (!first || !last) return null;
+  const [start, end] = [millis(first.from), millis(last.to)];
+  const most = Math.max(...periods.map(({ events }) => events));
+  const steps: Record<string, () => void> = { ArrowLeft: back, ArrowDown: back, ArrowRight: forward, ArrowUp: forward };
+
+  return (
+    <div class="slider">
+      <div class="density" aria-hidden="true">
+        {periods.map(({ from, events }) => (
+          // By the square root, or one import would flatten everything else.
+          <i
+            key={from}
+            class={millis(from) <= at ? "known" : ""}
+            style={{ height: `${events && 8 + 92 * Math.sqrt(events / most)}%` }}
+          />
+        ))}
+      </div>
+      <input
+        type="range"
+        aria-label="As of"
+        aria-valuetext={said}
+        min={start}
+        max={end}
+        value={at < end ? Math.max(at, start) : end}
+        onInput={({ currentTarget: { valueAsNumber: time } }) => (time < end ? amend({ asOf: iso(time) }) : toNow())}
+        onKeyDown={(event) => {
+          const step = event.altKey || event.metaKey ? undefined : steps[event.key];
+          if (step) event.preventDefault();
+          step?.();
+        }}
+      />
+      <p class="split muted small">
+        <span>{timeOf(first.from)}</span>
+        <span>{timeOf(last.to)}</span>
+      </p>
+    </div>
+  );
+}

@@ -1,0 +1,24 @@
+const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
+
+/** The calendar day of a time, in the zone that it was written in. */
+export function dayOf(time: string): string {
+  return DAY.format(new Date(time.slice(0, 10)));
+}
+
+/** A time in the zone that it was written in, never the reader's, so that a shared view reads the same to everyone. */
+export function timeOf(time: string): string {
+  const [, clock, zone = ""] = /T([\d:]+)[.\d]*(.*)/.exec(time) ?? [];
+  return `${dayOf(time)}, ${clock} UTC${zone.replace("Z", "")}`;
+}
+
+export function validityOf({ validFrom, validTo }: { validFrom: string; validTo?: string }): string {
+  return validTo ? `${dayOf(validFrom)} to ${dayOf(validTo)}` : `since ${dayOf(validFrom)}`;
+}
+
+export function numeral(count: number): string {
+  return count.toLocaleString("en");
+}
+
+export function counted(count: number, one: string, many = `${one}s`): string {
+  return `${numeral(count)} ${count === 1 ? one : many}`;
+}

@@ -1,0 +1,34 @@
+// Made-up texts for the speed benchmarks. They are the same on every run.
+
+const SYLLABLES = [..."bdfgklmnprstvz"].flatMap((consonant) => [..."aeiou"].map((vowel) => consonant + vowel));
+const VOCABULARY = 20_000;
+
+/** Numbers from 0 to 1 that follow from a seed. */
+export function randomFrom(seed: number): () => number {
+  let state = seed;
+  return () => {
+    state = (state + 0x9e3779b9) | 0;
+    const mixed = Math.imul(state ^ (state >>> 16), 0x21f0aaad);
+    const again = Math.imul(mixed ^ (mixed >>> 15), 0x735a2d97);
+    return ((again ^ (again >>> 15)) >>> 0) / 2 ** 32;
+  };
+}
+
+function word(rank: number): string {
+  const { length } = SYLLABLES;
+  return [rank, rank / length, rank / length ** 2].map((digit) => SYLLABLES[Math.floor(digit) % length]).join("");
+}
+
+/** 8 to 20 words, whose frequencies fall with their rank as those of a language do. */
+export function sentence(index: number): string {
+  const random = randomFrom(Math.imul(index, 0x2545f491));
+  return Array.from({ length: 8 + random() * 13 }, () => word(Math.floor(VOCABULARY ** random()))).join(" ");
+}
+
+export function percentile(values: number[], share: number): number {
+  return values.toSorted((a, b) => a - b)[Math.floor(share * values.length)] ?? Number.NaN;
+}
+
+export function median(values: number[]): number {
+  return percentile(values, 0.5);
+}

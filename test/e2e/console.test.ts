@@ -1,0 +1,251 @@
+import { execFile } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { promisify } from "node:util";
+import { verifyArchive } from "annalist";
+import axe from "axe-core";
+import type { Browser } from "playwright-core";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { backends } from "../support/backends.ts";
+import { drag, launchBrowser, settled, signIn } from "../support/browser.ts";
+import { optional } from "../support/optional.ts";
+import { ROOT } from "../support/processes.ts";
+import { startService } from "../support/service.ts";
+import { archiveOf, DAY, listed, stillClock, storeOn } from "../support/stores.ts";
+
+const BUILD = `${ROOT}.servers/console-build`;
+const program = process.env.ANNALIST_TEST_CLI ?? `${BUILD}/cli.js`;
+const MARKUP = '<script>window.pwned=1</script><img src=x onerror="window.pwned=1"><b>bold</b>';
+const soon = (read) => expect.poll(read, { timeout: 20_000 });
+
+let browser: Browser;
+
+/** A server that holds a month of Ana's life, and a browser that has signed in to it. */
+async function visit(fragment = "space=ana", options = {}) {
+  const clock = stillClock("2025-01-01T00:00:00Z");
+  const { memory, ana: then } = await storeOn(backends[0].create(), { clock });
+  const paris = await then.remember({ key: "city", text: "Lives in Paris", validFrom: "2020-01-01" });
+  clock.now += 20 * DAY;
+  const { results } = await then.observe({ session: "s", messages: [{ text: "We moved" }, { text: "Nice" }] });
+  const move = { key: "city", text: "Lives in Berlin", derivedFrom: [results[0].id] };
+  const berlin = await then.remember(move, { actor: "bot", reason: "she moved" });
+  clock.now += 10 * DAY;
+  const { trace } = await then.recall("where she lives", { trace: true });
+  await then.markUsed(berlin.id, { trace });
+
+  const service = await startService({ program });
+  await service.client().import(Buffer.from(await archiveOf(memory)));
+  const page = await browser.newPage(options);
+  const strays = [];
+  page.on("pageerror", (error) => strays.push(error.message));
+  page.on("console", (message) => /Security Policy|Trusted/.test(message.text()) && strays.push(message.text()));
+  page.on("request", (request) => request.url().includes(service.url) || strays.push(request.url()));
+  onTestFinished(async () => {
+    await page.close();
+    expect(strays).toEqual([]);
+  });
+  const open = async (fragment) => {
+    await page.goto(`${service.url}/#${fragment}`);
+    await page.reload();
+    await settled(page);
+  };
+  const response = await page.goto(`${service.url}/#${fragment}`);
+  await signIn(page, service.admin);
+  await settled(page);
+  return {
+    ...{ page, service, paris, berlin, trace, open, response },
+    ana: service.client().space("ana"),
+    rows: () => page.locator(".rows > li > a").allTextContents(),
+    shown: () => page.locator("main").innerText(),
+    press: (name) => page.getByRole("button", { name }).last().click(),
+  };
+}
+
+optional("ANNALIST_TEST_BROWSER", "Chromium on the path", "the console", () => {
+  beforeAll(async () => {
+    if (program.startsWith(BUILD)) await promisify(execFile)("npm", ["run", "build", "--", "-d", BUILD], { cwd: ROOT });
+    browser = await launchBrowser();
+  }, 120_000);
+  afterAll(() => browser?.close());
+
+  test("an auditor searches, drags back to an old value, shares the view, reads its history and exports it", async () => {
+    const { page, rows, shown, press } = await visit("");
+    await page.getByRole("link", { name: "ana", exact: true }).click();
+    await page.getByLabel("Search memories").fill("lives");
+    await soon(rows).toEqual(["Lives in Berlin"]);
+    expect(await shown()).toMatch(/shared words \d\.\d\d/);
+
+    await drag(page, 1, 0.3);
+    await soon(rows).toEqual(["Lives in Paris"]);
+    await soon(() => page.url()).toMatch(/query=lives&asOf=2025-01-(09|10)T/);
+    await page.reload();
+    await soon(rows).toEqual(["Lives in Paris"]);
+
+    const exported = async (format) => {
+      await press("Export");
+      await page.getByLabel(format).check();
+      const [download] = await Promise.all([page.waitForEvent("download"), press("Download")]);
+      return download.path();
+    };
+    expect(await verifyArchive(await exported("Archive"))).toMatchObject({ spaces: [{ space: "ana", revision: 1 }] });
+    expect(JSON.parse(readFileSync(await exported("JSON"), "utf8")).memories).toMatchObject([
+      { text: "Lives in Paris" },
+    ]);
+
+    await page.getByRole("link", { name: "Lives in Paris" }).click();
+    await soon(shown).toContain("The past is fixed");
+    await press("Back to now");
+    await soon(shown).toMatch(/History city.*Lives in Berlin.*she moved.*by bot.*Lives in Paris.*Superseded by/s);
+    await page.locator(".timeline").getByRole("link", { name: "Lives in Berlin" }).click();
+    await soon(shown).toMatch(/used.*retrieved.*Supersedes\s+Lives in Paris.*Derived from\s+We moved/s);
+    await page.getByRole("link", { name: "What the agent asked" }).first().click();
+    await soon(shown).toMatch(/where she lives.*Lives in Berlin.*the agent used this/s);
+  });
+
+  test("the keyboard steps through commits, and the fields move the profile and the difference", async () => {
+    const { page, shown, open } = await visit("space=ana&view=profile");
+    await page.getByRole("slider").focus();
+    for (const [key, revision] of [
+      ["Left", 5],
+      ["Left", 4],
+      ["Left", 3],
+      ["Left", 1],
+      ["Right", 3],
+    ]) {
+      await page.keyboard.press(`Arrow${key}`);
+      await soon(shown).toContain(`revision ${revision} of 6`);
+    }
+    await soon(shown).toContain("- city: Lives in Paris");
+    await page.keyboard.press("End");
+    await soon(shown).toContain("- city: Lives in Berlin");
+    await page.getByLabel("True on").fill("2022-06-01");
+    await soon(shown).toContain("- city: Lives in Paris");
+    await page.getByLabel("Known at").fill("2024-12-31T12:00");
+    await soon(shown).toMatch(/Before the first event.*The profile is empty/s);
+
+    await open("space=ana&view=changes&from=3");
+    await soon(shown).toMatch(/Removed 1\s+Lives in Paris.*Added 1\s+Lives in Berlin/s);
+  });
+
+  test("a memory is corrected, forgotten, reinstated and erased, and a stale correction is refused", async () => {
+    const { page, ana, berlin, open, press, shown } = await visit();
+    await open(`space=ana&view=memory&id=${berlin.id}`);
+    const correct = async (text) => {
+      await press("Correct");
+      await page.getByLabel("Text").fill(text);
+      await page.getByLabel("Reason").fill("misheard");
+      await press("Save correction");
+    };
+    await correct("Lives in Bern");
+    await soon(shown).toMatch(/revised.*Lives in Berlin Lives in Bern.*misheard.*by admin/s);
+    await ana.revise(berlin.id, { text: "Lives in Basel" });
+    await correct("Lives in Bonn");
+    await soon(() => page.getByRole("alert").textContent()).toContain("version");
+    await press("Cancel");
+    await press("1 new event");
+    await soon(shown).toContain("Lives in Basel");
+
+    await press("Forget");
+    await press("Forget");
+    await soon(() => listed(ana, { kind: "semantic" })).toEqual([]);
+    await press("Reinstate…");
+    await press("Reinstate");
+    await soon(shown).toContain("Forget…");
+    await press("Erase");
+    await press("Erase for good");
+    expect(await listed(ana, { kind: "semantic" })).toEqual(["Lives in Basel"]);
+    await page.getByLabel("cannot be undone").check();
+    await press("Erase for good");
+    await soon(shown).toContain("This memory was erased");
+    expect(await ana.get(berlin.id, { asOf: berlin.revision })).toBeUndefined();
+  });
+
+  test("markup stays text in every view, and the browser refuses any that a script might make", async () => {
+    const { page, service, open, shown, response } = await visit();
+    const space = service.client().space(MARKUP);
+    const fields = { text: MARKUP, key: MARKUP, tags: [MARKUP], speaker: MARKUP, metadata: { [MARKUP]: MARKUP } };
+    const { id } = await space.remember(fields, { actor: MARKUP, reason: MARKUP });
+    const { trace } = await space.recall(MARKUP, { trace: true });
+    const views = [
+      {},
+      { query: MARKUP },
+      { view: "profile" },
+      { view: "changes", from: 0 },
+      { view: "log" },
+      { view: "memory", id },
+      { view: "trace", id: trace },
+    ];
+    for (const view of views) {
+      await open(new URLSearchParams({ space: MARKUP, ...view }));
+      await soon(shown).toContain(MARKUP);
+      expect(
+        await page.evaluate("[window.pwned, document.querySelectorAll('body :is(script, b, [onerror])').length]"),
+      ).toEqual([undefined, 0]);
+    }
+    expect(response.headers()["content-security-policy"]).toMatch(/^default-src 'none'; script-src 'self';/);
+    const other = await browser.newPage();
+    await other.goto(service.url);
+    await expect(other.evaluate("document.body.innerHTML = '<b>x</b>'")).rejects.toThrow("TrustedHTML");
+    await other.close();
+  });
+
+  test("the log is verified and live, and no view of a large space holds more than a page", async () => {
+    const { page, ana, open, shown, rows, press } = await visit("space=ana&view=log");
+    await soon(shown).toContain("verified up to revision 6");
+    await ana.rememberMany(Array.from({ length: 1000 }, (_, index) => ({ text: `note ${index}` })));
+    await soon(shown).toMatch(/up to date.*remembered\s+note 999/s);
+    await press("Older");
+    await soon(shown).toMatch(/Events\s+remembered\s+note 949/);
+    expect(await page.locator(".rows > li").count()).toBe(50);
+    for (const [view, most] of [
+      ["", 50],
+      ["query=note", 50],
+      ["view=changes", 200],
+    ]) {
+      await open(`space=ana&${view}`);
+      await soon(rows).toHaveLength(most);
+    }
+    await open("space=ana");
+    await press("Older");
+    await soon(async () => (await rows())[0]).toBe("note 949");
+  });
+
+  test("a wrong token, a read token, a bad link and a revocation are each explained", async () => {
+    const { page, service, berlin, open, shown, press } = await visit("space=ana&asOf=99");
+    expect(await shown()).toContain("revision 99 is past the head");
+    await press("Sign out");
+    await page.reload();
+    await signIn(page, "annalist_wrong");
+    await soon(shown).toContain("unknown or revoked");
+    await signIn(page, await service.token("auditor", "read", "ana"));
+    await settled(page);
+    await open("space=bo");
+    expect(await shown()).toContain("the token does not cover bo");
+    await open(`space=ana&view=memory&id=${berlin.id}`);
+    await soon(shown).toContain("needs a token with the write role");
+    expect(await page.locator(".actions button:enabled").count()).toBe(0);
+    await service.cli("token", "revoke", "auditor");
+    await soon(shown).toMatch(/Sign in.*revoked/s);
+  });
+
+  test.each([
+    ["light", 1200],
+    ["dark", 360],
+  ])("every view passes axe and fits, %s at %i pixels", async (colorScheme, width) => {
+    const { page, open, berlin, trace } = await visit("", { colorScheme, viewport: { width, height: 800 } });
+    const views = [
+      "query=lives",
+      "view=profile&asOf=1",
+      "view=changes&from=3",
+      "view=log",
+      `view=memory&id=${berlin.id}`,
+      `view=trace&id=${trace}`,
+    ];
+    for (const fragment of ["", ...views.map((view) => `space=ana&${view}`)]) {
+      await open(fragment);
+      await page.evaluate(axe.source);
+      const { violations } = await page.evaluate("axe.run()");
+      const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${fragment}: ${id}: ${html}`));
+      expect([found, await page.evaluate("document.documentElement.scrollWidth")]).toEqual([[], width]);
+    }
+  });
+});
