@@ -1,0 +1,75 @@
+import {
+  AnnalistError,
+  isPlainObject,
+  isUntrusted,
+  type Memory,
+  type MessageInput,
+  message as messageSchema,
+  name,
+  parse,
+} from "@annalist/core";
+import {
+  AIMessage,
+  BaseMessage,
+  ChatMessage,
+  HumanMessage,
+  mapStoredMessageToChatMessage,
+  type StoredMessageData,
+  SystemMessage,
+} from "@langchain/core/messages";
+import { NO_TEXT, pieces, spoken } from "../speech.ts";
+
+// A turn's text is what recall reads. The rest of its message is in `metadata.langchain`.
+
+const ROLES = new Map([
+  ["human", "user"],
+  ["ai", "assistant"],
+  ["system", "system"],
+  ["tool", "tool"],
+  ["function", "tool"],
+]);
+
+export function turnOf(message: BaseMessage, field: string): MessageInput {
+  const role =
+    BaseMessage.isInstance(message) && (ChatMessage.isInstance(message) ? message.role : ROLES.get(message.type));
+  if (!role) {
+    throw new AnnalistError("invalid", `${field}: must be a human, AI, system, tool, function or chat message`);
+  }
+  const calls = AIMessage.isInstance(message) ? (message.tool_calls ?? []) : [];
+  const called = calls.map(({ name, args }) => `${name}(${JSON.stringify(args)})`).join("\n");
+  const text = pieces(spoken(message.content))[0] ?? pieces(called)[0] ?? NO_TEXT;
+
+  // Not `toDict`, which misses a field that was set after the message was made.
+  const fields = Object.entries(message).filter(([key]) => !key.startsWith("lc_"));
+  // Plain content is kept once, as the text, so that `revise` corrects the message too.
+  const kept = Object.fromEntries(fields.filter(([key, value]) => key !== "content" || value !== text));
+  const turn = {
+    text,
+    role,
+    speaker: name.safeParse(message.name).data,
+    source: role === "tool" ? { trust: "untrusted" } : undefined,
+    metadata: { langchain: JSON.parse(JSON.stringify(kept, storable)) },
+  };
+  return parse(messageSchema, turn, field);
+}
+
+/** Bytes become base64, which content blocks take in their place. */
+function storable(this: Record<string, unknown>, key: string, value: unknown): unknown {
+  const given = this[key];
+  if (given instanceof Uint8Array) return btoa(Array.from(given, (byte) => String.fromCharCode(byte)).join(""));
+  return typeof value === "string" ? value.toWellFormed() : value;
+}
+
+export function messageOf(turn: Memory): BaseMessage {
+  const { text: content, role = "user", speaker, metadata } = turn;
+  const kept = metadata?.langchain;
+  if (isPlainObject(kept) && typeof kept.type === "string") {
+    return mapStoredMessageToChatMessage({ type: kept.type, data: { content, ...kept } as StoredMessageData });
+  }
+
+  // Providers refuse other roles, a tool result with no call, and a name with spaces.
+  const named = (name?: string) => ({ content, name: name?.replace(/[\s<>|\\/]+/g, "_") });
+  if (/^(assistant|ai)$/i.test(role)) return new AIMessage(named(speaker));
+  if (/^(system|developer)$/i.test(role) && !isUntrusted(turn)) return new SystemMessage(named(speaker));
+  return new HumanMessage(named(/^(user|human)$/i.test(role) ? speaker : (speaker ?? role)));
+}

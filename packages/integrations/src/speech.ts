@@ -1,0 +1,30 @@
+import { limits, type Space } from "@annalist/core";
+import type { PromptOptions } from "./options.ts";
+
+/** Stands for a message that holds no words, since a memory must have some. */
+export const NO_TEXT = "(no text)";
+
+/** The words in a message's content, which every framework gives as text or as a list of typed parts. */
+export function spoken(content: string | readonly { type: string; text?: unknown }[]): string {
+  if (typeof content === "string") return content;
+  return content.flatMap(({ type, text }) => (type === "text" && text ? [text] : [])).join("\n");
+}
+
+/** A text in pieces that Annalist accepts: within a length, valid Unicode, and not blank. */
+export function pieces(text: string, maxLength: number = limits.textLength): string[] {
+  const whole = text.toWellFormed();
+  const cut: string[] = [];
+  for (let from = 0; from < whole.length; ) {
+    const piece = whole.slice(from, from + maxLength).replace(/[\ud800-\udbff]$/, "");
+    if (piece.trim() !== "") cut.push(piece);
+    from += piece.length;
+  }
+  return cut;
+}
+
+/** The fenced memories for a prompt, or "" if there are none. With no words to go by, it recalls nothing. */
+export async function contextFor(space: Space, question: string, options: PromptOptions): Promise<string> {
+  const { session, maxTokens } = options;
+  const [query] = pieces(question, limits.queryLength);
+  return (await space.context(query ?? "?", { session, maxTokens, mode: query ? "hybrid" : "keyword" })).text;
+}
