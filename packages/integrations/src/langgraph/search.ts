@@ -1,0 +1,38 @@
+import { limits, type Memory, type Space } from "@annalist/core";
+import type { SearchItem } from "@langchain/langgraph-checkpoint";
+import { listAll } from "../listing.ts";
+import { pieces } from "../speech.ts";
+import { filterOf } from "./filter.ts";
+import { itemOf, under } from "./items.ts";
+import type { Search } from "./operations.ts";
+
+export async function search(space: Space, operation: Search): Promise<SearchItem[]> {
+  const { namespacePrefix, query, filter, offset = 0, limit = 10 } = operation;
+  const passes = filterOf(filter ?? {});
+  const found: SearchItem[] = [];
+  if (limit === 0) return found;
+  let skipped = 0;
+  for await (const { memory, score } of candidates(space, namespacePrefix, query ?? "")) {
+    const item = itemOf(memory);
+    if (!item || !passes(item.value) || skipped++ < offset) continue;
+    if (found.push({ ...item, score }) === limit) break;
+  }
+  return found;
+}
+
+/** What the query recalls, then the rest with no score: in LangGraph a query orders the items, and leaves none out. */
+async function* candidates(
+  space: Space,
+  prefix: string[],
+  question: string,
+): AsyncGenerator<{ memory: Memory; score?: number }> {
+  const metadata = under(prefix);
+  const [query] = pieces(question, limits.queryLength);
+  const recalled = query === undefined ? undefined : await space.recall(query, { metadata, limit: limits.batch });
+  const hits = recalled?.hits ?? [];
+  yield* hits;
+  const ranked = new Set(hits.map(({ memory }) => memory.id));
+  for await (const memory of listAll(space, { metadata, asOf: recalled?.snapshot })) {
+    if (!ranked.has(memory.id)) yield { memory };
+  }
+}
