@@ -1,1 +1,2 @@
-export {};
+export { memoryMiddleware } from "./ai-sdk/middleware.ts";
+export { memoryTools } from "./ai-sdk/tools.ts";

@@ -1,0 +1,100 @@
+import type { Space } from "@annalist/core";
+import type { LanguageModelMiddleware } from "ai";
+import { z } from "zod";
+import { optionsFor, type PromptOptions, promptOptions } from "../options.ts";
+import { contextFor, spoken } from "../speech.ts";
+import { type Exchange, record } from "./exchange.ts";
+
+// `ai` does not export the types of a model's calls by name.
+type Call = Parameters<NonNullable<LanguageModelMiddleware["wrapGenerate"]>>[0];
+type Params = Call["params"];
+type Reply = Pick<Awaited<ReturnType<Call["doGenerate"]>>, "content" | "finishReason">;
+type Part = Awaited<ReturnType<Call["doStream"]>>["stream"] extends ReadableStream<infer Item> ? Item : never;
+
+interface MiddlewareOptions extends PromptOptions {
+  /** Told when memory cannot be read or written, and the call goes on without it. By default the call fails. */
+  onError?: (error: unknown) => void;
+}
+
+const middlewareOptions = promptOptions.extend({
+  onError: z.custom<(error: unknown) => void>((given) => typeof given === "function", "must be a function").optional(),
+});
+
+/**
+ * Adds the space's memories to each call, and stores the question and its answer as turns of a session.
+ *
+ * @example
+ * const model = wrapLanguageModel({ model: provider, middleware: memoryMiddleware(ana, { session: "s1" }) });
+ */
+export function memoryMiddleware(space: Space, options: MiddlewareOptions): LanguageModelMiddleware {
+  const { onError, ...settings } = optionsFor(space, middlewareOptions, options);
+
+  /** The memories go in the user's message: stored text must not have the authority of a system prompt. */
+  async function withMemories(params: Params): Promise<Params> {
+    const at = params.prompt.findLastIndex(({ role }) => role === "user");
+    const question = params.prompt[at];
+    if (question?.role !== "user") return params;
+    const text = await contextFor(space, spoken(question.content), settings).catch(onError);
+    if (!text) return params;
+    const content = [{ type: "text" as const, text }, ...question.content];
+    return { ...params, prompt: params.prompt.with(at, { ...question, content }) };
+  }
+
+  async function store({ prompt, abortSignal }: Params, reply: Reply): Promise<void> {
+    if (abortSignal?.aborted || reply.finishReason.unified === "error") return;
+    const exchange = exchangeOf(prompt, reply);
+    if (exchange.questions.length > 0) await record(space, exchange, settings).catch(onError);
+  }
+
+  // Not `transformParams`, after which the wrappers would see the memories as part of the question.
+  return {
+    specificationVersion: "v3",
+    async wrapGenerate({ model, params }) {
+      const reply = await model.doGenerate(await withMemories(params));
+      await store(params, reply);
+      return reply;
+    },
+    async wrapStream({ model, params }) {
+      const result = await model.doStream(await withMemories(params));
+      return { ...result, stream: result.stream.pipeThrough(onceFinished((reply) => store(params, reply))) };
+    },
+  };
+}
+
+function exchangeOf(prompt: Params["prompt"], { content, finishReason }: Reply): Exchange {
+  const end = prompt.findLastIndex(({ role }) => role === "user") + 1;
+  const start = prompt.slice(0, end).findLastIndex(({ role }) => role !== "user") + 1;
+  const steps = prompt.slice(end).filter(({ role }) => role === "assistant");
+  // Some providers report "stop" beside a tool call, and "other" for a stream that was cut off.
+  const waits = content.some((part) => part.type === "tool-call" && !part.providerExecuted);
+  const whole = !waits && ["stop", "length"].includes(finishReason.unified);
+  const answer = [...steps, { content }].map((step) => spoken(step.content)).filter(Boolean);
+  return {
+    questions: prompt.slice(start, end).map((message) => spoken(message.content)),
+    position: prompt.slice(0, start).filter(({ role }) => role === "user").length,
+    continued: steps.length > 0,
+    answer: whole ? answer.join("\n") : "",
+  };
+}
+
+/** Passes a stream on, and holds back its end until `handle` has had the reply. One that fails or is cut off has none. */
+function onceFinished(handle: (reply: Reply) => Promise<void>): TransformStream<Part, Part> {
+  const texts = new Map<string, string>();
+  const calls: Reply["content"] = [];
+  let finishReason: Reply["finishReason"] | undefined;
+  let failed = false;
+  return new TransformStream({
+    transform(part, controller) {
+      if (part.type === "text-delta") texts.set(part.id, (texts.get(part.id) ?? "") + part.delta);
+      if (part.type === "tool-call") calls.push(part);
+      if (part.type === "finish") finishReason = part.finishReason;
+      if (part.type === "error") failed = true;
+      controller.enqueue(part);
+    },
+    async flush(controller) {
+      if (failed || !finishReason) return;
+      const content = [...[...texts.values()].map((text) => ({ type: "text" as const, text })), ...calls];
+      await handle({ content, finishReason }).catch((error) => controller.enqueue({ type: "error", error }));
+    },
+  });
+}
