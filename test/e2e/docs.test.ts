@@ -1,5 +1,5 @@
 import { execFile, spawnSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
@@ -13,6 +13,11 @@ const pages = [
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
 ];
+
+function fromSource(_, name = "annalist") {
+  const file = ["annalist", "client"].includes(name) ? `${name}/src/index.ts` : `integrations/src/${name}.ts`;
+  return `from "${new URL(`../../packages/${file}`, import.meta.url)}"`;
+}
 
 for (const page of pages) {
   const text = readFileSync(join(ROOT, page), "utf8");
@@ -30,8 +35,8 @@ for (const page of pages) {
     const cwd = temporaryFolder();
     const service = text.includes("ANNALIST_URL") && (await startService({ dir: join(cwd, ".annalist") }));
     const env = service ? { ANNALIST_URL: service.url, ANNALIST_TOKEN: service.admin } : {};
-    const entry = (_, name = "annalist") => `from "${new URL(`../../packages/${name}/src/index.ts`, import.meta.url)}"`;
-    writeFileSync(join(cwd, "page.mts"), program.replace(/from "annalist(?:\/(\w+))?"/g, entry));
+    symlinkSync(join(ROOT, "node_modules"), join(cwd, "node_modules"), "junction");
+    writeFileSync(join(cwd, "page.mts"), program.replace(/from "annalist(?:\/([\w-]+))?"/g, fromSource));
     const said = [...program.matchAll(/^console\.log\(.*\); \/\/ (.*)$/gm)].map(([, line]) => `${line}\n`).join("");
     expect(await finished(startNode(["page.mts"], { cwd, env }))).toEqual({ stdout: said, stderr: "", code: 0 });
 
