@@ -1,0 +1,114 @@
+"""Verifies an archive by docs/format.md. It shares no code with what writes one."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from ._chain import Chain, Flaw, require
+from ._errors import AnnalistError
+from ._json import decode
+from ._lines import Source, read_lines
+from .results import Verification, Verifications
+
+_AGE = ("age-encryption.org/", "-----BEGIN AGE ENCRYPTED FILE")
+
+
+def verify_archive(source: Source) -> Verifications:
+    """Checks every hash, every digest and the manifest of an archive, given its path or a binary file.
+
+    It may be compressed, but not encrypted. A damaged or cut-off one raises `corrupt`, naming the line.
+    """
+    lines = read_lines(source)
+    number, header = next(lines, (1, ""))
+    _check_header(number, header)
+
+    def records() -> Iterator[Any]:
+        nonlocal number
+        for line in lines:
+            number, text = line
+            yield _record(text)
+
+    try:
+        return {"ok": True, "spaces": _check_sections(records())}
+    except Flaw as flaw:
+        raise AnnalistError("corrupt", f"line {number}: {flaw}") from None
+    except RecursionError:
+        raise AnnalistError("corrupt", f"line {number}: is nested more deeply than any event") from None
+
+
+def _record(text: str) -> Any:
+    try:
+        return decode(text)
+    except json.JSONDecodeError as cause:
+        raise Flaw("is not whole JSON, so the archive is damaged or cut off") from cause
+
+
+def _check_header(number: int, text: str) -> None:
+    if not text:
+        raise AnnalistError("invalid", "line 1: the file is empty")
+    if text.lstrip().startswith(_AGE):
+        raise AnnalistError("invalid", "it is encrypted; decrypt it with `age --decrypt`, or use `annalist verify`")
+    try:
+        header = _record(text)
+    except (Flaw, RecursionError):
+        header = None
+    match header:
+        case {"annalist": "archive", "version": 1}:
+            return
+        case {"annalist": "archive", "version": int(version)}:
+            cause = f"the archive has format version {version}, and this release reads version 1; upgrade Annalist"
+        case _:
+            cause = "this is not an Annalist archive"
+    raise AnnalistError("invalid", f"line {number}: {cause}")
+
+
+def _check_sections(records: Iterator[Any]) -> list[Verification]:
+    verified: dict[str, Verification] = {}
+    counts = {"spaces": 0, "events": 0, "erased": 0}
+    while not _has(record := _next(records), "manifest"):
+        space, base, head = _section(record)
+        if space in verified:
+            raise Flaw(f"{space} has a second section")
+        chain = Chain(space, base["revision"], base["hash"])
+        while chain.revision < head["revision"]:
+            event = _next(records)
+            if _has(event, "section") or _has(event, "manifest"):
+                raise chain.flaw("is missing")
+            chain.add(event)
+            counts["events"] += 1
+            counts["erased"] += event["payload"] is None
+        verified[space] = chain.end(head["hash"])
+        counts["spaces"] += 1
+    require(record, {"manifest": (dict,)}, only=True)
+    require(record["manifest"], dict.fromkeys(counts, (int,)), only=True)
+    if record["manifest"] != counts:
+        raise Flaw(f"the manifest counts {_shown(record['manifest'])}, but the archive holds {_shown(counts)}")
+    for _ in records:
+        raise Flaw("there is more after the manifest")
+    return list(verified.values())
+
+
+def _section(record: Any) -> tuple[str, dict[str, Any], dict[str, Any]]:
+    if not _has(record, "section"):
+        raise Flaw("a section or the manifest should be here")
+    require(record, {"section": (str,), "base": (dict,), "head": (dict,)}, only=True)
+    base, head = record["base"], record["head"]
+    for link in base, head:
+        require(link, {"revision": (int,), "hash": (str,)}, only=True)
+    if not 0 <= base["revision"] < head["revision"]:
+        raise Flaw("head: must come after its base")
+    return record["section"], base, head
+
+
+def _next(records: Iterator[Any]) -> Any:
+    for record in records:
+        return record
+    raise Flaw("the archive is cut off: it ends here with no manifest")
+
+
+def _has(record: object, name: str) -> bool:
+    return isinstance(record, dict) and name in record
+
+
+def _shown(counts: dict[str, int]) -> str:
+    return json.dumps(counts, sort_keys=True, separators=(",", ":"))

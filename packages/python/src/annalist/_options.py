@@ -1,0 +1,96 @@
+"""The keyword arguments of each operation."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from typing_extensions import TypedDict
+
+from .inputs import Point, Time, _Described, _Labels, _Revisable
+from .results import Kind
+
+
+class Job(TypedDict, total=False):
+    actor: str | None
+    reason: str | None
+
+
+class Write(Job, total=False):
+    idempotency_key: str | None
+    expected_revision: int | None
+
+
+class WriteOne(Write, total=False):
+    expected_version: int | None
+
+
+class Remember(_Described, WriteOne):
+    pass
+
+
+class Revise(_Revisable, WriteOne, total=False):
+    text: str
+
+
+class AddDocument(_Labels, Job, total=False):
+    format: Literal["markdown", "text"] | None
+
+
+class Versioned(TypedDict):
+    id: str
+    version: int
+
+
+class Read(TypedDict, total=False):
+    as_of: Point | None
+    valid_at: Time | None
+
+
+class Find(Read, total=False):
+    kind: Kind | Sequence[Kind] | None
+    session: str | None
+    tags: Sequence[str] | None
+    metadata: Mapping[str, Any] | None
+    from_: Time | None
+    to: Time | None
+    limit: int | None
+
+
+class Search(Find, total=False):
+    mode: Literal["hybrid", "keyword", "semantic"] | None
+    weights: Mapping[str, float] | None
+    min_similarity: float | None
+    rerank: bool | None
+    trace: bool | None
+    actor: str | None
+
+
+class Scope(TypedDict, total=False):
+    prefix: str | None
+    space: str | None
+
+
+class Retain(Scope, Job, total=False):
+    dry_run: bool | None
+
+
+class Export(Read, total=False):
+    space: str | None
+    format: Literal["archive", "json", "csv", "avro", "markdown", "openai", "langchain", "llamaindex"] | None
+    since: Point | None
+    kind: Kind | Sequence[Kind] | None
+    session: str | None
+    vectors: bool | None
+    gzip: bool | None
+    passphrase: str | None
+    recipients: Sequence[str] | None
+
+
+class Import(TypedDict, total=False):
+    space: str | None
+    dry_run: bool | None
+    date_order: Literal["dmy", "mdy"] | None
+    time_zone: str | None
+    encoding: str | None
+    max_expanded_mb: float | None
+    passphrase: str | None
+    identities: Sequence[str] | None

@@ -1,0 +1,243 @@
+from collections.abc import AsyncGenerator, Generator, Mapping, Sequence
+from typing import Any
+
+from typing_extensions import Unpack
+
+from . import _calls, _feed, _options, results
+from ._calls import Call, job, read, record, records, write
+from ._connection import AsyncConnection, Connection
+from ._errors import AnnalistError
+from ._operation import Awaiting, Blocking, operation
+from .inputs import MemoryInput, MessageInput, Point, Time
+
+
+class _Operations:
+    def __init__(self, connection: Connection | AsyncConnection, name: str) -> None:
+        # The server judges any name that a URL can carry to it.
+        if not isinstance(name, str) or name in ("", ".", ".."):
+            raise AnnalistError("invalid", 'space: must be a colon path such as "acme:user:ana"')
+        self.name = name
+        self._connection: Any = connection
+        self._path = f"/v1/spaces/{_calls.escape('space', name)}"
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name!r}>"
+
+    @operation
+    def remember(self, text: str | None = None, **fields: Unpack[_options.Remember]) -> Call[results.Written]:
+        """Stores a memory, durably. On a used key, or with `supersedes`, it ends the memory it replaces."""
+        memory, options = _split(fields)
+        return write(f"{self._path}/remember", {**options, "memory": record({"text": text, **memory})})
+
+    @operation
+    def remember_many(
+        self, memories: Sequence[MemoryInput], **options: Unpack[_options.Write]
+    ) -> Call[results.WrittenMany]:
+        """Stores several memories, in order, all or none."""
+        return write(f"{self._path}/remember-many", {**options, "memories": records("memories", memories)})
+
+    @operation
+    def observe(
+        self, session: str, messages: Sequence[MessageInput], **options: Unpack[_options.Write]
+    ) -> Call[results.WrittenMany]:
+        """Stores the turns of a conversation as episodic memories, all or none."""
+        fields = {**options, "session": session, "messages": records("messages", messages)}
+        return write(f"{self._path}/observe", fields)
+
+    @operation
+    def revise(self, id: str, **fields: Unpack[_options.Revise]) -> Call[results.Written]:
+        """Corrects a memory that was wrong. Each field given replaces the old one whole, and None removes it."""
+        patch, options = _split(fields)
+        return write(f"{self._path}/revise", {**options, "id": id, "patch": record(patch, nullable=patch)})
+
+    @operation
+    def forget(self, id: str, **options: Unpack[_options.WriteOne]) -> Call[results.Written]:
+        """Stops using a memory. It stays in the history, and `reinstate` undoes this."""
+        return write(f"{self._path}/forget", {**options, "id": id})
+
+    @operation
+    def reinstate(self, id: str, **options: Unpack[_options.WriteOne]) -> Call[results.Written]:
+        """Brings a forgotten memory back, for whatever interval later writes have left it."""
+        return write(f"{self._path}/reinstate", {**options, "id": id})
+
+    @operation
+    def erase(self, ids: str | Sequence[str], **options: Unpack[_options.WriteOne]) -> Call[results.Erasure]:
+        """Destroys memories and all that was derived from them, in the past too. This cannot be undone."""
+        return write(f"{self._path}/erase", {**options, "ids": [ids] if isinstance(ids, str) else ids})
+
+    @operation
+    def erase_all(self, **options: Unpack[_options.Write]) -> Call[results.Erasure]:
+        """Erases every memory of this space, and of no space under it."""
+        return write(f"{self._path}/erase-all", options)
+
+    @operation
+    def mark_used(
+        self, ids: str | Sequence[str], *, trace: str | None = None, **options: Unpack[_options.Write]
+    ) -> Call[results.Marked]:
+        """Records that the agent relied on some memories. They rank a little higher from then on."""
+        fields = {**options, "ids": [ids] if isinstance(ids, str) else ids, "trace": trace}
+        return write(f"{self._path}/mark-used", fields)
+
+    @operation
+    def get(
+        self, id: str | None = None, *, key: str | None = None, **options: Unpack[_options.Read]
+    ) -> Call[results.Memory | None]:
+        """The memory that holds a key, or the one with an id, which may be superseded."""
+        return read(f"{self._path}/get", {**options, "id": id, "key": key}, pick="memory")
+
+    @operation
+    def list(self, *, cursor: str | None = None, **options: Unpack[_options.Find]) -> Call[results.Page]:
+        """A page of the memories that hold at a moment, oldest first."""
+        return read(f"{self._path}/list", {**options, "cursor": cursor})
+
+    @operation
+    def history(
+        self, id: str | None = None, *, key: str | None = None, as_of: Point | None = None
+    ) -> Call[results.History]:
+        """Every change to a memory or a key, oldest first, with who made it and why."""
+        return read(f"{self._path}/history", {"id": id, "key": key, "as_of": as_of})
+
+    @operation
+    def diff(self, from_: Point, to: Point | None = None, *, valid_at: Time | None = None) -> Call[results.Difference]:
+        """How the memories at one point differ from those at another, which defaults to now."""
+        return read(f"{self._path}/diff", {"from_": from_, "to": to, "valid_at": valid_at})
+
+    @operation
+    def recall(self, query: str, **options: Unpack[_options.Search]) -> Call[results.Recollection]:
+        """The memories that best answer a query, by keywords and by meaning."""
+        return read(f"{self._path}/recall", {**options, "query": query})
+
+    @operation
+    def context(
+        self, query: str, *, max_tokens: int | None = None, **options: Unpack[_options.Search]
+    ) -> Call[results.Context]:
+        """The profile, a session's summary and last turns, and what a query recalls, within a token budget."""
+        return read(f"{self._path}/context", {**options, "query": query, "max_tokens": max_tokens})
+
+    @operation
+    def profile(self, *, max_chars: int | None = None, **options: Unpack[_options.Read]) -> Call[results.Profile]:
+        """The current picture of the space: pinned memories, procedures, keyed facts, then the rest."""
+        return read(f"{self._path}/profile", {**options, "max_chars": max_chars})
+
+    @operation
+    def related(
+        self, entity: str, *, depth: int | None = None, limit: int | None = None, **options: Unpack[_options.Read]
+    ) -> Call[results.Neighbourhood]:
+        """Walks the relations around an entity, in both directions, up to `depth` steps."""
+        return read(f"{self._path}/related", {**options, "entity": entity, "depth": depth, "limit": limit})
+
+    @operation
+    def trace(self, id: str, *, as_of: Point | None = None) -> Call[results.Traced]:
+        """What a read with `trace=True` was asked, what it returned from this space, and which of that was used."""
+        return read(f"{self._path}/trace", {"id": id, "as_of": as_of})
+
+    @operation
+    def usage(self, id: str, *, as_of: Point | None = None) -> Call[results.Usage]:
+        """Each time that a memory was returned by a traced read, and each time that it was marked as used."""
+        return read(f"{self._path}/usage", {"id": id, "as_of": as_of})
+
+    @operation
+    def turns(
+        self, session: str, *, limit: int | None = None, max_tokens: int | None = None, as_of: Point | None = None
+    ) -> Call[results.Turns]:
+        """A session's last turns, oldest first: up to `limit` of them, and no more than fit `max_tokens`."""
+        fields = {"session": session, "limit": limit, "max_tokens": max_tokens, "as_of": as_of}
+        return read(f"{self._path}/turns", fields)
+
+    @operation
+    def sessions(self, *, as_of: Point | None = None) -> Call[results.Sessions]:
+        """The sessions that have turns, the most recently active first."""
+        return read(f"{self._path}/sessions", {"as_of": as_of})
+
+    @operation
+    def save_checkpoint(
+        self, key: str, value: Any, *, session: str | None = None, **options: Unpack[_options.WriteOne]
+    ) -> Call[results.Written]:
+        """Saves an exact value under a key. `expected_version=0` means that there is none yet."""
+        return write(f"{self._path}/save-checkpoint", {**options, "key": key, "value": value, "session": session})
+
+    @operation
+    def load_checkpoint(self, key: str, *, as_of: Point | None = None) -> Call[results.Memory | None]:
+        """The checkpoint under a key, with its `value` and `version`."""
+        return read(f"{self._path}/load-checkpoint", {"key": key, "as_of": as_of}, pick="memory")
+
+    @operation
+    def add_document(self, name: str, text: str, **options: Unpack[_options.AddDocument]) -> Call[results.Document]:
+        """Stores a document as chunks that follow its headings. Under a used name, it writes only what changed."""
+        return job(f"{self._path}/add-document", {**options, "name": name, "text": text})
+
+    @operation
+    def extract(self, *, session: str | None = None, **options: Unpack[_options.Job]) -> Call[results.Extraction]:
+        """Has the server's language model draw facts from the turns that it has not read yet."""
+        return job(f"{self._path}/extract", {**options, "session": session})
+
+    @operation
+    def compress(
+        self, *, session: str | None = None, keep: int | None = None, **options: Unpack[_options.Job]
+    ) -> Call[results.Compression]:
+        """Summarises all but the last `keep` turns of each session. The turns stay."""
+        return job(f"{self._path}/compress", {**options, "session": session, "keep": keep})
+
+    @operation
+    def consolidate(self, *, since: Point | None = None, limit: int | None = None) -> Call[results.Consolidation]:
+        """Finds facts that seem to repeat or contradict one another. It changes nothing: `merge` applies a proposal."""
+        return job(f"{self._path}/consolidate", {"since": since, "limit": limit})
+
+    @operation
+    def merge(
+        self,
+        memories: Sequence[_options.Versioned],
+        keep: str,
+        *,
+        text: str | None = None,
+        **options: Unpack[_options.Write],
+    ) -> Call[results.Written]:
+        """Replaces memories with one that says what `keep` does, or `text`. It is a conflict if any has changed."""
+        versions = [{"id": it.get("id"), "version": it.get("version")} for it in records("memories", memories)]
+        return write(f"{self._path}/merge", {**options, "memories": versions, "keep": keep, "text": text})
+
+    @operation
+    def rollback(
+        self,
+        to: Point,
+        *,
+        dry_run: bool | None = None,
+        expected_revision: int | None = None,
+        **options: Unpack[_options.Job],
+    ) -> Call[results.Rollback]:
+        """Makes the present equal to an earlier point, by appending events that undo the later ones."""
+        fields = {**options, "to": to, "dry_run": dry_run, "expected_revision": expected_revision}
+        return job(f"{self._path}/rollback", fields)
+
+    @operation
+    def verify(self, *, head: str | None = None, as_of: Point | None = None) -> Call[results.Verification]:
+        """Checks every event against the hash chain. Damage is reported in the result, not raised."""
+        return job(f"{self._path}/verify", {"head": head, "as_of": as_of})
+
+    def _cursor(self, after: int, follow: bool, as_of: Point | None) -> _feed.Cursor:
+        query = _calls.query({"after": after, "follow": bool(follow), "as_of": as_of}, self.name)
+        return _feed.Cursor(self._connection, f"{self._path}/events", query)
+
+
+class Space(Blocking, _Operations):
+    """One owner's memories: one stream of events, one hash chain, one order. `Client.space` makes one."""
+
+    def events(self, *, after: int = 0, follow: bool = False, as_of: Point | None = None) -> Generator[results.Event]:
+        """The events after a revision, in order. With `follow` it waits for more, and reconnects for ever."""
+        return _feed.events(self._connection, self._cursor(after, follow, as_of))
+
+
+class AsyncSpace(Awaiting, _Operations):
+    """A `Space` whose operations are awaited. `AsyncClient.space` makes one."""
+
+    def events(
+        self, *, after: int = 0, follow: bool = False, as_of: Point | None = None
+    ) -> AsyncGenerator[results.Event]:
+        """As `Space.events`, for `async for`."""
+        return _feed.async_events(self._connection, self._cursor(after, follow, as_of))
+
+
+def _split(fields: Mapping[str, object]) -> tuple[dict[str, object], dict[str, object]]:
+    """Tells a memory's own fields from the options of the write."""
+    options = {name: fields[name] for name in fields.keys() & _options.WriteOne.__optional_keys__}
+    return {name: value for name, value in fields.items() if name not in options}, options
