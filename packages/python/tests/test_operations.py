@@ -155,6 +155,8 @@ def test_exports_take_snapshots_and_imports_take_any_bytes(memory, ana, refused)
         memory.export(format="json", kind=[])
     with refused("invalid", "passphrase: must not be empty"):
         next(memory.export(passphrase=""))
+    with refused("invalid", "passphrase: must be text"):
+        memory.export(passphrase=b"a long phrase")
 
     archive = b"".join(memory.export(space=ana.name, gzip=True))
     for source in archive, io.BytesIO(archive), [archive[:9], b"", archive[9:]]:

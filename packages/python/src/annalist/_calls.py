@@ -57,7 +57,7 @@ def upload(body: object, options: Mapping[str, Any]) -> Call[Any]:
 def record(fields: Mapping[str, object], nullable: Collection[str] = ("value",)) -> dict[str, Any]:
     """Gives fields their names on the wire. It goes one level deep, so the keys of a value or of metadata stay."""
     return {
-        re.sub("_(.?)", lambda match: match[1].upper(), name): _time(name, value)
+        re.sub("_(.?)", lambda match: match[1].upper(), str(name)): _time(name, value)
         for name, value in fields.items()
         if value is not None or name in nullable
     }
@@ -98,9 +98,12 @@ def _query_and_secrets(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict
     fields, headers = query(options, options.get("space")), {}
     for name in "passphrase", "identities":
         secret = fields.pop(name, [])
+        parts = secret if isinstance(secret, list | tuple) else [secret]
+        if not all(isinstance(part, str) for part in parts):
+            raise AnnalistError("invalid", f"{name}: must be text")
         # An empty passphrase is sent, to be refused: leaving it out would export in the clear.
-        if secret not in ([], ()):
-            headers[f"annalist-{name}"] = escape(name, secret if isinstance(secret, str) else ",".join(secret))
+        if parts:
+            headers[f"annalist-{name}"] = escape(name, ",".join(parts))
     return fields, headers
 
 

@@ -34,8 +34,9 @@ class _Rules(Generic[Http]):
             base_url=self._url,
             headers={"authorization": f"Bearer {token.strip()}", "content-type": "application/json"},
             follow_redirects=False,
-            # Each feed holds a connection, and must not starve the other calls.
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
+            # Each feed holds a connection, and must not starve the other calls. The server closes an idle one after
+            # 5 seconds, and a call that is tried once must not race with that.
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=20, keepalive_expiry=4),
         )
 
     def pause(self, error: AnnalistError, attempt: int, retries: float) -> float:
