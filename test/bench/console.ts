@@ -12,11 +12,11 @@ import { median, sentence } from "./sample.ts";
 const count = Number(process.argv[2] ?? 100_000);
 const dir = mkdtempSync(join(tmpdir(), "annalist-console-"));
 const memory = await openMemory({ dir, embedder: "none" });
+console.error(`Writing ${count} memories`);
 for (let done = 0; done < count; done += 1000) {
   await memory
     .space("big")
     .rememberMany(Array.from({ length: 1000 }, (_, index) => ({ text: sentence(done + index) })));
-  process.stderr.write(`\rWriting: ${done + 1000} of ${count}`);
 }
 await memory.catchUp();
 await memory.close();
@@ -64,7 +64,6 @@ try {
       "longest freeze ms": await page.evaluate("window.longest"),
     });
   }
-  console.error();
   console.table(rows);
 } finally {
   await browser.close();

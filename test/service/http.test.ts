@@ -108,6 +108,7 @@ test("the description is valid OpenAPI, and has every operation of the library",
       .filter((path) => path.startsWith("/v1"))
       .sort(),
   ).toEqual(expected.sort());
+  expect(description.components.schemas.DiffRequest.required).toEqual(["from"]);
   expect(description.components.schemas.RememberRequest.properties.memory.properties.text).toMatchObject({
     maxLength: 100_000,
   });

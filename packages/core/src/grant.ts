@@ -12,7 +12,7 @@ export const grant = z.strictObject({
   // No slash, which in an actor parts the token's name from whoever the caller says it acts for.
   name: z.string().regex(/^[\w.@-]{1,64}$/, "must be 1 to 64 letters, digits, or any of _ . @ -"),
   role,
-  prefixes: z.union([z.literal("all"), listOf(spaceName, limits.spacesPerRecall)]),
+  prefixes: z.union([z.literal("all"), listOf(spaceName, limits.spacesPerRecall)]).nonoptional(),
 });
 export type Grant = z.output<typeof grant>;
 

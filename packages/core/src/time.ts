@@ -45,11 +45,13 @@ const revisionInText = z
   .regex(/^\d{1,15}$/)
   .transform(Number);
 
-/** A point in recorded time. */
-export const point = z.union(
-  [revision, revisionInText, time, snapshot],
-  'must be a revision, a snapshot, a date such as "2024-06-01", or a time with its zone such as "2024-06-01T09:30Z"',
-);
+/** A point in recorded time. Unless told, zod describes a union with a preprocessed member as optional. */
+export const point = z
+  .union(
+    [revision, revisionInText, time, snapshot],
+    'must be a revision, a snapshot, a date such as "2024-06-01", or a time with its zone such as "2024-06-01T09:30Z"',
+  )
+  .nonoptional();
 export type Point = z.output<typeof point>;
 
 export function millis(time: string): number {

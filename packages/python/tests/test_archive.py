@@ -81,6 +81,8 @@ MALFORMED = [
     *(WHOLE.replace(b"1e+21", text) for text in [b"NaN", b"1e999", b"9" * 5000, b"[" * 5000 + b"]" * 5000]),
     WHOLE.replace(b'"a.b"', rb'"\udc00"'),
     WHOLE.replace(b',"payload":null', b""),
+    WHOLE.replace(b'"text":', b'"text":"Lives in Rome","text":', 1),
+    WHOLE + b"\xe2",
     WHOLE.replace(b'"revision":1,', b'"revision":true,'),
     WHOLE.replace(b'"section"', b'"more":1,"section"'),
     WHOLE.replace(b'"revision":13,"hash"', b'"revision":0,"hash"'),

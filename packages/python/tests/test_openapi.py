@@ -42,7 +42,7 @@ def json_schema(api, holder):
 
 def declared(api, route):
     """A route's inputs, with the fields of a memory, a patch, a message or a rule as `memory.text`."""
-    names = {it["name"] for it in route["parameters"] if it["in"] != "path"} - SAME_AS_A_FIELD
+    names = {it["name"] for it in route.get("parameters", []) if it["in"] != "path"} - SAME_AS_A_FIELD
     for name, schema in json_schema(api, route.get("requestBody", {})).get("properties", {}).items():
         if name in ("memory", "patch", "memories", "messages", "rules"):
             # A patch declares `key` only to refuse it.

@@ -22,5 +22,6 @@ export async function* readLines(source: Source, maxLength: number): AsyncGenera
       [rest, number] = ["", number + 1];
     }
   }
+  rest += decoder.decode();
   if (rest.trim() !== "") yield { number, text: rest };
 }

@@ -41,6 +41,8 @@ def _record(text: str) -> Any:
         return decode(text)
     except json.JSONDecodeError as cause:
         raise Flaw("is not whole JSON, so the archive is damaged or cut off") from cause
+    except ValueError as cause:
+        raise Flaw(str(cause)) from cause
 
 
 def _check_header(number: int, text: str) -> None:

@@ -59,6 +59,11 @@ class _Operations:
         """Verifies every space. Damage is reported in the result, not raised."""
         return job("/v1/verify", scope)
 
+    @operation
+    def whoami(self) -> Call[results.Grant]:
+        """The name, role and prefixes of this client's token."""
+        return Call("GET", "/v1/whoami")
+
 
 class Client(Blocking, _Operations):
     """A store behind a server, as far as the token reaches. Threads may share one.

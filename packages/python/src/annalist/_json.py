@@ -16,7 +16,14 @@ def _integer(digits: str) -> int | float:
     return int(number) if abs(number) <= _MAX_SAFE_INTEGER else number
 
 
-decode = json.JSONDecoder(parse_int=_integer).decode
+def _unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        raise ValueError("has a name twice in one object")
+    return fields
+
+
+decode = json.JSONDecoder(parse_int=_integer, object_pairs_hook=_unique).decode
 
 
 def encode(fields: Mapping[str, object]) -> bytes:

@@ -1,5 +1,5 @@
 from collections.abc import AsyncGenerator, Generator, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from typing_extensions import Unpack
 
@@ -86,9 +86,15 @@ class _Operations:
         return read(f"{self._path}/get", {**options, "id": id, "key": key}, pick="memory")
 
     @operation
-    def list(self, *, cursor: str | None = None, **options: Unpack[_options.Find]) -> Call[results.Page]:
-        """A page of the memories that hold at a moment, oldest first."""
-        return read(f"{self._path}/list", {**options, "cursor": cursor})
+    def list(
+        self,
+        *,
+        order: Literal["oldest", "newest"] | None = None,
+        cursor: str | None = None,
+        **options: Unpack[_options.Find],
+    ) -> Call[results.Page]:
+        """A page of the memories that hold at a moment, oldest first unless `order` says otherwise."""
+        return read(f"{self._path}/list", {**options, "order": order, "cursor": cursor})
 
     @operation
     def history(
@@ -98,9 +104,16 @@ class _Operations:
         return read(f"{self._path}/history", {"id": id, "key": key, "as_of": as_of})
 
     @operation
-    def diff(self, from_: Point, to: Point | None = None, *, valid_at: Time | None = None) -> Call[results.Difference]:
+    def diff(
+        self, from_: Point, to: Point | None = None, *, valid_at: Time | None = None, limit: int | None = None
+    ) -> Call[results.Difference]:
         """How the memories at one point differ from those at another, which defaults to now."""
-        return read(f"{self._path}/diff", {"from_": from_, "to": to, "valid_at": valid_at})
+        return read(f"{self._path}/diff", {"from_": from_, "to": to, "valid_at": valid_at, "limit": limit})
+
+    @operation
+    def activity(self, *, periods: int | None = None, as_of: Point | None = None) -> Call[results.Activity]:
+        """How many events were recorded in each of some equal periods, from the first event to the last."""
+        return read(f"{self._path}/activity", {"periods": periods, "as_of": as_of})
 
     @operation
     def recall(self, query: str, **options: Unpack[_options.Search]) -> Call[results.Recollection]:

@@ -123,8 +123,28 @@ class _Changed(TypedDict):
 
 Difference = TypedDict(
     "Difference",
-    {"added": list[Memory], "removed": list[Memory], "changed": list[_Changed], "from": Snapshot, "to": Snapshot},
+    {
+        "added": list[Memory],
+        "removed": list[Memory],
+        "changed": list[_Changed],
+        "truncated": bool,
+        "from": Snapshot,
+        "to": Snapshot,
+    },
 )
+
+_Period = TypedDict("_Period", {"from": str, "to": str, "events": int})
+
+
+class Activity(_Read):
+    periods: list[_Period]
+    previous: NotRequired[int]
+
+
+class Grant(TypedDict):
+    name: str
+    role: Literal["read", "write", "admin"]
+    prefixes: Literal["all"] | list[str]
 
 
 class Hit(TypedDict):

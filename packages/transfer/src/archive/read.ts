@@ -101,11 +101,20 @@ function checkHeader(number: number, text: string): void {
 }
 
 function decode(text: string): unknown {
+  let data: unknown;
   try {
-    return JSON.parse(text);
+    data = JSON.parse(text);
   } catch (cause) {
     throw new Error("is not whole JSON, so the archive is damaged or cut off", { cause });
   }
+  // Parsing keeps the last of two equal names, so the line would verify while it showed a reader the first.
+  const again = JSON.stringify(data);
+  if (again !== text && quotesIn(again) !== quotesIn(text)) throw new Error("has a name twice in one object");
+  return data;
+}
+
+function quotesIn(json: string): number {
+  return json.replace(/\\.|[^"\\]+/g, "").length;
 }
 
 function atLine<T>(number: number, check: () => T, foreign?: string): T {
