@@ -32,3 +32,35 @@ export function percentile(values: number[], share: number): number {
 export function median(values: number[]): number {
   return percentile(values, 0.5);
 }
+
+export function sentences(count: number, first = 0): string[] {
+  return Array.from({ length: count }, (_, index) => sentence(first + index));
+}
+
+/** Six words of one of the first `among` sentences. */
+export function question(index: number, among: number): string {
+  return sentence((index * 7919) % among)
+    .split(" ")
+    .slice(1, 7)
+    .join(" ");
+}
+
+export const DIMENSIONS = 384;
+const directions = new Map<string, Float32Array>();
+
+/** A cheap stand-in for a model: the sum of a dense, random direction for each word, at unit length. */
+export function vectorOf(text: string): Float32Array {
+  const sum = new Float32Array(DIMENSIONS);
+  for (const each of text.split(" ")) {
+    let direction = directions.get(each);
+    if (!direction) {
+      const random = randomFrom(Number.parseInt(each, 36));
+      direction = Float32Array.from(sum, () => random() - 0.5);
+      directions.set(each, direction);
+    }
+    for (let i = 0; i < DIMENSIONS; i++) (sum[i] as number) += direction[i] as number;
+  }
+  const length = Math.sqrt(sum.reduce((total, value) => total + value * value, 0));
+  for (let i = 0; i < DIMENSIONS; i++) (sum[i] as number) /= length;
+  return sum;
+}

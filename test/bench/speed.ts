@@ -1,0 +1,16 @@
+// npm run bench [-- PART...]: Annalist beside its peers. docs/speed.md has the method.
+
+import { replay, spaces } from "./speed/memory.ts";
+import { model } from "./speed/model.ts";
+import { large, neighbours, peers } from "./speed/recall.ts";
+import { growth, writes } from "./speed/writes.ts";
+
+const PARTS = new Map(Object.entries({ peers, large, neighbours, writes, growth, replay, spaces, model }));
+
+const asked = process.argv.slice(2);
+if (asked.every((name) => PARTS.has(name))) {
+  for (const name of asked.length > 0 ? asked : PARTS.keys()) await PARTS.get(name)?.();
+} else {
+  console.error(`Usage: npm run bench -- [${[...PARTS.keys()].join(" | ")}]...`);
+  process.exitCode = 2;
+}

@@ -1,0 +1,65 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { apart, fill, judge, note, open, report, scratch, timed } from "./rig.ts";
+
+const SPACES = 10_000;
+const MB = 1e6;
+
+export async function replayIn(dir: string): Promise<{ seconds: number; mb: number }> {
+  rmSync(join(dir, "read-models"), { recursive: true });
+  const memory = await open({ dir, embedder: "none" });
+  // Any read waits for the memories model, and a list for nothing else.
+  const ms = await timed(() => memory.space("bench").list({ limit: 1 }));
+  await memory.close();
+  return { seconds: ms / 1000, mb: (process.resourceUsage().maxRSS * 1024) / MB };
+}
+
+export async function replay(): Promise<void> {
+  const dir = scratch();
+  async function grown(count: number, first: number): ReturnType<typeof replayIn> {
+    const memory = await open({ dir, embedder: "none" });
+    await fill(memory.space("bench"), count, first);
+    await memory.close();
+    note(`replaying ${first + count}`);
+    return apart(import.meta.url, "replayIn", dir);
+  }
+  const [tenth, whole] = [await grown(100_000, 0), await grown(900_000, 100_000)];
+  report("Replay", { "100,000 events": tenth.seconds, "1,000,000": whole.seconds }, "seconds");
+  judge("ten times the events against the time", whole.seconds / tenth.seconds, { most: 12 });
+  judge("peak MB resident", whole.mb, { most: 512 });
+}
+
+/** The megabytes that stay reachable after a recall in every space, beyond those after the first. */
+export async function serveAll(dir: string, cacheMb: number): Promise<number> {
+  const memory = await open({ dir, cacheMb });
+  function held(): number {
+    // Buffers are freed a collection later than their owners.
+    for (let pass = 0; pass < 3; pass++) globalThis.gc?.();
+    const { heapUsed, arrayBuffers } = process.memoryUsage();
+    return (heapUsed + arrayBuffers) / MB;
+  }
+  await memory.space("0").recall("anything");
+  const before = held();
+  for (let space = 0; space < SPACES; space++) await memory.space(String(space)).recall("anything");
+  const after = held();
+  await memory.close();
+  return after - before;
+}
+
+export async function spaces(): Promise<void> {
+  const dir = scratch();
+  const memory = await open({ dir });
+  for (let space = 0; space < SPACES; space++) {
+    if (space % 2000 === 0) note(`filling space ${space} of ${SPACES}`);
+    await fill(memory.space(String(space)), 20, space * 20);
+  }
+  await memory.catchUp();
+  await memory.close();
+  for (const cacheMb of [16, 64, 256]) {
+    judge(
+      `MB held after serving ${SPACES} spaces, with cacheMb ${cacheMb}`,
+      apart(import.meta.url, "serveAll", dir, cacheMb),
+      { most: (cacheMb * 2 ** 20) / MB },
+    );
+  }
+}
