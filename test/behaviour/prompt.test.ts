@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { encode } from "gpt-tokenizer/encoding/o200k_base";
+import { encode } from "gpt-tokenizer-4/encoding/o200k_base";
 import { describe, expect, test } from "vitest";
 import { openEmbedded, stillClock, storeOn, ways } from "../support/stores.ts";
 

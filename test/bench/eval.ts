@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Memory, type MemoryStore, openMemory, type Space } from "annalist";
-import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
+import { countTokens } from "gpt-tokenizer-4/encoding/o200k_base";
 import { type Beat, MEASURES, STORIES, type Story } from "./stories.ts";
 
 const WEEK = 7 * 86_400_000;

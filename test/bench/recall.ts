@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { type Degraded, type Memory, openMemory, type Space } from "annalist";
-import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
+import { countTokens } from "gpt-tokenizer-4/encoding/o200k_base";
 import { CATEGORIES, readLocomo } from "./locomo.ts";
 
 const SIGNALS = ["neighbours", "session", "speaker", "date", "length", "recency"] as const;

@@ -159,6 +159,35 @@ optional("ANNALIST_TEST_BROWSER", "Chromium on the path", "the console", () => {
     expect(await ana.get(berlin.id, { asOf: berlin.revision })).toBeUndefined();
   });
 
+  test("what another client erases leaves a view of the past, and a page that lost its server recovers", async () => {
+    const { ana, service, paris, rows, shown, press } = await visit("space=ana&asOf=1");
+    expect(await rows()).toEqual(["Lives in Paris"]);
+    await ana.erase(paris.id);
+    await soon(rows).toEqual([]);
+    service.child.kill("SIGKILL");
+    await soon(shown).toContain("Out of touch");
+    await press("Back to now");
+    await soon(shown).toContain("could not be loaded");
+    await service.restart();
+    await soon(rows).toContain("Lives in Berlin");
+  });
+
+  test("a trace is repeated with its own times, a late edit shows, and a bad date is explained", async () => {
+    const { page, ana, open, rows, shown } = await visit();
+    const { trace } = await ana.recall("lives", { trace: true, validAt: "2021-01-01" });
+    await open(`space=ana&view=trace&id=${trace}`);
+    await page.getByRole("link", { name: "Repeat it" }).click();
+    await soon(shown).toMatch(/Lives in Paris.*shared words/s);
+    expect([await rows(), await page.evaluate("document.activeElement.tagName")]).toEqual([["Lives in Paris"], "DIV"]);
+
+    const { id } = await ana.remember({ text: `${"word ".repeat(100)}5 mg` });
+    await ana.revise(id, { text: `${"word ".repeat(100)}50 mg` });
+    await open("space=ana&view=changes");
+    expect(await shown()).toMatch(/word 5 mg ….*word 50 mg/);
+    await open("space=ana&validAt=garbage");
+    expect(await shown()).toContain("validAt: must be a date");
+  });
+
   test("markup stays text in every view, and the browser refuses any that a script might make", async () => {
     const { page, service, open, shown, response } = await visit();
     const space = service.client().space(MARKUP);

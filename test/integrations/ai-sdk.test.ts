@@ -97,6 +97,17 @@ describe.each(places)("the AI SDK, $name", ({ open }) => {
       expect(await said(ana)).toEqual([...exchange, ...exchange, "assistant: Done", "user: Yes", "assistant: Again?"]);
     });
 
+    test.each([1, 3])("no confirmation is lost where a caller sends only the last %i messages", async (window) => {
+      const { ana } = await open();
+      const history = [];
+      for (const words of ["Train?", "Hotel?", "Done", "Hotel?"]) {
+        history.push(user("Yes"));
+        await run({ model: remembering(ana, scripted(answer(words))), messages: history.slice(-window) });
+        history.push({ role: "assistant", content: words });
+      }
+      expect(await said(ana)).toEqual(history.map(({ role, content }) => `${role}: ${content}`));
+    });
+
     test("a call that fails or is aborted stores no part of its answer", async () => {
       const { ana } = await open();
       const controller = new AbortController();

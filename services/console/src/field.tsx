@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 
 interface Props {
   label: string;
   type: "text" | "number" | "date" | "datetime-local";
   value: string;
   min?: number;
-  max?: number;
+  max?: number | string;
   step?: number;
   placeholder?: string;
   onValue(value: string): void;
@@ -15,6 +15,11 @@ interface Props {
 /** An input that follows the page, except while it is being typed in. */
 export function Field({ label, value, onValue, ...rest }: Props): VNode {
   const [typed, setTyped] = useState<string>();
+  useEffect(() => {
+    const follow = (): void => setTyped(undefined);
+    addEventListener("hashchange", follow);
+    return () => removeEventListener("hashchange", follow);
+  }, []);
   return (
     <label>
       {label}

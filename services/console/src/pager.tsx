@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useId, useState } from "preact/hooks";
 
 export const PAGE = 50;
 
@@ -10,13 +10,17 @@ interface Pages<T> {
   pager(next: T | undefined): VNode | false;
 }
 
+/** The pages turned in each listing. They outlive its view, so that Back returns to the same one. */
+const trails = new Map<string, unknown[]>();
+
 /** One page at a time, so that the document stays small. It goes back to the first when the inputs change. */
 export function usePages<T>(inputs: unknown[]): Pages<T> {
   const listing = JSON.stringify(inputs);
-  const [trail, setTrail] = useState({ listing, starts: [] as T[] });
-  const starts = trail.listing === listing ? trail.starts : [];
+  const [, redraw] = useState<T[]>();
+  const starts = (trails.get(listing) ?? []) as T[];
   const turn = (event: Event, starts: T[]): void => {
-    setTrail({ listing, starts });
+    trails.set(listing, starts);
+    redraw(starts);
     (event.target as Element).closest("section")?.scrollIntoView();
   };
   return {
@@ -42,7 +46,7 @@ export function usePages<T>(inputs: unknown[]): Pages<T> {
 
 /** The same, for a list that is already here. */
 export function Paged<T>({ items, children }: { items: T[]; children(page: T[]): VNode }): VNode {
-  const { start = 0, pager } = usePages<number>([items.length]);
+  const { start = 0, pager } = usePages<number>([useId(), items.length]);
   return (
     <>
       {children(items.slice(start, start + PAGE))}

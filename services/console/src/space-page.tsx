@@ -2,7 +2,7 @@ import { AnnalistError, messageOf } from "@annalist/core";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { type Address, amend, linkTo } from "./address.ts";
-import { Await, useAnswer } from "./answer.tsx";
+import { Await, Edition, useAnswer } from "./answer.tsx";
 import { Export } from "./dialogs/export.tsx";
 import type { Here } from "./here.ts";
 import { Notice } from "./notice.tsx";
@@ -44,7 +44,8 @@ export function SpacePage({ session, address, name, onRefused }: Props): VNode {
   const whole = useAnswer(async () => store.space(name).activity({ periods: 96 }), [visit]);
   const point = useAnswer(async () => store.space(name).activity({ periods: 1, asOf }), [visit, asOf]);
   const status = useAnswer(async () => (await store.status({ space: name })).spaces[0], []);
-  const head = Math.max(status.value?.head ?? 0, whole.value?.snapshot.revision ?? 0);
+  const head = Math.max(status.value?.head ?? 0, ...[whole, point].map(({ value }) => value?.snapshot.revision ?? 0));
+  const away = status.error !== undefined;
   const unseen = asOf || point.stale ? 0 : Math.max(0, head - (point.value?.snapshot.revision ?? head));
 
   function toNow(): void {
@@ -60,6 +61,7 @@ export function SpacePage({ session, address, name, onRefused }: Props): VNode {
     // Other views hold still while they are being read.
     else if (view === "log" && unseen > 0) toNow();
   });
+  useEffect(() => (away ? () => setVisit((count) => count + 1) : undefined), [away]);
   useEffect(() => scrollTo(0, 0), [view, id]);
 
   const View = VIEWS.get(view) ?? Memories;
@@ -67,8 +69,8 @@ export function SpacePage({ session, address, name, onRefused }: Props): VNode {
     <Await answer={{ ...whole, again: toNow }}>
       {({ periods }) => (
         <>
-          <TimeBar {...{ address, periods, head, unseen, toNow }} point={point.value} />
-          {status.error !== undefined && (
+          <TimeBar {...{ address, periods, head, unseen, toNow }} point={point} />
+          {away && (
             <Notice tone="warn" title="Out of touch with the server, and still trying">
               <p>{messageOf(status.error)}</p>
             </Notice>
@@ -90,7 +92,10 @@ export function SpacePage({ session, address, name, onRefused }: Props): VNode {
                     </nav>
                     <Export {...here} />
                   </div>
-                  <View key={id} {...here} />
+                  {/* A new event may be an erasure, which reaches the past too. */}
+                  <Edition.Provider value={`${head} ${visit}`}>
+                    <View key={id} {...here} />
+                  </Edition.Provider>
                 </>
               );
             }}

@@ -1,26 +1,41 @@
 import { iso, millis, type Output } from "@annalist/core";
 import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
 import { type Address, amend } from "./address.ts";
+import type { Answer } from "./answer.tsx";
 import { Field } from "./field.tsx";
 import { counted, numeral, timeOf } from "./wording.ts";
+
+/** A key that is held down must not go on stepping for long after it is let go. */
+const MAX_STEPS = 10;
 
 type Activity = Output<"activity">;
 
 interface Props {
   address: Address;
   periods: Activity["periods"];
-  /** Where the page is. Absent while that is unknown. */
-  point?: Activity;
+  /** Where the page is. */
+  point: Answer<Activity>;
   head: number;
   /** Events written since the page last showed the present. */
   unseen: number;
   toNow(): void;
 }
 
-export function TimeBar({ address: { asOf, validAt }, periods, point, head, unseen, toNow }: Props): VNode {
+export function TimeBar({ address: { asOf, validAt }, periods, head, unseen, toNow, ...props }: Props): VNode {
+  const { value: point, stale } = props.point;
   const revision = point?.snapshot.revision;
-  const back = (): void => amend({ asOf: String(point?.previous ?? 0) });
-  const forward = (): void => ((revision ?? head) < head ? amend({ asOf: String((revision ?? 0) + 1) }) : toNow());
+  // A step starts from where the last one landed, so quick ones wait their turn.
+  const [steps, setSteps] = useState(0);
+  const back = (): void => setSteps((steps) => Math.max(steps - 1, -MAX_STEPS));
+  const forward = (): void => setSteps((steps) => Math.min(steps + 1, MAX_STEPS));
+  useEffect(() => {
+    if (steps === 0 || stale) return;
+    setSteps((steps) => steps - Math.sign(steps));
+    if (steps < 0) amend({ asOf: String(point?.previous ?? 0) });
+    else if (revision !== undefined && revision < head) amend({ asOf: String(revision + 1) });
+    else toNow();
+  });
   const said = point ? timeOf(point.snapshot.at) : "Unknown";
   const title = !asOf ? "Now" : revision === 0 ? "Before the first event" : said;
 
@@ -60,6 +75,7 @@ export function TimeBar({ address: { asOf, validAt }, periods, point, head, unse
           label="Known at (UTC)"
           type="datetime-local"
           step={1}
+          max="9999-12-31T23:59"
           value={asOf && revision ? iso(millis(point?.snapshot.at ?? "")).slice(0, 19) : ""}
           // To the end of that second, since the page shows no finer times.
           onValue={(time) => amend({ asOf: time && iso(millis(`${time}Z`) + 999) })}
@@ -67,6 +83,7 @@ export function TimeBar({ address: { asOf, validAt }, periods, point, head, unse
         <Field
           label="True on"
           type="date"
+          max="9999-12-31"
           value={validAt?.slice(0, 10) ?? ""}
           onValue={(validAt) => amend({ validAt })}
         />

@@ -2,7 +2,9 @@ const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "U
 
 /** The calendar day of a time, in the zone that it was written in. */
 export function dayOf(time: string): string {
-  return DAY.format(new Date(time.slice(0, 10)));
+  const day = Date.parse(time.slice(0, 10));
+  // A link may hold anything, and it is for the server to say what is wrong with it.
+  return Number.isNaN(day) ? time : DAY.format(day);
 }
 
 /** A time in the zone that it was written in, never the reader's, so that a shared view reads the same to everyone. */

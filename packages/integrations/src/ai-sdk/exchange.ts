@@ -9,6 +9,8 @@ export interface Exchange {
   questions: string[];
   /** How many of the user's messages came before those, which tells a second "yes" from the first one sent again. */
   position: number;
+  /** What the assistant said before them, which does the same where the caller sends only the last few messages. */
+  prompted?: string;
   /** Whether an earlier step of a tool loop has been through these questions. */
   continued: boolean;
   /** Empty until the answer is whole. */
@@ -45,11 +47,12 @@ export async function record(space: Space, exchange: Exchange, { session, actor 
   }
 }
 
-async function missing({ questions, position, continued, answer }: Exchange, turns: Memory[]): Promise<Said[]> {
+async function missing(exchange: Exchange, turns: Memory[]): Promise<Said[]> {
+  const { questions, position, prompted, continued, answer } = exchange;
   const said = async (role: Said["role"], text: string, place: number): Promise<Said> => ({
     role,
     text,
-    digest: await digest(role, place, text),
+    digest: await digest(role, place, prompted ?? "", text),
   });
   const asked = await Promise.all(questions.map((text, i) => said("user", text.trim() ? text : NO_TEXT, position + i)));
   const reply = await said("assistant", answer, position);
@@ -60,6 +63,9 @@ async function missing({ questions, position, continued, answer }: Exchange, tur
   const question = asked.at(-1);
   const at = indexOf(question);
   const repeats = at >= 0 && (continued || at === turns.findLastIndex(({ role }) => role === "user"));
-  if (repeats) return indexOf(reply) > at ? [] : [reply];
+  if (repeats && indexOf(reply) > at) return [];
+  // With no history to go by, one that has been answered is asked anew too: a "yes" must not be lost.
+  const answered = turns.slice(at + 1).some(({ role }) => role === "assistant");
+  if (repeats && (continued || prompted !== undefined || !answered)) return [reply];
   return [...asked.filter((message) => message === question || indexOf(message) < 0), reply];
 }

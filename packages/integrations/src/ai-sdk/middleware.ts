@@ -64,6 +64,7 @@ export function memoryMiddleware(space: Space, options: MiddlewareOptions): Lang
 function exchangeOf(prompt: Params["prompt"], { content, finishReason }: Reply): Exchange {
   const end = prompt.findLastIndex(({ role }) => role === "user") + 1;
   const start = prompt.slice(0, end).findLastIndex(({ role }) => role !== "user") + 1;
+  const before = prompt.slice(0, start).findLast(({ role }) => role === "assistant");
   const steps = prompt.slice(end).filter(({ role }) => role === "assistant");
   // Some providers report "stop" beside a tool call, and "other" for a stream that was cut off.
   const waits = content.some((part) => part.type === "tool-call" && !part.providerExecuted);
@@ -72,6 +73,7 @@ function exchangeOf(prompt: Params["prompt"], { content, finishReason }: Reply):
   return {
     questions: prompt.slice(start, end).map((message) => spoken(message.content)),
     position: prompt.slice(0, start).filter(({ role }) => role === "user").length,
+    prompted: before && spoken(before.content),
     continued: steps.length > 0,
     answer: whole ? answer.join("\n") : "",
   };

@@ -17,7 +17,7 @@ export function Dialog({ title, opener, barred, submit, onClose, ...form }: Prop
   const dialog = useRef<HTMLDialogElement>(null);
   const heading = useId();
   const close = (): void => dialog.current?.close();
-  useLayoutEffect(() => dialog.current?.showModal(), [open]);
+  useLayoutEffect(() => (barred ? setOpen(false) : dialog.current?.showModal()), [open, barred]);
 
   function closed(): void {
     setOpen(false);
@@ -34,7 +34,7 @@ export function Dialog({ title, opener, barred, submit, onClose, ...form }: Prop
       >
         {opener}…
       </button>
-      {open && (
+      {open && !barred && (
         <dialog ref={dialog} class="panel" aria-labelledby={heading} onClose={closed}>
           <h2 id={heading}>{title}</h2>
           <Form {...form} cancel={close} submit={(fields) => submit(fields).then(close)} />

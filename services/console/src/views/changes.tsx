@@ -10,6 +10,7 @@ import { Notice } from "../notice.tsx";
 import { numeral, timeOf } from "../wording.ts";
 
 const LIMIT = 200;
+const LEAD = 80;
 /** Every change raises these. */
 const BOOKKEEPING = ["version", "revision", "recordedAt"];
 
@@ -105,10 +106,17 @@ export function Edits({ before, after }: { before: Memory; after: Memory }): VNo
         <div key={field}>
           <dt>{field}</dt>
           <dd>
-            <del class="stored">{excerptOf(was)}</del> <ins class="stored">{excerptOf(is)}</ins>
+            <del class="stored">{departure(was, is)}</del> <ins class="stored">{departure(is, was)}</ins>
           </dd>
         </div>
       ))}
     </dl>
   );
+}
+
+/** An excerpt that starts a little before a text first differs from another. */
+function departure(text: string, other: string): string {
+  let same = 0;
+  while (same < text.length && text[same] === other[same]) same++;
+  return excerptOf(same > LEAD ? `…${text.slice(same - LEAD).toWellFormed()}` : text);
 }

@@ -1,7 +1,7 @@
 import type { MemoryEvent } from "@annalist/client";
 import type { VNode } from "preact";
 import { linkTo } from "../address.ts";
-import { Await, useAnswer } from "../answer.tsx";
+import { Await, Edition, useAnswer } from "../answer.tsx";
 import type { Here } from "../here.ts";
 import { excerptOf } from "../memory-row.tsx";
 import { Notice } from "../notice.tsx";
@@ -13,7 +13,7 @@ import { Health } from "./health.tsx";
 export function Log(here: Here): VNode {
   const { space, address, when } = here;
   // New events do not turn the pages back; only moving in time does.
-  const { start: last = when.asOf.revision, pager } = usePages<number>([address.asOf]);
+  const { start: last = when.asOf.revision, pager } = usePages<number>([space.name, address.asOf]);
   const after = Math.max(0, last - PAGE);
 
   async function page(): Promise<MemoryEvent[]> {
@@ -23,10 +23,13 @@ export function Log(here: Here): VNode {
   }
   return (
     <>
-      <Health {...here} />
+      {/* Verifying reads the whole log, so it is not repeated for each new event. */}
+      <Edition.Provider value="">
+        <Health {...here} />
+      </Edition.Provider>
       <section>
         <h2>Events {!address.asOf && last === when.asOf.revision && <span class="badge good">live</span>}</h2>
-        <Await answer={useAnswer(page, [last, when.asOf])}>
+        <Await answer={useAnswer(page, [last])}>
           {(events) =>
             events.length === 0 ? (
               <Notice title="No events by this point" />

@@ -36,7 +36,7 @@ export function Memories(here: Here): VNode {
 type Props = Here & { options: Here["when"] & { kind?: Kind; limit: number } };
 
 function Listing({ space, options }: Props): VNode {
-  const { start: cursor, pager } = usePages<string>([options]);
+  const { start: cursor, pager } = usePages<string>([space.name, options]);
   return (
     <Await answer={useAnswer(() => space.list({ ...options, order: "newest", cursor }), [options, cursor])}>
       {(page) =>

@@ -52,8 +52,13 @@ export function MemoryPage(here: Here): VNode {
                 <p>
                   {changes.length > 0
                     ? "Its content is gone from every point in time."
-                    : "It may have been remembered later, or erased since. Move the slider forward to see."}
+                    : "It may have been remembered later, or erased since."}
                 </p>
+                {changes.length === 0 && (
+                  <button type="button" onClick={here.toNow}>
+                    Look at the latest
+                  </button>
+                )}
               </Notice>
             )}
             <Timeline id={id} changes={timeline} slot={memory?.key} />

@@ -1,3 +1,4 @@
+import type { Output, Snapshot } from "@annalist/core";
 import type { VNode } from "preact";
 import { linkTo } from "../address.ts";
 import { Await, useAnswer } from "../answer.tsx";
@@ -10,18 +11,14 @@ import { Occasion } from "../occasion.tsx";
 export function Trace({ space, address: { id = "" }, when: { asOf } }: Here): VNode {
   return (
     <Await answer={useAnswer(() => space.trace(id, { asOf }), [asOf])}>
-      {({ hits, query, operation, lacked, ...event }) => (
+      {({ hits, query, operation, lacked, options, spaces, ...event }) => (
         <>
           <h2>The agent asked for {operation}</h2>
           <div class="panel padded">
             <Occasion {...event} type="recalled">
               <p class="stored lead">{query ?? "The query is recorded in another space."}</p>
             </Occasion>
-            {query && (
-              <a href={linkTo({ query, asOf: String(event.revision) })}>
-                Search for this at that revision, with the scores explained
-              </a>
-            )}
+            {query && <Options {...{ query, options, spaces }} />}
           </div>
           {lacked.length > 0 && <Notice tone="warn" title={`The answer lacked: ${lacked.join(", ")}`} />}
           <h2>It was given these, as they were then</h2>
@@ -42,5 +39,34 @@ export function Trace({ space, address: { id = "" }, when: { asOf } }: Here): VN
         </>
       )}
     </Await>
+  );
+}
+
+/** A read with any other option cannot be repeated by the search box. */
+const REPEATABLE = ["asOf", "validAt", "kind", "mode", "limit", "rerank"];
+
+function Options({ query, options, spaces }: Pick<Output<"trace">, "query" | "options" | "spaces">): VNode {
+  const { asOf, validAt, kind, mode } = options as { asOf: Snapshot; validAt?: string; kind?: string; mode: string };
+  const plain =
+    spaces.length === 1 &&
+    mode === "hybrid" &&
+    !Array.isArray(kind) &&
+    Object.keys(options).every((name) => REPEATABLE.includes(name));
+  return (
+    <>
+      <dl class="facts small">
+        {Object.entries({ ...options, asOf: `revision ${asOf.revision}`, spaces }).map(([name, value]) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd class="stored">{typeof value === "string" ? value : JSON.stringify(value)}</dd>
+          </div>
+        ))}
+      </dl>
+      {plain && (
+        <a href={linkTo({ query, asOf: String(asOf.revision), validAt, kind })}>
+          Repeat it at that revision, with the scores explained
+        </a>
+      )}
+    </>
   );
 }
