@@ -26,8 +26,8 @@ const browser: UserConfig = {
   copy: "services/console/public/*",
   minify: true,
   dts: false,
-  banner: "/*! Includes Preact, Zod and eventsource-parser (MIT), and canonicalize (Apache-2.0). */",
-  deps: { alwaysBundle: () => true, onlyBundle: ["preact", "zod", "eventsource-parser", "canonicalize"] },
+  banner: "/*! Includes Preact, Zod, eventsource-parser and safe-stable-stringify, each under the MIT licence. */",
+  deps: { alwaysBundle: () => true, onlyBundle: ["preact", "zod", "eventsource-parser", "safe-stable-stringify"] },
 };
 
 export default defineConfig([library, browser]);

@@ -46,21 +46,19 @@ export function question(index: number, among: number): string {
 }
 
 export const DIMENSIONS = 384;
-const directions = new Map<string, Float32Array>();
+const DIRECTIONS = 65_521;
+const NOISE = Float32Array.from({ length: DIRECTIONS + DIMENSIONS }, randomFrom(1)).map((value) => value - 0.5);
 
 /** A cheap stand-in for a model: the sum of a dense, random direction for each word, at unit length. */
 export function vectorOf(text: string): Float32Array {
   const sum = new Float32Array(DIMENSIONS);
   for (const each of text.split(" ")) {
-    let direction = directions.get(each);
-    if (!direction) {
-      const random = randomFrom(Number.parseInt(each, 36));
-      direction = Float32Array.from(sum, () => random() - 0.5);
-      directions.set(each, direction);
-    }
-    for (let i = 0; i < DIMENSIONS; i++) (sum[i] as number) += direction[i] as number;
+    const first = Number.parseInt(each, 36) % DIRECTIONS;
+    for (let i = 0; i < DIMENSIONS; i++) (sum[i] as number) += NOISE[first + i] as number;
   }
-  const length = Math.sqrt(sum.reduce((total, value) => total + value * value, 0));
+  let squares = 0;
+  for (let i = 0; i < DIMENSIONS; i++) squares += (sum[i] as number) ** 2;
+  const length = Math.sqrt(squares);
   for (let i = 0; i < DIMENSIONS; i++) (sum[i] as number) /= length;
   return sum;
 }

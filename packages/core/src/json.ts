@@ -1,17 +1,18 @@
-import canonicalize from "canonicalize";
+import { stringify } from "safe-stable-stringify";
 import { z } from "zod";
 import { limits } from "./limits.ts";
 
 export type Json = null | boolean | number | string | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json | undefined };
 
-/** RFC 8785 JSON: equal data gives equal text. */
+/** RFC 8785 JSON: equal data gives equal text. For valid JSON that is `JSON.stringify` with sorted keys. */
 export function canonical(data: unknown): string {
-  return canonicalize(data) as string;
+  return stringify(data) as string;
 }
 
 export function byteLength(data: unknown): number {
-  return new TextEncoder().encode(JSON.stringify(data)).length;
+  const json = JSON.stringify(data);
+  return /[\u0080-\uffff]/.test(json) ? new TextEncoder().encode(json).length : json.length;
 }
 
 export function isPlainObject(data: unknown): data is Record<string, unknown> {

@@ -80,8 +80,19 @@ export async function eventAt(log: EventLog, space: string, revision: number): P
   return event;
 }
 
-export function eventsAt(log: EventLog, space: string, revisions: number[]): Promise<SealedEvent[]> {
-  return Promise.all(revisions.map((revision) => eventAt(log, space, revision)));
+/** Revisions that follow one another are read together. */
+export async function eventsAt(log: EventLog, space: string, revisions: number[]): Promise<SealedEvent[]> {
+  const starts = revisions.flatMap((revision, index) => (revision - 1 === revisions[index - 1] ? [] : index));
+  const runs = starts.map(async (start, run) => {
+    const wanted = revisions.slice(start, starts[run + 1]);
+    const events: SealedEvent[] = [];
+    for await (const page of readPages(log, space, (wanted[0] as number) - 1, wanted.at(-1) as number))
+      events.push(...page);
+    const stray = wanted.find((revision, index) => events[index]?.clear.revision !== revision);
+    if (stray) throw damaged(space, stray, "is missing or out of order");
+    return events;
+  });
+  return (await Promise.all(runs)).flat();
 }
 
 /** Bisects the log for the last event before `end` that passes a test, or 0. Once one fails, all later ones must. */

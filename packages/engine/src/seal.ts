@@ -1,6 +1,7 @@
-import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
+import { createCipheriv, createDecipheriv } from "node:crypto";
 import { AnnalistError, type MemoryEvent, type Payload } from "@annalist/core";
 import type { ContentKey, KeyStore, SealedEvent } from "./ports.ts";
+import { random } from "./random.ts";
 
 // All content at rest is sealed under its memory's key. So destroying that one key erases it everywhere at once:
 // in the log, in every read model, and in whatever a slow projector is about to write.
@@ -9,14 +10,10 @@ const CIPHER = "aes-256-gcm";
 const NONCE = 12;
 const TAG = 16;
 
-export function newKey(): Uint8Array {
-  return randomBytes(32);
-}
-
 /** The nonce, the ciphertext, then the tag. Under an erased key there is nothing to keep. */
 export function seal(key: ContentKey, plain: string | NodeJS.ArrayBufferView): Uint8Array {
   if (key === "erased") return new Uint8Array();
-  const nonce = randomBytes(NONCE);
+  const nonce = random(NONCE);
   const cipher = createCipheriv(CIPHER, key, nonce);
   return Buffer.concat([nonce, cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
 }
@@ -52,7 +49,9 @@ export class Keyring {
     try {
       const decipher = createDecipheriv(CIPHER, key, sealed.subarray(0, NONCE), { authTagLength: TAG });
       decipher.setAuthTag(sealed.subarray(-TAG));
-      return Buffer.concat([decipher.update(sealed.subarray(NONCE, -TAG)), decipher.final()]);
+      const plain = decipher.update(sealed.subarray(NONCE, -TAG));
+      decipher.final();
+      return plain;
     } catch (cause) {
       throw new AnnalistError("corrupt", `${this.#space}: the sealed content of ${id}, or its key, was changed`, {
         cause,

@@ -1,16 +1,13 @@
-import { type Entry, isVisible, matcher, NEVER, type Scope, type Span } from "@annalist/core";
+import { type Entry, matcher, type Scope } from "@annalist/core";
 import type { SearchChange } from "@annalist/engine";
 import { VectorTable } from "./vector-table.ts";
-
-/** A span from some revision on, and the one it replaced. */
-interface Phase extends Span {
-  revision: number;
-  before?: Phase;
-}
+import { Visibility } from "./visibility.ts";
 
 /** What a memory keeps through all its corrections. */
 export interface Lineage {
   latest?: Document;
+  /** False while a correction has made it something that is not searched. */
+  searched: boolean;
   /** The revisions at which it was used. */
   uses: number[];
   /** The turns on either side of it in its session. */
@@ -24,16 +21,12 @@ interface Thread {
   last?: Lineage;
 }
 
-/** One content of one memory. A correction starts a new document; any other change starts a new phase. */
+/** One content of one memory. A correction starts a new document; any other change only alters when it is seen. */
 export interface Document extends Omit<Entry, "terms"> {
   id: string;
   row: number;
   revision: number;
-  until: number;
-  length: number;
-  embedded: boolean;
   lineage: Lineage;
-  phase?: Phase;
   /** The memory's previous document. */
   before?: Document;
 }
@@ -48,9 +41,12 @@ export class Corpus {
   readonly documents: Document[] = [];
   /** For each term, its documents as pairs of row and frequency, in order of row. */
   readonly postings = new Map<string, number[]>();
+  /** For each row, its number of terms, and 1 if it has a vector. */
+  readonly lengths: number[] = [];
+  readonly embedded: number[] = [];
+  readonly visibility = new Visibility();
   readonly vectors = new VectorTable();
   readonly #lineages = new Map<string, Lineage>();
-  readonly #byRevision = new Map<number, Document>();
   readonly #bySpeaker = new Map<string, Document[]>();
   readonly #threads = new Map<string, Thread>();
   #bytes = 0;
@@ -61,46 +57,65 @@ export class Corpus {
 
   apply({ revision, id, entry, spans = [], purge = [], used = [] }: SearchChange): void {
     for (const purged of purge === "all" ? [...this.#lineages.keys()] : purge) this.#purge(purged);
-    const before = this.#lineages.get(id)?.latest;
-    if (before && entry !== undefined) before.until = Math.min(before.until, revision);
+    const lineage = this.#lineages.get(id);
+    const before = lineage?.latest;
+    if (before && entry !== undefined) this.visibility.change(before.row, revision);
+    if (lineage && entry !== undefined) lineage.searched = entry !== null;
     if (entry) this.#add(id, revision, entry);
-    for (const { id, from, to, expires } of spans) {
-      const document = this.#lineages.get(id)?.latest;
-      if (document) document.phase = { from, to, expires, revision, before: document.phase };
+    for (const span of spans) {
+      const { latest, searched } = this.#lineages.get(span.id) ?? {};
+      if (latest && searched) this.visibility.change(latest.row, revision, span);
     }
     for (const id of used) this.#lineages.get(id)?.uses.push(revision);
   }
 
   embed(revision: number, vector: Int8Array): void {
-    const document = this.#byRevision.get(revision);
-    if (!document) return;
-    this.vectors.set(document.row, vector);
-    document.embedded = true;
+    const row = this.#rowsBy(revision) - 1;
+    if (this.documents[row]?.revision !== revision) return;
+    this.vectors.set(row, vector);
+    this.embedded[row] = 1;
   }
 
   lineageOf(id: string): Lineage | undefined {
     return this.#lineages.get(id);
   }
 
+  /** For each row up to a scope's revision, whether the scope can see it. */
+  seen(scope: Scope): Uint8Array {
+    const seen = this.visibility.mark(this.#rowsBy(scope.revision), scope.revision, scope.moment);
+    if (Object.values(scope.filter).every((test) => test === undefined)) return seen;
+    const sees = this.#seeing(scope);
+    return seen.map((mark, row) => mark && Number(sees(this.documents[row] as Document)));
+  }
+
   speakers(scope: Scope): string[] {
-    const see = seeing(scope);
-    return [...this.#bySpeaker].filter(([, documents]) => documents.some(see)).map(([speaker]) => speaker);
+    const sees = this.#seeing(scope);
+    return [...this.#bySpeaker].filter(([, documents]) => documents.some(sees)).map(([speaker]) => speaker);
+  }
+
+  #seeing({ revision, moment, filter }: Scope): (document: Document) => boolean {
+    const matches = matcher(filter);
+    return (document) => {
+      const span = this.visibility.spanOf(document.row, revision, moment);
+      return span !== undefined && matches(document, span.from);
+    };
+  }
+
+  /** How many rows had been written by a revision. */
+  #rowsBy(revision: number): number {
+    return countWhile(this.documents.length, (row) => (this.documents[row] as Document).revision <= revision);
   }
 
   #add(id: string, revision: number, entry: Entry): void {
     const { terms, kind, session, tags, metadata, early, speaker, importance, asks } = entry;
-    const lineage = this.#lineages.get(id) ?? { uses: [] };
+    const lineage = this.#lineages.get(id) ?? { uses: [], searched: true };
     const row = this.documents.length;
     // Every field is named: a spread would give each document a shape of its own, and slow the scan several times over.
     const document: Document = {
       id,
       row,
       revision,
-      until: NEVER,
-      length: terms.length,
-      embedded: false,
       lineage,
-      phase: undefined,
       before: lineage.latest,
       kind,
       session,
@@ -114,7 +129,9 @@ export class Corpus {
     lineage.latest = document;
     this.documents.push(document);
     this.#lineages.set(id, lineage);
-    this.#byRevision.set(revision, document);
+    this.lengths.push(terms.length);
+    this.embedded.push(0);
+    this.visibility.add(early);
     if (speaker !== undefined && !this.#bySpeaker.get(speaker)?.push(document)) {
       this.#bySpeaker.set(speaker, [document]);
     }
@@ -143,7 +160,7 @@ export class Corpus {
     const lineage = this.#lineages.get(id);
     if (!lineage) return;
     const { latest, previous, next, thread } = lineage;
-    for (let document = latest; document; document = document.before) document.until = 0;
+    for (let document = latest; document; document = document.before) this.visibility.purge(document.row);
     if (previous) previous.next = next;
     if (next) next.previous = previous;
     if (thread?.last === lineage) thread.last = previous;
@@ -151,12 +168,13 @@ export class Corpus {
   }
 }
 
-/** Gives a document's span, if a search with this scope can see it. */
-export function seeing({ revision, moment, filter }: Scope): (document: Document) => Span | undefined {
-  const matches = matcher(filter);
-  return (document) => {
-    let phase = document.until > revision ? document.phase : undefined;
-    while (phase && phase.revision > revision) phase = phase.before;
-    return phase && isVisible(phase, document.early, moment) && matches(document, phase.from) ? phase : undefined;
-  };
+/** Bisects for the number of indexes below `length` that pass a test. Once one fails, all later ones must. */
+export function countWhile(length: number, passes: (index: number) => boolean): number {
+  let low = 0;
+  for (let high = length; low < high; ) {
+    const middle = (low + high) >>> 1;
+    if (passes(middle)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
 }

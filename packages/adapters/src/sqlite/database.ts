@@ -46,6 +46,8 @@ export class Database {
     const fresh = await this.#guard(() => {
       connection.pragma("journal_mode = WAL");
       connection.pragma(`synchronous = ${durable ? "FULL" : "NORMAL"}`);
+      // Longer between checkpoints, so that a page of an index which many commits touch is copied once.
+      if (!durable) connection.pragma("wal_autocheckpoint = 8000");
       connection.pragma("fullfsync = ON");
       connection.pragma("secure_delete = ON");
       return found() === 0;
@@ -81,6 +83,11 @@ export class Database {
     return this.#guard(() => this.#transaction.deferred(work) as T);
   }
 
+  /** The same, for work that needs no one state, such as a single query. It spares the transaction. */
+  peek<T>(work: () => T): Promise<T> {
+    return this.#guard(work);
+  }
+
   write<T>(work: () => T): Promise<T> {
     return this.#guard(() => this.#transaction.immediate(work) as T);
   }
@@ -105,8 +112,11 @@ export class Database {
   }
 
   #statement(sql: string): Sqlite.Statement {
-    const statement = this.#statements.get(sql) ?? this.#connection.prepare(sql);
-    this.#statements.set(sql, statement);
+    let statement = this.#statements.get(sql);
+    if (!statement) {
+      statement = this.#connection.prepare(sql);
+      this.#statements.set(sql, statement);
+    }
     return statement;
   }
 }

@@ -39,7 +39,7 @@ export function eventLog(db: Database): EventLog {
 
   return {
     head: (space) =>
-      db.read(() => {
+      db.peek(() => {
         const row = last(space);
         if (!row) return ORIGIN;
         const { hash, recordedAt } = decode(row.clear) ?? unreadable(space, row.revision);
@@ -47,7 +47,7 @@ export function eventLog(db: Database): EventLog {
       }),
 
     read: (space, after, limit) =>
-      db.read(() => {
+      db.peek(() => {
         const sql = "SELECT revision, clear, sealed FROM events WHERE space = ? AND revision > ? ORDER BY revision";
         const events: SealedEvent[] = [];
         let bytes = 0;
@@ -71,15 +71,15 @@ export function eventLog(db: Database): EventLog {
         return true;
       }),
 
-    spaces: () => db.read(() => db.all<{ space: string }>(SPACES).map(({ space }) => space)),
+    spaces: () => db.peek(() => db.all<{ space: string }>(SPACES).map(({ space }) => space)),
 
     position: () =>
-      db.read(() => String(db.one<{ last: number }>("SELECT max(position) AS last FROM events")?.last ?? 0)),
+      db.peek(() => String(db.one<{ last: number }>("SELECT max(position) AS last FROM events")?.last ?? 0)),
 
     async *follow(after, signal) {
       const sql = "SELECT position, clear FROM events WHERE position > ? ORDER BY position LIMIT 100";
       for (let position = Number(after ?? 0); !signal.aborted; ) {
-        const rows = await db.read(() => db.all<{ position: number; clear: string }>(sql, position));
+        const rows = await db.peek(() => db.all<{ position: number; clear: string }>(sql, position));
         position = rows.at(-1)?.position ?? position;
         const events = rows.flatMap(({ clear }) => decode(clear) ?? []);
         if (rows.length > 0) yield { events, position: String(position) };

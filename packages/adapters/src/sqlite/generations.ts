@@ -54,7 +54,7 @@ export class Generations {
   }
 
   async checkpoint(space: string): Promise<Link> {
-    const { revision, hash } = await this.#db.read(() => this.#find(space));
+    const { revision, hash } = await this.#db.peek(() => this.#find(space));
     return { revision, hash };
   }
 

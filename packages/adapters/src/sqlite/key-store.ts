@@ -19,13 +19,10 @@ export function keyStore(db: Database): KeyStore {
 
   return {
     get: (space, ids) =>
-      db.read(() => {
-        const keys = new Map<string, ContentKey>();
-        for (const id of ids) {
-          const row = db.one<{ key: Buffer }>("SELECT key FROM keys WHERE space = ? AND id = ?", space, id);
-          if (row) keys.set(id, TOMBSTONE.equals(row.key) ? "erased" : row.key);
-        }
-        return keys;
+      db.peek(() => {
+        const sql = `SELECT id, key FROM (SELECT value AS id FROM json_each(?)) CROSS JOIN keys USING (id) WHERE space = ?`;
+        const rows = db.all<{ id: string; key: Buffer }>(sql, JSON.stringify(ids), space);
+        return new Map<string, ContentKey>(rows.map(({ id, key }) => [id, TOMBSTONE.equals(key) ? "erased" : key]));
       }),
 
     add: (space, keys) =>

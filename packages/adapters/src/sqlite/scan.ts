@@ -1,42 +1,28 @@
 import { bm25, type Candidate, closeness, type Findings, type Search, type Statistics } from "@annalist/core";
-import { type Corpus, type Document, type Lineage, seeing } from "./corpus.ts";
-
-type Visit = (term: number, row: number, frequency: number) => void;
+import { type Corpus, countWhile, type Document, type Lineage } from "./corpus.ts";
 
 /** Finds a search's candidates by scoring every document that it can see. */
 export function scan(corpus: Corpus, search: Search): Omit<Findings, "revision"> {
-  const { terms, vector, depth, revision } = search;
-  const { documents } = corpus;
-  const { seen, dated, unembedded, ...counts } = survey(documents, search);
+  const { terms, vector, depth, revision, moment, periods } = search;
+  const { documents, visibility } = corpus;
+  const seen = corpus.seen(search);
   const postings = terms.map((term) => corpus.postings.get(term) ?? []);
-  const eachPosting = (visit: Visit): void => {
-    for (const [term, pairs] of postings.entries()) {
-      for (let i = 0; i < pairs.length; i += 2) {
-        if (seen[pairs[i] as number]) visit(term, pairs[i] as number, pairs[i + 1] as number);
-      }
-    }
-  };
-
-  const statistics: Statistics = { ...counts, holding: terms.map(() => 0) };
-  eachPosting((term) => (statistics.holding[term] as number)++);
-  const weigh = bm25(statistics);
-  const keywords = new Float64Array(seen.length);
-  eachPosting((term, row, frequency) => {
-    (keywords[row] as number) += weigh(term, frequency, (documents[row] as Document).length);
-  });
+  const { unembedded, ...counts } = census(corpus, seen);
+  const statistics = { ...counts, holding: postings.map((pairs) => holders(pairs, seen)) };
+  const keywords = keywordScores(postings, corpus.lengths, seen, statistics);
   const cosines = vector && corpus.vectors.cosines(vector, seen.length);
+  const validFromOf = (row: number): number => visibility.spanOf(row, revision, moment)?.from ?? 0;
 
-  const see = seeing(search);
   const candidates = new Map<number, Candidate>();
   const admit = (document: Document): Candidate => {
-    const { id, row, length, kind, session, early, asks = false, speaker, importance, embedded, lineage } = document;
+    const { id, row, kind, session, early, asks = false, speaker, importance, lineage } = document;
     const candidate = candidates.get(row) ?? {
       id,
       revision: document.revision,
-      length,
-      frequencies: terms.map(() => 0),
-      similarity: embedded ? cosines?.[row] : undefined,
-      validFrom: see(document)?.from ?? 0,
+      length: corpus.lengths[row] as number,
+      frequencies: postings.map((pairs) => frequencyIn(pairs, row)),
+      similarity: corpus.embedded[row] ? cosines?.[row] : undefined,
+      validFrom: validFromOf(row),
       episodic: kind === "episodic",
       turn: early && session !== undefined ? { session, asks } : undefined,
       speaker,
@@ -53,14 +39,13 @@ export function scan(corpus: Corpus, search: Search): Omit<Findings, "revision">
   };
   const beside = (...lineages: (Lineage | undefined)[]): (number | undefined)[] =>
     lineages.map(visible).map((document) => (document?.early ? admit(document).revision : undefined));
+  const ifDated = (score: number, row: number): number =>
+    seen[row] && documents[row]?.kind === "episodic" && closeness(validFromOf(row), periods) > 0
+      ? 2 + score + (cosines?.[row] ?? 0)
+      : 0;
 
-  const inPeriods = dated && keywords.map((score, row) => 2 + score + (cosines?.[row] ?? 0));
-  const rows = [
-    best(keywords, seen, depth),
-    cosines ? best(cosines, seen, depth) : [],
-    inPeriods ? best(inPeriods, dated, depth) : [],
-  ];
-  for (const row of new Set(rows.flat())) {
+  const measures = [keywords, cosines, periods.length > 0 ? keywords.map(ifDated) : undefined];
+  for (const row of new Set(measures.flatMap((scores) => (scores ? best(scores, seen, depth) : [])))) {
     const document = documents[row] as Document;
     const candidate = admit(document);
     if (!candidate.turn) continue;
@@ -69,51 +54,70 @@ export function scan(corpus: Corpus, search: Search): Omit<Findings, "revision">
     candidate.after = beside(next, next?.next);
   }
   for (const document of search.ids.map((id) => visible(corpus.lineageOf(id)))) if (document) admit(document);
-
-  eachPosting((term, row, frequency) => {
-    const candidate = candidates.get(row);
-    if (candidate) candidate.frequencies[term] = frequency;
-  });
   return { candidates: [...candidates.values()], statistics, unembedded };
 }
 
-interface Survey {
-  /** For each row, whether the search can see it. */
-  seen: Uint8Array;
-  /** And whether it is an episode in or near one of the search's periods, if it has any. */
-  dated?: Uint8Array;
-  memories: number;
-  length: number;
-  unembedded: number;
-}
+// Each loop over all rows has a small function of its own, which the compiler optimises early and keeps optimised.
 
-function survey(documents: Document[], search: Search): Survey {
-  const see = seeing(search);
-  const seen = new Uint8Array(documents.findLastIndex(({ revision }) => revision <= search.revision) + 1);
-  const dated = search.periods.length > 0 ? new Uint8Array(seen.length) : undefined;
-  let [memories, length, unembedded] = [0, 0, 0];
+function census({ lengths, embedded }: Corpus, seen: Uint8Array): Record<"memories" | "length" | "unembedded", number> {
+  let memories = 0;
+  let length = 0;
+  let unembedded = 0;
   for (let row = 0; row < seen.length; row++) {
-    const document = documents[row] as Document;
-    const span = see(document);
-    if (!span) continue;
-    seen[row] = 1;
+    if (!seen[row]) continue;
     memories++;
-    length += document.length;
-    if (!document.embedded) unembedded++;
-    if (dated && document.kind === "episodic" && closeness(span.from, search.periods) > 0) dated[row] = 1;
+    length += lengths[row] as number;
+    unembedded += 1 - (embedded[row] as number);
   }
-  return { seen, dated, memories, length, unembedded };
+  return { memories, length, unembedded };
 }
 
-/** The `count` rows with the highest positive scores among those marked. A tie goes to the later row. */
-function best(scores: Float64Array, marked: Uint8Array, count: number): number[] {
-  const score = (row: number): number => scores[row] as number;
-  const top = (rows: number[]): number[] => rows.sort((a, b) => score(b) - score(a) || b - a).slice(0, count);
-  let [rows, bar] = [[] as number[], 0];
-  for (let row = marked.length - 1; row >= 0; row--) {
-    if (score(row) <= bar || !marked[row] || rows.push(row) < 2 * count) continue;
-    rows = top(rows);
-    bar = score(rows[count - 1] as number);
+function holders(pairs: number[], seen: Uint8Array): number {
+  let count = 0;
+  for (let i = 0; i < pairs.length && (pairs[i] as number) < seen.length; i += 2) {
+    count += seen[pairs[i] as number] as number;
   }
-  return top(rows);
+  return count;
+}
+
+function keywordScores(
+  postings: number[][],
+  lengths: number[],
+  seen: Uint8Array,
+  statistics: Statistics,
+): Float64Array {
+  const weigh = bm25(statistics);
+  const scores = new Float64Array(seen.length);
+  for (let term = 0; term < postings.length; term++) {
+    const pairs = postings[term] as number[];
+    for (let i = 0; i < pairs.length && (pairs[i] as number) < seen.length; i += 2) {
+      const row = pairs[i] as number;
+      (scores[row] as number) += weigh(term, pairs[i + 1] as number, lengths[row] as number);
+    }
+  }
+  return scores;
+}
+
+function frequencyIn(pairs: number[], row: number): number {
+  const at = 2 * countWhile(pairs.length / 2, (pair) => (pairs[2 * pair] as number) < row);
+  return pairs[at] === row ? (pairs[at + 1] as number) : 0;
+}
+
+/** The `count` rows with the highest positive scores among those seen, in any order. A tie goes to the later row. */
+function best(scores: Float64Array, seen: Uint8Array, count: number): number[] {
+  let rows: number[] = [];
+  let bar = 0;
+  for (let row = seen.length - 1; row >= 0; row--) {
+    if ((scores[row] as number) <= bar || !seen[row] || rows.push(row) < 2 * count) continue;
+    ({ rows, bar } = cut(scores, rows, count));
+  }
+  return rows.length > count ? cut(scores, rows, count).rows : rows;
+}
+
+/** Keeps the best `count` of some rows in their order, the first among equals, and gives the least score kept. */
+function cut(scores: Float64Array, rows: number[], count: number): { rows: number[]; bar: number } {
+  const sorted = new Float64Array(rows.map((row) => scores[row] as number)).sort();
+  const bar = sorted[rows.length - count] as number;
+  let ties = sorted.lastIndexOf(bar) - (rows.length - count) + 1;
+  return { rows: rows.filter((row) => (scores[row] as number) > bar || (scores[row] === bar && ties-- > 0)), bar };
 }

@@ -5,17 +5,25 @@ import { Patience } from "../patience.ts";
 import type { Embedder, Embedding, Ports, SearchIndex } from "../ports.ts";
 import { openEvents } from "../seal.ts";
 
+/** How many texts an embedder is given at once. Some servers take no more. */
 const BATCH = 32;
+/** While it is quick, this many batches are saved together. */
+const BATCHES = 16;
+const QUICK_MS = 50;
 
 /** Calls an embedder, and checks its answer before any of it is stored or compared. */
 export async function embedExactly(embedder: Embedder, texts: string[]): Promise<Float32Array[]> {
   const vectors = await embedder.embed(texts);
-  const fits = (vector: Float32Array): boolean =>
-    vector?.length === embedder.dimensions && vector.every(Number.isFinite);
+  const fits = (vector: Float32Array): boolean => vector?.length === embedder.dimensions && allFinite(vector);
   if (vectors?.length === texts.length && vectors.every(fits)) return vectors;
   throw new Error(
     `the embedder ${embedder.id} must return one vector of ${embedder.dimensions} finite numbers for each text`,
   );
+}
+
+function allFinite(vector: Float32Array): boolean {
+  for (let i = 0; i < vector.length; i++) if (!Number.isFinite(vector[i])) return false;
+  return true;
 }
 
 export async function embed(embedder: Embedder, texts: string[]): Promise<Int8Array[]> {
@@ -35,19 +43,28 @@ export async function embedBacklog(
   const { embedder, log, keys } = ports;
   let [done, total] = [0, 0];
   while (embedder) {
-    const batch = await index.unembedded(space, BATCH);
-    if (batch.length === 0) return;
+    const waiting = await index.unembedded(space, BATCH * BATCHES);
+    if (waiting.length === 0) return;
     if (done >= total) total = done + (await index.countUnembedded(space));
-    const revisions = batch.map(({ revision }) => revision);
-    const events = await openEvents(keys, space, await eventsAt(log, space, revisions));
-    const outcome = await new Patience(Infinity, closing).waitFor(embedEvents(embedder, events));
-    if (!outcome || closing.aborted) return;
-    await index.saveEmbeddings(space, outcome.embeddings);
-    if (outcome.outage) throw outcome.outage;
 
-    const succeeded = outcome.embeddings.filter(({ vector }) => vector).length;
-    if (succeeded === 0 && batch.every(({ failures }) => failures > 0)) return;
-    done += succeeded;
+    const embeddings: Embedding[] = [];
+    let outage: AnnalistError | undefined;
+    let stuck = false;
+    for (const until = performance.now() + QUICK_MS; waiting.length > 0 && !outage && !stuck; ) {
+      const batch = waiting.splice(0, BATCH);
+      const revisions = batch.map(({ revision }) => revision);
+      const events = await openEvents(keys, space, await eventsAt(log, space, revisions));
+      const outcome = await new Patience(Infinity, closing).waitFor(embedEvents(embedder, events));
+      if (!outcome || closing.aborted) return;
+      embeddings.push(...outcome.embeddings);
+      outage = outcome.outage;
+      stuck = outcome.embeddings.every(({ vector }) => !vector) && batch.every(({ failures }) => failures > 0);
+      if (performance.now() > until) break;
+    }
+    await index.saveEmbeddings(space, embeddings);
+    if (outage) throw outage;
+    if (stuck) return;
+    done += embeddings.filter(({ vector }) => vector).length;
     ports.progress({ task: `Embedding ${space}`, done: Math.min(done, total), total });
     await breathe();
   }

@@ -7,7 +7,7 @@ import { projectMemories } from "./memories.ts";
 import { projectSearch } from "./search.ts";
 
 /** How long writes gather before they are projected. A read does not wait for this: it catches up by itself. */
-const GATHER_MS = 25;
+const GATHER_MS = 100;
 
 /** Keeps the read models up with the log. Each of the three verbs catches one space up, and is safe to call at any time. */
 export class Projectors {

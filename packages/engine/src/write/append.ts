@@ -1,6 +1,7 @@
 import type { Fact, MemoryEvent } from "@annalist/core";
 import type { Storage } from "../ports.ts";
-import { Keyring, newKey, seal } from "../seal.ts";
+import { Keyring, seal } from "../seal.ts";
+import { SpareKeys } from "./spare-keys.ts";
 
 /** The events that come after their memory's first, and so must find its key there. */
 const REUSE_A_KEY = new Set<Fact["type"]>(["revised", "forgotten", "reinstated", "confirmed"]);
@@ -14,11 +15,18 @@ export async function appendEvents(
   space: string,
   expected: number,
   events: MemoryEvent[],
+  spare = new SpareKeys(),
 ): Promise<boolean> {
   const withheld = events.filter(({ payload }) => payload === null).map(({ id }) => id);
   if (withheld.length > 0) await keys.destroy(space, withheld);
   const firsts = events.filter(({ type }) => !REUSE_A_KEY.has(type));
-  if (firsts.length > 0) await keys.add(space, new Map(firsts.map(({ id }) => [id, newKey()])));
+  if (firsts[0])
+    await spare.provide(
+      keys,
+      space,
+      firsts.map(({ id }) => id),
+      firsts[0].recordedAt,
+    );
 
   const keyring = await Keyring.fetch(
     keys,

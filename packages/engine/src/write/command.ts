@@ -1,4 +1,3 @@
-import { randomBytes, randomInt } from "node:crypto";
 import {
   AnnalistError,
   byteLength,
@@ -13,7 +12,6 @@ import {
   label,
   limits,
   type MemoryEvent,
-  millis,
   type Place,
   quote,
   type State,
@@ -23,6 +21,7 @@ import {
 import { eventsAt } from "../chain.ts";
 import { blind, digestOf } from "../hashes.ts";
 import type { Head, Storage } from "../ports.ts";
+import { random } from "../random.ts";
 import { openEvents } from "../seal.ts";
 
 export interface Command {
@@ -50,6 +49,7 @@ export function decideCommand(
   state: State,
   { steps, options }: Command,
   now: string,
+  newId: () => string,
 ): Commit {
   const { expectedRevision, expectedVersion, idempotencyKey, actor, reason } = options;
   checkRevision(space, head.revision, expectedRevision);
@@ -59,7 +59,7 @@ export function decideCommand(
   let place: Place = { revision: head.revision, recordedAt: head.recordedAt };
   for (const step of steps) {
     if (expectedVersion !== undefined) checkVersion(state, step, expectedVersion, now);
-    const decision = decide(state, step, { now, newId: newId(now) });
+    const decision = decide(state, step, { now, newId: newId() });
     // Erasing a space that has no events must not be what creates it.
     const idle = isReceipt(decision) || (decision.fact.type === "cleared" && head.revision === 0);
     if (idempotencyKey !== undefined || !idle) {
@@ -76,7 +76,7 @@ export function decideCommand(
   const events = recorded.map(({ fact, content, trace, step }): MemoryEvent => {
     // Each step's hash is sealed with its own memory, so erasing that memory leaves nothing to test a guess against.
     const request = idempotency && digestOf(step);
-    const payload = compact({ salt: randomBytes(16).toString("base64url"), content, trace, reason, request });
+    const payload = compact({ salt: random(16).toString("base64url"), content, trace, reason, request });
     const position = { space, revision: last.revision + 1, commit: place.revision, recordedAt: now };
     const proof = { digest: digestOf(payload), previous: last.hash };
     const hashed = compact({ format: EVENT_FORMAT, ...position, actor, idempotency, ...fact, ...proof } as const);
@@ -132,14 +132,4 @@ const RECORDS: Record<Step["type"], Fact["type"][]> = {
 
 function hashKey(space: string, idempotencyKey: string): string {
   return digestOf([space, idempotencyKey]);
-}
-
-/** Short enough to cite in a prompt. The time comes first so that indexes grow at one end. */
-export function newId(now: string): string {
-  return (
-    millis(now).toString(36) +
-    randomInt(2 ** 48 - 1)
-      .toString(36)
-      .padStart(10, "0")
-  );
 }

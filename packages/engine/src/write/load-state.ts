@@ -43,6 +43,7 @@ export async function loadState(
     const version = state.find(id);
     return version ? holders(version.content.key, version.standing.validFrom) : [];
   });
+  const twins: { label: string; validAt: number }[] = [];
   const neighbours = (step: Step): Promise<Row[]> | [] => {
     if (step.type === "revise" && step.patch.validFrom) {
       return holders(state.find(step.id)?.content.key, step.patch.validFrom);
@@ -53,10 +54,16 @@ export async function loadState(
     const { content, origin, validFrom } = dissect(state, step.draft, now);
     if (content.key !== undefined) return holders(content.key, validFrom);
     const saying = sayings(content, origin, step.draft.expiresAt).at(-1);
-    const moment = { at: ALWAYS, validAt: millis(validFrom) };
-    return saying ? find({ labels: [blind(space, saying)], moment, limit: TWINS }) : [];
+    if (saying) twins.push({ label: blind(space, saying), validAt: millis(validFrom) });
+    return [];
   };
   await load([...successors, ...steps.flatMap(neighbours)]);
+  // Most batches repeat nothing, and one question shows that.
+  if (twins.length < 2 || (await find({ labels: twins.map(({ label }) => label), limit: 1 })).length > 0) {
+    await load(
+      twins.map(({ label, validAt }) => find({ labels: [label], moment: { at: ALWAYS, validAt }, limit: TWINS })),
+    );
+  }
 
   const marked = async (name: string): Promise<number | undefined> =>
     (await memories.marks(space, blind(space, name), revision))[0];

@@ -9,7 +9,7 @@ import {
   screen,
   type Trace,
 } from "@annalist/core";
-import { newId } from "./command.ts";
+import { newId } from "../random.ts";
 import type { Writer } from "./writer.ts";
 
 interface Traceable {

@@ -10,11 +10,13 @@ import {
   SHARED_APPEND_BYTES,
   screen,
 } from "@annalist/core";
+import { LRUCache } from "lru-cache";
 import type { Ports } from "../ports.ts";
 import type { Projectors } from "../project/projectors.ts";
 import { appendEvents } from "./append.ts";
 import { type Command, decideCommand, firstOutcomes, type Outcome } from "./command.ts";
 import { loadState } from "./load-state.ts";
+import { SPARE_KEYS_MS, SpareKeys } from "./spare-keys.ts";
 
 const ATTEMPTS = 200;
 
@@ -33,6 +35,12 @@ export class Writer {
   readonly #ports: Ports;
   readonly #projectors: Projectors;
   readonly #queues = new Map<string, Waiting[]>();
+  readonly #spareKeys = new LRUCache<string, SpareKeys>({
+    max: 1_000,
+    ttl: SPARE_KEYS_MS,
+    ttlResolution: 0,
+    memoMethod: () => new SpareKeys(),
+  });
 
   constructor(ports: Ports, projectors: Projectors) {
     this.#ports = ports;
@@ -99,6 +107,7 @@ export class Writer {
       now,
     );
 
+    const spare = this.#spareKeys.memo(space);
     const replies: (() => void)[] = [];
     const events: MemoryEvent[] = [];
     let [head, bytes] = [start, 0];
@@ -106,7 +115,7 @@ export class Writer {
       try {
         let outcomes = await firstOutcomes(this.#ports, space, start.revision, command);
         if (!outcomes) {
-          const commit = decideCommand(space, head, state, command, now);
+          const commit = decideCommand(space, head, state, command, now, () => spare.nextId(now));
           bytes += commit.bytes;
           if (events.length > 0 && bytes > SHARED_APPEND_BYTES) break;
           events.push(...commit.events);
@@ -122,7 +131,7 @@ export class Writer {
     }
 
     if (events.length === 0) return replies;
-    if (!(await appendEvents(this.#ports, space, start.revision, events))) return undefined;
+    if (!(await appendEvents(this.#ports, space, start.revision, events, spare))) return undefined;
     this.#projectors.wake(space);
     return replies;
   }
