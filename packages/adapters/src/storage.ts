@@ -13,12 +13,13 @@ export interface StorageSettings extends SearchSettings {
   mongoUrl?: string;
   qdrantUrl?: string;
   qdrantKey?: string;
+  warn?(message: string): void;
 }
 
 /** Puts each port on its server, or in the folder if it has none. */
 export async function openStorage(settings: StorageSettings): Promise<Storage> {
   const { namespace, logUrl, mongoUrl, qdrantUrl, qdrantKey, model } = settings;
-  const folder = new Folder(settings.dir);
+  const folder = new Folder(settings.dir, settings.warn ?? (() => {}));
   const opened: { close(): unknown }[] = [folder];
   const close = async (): Promise<void> => void (await Promise.all(opened.map((each) => each.close())));
   const keep = <T extends { close(): unknown }>(server: T): T => {

@@ -26,6 +26,7 @@ export async function openMemory(options: MemoryOptions = {}): Promise<MemorySto
 export async function openEngine(options: MemoryOptions): Promise<Engine> {
   checkOptions(options);
   const { waitMs = 15_000, cacheMb = 512, clock = () => Date.now(), onWarning = printWarning, onProgress } = options;
+  const warn = once(onWarning);
   const servers = chooseServers(options);
   const lifeCycle = chooseLifeCycle(options);
   const attended = Boolean(servers.logUrl ?? kafkaBrokers());
@@ -37,6 +38,7 @@ export async function openEngine(options: MemoryOptions): Promise<Engine> {
     ...servers,
     dir: storeDir(options.dir),
     model: embedder,
+    warn,
     cacheBytes: Math.ceil(cacheMb * 2 ** 20),
   });
   const close = async (): Promise<void> => {
@@ -52,7 +54,7 @@ export async function openEngine(options: MemoryOptions): Promise<Engine> {
     attended,
     close,
     clock: checked(clock),
-    warn: once(onWarning),
+    warn,
     progress: onProgress ?? (() => {}),
   };
   return new Engine(ports, { waitMs });

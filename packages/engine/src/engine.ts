@@ -16,6 +16,7 @@ import {
   type StoreRequest,
   storeOperations,
 } from "@annalist/core";
+import { healing } from "./discarded.ts";
 import { compress } from "./jobs/compress.ts";
 import { consolidate } from "./jobs/consolidate.ts";
 import { addDocument } from "./jobs/documents.ts";
@@ -114,7 +115,10 @@ export class Engine implements Backend {
   }
 
   call<Name extends keyof Operations>(name: Name, space: string, input: Input<Name>): Promise<Output<Name>> {
-    return this.run(() => this.#handlers[name](space, parse(operations[name].input, input) as Request<Name>));
+    return this.run(() => {
+      const request = parse(operations[name].input, input) as Request<Name>;
+      return healing(() => this.#handlers[name](space, request));
+    });
   }
 
   callStore<Name extends keyof StoreOperations>(
@@ -122,9 +126,10 @@ export class Engine implements Backend {
     input: StoreInput<Name>,
     sees: Sees = () => true,
   ): Promise<StoreOutput<Name>> {
-    return this.run(() =>
-      this.#storeHandlers[name](parse(storeOperations[name].input, input) as StoreRequest<Name>, sees),
-    );
+    return this.run(() => {
+      const request = parse(storeOperations[name].input, input) as StoreRequest<Name>;
+      return healing(() => this.#storeHandlers[name](request, sees));
+    });
   }
 
   events(space: string, options: EventsOptions): AsyncIterable<MemoryEvent> {

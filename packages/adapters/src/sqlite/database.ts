@@ -55,6 +55,7 @@ export class Database {
     if (fresh) await this.write(() => found() === 0 && connection.exec(`${schema}; PRAGMA user_version = ${version}`));
     const layout = await this.read(found);
     if (layout !== version) {
+      if (!durable) throw new AnnalistError("corrupt", `it has layout ${layout}, not ${version} as its name says`);
       throw new AnnalistError(
         "invalid",
         `${this.#path} has layout ${layout}, not ${version}; upgrade Annalist to open it`,
@@ -137,9 +138,11 @@ export async function whenFree<T>(path: string, durable: boolean, attempt: () =>
 
 function explain(error: unknown, path: string, durable: boolean): unknown {
   if (!(error instanceof Sqlite.SqliteError)) return error;
-  if (!/^SQLITE_(CORRUPT|NOTADB)/.test(error.code)) {
-    return new AnnalistError("unavailable", `${path}: ${error.message}`, { cause: error });
+  // A read model's statements cannot be wrong or break a constraint, unless its tables are not as they were left.
+  if (!durable && /^SQLITE_(CORRUPT|NOTADB|ERROR|CONSTRAINT)/.test(error.code)) {
+    return new AnnalistError("corrupt", error.message, { cause: error });
   }
-  const remedy = durable ? "restore it from a backup" : "delete it, and it will be rebuilt from the log";
-  return new AnnalistError("corrupt", `${path} is damaged (${error.message}); ${remedy}`, { cause: error });
+  return /^SQLITE_(CORRUPT|NOTADB)/.test(error.code)
+    ? new AnnalistError("corrupt", `${path} is damaged (${error.message}); restore it from a backup`, { cause: error })
+    : new AnnalistError("unavailable", `${path}: ${error.message}`, { cause: error });
 }

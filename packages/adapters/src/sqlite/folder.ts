@@ -6,6 +6,7 @@ import { Database, type Layout } from "./database.ts";
 import { eventLog, LOG_LAYOUT } from "./event-log.ts";
 import { KEYS_LAYOUT, keyStore } from "./key-store.ts";
 import { MEMORIES_LAYOUT, memoryModel } from "./memory-model.ts";
+import { ReadModelFile } from "./read-model-file.ts";
 import { SEARCH_LAYOUT, type SearchSettings, searchIndex } from "./search-index.ts";
 import { TOKENS_LAYOUT, tokenStore } from "./token-store.ts";
 import { writeLock } from "./write-lock.ts";
@@ -15,10 +16,12 @@ export const LOG_FILE = "log.db";
 /** The embedded store: a file for each port that is asked for. `read-models` can be deleted, and the rest is the truth. */
 export class Folder {
   readonly #dir: string;
+  readonly #warn: (message: string) => void;
   readonly #opened: { close(): void }[] = [];
 
-  constructor(dir: string) {
+  constructor(dir: string, warn: (message: string) => void) {
     this.#dir = dir;
+    this.#warn = warn;
   }
 
   async log(): Promise<{ log: EventLog; lock: WriteLock }> {
@@ -42,9 +45,8 @@ export class Folder {
     for (const file of this.#opened) file.close();
   }
 
-  /** A read model is never migrated. Its layout is in its name, so a new layout is a new file, filled by replay. */
-  #readModel(name: string, layout: Layout): Promise<Database> {
-    return this.#database(join("read-models", `${name}-${layout.version}.db`), layout);
+  #readModel(name: string, layout: Layout): Promise<ReadModelFile> {
+    return this.#open("read-models", (dir) => ReadModelFile.open(dir, name, layout, this.#warn));
   }
 
   #database(file: string, layout: Layout): Promise<Database> {

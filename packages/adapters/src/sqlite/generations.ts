@@ -1,6 +1,6 @@
 import { AnnalistError } from "@annalist/core";
-import { type Link, ORIGIN } from "@annalist/engine";
-import type { Database } from "./database.ts";
+import { Discarded, type Link, ORIGIN } from "@annalist/engine";
+import type { ReadModelFile } from "./read-model-file.ts";
 
 /** A generation is one copy of one space's read model. Each row of the model's own tables belongs to one. */
 export const GENERATIONS_SCHEMA = `
@@ -18,28 +18,35 @@ interface Generation extends Link {
   id: number;
 }
 
+interface Draft {
+  id: number;
+  /** Of the file. */
+  copy: number;
+}
+
 /** Stands for a space that has no generation yet. No row belongs to it. */
 const NONE: Generation = { id: 0, revision: ORIGIN.revision, hash: ORIGIN.hash };
 
 /** Checkpoints and rebuilds for a read model. It addresses the live generations, or one draft. */
 export class Generations {
-  readonly #db: Database;
+  readonly #db: ReadModelFile;
   readonly #tables: string[];
   readonly #variant: string;
-  readonly #draft?: number;
+  readonly #draft?: Draft;
 
   /** Models of different variants share a file and never see each other's rows. */
-  constructor(db: Database, tables: string[], variant = "", draft?: number) {
+  constructor(db: ReadModelFile, tables: string[], variant = "", draft?: Draft) {
     this.#db = db;
     this.#tables = tables;
     this.#variant = variant;
     this.#draft = draft;
   }
 
-  /** Finds the generation and reads it in one transaction, so that a swap cannot come between. */
-  read<T>(space: string, work: (generation: number, checkpoint: number) => T): Promise<T> {
+  /** Finds the generation and reads it in one transaction, so that a swap cannot come between. The caller has caught it up to `needed`. */
+  read<T>(space: string, needed: number, work: (generation: number, checkpoint: number) => T): Promise<T> {
     return this.#db.read(() => {
       const { id, revision } = this.#find(space);
+      if (revision < needed && this.#db.replaced) throw new Discarded();
       return work(id, revision);
     });
   }
@@ -73,7 +80,7 @@ export class Generations {
   async rebuild(space: string, fill: (draft: Generations) => Promise<unknown>): Promise<void> {
     const db = this.#db;
     const id = await db.write(() => this.#create(space, false));
-    const draft = new Generations(db, this.#tables, this.#variant, id);
+    const draft = new Generations(db, this.#tables, this.#variant, { id, copy: db.copy });
     for (let swapped = false; !swapped; ) {
       const before = await this.checkpoint(space);
       await fill(draft);
@@ -100,7 +107,8 @@ export class Generations {
     if (this.#draft === undefined) {
       return this.#db.one(`${select} space = ? AND variant = ? AND live = 1`, space, this.#variant) ?? NONE;
     }
-    const draft = this.#db.one<Generation>(`${select} id = ?`, this.#draft);
+    if (this.#draft.copy !== this.#db.copy) throw new Discarded();
+    const draft = this.#db.one<Generation>(`${select} id = ?`, this.#draft.id);
     if (!draft) throw new AnnalistError("conflict", `another rebuild of ${space} finished first`);
     return draft;
   }

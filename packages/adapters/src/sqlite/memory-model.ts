@@ -1,8 +1,9 @@
 import { NEVER, spanOf } from "@annalist/core";
 import type { MemoryChange, MemoryModel, Row, RowQuery } from "@annalist/engine";
 import { joinRow, type SplitRow, splitRow } from "../stored.ts";
-import type { Database, Layout } from "./database.ts";
+import type { Layout } from "./database.ts";
 import { GENERATIONS_SCHEMA, Generations } from "./generations.ts";
+import { checksum, type ReadModelFile } from "./read-model-file.ts";
 
 export const MEMORIES_LAYOUT: Layout = {
   version: 1,
@@ -21,7 +22,8 @@ export const MEMORIES_LAYOUT: Layout = {
       slot TEXT,
       priority REAL,
       clear TEXT NOT NULL,
-      sealed BLOB NOT NULL
+      sealed BLOB NOT NULL,
+      sum INTEGER NOT NULL
     );
     CREATE INDEX versions_in_order ON versions (generation, created, revision);
     CREATE INDEX versions_by_id ON versions (generation, id, until);
@@ -79,11 +81,14 @@ function selection(generation: number, query: RowQuery): [string, object] {
 }
 
 export function memoryModel(
-  db: Database,
+  db: ReadModelFile,
   generations = new Generations(db, ["versions", "labels", "marks"]),
 ): MemoryModel {
   const select = (sql: string, parameters: object): Row[] =>
-    db.all<SplitRow>(`SELECT clear, sealed FROM ${sql}`, parameters).map(joinRow);
+    db.all<SplitRow & { sum: number }>(`SELECT clear, sealed, sum FROM ${sql}`, parameters).map((row) => {
+      db.check(row.sum, row.clear, row.sealed);
+      return joinRow(row);
+    });
 
   function insert(generation: number, row: Row): void {
     const { standing, created, revision, content } = row;
@@ -103,7 +108,14 @@ export function memoryModel(
       content.slot,
       content.priority,
     ];
-    db.run("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", generation, values, clear, sealed);
+    db.run(
+      "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      generation,
+      values,
+      clear,
+      sealed,
+      checksum(clear, sealed),
+    );
     for (const label of content.labels) {
       db.run("INSERT OR IGNORE INTO labels VALUES (?, ?, ?, ?)", generation, label, created, revision);
     }
@@ -141,10 +153,11 @@ export function memoryModel(
       return moved;
     },
 
-    find: (space, query) => generations.read(space, (generation) => select(...selection(generation, query))),
+    find: (space, query) =>
+      generations.read(space, query.revision, (generation) => select(...selection(generation, query))),
 
     count: (space, query) =>
-      generations.read(space, (generation) => {
+      generations.read(space, query.revision, (generation) => {
         const [sql, parameters] = selection(generation, query);
         return (
           db.one<{ count: number }>(`SELECT count(*) AS count FROM (SELECT 1 FROM ${sql})`, parameters)?.count ?? 0
@@ -152,7 +165,7 @@ export function memoryModel(
       }),
 
     holders: (space, slot, query) =>
-      generations.read(space, (generation) => {
+      generations.read(space, query.revision, (generation) => {
         const holders = `${BY_SLOT} WHERE ${CURRENT} AND slot = :slot AND valid_from < valid_to`;
         const parameters = { generation, slot, ...query };
         return [
@@ -162,14 +175,14 @@ export function memoryModel(
       }),
 
     versions: (space, of, revision) =>
-      generations.read(space, (generation) => {
+      generations.read(space, revision, (generation) => {
         const source = "id" in of ? `${BY_ID} WHERE id = :id` : `${BY_SLOT} WHERE slot = :slot`;
         const sql = `${source} AND generation = :generation AND revision <= :revision ORDER BY revision, created`;
         return select(sql, { generation, revision, ...of });
       }),
 
     marks: (space, label, revision) =>
-      generations.read(space, (generation) => {
+      generations.read(space, revision, (generation) => {
         const sql = "SELECT revision FROM marks WHERE generation = ? AND label = ? AND revision <= ? ORDER BY revision";
         return db.all<{ revision: number }>(sql, generation, label, revision).map((mark) => mark.revision);
       }),

@@ -11,8 +11,9 @@ import {
 import { LRUCache } from "lru-cache";
 import { type Model, variantOf } from "../stored.ts";
 import { Corpus } from "./corpus.ts";
-import type { Database, Layout } from "./database.ts";
+import type { Layout } from "./database.ts";
 import { GENERATIONS_SCHEMA, Generations } from "./generations.ts";
+import { checksum, type ReadModelFile } from "./read-model-file.ts";
 import { scan } from "./scan.ts";
 
 // The file is a journal, and a search runs on the corpus that it folds into, in memory. Terms and vectors are sealed
@@ -24,11 +25,12 @@ export const SEARCH_LAYOUT: Layout = {
   schema: `${GENERATIONS_SCHEMA};
     CREATE TABLE changes (
       generation INTEGER NOT NULL, revision INTEGER NOT NULL, id TEXT NOT NULL, clear TEXT NOT NULL, sealed BLOB,
+      sum INTEGER NOT NULL,
       UNIQUE (generation, revision)
     );
     CREATE TABLE vectors (
       position INTEGER PRIMARY KEY AUTOINCREMENT,
-      generation INTEGER NOT NULL, revision INTEGER NOT NULL, id TEXT NOT NULL, sealed BLOB NOT NULL
+      generation INTEGER NOT NULL, revision INTEGER NOT NULL, id TEXT NOT NULL, sealed BLOB NOT NULL, sum INTEGER NOT NULL
     );
     CREATE INDEX vectors_in_order ON vectors (generation, position);
     CREATE TABLE unembedded (
@@ -50,6 +52,7 @@ export interface SearchSettings {
 /** A corpus, and how far into the journal it has read. */
 interface Loaded {
   corpus: Corpus;
+  copy: number;
   generation: number;
   revision: number;
   position: number;
@@ -58,11 +61,13 @@ interface Loaded {
 interface JournalRow {
   revision: number;
   id: string;
+  clear?: string;
   sealed: Buffer;
+  sum: number;
 }
 
 export function searchIndex(
-  db: Database,
+  db: ReadModelFile,
   keys: KeyStore,
   settings: SearchSettings,
   generations = new Generations(db, ["changes", "vectors", "unembedded"], variantOf(settings.model)),
@@ -82,15 +87,19 @@ export function searchIndex(
   /** Folds in what this or another process has written since the last search. */
   const load = new Lanes(async (space): Promise<Loaded & { checkpoint: number }> => {
     for (let loaded = cache.get(space); ; await breathe()) {
-      const { state, changes, vectors, checkpoint } = await generations.read(space, (generation, checkpoint) => {
+      const { state, changes, vectors, checkpoint } = await generations.read(space, 0, (generation, checkpoint) => {
+        const { copy } = db;
         const state =
-          loaded?.generation === generation ? loaded : { corpus: new Corpus(), generation, revision: 0, position: 0 };
-        const next = <Row>(table: string, cursor: "revision" | "position"): Row[] =>
-          db.all(
-            `SELECT * FROM ${table} WHERE generation = ? AND ${cursor} > ? ORDER BY ${cursor} LIMIT ${PAGE}`,
-            generation,
-            state[cursor],
-          );
+          loaded?.generation === generation && loaded.copy === copy
+            ? loaded
+            : { corpus: new Corpus(), copy, generation, revision: 0, position: 0 };
+        const next = <Row extends JournalRow>(table: string, cursor: "revision" | "position"): Row[] => {
+          const sql = `SELECT * FROM ${table} WHERE generation = ? AND ${cursor} > ? ORDER BY ${cursor} LIMIT ${PAGE}`;
+          const rows = db.all<Row>(sql, generation, state[cursor]);
+          for (const { sum, revision, id, clear = "", sealed } of rows)
+            db.check(sum, `${revision} ${id} ${clear}`, sealed);
+          return rows;
+        };
         const changes = next<JournalRow & { clear: string }>("changes", "revision");
         // A vector is read only once its entry has been.
         const vectors = changes.length < PAGE ? next<JournalRow & { position: number }>("vectors", "position") : [];
@@ -127,7 +136,15 @@ export function searchIndex(
     }
     const sealed = entry ? seal(keyring.key(id), JSON.stringify(entry)) : null;
     const clear = JSON.stringify({ spans, purge, used, entry: entry ? undefined : entry });
-    db.run("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", generation, revision, id, clear, sealed);
+    db.run(
+      "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)",
+      generation,
+      revision,
+      id,
+      clear,
+      sealed,
+      checksum(`${revision} ${id} ${clear}`, sealed),
+    );
     if (entry && settings.model) db.run("INSERT INTO unembedded VALUES (?, ?, ?, 0)", generation, revision, id);
   }
 
@@ -135,7 +152,15 @@ export function searchIndex(
     const entry = "WHERE generation = ? AND revision = ?";
     if (!vector) db.run(`UPDATE unembedded SET failures = failures + 1 ${entry}`, generation, revision);
     else if (db.run(`DELETE FROM unembedded ${entry}`, generation, revision).changes > 0) {
-      db.run("INSERT INTO vectors VALUES (NULL, ?, ?, ?, ?)", generation, revision, id, seal(keyring.key(id), vector));
+      const sealed = seal(keyring.key(id), vector);
+      db.run(
+        "INSERT INTO vectors VALUES (NULL, ?, ?, ?, ?, ?)",
+        generation,
+        revision,
+        id,
+        sealed,
+        checksum(`${revision} ${id} `, sealed),
+      );
     }
   }
 
@@ -160,14 +185,14 @@ export function searchIndex(
     },
 
     unembedded: (space, limit) =>
-      generations.read(space, (generation) => {
+      generations.read(space, 0, (generation) => {
         const sql =
           "SELECT id, revision, failures FROM unembedded WHERE generation = ? ORDER BY failures, revision LIMIT ? + 0";
         return db.all(sql, generation, limit);
       }),
 
     countUnembedded: (space) =>
-      generations.read(space, (generation) => {
+      generations.read(space, 0, (generation) => {
         const sql = "SELECT count(*) AS count FROM unembedded WHERE generation = ?";
         return db.one<{ count: number }>(sql, generation)?.count ?? 0;
       }),

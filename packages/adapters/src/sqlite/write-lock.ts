@@ -12,7 +12,7 @@ export function writeLock(path: string): WriteLock & { close(): void } {
 
   async function hold<T>(work: () => Promise<T>): Promise<T> {
     const begin = (): unknown => connection.exec("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE");
-    await whenFree(path, false, begin);
+    await whenFree(path, true, begin);
     try {
       return await work();
     } finally {

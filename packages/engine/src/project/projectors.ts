@@ -1,4 +1,5 @@
 import { messageOf, type Status } from "@annalist/core";
+import { healing } from "../discarded.ts";
 import type { Head, MemoryModel, Ports, SearchIndex } from "../ports.ts";
 import { catchUp } from "./catch-up.ts";
 import { embedBacklog } from "./embeddings.ts";
@@ -22,9 +23,14 @@ export class Projectors {
   constructor(ports: Ports, closing: AbortSignal) {
     this.#ports = ports;
     this.#closing = closing;
-    this.memories = new Lanes((space) => this.#fillMemories(space, ports.memories)).run;
-    this.search = new Lanes((space) => catchUp(ports, space, ports.search, projectSearch)).run;
-    this.embeddings = new Lanes((space) => embedBacklog(ports, space, ports.search, closing)).run;
+    this.memories = new Lanes((space) => healing(() => this.#fillMemories(space, ports.memories))).run;
+    this.search = new Lanes((space) => healing(() => catchUp(ports, space, ports.search, projectSearch))).run;
+    this.embeddings = new Lanes((space) =>
+      healing(async (again) => {
+        if (again) await this.search(space);
+        await embedBacklog(ports, space, ports.search, closing);
+      }),
+    ).run;
   }
 
   /** Has a space caught up soon, in the background. */

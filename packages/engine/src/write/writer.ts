@@ -11,6 +11,7 @@ import {
   screen,
 } from "@annalist/core";
 import { LRUCache } from "lru-cache";
+import { Discarded, healing } from "../discarded.ts";
 import type { Ports } from "../ports.ts";
 import type { Projectors } from "../project/projectors.ts";
 import { appendEvents } from "./append.ts";
@@ -66,7 +67,7 @@ export class Writer {
     while (queue.length > 0) {
       await breathe();
       const group = nextGroup(queue);
-      const replies = await this.#commit(space, group).catch((error) =>
+      const replies = await healing(() => this.#commit(space, group)).catch((error) =>
         group.map(
           ({ reject }) =>
             () =>
@@ -124,6 +125,7 @@ export class Writer {
         const receipt = { outcomes, revision: outcomes.at(-1)?.revision ?? head.revision };
         replies.push(() => command.resolve(receipt));
       } catch (error) {
+        if (error instanceof Discarded) throw error;
         replies.push(() => command.reject(error));
         // Part of it may be folded into the state, so the rest of the group needs a fresh one.
         if (state.changedAfter(head.revision)) break;
