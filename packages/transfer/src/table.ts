@@ -1,8 +1,13 @@
-import type { Memory } from "@annalist/core";
+import { AnnalistError, type Memory } from "@annalist/core";
 
 // A memory as one flat row, for CSV and Avro. docs/transfer.md describes it.
 
 export const SNAPSHOT = { annalist: "snapshot", version: 1 } as const;
+
+export function newerSnapshot(version: unknown): AnnalistError {
+  const help = `this release reads version ${SNAPSHOT.version}; upgrade Annalist`;
+  return new AnnalistError("invalid", `the snapshot has format version ${JSON.stringify(version)}, and ${help}`);
+}
 
 export const FOR_READING = "<!-- An Annalist snapshot, for reading. -->";
 
@@ -24,7 +29,14 @@ const TEXTS = [
   "expiresAt",
   "model",
 ];
-const optional = (name: string, type: unknown): object => ({ name, type: ["null", type], default: null });
+export type AvroType = string | AvroType[] | { type: "array"; items: AvroType };
+interface AvroField {
+  name: string;
+  type: AvroType;
+  default?: null;
+}
+
+const optional = (name: string, type: AvroType): AvroField => ({ name, type: ["null", type], default: null });
 
 export const AVRO_SCHEMA = {
   type: "record",
@@ -38,7 +50,7 @@ export const AVRO_SCHEMA = {
     optional("pinned", "boolean"),
     ...["tags", "derivedFrom"].map((name) => optional(name, { type: "array", items: "string" })),
     optional("vector", { type: "array", items: "float" }),
-  ] as { name: string }[],
+  ] as AvroField[],
 };
 
 /** `value` and `metadata` are JSON text. */

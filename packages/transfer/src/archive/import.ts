@@ -4,6 +4,9 @@ import type { Source } from "../bytes.ts";
 import { Spool } from "../spool.ts";
 import { readArchive } from "./read.ts";
 
+/** The events that use their memory's key, and so must come after the one that began it. */
+const LATER = new Set<MemoryEvent["type"]>(["revised", "forgotten", "reinstated", "confirmed"]);
+
 /** The events that some archives have and the store lacks. All are verified, and known to fit, before any is written. */
 export class ArchiveImport {
   added = 0;
@@ -15,6 +18,8 @@ export class ArchiveImport {
   readonly #spool = new Spool<[MemoryEvent, ...MemoryEvent[]]>();
   /** Where the archives so far will leave each space that they extend. */
   readonly #tips = new Map<string, Link>();
+  /** For each space, the ids that the archives so far will give a key or a tombstone. */
+  readonly #begun = new Map<string, Set<string>>();
 
   constructor(reader: Reader, only: string | undefined, authorize: (space: string) => void) {
     this.#reader = reader;
@@ -72,9 +77,20 @@ export class ArchiveImport {
       if (revision === Math.min(tip.revision, section.head.revision)) await compare(space, event);
       if (revision <= tip.revision) this.present++;
       else {
+        await this.#checkBegun(event);
         this.added++;
         yield event;
       }
+    }
+  }
+
+  /** Anyone can compute hashes, so a chain may verify and still change a memory that never was. */
+  async #checkBegun({ space, revision, type, id, payload }: MemoryEvent): Promise<void> {
+    const begun = this.#begun.get(space) ?? new Set();
+    this.#begun.set(space, begun);
+    if (!LATER.has(type) || payload === null) begun.add(id);
+    else if (!begun.has(id) && !(await this.#reader.keys.get(space, [id])).has(id)) {
+      throw new AnnalistError("corrupt", `${space}: event ${revision} changes ${id}, which no earlier event began`);
     }
   }
 

@@ -7,9 +7,9 @@ const NUMERIC = /^(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?![\d:])(.*)/;
 const YEAR_FIRST = /^(\d{4})([/.-]?)(\d\d?)\2(\d\d?)(?!\d)(.*)/;
 const pad = (number: string | number, length = 2): string => String(number).padStart(length, "0");
 
-/** Without full-width forms, odd spaces and a closing full stop. */
+/** Without full-width forms, odd spaces and a closing full stop. A list or an object has no text. */
 export function plain(given: unknown): string {
-  return String(given)
+  return (typeof given === "object" ? "" : String(given))
     .normalize("NFKC")
     .trim()
     .replace(/(?<=\w)\.$/, "");

@@ -18,7 +18,11 @@ export interface File {
   bundled: boolean;
   /** Whether it lies in a product's export, whose other files are attachments and settings. */
   accessory: boolean;
+  /** Counts bytes that its format unpacks by itself against `maxExpandedMb`. */
+  expand(bytes: number): void;
 }
+
+type About = Pick<File, "name" | "bundled" | "accessory">;
 
 interface Walk extends Pick<ImportRequest, "passphrase" | "identities" | "maxExpandedMb"> {
   skip(why: string, name: string): void;
@@ -54,11 +58,12 @@ export async function eachFile(source: Source, walk: Walk, visit: (file: File) =
     }
   }
 
-  async function file(about: Omit<File, "head" | "bytes">, given: Bytes, depth: number, path?: string): Promise<void> {
+  async function file(about: About, given: Bytes, depth: number, path?: string): Promise<void> {
     try {
       const { head, all, drop } = await unwrap(given, walk, count);
       try {
-        if (!ZIP_STARTS.includes(head.toString("hex", 0, 4))) await visit({ ...about, head, bytes: all });
+        if (!ZIP_STARTS.includes(head.toString("hex", 0, 4)))
+          await visit({ ...about, head, bytes: all, expand: count });
         else if (depth === ZIPS_DEEP || about.accessory) walk.skip("a ZIP within the export", about.name);
         else await zip(about.name, await seekable(all, path), depth + 1);
       } finally {
@@ -115,7 +120,7 @@ export async function eachFile(source: Source, walk: Walk, visit: (file: File) =
   }
 
   if (typeof source !== "string") return file({ name: "", bundled: false, accessory: false }, chunksOf(source), 0);
-  const onDisk = async (path: string, about: Omit<File, "head" | "bytes">): Promise<void> => {
+  const onDisk = async (path: string, about: About): Promise<void> => {
     const { size } = await stat(path).catch(cannotRead);
     return file(
       about,

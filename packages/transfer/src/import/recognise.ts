@@ -57,7 +57,7 @@ export function itemsIn(
     found(format);
     return items;
   };
-  if (file.head.toString("latin1", 0, 4) === "Obj\x01") return as("annalist-snapshot", avroItems(file.bytes, reading));
+  if (file.head.toString("latin1", 0, 4) === "Obj\x01") return as("annalist-snapshot", avroItems(file, reading));
   if (head.includes("\0")) return undefined;
   const ending = file.name.toLowerCase().match(/\.(\w+)(?:\.gz|\.age)*$/)?.[1] ?? "";
   const named = ["md", "markdown", "mdx"].includes(ending);

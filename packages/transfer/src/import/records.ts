@@ -1,16 +1,16 @@
 import { AnnalistError, isPlainObject, messageOf } from "@annalist/core";
-import { JSONParser } from "@streamparser/json";
-import { SNAPSHOT } from "../table.ts";
+import { JSONParser, TokenType } from "@streamparser/json";
+import { newerSnapshot, SNAPSHOT } from "../table.ts";
 import { BUNDLED_FORMATS, FORMATS } from "./formats/index.ts";
 import type { Item, Reading } from "./reading.ts";
 import { isSnapshotRow, namesText, ownerIn, Rows } from "./rows.ts";
-import { newerSnapshot } from "./tables.ts";
 
 /** The lists that are read a record at a time, as the outermost one is. */
 const STREAMED = new Set(["conversations", "memories", "results", "edges", "episodes", "items", "records"]);
 /** Those that are a record's own in some format, and so are looked into only if no format knows the record. */
 const WRAPPED = ["messages", "facts", "data", "input"];
 const RECORD_LENGTH = 100_000_000;
+const RECORD_DEPTH = 500;
 
 /** The items of JSON or JSON Lines. `found` is told the name of each format that knows a record. */
 export async function* jsonItems(
@@ -88,9 +88,13 @@ interface Found {
 async function* recordsIn(text: AsyncIterable<string> | string[], encoded = false): AsyncGenerator<Found> {
   const parser = new JSONParser({ separator: "" });
   const ready: Found[] = [];
-  let [pending, line, streamed, open] = [0, 1, false, false];
-  parser.onToken = () => {
+  let [pending, line, depth, streamed, open] = [0, 1, 0, false, false];
+  parser.onToken = ({ token }) => {
     open = true;
+    if (token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) depth++;
+    if (token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET) depth--;
+    if (depth > RECORD_DEPTH)
+      throw new AnnalistError("too_large", `line ${line}: is nested more than ${RECORD_DEPTH} deep`);
   };
   parser.onValue = ({ value, parent, stack }) => {
     const root = (stack.length === 0 ? value : stack[1]?.value) as Record<string, unknown> | undefined;

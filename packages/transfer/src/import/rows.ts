@@ -96,7 +96,7 @@ export class Rows {
   end(): void {
     const [row] = this.#waiting;
     if (!row) return;
-    const date = DATES.map((name) => String(row.fields[name])).find((it) => orderOf(it) === "either") ?? "";
+    const date = DATES.map((name) => plain(row.fields[name])).find((it) => orderOf(it) === "either") ?? "";
     const help = "set dateOrder (--date-order) to dmy or mdy";
     throw new AnnalistError(
       "invalid",
@@ -108,6 +108,7 @@ export class Rows {
     const reading = this.#reading;
     reading.place = place;
     const { id, space, user, subject, predicate, object, source, trust, metadata, ...rest } = fields;
+    if (typeof user === "object" || typeof space === "object") return reading.skip("its user or space is not a name");
     const memory: Record<string, unknown> = rest;
     for (const name of DATES) {
       const given = rest[name];
@@ -197,7 +198,7 @@ function fromJson(given: unknown): unknown {
 
 function tagsIn(given: unknown): unknown {
   const parsed = fromJson(given);
-  if (given === undefined || Array.isArray(parsed)) return parsed;
+  if (given === undefined || typeof given === "object" || Array.isArray(parsed)) return parsed;
   return String(given)
     .split(/[,;|]/)
     .map((tag) => tag.trim())

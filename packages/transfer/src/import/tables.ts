@@ -1,10 +1,11 @@
-import { AnnalistError, limits } from "@annalist/core";
-import avro from "avsc";
+import { limits } from "@annalist/core";
 import { parse } from "csv-parse";
 import { parse as parseText } from "csv-parse/sync";
-import { type Bytes, through } from "../bytes.ts";
+import { through } from "../bytes.ts";
 import { damaged } from "../envelope.ts";
-import { AVRO_SCHEMA, SNAPSHOT, unescapeCell } from "../table.ts";
+import { unescapeCell } from "../table.ts";
+import { avroRecords } from "./avro.ts";
+import type { File } from "./files.ts";
 import type { Item, Reading } from "./reading.ts";
 import { fitOf, isSnapshotRow, namesText, Rows } from "./rows.ts";
 
@@ -70,10 +71,12 @@ export async function* csvItems(
       else {
         const cellOf = (cell: string): string => unescapeCell(crlf ? cell.replace(/\r\n?/g, "\n") : cell);
         yield* rows.add(
-          columns.map((name, index) => [
-            name.trim() || `column ${index + 1}`,
-            own ? cellOf(cells[index] ?? "") : cellOf(cells[index] ?? "").trim(),
-          ]),
+          columns
+            .slice(0, cells.length)
+            .map((name, index) => [
+              name.trim() || `column ${index + 1}`,
+              own ? cellOf(cells[index] ?? "") : cellOf(cells[index] ?? "").trim(),
+            ]),
           true,
         );
       }
@@ -93,40 +96,16 @@ async function* after(lines: number, text: AsyncIterable<string>): AsyncGenerato
   }
 }
 
-/** Only our own snapshots: a schema is compiled to code, and need not be taken from a file. */
-export async function* avroItems(bytes: Bytes, reading: Reading): AsyncGenerator<Item> {
-  const decoder = new avro.streams.BlockDecoder({
-    parseHook(schema) {
-      const version = Number(JSON.stringify(schema).match(/"annalist\.v(\d+)/)?.[1]);
-      if (version === SNAPSHOT.version) return avro.Type.forSchema(AVRO_SCHEMA as avro.Schema);
-      throw version ? newerSnapshot(version) : new AnnalistError("invalid", "it is Avro, but not an Annalist snapshot");
-    },
-  });
-  let [marker, tail] = [undefined as Buffer | undefined, Buffer.alloc(0)];
-  decoder.on("metadata", (_type, _codec, header: { sync: Buffer }) => {
-    marker = header.sync;
-  });
-  async function* watched(): Bytes {
-    for await (const chunk of bytes) {
-      tail = Buffer.concat([tail, chunk.subarray(-16)]).subarray(-16);
-      yield chunk;
-    }
-  }
+export async function* avroItems(file: File, reading: Reading): AsyncGenerator<Item> {
   const rows = new Rows(reading);
   let number = 0;
   try {
-    for await (const row of through<object>(watched(), decoder)) {
+    for await (const record of avroRecords(file)) {
       reading.place = `record ${++number}`;
-      yield* rows.add(Object.entries(row), true);
+      yield* rows.add(record, true);
     }
-    // The library passes over a last block that is not whole.
-    if (!marker?.equals(tail)) throw new Error("it does not end with a whole block");
   } catch (cause) {
     throw damaged("Avro", cause);
   }
-}
-
-export function newerSnapshot(version: unknown): AnnalistError {
-  const help = `this release reads version ${SNAPSHOT.version}; upgrade Annalist`;
-  return new AnnalistError("invalid", `the snapshot has format version ${JSON.stringify(version)}, and ${help}`);
+  rows.end();
 }
