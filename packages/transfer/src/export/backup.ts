@@ -8,7 +8,7 @@ import { chunksOf } from "../bytes.ts";
 import { wrap } from "../envelope.ts";
 import { LEDGER, readLedger } from "../ledger.ts";
 import { writeWholeFile } from "../whole-file.ts";
-import { inBytes } from "./export.ts";
+import { inBytes, spacesOf } from "./export.ts";
 
 /** Writes an archive of all that the folder lacks, if it lacks anything. */
 export async function backUp(engine: Engine, dir: string, envelope: Envelope): Promise<Backup> {
@@ -25,7 +25,7 @@ export async function backUp(engine: Engine, dir: string, envelope: Envelope): P
 
   const bases = new Map<string, number>();
   const tips = new Map<string, Link>();
-  for (const space of (await log.spaces()).sort()) {
+  for (const space of await spacesOf(engine)) {
     const [name, head] = [hash("sha256", space), await log.head(space)];
     const base = heads[name];
     if (base && (base.revision > head.revision || (await linkAt(log, space, base.revision)).hash !== base.hash)) {

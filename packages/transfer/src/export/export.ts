@@ -16,12 +16,17 @@ export async function* exportStore(engine: Engine, request: ExportRequest, sees:
   if (only !== undefined && (await log.head(only)).revision === 0) {
     throw new AnnalistError("not_found", `space: ${only} has no events`);
   }
-  const spaces = only === undefined ? (await log.spaces()).filter(sees).sort() : [only];
+  const spaces = only === undefined ? (await spacesOf(engine)).filter(sees) : [only];
   const content =
     format === "archive"
       ? writeArchive(engine, spaces, () => request)
       : { ...SNAPSHOTS, ...CHATS }[format](await listingOf(engine, spaces, request));
   yield* wrap(inBytes(content), request);
+}
+
+/** Also those that only a read model knows, so that a space which the log has lost is reported and not left out. */
+export async function spacesOf({ reader: { log, memories } }: Engine): Promise<string[]> {
+  return [...new Set([...(await log.spaces()), ...(await memories.spaces())])].sort();
 }
 
 export async function* inBytes(content: AsyncIterable<string | Uint8Array>): Bytes {
