@@ -1,0 +1,167 @@
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { MemoryStore } from "annalist";
+import { expect, test } from "vitest";
+import { temporaryFolder } from "../support/backends.ts";
+import { archiveOf, bytesIn, openEmbedded } from "../support/stores.ts";
+import { embedder } from "./embedder.js";
+import { copyOf, expectSound, keyFinder, notes, times } from "./folders.ts";
+import { allowing, type Call, startPuppet } from "./puppets.ts";
+import { draw, PATIENCE, report, share, sized } from "./size.ts";
+
+/** One to warm the process up, one to time, one to be killed in, and one in case that goes faster. */
+const ROUNDS = ["a", "b", "c", "d"];
+const OWNERS = ["al", "bo", "cy"];
+
+interface Drill {
+  during: string;
+  kills: number;
+  /** An import is many commands, so it may be left half done. */
+  divisible?: boolean;
+  /** Prepares the store for one round, and gives that round's calls. */
+  round(memory: MemoryStore, name: string): Promise<Call[]>;
+}
+
+const DRILLS: Drill[] = [
+  {
+    during: "writes",
+    kills: sized(3, 60),
+    round: async (_, name) =>
+      times(2, (n): Call[] => [
+        ["ana", "remember", { text: `single ${name}${n}` }],
+        ["ana", "rememberMany", notes(5, `${name}${n}`)],
+        ["ana", "remember", { key: "city", text: `city ${name}${n}` }],
+        ["ana", "remember", { kind: "episodic", text: `turn ${name}${n}` }, { idempotencyKey: `${name}${n}` }],
+      ]).flat(),
+  },
+  {
+    during: "an erasure with derived memories",
+    kills: sized(2, 35),
+    async round(memory, name) {
+      const ana = memory.space("ana");
+      const ids = (await ana.rememberMany(notes(15, `zebra ${name}`))).results.map(({ id }) => id);
+      await ana.rememberMany(ids.map((id) => ({ text: `zebra from ${id}`, derivedFrom: [id] })));
+      return [["ana", "erase", ids.slice(5)]];
+    },
+  },
+  {
+    during: "eraseAll",
+    kills: sized(2, 25),
+    async round(memory, name) {
+      await memory.space(name).rememberMany(notes(60, "zebra"));
+      return [[name, "eraseAll"]];
+    },
+  },
+  {
+    during: "the import of an archive",
+    kills: sized(2, 25),
+    divisible: true,
+    async round(_, name) {
+      const { memory } = await openEmbedded();
+      for (const owner of OWNERS.slice(1)) {
+        const space = memory.space(`${name}:${owner}`);
+        await space.erase((await space.rememberMany(notes(8))).results[0].id);
+      }
+      return [[null, "import", fileOf(await archiveOf(memory))]];
+    },
+  },
+  {
+    during: "the import of a table",
+    kills: sized(1, 25),
+    divisible: true,
+    async round(_, name) {
+      const rows = OWNERS.flatMap((owner) => notes(8, name).map(({ text }) => `${text},${owner}\n`));
+      return [[null, "import", fileOf(`text,user\n${rows.join("")}`), { space: "team" }]];
+    },
+  },
+  {
+    during: "a rebuild",
+    kills: sized(2, 30),
+    async round(memory, name) {
+      await memory.space(name < "c" ? "ana" : "bo").rememberMany([...notes(15, name), { key: "city", text: name }]);
+      return [[null, "rebuild"]];
+    },
+  },
+];
+
+function fileOf(content: string) {
+  const path = join(temporaryFolder(), "file");
+  writeFileSync(path, content);
+  return path;
+}
+
+const perform = (memory: MemoryStore, [space, method, ...args]: Call) =>
+  (space ? memory.space(space) : memory)[method](...args);
+
+/** Every event in the store, without its ids and times. An erased one has no text. */
+async function eventsOf(memory: MemoryStore) {
+  const lines = (await archiveOf(memory)).trim().split("\n");
+  const events = lines.map((line) => JSON.parse(line)).filter(({ type }) => type);
+  return events.map(({ space, revision, type, payload }) => [space, revision, type, payload?.content?.text].join(" "));
+}
+
+/** What the store holds before the calls and after each one, when nothing interrupts them. */
+async function rehearse(dir: string, calls: Call[], keysIn: ReturnType<typeof keyFinder>) {
+  const { memory } = await openEmbedded({ dir });
+  const states = [{ events: await eventsOf(memory), keys: keysIn(dir) }];
+  for (const call of calls) {
+    await perform(memory, call);
+    states.push({ events: await eventsOf(memory), keys: keysIn(dir) });
+  }
+  return states;
+}
+
+/** Kills a process that share of the way through its third round. Gives the number of calls that had returned. */
+async function interrupt(dir: string, rounds: Call[][], moment: number) {
+  const { call, kill } = await startPuppet(dir);
+  let acknowledged = 0;
+  const acknowledge = (request: Call) => call(...request).then(() => acknowledged++, allowing("ended"));
+  const ends = rounds.map((calls) => Promise.all(calls.map(acknowledge)));
+  await ends[0];
+  const start = performance.now();
+  await ends[1];
+  await sleep(moment * (performance.now() - start));
+  expect(kill(), "the process was still alive").toBe(true);
+  await Promise.all(ends);
+  return acknowledged;
+}
+
+test.for(DRILLS)(
+  "after kill -9 during $during, what was acknowledged is there once, and the rest can be repeated",
+  PATIENCE,
+  async ({ during, kills, divisible, round }) => {
+    const prepared = await openEmbedded({ embedder });
+    const rounds = [];
+    for (const name of ROUNDS) rounds.push(await round(prepared.memory, name));
+    await prepared.memory.close();
+    const [calls, keysIn] = [rounds.flat(), keyFinder(prepared.dir)];
+    const states = await rehearse(copyOf(prepared.dir), calls, keysIn);
+
+    let [inside, late, begun] = [0, 0, 0];
+    for (const moment of draw(share, 2 * kills + 10)) {
+      const dir = copyOf(prepared.dir);
+      const acknowledged = await interrupt(dir, rounds, moment);
+      const { memory } = await openEmbedded({ dir, embedder });
+      const found = { events: await eventsOf(memory), keys: keysIn(dir) };
+      const [before, after = before] = states.slice(acknowledged);
+      const written = found.events.length > before.events.length;
+      if (divisible) expect(found.events).toEqual(expect.arrayContaining(before.events));
+      else expect(found).toEqual(written ? after : before);
+      expect(bytesIn(dir).includes("zebra")).toBe(false);
+
+      const done = acknowledged + Number(written && !divisible);
+      const retries = calls.slice(0, done).filter((call) => call.at(-1).idempotencyKey);
+      for (const call of [...retries, ...calls.slice(done)]) await perform(memory, call);
+      expect({ events: await eventsOf(memory), keys: keysIn(dir) }).toEqual(states.at(-1));
+      await expectSound({ memory, dir });
+      rmSync(dir, { recursive: true });
+
+      if (acknowledged === calls.length) late++;
+      else [inside, begun] = [inside + 1, begun + Number(written)];
+      report(`${during}: ${inside} of ${kills} kills inside a call (${begun} after it had appended), ${late} too late`);
+      if (inside === kills) break;
+    }
+    expect(inside).toBe(kills);
+  },
+);

@@ -1,0 +1,44 @@
+import { readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { openEmbedded } from "../support/stores.ts";
+import { DAMAGE, storeToDamage } from "./damage.ts";
+import { embedder } from "./embedder.js";
+import { answersOf, copyOf } from "./folders.ts";
+import { draw, PATIENCE, report, share, sized } from "./size.ts";
+
+/** No reader can miss these. A file that is gone looks like a new one, and a bad page may be one that nothing reads. */
+const PLAIN = ["cut short", "overwritten at its start"];
+
+test.for([
+  ["memories", ".db"],
+  ["search", ".db"],
+  ["memories", ".db-wal"],
+  ["search", ".db-wal"],
+])("however the file %s%s is damaged, replay gives the same answers", PATIENCE, async ([model, ending]) => {
+  const { answers, closed, crashed } = await storeToDamage();
+  const original = ending === ".db" ? closed : crashed;
+  const file = readdirSync(join(original, "read-models")).find((it) => it.startsWith(model) && it.endsWith(ending));
+  const moments = draw(share, sized(1, 15));
+  for (const [how, damage] of Object.entries(DAMAGE)) {
+    for (const moment of moments) {
+      const [dir, warnings] = [copyOf(original), []];
+      damage(join(dir, "read-models", file), moment);
+      const { memory, ana } = await openEmbedded({ dir, embedder, onWarning: (message) => warnings.push(message) });
+      expect(await answersOf(memory), `${how} at ${moment}`).toEqual(answers);
+      if (ending === ".db" && PLAIN.includes(how)) expect(warnings, how).toEqual([expect.stringContaining(file)]);
+      expect(await ana.remember({ key: "city", text: "Oslo" })).toMatchObject({ outcome: "superseded" });
+      await memory.close();
+      rmSync(dir, { recursive: true });
+    }
+    report(`read models: ${file} ${how}, ${moments.length} times`);
+  }
+});
+
+test("deleting the read models changes no answer, and neither does a cache too small for one space", async () => {
+  const { answers, closed: dir } = await storeToDamage();
+  rmSync(join(dir, "read-models"), { recursive: true });
+  const { memory } = await openEmbedded({ dir, embedder, cacheMb: 0.001 });
+  expect((await memory.status()).spaces).toMatchObject([{ head: 63, memories: { lag: 63 }, search: { lag: 63 } }]);
+  expect(await answersOf(memory)).toEqual(answers);
+});
