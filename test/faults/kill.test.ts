@@ -142,6 +142,8 @@ test.for(DRILLS)(
     for (const moment of draw(share, 2 * kills + 10)) {
       const dir = copyOf(prepared.dir);
       const acknowledged = await interrupt(dir, rounds, moment);
+      // On a copy, since repeating a call could mend what the kill broke.
+      await expectSound(await openEmbedded({ dir: copyOf(dir), embedder }));
       const { memory } = await openEmbedded({ dir, embedder });
       const found = { events: await eventsOf(memory), keys: keysIn(dir) };
       const [before, after = before] = states.slice(acknowledged);
@@ -151,10 +153,10 @@ test.for(DRILLS)(
       expect(bytesIn(dir).includes("zebra")).toBe(false);
 
       const done = acknowledged + Number(written && !divisible);
-      const retries = calls.slice(0, done).filter((call) => call.at(-1).idempotencyKey);
+      const retries = calls.slice(0, done).filter((call) => divisible || call.at(-1).idempotencyKey);
       for (const call of [...retries, ...calls.slice(done)]) await perform(memory, call);
       expect({ events: await eventsOf(memory), keys: keysIn(dir) }).toEqual(states.at(-1));
-      await expectSound({ memory, dir });
+      await memory.close();
       rmSync(dir, { recursive: true });
 
       if (acknowledged === calls.length) late++;
