@@ -71,8 +71,9 @@ const DRILLS: Drill[] = [
     kills: sized(1, 25),
     divisible: true,
     async round(_, name) {
-      const rows = OWNERS.flatMap((owner) => notes(8, name).map(({ text }) => `${text},${owner}\n`));
-      return [[null, "import", fileOf(`text,user\n${rows.join("")}`), { space: "team" }]];
+      // Episodes, since a fact that came twice would be merged by its text.
+      const rows = OWNERS.flatMap((owner) => notes(8, name).map(({ text }) => `${text},${owner},episodic\n`));
+      return [[null, "import", fileOf(`text,user,kind\n${rows.join("")}`), { space: "team" }]];
     },
   },
   {
