@@ -51,14 +51,16 @@ const NOISE = Float32Array.from({ length: DIRECTIONS + DIMENSIONS }, randomFrom(
 
 /** A cheap stand-in for a model: the sum of a dense, random direction for each word, at unit length. */
 export function vectorOf(text: string): Float32Array {
-  const sum = new Float32Array(DIMENSIONS);
-  for (const each of text.split(" ")) {
-    const first = Number.parseInt(each, 36) % DIRECTIONS;
-    for (let i = 0; i < DIMENSIONS; i++) (sum[i] as number) += NOISE[first + i] as number;
-  }
+  const firsts = text.split(" ").map((each) => Number.parseInt(each, 36) % DIRECTIONS);
+  const vector = new Float32Array(DIMENSIONS);
   let squares = 0;
-  for (let i = 0; i < DIMENSIONS; i++) squares += (sum[i] as number) ** 2;
-  const length = Math.sqrt(squares);
-  for (let i = 0; i < DIMENSIONS; i++) (sum[i] as number) /= length;
-  return sum;
+  for (let i = 0; i < vector.length; i++) {
+    let sum = 0;
+    for (let word = 0; word < firsts.length; word++) sum += NOISE[(firsts[word] as number) + i] as number;
+    vector[i] = sum;
+    squares += sum * sum;
+  }
+  const scale = 1 / Math.sqrt(squares);
+  for (let i = 0; i < vector.length; i++) (vector[i] as number) *= scale;
+  return vector;
 }

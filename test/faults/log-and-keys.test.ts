@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { archiveOf, failure, listed, openEmbedded, recalled } from "../support/stores.ts";
@@ -46,6 +46,13 @@ test("a log that is no database is named, with what to do", async () => {
   const dir = await closedStore();
   DAMAGE["overwritten at its start"](join(dir, "log.db"), 0);
   await expect(openEmbedded({ dir })).rejects.toMatchObject(failure("corrupt", /log\.db.*restore it from a backup/));
+});
+
+test.each(["log.db", "keys.db"])("a store that has lost %s is not given a new one", async (file) => {
+  const dir = await closedStore();
+  rmSync(join(dir, file));
+  await expect(openEmbedded({ dir })).rejects.toMatchObject(failure("corrupt", `${file} is missing`));
+  expect(existsSync(join(dir, file))).toBe(false);
 });
 
 test("a log that has lost a whole space is not exported or backed up as if it never had it", async () => {

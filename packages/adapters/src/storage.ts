@@ -28,6 +28,7 @@ export async function openStorage(settings: StorageSettings): Promise<Storage> {
   };
 
   try {
+    if (!logUrl && !mongoUrl) await folder.checkWhole();
     const log = logUrl
       ? keep((await import("./eventstore/event-log.ts")).openEventStore(logUrl, namespace))
       : await folder.log();

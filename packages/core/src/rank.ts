@@ -57,6 +57,8 @@ export interface Ranked {
   why: Partial<Weights>;
 }
 
+type Match = Pick<Weights, "keywords" | "semantic">;
+
 /** How much of a turn's match passes to the turns at these distances. The reply to a question gets more. */
 const SPREAD = { before: [1, 0.4], after: [0.8, 1], afterQuestion: [2.4, 1] };
 /** About how much of its own match a turn gets back from its neighbours, where they match well too. */
@@ -84,12 +86,14 @@ export function rank(sources: Source[], ranking: Ranking): Ranked[] {
 
   return sources
     .flatMap(({ candidates, linked }, source) => {
-      const matches = new Map(candidates.map((candidate) => [candidate.id, total(matchOf(candidate))]));
+      const own = candidates.map(matchOf);
+      const matches = new Map(own.map((match, index) => [candidates[index]?.id, match.keywords + match.semantic]));
       const matchById = (id: string): number => matches.get(id) ?? 0;
       const context = contextOf(candidates, ({ id }) => matchById(id));
-      return candidates.flatMap((candidate) => {
+      return candidates.flatMap((candidate, index) => {
         const { id, revision, turn, validFrom, length, uses, importance = 0.5 } = candidate;
-        const match = matchOf(candidate);
+        const match = own[index] as Match;
+        const matched = match.keywords + match.semantic;
         const hops = linked.get(id);
         const scale = turn ? 1 : alone;
         const why: Partial<Weights> = {
@@ -97,9 +101,8 @@ export function rank(sources: Source[], ranking: Ranking): Ranked[] {
           semantic: match.semantic * scale,
           neighbours: w.neighbours * (context.neighbours.get(revision) ?? 0),
           // A date alone makes an episode an answer, if the query is about what has happened. Else it favours a match.
-          date:
-            w.date * closeness(validFrom, reading.periods) * (candidate.episodic && reading.past ? 1 : total(match)),
-          graph: hops ? w.graph * scale * (Math.max(0, LINK - total(match)) + highest(hops, matchById)) : 0,
+          date: w.date * closeness(validFrom, reading.periods) * (candidate.episodic && reading.past ? 1 : matched),
+          graph: hops ? w.graph * scale * (Math.max(0, LINK - matched) + highest(hops, matchById)) : 0,
         };
         if (total(why) === 0) return [];
         if (turn) why.session = w.session * (context.sessions.get(turn.session) ?? 0);
@@ -127,7 +130,7 @@ function matching(
   all: Candidate[],
   statistics: Statistics,
   { reading, weights, minSimilarity, depth }: Ranking,
-): (candidate: Candidate) => { keywords: number; semantic: number } {
+): (candidate: Candidate) => Match {
   const weigh = bm25(statistics);
   const keywordsOf = ({ frequencies, length }: Candidate): number =>
     frequencies.reduce(
@@ -141,7 +144,7 @@ function matching(
   const bestKeywords = highest(all, keywordsOf, Math.max(0, ...once) / 2) || 1;
 
   // Models use different parts of the cosine's range, so it is measured from just below the last one that the search kept.
-  const cosines = Float64Array.from(all, ({ similarity = 0 }) => similarity).sort();
+  const cosines = new Float64Array(all.map(({ similarity = 0 }) => similarity)).sort();
   const floor = Math.max(minSimilarity, (cosines.at(-depth) ?? 0) - 0.02);
   // The least range keeps a weak best match weak.
   const range = Math.max((cosines.at(-1) ?? 0) - floor, 0.2);

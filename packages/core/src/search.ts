@@ -54,7 +54,7 @@ export function quantize(vector: ArrayLike<number>): Int8Array {
   let peak = 0;
   for (let i = 0; i < vector.length; i++) peak = Math.max(peak, Math.abs(vector[i] as number));
   const bytes = new Int8Array(vector.length);
-  for (let i = 0; i < vector.length; i++) bytes[i] = Math.round(((vector[i] as number) * 127) / (peak || 1));
+  for (let i = 0; i < vector.length; i++) bytes[i] = Math.floor(((vector[i] as number) * 127) / (peak || 1) + 0.5);
   return bytes;
 }
 

@@ -24,6 +24,8 @@ const segmenter = new Intl.Segmenter("und", { granularity: "word" });
 
 /** The words of a text, in lower case and without accents. Nothing in it is syntax. */
 export function wordsOf(text: string): string[] {
+  // The same as below, many times faster.
+  if (!/[\u0080-\uffff]/.test(text)) return text.toLowerCase().match(/[a-z\d]{1,64}/g) ?? [];
   const plain = text
     .normalize("NFKD")
     .replace(/[\u0300-\u036f]/g, "")

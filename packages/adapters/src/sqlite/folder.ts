@@ -1,3 +1,4 @@
+import { existsSync, statSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { AnnalistError, messageOf } from "@annalist/core";
@@ -12,6 +13,7 @@ import { TOKENS_LAYOUT, tokenStore } from "./token-store.ts";
 import { writeLock } from "./write-lock.ts";
 
 export const LOG_FILE = "log.db";
+const KEYS_FILE = "keys.db";
 
 /** The embedded store: a file for each port that is asked for. `read-models` can be deleted, and the rest is the truth. */
 export class Folder {
@@ -24,6 +26,27 @@ export class Folder {
     this.#warn = warn;
   }
 
+  /** For a folder that holds both the log and the keys. If one has gone, a new one in its place would hide the loss. */
+  async checkWhole(): Promise<void> {
+    const holds = (file: string): boolean =>
+      existsSync(join(this.#dir, file)) && statSync(join(this.#dir, file)).size > 0;
+    const pairs = [
+      [LOG_FILE, KEYS_FILE, KEYS_LAYOUT, "keys"],
+      [KEYS_FILE, LOG_FILE, LOG_LAYOUT, "events"],
+    ] as const;
+    for (const [file, other, layout, table] of pairs) {
+      if (holds(file) || !holds(other)) continue;
+      const db = await this.#database(other, layout);
+      // Looked for again, since another process may have created the store meanwhile.
+      if ((await db.peek(() => db.one(`SELECT 1 FROM ${table}`))) && !holds(file)) {
+        throw new AnnalistError(
+          "corrupt",
+          `${join(this.#dir, file)} is missing or empty, though ${other} is in use; restore it from a backup`,
+        );
+      }
+    }
+  }
+
   async log(): Promise<{ log: EventLog; lock: WriteLock }> {
     const log = eventLog(await this.#database(LOG_FILE, LOG_LAYOUT));
     return { log, lock: await this.#open("write.lock", writeLock) };
@@ -31,7 +54,7 @@ export class Folder {
 
   async records(): Promise<{ keys: KeyStore; tokens: TokenStore; memories: MemoryModel }> {
     return {
-      keys: keyStore(await this.#database("keys.db", KEYS_LAYOUT)),
+      keys: keyStore(await this.#database(KEYS_FILE, KEYS_LAYOUT)),
       tokens: tokenStore(await this.#database("tokens.db", TOKENS_LAYOUT)),
       memories: memoryModel(await this.#readModel("memories", MEMORIES_LAYOUT)),
     };

@@ -1,10 +1,8 @@
 import { AnnalistError, isAudit, type MemoryEvent } from "@annalist/core";
 import { readChain } from "../chain.ts";
-import type { Head, Ports, ReadModel, SealedEvent } from "../ports.ts";
+import type { Head, Link, Ports, ReadModel } from "../ports.ts";
 import { keyringFor } from "../seal.ts";
-
-/** An event, opened, with the sealed bytes it came from. */
-export type Replayed = MemoryEvent & { sealed: Uint8Array };
+import type { Recent, Replayed } from "./recent.ts";
 
 /** Turns a page of whole commits into a read model's changes. It decides nothing and reads no clock. */
 export type Projection<Change> = (events: Replayed[], from: number) => Change[] | Promise<Change[]>;
@@ -18,6 +16,7 @@ export async function catchUp<Change>(
   space: string,
   model: ReadModel<Change>,
   project: Projection<Change>,
+  recent?: Recent,
 ): Promise<Head> {
   // In this order, the checkpoint can only be past the head if the log has lost events.
   const start = await model.checkpoint(space);
@@ -27,19 +26,25 @@ export async function catchUp<Change>(
     throw new AnnalistError("corrupt", `${space}: ${found}; if it was restored from a backup, run rebuild`);
   }
 
+  if (start.revision === head.revision) return head;
+
   let from = start.revision;
-  for await (const page of readChain(ports.log, space, start, head.revision)) {
-    const keyring = await keyringFor(ports.keys, space, page);
-    const changes = await project(
-      page.map((event) => ({ ...keyring.open(event), sealed: event.sealed })),
-      from,
-    );
-    const { revision, hash } = (page.at(-1) as SealedEvent).clear;
+  const known = recent?.between(space, start, head);
+  for await (const page of known ? [known] : replay(ports, space, start, head.revision)) {
+    const changes = await project(page, from);
+    const { revision, hash } = page.at(-1) as Replayed;
     if (!(await model.apply(space, from, { revision, hash }, changes))) return catchUp(ports, space, model, project);
     from = revision;
     ports.progress({ task: `Replaying ${space}`, done: from - start.revision, total: head.revision - start.revision });
   }
   return head;
+}
+
+async function* replay({ log, keys }: Ports, space: string, from: Link, until: number): AsyncGenerator<Replayed[]> {
+  for await (const page of readChain(log, space, from, until)) {
+    const keyring = await keyringFor(keys, space, page);
+    yield page.map(({ clear, sealed }) => Object.assign(clear, { payload: keyring.payload(clear.id, sealed), sealed }));
+  }
 }
 
 /** The memories that an event shows to be erased: by saying so, or by having lost its own content. */

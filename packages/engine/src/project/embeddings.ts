@@ -4,6 +4,7 @@ import { eventsAt } from "../chain.ts";
 import { Patience } from "../patience.ts";
 import type { Embedder, Embedding, Ports, SearchIndex } from "../ports.ts";
 import { openEvents } from "../seal.ts";
+import type { Recent } from "./recent.ts";
 
 /** How many texts an embedder is given at once. Some servers take no more. */
 const BATCH = 32;
@@ -39,6 +40,7 @@ export async function embedBacklog(
   space: string,
   index: SearchIndex,
   closing: AbortSignal,
+  recent?: Recent,
 ): Promise<void> {
   const { embedder, log, keys } = ports;
   let [done, total] = [0, 0];
@@ -53,7 +55,8 @@ export async function embedBacklog(
     for (const until = performance.now() + QUICK_MS; waiting.length > 0 && !outage && !stuck; ) {
       const batch = waiting.splice(0, BATCH);
       const revisions = batch.map(({ revision }) => revision);
-      const events = await openEvents(keys, space, await eventsAt(log, space, revisions));
+      const events =
+        recent?.find(space, batch) ?? (await openEvents(keys, space, await eventsAt(log, space, revisions)));
       const outcome = await new Patience(Infinity, closing).waitFor(embedEvents(embedder, events));
       if (!outcome || closing.aborted) return;
       embeddings.push(...outcome.embeddings);

@@ -2,7 +2,8 @@ import { evolve, isAudit, label, labelsOf, priorityOf, showsEarly } from "@annal
 import { eventsAt, readPages } from "../chain.ts";
 import { blind } from "../hashes.ts";
 import type { Filed, MemoryChange, MemoryModel, Storage } from "../ports.ts";
-import { type Projection, purgedBy, type Replayed } from "./catch-up.ts";
+import { type Projection, purgedBy } from "./catch-up.ts";
+import type { Replayed } from "./recent.ts";
 
 /** Projects events into versions and marks. It also carries erasures out, before its checkpoint passes them. */
 export function projectMemories({ log, keys }: Storage, space: string, model: MemoryModel): Projection<MemoryChange> {

@@ -5,6 +5,7 @@ import { catchUp } from "./catch-up.ts";
 import { embedBacklog } from "./embeddings.ts";
 import { Lanes } from "./lanes.ts";
 import { projectMemories } from "./memories.ts";
+import { Recent } from "./recent.ts";
 import { projectSearch } from "./search.ts";
 
 /** How long writes gather before they are projected. A read does not wait for this: it catches up by itself. */
@@ -15,6 +16,7 @@ export class Projectors {
   readonly memories: (space: string) => Promise<Head>;
   readonly search: (space: string) => Promise<Head>;
   readonly embeddings: (space: string) => Promise<void>;
+  readonly recent = new Recent();
   readonly #ports: Ports;
   readonly #closing: AbortSignal;
   readonly #woken = new Map<string, NodeJS.Timeout>();
@@ -23,12 +25,14 @@ export class Projectors {
   constructor(ports: Ports, closing: AbortSignal) {
     this.#ports = ports;
     this.#closing = closing;
-    this.memories = new Lanes((space) => healing(() => this.#fillMemories(space, ports.memories))).run;
-    this.search = new Lanes((space) => healing(() => catchUp(ports, space, ports.search, projectSearch))).run;
+    this.memories = new Lanes((space) => healing(() => this.#fillMemories(space, ports.memories, this.recent))).run;
+    this.search = new Lanes((space) =>
+      healing(() => catchUp(ports, space, ports.search, projectSearch, this.recent)),
+    ).run;
     this.embeddings = new Lanes((space) =>
       healing(async (again) => {
         if (again) await this.search(space);
-        await embedBacklog(ports, space, ports.search, closing);
+        await embedBacklog(ports, space, ports.search, closing, this.recent);
       }),
     ).run;
   }
@@ -94,8 +98,8 @@ export class Projectors {
     void this.#optional(indexing.then(() => (this.#closing.aborted ? undefined : this.embeddings(space))));
   }
 
-  #fillMemories(space: string, model: MemoryModel): Promise<Head> {
-    return catchUp(this.#ports, space, model, projectMemories(this.#ports, space, model));
+  #fillMemories(space: string, model: MemoryModel, recent?: Recent): Promise<Head> {
+    return catchUp(this.#ports, space, model, projectMemories(this.#ports, space, model), recent);
   }
 
   /** For work whose failure loses nothing: the lag stays visible, and the next catch-up tries again. */

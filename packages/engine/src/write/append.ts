@@ -1,5 +1,5 @@
 import type { Fact, MemoryEvent } from "@annalist/core";
-import type { Storage } from "../ports.ts";
+import type { SealedEvent, Storage } from "../ports.ts";
 import { Keyring, seal } from "../seal.ts";
 import { SpareKeys } from "./spare-keys.ts";
 
@@ -7,7 +7,7 @@ import { SpareKeys } from "./spare-keys.ts";
 const REUSE_A_KEY = new Set<Fact["type"]>(["revised", "forgotten", "reinstated", "confirmed"]);
 
 /**
- * Seals events and appends them, or returns false if the log has moved past `expected`.
+ * Seals events and appends them, or returns nothing if the log has moved past `expected`.
  * Keys are durable first, and a tombstone is never replaced, so nothing erased can come back.
  */
 export async function appendEvents(
@@ -16,7 +16,7 @@ export async function appendEvents(
   expected: number,
   events: MemoryEvent[],
   spare = new SpareKeys(),
-): Promise<boolean> {
+): Promise<SealedEvent[] | undefined> {
   const withheld = events.filter(({ payload }) => payload === null).map(({ id }) => id);
   if (withheld.length > 0) await keys.destroy(space, withheld);
   const firsts = events.filter(({ type }) => !REUSE_A_KEY.has(type));
@@ -37,5 +37,5 @@ export async function appendEvents(
     clear,
     sealed: seal(keyring.key(clear.id), JSON.stringify(payload)),
   }));
-  return log.append(space, expected, sealed);
+  return (await log.append(space, expected, sealed)) ? sealed : undefined;
 }

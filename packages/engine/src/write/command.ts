@@ -55,7 +55,7 @@ export function decideCommand(
   checkRevision(space, head.revision, expectedRevision);
 
   const outcomes: Outcome[] = [];
-  const recorded: (Decision & { step: Step })[] = [];
+  const recorded: { decision: Decision; step: Step }[] = [];
   let place: Place = { revision: head.revision, recordedAt: head.recordedAt };
   for (const step of steps) {
     if (expectedVersion !== undefined) checkVersion(state, step, expectedVersion, now);
@@ -65,22 +65,30 @@ export function decideCommand(
     if (idempotencyKey !== undefined || !idle) {
       place = { revision: place.revision + 1, recordedAt: now };
       state.fold(decision, place);
-      recorded.push({ ...decision, step });
+      recorded.push({ decision, step });
     }
-    outcomes.push({ ...decision.fact, ...place });
+    outcomes.push(Object.assign({}, decision.fact, place));
   }
 
   const idempotency = idempotencyKey === undefined ? undefined : hashKey(space, idempotencyKey);
+  const signed = compact({ actor, idempotency });
   let last = head;
   let bytes = 0;
-  const events = recorded.map(({ fact, content, trace, step }): MemoryEvent => {
+  const events = recorded.map(({ decision: { fact, content, trace }, step }): MemoryEvent => {
     // Each step's hash is sealed with its own memory, so erasing that memory leaves nothing to test a guess against.
     const request = idempotency && digestOf(step);
     const payload = compact({ salt: random(16).toString("base64url"), content, trace, reason, request });
-    const position = { space, revision: last.revision + 1, commit: place.revision, recordedAt: now };
+    // Built up in place: spreading objects of several shapes into one costs more than hashing it.
+    const position = {
+      format: EVENT_FORMAT,
+      space,
+      revision: last.revision + 1,
+      commit: place.revision,
+      recordedAt: now,
+    } as const;
     const proof = { digest: digestOf(payload), previous: last.hash };
-    const hashed = compact({ format: EVENT_FORMAT, ...position, actor, idempotency, ...fact, ...proof } as const);
-    const event = { ...hashed, hash: digestOf(hashed), payload };
+    const hashed = Object.assign(position, signed, fact, proof);
+    const event = Object.assign(hashed, { hash: digestOf(hashed), payload });
     bytes += byteLength(event);
     if (bytes > limits.commitBytes) {
       const help = "split it, or erase the derived memories first";

@@ -133,7 +133,12 @@ export class Writer {
     }
 
     if (events.length === 0) return replies;
-    if (!(await appendEvents(this.#ports, space, start.revision, events, spare))) return undefined;
+    const appended = await appendEvents(this.#ports, space, start.revision, events, spare);
+    if (!appended) return undefined;
+    this.#projectors.recent.add(
+      space,
+      appended.map(({ sealed }, index) => Object.assign(events[index] as MemoryEvent, { sealed })),
+    );
     this.#projectors.wake(space);
     return replies;
   }
