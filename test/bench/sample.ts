@@ -53,10 +53,11 @@ const NOISE = Float32Array.from({ length: DIRECTIONS + DIMENSIONS }, randomFrom(
 export function vectorOf(text: string): Float32Array {
   const firsts = text.split(" ").map((each) => Number.parseInt(each, 36) % DIRECTIONS);
   const vector = new Float32Array(DIMENSIONS);
+  const noise = NOISE;
   let squares = 0;
   for (let i = 0; i < vector.length; i++) {
     let sum = 0;
-    for (let word = 0; word < firsts.length; word++) sum += NOISE[(firsts[word] as number) + i] as number;
+    for (let word = 0; word < firsts.length; word++) sum += noise[(firsts[word] as number) + i] as number;
     vector[i] = sum;
     squares += sum * sum;
   }

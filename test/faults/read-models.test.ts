@@ -1,10 +1,11 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { openEmbedded } from "../support/stores.ts";
+import { listed, openEmbedded } from "../support/stores.ts";
 import { DAMAGE, storeToDamage } from "./damage.ts";
 import { embedder } from "./embedder.js";
-import { answersOf, copyOf } from "./folders.ts";
+import { answersOf, copyOf, sql } from "./folders.ts";
 import { draw, PATIENCE, report, share, sized } from "./size.ts";
 
 /** No reader can miss these. A file that is gone looks like a new one, and a bad page may be one that nothing reads. */
@@ -41,4 +42,27 @@ test("deleting the read models changes no answer, and neither does a cache too s
   const { memory } = await openEmbedded({ dir, embedder, cacheMb: 0.001 });
   expect((await memory.status()).spaces).toMatchObject([{ head: 63, memories: { lag: 63 }, search: { lag: 63 } }]);
   expect(await answersOf(memory)).toEqual(answers);
+});
+
+test("damage that one call meets does not let those beside it decide on an empty model", async () => {
+  const { closed: dir } = await storeToDamage();
+  const warnings = [];
+  const { ana } = await openEmbedded({ dir, embedder, onWarning: (message) => warnings.push(message) });
+  const { ana: elsewhere } = await openEmbedded({ dir, embedder, onWarning() {} });
+  for (let round = 0; round < 8; round++) {
+    const file = readdirSync(join(dir, "read-models")).find((it) => /^memories.*db$/.test(it));
+    sql(dir, `read-models/${file}`, "UPDATE versions SET clear = replace(clear, '1', '2') WHERE created = 1");
+    async function read() {
+      for (let turn = 0; turn < 10 * round; turn++) await null;
+      return listed(ana, { limit: 1 });
+    }
+    const [written, first] = await Promise.all([
+      ana.remember({ key: "city", text: `Town ${round}` }),
+      nextTurn().then(read),
+    ]);
+    expect([written.outcome, first]).toEqual(["superseded", ["note 0"]]);
+    expect(await elsewhere.get({ key: "city" })).toMatchObject({ text: `Town ${round}` });
+  }
+  expect(warnings).toHaveLength(8);
+  expect(await listed(elsewhere, { limit: 1 })).toEqual(["note 0"]);
 });

@@ -8,11 +8,15 @@ import { whenFree } from "./database.ts";
  */
 export function writeLock(path: string): WriteLock & { close(): void } {
   const connection = new Sqlite(path, { timeout: 0 });
+  let ready = false;
   let queue: Promise<unknown> = Promise.resolve();
 
   async function hold<T>(work: () => Promise<T>): Promise<T> {
-    const begin = (): unknown => connection.exec("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE");
-    await whenFree(path, true, begin);
+    await whenFree(path, true, () => {
+      if (!ready) connection.pragma("journal_mode = MEMORY");
+      ready = true;
+      connection.exec("BEGIN IMMEDIATE");
+    });
     try {
       return await work();
     } finally {

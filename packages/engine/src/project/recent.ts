@@ -28,6 +28,10 @@ export class Recent {
     }, KEPT_MS).unref();
   }
 
+  has(space: string): boolean {
+    return this.#runs.has(space);
+  }
+
   /** Every event after one link and up to another, if all are here. The hashes show that they are the log's own. */
   between(space: string, from: Link, to: Link): Replayed[] | undefined {
     const run = this.#runs.get(space) ?? [];

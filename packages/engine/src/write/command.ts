@@ -138,6 +138,6 @@ const RECORDS: Record<Step["type"], Fact["type"][]> = {
   markUsed: ["used"],
 };
 
-function hashKey(space: string, idempotencyKey: string): string {
+export function hashKey(space: string, idempotencyKey: string): string {
   return digestOf([space, idempotencyKey]);
 }

@@ -15,6 +15,7 @@ import { Discarded, healing } from "../discarded.ts";
 import type { Ports } from "../ports.ts";
 import type { Projectors } from "../project/projectors.ts";
 import { appendEvents } from "./append.ts";
+import { catchUpFor } from "./catch-up-for.ts";
 import { type Command, decideCommand, firstOutcomes, type Outcome } from "./command.ts";
 import { loadState } from "./load-state.ts";
 import { SPARE_KEYS_MS, SpareKeys } from "./spare-keys.ts";
@@ -83,7 +84,7 @@ export class Writer {
   async #commit(space: string, group: Waiting[]): Promise<(() => void)[]> {
     const { lock } = this.#ports;
     // A long replay must not hold up other processes, so it happens before the lock is taken.
-    if (lock) await this.#projectors.memories(space);
+    if (lock && !this.#projectors.recent.has(space)) await this.#projectors.memories(space);
     for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
       const replies = await (lock?.hold(() => this.#attempt(space, group)) ?? this.#attempt(space, group));
       if (replies) return replies;
@@ -97,13 +98,13 @@ export class Writer {
 
   /** Commits the start of a group in one append. No caller hears anything until that append has succeeded. */
   async #attempt(space: string, group: Waiting[]): Promise<(() => void)[] | undefined> {
-    const start = await this.#projectors.memories(space);
+    const { head: start, projected } = await catchUpFor(this.#ports, this.#projectors, space, group);
     for (const command of group) if (command.plan) command.steps = await command.plan(start.revision);
     const now = iso(Math.max(this.#ports.clock(), millis(start.recordedAt)));
     const state = await loadState(
       this.#ports,
       space,
-      start.revision,
+      projected,
       group.flatMap(({ steps }) => steps),
       now,
     );
@@ -114,7 +115,7 @@ export class Writer {
     let [head, bytes] = [start, 0];
     for (const command of group) {
       try {
-        let outcomes = await firstOutcomes(this.#ports, space, start.revision, command);
+        let outcomes = await firstOutcomes(this.#ports, space, projected, command);
         if (!outcomes) {
           const commit = decideCommand(space, head, state, command, now, () => spare.nextId(now));
           bytes += commit.bytes;
