@@ -126,6 +126,17 @@ test("a folder of Markdown gives a memory for each item, with its heading and it
   ]);
 });
 
+test("a long heading or long front matter is kept once, and not in every memory under it", async () => {
+  const long = "word ".repeat(300).trim();
+  const { memory, ana } = await openEmbedded();
+  await memory.import(folderOf({ "a.md": `---\nabout: ${long}\n---\n${long}\n---\n- Tea\n- Rowing` }), ANA);
+  expect((await ana.list()).memories.map(({ text, metadata }) => [text, metadata])).toEqual([
+    [long, { about: long }],
+    ["Tea", undefined],
+    ["Rowing", undefined],
+  ]);
+});
+
 test.each([
   'text,date,importance,tags\n"Likes tea, a lot",2025-04-03,0.5,"a,b"\nRows,2025-04-13,,',
   "\ufeffNotes\r\nExported by hand\r\n\r\n TEXT ;Created At;Importance;Tags;\r\n;;;;\r\nLikes tea, a lot;03.04.2025;0,5;a, b;\r\n\r\nRows;13.4.25;;;\r\n",

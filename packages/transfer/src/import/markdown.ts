@@ -1,4 +1,4 @@
-import { isPlainObject, type JsonObject } from "@annalist/core";
+import { isPlainObject, type JsonObject, limits } from "@annalist/core";
 import markdownIt from "markdown-it";
 import { parse as parseYaml } from "yaml";
 import { digest, type Item, type Reading } from "./reading.ts";
@@ -10,12 +10,12 @@ const FRONT_MATTER = /^\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|$)/s;
 const LABEL = /^(\*\*|__|\*|_)([^*_\n]{1,80}[^*_\n.!?])\1:?$/;
 const INDEX_LINE = /^\[[^\]\n]+\]\([^):\n]+\.md\)(?: [—–-] [^\n]*)?$/;
 const DAY = /\d{4}-(?:0[1-9]|1[0-2])-(?:[0-2]\d|3[01])/;
+/** Headings and front matter are copied into each memory under them, so only short ones are. */
+const [TITLE_LENGTH, MATTER_LENGTH] = [limits.nameLength, 1_000];
 
 /** A memory for each paragraph, list item or block. Its heading leads it, and a date in a heading or the file's name dates it. */
 export function* markdownItems(given: string, reading: Reading, about: JsonObject = {}): Generator<Item> {
-  const { matter, body } = splitMatter(
-    given.replace(/\r\n?/g, "\n").replace(/^( *(?:[-*+]|#+|\d+[.)]))\u00a0/gm, "$1 "),
-  );
+  let { matter, body } = splitMatter(given.replace(/\r\n?/g, "\n").replace(/^( *(?:[-*+]|#+|\d+[.)]))\u00a0/gm, "$1 "));
   const lines = body.split("\n");
   const tokens = markdown.parse(body, {});
   let headings: { depth: number; title: string }[] = [];
@@ -32,13 +32,15 @@ export function* markdownItems(given: string, reading: Reading, about: JsonObjec
     const isItem = type === "list_item_open" && level === 1;
     if (!map || (level > 0 && !isItem) || /_list_open$|^hr$/.test(type)) continue;
     reading.place = `line ${map[0] + 1}`;
-    const raw = lines.slice(...map).join("\n");
+    const inline = tokens[index + 1]?.content ?? "";
+    const heads = type === "heading_open" && inline.length <= TITLE_LENGTH;
+    const raw = type === "heading_open" ? inline : lines.slice(...map).join("\n");
     const text = lead + (type === "fence" || type === "code_block" ? raw.trimEnd() : tidy(raw, isItem));
     const leads = !["heading_open", undefined].includes(tokens[index + 3]?.type);
     const label = type === "paragraph_open" && leads && text.match(LABEL);
     lead = "";
-    if (type !== "heading_open" && !label) bare = 0;
-    if (type === "heading_open") enter(Number(tag[1]), tokens[index + 1]?.content ?? "");
+    if (!heads && !label) bare = 0;
+    if (heads) enter(Number(tag[1]), inline);
     else if (label) enter(label[1]?.length === 2 ? 7 : 8, label[2] as string);
     else if (text === "") reading.skip("a comment or an empty item");
     else if (INDEX_LINE.test(text)) reading.skip("a line of an index, which names another file");
@@ -54,6 +56,7 @@ export function* markdownItems(given: string, reading: Reading, about: JsonObjec
         metadata: Object.keys(metadata).length > 0 ? metadata : undefined,
       };
       yield { memory, id: digest(memory.text, validFrom, about) };
+      if (JSON.stringify(matter ?? {}).length > MATTER_LENGTH) matter = undefined;
     }
   }
   if (bare) reading.skip("a heading with nothing under it");
