@@ -5,13 +5,15 @@ import { apart, fill, judge, note, open, report, scratch, timed } from "./rig.ts
 const SPACES = 10_000;
 const MB = 1e6;
 
+const peak = (): number => (process.resourceUsage().maxRSS * 1024) / MB;
+
 export async function replayIn(dir: string): Promise<{ seconds: number; mb: number }> {
   rmSync(join(dir, "read-models"), { recursive: true });
   const memory = await open({ dir, embedder: "none" });
   // Any read waits for the memories model, and a list for nothing else.
   const ms = await timed(() => memory.space("bench").list({ limit: 1 }));
   await memory.close();
-  return { seconds: ms / 1000, mb: (process.resourceUsage().maxRSS * 1024) / MB };
+  return { seconds: ms / 1000, mb: peak() };
 }
 
 export async function replay(): Promise<void> {
@@ -29,21 +31,21 @@ export async function replay(): Promise<void> {
   judge("peak MB resident", whole.mb, { most: 512 });
 }
 
-/** The megabytes that stay reachable after a recall in every space, beyond those after the first. */
-export async function serveAll(dir: string, cacheMb: number): Promise<number> {
+/** The megabytes that stay reachable after a recall in every space, beyond those after the first; and the process's peak. */
+export async function serveAll(dir: string, cacheMb: number): Promise<{ held: number; resident: number }> {
   const memory = await open({ dir, cacheMb });
-  function held(): number {
+  function reachable(): number {
     // Buffers are freed a collection later than their owners.
     for (let pass = 0; pass < 3; pass++) globalThis.gc?.();
-    const { heapUsed, arrayBuffers } = process.memoryUsage();
-    return (heapUsed + arrayBuffers) / MB;
+    const { heapUsed, external } = process.memoryUsage();
+    return (heapUsed + external) / MB;
   }
-  await memory.space("0").recall("anything");
-  const before = held();
+  await memory.space("1").recall("anything");
+  const before = reachable();
   for (let space = 0; space < SPACES; space++) await memory.space(String(space)).recall("anything");
-  const after = held();
+  const held = reachable() - before;
   await memory.close();
-  return after - before;
+  return { held, resident: peak() };
 }
 
 export async function spaces(): Promise<void> {
@@ -51,15 +53,13 @@ export async function spaces(): Promise<void> {
   const memory = await open({ dir });
   for (let space = 0; space < SPACES; space++) {
     if (space % 2000 === 0) note(`filling space ${space} of ${SPACES}`);
-    await fill(memory.space(String(space)), 20, space * 20);
+    await fill(memory.space(String(space)), space % 500 === 499 ? 5000 : 20, space * 20);
   }
   await memory.catchUp();
   await memory.close();
   for (const cacheMb of [16, 64, 256]) {
-    judge(
-      `MB held after serving ${SPACES} spaces, with cacheMb ${cacheMb}`,
-      apart(import.meta.url, "serveAll", dir, cacheMb),
-      { most: (cacheMb * 2 ** 20) / MB },
-    );
+    const found = apart<Awaited<ReturnType<typeof serveAll>>>(import.meta.url, "serveAll", dir, cacheMb);
+    report(`Serving ${SPACES} spaces with cacheMb ${cacheMb}`, found, "MB");
+    judge("MB held", found.held, { most: (cacheMb * 2 ** 20) / MB });
   }
 }

@@ -24,11 +24,14 @@ export async function peers(): Promise<void> {
   await fill(memory.space("bench"), count);
   await memory.catchUp();
   const others = { ...(await searchesOf("lancedb", count)), ...(await searchesOf("usearch", count)) };
-  const quick = await raceSearches(300, count, { Annalist: recallIn(memory.space("bench")), ...others });
-  const times = { ...quick, ...(await raceSearches(30, count, await searchesOf("mem0", count))) };
+  const Annalist = recallIn(memory.space("bench"));
+  const times = await raceSearches(300, count, { Annalist, ...others });
+  // At a second a query, it gets a shorter race of its own.
+  const slow = await raceSearches(30, count, { Annalist, ...(await searchesOf("mem0", count)) });
   report("Recall p50 at 10,000", times, "ms");
-  judge("times faster than Mem0", fastest(times, "Mem0") / times.Annalist, { least: 100 });
   judge("times faster than LanceDB's best", fastest(times, "LanceDB") / times.Annalist, { least: 2 });
+  report("Recall p50 at 10,000", slow, "ms");
+  judge("times faster than Mem0", fastest(slow, "Mem0") / slow.Annalist, { least: 100 });
   await memory.close();
 }
 

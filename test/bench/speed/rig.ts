@@ -71,7 +71,7 @@ export async function race<Name extends string>(
   return Object.fromEntries(entries.map(([name], index) => [name, median(times[index] ?? [])])) as Record<Name, number>;
 }
 
-/** The same for searches, each of which must find something. No query is asked of one twice. */
+/** The same for searches, each of which must find something. */
 export function raceSearches<Name extends string>(
   rounds: number,
   among: number,

@@ -5,8 +5,8 @@ import { fill, judge, note, open, peer, report, timed } from "./rig.ts";
 const ROUNDS = 7;
 
 /** Each round of writes ends only once it is indexed and embedded. */
-async function oneByOne(memory: MemoryStore, texts: string[]): Promise<void> {
-  for (const text of texts) await memory.space("bench").remember({ text });
+async function oneByOne(memory: MemoryStore, texts: string[], key?: string): Promise<void> {
+  for (const text of texts) await memory.space("bench").remember({ text, key });
   await memory.catchUp();
 }
 
@@ -35,16 +35,17 @@ async function rates<Name extends string>(
 }
 
 export async function writes(): Promise<void> {
-  const [single, batched, mem0] = [await open(), await open(), await peer("mem0")];
+  const [single, keyed, batched, mem0] = [await open(), await open(), await open(), await peer("mem0")];
   const found = await rates({
     "one at a time": [1000, (texts) => oneByOne(single, texts)],
+    "each superseding the last": [500, (texts) => oneByOne(keyed, texts, "key")],
     "in batches of 100": [5000, (texts) => inBatches(batched, texts)],
     Mem0: [500, mem0.add],
   });
   report("Writes", found, "memories a second");
   judge("one at a time, times Mem0", found["one at a time"] / found.Mem0, { least: 3 });
   judge("in batches, times Mem0", found["in batches of 100"] / found.Mem0, { least: 15 });
-  await Promise.all([single.close(), batched.close()]);
+  await Promise.all([single.close(), keyed.close(), batched.close()]);
 }
 
 export async function growth(): Promise<void> {
