@@ -178,7 +178,8 @@ optional("ANNALIST_TEST_BROWSER", "Chromium on the path", "the console", () => {
     await open(`space=ana&view=trace&id=${trace}`);
     await page.getByRole("link", { name: "Repeat it" }).click();
     await soon(shown).toMatch(/Lives in Paris.*shared words/s);
-    expect([await rows(), await page.evaluate("document.activeElement.tagName")]).toEqual([["Lives in Paris"], "DIV"]);
+    expect(await rows()).toEqual(["Lives in Paris"]);
+    await soon(() => page.evaluate("document.activeElement.tagName")).toBe("DIV");
 
     const { id } = await ana.remember({ text: `${"word ".repeat(100)}5 mg` });
     await ana.revise(id, { text: `${"word ".repeat(100)}50 mg` });
