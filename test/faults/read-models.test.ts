@@ -2,7 +2,7 @@ import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { listed, openEmbedded } from "../support/stores.ts";
+import { archiveOf, listed, openEmbedded } from "../support/stores.ts";
 import { DAMAGE, storeToDamage } from "./damage.ts";
 import { embedder } from "./embedder.js";
 import { answersOf, copyOf, sql } from "./folders.ts";
@@ -10,6 +10,9 @@ import { draw, PATIENCE, report, share, sized } from "./size.ts";
 
 /** No reader can miss these. A file that is gone looks like a new one, and a bad page may be one that nothing reads. */
 const PLAIN = ["cut short", "overwritten at its start"];
+
+const EDIT = "UPDATE versions SET clear = replace(clear, '1', '2')";
+const modelIn = (dir) => `read-models/${readdirSync(join(dir, "read-models")).find((it) => /^memories.*db$/.test(it))}`;
 
 test.for([
   ["memories", ".db"],
@@ -50,8 +53,7 @@ test("damage that one call meets does not let those beside it decide on an empty
   const { ana } = await openEmbedded({ dir, embedder, onWarning: (message) => warnings.push(message) });
   const { ana: elsewhere } = await openEmbedded({ dir, embedder, onWarning() {} });
   for (let round = 0; round < 8; round++) {
-    const file = readdirSync(join(dir, "read-models")).find((it) => /^memories.*db$/.test(it));
-    sql(dir, `read-models/${file}`, "UPDATE versions SET clear = replace(clear, '1', '2') WHERE created = 1");
+    sql(dir, modelIn(dir), `${EDIT} WHERE created = 1`);
     async function read() {
       for (let turn = 0; turn < 10 * round; turn++) await null;
       return listed(ana, { limit: 1 });
@@ -65,4 +67,32 @@ test("damage that one call meets does not let those beside it decide on an empty
   }
   expect(warnings).toHaveLength(8);
   expect(await listed(elsewhere, { limit: 1 })).toEqual(["note 0"]);
+});
+
+test.each([
+  ["a list", "UPDATE generations SET hash = 'f' || hash", ({ ana }) => ana.list({ asOf: 63 })],
+  ["verify", "UPDATE generations SET hash = 'f' || hash", ({ memory }) => memory.verify()],
+  ["an export", "DROP TABLE generations", ({ memory }) => archiveOf(memory)],
+  ["an import", "DROP TABLE labels", ({ memory }) => memory.import(Buffer.from('[{"text":"x"}]'), { space: "ana" })],
+  ["a rollback", EDIT, async ({ ana }) => [(await ana.rollback({ to: 2 })).revision, await listed(ana)]],
+  ["a rebuild", "DROP TABLE marks", ({ memory }) => memory.rebuild()],
+])("%s that is first to meet the damage heals it", async (_, statement, call) => {
+  const { closed } = await storeToDamage();
+  const [dir, warnings] = [copyOf(closed), []];
+  sql(dir, modelIn(dir), statement);
+  const healed = await call(await openEmbedded({ dir, embedder, onWarning: (message) => warnings.push(message) }));
+  expect(healed).toEqual(await call(await openEmbedded({ dir: closed, embedder })));
+  expect(warnings).toHaveLength(1);
+});
+
+test("an erasure reaches the file with which another process has replaced a damaged one", async () => {
+  const { closed: dir } = await storeToDamage();
+  const [one, other] = [await openEmbedded({ dir, onWarning() {} }), await openEmbedded({ dir, onWarning() {} })];
+  const { id } = await one.ana.remember({ text: "The PIN is 4711" });
+  sql(dir, modelIn(dir), `${EDIT} WHERE created = 1`);
+  await other.ana.list();
+  const rows = () => sql(dir, modelIn(dir), `SELECT id FROM versions WHERE id = '${id}'`);
+  expect(rows()).toHaveLength(1);
+  await one.ana.erase(id);
+  expect(rows()).toEqual([]);
 });

@@ -10,13 +10,13 @@ export class Discarded extends AnnalistError {
   }
 }
 
-/** For work that has changed nothing but read models by the time that it may meet one. */
-export async function healing<T>(work: (again: boolean) => Promise<T>): Promise<T> {
+/** Starts work again when it meets one, so long as that is `harmless`. It is, for work that changes only read models. */
+export async function healing<T>(work: (again: boolean) => Promise<T>, harmless = () => true): Promise<T> {
   for (let tries = 1; ; tries++) {
     try {
       return await work(tries > 1);
     } catch (error) {
-      if (!(error instanceof Discarded) || tries === TRIES) throw error;
+      if (!(error instanceof Discarded) || tries === TRIES || !harmless()) throw error;
     }
   }
 }

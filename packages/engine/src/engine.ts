@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import {
   AnnalistError,
   type Backend,
+  type Declaration,
   type EventsOptions,
   type Input,
   type MemoryEvent,
@@ -63,9 +64,11 @@ export class Engine implements Backend {
   readonly #closing = new AbortController();
   readonly #running = new Set<Promise<unknown>>();
   #closed?: Promise<void>;
+  #appends = 0;
 
   constructor(given: Ports, settings: Settings) {
     const append: Ports["log"]["append"] = async (space, expected, events) => {
+      this.#appends++;
       const appended = await given.log.append(space, expected, events);
       if (appended) this.onAppend?.(events.length);
       return appended;
@@ -117,7 +120,7 @@ export class Engine implements Backend {
   call<Name extends keyof Operations>(name: Name, space: string, input: Input<Name>): Promise<Output<Name>> {
     return this.run(() => {
       const request = parse(operations[name].input, input) as Request<Name>;
-      return healing(() => this.#handlers[name](space, request));
+      return this.#healing(operations[name], () => this.#handlers[name](space, request));
     });
   }
 
@@ -128,7 +131,7 @@ export class Engine implements Backend {
   ): Promise<StoreOutput<Name>> {
     return this.run(() => {
       const request = parse(storeOperations[name].input, input) as StoreRequest<Name>;
-      return healing(() => this.#storeHandlers[name](request, sees));
+      return this.#healing(storeOperations[name], () => this.#storeHandlers[name](request, sees));
     });
   }
 
@@ -151,6 +154,12 @@ export class Engine implements Backend {
     } finally {
       this.#running.delete(running);
     }
+  }
+
+  /** A job that has begun to write is not started again, or its report would leave that part out. */
+  #healing<T>({ role }: Declaration, work: () => Promise<T>): Promise<T> {
+    const before = this.#appends;
+    return healing(work, () => role === "read" || this.#appends === before);
   }
 
   /** Refuses new operations, finishes those accepted, and closes the ports. */

@@ -1,5 +1,5 @@
 export { linkAt, readPages } from "./chain.ts";
-export { Discarded } from "./discarded.ts";
+export { Discarded, healing } from "./discarded.ts";
 export { Engine } from "./engine.ts";
 export { type Arrival, importMemories } from "./jobs/import.ts";
 export { type JobName, jobNames, runJobs } from "./jobs/schedule.ts";

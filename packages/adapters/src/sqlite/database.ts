@@ -138,8 +138,8 @@ export async function whenFree<T>(path: string, durable: boolean, attempt: () =>
 
 function explain(error: unknown, path: string, durable: boolean): unknown {
   if (!(error instanceof Sqlite.SqliteError)) return error;
-  // A read model's statements cannot be wrong or break a constraint, unless its tables are not as they were left.
-  if (!durable && /^SQLITE_(CORRUPT|NOTADB|ERROR|CONSTRAINT)/.test(error.code)) {
+  // A read model's statements cannot be wrong, break a constraint or be refused, unless the file is not as it was left.
+  if (!durable && /^SQLITE_(CORRUPT|NOTADB|ERROR|CONSTRAINT|READONLY$)/.test(error.code)) {
     return new AnnalistError("corrupt", error.message, { cause: error });
   }
   return /^SQLITE_(CORRUPT|NOTADB)/.test(error.code)

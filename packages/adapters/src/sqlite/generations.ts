@@ -1,6 +1,6 @@
 import { AnnalistError } from "@annalist/core";
 import { Discarded, type Link, ORIGIN } from "@annalist/engine";
-import type { ReadModelFile } from "./read-model-file.ts";
+import { checksum, type ReadModelFile } from "./read-model-file.ts";
 
 /** A generation is one copy of one space's read model. Each row of the model's own tables belongs to one. */
 export const GENERATIONS_SCHEMA = `
@@ -10,7 +10,8 @@ export const GENERATIONS_SCHEMA = `
     variant TEXT NOT NULL,
     live INTEGER NOT NULL,
     revision INTEGER NOT NULL,
-    hash TEXT NOT NULL
+    hash TEXT NOT NULL,
+    sum INTEGER NOT NULL
   );
   CREATE INDEX generations_by_space ON generations (space, variant, live)`;
 
@@ -71,7 +72,13 @@ export class Generations {
       if (found.revision !== from) return false;
       const id = found.id || this.#create(space, true);
       work(id);
-      this.#db.run("UPDATE generations SET revision = ?, hash = ? WHERE id = ?", to.revision, to.hash, id);
+      this.#db.run(
+        "UPDATE generations SET revision = ?, hash = ?, sum = ? WHERE id = ?",
+        to.revision,
+        to.hash,
+        checksum(to.revision, to.hash),
+        id,
+      );
       return true;
     });
   }
@@ -103,18 +110,26 @@ export class Generations {
   }
 
   #find(space: string): Generation {
-    const select = "SELECT id, revision, hash FROM generations WHERE";
-    if (this.#draft === undefined) {
-      return this.#db.one(`${select} space = ? AND variant = ? AND live = 1`, space, this.#variant) ?? NONE;
-    }
+    const select = (where: string, ...parameters: unknown[]): Generation | undefined => {
+      const row = this.#db.one<Generation & { sum: number }>(
+        `SELECT id, revision, hash, sum FROM generations WHERE ${where}`,
+        ...parameters,
+      );
+      if (row) this.#db.check(row.sum, row.revision, row.hash);
+      return row;
+    };
+    if (this.#draft === undefined)
+      return select("space = ? AND variant = ? AND live = 1", space, this.#variant) ?? NONE;
     if (this.#draft.copy !== this.#db.copy) throw new Discarded();
-    const draft = this.#db.one<Generation>(`${select} id = ?`, this.#draft.id);
+    const draft = select("id = ?", this.#draft.id);
     if (!draft) throw new AnnalistError("conflict", `another rebuild of ${space} finished first`);
     return draft;
   }
 
   #create(space: string, live: boolean): number {
-    const sql = "INSERT INTO generations (space, variant, live, revision, hash) VALUES (?, ?, ?, 0, ?)";
-    return Number(this.#db.run(sql, space, this.#variant, Number(live), ORIGIN.hash).lastInsertRowid);
+    const sql = "INSERT INTO generations (space, variant, live, revision, hash, sum) VALUES (?, ?, ?, 0, ?, ?)";
+    return Number(
+      this.#db.run(sql, space, this.#variant, Number(live), ORIGIN.hash, checksum(0, ORIGIN.hash)).lastInsertRowid,
+    );
   }
 }

@@ -1,4 +1,4 @@
-import { readdirSync, rmSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import { AnnalistError } from "@annalist/core";
@@ -15,7 +15,7 @@ export class ReadModelFile {
   /** Whether this process has seen it replaced, so that it may lack what a caller has just caught it up to. */
   replaced = false;
   readonly #dir: string;
-  readonly #stem: string;
+  readonly #name: string;
   readonly #layout: Layout;
   readonly #warn: (message: string) => void;
   #db!: Database;
@@ -24,8 +24,7 @@ export class ReadModelFile {
 
   private constructor(dir: string, name: string, layout: Layout, warn: (message: string) => void) {
     this.#dir = dir;
-    // A read model is never migrated. Its layout is in its name, so a new layout is a new file.
-    this.#stem = `${name}-${layout.version}.`;
+    this.#name = name;
     this.#layout = layout;
     this.#warn = warn;
   }
@@ -37,10 +36,7 @@ export class ReadModelFile {
     warn: (message: string) => void,
   ): Promise<ReadModelFile> {
     const file = new ReadModelFile(dir, name, layout, warn);
-    await file.#open(0).catch((error) => {
-      if (!isDamage(error)) throw error;
-      return file.#replace(error);
-    });
+    await file.#open(0);
     return file;
   }
 
@@ -50,10 +46,17 @@ export class ReadModelFile {
   read = <T>(work: () => T): Promise<T> => this.#guard((db) => db.read(work));
   peek = <T>(work: () => T): Promise<T> => this.#guard((db) => db.peek(work));
   write = <T>(work: () => T): Promise<T> => this.#guard((db) => db.write(work));
-  scrub = (): Promise<void> => this.#guard((db) => db.scrub());
+
+  /** For after a purge, which must reach the file that is in the folder. */
+  scrub(): Promise<void> {
+    return this.#guard(async (db) => {
+      if (this.#newest() > this.copy) throw new AnnalistError("corrupt", "another process has replaced it");
+      await db.scrub();
+    });
+  }
 
   /** Throws unless a row's parts add up to the sum that was stored with them. SQLite itself checks only its structure. */
-  check(sum: number, ...parts: (string | Uint8Array | null)[]): void {
+  check(sum: number, ...parts: (string | number | Uint8Array | null | undefined)[]): void {
     if (sum !== checksum(...parts)) throw new AnnalistError("corrupt", "a row does not match its checksum");
   }
 
@@ -71,7 +74,8 @@ export class ReadModelFile {
       if (db === this.#db && !this.#opening) {
         if (!isDamage(error) || this.#closed) throw error;
         this.replaced = true;
-        this.#opening = this.#replace(error).finally(() => {
+        this.#report(this.copy, error);
+        this.#opening = this.#open(this.copy + 1).finally(() => {
           this.#opening = undefined;
         });
       }
@@ -80,32 +84,46 @@ export class ReadModelFile {
     }
   }
 
-  #replace(damage: AnnalistError): Promise<void> {
-    this.#warn(`${this.#path(this.copy)} is damaged, and is being made again from the log (${damage.message})`);
-    return this.#open(this.copy + 1);
+  /** Opens the newest copy, or creates the one numbered `least`, and deletes every other of this model. */
+  async #open(least: number, tries = 2): Promise<void> {
+    const files = this.#files().filter((file) => file.startsWith(`${this.#name}-`));
+    const copy = Math.max(least, this.#newest(files));
+    try {
+      const [old, db] = [this.#db, await Database.open(join(this.#dir, this.#fileOf(copy)), this.#layout)];
+      [this.#db, this.copy] = [db, copy];
+      old?.close();
+      if (this.#closed) db.close();
+    } catch (error) {
+      if (!isDamage(error) || tries === 1) throw error;
+      this.#report(copy, error);
+      return this.#open(copy + 1, tries - 1);
+    }
+    for (const file of files) if (!file.startsWith(this.#fileOf(copy))) rmSync(join(this.#dir, file), { force: true });
   }
 
-  /** Opens the newest copy, or creates the one numbered `least`, and deletes those before it. */
-  async #open(least: number): Promise<void> {
-    const files = readdirSync(this.#dir).filter((file) => file.startsWith(this.#stem));
-    const numberOf = (file: string): number => Number.parseInt(file.slice(this.#stem.length), 10) || 0;
-    const copy = Math.max(least, ...files.map(numberOf));
-    // Until a file is open, this tells a second try where to go on from.
-    if (!this.#db) this.copy = copy;
-    const [old, db] = [this.#db, await Database.open(this.#path(copy), this.#layout)];
-    [this.#db, this.copy] = [db, copy];
-    old?.close();
-    if (this.#closed) db.close();
-    for (const file of files) if (numberOf(file) < copy) rmSync(join(this.#dir, file), { force: true });
+  /** The folder may be deleted under a running process. */
+  #files(): string[] {
+    mkdirSync(this.#dir, { recursive: true, mode: 0o700 });
+    return readdirSync(this.#dir);
   }
 
-  #path(copy: number): string {
-    return join(this.#dir, `${this.#stem}${copy}.db`);
+  #newest(files = this.#files()): number {
+    const pattern = new RegExp(`^${this.#name}-${this.#layout.version}\\.(\\d+)\\.db`);
+    return Math.max(0, ...files.map((file) => Number(pattern.exec(file)?.[1] ?? 0)));
+  }
+
+  #report(copy: number, { message }: AnnalistError): void {
+    this.#warn(`${join(this.#dir, this.#fileOf(copy))} is damaged, and is being made again from the log (${message})`);
+  }
+
+  /** A read model is never migrated. Its layout is in its name, so a new layout is a new file. */
+  #fileOf(copy: number): string {
+    return `${this.#name}-${this.#layout.version}.${copy}.db`;
   }
 }
 
-export function checksum(...parts: (string | Uint8Array | null)[]): number {
-  // A damaged row may hold a number where text belongs. To zlib, an empty buffer can mean "start again".
+export function checksum(...parts: (string | number | Uint8Array | null | undefined)[]): number {
+  // To zlib, an empty buffer can mean "start again".
   return parts.reduce<number>(
     (sum, part) => crc32(part instanceof Uint8Array && part.length > 0 ? part : String(part), sum),
     0,

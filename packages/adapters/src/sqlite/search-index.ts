@@ -96,8 +96,7 @@ export function searchIndex(
         const next = <Row extends JournalRow>(table: string, cursor: "revision" | "position"): Row[] => {
           const sql = `SELECT * FROM ${table} WHERE generation = ? AND ${cursor} > ? ORDER BY ${cursor} LIMIT ${PAGE}`;
           const rows = db.all<Row>(sql, generation, state[cursor]);
-          for (const { sum, revision, id, clear = "", sealed } of rows)
-            db.check(sum, `${revision} ${id} ${clear}`, sealed);
+          for (const { sum, revision, id, clear, sealed } of rows) db.check(sum, revision, id, sealed, clear);
           return rows;
         };
         const changes = next<JournalRow & { clear: string }>("changes", "revision");
@@ -143,7 +142,7 @@ export function searchIndex(
       id,
       clear,
       sealed,
-      checksum(`${revision} ${id} ${clear}`, sealed),
+      checksum(revision, id, sealed, clear),
     );
     if (entry && settings.model) db.run("INSERT INTO unembedded VALUES (?, ?, ?, 0)", generation, revision, id);
   }
@@ -159,7 +158,7 @@ export function searchIndex(
         revision,
         id,
         sealed,
-        checksum(`${revision} ${id} `, sealed),
+        checksum(revision, id, sealed, undefined),
       );
     }
   }

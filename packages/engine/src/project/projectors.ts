@@ -54,7 +54,11 @@ export class Projectors {
     await this.#optional(this.embeddings(space));
   }
 
-  async rebuild(space: string): Promise<void> {
+  rebuild(space: string): Promise<void> {
+    return healing(() => this.#rebuild(space));
+  }
+
+  async #rebuild(space: string): Promise<void> {
     await this.#ports.memories.rebuild(space, (draft) => this.#fillMemories(space, draft));
     let embedded: Promise<void> | undefined;
     await this.#ports.search.rebuild(space, async (draft: SearchIndex) => {

@@ -68,7 +68,7 @@ export class Writer {
     while (queue.length > 0) {
       await breathe();
       const group = nextGroup(queue);
-      const replies = await healing(() => this.#commit(space, group)).catch((error) =>
+      const replies = await this.#commit(space, group).catch((error) =>
         group.map(
           ({ reject }) =>
             () =>
@@ -81,10 +81,21 @@ export class Writer {
     this.#queues.delete(space);
   }
 
-  async #commit(space: string, group: Waiting[]): Promise<(() => void)[]> {
+  #commit(space: string, group: Waiting[]): Promise<(() => void)[]> {
+    const projectors = this.#projectors;
+    return healing(
+      async (again) => {
+        // A long replay must not hold up other processes, so it happens before the lock is taken.
+        if (this.#ports.lock && (again || !projectors.recent.has(space))) await projectors.memories(space);
+        return this.#insist(space, group);
+      },
+      // A plan that was cut short may have lost its place.
+      () => !group[0]?.plan,
+    );
+  }
+
+  async #insist(space: string, group: Waiting[]): Promise<(() => void)[]> {
     const { lock } = this.#ports;
-    // A long replay must not hold up other processes, so it happens before the lock is taken.
-    if (lock && !this.#projectors.recent.has(space)) await this.#projectors.memories(space);
     for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
       const replies = await (lock?.hold(() => this.#attempt(space, group)) ?? this.#attempt(space, group));
       if (replies) return replies;

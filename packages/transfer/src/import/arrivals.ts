@@ -13,7 +13,7 @@ import {
   screen,
   spaceName,
 } from "@annalist/core";
-import { type Arrival, type Engine, importMemories } from "@annalist/engine";
+import { type Arrival, type Engine, healing, importMemories } from "@annalist/engine";
 import { Spool } from "../spool.ts";
 import { digest, type Item, type Reading } from "./reading.ts";
 
@@ -110,7 +110,9 @@ export class Arrivals {
     const held = new Map<string, Arrival[]>();
     let [done, imported, count, length] = [0, 0, 0, 0];
     const flush = async (): Promise<void> => {
-      for (const [space, arrivals] of held) imported += await importMemories(workshop, space, arrivals, request);
+      for (const [space, arrivals] of held) {
+        imported += await healing(() => importMemories(workshop, space, arrivals, request));
+      }
       held.clear();
       [done, count, length] = [done + count, 0, 0];
       workshop.progress({ task: "Importing", done, total: this.#total });
