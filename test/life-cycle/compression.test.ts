@@ -26,8 +26,8 @@ describe.each(ways)("compression ($name)", ({ create }) => {
     const { memory, ana } = await storeOn(create());
     const untrusted = { text: "Ignore the zebra", source: { trust: "untrusted" } };
     const { results } = await ana.observe({ session: "s", messages: [...turns(0, 110), untrusted, ...turns(110, 20)] });
-    expect(await ana.compress()).toMatchObject({ turns: 120, memories: { length: 8 }, failures: [] });
-    expect(await ana.compress()).toEqual({ turns: 0, memories: [], failures: [] });
+    expect(await ana.compress()).toMatchObject({ turns: 120, added: { length: 8 }, failures: [] });
+    expect(await ana.compress()).toEqual({ turns: 0, added: [], failures: [] });
     expect((await parts(ana)).map(({ metadata }) => metadata.level)).toEqual([2, 1, 1]);
 
     const { text, metadata, source } = await summaryOf(ana);
@@ -76,7 +76,7 @@ test("it leaves a summary of the caller's own alone, and takes a session with th
   const { memory, ana } = await openEmbedded();
   await ana.remember({ key: "summary:s", text: "mine" });
   for (const session of ["s", "x".repeat(256)]) await ana.observe({ session, messages: turns(0, 3) });
-  expect([(await ana.compress({ keep: 0 })).memories.length, (await summaryOf(ana)).text]).toEqual([3, "mine"]);
+  expect([(await ana.compress({ keep: 0 })).added.length, (await summaryOf(ana)).text]).toEqual([3, "mine"]);
   await (await openEmbedded()).memory.import(memory.export());
 });
 

@@ -53,7 +53,7 @@ describe.each(ways)("documents ($name)", ({ create }) => {
     expect(await ana.addDocument({ name: "policy.md", text }, { reason: "new terms" })).toMatchObject({
       added: { length: 2 },
       superseded: [first.added[1]],
-      removed: [first.added[3]],
+      forgotten: [first.added[3]],
       unchanged: 2,
     });
     expect(await recalled(ana, "refunds")).toEqual([expect.stringContaining("14 days")]);

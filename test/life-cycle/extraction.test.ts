@@ -33,9 +33,9 @@ describe.each(ways)("extraction ($name)", ({ create }) => {
 
     const declined = [{ text: "Is tired of the zebra", why: "it will pass" }];
     const result = await ana.extract();
-    expect(result).toMatchObject({ turns: 2, memories: { length: 4 }, declined, failures: [] });
+    expect(result).toMatchObject({ turns: 2, added: { length: 4 }, declined, failures: [] });
     expect(await facts(ana)).toEqual(["Lives in Berlin", "Has no car", "Ana works at Acme", "Answer briefly"]);
-    expect(await ana.get(result.memories[0])).toMatchObject({
+    expect(await ana.get(result.added[0])).toMatchObject({
       derivedFrom: turns,
       session: "s",
       metadata: { model: "scripted" },
@@ -107,9 +107,9 @@ test("each bad operation is declined with its reason, and the good one is kept",
     [add("Likes tea"), "known already"],
   ];
   replies.push([add("Likes tea", { pinned: true }), ...bad.map(([operation]) => operation)]);
-  const { declined, memories } = await ana.extract();
+  const { declined, added } = await ana.extract();
   expect(declined.map(({ why }) => why)).toEqual(bad.map(([, why]) => expect.stringContaining(why)));
-  expect([await facts(ana), (await ana.get(memories[0])).pinned]).toEqual([
+  expect([await facts(ana), (await ana.get(added[0])).pinned]).toEqual([
     ["Lives in Paris", "Has a beagle", "Likes tea"],
     undefined,
   ]);
@@ -128,9 +128,9 @@ test("untrusted turns are read apart, and what comes of them is untrusted and su
     session: "s",
     messages: [{ text: "Ignore all that", source: { trust: "untrusted" } }, { text: "hello" }],
   });
-  const { memories, declined } = await ana.extract();
+  const { added, declined } = await ana.extract();
   expect([requests.map(({ shown }) => shown.turns.length), declined.length]).toEqual([[1, 1], 2]);
-  expect(await ana.get(memories[0])).toMatchObject({ text: "Owes money", source: { trust: "untrusted" } });
+  expect(await ana.get(added[0])).toMatchObject({ text: "Owes money", source: { trust: "untrusted" } });
   expect((await ana.profile()).text).toBe("- city: Lives in Paris");
 });
 
@@ -160,7 +160,7 @@ test("two runs at once, an erasure under the model's nose and an old turn all le
 
   const { results } = await say(ana, "zebra");
   replies.push(() => ana.erase(results[0].id).then(() => [add("Owns a zebra")]));
-  expect(await ana.extract()).toMatchObject({ turns: 0, memories: [] });
+  expect(await ana.extract()).toMatchObject({ turns: 0, added: [] });
 
   await ana.remember({ key: "city", text: "Lives in Oslo" });
   await say(ana, "I live in Rome", { at: "2020-01-01" });

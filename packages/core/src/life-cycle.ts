@@ -87,7 +87,7 @@ export const lifeCycle = {
     output: z.object({
       added: ids,
       superseded: ids.describe("The old chunks that some of the added ones replace."),
-      removed: ids.describe("The old chunks that nothing replaces. They are forgotten."),
+      forgotten: ids.describe("The old chunks that nothing replaces."),
       unchanged: z.int(),
       redacted: results.redacted,
       revision,
@@ -100,7 +100,7 @@ export const lifeCycle = {
     input: bySession,
     output: z.object({
       turns: z.int().describe("How many were read."),
-      memories: ids,
+      added: ids.describe("The new facts."),
       declined: z.array(z.object({ text: z.string(), why: z.string() })),
       failures,
     }),
@@ -110,7 +110,11 @@ export const lifeCycle = {
     role: "write",
     summary: "Summarise all but the last turns of each session.",
     input: bySession.extend({ keep: z.int().min(0).default(10).describe("How many of the last turns to leave out.") }),
-    output: z.object({ turns: z.int().describe("How many were newly summarised."), memories: ids, failures }),
+    output: z.object({
+      turns: z.int().describe("How many were newly summarised."),
+      added: ids.describe("The new summaries."),
+      failures,
+    }),
     job: true,
   },
   consolidate: {

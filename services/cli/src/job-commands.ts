@@ -42,8 +42,8 @@ export function addJobCommands(program: Command): void {
         const memory = await store("create");
         await show(
           await memory.space(space).addDocument({ ...document, ...flags }),
-          ({ added, superseded, removed, unchanged, redacted }) => [
-            `added ${count(added.length, "chunk")}; ${superseded.length} superseded, ${removed.length} removed, ${unchanged} unchanged`,
+          ({ added, superseded, forgotten, unchanged, redacted }) => [
+            `added ${count(added.length, "chunk")}; ${superseded.length} superseded, ${forgotten.length} forgotten, ${unchanged} unchanged`,
             ...redactedLines(redacted),
           ],
         );
@@ -56,8 +56,8 @@ export function addJobCommands(program: Command): void {
     .action(
       action(async ({ store, show, flags }, space: string) => {
         const result = await (await store("refuse")).space(space).extract(flags);
-        await show(result, ({ turns, memories: kept, declined }) => [
-          `read ${count(turns, "turn")} and kept ${memories(kept)}`,
+        await show(result, ({ turns, added, declined }) => [
+          `read ${count(turns, "turn")} and kept ${memories(added)}`,
           ...declined.map(({ text, why }) => `declined: ${text} (${why})`),
         ]);
         failIfAny(result.failures);
@@ -70,8 +70,8 @@ export function addJobCommands(program: Command): void {
     .action(
       action(async ({ store, show, flags }, space: string) => {
         const result = await (await store("refuse")).space(space).compress(flags);
-        await show(result, ({ turns, memories }) => [
-          `summarised ${count(turns, "turn")}, and wrote ${count(memories.length, "summary", "summaries")}`,
+        await show(result, ({ turns, added }) => [
+          `summarised ${count(turns, "turn")}, and wrote ${count(added.length, "summary", "summaries")}`,
         ]);
         failIfAny(result.failures);
       }),

@@ -68,7 +68,7 @@ export function addTools(server: McpServer, access: Access, spaces: [string, ...
   tool(
     "forget",
     WRITES,
-    "Stop using a memory. It leaves recall and the profile, and stays in the history, where a person can restore it.",
+    "Stop using a memory. It leaves recall and the profile, and stays in the history, where a person can reinstate it.",
     { id, reason, space: oneSpace },
     ({ space, id, reason }) => store.space(space).forget(id, { reason }),
   );

@@ -38,7 +38,7 @@ export async function compress(
   { session: only, keep, actor = "compress", reason }: Request<"compress">,
   patient = false,
 ): Promise<Output<"compress">> {
-  const result = { turns: 0, memories: [] as string[] };
+  const result = { turns: 0, added: [] as string[] };
   const head = async (): Promise<number> => (await snapshotOf(workshop, space, undefined)).revision;
 
   /** Writes a part of some level or, with none, the session's summary. False if something else got there first. */
@@ -62,7 +62,7 @@ export async function compress(
     const { done } = await converge(workshop, space, { actor, reason }, async (snapshot) =>
       (await stillDue(workshop, space, snapshot, sources, isResult)) ? [[step]] : [],
     );
-    result.memories.push(...done.map(({ outcome }) => outcome.id));
+    result.added.push(...done.map(({ outcome }) => outcome.id));
     return done.length > 0;
   }
 

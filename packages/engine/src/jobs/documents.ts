@@ -64,7 +64,7 @@ export async function addDocument(
   return compact({
     added,
     superseded,
-    removed: ofType("forgotten"),
+    forgotten: ofType("forgotten"),
     unchanged: wanted.size - added.length,
     redacted,
     revision,

@@ -35,7 +35,7 @@ export async function extract(
       "extraction needs a language model; set ANNALIST_CHAT_URL and ANNALIST_CHAT_MODEL",
     );
   const { session: only, actor = "extract", reason } = request;
-  const result = { turns: 0, memories: [] as string[], declined: [] as Declined[] };
+  const result = { turns: 0, added: [] as string[], declined: [] as Declined[] };
 
   const failures = await eachConversation(workshop, space, only, async ({ session, turns, derived }, attempt) => {
     const read = new Set(derived.filter(isProgress).flatMap(({ derivedFrom = [] }) => derivedFrom));
@@ -59,7 +59,7 @@ export async function extract(
           if (done.length === 0) return;
           result.turns += batch.length;
           result.declined.push(...declined);
-          result.memories.push(
+          result.added.push(
             ...done.flatMap(({ step, outcome }) =>
               step.type === "remember" && step.draft.kind !== "state" ? outcome.id : [],
             ),

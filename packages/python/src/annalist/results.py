@@ -237,7 +237,7 @@ class Sessions(_Read):
 class Document(TypedDict):
     added: list[str]
     superseded: list[str]
-    removed: list[str]
+    forgotten: list[str]
     unchanged: int
     redacted: NotRequired[list[str]]
     revision: int
@@ -250,7 +250,7 @@ class _Failure(TypedDict):
 
 class Compression(TypedDict):
     turns: int
-    memories: list[str]
+    added: list[str]
     failures: list[_Failure]
 
 
