@@ -82,7 +82,7 @@ describe.each(ways)("exporting ($name)", ({ create }) => {
       else expect(rows.map(({ text }) => text)).toEqual(memories.map(({ text }) => text));
 
       const copy = await openEmbedded();
-      await copy.memory.import(bytes);
+      expect((await copy.memory.import(bytes)).formats).toEqual(["annalist-snapshot"]);
       expect((await copy.ana.list()).memories.map(content)).toEqual(memories.map(content));
       expect((await memory.import(bytes)).imported).toBe(0);
       await expect(copy.memory.import(bytes.subarray(0, -25))).rejects.toMatchObject(failure("corrupt"));
@@ -206,6 +206,6 @@ test("the command line encrypts by passphrase, and a wrong one changes nothing a
     stderr: expect.stringContaining("passphrase or the identity is wrong"),
   });
   expect((await run("pass phrase é", "import", "a.csv.gz.age", "--dir", "copy")).stdout).toBe(
-    "imported 1 memory in 1 space (csv)\n",
+    "imported 1 memory in 1 space (annalist-snapshot)\n",
   );
 });

@@ -4,6 +4,7 @@ import type { File } from "./files.ts";
 import { markdownItems } from "./markdown.ts";
 import type { Item, Reading } from "./reading.ts";
 import { jsonItems } from "./records.ts";
+import { isSnapshotRow } from "./rows.ts";
 import { avroItems, csvItems, headerIn } from "./tables.ts";
 
 const MARKDOWN_LENGTH = 10_000_000;
@@ -70,7 +71,7 @@ export function itemsIn(
   const marked = /^(#{1,6}|[-*+]) /m.test(head) && !table;
   const header = named ? undefined : headerIn(head, table);
   if (header && (!marked || (header.columns.length > 1 && header.delimiter !== "|")))
-    return as("csv", csvItems(text, header, reading));
+    return as(isSnapshotRow(header.columns) ? "annalist-snapshot" : "csv", csvItems(text, header, reading));
   if (table && !file.bundled)
     throw new AnnalistError("invalid", "no column of the CSV is named text, memory, content or fact");
   return named || ending === "txt" || (marked && (ending === "" || !file.bundled))
