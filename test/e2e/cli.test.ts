@@ -89,6 +89,38 @@ test("recall explains itself, builds a context and leaves a trace", async () => 
   expect(await out("usage", "ana", id)).toMatch(/^r2 .* retrieved .*\nr3 .* used /);
 });
 
+test("activity counts events, a diff says when it is cut short, and upkeep takes a prefix or a space", async () => {
+  const { run, out, json, library } = shell();
+  const { memory, ana } = await library();
+  await ana.rememberMany([{ text: "one" }, { text: "two" }]);
+  await ana.remember({ text: "three" });
+  await memory.space("ana:work").remember({ text: "four" });
+  await memory.space("bo").remember({ text: "five" });
+  const [activity, diff, status, under, earlier] = await Promise.all([
+    out("activity", "ana", "--periods", "1"),
+    run("diff", "ana", "--from", "0", "--limit", "1"),
+    json("status", "--space", "ana"),
+    json("verify", "--prefix", "ana"),
+    json("verify", "--space", "ana", "--as-of", "2"),
+  ]);
+  expect(activity).toMatch(/^\S+ to \S+ {2}3 events\n$/);
+  expect(diff).toEqual({
+    code: 0,
+    stdout: expect.stringMatching(/^\+ .*three\n$/),
+    stderr: "annalist: there are more; raise --limit\n",
+  });
+  expect(status.spaces).toMatchObject([{ space: "ana" }]);
+  expect(under.spaces).toMatchObject([{ space: "ana" }, { space: "ana:work" }]);
+  expect(earlier.spaces).toMatchObject([{ ok: true, revision: 2 }]);
+});
+
+test("a turn takes tags, a fact a speaker, and a context filters", async () => {
+  const { out, json } = shell();
+  await out("observe", "ana", "I like tea", "--session", "s", "--tag", "drink");
+  await out("remember", "ana", "Grows tea", "--kind", "knowledge", "--speaker", "Ana");
+  expect((await json("context", "ana", "tea", "--tag", "drink")).memories).toMatchObject([{ text: "I like tea" }]);
+});
+
 test("a turn is shown on the day its speaker had, in any zone", async () => {
   const { out } = shell({ TZ: "Asia/Tokyo" });
   await out("observe", "ana", "I ran today", "--session", "s", "--speaker", "Ana", "--at", "2026-06-01T21:00-05:00");

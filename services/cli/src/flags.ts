@@ -21,13 +21,18 @@ export function repeated(value: string, earlier: string[] = []): string[] {
 
 export const AS_OF = ["--as-of <revision|time>", "answer from what had been written by then"] as const;
 export const VALID_AT = ["--valid-at <time>", "answer with what was true then"] as const;
-export const PREFIX = ["--prefix <space>", "only this space and those under it"] as const;
 
 export const EXPECTED_REVISION = [
   "--expected-revision <n>",
   "refuse unless the space is at this revision",
   number,
 ] as const;
+
+export function scopeFlags(command: Command): Command {
+  return command
+    .option("--prefix <space>", "only this space and those under it")
+    .option("--space <space>", "only this space");
+}
 
 export function jobFlags(command: Command): Command {
   return command.option("--actor <name>", "who is writing").option("--reason <text>", "why, for the history");
@@ -43,15 +48,27 @@ export function changeFlags(command: Command): Command {
   return writeFlags(command).option("--expected-version <n>", "refuse unless the memory is at this version", number);
 }
 
-export function memoryFlags(command: Command): Command {
+/** What memories, turns and documents all take. */
+export function labelFlags(command: Command): Command {
   return command
+    .option("--tag <tag>", "a tag; repeat for more", repeated)
+    .option("--metadata <json>", "an object of your own", json)
+    .option("--source <json>", '{"reference":…,"trust":"trusted" or "untrusted"}', json);
+}
+
+/** What both memories and turns take. */
+export function messageFlags(command: Command): Command {
+  return labelFlags(command)
+    .option("--speaker <name>", "who said it")
+    .option("--role <role>", "such as user or assistant")
+    .option("--importance <0..1>", "how much it matters", number);
+}
+
+export function memoryFlags(command: Command): Command {
+  return messageFlags(command)
     .option("--kind <kind>", "semantic, episodic, procedural, knowledge or state")
     .option("--value <json>", "an exact value", json)
     .option("--relation <json>", '{"subject":…,"predicate":…,"object":…}', json)
-    .option("--tag <tag>", "a tag; repeat for more", repeated)
-    .option("--metadata <json>", "an object of your own", json)
-    .option("--source <json>", '{"reference":…,"trust":"trusted" or "untrusted"}', json)
-    .option("--importance <0..1>", "how much it matters", number)
     .option("--confidence <0..1>", "how sure it is", number)
     .option("--pinned", "pin it")
     .option("--valid-from <time>", "when it became true")
@@ -60,12 +77,12 @@ export function memoryFlags(command: Command): Command {
     .option("--derived-from <id>", "a memory it was made from; repeat for more", repeated);
 }
 
-export function searchFlags(command: Command): Command {
+export function searchFlags(command: Command, session = "only this session"): Command {
   return command
     .option(...AS_OF)
     .option(...VALID_AT)
     .option("--kind <kind>", "only this kind; repeat for more", repeated)
-    .option("--session <name>", "only this session")
+    .option("--session <name>", session)
     .option("--tag <tag>", "only with this tag; repeat to require more", repeated)
     .option("--metadata <json>", 'only matching metadata, such as {"n":{"gte":10}}', json)
     .option("--from <time>", "only those valid from this time or later")

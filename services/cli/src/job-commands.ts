@@ -2,7 +2,7 @@ import { relative } from "node:path";
 import { messageOf } from "@annalist/core";
 import { AnnalistError } from "@annalist/library";
 import type { Command } from "commander";
-import { EXPECTED_REVISION, jobFlags, json, number, PREFIX, repeated, writeFlags } from "./flags.ts";
+import { EXPECTED_REVISION, jobFlags, labelFlags, number, scopeFlags, writeFlags } from "./flags.ts";
 import { action, define } from "./invocation.ts";
 import { readText } from "./text-file.ts";
 import { count, memoryLine, redactedLines, writtenLines } from "./views.ts";
@@ -21,16 +21,15 @@ export function addJobCommands(program: Command): void {
   const job = (usage: string, description: string, example: string): Command =>
     jobFlags(define(program, usage, description, example));
 
-  job(
-    "add-document <space> <file>",
-    "store a text or Markdown file as chunks; - reads standard input",
-    "add-document acme:docs refunds.md",
+  labelFlags(
+    job(
+      "add-document <space> <file>",
+      "store a text or Markdown file as chunks; - reads standard input",
+      "add-document acme:docs refunds.md",
+    ),
   )
     .option("--name <name>", "what to call it when it is added again (default: its path from here)")
     .option("--format <format>", "markdown or text (default: text for a .txt file)")
-    .option("--tag <tag>", "a tag; repeat for more", repeated)
-    .option("--metadata <json>", "an object of your own", json)
-    .option("--source <json>", '{"reference":…,"trust":"trusted" or "untrusted"}', json)
     .action(
       action(async ({ store, show, flags }, space: string, file: string) => {
         if (file === "-" && !flags.name) throw new AnnalistError("invalid", "standard input needs --name");
@@ -113,9 +112,8 @@ export function addJobCommands(program: Command): void {
       }),
     );
 
-  job("retain", "forget or erase what the retention rules select", "retain --rules rules.json --dry-run")
+  scopeFlags(job("retain", "forget or erase what the retention rules select", "retain --rules rules.json --dry-run"))
     .option("--rules <file>", "a JSON list of rules (default: the file that ANNALIST_RETENTION names)")
-    .option(...PREFIX)
     .option(...DRY_RUN)
     .action(
       action(async ({ store, show, flags: { rules: file, ...options } }) => {

@@ -2,8 +2,8 @@ import { AnnalistError, limits, type Subject } from "@annalist/library";
 import type { Command } from "commander";
 import { AS_OF, number, searchFlags, VALID_AT } from "./flags.ts";
 import { action, define } from "./invocation.ts";
-import { print } from "./terminal.ts";
-import { changeLines, eventLine, memoryFields, memoryLine, saying } from "./views.ts";
+import { note, print, table } from "./terminal.ts";
+import { changeLines, count, eventLine, memoryFields, memoryLine, saying, TRUNCATED } from "./views.ts";
 
 const KEY = ["--key <key>", "a key, in place of an id"] as const;
 
@@ -70,16 +70,32 @@ export function addReadCommands(program: Command): void {
     .requiredOption("--from <revision|time>", "the earlier point")
     .option("--to <revision|time>", "the later point (default: now)")
     .option(...VALID_AT)
+    .option("--limit <n>", "only this many of the memories that differ: the newest (default: all)", number)
     .action(
-      action(async ({ store, show, flags: { from, ...options } }, name: string) =>
-        show(await (await store()).space(name).diff({ from, ...options }), ({ added, removed, changed }) => {
+      action(async ({ store, show, flags: { from, ...options } }, name: string) => {
+        const result = await (await store()).space(name).diff({ from, ...options });
+        if (result.truncated) note(TRUNCATED);
+        await show(result, ({ added, removed, changed }) => {
           const lines = [
             ...removed.map((memory) => `- ${memoryLine(memory)}`),
             ...changed.map(({ before, after }) => `~ ${memoryLine(after)}  <-  ${saying(before)}`),
             ...added.map((memory) => `+ ${memoryLine(memory)}`),
           ];
           return lines.length > 0 ? lines : ["No difference."];
-        }),
+        });
+      }),
+    );
+
+  define(program, "activity <space>", "count the events in equal periods", "activity acme:user:ana --periods 12")
+    .option("--periods <n>", "how many at most (default: 100)", number)
+    .option(...AS_OF)
+    .action(
+      action(async ({ store, show, flags }, name: string) =>
+        show(await (await store()).space(name).activity(flags), ({ periods }) =>
+          periods.length === 0
+            ? ["No events."]
+            : table(periods.map(({ from, to, events }) => [`${from} to ${to}`, count(events, "event")])),
+        ),
       ),
     );
 

@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import { AS_OF, json, number, repeated, searchFlags, VALID_AT, writeFlags } from "./flags.ts";
 import { action, define } from "./invocation.ts";
 import { note, table } from "./terminal.ts";
-import { count, memoryLine } from "./views.ts";
+import { count, memoryLine, TRUNCATED } from "./views.ts";
 
 function queryFlags(command: Command): Command {
   return command
@@ -52,12 +52,8 @@ export function addRecallCommands(program: Command): void {
     "context <space> <query>",
     "print the memories for a prompt, within a token budget",
     'context acme:user:ana "plan my trip" --session s1 --max-tokens 500',
-  )
-    .option("--session <name>", "the conversation whose summary and last turns to include")
-    .option("--max-tokens <n>", "the budget (default: 2000)", number)
-    .option(...AS_OF)
-    .option(...VALID_AT);
-  queryFlags(context).action(
+  ).option("--max-tokens <n>", "the budget (default: 2000)", number);
+  searchFlags(queryFlags(context), "the conversation whose summary and last turns to include").action(
     action(async ({ store, show, flags: { also = [], ...options } }, name: string, query: string) => {
       const result = await (await store()).context([name, ...also], query, options);
       remark(result);
@@ -95,7 +91,7 @@ export function addRecallCommands(program: Command): void {
     .action(
       action(async ({ store, show, flags }, name: string, entity: string) => {
         const result = await (await store()).space(name).related(entity, flags);
-        if (result.truncated) note("there are more; raise --limit");
+        if (result.truncated) note(TRUNCATED);
         await show(result, ({ memories }) => (memories.length === 0 ? ["No relations."] : memories.map(memoryLine)));
       }),
     );

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { PREFIX } from "./flags.ts";
+import { scopeFlags } from "./flags.ts";
 import { action, define } from "./invocation.ts";
 import { table } from "./terminal.ts";
 import { count, statusLines } from "./views.ts";
@@ -11,20 +11,18 @@ export function addStoreCommands(program: Command): void {
     ["rebuild", "rebuild", "build the read models anew from the log"],
   ] as const;
   for (const [name, method, description] of upkeep) {
-    define(program, name, description, `${name} --prefix acme`)
-      .option(...PREFIX)
-      .action(action(async ({ store, show, flags }) => show(await (await store())[method](flags), statusLines)));
+    scopeFlags(define(program, name, description, `${name} --prefix acme`)).action(
+      action(async ({ store, show, flags }) => show(await (await store())[method](flags), statusLines)),
+    );
   }
 
-  define(program, "spaces", "list the spaces", "spaces --prefix acme:user")
-    .option(...PREFIX)
-    .action(
-      action(async ({ store, show, flags }) =>
-        show(await (await store()).spaces(flags), ({ spaces }) =>
-          spaces.length === 0
-            ? ["No spaces."]
-            : table(spaces.map(({ space, revision }) => [space, count(revision, "event")])),
-        ),
+  scopeFlags(define(program, "spaces", "list the spaces", "spaces --prefix acme:user")).action(
+    action(async ({ store, show, flags }) =>
+      show(await (await store()).spaces(flags), ({ spaces }) =>
+        spaces.length === 0
+          ? ["No spaces."]
+          : table(spaces.map(({ space, revision }) => [space, count(revision, "event")])),
       ),
-    );
+    ),
+  );
 }

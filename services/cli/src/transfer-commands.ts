@@ -4,7 +4,7 @@ import { messageOf } from "@annalist/core";
 import { AnnalistError, type Imported, type Source, type Verifications, verifyArchive } from "@annalist/library";
 import { writeWholeFile } from "@annalist/library/internal";
 import type { Command, OptionValues } from "commander";
-import { AS_OF, number, repeated, VALID_AT } from "./flags.ts";
+import { AS_OF, number, repeated, scopeFlags, VALID_AT } from "./flags.ts";
 import { action, define, type Invocation } from "./invocation.ts";
 import { note } from "./terminal.ts";
 import { readText } from "./text-file.ts";
@@ -70,18 +70,24 @@ function reportLines({ formats, spaces, imported, reasons, warnings, redacted, d
   ];
 }
 
-async function verify({ store, flags: { space, head, ...keys } }: Invocation, file?: string): Promise<Verifications> {
-  if (file !== undefined && (space ?? head) !== undefined) {
-    throw new AnnalistError("invalid", "--space and --head are for a store, not a file");
+async function verify({ store, flags }: Invocation, file?: string): Promise<Verifications> {
+  const { prefix, space, head, asOf, ...keys } = flags;
+  if (file !== undefined && (prefix ?? space ?? head ?? asOf) !== undefined) {
+    throw new AnnalistError("invalid", "--prefix, --space, --head and --as-of are for a store, not a file");
   }
   if (file !== undefined) return verifyArchive(source(file), await unlocking(keys));
-  if (head !== undefined && space === undefined) {
-    throw new AnnalistError("invalid", "--head needs --space, since each space has its own chain");
+  if ((head ?? asOf) !== undefined && space === undefined) {
+    const flag = head === undefined ? "--as-of" : "--head";
+    throw new AnnalistError("invalid", `${flag} needs --space, since each space has its own chain`);
   }
+  if (prefix !== undefined && space !== undefined)
+    throw new AnnalistError("invalid", "give either --prefix or --space");
   const memory = await store("refuse");
-  if (space === undefined) return memory.verify();
-  const result = await memory.space(space).verify({ head });
-  if (result.ok && result.revision === 0) throw new AnnalistError("not_found", `${space} has no events`);
+  if (space === undefined) return memory.verify({ prefix });
+  const result = await memory.space(space).verify({ head, asOf });
+  if (result.ok && result.revision === 0) {
+    throw new AnnalistError("not_found", `${space} has no events${asOf === undefined ? "" : " by then"}`);
+  }
   return { ok: result.ok, spaces: [result] };
 }
 
@@ -171,15 +177,17 @@ export function addTransferCommands(program: Command): void {
       }),
     );
 
-  define(
-    program,
-    "verify [file]",
-    "check the hash chains of the store, or of an archive file",
-    "verify",
-    "verify everything.jsonl",
+  scopeFlags(
+    define(
+      program,
+      "verify [file]",
+      "check the hash chains of the store, or of an archive file",
+      "verify",
+      "verify everything.jsonl",
+    ),
   )
-    .option("--space <space>", "only this space")
     .option("--head <hash>", "a head hash noted earlier, which the space's chain must still hold")
+    .option("--as-of <revision|time>", "check the space's chain only that far")
     .option(...PASSPHRASE)
     .option(...IDENTITY)
     .action(

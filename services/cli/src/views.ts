@@ -3,6 +3,8 @@ import { table } from "./terminal.ts";
 
 // How results read without --json.
 
+export const TRUNCATED = "there are more; raise --limit";
+
 export function count(amount: number, one: string, many = `${one}s`): string {
   return `${amount} ${amount === 1 ? one : many}`;
 }

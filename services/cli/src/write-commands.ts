@@ -1,6 +1,6 @@
 import { AnnalistError, type Space, type Written } from "@annalist/library";
 import type { Command, OptionValues } from "commander";
-import { changeFlags, memoryFlags, repeated, writeFlags } from "./flags.ts";
+import { changeFlags, memoryFlags, messageFlags, repeated, writeFlags } from "./flags.ts";
 import { action, define, type Invocation } from "./invocation.ts";
 import { note } from "./terminal.ts";
 import { count, writtenLines } from "./views.ts";
@@ -51,10 +51,8 @@ export function addWriteCommands(program: Command): void {
     'observe acme:user:ana "I ran today" --session s1 --speaker Ana --at 2026-06-01T21:00-05:00',
   )
     .requiredOption("--session <name>", "the conversation")
-    .option("--speaker <name>", "who said it")
-    .option("--role <role>", "such as user or assistant")
     .option("--at <time>", "when it was said");
-  writeFlags(observe).action(
+  writeFlags(messageFlags(observe)).action(
     action((invocation, name: string, text: string) => {
       const {
         fields: { session, ...turn },
