@@ -116,6 +116,28 @@ describe.each(ways)("exporting ($name)", ({ create }) => {
   });
 });
 
+test("an export counts its spaces or sessions, and verifying a file its bytes", async () => {
+  const reports = [];
+  const onProgress = (progress) => reports.push(progress);
+  const told = (name) =>
+    reports.splice(0).flatMap(({ task, done, total }) => (task === name ? `${done}/${total}` : []));
+  const { memory, ana } = await openEmbedded({ onProgress });
+  for (const session of ["s", "t"]) await ana.observe({ session, messages: TURNS });
+  await memory.space("bo").remember({ text: "tea" });
+  for (const format of ["archive", "json"]) {
+    await archiveOf(memory, { format });
+    expect(told("Exporting spaces")).toEqual(["1/2", "2/2"]);
+  }
+  await archiveOf(memory, { space: "ana", format: "openai" });
+  expect(told("Exporting sessions")).toEqual(["1/2", "2/2"]);
+
+  const [file, bytes] = [join(temporaryFolder(), "all.jsonl"), await buffer(memory.export())];
+  writeFileSync(file, bytes);
+  await verifyArchive(file, { onProgress });
+  expect(told("Verifying all.jsonl")).toEqual([`${bytes.length}/${bytes.length}`]);
+  await expect(verifyArchive(`${file}.absent`, { onProgress })).rejects.toMatchObject(failure("not_found"));
+});
+
 test("in Markdown a memory is one item of plain text", async () => {
   const { memory, ana } = await openEmbedded();
   const memories = await fill(ana);

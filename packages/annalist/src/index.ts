@@ -1,10 +1,10 @@
 // The public surface. What is exported here is kept working in every later release.
 
-export type { Backup, BackupOptions, KeysOptions } from "@annalist/core";
+export type { Backup, BackupOptions } from "@annalist/core";
 export { AnnalistError, limits } from "@annalist/core";
 export type * from "@annalist/core/public";
 export type { ChatMessage, Embedder, LanguageModel, Progress, Reranker } from "@annalist/engine";
-export { type Source, verifyArchive } from "@annalist/transfer";
+export { type Source, type VerifyArchiveOptions, verifyArchive } from "@annalist/transfer";
 export type { MemoryStore } from "./memory-store.ts";
 export { openMemory } from "./open-memory.ts";
 export type { EmbedderOption, MemoryOptions } from "./options.ts";

@@ -75,7 +75,6 @@ export const keysInput = z.strictObject({
   passphrase: passphrase.describe("For a file in the age format."),
   identities: ageKeys.describe("Secret keys, for a file in the age format."),
 });
-export type KeysOptions = z.input<typeof keysInput>;
 export type Keys = z.output<typeof keysInput>;
 
 /** Text that one of the platform's constructors accepts. */

@@ -22,6 +22,16 @@ export async function* chunksOf(source: Source): AsyncGenerator<Uint8Array> {
   }
 }
 
+/** Passes bytes on, and says how many have gone by. */
+export async function* metered(bytes: Bytes, report: (done: number) => void): AsyncGenerator<Uint8Array> {
+  let done = 0;
+  for await (const chunk of bytes) {
+    done += chunk.length;
+    report(done);
+    yield chunk;
+  }
+}
+
 /** At least the first `length` bytes, if there are as many, and the whole stream again. `drop` is for one that will not be read. */
 export async function peek(
   bytes: Bytes,

@@ -1,20 +1,13 @@
 import { Stream } from "node:stream";
-import type {
-  Backup,
-  Envelope,
-  ExportRequest,
-  Imported,
-  ImportRequest,
-  KeysOptions,
-  Verifications,
-} from "@annalist/core";
+import type { Backup, Envelope, ExportRequest, Imported, ImportRequest, Verifications } from "@annalist/core";
 import type { Engine } from "@annalist/engine";
+import type { VerifyArchiveOptions } from "./archive/verify.ts";
 import type { Bytes, Source } from "./bytes.ts";
 
 // The formats' libraries are many, so each way in loads its own when it is first used.
 
 export { writeWholeFile } from "./whole-file.ts";
-export type { Source };
+export type { Source, VerifyArchiveOptions };
 
 export async function* exportStore(
   engine: Engine,
@@ -42,7 +35,7 @@ export async function importSource(
  * Checks an archive without opening a store: every hash, every digest and the manifest. It may be compressed or
  * encrypted. A damaged or cut-off one is refused with `corrupt`, naming the line.
  */
-export async function verifyArchive(source: Source, options: KeysOptions = {}): Promise<Verifications> {
+export async function verifyArchive(source: Source, options: VerifyArchiveOptions = {}): Promise<Verifications> {
   hush(source);
   return (await import("./archive/verify.ts")).verifyArchive(source, options);
 }

@@ -2,7 +2,7 @@ import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "@annalist/core";
 import { AnnalistError, type Imported, type Source, type Verifications, verifyArchive } from "@annalist/library";
-import { writeWholeFile } from "@annalist/library/internal";
+import { progressBar, writeWholeFile } from "@annalist/library/internal";
 import type { Command, OptionValues } from "commander";
 import { AS_OF, number, repeated, scopeFlags, VALID_AT } from "./flags.ts";
 import { action, define, type Invocation } from "./invocation.ts";
@@ -75,7 +75,9 @@ async function verify({ store, flags }: Invocation, file?: string): Promise<Veri
   if (file !== undefined && (prefix ?? space ?? head ?? asOf) !== undefined) {
     throw new AnnalistError("invalid", "--prefix, --space, --head and --as-of are for a store, not a file");
   }
-  if (file !== undefined) return verifyArchive(source(file), await unlocking(keys));
+  if (file !== undefined) {
+    return verifyArchive(source(file), { ...(await unlocking(keys)), onProgress: progressBar(process.stderr) });
+  }
   if ((head ?? asOf) !== undefined && space === undefined) {
     const flag = head === undefined ? "--as-of" : "--head";
     throw new AnnalistError("invalid", `${flag} needs --space, since each space has its own chain`);

@@ -1,6 +1,7 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { AnnalistError, type ExportRequest } from "@annalist/core";
 import { type Engine, linkAt, openEvents, readPages, snapshotOf, Verifier } from "@annalist/engine";
+import { counted } from "../counted.ts";
 import { type Counts, HEADER, type Section } from "./format.ts";
 
 /** The text of an archive, a page at a time. A damaged log ends it with an error, never with a manifest. */
@@ -15,7 +16,7 @@ export async function* writeArchive(
   // Held back until the first page, so that a bad request fails before any output.
   let text = line(HEADER);
   const manifest: Counts = { spaces: 0, events: 0, erased: 0 };
-  for (const space of spaces) {
+  for (const space of counted(spaces, "Exporting spaces", reader.progress)) {
     await breathe();
     const { asOf, since } = boundsOf(space);
     const head = await linkAt(log, space, (await snapshotOf(reader, space, asOf)).revision);

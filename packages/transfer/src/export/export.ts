@@ -2,6 +2,7 @@ import { AnnalistError, type ExportRequest, embeddedTextOf, inRuns, type Snapsho
 import { type Embedder, type Engine, embedExactly, healing, snapshotOf } from "@annalist/engine";
 import { writeArchive } from "../archive/write.ts";
 import { type Bytes, chunksOf } from "../bytes.ts";
+import { counted } from "../counted.ts";
 import { wrap } from "../envelope.ts";
 import type { Exported } from "../table.ts";
 import { CHATS } from "./chats.ts";
@@ -44,7 +45,7 @@ async function listingOf(
   for (const space of names) spaces.push({ space, ...(await snapshotOf(engine.reader, space, asOf)) });
 
   async function* pages(filter = { kind, session }): AsyncGenerator<Exported[]> {
-    for (const { space, ...snapshot } of spaces) {
+    for (const { space, ...snapshot } of counted(spaces, "Exporting spaces", progress)) {
       let cursor: string | undefined;
       do {
         const page = await engine.call("list", space, { ...filter, asOf: snapshot, validAt, cursor, limit: PAGE });
@@ -60,7 +61,7 @@ async function listingOf(
   async function* conversations(): AsyncGenerator<[string, AsyncGenerator<Exported[]>]> {
     const [{ space, ...snapshot }] = spaces as [(typeof spaces)[number]];
     const { sessions } = await engine.call("sessions", space, { asOf: snapshot });
-    for (const { session: name } of sessions.reverse()) {
+    for (const { session: name } of counted(sessions.reverse(), "Exporting sessions", progress)) {
       if ((session ?? name) === name) yield [name, pages({ kind: "episodic", session: name })];
     }
   }

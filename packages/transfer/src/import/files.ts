@@ -4,7 +4,7 @@ import { promisify } from "node:util";
 import { crc32 } from "node:zlib";
 import { AnnalistError, type ImportRequest, unreadable } from "@annalist/core";
 import yauzl from "yauzl";
-import { type Bytes, chunksOf, type Source } from "../bytes.ts";
+import { type Bytes, chunksOf, metered, type Source } from "../bytes.ts";
 import { damaged, guarded, unwrap } from "../envelope.ts";
 import { noRoom, scratchFile } from "../spool.ts";
 
@@ -49,14 +49,8 @@ export async function eachFile(source: Source, walk: Walk, visit: (file: File) =
     );
   };
 
-  async function* metered(name: string, bytes: Bytes, size: number): Bytes {
-    let done = 0;
-    for await (const chunk of bytes) {
-      done += chunk.length;
-      walk.progress(name, done, size);
-      yield chunk;
-    }
-  }
+  const reported = (name: string, bytes: Bytes, size: number): Bytes =>
+    metered(bytes, (done) => walk.progress(name, done, size));
 
   async function file(about: About, given: Bytes, depth: number, path?: string): Promise<void> {
     try {
@@ -112,7 +106,7 @@ export async function eachFile(source: Source, walk: Walk, visit: (file: File) =
           throw new AnnalistError("invalid", "the ZIP has a password; unpack it, and import the folder");
         const bytes = guarded(checked(await archive.openReadStreamPromise(entry).catch(broken), entry.crc32), "ZIP");
         const path = depth > 1 ? posix.join(outer, name) : name;
-        await file({ name: path, bundled: true, accessory }, metered(path, bytes, entry.uncompressedSize), depth);
+        await file({ name: path, bundled: true, accessory }, reported(path, bytes, entry.uncompressedSize), depth);
       }
     } finally {
       await handle.close();
@@ -124,7 +118,7 @@ export async function eachFile(source: Source, walk: Walk, visit: (file: File) =
     const { size } = await stat(path).catch(cannotRead);
     return file(
       about,
-      size > 0 ? metered(about.name, chunksOf(path), size) : chunksOf(path),
+      size > 0 ? reported(about.name, chunksOf(path), size) : chunksOf(path),
       0,
       size > 0 ? path : undefined,
     );
