@@ -9,6 +9,7 @@ export * from "./fields.ts";
 export * from "./filter.ts";
 export * from "./grant.ts";
 export * from "./graph.ts";
+export * from "./groups.ts";
 export * from "./json.ts";
 export * from "./labels.ts";
 export * from "./likeness.ts";

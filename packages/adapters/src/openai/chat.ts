@@ -2,39 +2,26 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { AnnalistError, messageOf } from "@annalist/core";
 import type { LanguageModel } from "@annalist/engine";
 import { z } from "zod";
+import { type Api, BAD_INPUT, route } from "./api.ts";
 
-export interface ChatEndpoint {
-  /** The API's base, such as `https://api.openai.com/v1`. */
-  url: string;
-  model: string;
-  apiKey?: string;
+interface ChatEndpoint extends Api {
   /** How long to wait for one reply. The default is two minutes. */
   timeoutMs?: number;
 }
 
 const ATTEMPTS = 3;
 const LONGEST_WAIT_MS = 30_000;
-/** The statuses that blame a request rather than the endpoint. */
-const BAD_INPUT = new Set([400, 413, 422]);
 
 const reply = z.object({ choices: z.array(z.object({ message: z.object({ content: z.string() }) })) });
 
 /** Any server that speaks OpenAI's chat completions API. */
-export function openAiChat({ url, model, apiKey, timeoutMs = 120_000 }: ChatEndpoint): LanguageModel {
-  const endpoint = new URL(url);
-  endpoint.pathname = `${endpoint.pathname.replace(/\/$/, "")}/chat/completions`;
-  // Messages leave the response's body out: servers quote the input there, and messages end up in logs.
-  const say = (what: string): string => `the language model at ${endpoint.origin} ${what}`;
+export function openAiChat({ timeoutMs = 120_000, ...endpoint }: ChatEndpoint): LanguageModel {
+  const { post, say } = route(endpoint, "chat/completions", "the language model");
 
-  async function post(body: object, signal: AbortSignal): Promise<{ response: Response; body: unknown }> {
+  async function ask(body: object, signal: AbortSignal): Promise<{ response: Response; body: unknown }> {
     const timeout = AbortSignal.timeout(timeoutMs);
     try {
-      const response = await fetch(endpoint, {
-        method: "POST",
-        headers: { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) },
-        body: JSON.stringify({ model, ...body }),
-        signal: AbortSignal.any([signal, timeout]),
-      });
+      const response = await post(body, AbortSignal.any([signal, timeout]));
       return {
         response,
         body: await response
@@ -53,7 +40,7 @@ export function openAiChat({ url, model, apiKey, timeoutMs = 120_000 }: ChatEndp
   const complete: LanguageModel["complete"] = async (messages, { schema, signal }) => {
     const response_format = schema && { type: "json_schema", json_schema: { name: "reply", schema } };
     for (let attempt = 1; ; attempt++) {
-      const { response, body } = await post({ messages, response_format }, signal);
+      const { response, body } = await ask({ messages, response_format }, signal);
       const { ok, status, headers } = response;
       const content = reply.safeParse(body).data?.choices[0]?.message.content;
       if (ok && content !== undefined) return content;
@@ -68,5 +55,5 @@ export function openAiChat({ url, model, apiKey, timeoutMs = 120_000 }: ChatEndp
       await sleep(waitMs, undefined, { signal });
     }
   };
-  return { id: model, complete };
+  return { id: endpoint.model, complete };
 }

@@ -1,4 +1,4 @@
-import { AnnalistError, label, messageOf, type Output, type Snapshot, type Version } from "@annalist/core";
+import { AnnalistError, addToGroup, label, messageOf, type Output, type Snapshot, type Version } from "@annalist/core";
 import { blind } from "../hashes.ts";
 import { scan } from "../read/memories.ts";
 import { isTurn } from "../read/sessions.ts";
@@ -36,8 +36,7 @@ export async function eachConversation(
   const sessions = new Map<string, Conversation["turns"]>();
   for await (const rows of scan(workshop, space, { revision: snapshot.revision, moment: momentOf(snapshot), labels })) {
     for (const { session, standing, recordedAt } of rows.filter(isTurn)) {
-      const turn = { id: standing.id, recordedAt };
-      if (!sessions.get(session)?.push(turn)) sessions.set(session, [turn]);
+      addToGroup(sessions, session, { id: standing.id, recordedAt });
     }
   }
 

@@ -1,5 +1,6 @@
 import {
   AnnalistError,
+  addToGroup,
   type Content,
   canonical,
   compact,
@@ -49,7 +50,7 @@ export async function addDocument(
       // A pin or an importance that was set since does not make it another chunk.
       const { kind, text, tags, metadata, source } = content;
       if (missing.delete(canonical({ kind, text, tags, metadata, source }))) continue;
-      if (!stale.get(placeOf(content))?.push(standing.id)) stale.set(placeOf(content), [standing.id]);
+      addToGroup(stale, placeOf(content), standing.id);
     }
     const adding = [...missing.values()].map((content): Step => {
       const supersedes = stale.get(placeOf(content))?.splice(0, 1);

@@ -1,4 +1,5 @@
 import {
+  addToGroup,
   inRuns,
   isVisible,
   isWithin,
@@ -63,7 +64,7 @@ async function select(workshop: Workshop, space: string, rules: Rule[], snapshot
       const { standing, content, derivedFrom = [] } = version;
       const { id } = standing;
       if (derivedFrom.length > 0) sources.set(id, derivedFrom);
-      for (const source of derivedFrom) if (!products.get(source)?.push(id)) products.set(source, [id]);
+      for (const source of derivedFrom) addToGroup(products, source, id);
       // A job would only make its own notes and summaries again. They are erased with their turns.
       const open = { erase: !markOf(version), forget: isVisible(spanOf(standing), showsEarly(content), moment) };
       if (content.pinned) pinned.add(id);

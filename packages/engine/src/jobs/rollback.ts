@@ -1,5 +1,6 @@
 import {
   AnnalistError,
+  addToGroup,
   checkRevision,
   decide,
   inRuns,
@@ -74,7 +75,7 @@ function grouped(all: Iterable<Undoing>): Step[][] {
   const groups = new Map<string, Undoing["step"][]>();
   for (const { step, key } of all) {
     const name = key === undefined ? step.id : `key:${key}`;
-    if (!groups.get(name)?.push(step)) groups.set(name, [step]);
+    addToGroup(groups, name, step);
   }
   return [...groups.values()].map((steps) => steps.sort((a, b) => Number(Boolean(a.to)) - Number(Boolean(b.to))));
 }

@@ -1,5 +1,6 @@
 import {
   AnnalistError,
+  addToGroup,
   clip,
   compact,
   type Draft,
@@ -119,7 +120,7 @@ export class Arrivals {
     };
     for await (const waiting of this.#spool.read()) {
       const space = this.#spaceFor(request.space, waiting);
-      if (!held.get(space)?.push(waiting)) held.set(space, [waiting]);
+      addToGroup(held, space, waiting);
       length += waiting.draft.text?.length ?? 0;
       if (++count === HELD || length > HELD_LENGTH) await flush();
     }

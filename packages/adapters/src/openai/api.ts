@@ -1,0 +1,28 @@
+/** Where an OpenAI-compatible server is, and which of its models to use. */
+export interface Api {
+  /** The API's base, such as `https://api.openai.com/v1`. */
+  url: string;
+  model: string;
+  apiKey?: string;
+}
+
+/** The statuses that blame a request rather than the endpoint. */
+export const BAD_INPUT = new Set([400, 413, 422]);
+
+interface Route {
+  post(body: object, signal: AbortSignal): Promise<Response>;
+  /** A message about the server. Leave the response's body out: servers quote the input there, and messages end up in logs. */
+  say(what: string): string;
+}
+
+/** One path of the API. `name` is what messages call it. */
+export function route({ url, model, apiKey }: Api, path: string, name: string): Route {
+  const address = new URL(url);
+  address.pathname = `${address.pathname.replace(/\/$/, "")}/${path}`;
+  const headers = { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) };
+  return {
+    post: (body, signal) =>
+      fetch(address, { method: "POST", headers, body: JSON.stringify({ model, ...body }), signal }),
+    say: (what) => `${name} at ${address.origin} ${what}`,
+  };
+}
