@@ -88,9 +88,9 @@ test("after any commands and rollbacks, a rollback makes every moment read as it
     for (const { type, target, key, validFrom, text } of commands) {
       const id = ids[target % ids.length];
       if (type === "remember") ids.push((await space.remember({ key, validFrom, text })).id);
-      else if (type === "revise")
+      else if (type === "revise") {
         await space.revise(id, { text, validFrom }).catch((error) => expect(error.code).toMatch(/conflict|invalid/));
-      else if (type !== "rollback") await space[type](id);
+      } else if (type !== "rollback") await space[type](id);
       else {
         const to = target % ((await space.verify()).revision + 1);
         await space.rollback({ to });

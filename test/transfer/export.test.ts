@@ -77,9 +77,9 @@ describe.each(ways)("exporting ($name)", ({ create }) => {
       const bytes = await buffer(memory.export({ space: "ana", format }));
       const rows = await read(bytes);
       expect(rows.map(({ id }) => id)).toEqual(memories.map(({ id }) => id));
-      if (format === "csv")
+      if (format === "csv") {
         expect(rows.flatMap(Object.values).filter((cell) => /^\s*[=+\-@]|^\t/.test(cell))).toEqual([]);
-      else expect(rows.map(({ text }) => text)).toEqual(memories.map(({ text }) => text));
+      } else expect(rows.map(({ text }) => text)).toEqual(memories.map(({ text }) => text));
 
       const copy = await openEmbedded();
       expect((await copy.memory.import(bytes)).formats).toEqual(["annalist-snapshot"]);

@@ -96,8 +96,9 @@ describe.each(ways)("importing ($name)", ({ create }) => {
     const spaces = ["ana:al", "ana:b%3Ao", "ana"].map((name) => listed(memory.space(name)));
     expect(await Promise.all(spaces)).toEqual([["Skates"], ["Uses [REDACTED]"], ["Is nobody's"]]);
 
-    for (const more of [{}, { invalid_at: "2022-01-01T00:00:00Z" }])
+    for (const more of [{}, { invalid_at: "2022-01-01T00:00:00Z" }]) {
       await memory.import(bytesOf([edge(more)]), { space: "van" });
+    }
     expect([await listed(memory.space("van")), await listed(memory.space("van"), { validAt: "2021-01-01" })]).toEqual([
       [],
       ["Owns a van"],

@@ -37,8 +37,9 @@ export class Connection {
   async *exchange({ path, query = {}, headers, silenceMs, signal, ...init }: Exchange): AsyncGenerator<Uint8Array> {
     if (this.#closed) throw new AnnalistError("unavailable", "the client is closed");
     const url = new URL(this.settings.url.replace(/\/$/, "") + path);
-    for (const [name, value] of Object.entries(query))
+    for (const [name, value] of Object.entries(query)) {
       for (const each of [value ?? []].flat()) url.searchParams.append(name, String(each));
+    }
     const controller = new AbortController();
     const abort = (): void => controller.abort();
     const hear = <T>(answer: Promise<T>): Promise<T> => {

@@ -58,14 +58,16 @@ export const exportInput = envelope
       context.addIssue({ code: "custom", path: [field], message });
     const takes: string[] = TAKES[request.format] ?? [];
     for (const field of ["since", "validAt", "kind", "session", "vectors"] as const) {
-      if ((request[field] ?? false) !== false && !takes.includes(field))
+      if ((request[field] ?? false) !== false && !takes.includes(field)) {
         refuse(field, `does not apply to the format ${request.format}`);
+      }
     }
     if (request.space !== undefined) return;
     if (takes[0] === "session") refuse("space", "a chat history needs exactly one space");
     for (const field of ["asOf", "since"] as const) {
-      if (typeof (request[field] ?? "") !== "string")
+      if (typeof (request[field] ?? "") !== "string") {
         refuse(field, "a revision needs exactly one space; name one, or give a time");
+      }
     }
   });
 export type ExportOptions = z.input<typeof exportInput>;

@@ -47,8 +47,9 @@ export async function unwrap(
       ? guarded(decrypt(peeked.all, keys), "age")
       : start.trimStart().startsWith("-----BEGIN AGE ENCRYPTED FILE") && guarded(dearmour(peeked.all), "age");
   if (!inner) return peeked;
-  if (depth === LAYERS)
+  if (depth === LAYERS) {
     throw new AnnalistError("too_large", `it is compressed or encrypted more than ${LAYERS} times over`);
+  }
   return unwrap(inner, keys, count, depth + 1);
 }
 

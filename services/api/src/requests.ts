@@ -84,8 +84,9 @@ export function transferOptionsOf(c: Context<Env>): Record<string, unknown> {
   for (const [name, header] of Object.entries(SECRET_HEADERS)) {
     if (name in options) throw new AnnalistError("invalid", `${name}: goes in the header ${header}, not in the URL`);
     const given = c.req.header(header);
-    if (given !== undefined)
+    if (given !== undefined) {
       options[name] = name === "identities" ? decode(given, header).split(",") : decode(given, header);
+    }
   }
   return options;
 }

@@ -82,8 +82,9 @@ async function verify({ store, flags }: Invocation, file?: string): Promise<Veri
     const flag = head === undefined ? "--as-of" : "--head";
     throw new AnnalistError("invalid", `${flag} needs --space, since each space has its own chain`);
   }
-  if (prefix !== undefined && space !== undefined)
+  if (prefix !== undefined && space !== undefined) {
     throw new AnnalistError("invalid", "give either --prefix or --space");
+  }
   const memory = await store("refuse");
   if (space === undefined) return memory.verify({ prefix });
   const result = await memory.space(space).verify({ head, asOf });
@@ -141,18 +142,20 @@ export function addTransferCommands(program: Command): void {
     .option(...RECIPIENT)
     .action(
       action(async ({ store, show, flags: { every, ...flags } }, folder: string) => {
-        if (every < 1 || every > 2_000_000)
+        if (every < 1 || every > 2_000_000) {
           throw new AnnalistError("invalid", "--every: must be from 1 to 2,000,000 seconds");
+        }
         const [options, memory] = [await locking(flags), await store("refuse")];
         const once = async (): Promise<void> =>
           show(await memory.backup(folder, options), ({ file, events }) => [
             file ? `wrote ${file} (${count(events, "event")})` : "nothing is new",
           ]);
         await once();
-        while (every)
+        while (every) {
           await sleep(every * 1_000)
             .then(once)
             .catch((error) => note(messageOf(error)));
+        }
       }),
     );
 

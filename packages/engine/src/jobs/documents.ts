@@ -24,8 +24,9 @@ export async function addDocument(
   const { actor, reason, ...given } = request;
   const { value, redacted } = screen(workshop.secrets, given, "redact");
   const { name, text, format, tags, metadata, source } = value;
-  if (text.includes("\0"))
+  if (text.includes("\0")) {
     throw new AnnalistError("invalid", "text: holds a zero byte, so it is binary or UTF-16, not text");
+  }
 
   const wanted = new Map<string, Content>();
   for (const { headings, body } of (await import("./chunks.ts")).chunksOf(text, format)) {

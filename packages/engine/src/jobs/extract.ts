@@ -29,11 +29,12 @@ export async function extract(
   request: Request<"extract">,
 ): Promise<Output<"extract">> {
   const { chat } = workshop;
-  if (!chat)
+  if (!chat) {
     throw new AnnalistError(
       "invalid",
       "extraction needs a language model; set ANNALIST_CHAT_URL and ANNALIST_CHAT_MODEL",
     );
+  }
   const { session: only, actor = "extract", reason } = request;
   const result = { turns: 0, added: [] as string[], declined: [] as Declined[] };
 
@@ -111,15 +112,17 @@ async function vet(
   for (const [index, draft] of drafts.entries()) {
     try {
       const occasion = { now, newId: `new ${index}` };
-      if (statementsOf(draft).some((step) => isReceipt(decide(state, step, occasion))))
+      if (statementsOf(draft).some((step) => isReceipt(decide(state, step, occasion)))) {
         throw new Error("it is known already");
+      }
       const decision = decide(state, stepOf(draft), occasion);
       const [, ...ended] = "standings" in decision.fact ? decision.fact.standings : [];
       for (const { content, standing } of ended.map(({ id }) => state.get(id, "id"))) {
         if (content.pinned) throw new Error("it would supersede a pinned memory");
         if (!isFact(content)) throw new Error("its key is held by something other than a fact");
-        if (millis(standing.validFrom) > millis(draft.validFrom ?? now))
+        if (millis(standing.validFrom) > millis(draft.validFrom ?? now)) {
           throw new Error("it is older than what it would supersede");
+        }
       }
       if (isSummaryKey(draft.key)) throw new Error("its key is a summary's");
       state.fold(decision, { revision, recordedAt: now });

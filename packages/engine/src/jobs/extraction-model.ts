@@ -44,8 +44,9 @@ export async function readTurns(
     operations = operationsIn(
       await chat.complete(extractionPrompt(known, spoken), { schema: REPLY_SCHEMA, signal: workshop.closing }),
     );
-    if (operations.length > MOST_OPERATIONS)
+    if (operations.length > MOST_OPERATIONS) {
       throw new Error(`the language model proposed more than ${MOST_OPERATIONS} operations`);
+    }
   } catch (error) {
     throw new ModelFailure(error);
   }

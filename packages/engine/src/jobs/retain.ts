@@ -70,8 +70,9 @@ async function select(workshop: Workshop, space: string, rules: Rule[], snapshot
       if (content.pinned) pinned.add(id);
       if (standing.supersededBy) heirs.set(id, standing.supersededBy);
       for (const rule of content.pinned ? [] : rules) {
-        if (open[rule.action] && (await meets(rule, version, moment.at, () => lastUse(id))))
+        if (open[rule.action] && (await meets(rule, version, moment.at, () => lastUse(id)))) {
           chosen[rule.action].add(id);
+        }
       }
     }
   }

@@ -57,8 +57,9 @@ export async function converge(
           .flat()
           .flatMap(targetsOf)
           .some((id) => ids.has(id))
-      )
+      ) {
         return;
+      }
     }
     groups = await plan({ ...(await snapshotOf(workshop, space, undefined)), revision });
     if (done.length === 0) return;

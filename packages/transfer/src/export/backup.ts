@@ -20,8 +20,9 @@ export async function backUp(engine: Engine, dir: string, envelope: Envelope): P
     );
   const [{ files, heads }, there] = [await readLedger(dir), new Set(present)];
   const missing = files.find((name) => !there.has(name));
-  if (missing)
+  if (missing) {
     throw new AnnalistError("conflict", `${dir} has lost ${missing}; put it back, or back up into a new folder`);
+  }
 
   const bases = new Map<string, number>();
   const tips = new Map<string, Link>();

@@ -50,8 +50,9 @@ async function listingOf(
       do {
         const page = await engine.call("list", space, { ...filter, asOf: snapshot, validAt, cursor, limit: PAGE });
         cursor = page.cursor;
-        if (page.memories.length > 0)
+        if (page.memories.length > 0) {
           yield vectors && embedder ? await withVectors(embedder, page.memories) : page.memories;
+        }
         const done = cursor ? Math.min(...page.memories.map(({ revision }) => revision)) : snapshot.revision;
         progress({ task: `Exporting ${space}`, done, total: snapshot.revision });
       } while (cursor);

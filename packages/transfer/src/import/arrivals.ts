@@ -60,8 +60,9 @@ export class Arrivals {
         return parse(draft, compact({ ...value, ...namesIn(value), text, metadata, source }));
       });
       const [{ validFrom, validTo }] = drafts as [Draft];
-      if (end(validTo) <= (validFrom ? millis(validFrom) : Date.now()))
+      if (end(validTo) <= (validFrom ? millis(validFrom) : Date.now())) {
         throw new AnnalistError("invalid", "validTo: must be later than validFrom");
+      }
       for (const kind of redacted) this.redacted.add(kind);
     } catch (error) {
       const why = error instanceof AnnalistError ? error.message : "it is nested too deeply";

@@ -56,8 +56,9 @@ export function readDate(
     !date.isCertain("year") ||
     !date.isCertain("day") ||
     /[\p{L}\d]/u.test(spelled.replace(found.text, ""))
-  )
+  ) {
     return undefined;
+  }
   const part = (name: "year" | "month" | "day" | "hour" | "minute" | "second" | "millisecond"): number =>
     date.get(name) ?? 0;
   const midnight = Date.UTC(part("year"), part("month") - 1, part("day"));

@@ -56,9 +56,9 @@ export async function eachFile(source: Source, walk: Walk, visit: (file: File) =
     try {
       const { head, all, drop } = await unwrap(given, walk, count);
       try {
-        if (!ZIP_STARTS.includes(head.toString("hex", 0, 4)))
+        if (!ZIP_STARTS.includes(head.toString("hex", 0, 4))) {
           await visit({ ...about, head, bytes: all, expand: count });
-        else if (depth === ZIPS_DEEP || about.accessory) walk.skip("a ZIP within the export", about.name);
+        } else if (depth === ZIPS_DEEP || about.accessory) walk.skip("a ZIP within the export", about.name);
         else await zip(about.name, await seekable(all, path), depth + 1);
       } finally {
         await drop();
@@ -93,8 +93,9 @@ export async function eachFile(source: Source, walk: Walk, visit: (file: File) =
       }).catch(broken);
       const entries: { name: string; entry: yauzl.Entry }[] = [];
       try {
-        for await (const entry of archive.eachEntry())
+        for await (const entry of archive.eachEntry()) {
           if (!entry.fileName.endsWith("/")) entries.push({ name: entry.fileName, entry });
+        }
       } catch (cause) {
         broken(cause);
       }
@@ -102,8 +103,9 @@ export async function eachFile(source: Source, walk: Walk, visit: (file: File) =
       // The library holds each entry to the size that it declares.
       count(chosen.reduce((sum, { entry }) => sum + entry.uncompressedSize, 0));
       for (const { name, entry, accessory } of chosen) {
-        if (entry.isEncrypted())
+        if (entry.isEncrypted()) {
           throw new AnnalistError("invalid", "the ZIP has a password; unpack it, and import the folder");
+        }
         const bytes = guarded(checked(await archive.openReadStreamPromise(entry).catch(broken), entry.crc32), "ZIP");
         const path = depth > 1 ? posix.join(outer, name) : name;
         await file({ name: path, bundled: true, accessory }, reported(path, bytes, entry.uncompressedSize), depth);
@@ -145,8 +147,9 @@ async function filesIn(root: string, folder: string, walk: Walk): Promise<{ name
 /** A ZIP is read from its end, so one that is not simply a file on disk is copied to one. */
 async function seekable(bytes: Bytes, path: string | undefined): Promise<FileHandle> {
   const original = path === undefined ? undefined : await open(path).catch(cannotRead);
-  if ((await original?.read({ length: 2, position: 0 }))?.buffer.toString("latin1", 0, 2) === "PK")
+  if ((await original?.read({ length: 2, position: 0 }))?.buffer.toString("latin1", 0, 2) === "PK") {
     return original as FileHandle;
+  }
   await original?.close();
   const copy = await scratchFile();
   await writeFile(copy, bytes).catch((error) => copy.close().then(() => noRoom(error)));

@@ -36,8 +36,9 @@ export async function importSource(
 
   async function read(file: File): Promise<void> {
     const head = headOf(file, request.encoding);
-    if (!file.bundled && head.trim() === "" && file.head.length < HEAD_BYTES)
+    if (!file.bundled && head.trim() === "" && file.head.length < HEAD_BYTES) {
       throw new AnnalistError("invalid", "line 1: the file is empty");
+    }
     if (isArchive(head)) {
       formats.add("archive");
       awaited.delete(file.name);
@@ -62,8 +63,9 @@ export async function importSource(
         !file.accessory ||
         /conversations|documents\//.test(file.name) ||
         (error as AnnalistError).code !== "invalid"
-      )
+      ) {
         throw error;
+      }
       reading.skip("a file of no known format");
     }
   }
@@ -78,8 +80,9 @@ export async function importSource(
         `the backup has lost ${name}; to restore the rest without it, delete ${LEDGER}`,
       );
     }
-    if (formats.size === 0 && (reasons.size > 0 || typeof source !== "string"))
+    if (formats.size === 0 && (reasons.size > 0 || typeof source !== "string")) {
       throw new AnnalistError("invalid", UNKNOWN);
+    }
     if (arrivals.refusal && !formats.has("archive")) {
       throw new AnnalistError("invalid", `nothing in it can be imported: ${arrivals.refusal}`);
     }

@@ -65,15 +65,18 @@ export function itemsIn(
   if ((JSON_START.test(head) || head.trim() === "") && !named) return jsonItems(text, reading, file.accessory, found);
   if (file.accessory) return undefined;
 
-  if (head.startsWith(FOR_READING))
+  if (head.startsWith(FOR_READING)) {
     throw new AnnalistError("invalid", "a Markdown snapshot is for reading; export JSON or CSV to import");
+  }
   const table = ["csv", "tsv"].includes(ending);
   const marked = /^(#{1,6}|[-*+]) /m.test(head) && !table;
   const header = named ? undefined : headerIn(head, table);
-  if (header && (!marked || (header.columns.length > 1 && header.delimiter !== "|")))
+  if (header && (!marked || (header.columns.length > 1 && header.delimiter !== "|"))) {
     return as(isSnapshotRow(header.columns) ? "annalist-snapshot" : "csv", csvItems(text, header, reading));
-  if (table && !file.bundled)
+  }
+  if (table && !file.bundled) {
     throw new AnnalistError("invalid", "no column of the CSV is named text, memory, content or fact");
+  }
   return named || ending === "txt" || (marked && (ending === "" || !file.bundled))
     ? as("markdown", markdownIn(text, reading))
     : undefined;
@@ -83,8 +86,9 @@ async function* markdownIn(text: AsyncIterable<string>, reading: Reading): Async
   let whole = "";
   for await (const piece of text) {
     whole += piece;
-    if (whole.length > MARKDOWN_LENGTH)
+    if (whole.length > MARKDOWN_LENGTH) {
       throw new AnnalistError("too_large", `Markdown is limited to ${MARKDOWN_LENGTH} characters a file`);
+    }
   }
   yield* markdownItems(whole, reading);
 }

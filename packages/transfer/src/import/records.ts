@@ -68,10 +68,11 @@ export async function* jsonItems(
       if (WRAPPED.includes(name) || STREAMED.has(name)) yield* itemsOf(list, ownerIn(rest));
       else reading.skip("a record of no known form", list.length);
     }
-    if (typeof rest.next === "string")
+    if (typeof rest.next === "string") {
       reading.warn("This is one page of a longer list. Save and import the other pages too.");
-    else if (rest.results && rest.next === undefined && number === 20)
+    } else if (rest.results && rest.next === undefined && number === 20) {
       reading.warn("Mem0 gives 20 rows unless it is asked for more, so some may be missing.");
+    }
   }
   rows.end();
 }
@@ -93,15 +94,17 @@ async function* recordsIn(text: AsyncIterable<string> | string[], encoded = fals
     open = true;
     if (token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) depth++;
     if (token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET) depth--;
-    if (depth > RECORD_DEPTH)
+    if (depth > RECORD_DEPTH) {
       throw new AnnalistError("too_large", `line ${line}: is nested more than ${RECORD_DEPTH} deep`);
+    }
   };
   parser.onValue = ({ value, parent, stack }) => {
     const root = (stack.length === 0 ? value : stack[1]?.value) as Record<string, unknown> | undefined;
     if (stack.length === 0) {
       checkVersion(root);
-      if (!Array.isArray(value))
+      if (!Array.isArray(value)) {
         ready.push({ value, wrapper: streamed || root?.annalist === SNAPSHOT.annalist, whole: true });
+      }
       [streamed, open] = [false, false];
     } else if (
       Array.isArray(parent) &&
@@ -135,8 +138,9 @@ async function* recordsIn(text: AsyncIterable<string> | string[], encoded = fals
       if (part.endsWith("\n")) line++;
     }
     pending = ready.length > 0 ? 0 : pending + piece.length;
-    if (pending > RECORD_LENGTH)
+    if (pending > RECORD_LENGTH) {
       throw new AnnalistError("too_large", `line ${line}: one record passes the limit of ${RECORD_LENGTH} characters`);
+    }
     for (const record of ready.splice(0)) {
       // Letta and LlamaIndex have saved their JSON inside a JSON string.
       const again = record.whole && !encoded && typeof record.value === "string" && /^\s*[[{]/.test(record.value);
@@ -161,6 +165,7 @@ function isStreamed(root: object | undefined, key: unknown, element: unknown): b
 }
 
 function checkVersion(root: Record<string, unknown> | undefined): void {
-  if (root?.annalist === SNAPSHOT.annalist && (root.version ?? SNAPSHOT.version) !== SNAPSHOT.version)
+  if (root?.annalist === SNAPSHOT.annalist && (root.version ?? SNAPSHOT.version) !== SNAPSHOT.version) {
     throw newerSnapshot(root.version);
+  }
 }

@@ -80,11 +80,12 @@ export class Rows {
     const orders = DATES.map((name) => orderOf(row.fields[name]));
     for (const order of orders) {
       if (!order || order === "either" || this.#reading.options.dateOrder) continue;
-      if ((this.#order ?? order) !== order)
+      if ((this.#order ?? order) !== order) {
         throw new AnnalistError(
           "invalid",
           `${row.place}: some dates have the day first and some the month; write them one way`,
         );
+      }
       this.#order = order;
     }
     this.#waiting.push(row);
@@ -131,8 +132,9 @@ export class Rows {
     if (!related) Object.assign(extra, compact({ subject, predicate, object }));
     const given = fromJson(metadata);
     if (!isPlainObject(given) && given !== undefined) extra.metadata = given;
-    for (const name of ["text", "key", "session", "speaker", "role"])
+    for (const name of ["text", "key", "session", "speaker", "role"]) {
       if (typeof rest[name] === "number") memory[name] = String(rest[name]);
+    }
 
     for (const name of ["importance", "confidence"]) {
       const [cell, number] = [rest[name], fraction.safeParse(fractionIn(rest[name])).data];

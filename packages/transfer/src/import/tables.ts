@@ -66,9 +66,9 @@ export async function* csvItems(
         reading.warn(`A quote in ${reading.place} may not have been closed, so that one text took in the next rows.`);
       }
       if (own && cells.length < columns.length) throw new Error(`${reading.place} is not whole`);
-      if (filled > columns.length)
+      if (filled > columns.length) {
         reading.skip("a row with more cells than the header; put quotes around a text that has the separator in it");
-      else {
+      } else {
         const cellOf = (cell: string): string => unescapeCell(crlf ? cell.replace(/\r\n?/g, "\n") : cell);
         yield* rows.add(
           columns

@@ -43,8 +43,9 @@ export const chatgpt = format("chatgpt", conversation, function* (given, reading
   const parentOf = (node: { parent?: string }): (typeof given.mapping)[string] | undefined =>
     nodes.get(node.parent ?? "");
   let leaf = nodes.get(given.current_node ?? "");
-  if (!leaf && nodes.size > 0)
+  if (!leaf && nodes.size > 0) {
     reading.warn("A ChatGPT conversation does not say which branch was kept, so the newest was taken.");
+  }
   leaf ??= newestLeaf([...nodes.values()], parentOf, (node) => node.message?.create_time);
   const messages = pathTo(leaf, parentOf).flatMap((node) => node.message ?? []);
   reading.skip(
@@ -59,13 +60,13 @@ export const chatgpt = format("chatgpt", conversation, function* (given, reading
     at = found.create_time ?? at;
     const saved = [...standing(found)];
     if (saved.length > 0) yield* saved;
-    else if (recipient === "bio")
+    else if (recipient === "bio") {
       yield* memory(reading.speech(content?.parts ?? content?.text), at, id && `${session}/${id}`, reading);
-    else if (recipient !== "all") reading.skip("a tool's call or result");
+    } else if (recipient !== "all") reading.skip("a tool's call or result");
     else if (metadata?.is_visually_hidden_from_conversation) reading.skip("a hidden message");
-    else if (!/^(multimodal_)?text$/.test(content?.content_type ?? ""))
+    else if (!/^(multimodal_)?text$/.test(content?.content_type ?? "")) {
       reading.skip("a message that is not speech, such as code or reasoning");
-    else {
+    } else {
       const text = reading.speech(content?.parts).replace(CITATION, "");
       yield* reading.turn({
         role: author?.role,

@@ -33,8 +33,9 @@ export const claudeConversations = format("claude-conversations", conversation, 
     it.parent_message_uuid ? byId.get(it.parent_message_uuid) : before.get(it);
   const marked = given.current_leaf_message_uuid && byId.get(given.current_leaf_message_uuid);
   const kept = pathTo(marked || newestLeaf(all, parentOf, (it) => it.created_at), parentOf);
-  if (!marked && kept.length < all.length)
+  if (!marked && kept.length < all.length) {
     reading.warn("Claude's export does not say which branch was kept, so the newest was taken.");
+  }
   reading.skip("a message on an abandoned branch", all.length - kept.length);
 
   let at = given.created_at;

@@ -7,7 +7,8 @@ const store = z.object({ store: z.record(z.string(), z.array(message)), class_na
 /** A key may be a user or a session, and the file does not say which. It becomes the session. */
 export const llamaindex = format("llamaindex", store, function* ({ store }, reading) {
   for (const [session, messages] of Object.entries(store)) {
-    for (const { role, content, blocks } of messages)
+    for (const { role, content, blocks } of messages) {
       yield* reading.turn({ role, session, text: reading.speech(content || blocks) });
+    }
   }
 });

@@ -10,8 +10,9 @@ function* entityItems({ name, entityType, observations }: z.output<typeof entity
     memory: { text: entityType.trim() ? `${name} is of the type ${entityType}` : name, metadata: { entity: name } },
   };
   // An observation has no subject of its own.
-  for (const text of observations)
+  for (const text of observations) {
     yield { memory: { text: text.trim() && `${name}: ${text}`, metadata: { entity: name } } };
+  }
 }
 
 function relationItem({ from, to, relationType }: z.output<typeof relation>): Item {
