@@ -46,7 +46,7 @@ export function memoryTools(
       execute: ({ id, text, reason }) => space.revise(id, { text }, { actor, reason }),
     }),
     forget: tool({
-      description: "Stop using a memory. A person can restore it.",
+      description: "Stop using a memory. A person can reinstate it.",
       inputSchema: z.strictObject({ id, reason }),
       execute: ({ id, reason }) => space.forget(id, { actor, reason }),
     }),
