@@ -53,7 +53,7 @@ test("a memory's whole life, from the command line", async () => {
   await out("reinstate", "ana", id);
   expect(await out("erase", "ana", id)).toBe("erased 1 memory (revision 6)\n");
   expect(await out("events", "ana", "--after", "1")).toMatch(/^(r\d .*\(erased\).*\n){4}r6 .* erased .*\n$/);
-  expect(await json("rebuild")).toMatchObject({ spaces: [{ space: "ana", head: 6, memories: { lag: 0 } }] });
+  expect(await json("rebuild")).toMatchObject({ spaces: [{ space: "ana", revision: 6, memories: { lag: 0 } }] });
   expect(await json("erase", "ana", "--all")).toMatchObject({ erased: 1 });
 });
 

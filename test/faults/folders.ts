@@ -39,7 +39,7 @@ export function keyFinder(dir: string) {
 /** What each read model says of each space, as of its newest event and of the middle of its log. */
 export async function answersOf(memory: MemoryStore) {
   const answers = [];
-  for (const { space: name, head } of (await memory.status()).spaces) {
+  for (const { space: name, revision: head } of (await memory.status()).spaces) {
     const space = memory.space(name);
     for (const asOf of [head, Math.ceil(head / 2)]) {
       answers.push(

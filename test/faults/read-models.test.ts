@@ -43,7 +43,7 @@ test("deleting the read models changes no answer, and neither does a cache too s
   const { answers, closed: dir } = await storeToDamage();
   rmSync(join(dir, "read-models"), { recursive: true });
   const { memory } = await openEmbedded({ dir, embedder, cacheMb: 0.001 });
-  expect((await memory.status()).spaces).toMatchObject([{ head: 63, memories: { lag: 63 }, search: { lag: 63 } }]);
+  expect((await memory.status()).spaces).toMatchObject([{ revision: 63, memories: { lag: 63 }, search: { lag: 63 } }]);
   expect(await answersOf(memory)).toEqual(answers);
 });
 

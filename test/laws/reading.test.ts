@@ -77,7 +77,7 @@ describe.each(backends)("on the $name backend", ({ create }) => {
       }
       await rebuilding;
       expect((await other.memory.catchUp()).spaces).toMatchObject([
-        { head: 1410, memories: { lag: 0 }, search: { lag: 0 } },
+        { revision: 1410, memories: { lag: 0 }, search: { lag: 0 } },
       ]);
     });
   });
@@ -219,7 +219,7 @@ describe.each(backends)("on the $name backend", ({ create }) => {
       const [answer, status] = [await ana.recall("tea"), await memory.status()];
       open();
       expect(answer).toMatchObject({ hits: [{ memory: { text: "tea 1" } }], degraded: [{ lacks: "index" }] });
-      expect(status.spaces).toMatchObject([{ head: 3, memories: { lag: 0 }, search: { checkpoint: 2, lag: 1 } }]);
+      expect(status.spaces).toMatchObject([{ revision: 3, memories: { lag: 0 }, search: { checkpoint: 2, lag: 1 } }]);
     });
 
     test("an index that another embedder's rebuild drops in the middle of a recall is named in the answer", async () => {

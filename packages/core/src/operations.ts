@@ -208,7 +208,7 @@ export const storeOperations = {
   },
   status: {
     role: "read",
-    summary: "Show each space's head and lag.",
+    summary: "Show each space's revision and lag.",
     input: scope,
     output: results.status,
   },

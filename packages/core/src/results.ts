@@ -139,7 +139,7 @@ export const status = z.object({
   spaces: z.array(
     z.object({
       space: z.string(),
-      head: revision,
+      revision,
       memories: progress,
       search: progress,
       embeddings: z.object({ lag: z.int().describe("Indexed memories that wait for their embedding.") }),

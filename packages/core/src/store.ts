@@ -38,7 +38,7 @@ export class Store {
     return this.#backend.callStore("spaces", options);
   }
 
-  /** The head of each space, and how far each read model lags behind it. */
+  /** The revision of each space, and how far each read model lags behind it. */
   status(options: StoreInput<"status"> = {}): Promise<Status> {
     return this.#backend.callStore("status", options);
   }

@@ -14,6 +14,8 @@ export function upkeep(reader: Workshop): {
   [N in Name]: (request: StoreRequest<N>, sees: Sees) => Promise<StoreOutput<N>>;
 } {
   const { log, memories, projectors, embedder } = reader;
+  /** Many quick spaces add up to long work, so they are counted too. */
+  const counting = (task: string) => (done: number, total: number) => reader.progress({ task, done, total });
   async function logged(selection: Selection, sees: Sees): Promise<string[]> {
     const { space } = selection;
     if (space === undefined) return select(await log.spaces(), selection, sees);
@@ -38,11 +40,11 @@ export function upkeep(reader: Workshop): {
       };
     },
     async catchUp(selection, sees) {
-      await each(await logged(selection, sees), (space) => projectors.all(space));
+      await each(await logged(selection, sees), (space) => projectors.all(space), counting("Catching up"));
       return status(selection, sees);
     },
     async rebuild(selection, sees) {
-      await each(await known(selection, sees), (space) => projectors.rebuild(space));
+      await each(await known(selection, sees), (space) => projectors.rebuild(space), counting("Rebuilding"));
       return status(selection, sees);
     },
     async retain({ rules = reader.retention, ...request }, sees) {
@@ -51,7 +53,11 @@ export function upkeep(reader: Workshop): {
       return { dryRun: request.dryRun, spaces: spaces.filter((it) => it.forgotten.length + it.erased.length > 0) };
     },
     async verify(selection, sees) {
-      const spaces = await each(await known(selection, sees), (space) => verify(reader, space, {}));
+      const spaces = await each(
+        await known(selection, sees),
+        (space) => verify(reader, space, {}),
+        counting("Verifying spaces"),
+      );
       return { ok: spaces.every(({ ok }) => ok), spaces };
     },
   };
@@ -63,11 +69,16 @@ function select(spaces: string[], { prefix, space: only }: Selection, sees: Sees
     .sort();
 }
 
-async function each<T>(spaces: string[], work: (space: string) => Promise<T>): Promise<T[]> {
+async function each<T>(
+  spaces: string[],
+  work: (space: string) => Promise<T>,
+  report?: (done: number, total: number) => void,
+): Promise<T[]> {
   const results: T[] = [];
   for (const space of spaces) {
     await breathe();
     results.push(await work(space));
+    report?.(results.length, spaces.length);
   }
   return results;
 }

@@ -6,7 +6,7 @@ import { count, statusLines } from "./views.ts";
 
 export function addStoreCommands(program: Command): void {
   const upkeep = [
-    ["status", "status", "show each space's head and how far each read model lags"],
+    ["status", "status", "show each space's revision and how far each read model lags"],
     ["catch-up", "catchUp", "index and embed all that is waiting"],
     ["rebuild", "rebuild", "build the read models anew from the log"],
   ] as const;

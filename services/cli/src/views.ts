@@ -69,16 +69,16 @@ export function eventLine(event: MemoryEvent): string {
 }
 
 export function statusLines({ embedder, spaces }: Status): string[] {
-  const rows = spaces.map(({ space, head, memories, search, embeddings }) => [
+  const rows = spaces.map(({ space, revision, memories, search, embeddings }) => [
     space,
-    head,
+    revision,
     memories.lag,
     search.lag,
     embeddings.lag,
   ]);
   return [
     `Embedder: ${embedder}`,
-    ...table([["SPACE", "HEAD", "MEMORIES LAG", "SEARCH LAG", "EMBEDDINGS LAG"], ...rows]),
+    ...table([["SPACE", "REVISION", "MEMORIES LAG", "SEARCH LAG", "EMBEDDINGS LAG"], ...rows]),
   ];
 }
 

@@ -44,7 +44,10 @@ export function SpacePage({ session, address, name, onRefused }: Props): VNode {
   const whole = useAnswer(async () => store.space(name).activity({ periods: 96 }), [visit]);
   const point = useAnswer(async () => store.space(name).activity({ periods: 1, asOf }), [visit, asOf]);
   const status = useAnswer(async () => (await store.status({ space: name })).spaces[0], []);
-  const head = Math.max(status.value?.head ?? 0, ...[whole, point].map(({ value }) => value?.snapshot.revision ?? 0));
+  const head = Math.max(
+    status.value?.revision ?? 0,
+    ...[whole, point].map(({ value }) => value?.snapshot.revision ?? 0),
+  );
   const away = status.error !== undefined;
   const unseen = asOf || point.stale ? 0 : Math.max(0, head - (point.value?.snapshot.revision ?? head));
 

@@ -81,7 +81,7 @@ export class Projectors {
     const embeddings = { lag: embedder ? await search.countUnembedded(space) : 0 };
     return {
       space,
-      head,
+      revision: head,
       memories: progress(checkpoints[0].revision),
       search: progress(checkpoints[1].revision),
       embeddings,

@@ -52,7 +52,9 @@ export async function verify(
   const verifier = new Verifier(space);
   try {
     const witness = await memories.checkpoint(space);
-    const until = asOf === undefined ? Infinity : (await locate(ports, space, await log.head(space), asOf)).revision;
+    const head = await log.head(space);
+    const until = asOf === undefined ? Infinity : (await locate(ports, space, head, asOf)).revision;
+    const total = Math.min(until, head.revision);
     let seen = noted === undefined || noted === ORIGIN.hash;
     for await (const page of readPages(log, space, 0, until)) {
       const keyring = await keyringFor(keys, space, page);
@@ -71,6 +73,7 @@ export async function verify(
         verifier.next(clear, () => keyring.payload(clear.id, sealed));
         seen ||= clear.hash === noted;
       }
+      ports.progress({ task: `Verifying ${space}`, done: Math.min(verifier.report.revision, total), total });
     }
     verifier.finish(asOf === undefined ? witness.revision : until);
     if (!seen) {

@@ -34,7 +34,7 @@ class _Operations:
 
     @operation
     def status(self, **scope: Unpack[_options.Scope]) -> Call[results.Status]:
-        """The head of each space, and how far each read model lags behind it."""
+        """The revision of each space, and how far each read model lags behind it."""
         return read("/v1/status", scope)
 
     @operation

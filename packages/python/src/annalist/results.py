@@ -323,9 +323,7 @@ class _Progress(_Lag):
     checkpoint: int
 
 
-class _SpaceStatus(TypedDict):
-    space: str
-    head: int
+class _SpaceStatus(_Head):
     memories: _Progress
     search: _Progress
     embeddings: _Lag
