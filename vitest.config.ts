@@ -11,6 +11,7 @@ export default defineConfig({
     ],
   },
   test: {
+    globalSetup: "test/support/build.ts",
     // Restarting the servers would disturb every other suite, so that one runs last and alone.
     projects: [
       {

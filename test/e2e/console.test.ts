@@ -1,6 +1,4 @@
-import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { promisify } from "node:util";
 import { verifyArchive } from "annalist";
 import axe from "axe-core";
 import type { Browser } from "playwright-core";
@@ -8,12 +6,9 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { backends } from "../support/backends.ts";
 import { drag, launchBrowser, settled, signIn } from "../support/browser.ts";
 import { optional } from "../support/optional.ts";
-import { ROOT } from "../support/processes.ts";
 import { startService } from "../support/service.ts";
 import { archiveOf, DAY, listed, stillClock, storeOn } from "../support/stores.ts";
 
-const BUILD = `${ROOT}.servers/console-build`;
-const program = process.env.ANNALIST_TEST_CLI ?? `${BUILD}/cli.js`;
 const MARKUP = '<script>window.pwned=1</script><img src=x onerror="window.pwned=1"><b>bold</b>';
 const soon = (read) => expect.poll(read, { timeout: 20_000 });
 
@@ -32,7 +27,7 @@ async function visit(fragment = "space=ana", options = {}) {
   const { trace } = await then.recall("where she lives", { trace: true });
   await then.markUsed(berlin.id, { trace });
 
-  const service = await startService({ program });
+  const service = await startService();
   await service.client().import(Buffer.from(await archiveOf(memory)));
   const page = await browser.newPage(options);
   const strays = [];
@@ -62,7 +57,6 @@ async function visit(fragment = "space=ana", options = {}) {
 
 optional("ANNALIST_TEST_BROWSER", "Chromium on the path", "the console", () => {
   beforeAll(async () => {
-    if (program.startsWith(BUILD)) await promisify(execFile)("npm", ["run", "build", "--", "-d", BUILD], { cwd: ROOT });
     browser = await launchBrowser();
   }, 120_000);
   afterAll(() => browser?.close());

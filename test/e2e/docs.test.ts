@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { temporaryFolder } from "../support/backends.ts";
-import { CLI, environment, finished, loading, ROOT, startNode } from "../support/processes.ts";
+import { built, CLI, environment, finished, ROOT, startNode } from "../support/processes.ts";
 import { startService } from "../support/service.ts";
 
 const pages = [
@@ -14,10 +14,7 @@ const pages = [
     .map((name) => `docs/${name}`),
 ];
 
-function fromSource(_, name = "annalist") {
-  const file = ["annalist", "client"].includes(name) ? `${name}/src/index.ts` : `integrations/src/${name}.ts`;
-  return `from "${new URL(`../../packages/${file}`, import.meta.url)}"`;
-}
+const fromBuild = (_, name = "index") => `from "${built(name)}"`;
 
 for (const page of pages) {
   const text = readFileSync(join(ROOT, page), "utf8");
@@ -36,11 +33,15 @@ for (const page of pages) {
     const service = text.includes("ANNALIST_URL") && (await startService({ dir: join(cwd, ".annalist") }));
     const env = service ? { ANNALIST_URL: service.url, ANNALIST_TOKEN: service.admin } : {};
     symlinkSync(join(ROOT, "node_modules"), join(cwd, "node_modules"), "junction");
-    writeFileSync(join(cwd, "page.mts"), program.replace(/from "annalist(?:\/([\w-]+))?"/g, fromSource));
+    writeFileSync(join(cwd, "page.mts"), program.replace(/from "annalist(?:\/([\w-]+))?"/g, fromBuild));
     const said = [...program.matchAll(/^console\.log\(.*\); \/\/ (.*)$/gm)].map(([, line]) => `${line}\n`).join("");
-    expect(await finished(startNode(["page.mts"], { cwd, env }))).toEqual({ stdout: said, stderr: "", code: 0 });
+    expect(await finished(startNode(["--import", "tsx", "page.mts"], { cwd, env }))).toEqual({
+      stdout: said,
+      stderr: "",
+      code: 0,
+    });
 
-    const aliases = `annalist() { "${[process.execPath, ...loading(CLI), CLI].join('" "')}" "$@"; }; npx() { "$@"; }`;
+    const aliases = `annalist() { "${process.execPath}" "${CLI}" "$@"; }; npx() { "$@"; }`;
     const { stderr } = await promisify(execFile)("sh", ["-ec", `${aliases}\n${script}`], {
       cwd,
       env: environment(env),

@@ -9,11 +9,7 @@ import { environment, ROOT } from "../support/processes.ts";
 optional("ANNALIST_TEST_PYTHON", "Python 3.10+, pip 22.3+ and downloads", "the Python package", () => {
   test("it installs by path, and passes ruff, mypy and pytest", async () => {
     const folder = temporaryFolder();
-    const env = environment({
-      ANNALIST_TEST_CLI: process.env.ANNALIST_TEST_CLI,
-      RUFF_NO_CACHE: "true",
-      MYPY_CACHE_DIR: join(folder, "mypy"),
-    });
+    const env = environment({ RUFF_NO_CACHE: "true", MYPY_CACHE_DIR: join(folder, "mypy") });
     // On an interrupt, pytest still stops its server.
     const options = { cwd: join(ROOT, "packages/python"), env, timeout: 90_000, killSignal: "SIGINT" };
     /** Gives what the command printed if it fails. */

@@ -1,20 +1,14 @@
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
-import { pathToFileURL } from "node:url";
-import { CLI, loading, ROOT, startNode } from "../support/processes.ts";
+import { built, startNode } from "../support/processes.ts";
 
 /** A method of a space, or with no space of the store. */
 export type Call = [space: string | null, method: string, ...args: unknown[]];
 
-/** The built library where there is one, since it starts much faster. */
-const LIBRARY = CLI.endsWith(".js") ? join(dirname(CLI), "index.js") : join(ROOT, "packages/annalist/src/index.ts");
-
 /** The library in a process of its own, with a small heap. Calls that are sent together run back to back. */
 export async function startPuppet(dir: string) {
-  const child = startNode([join(import.meta.dirname, "puppet.js"), pathToFileURL(LIBRARY).href], {
-    env: { NODE_OPTIONS: ["--max-old-space-size=256", ...loading(LIBRARY)].join(" ") },
-  });
+  const child = startNode(["--max-old-space-size=256", join(import.meta.dirname, "puppet.js"), built("index")]);
   child.stdin.on("error", () => {});
   const [replies, stderr] = [createInterface(child.stdout)[Symbol.asyncIterator](), text(child.stderr)];
 

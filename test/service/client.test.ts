@@ -2,7 +2,7 @@ import { text } from "node:stream/consumers";
 import { connect } from "annalist/client";
 import { expect, test } from "vitest";
 import { temporaryFolder } from "../support/backends.ts";
-import { finished, ROOT, serve, startNode } from "../support/processes.ts";
+import { built, finished, serve, startNode } from "../support/processes.ts";
 import { startService } from "../support/service.ts";
 import { collect, failure, listed } from "../support/stores.ts";
 
@@ -48,10 +48,10 @@ test.each([
 test("it loads no native module", async () => {
   const addons = (entry) => {
     const program = `const loaded = []; const { dlopen } = process; process.dlopen = (...given) => loaded.push(given[1]) && dlopen(...given);
-      const api = await import("${ROOT}packages/${entry}/src/index.ts");
+      const api = await import("${built(entry)}");
       await (api.connect?.({ url: "http://localhost", token: "t" }) ?? (await api.openMemory({ dir: process.argv[1] }))).close();
       console.log(loaded.length);`;
     return finished(startNode(["--input-type=module", "--eval", program, temporaryFolder()]));
   };
-  expect([(await addons("client")).stdout, (await addons("annalist")).stdout]).toEqual(["0\n", "1\n"]);
+  expect([(await addons("client")).stdout, (await addons("index")).stdout]).toEqual(["0\n", "1\n"]);
 });

@@ -3,15 +3,13 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { temporaryFolder } from "../support/backends.ts";
-import { CLI, environment, finished, LOADER, startNode } from "../support/processes.ts";
+import { CLI, environment, finished, startNode } from "../support/processes.ts";
 import { startService } from "../support/service.ts";
 import { listed, openEmbedded } from "../support/stores.ts";
 
 const transports = {
   async stdio(dir, readOnly) {
     const args = [
-      "--import",
-      LOADER,
       CLI,
       "mcp",
       "--dir",

@@ -7,7 +7,10 @@ import { onTestFinished } from "vitest";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
-export const LOADER = new URL("../../node_modules/tsx/dist/loader.mjs", import.meta.url).href;
+/** The address of an entry point, such as `index`, in the package that `build.ts` has made. */
+export const built = (name: string) => new URL(`../../.servers/build/${name}.js`, import.meta.url).href;
+
+export const CLI = fileURLToPath(built("cli"));
 
 /** A child's environment, with none of the developer's own ANNALIST_ settings. */
 export function environment(settings = {}) {
@@ -15,13 +18,8 @@ export function environment(settings = {}) {
   return { ...Object.fromEntries(inherited), ANNALIST_EMBEDDER: "none", ...settings };
 }
 
-const BUILT = process.env.ANNALIST_TEST_CLI;
-export const CLI = BUILT || `${ROOT}services/cli/src/main.ts`;
-export const loading = (script: string) => (script.endsWith(".js") ? [] : ["--import", LOADER]);
-
-/** Runs TypeScript from source in a process of its own. */
 export function startNode(args: string[], { env = {}, cwd = ROOT } = {}) {
-  const child = spawn(process.execPath, [...loading(args[0]), ...args], { cwd, env: environment(env) });
+  const child = spawn(process.execPath, args, { cwd, env: environment(env) });
   onTestFinished(() => void child.kill("SIGKILL"));
   return child;
 }
@@ -34,8 +32,7 @@ export async function finished(child: ReturnType<typeof startNode>, input = "") 
 
 /** A program that has the store in `dir` open as `memory`, and Ana's space as `ana`. */
 export function startScript(dir: string, body: string, env = {}) {
-  const library = new URL("../../packages/annalist/src/index.ts", import.meta.url).href;
-  const opening = `import { openMemory } from "${library}"; const memory = await openMemory(); const ana = memory.space("ana");`;
+  const opening = `import { openMemory } from "${built("index")}"; const memory = await openMemory(); const ana = memory.space("ana");`;
   return startNode(["--input-type=module", "--eval", `${opening} ${body}`], { env: { ANNALIST_DIR: dir, ...env } });
 }
 

@@ -11,9 +11,8 @@ export async function startService({
   args = ["--port", "0"],
   env = {},
   admin = undefined,
-  program = CLI,
 } = {}) {
-  const child = startNode([program, "serve", "--json", "--dir", dir, ...args], { env });
+  const child = startNode([CLI, "serve", "--json", "--dir", dir, ...args], { env });
   const exited = once(child, "close");
   const log = [];
   createInterface(child.stderr).on("line", (line) => log.push(line));
@@ -35,7 +34,7 @@ export async function startService({
     cli,
     token: async (name, role, prefix) =>
       (await cli("token", "create", "--name", name, "--role", role, "--space", prefix)).token,
-    restart: () => startService({ dir, env, admin, program, args: ["--port", new URL(url).port] }),
+    restart: () => startService({ dir, env, admin, args: ["--port", new URL(url).port] }),
 
     client(options = {}) {
       const client = connect({ url, token: admin, ...options });

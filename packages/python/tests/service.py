@@ -11,9 +11,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 ROOT = Path(__file__).resolve().parents[3]
-NODE = ["node", "--import", (ROOT / "node_modules/tsx/dist/loader.mjs").as_uri()]
-BUILT = os.environ.get("ANNALIST_TEST_CLI")
-CLI = ["node", BUILT] if BUILT else [*NODE, str(ROOT / "services/cli/src/main.ts")]
+# `npm test` builds it before it runs these tests.
+BUILD = ROOT / ".servers/build"
 
 
 class Service:
@@ -25,7 +24,7 @@ class Service:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("ANNALIST_")}
         with open(self.folder / "log", "ab") as log:
             self.process = subprocess.Popen(
-                [*CLI, "serve", "--json", "--dir", self.folder / "store", "--port", str(port)],
+                ["node", BUILD / "cli.js", "serve", "--json", "--dir", self.folder / "store", "--port", str(port)],
                 env={**inherited, "ANNALIST_EMBEDDER": "none", "ANNALIST_JOBS": "none"},
                 stdout=subprocess.PIPE,
                 stderr=log,

@@ -9,7 +9,7 @@ import tracemalloc
 
 import pytest
 import rfc8785
-from service import NODE, ROOT
+from service import BUILD, ROOT
 
 from annalist import AnnalistError, Client, verify_archive
 
@@ -18,7 +18,7 @@ WHOLE = GOLDEN.read_bytes()
 LINES = WHOLE.splitlines(keepends=True)
 
 TYPESCRIPT = f"""
-import {{ verifyArchive }} from "{(ROOT / "packages/annalist/src/index.ts").as_uri()}";
+import {{ verifyArchive }} from "{(BUILD / "index.js").as_uri()}";
 const verdicts = [];
 for (const file of process.argv.slice(1))
   verdicts.push(await verifyArchive(file).catch(({{ code, message }}) => `${{code}}: ${{message}}`));
@@ -151,7 +151,7 @@ def test_it_agrees_with_the_typescript_verifier(service, name, tmp_path):
     files = [tmp_path / str(index) for index in range(len(alike + in_gist))]
     for file, data in zip(files, alike + in_gist, strict=True):
         file.write_bytes(data)
-    theirs = json.loads(subprocess.check_output([*NODE, "--input-type=module", "--eval", TYPESCRIPT, *files]))
+    theirs = json.loads(subprocess.check_output(["node", "--input-type=module", "--eval", TYPESCRIPT, *files]))
 
     assert [verdict(data) for data in alike] == theirs[: len(alike)]
     assert [gist(verdict(data)) for data in in_gist] == [gist(it) for it in theirs[len(alike) :]]

@@ -118,8 +118,7 @@ export class Generations {
       if (row) this.#db.check(row.sum, row.revision, row.hash);
       return row;
     };
-    if (this.#draft === undefined)
-      return select("space = ? AND variant = ? AND live = 1", space, this.#variant) ?? NONE;
+    if (!this.#draft) return select("space = ? AND variant = ? AND live = 1", space, this.#variant) ?? NONE;
     if (this.#draft.copy !== this.#db.copy) throw new Discarded();
     const draft = select("id = ?", this.#draft.id);
     if (!draft) throw new AnnalistError("conflict", `another rebuild of ${space} finished first`);
