@@ -52,6 +52,7 @@ export interface Ranked {
   /** Which of the sources it came from. */
   source: number;
   id: string;
+  revision: number;
   score: number;
   /** The signals that contributed. They add up to the score. */
   why: Partial<Weights>;
@@ -71,51 +72,45 @@ const RECENCY_HALF_LIFE = 30 * DAY;
 export function rank(sources: Source[], ranking: Ranking): Ranked[] {
   const { reading, weights: w } = ranking;
   const statistics = sources.map((source) => source.statistics).reduce(pool);
-  const matchOf = matching(
-    sources.flatMap(({ candidates }) => candidates),
-    statistics,
-    ranking,
-  );
+  const all = ([] as Candidate[]).concat(...sources.map(({ candidates }) => candidates));
+  const matchOf = matching(all, statistics, ranking);
   // Age counts from the newest candidate rather than the clock, so the same memories always get the same scores.
-  const newest = Math.max(
-    ...sources.map(({ candidates }) => highest(candidates, ({ validFrom }) => validFrom, -Infinity)),
-  );
+  const newest = highest(all, ({ validFrom }) => validFrom, -Infinity);
   const usualLength = statistics.length / statistics.memories || 1;
   // A memory outside any conversation is given what a well-placed turn would gain, or turns would bury the facts.
   const alone = (1 + OWN_SPREAD * w.neighbours + w.session) * (1 + w.length / 2);
 
-  return sources
-    .flatMap(({ candidates, linked }, source) => {
-      const own = candidates.map(matchOf);
-      const matches = new Map(own.map((match, index) => [candidates[index]?.id, match.keywords + match.semantic]));
-      const matchById = (id: string): number => matches.get(id) ?? 0;
-      const context = contextOf(candidates, ({ id }) => matchById(id));
-      return candidates.flatMap((candidate, index) => {
-        const { id, revision, turn, validFrom, length, uses, importance = 0.5 } = candidate;
-        const match = own[index] as Match;
-        const matched = match.keywords + match.semantic;
-        const hops = linked.get(id);
-        const scale = turn ? 1 : alone;
-        const why: Partial<Weights> = {
-          keywords: match.keywords * scale,
-          semantic: match.semantic * scale,
-          neighbours: w.neighbours * (context.neighbours.get(revision) ?? 0),
-          // A date alone makes an episode an answer, if the query is about what has happened. Else it favours a match.
-          date: w.date * closeness(validFrom, reading.periods) * (candidate.episodic && reading.past ? 1 : matched),
-          graph: hops ? w.graph * scale * (Math.max(0, LINK - matched) + highest(hops, matchById)) : 0,
-        };
-        if (total(why) === 0) return [];
-        if (turn) why.session = w.session * (context.sessions.get(turn.session) ?? 0);
-        why.speaker = w.speaker * total(why) * aboutNamed(candidate, reading);
-        if (turn) why.length = (w.length * total(why) * length) / (length + usualLength);
-        const found = total(why);
-        why.importance = w.importance * found * importance;
-        why.usage = (w.usage * found * uses) / (uses + 2);
-        why.recency = w.recency * found * 0.5 ** ((newest - validFrom) / RECENCY_HALF_LIFE);
-        return { source, id, revision, score: total(why), why };
-      });
-    })
-    .sort((a, b) => b.score - a.score || b.revision - a.revision || a.source - b.source);
+  const ranked: Ranked[] = [];
+  for (const [source, { candidates, linked }] of sources.entries()) {
+    const strength = (candidate: Candidate): number => total(matchOf(candidate));
+    const links = new Map(candidates.filter(({ id }) => linked.has(id)).map((it) => [it.id, strength(it)]));
+    const context = contextOf(candidates, strength);
+    for (const candidate of candidates) {
+      const { id, revision, turn, validFrom, length, uses, importance = 0.5 } = candidate;
+      const match = matchOf(candidate);
+      const matched = match.keywords + match.semantic;
+      const hops = linked.get(id);
+      const scale = turn ? 1 : alone;
+      const why: Partial<Weights> = {
+        keywords: match.keywords * scale,
+        semantic: match.semantic * scale,
+        neighbours: w.neighbours * (context.neighbours.get(revision) ?? 0),
+        // A date alone makes an episode an answer, if the query is about what has happened. Else it favours a match.
+        date: w.date * closeness(validFrom, reading.periods) * (candidate.episodic && reading.past ? 1 : matched),
+        graph: hops ? w.graph * scale * (Math.max(0, LINK - matched) + highest(hops, (id) => links.get(id) ?? 0)) : 0,
+      };
+      if (total(why) === 0) continue;
+      if (turn) why.session = w.session * (context.sessions.get(turn.session) ?? 0);
+      why.speaker = w.speaker * total(why) * aboutNamed(candidate, reading);
+      if (turn) why.length = (w.length * total(why) * length) / (length + usualLength);
+      const found = total(why);
+      why.importance = w.importance * found * importance;
+      why.usage = (w.usage * found * uses) / (uses + 2);
+      why.recency = w.recency * found * 0.5 ** ((newest - validFrom) / RECENCY_HALF_LIFE);
+      ranked.push({ source, id, revision, score: total(why), why });
+    }
+  }
+  return ranked.sort((a, b) => b.score - a.score || b.revision - a.revision || a.source - b.source);
 }
 
 /** How surely a memory is about a speaker whom the query names. A fact that names nobody may well be. */
@@ -160,10 +155,10 @@ function contextOf(
   matchOf: (candidate: Candidate) => number,
 ): { neighbours: Map<number, number>; sessions: Map<string, number> } {
   const [neighbours, sessions] = [new Map<number, number>(), new Map<string, number>()];
+  const turns = candidates.filter((it): it is Candidate & Required<Pick<Candidate, "turn">> => it.turn !== undefined);
   // In a fixed order, since the order of a sum shows in its last digits.
-  for (const candidate of candidates.toSorted((a, b) => a.revision - b.revision)) {
+  for (const candidate of turns.sort((a, b) => a.revision - b.revision)) {
     const { turn } = candidate;
-    if (!turn) continue;
     const match = matchOf(candidate);
     sessions.set(turn.session, Math.max(match, sessions.get(turn.session) ?? 0));
     const spread = (revisions: (number | undefined)[], shares: number[]): void => {

@@ -45,13 +45,15 @@ export function scan(corpus: Corpus, search: Search): Omit<Findings, "revision">
       : 0;
 
   const measures = [keywords, cosines, periods.length > 0 ? keywords.map(ifDated) : undefined];
-  for (const row of new Set(measures.flatMap((scores) => (scores ? best(scores, seen, depth) : [])))) {
-    const document = documents[row] as Document;
-    const candidate = admit(document);
-    if (!candidate.turn) continue;
-    const { previous, next } = document.lineage;
-    candidate.before = beside(previous, previous?.previous);
-    candidate.after = beside(next, next?.next);
+  for (const scores of measures) {
+    for (const row of scores ? best(scores, seen, depth) : []) {
+      const document = documents[row] as Document;
+      const candidate = admit(document);
+      if (!candidate.turn) continue;
+      const { previous, next } = document.lineage;
+      candidate.before = beside(previous, previous?.previous);
+      candidate.after = beside(next, next?.next);
+    }
   }
   for (const document of search.ids.map((id) => visible(corpus.lineageOf(id)))) if (document) admit(document);
   return { candidates: [...candidates.values()], statistics, unembedded };
@@ -104,20 +106,29 @@ function frequencyIn(pairs: number[], row: number): number {
 }
 
 /** The `count` rows with the highest positive scores among those seen, in any order. A tie goes to the later row. */
-function best(scores: Float64Array, seen: Uint8Array, count: number): number[] {
-  let rows: number[] = [];
-  let bar = 0;
+function best(scores: Float64Array, seen: Uint8Array, count: number): Int32Array {
+  // A heap with the weakest on top. It starts full of places that any positive score takes.
+  const rows = new Int32Array(count).fill(-1);
+  const kept = new Float64Array(count);
   for (let row = seen.length - 1; row >= 0; row--) {
-    if ((scores[row] as number) <= bar || !seen[row] || rows.push(row) < 2 * count) continue;
-    ({ rows, bar } = cut(scores, rows, count));
+    if ((scores[row] as number) > (kept[0] as number) && seen[row]) sink(rows, kept, row, scores[row] as number);
   }
-  return rows.length > count ? cut(scores, rows, count).rows : rows;
+  return rows.filter((row) => row >= 0);
 }
 
-/** Keeps the best `count` of some rows in their order, the first among equals, and gives the least score kept. */
-function cut(scores: Float64Array, rows: number[], count: number): { rows: number[]; bar: number } {
-  const sorted = new Float64Array(rows.map((row) => scores[row] as number)).sort();
-  const bar = sorted[rows.length - count] as number;
-  let ties = sorted.lastIndexOf(bar) - (rows.length - count) + 1;
-  return { rows: rows.filter((row) => (scores[row] as number) > bar || (scores[row] === bar && ties-- > 0)), bar };
+/** Replaces the top of a heap with a row that is earlier than any in it. */
+function sink(rows: Int32Array, scores: Float64Array, row: number, score: number): void {
+  let at = 0;
+  for (let child = 1; child < rows.length; child = 2 * at + 1) {
+    if (child + 1 < rows.length) {
+      const gap = (scores[child + 1] as number) - (scores[child] as number);
+      if ((gap || (rows[child + 1] as number) - (rows[child] as number)) < 0) child++;
+    }
+    if ((scores[child] as number) >= score) break;
+    rows[at] = rows[child] as number;
+    scores[at] = scores[child] as number;
+    at = child;
+  }
+  rows[at] = row;
+  scores[at] = score;
 }
