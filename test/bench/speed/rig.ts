@@ -45,7 +45,7 @@ export function note(message: string): void {
 
 export async function fill(space: Space, count: number, first = 0): Promise<void> {
   for (let done = 0; done < count; done += 1000) {
-    if (count > 1000 && done % (count / 5) === 0) note(`writing ${done} of ${count}`);
+    if (count >= 10_000 && done % (count / 5) === 0) note(`writing ${done} of ${count}`);
     await space.rememberMany(sentences(Math.min(1000, count - done), first + done).map((text) => ({ text })));
   }
 }
@@ -90,7 +90,9 @@ export function raceSearches<Name extends string>(
 export function apart<T>(module: string, name: string, ...given: unknown[]): T {
   const call = `console.log(JSON.stringify(await (await import("${module}")).${name}(...${JSON.stringify(given)})))`;
   const args = [...process.execArgv, "--expose-gc", "--input-type=module", "--eval", call];
-  return JSON.parse(execFileSync(process.execPath, args, { stdio: ["ignore", "pipe", 2] }).toString());
+  // Linux starts a child's peak memory at its parent's, so a small shell stands between them.
+  const shell = ["-c", '"$@"; exit', "sh", process.execPath, ...args];
+  return JSON.parse(execFileSync("sh", shell, { stdio: ["ignore", "pipe", 2] }).toString());
 }
 
 const rounded = (value: number): string =>
