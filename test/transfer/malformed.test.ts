@@ -55,8 +55,10 @@ test("an archive that verifies but changes a memory that never was is refused be
   await source.ana.remember({ text: "Likes tea" });
   await bo.forget((await bo.remember({ text: "Rows" })).id);
   const events = [...(await collect(source.ana.events())), ...(await collect(bo.events({ after: 1 })))];
-  await expect(memory.import(jsonLines(rehashed(events)))).rejects.toMatchObject(
-    failure("corrupt", "no earlier event"),
-  );
+  for (const dryRun of [true, false]) {
+    await expect(memory.import(jsonLines(rehashed(events)), { dryRun })).rejects.toMatchObject(
+      failure("corrupt", "no earlier event"),
+    );
+  }
   expect((await memory.spaces()).spaces).toEqual([]);
 });

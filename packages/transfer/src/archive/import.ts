@@ -7,6 +7,9 @@ import { readArchive } from "./read.ts";
 /** The events that use their memory's key, and so must come after the one that began it. */
 const LATER = new Set<MemoryEvent["type"]>(["revised", "forgotten", "reinstated", "confirmed"]);
 
+const needsKey = ({ type, payload }: MemoryEvent): boolean => LATER.has(type) && payload !== null;
+const memoryOf = ({ space, id }: MemoryEvent): string => `${space}\n${id}`;
+
 /** The events that some archives have and the store lacks. All are verified, and known to fit, before any is written. */
 export class ArchiveImport {
   added = 0;
@@ -18,8 +21,8 @@ export class ArchiveImport {
   readonly #spool = new Spool<[MemoryEvent, ...MemoryEvent[]]>();
   /** Where the archives so far will leave each space that they extend. */
   readonly #tips = new Map<string, Link>();
-  /** For each space, the ids that the archives so far will give a key or a tombstone. */
-  readonly #begun = new Map<string, Set<string>>();
+  /** The memories that the new events change. Those that they only begin are too many to hold. */
+  readonly #changed = new Set<string>();
 
   constructor(reader: Reader, only: string | undefined, authorize: (space: string) => void) {
     this.#reader = reader;
@@ -29,6 +32,19 @@ export class ArchiveImport {
 
   async add(source: Source): Promise<void> {
     for await (const run of inAppends(this.#newEvents(source))) await this.#spool.add(`[${run.join(",")}]`);
+  }
+
+  /** For after the last archive. Anyone can compute hashes, so a chain may verify and change a memory that never was. */
+  async check(): Promise<void> {
+    if (this.#changed.size === 0) return;
+    for await (const events of this.#spool.read()) {
+      // A memory's first event here must begin it, unless the store has it already.
+      const firsts = events.filter((event) => this.#changed.delete(memoryOf(event)));
+      for (const { space, revision, id } of firsts.filter(needsKey)) {
+        if ((await this.#reader.keys.get(space, [id])).has(id)) continue;
+        throw new AnnalistError("corrupt", `${space}: event ${revision} changes ${id}, which no earlier event began`);
+      }
+    }
   }
 
   async commit(): Promise<void> {
@@ -77,20 +93,10 @@ export class ArchiveImport {
       if (revision === Math.min(tip.revision, section.head.revision)) await compare(space, event);
       if (revision <= tip.revision) this.present++;
       else {
-        await this.#checkBegun(event);
+        if (needsKey(event)) this.#changed.add(memoryOf(event));
         this.added++;
         yield event;
       }
-    }
-  }
-
-  /** Anyone can compute hashes, so a chain may verify and still change a memory that never was. */
-  async #checkBegun({ space, revision, type, id, payload }: MemoryEvent): Promise<void> {
-    const begun = this.#begun.get(space) ?? new Set();
-    this.#begun.set(space, begun);
-    if (!LATER.has(type) || payload === null) begun.add(id);
-    else if (!begun.has(id) && !(await this.#reader.keys.get(space, [id])).has(id)) {
-      throw new AnnalistError("corrupt", `${space}: event ${revision} changes ${id}, which no earlier event began`);
     }
   }
 

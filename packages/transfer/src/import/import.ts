@@ -88,6 +88,7 @@ export async function importSource(
     }
     const spaces = await arrivals.spaces(request);
     for (const space of spaces) authorize(space);
+    await archives.check();
 
     if (!request.dryRun) await archives.commit();
     const { imported, present } = await arrivals.commit(engine, request);
