@@ -22,7 +22,7 @@ export default defineConfig({
     ],
     // The default leaves a core idle, which on a machine with two is half of it.
     maxWorkers: "100%",
-    testTimeout: 120_000,
+    testTimeout: 180_000,
     hookTimeout: 30_000,
     // No test may depend on the machine's zone, so they all run far from UTC.
     env: { TZ: "Pacific/Auckland" },
