@@ -1,4 +1,5 @@
 export { linkAt, readPages } from "./chain.ts";
+export { counted } from "./counted.ts";
 export { Discarded, healing } from "./discarded.ts";
 export { Engine } from "./engine.ts";
 export { type Arrival, importMemories } from "./jobs/import.ts";
@@ -11,4 +12,4 @@ export { type Reader, snapshotOf } from "./read/snapshot.ts";
 export { Verifier } from "./read/verify.ts";
 export { Keyring, openEvents, seal } from "./seal.ts";
 export { Tokens } from "./tokens.ts";
-export { appendEvents } from "./write/append.ts";
+export { appendEvents, REUSE_A_KEY } from "./write/append.ts";

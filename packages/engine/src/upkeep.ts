@@ -1,5 +1,6 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { AnnalistError, isWithin, type Status, type StoreOutput, type StoreRequest } from "@annalist/core";
+import { counted } from "./counted.ts";
 import { retain } from "./jobs/retain.ts";
 import type { Workshop } from "./jobs/workshop.ts";
 import { verify } from "./read/verify.ts";
@@ -14,8 +15,6 @@ export function upkeep(reader: Workshop): {
   [N in Name]: (request: StoreRequest<N>, sees: Sees) => Promise<StoreOutput<N>>;
 } {
   const { log, memories, projectors, embedder } = reader;
-  /** Many quick spaces add up to long work, so they are counted too. */
-  const counting = (task: string) => (done: number, total: number) => reader.progress({ task, done, total });
   async function logged(selection: Selection, sees: Sees): Promise<string[]> {
     const { space } = selection;
     if (space === undefined) return select(await log.spaces(), selection, sees);
@@ -40,11 +39,13 @@ export function upkeep(reader: Workshop): {
       };
     },
     async catchUp(selection, sees) {
-      await each(await logged(selection, sees), (space) => projectors.all(space), counting("Catching up"));
+      const spaces = counted(await logged(selection, sees), "Catching up", reader.progress);
+      await each(spaces, (space) => projectors.all(space));
       return status(selection, sees);
     },
     async rebuild(selection, sees) {
-      await each(await known(selection, sees), (space) => projectors.rebuild(space), counting("Rebuilding"));
+      const spaces = counted(await known(selection, sees), "Rebuilding", reader.progress);
+      await each(spaces, (space) => projectors.rebuild(space));
       return status(selection, sees);
     },
     async retain({ rules = reader.retention, ...request }, sees) {
@@ -53,11 +54,8 @@ export function upkeep(reader: Workshop): {
       return { dryRun: request.dryRun, spaces: spaces.filter((it) => it.forgotten.length + it.erased.length > 0) };
     },
     async verify(selection, sees) {
-      const spaces = await each(
-        await known(selection, sees),
-        (space) => verify(reader, space, {}),
-        counting("Verifying spaces"),
-      );
+      const names = counted(await known(selection, sees), "Verifying spaces", reader.progress);
+      const spaces = await each(names, (space) => verify(reader, space, {}));
       return { ok: spaces.every(({ ok }) => ok), spaces };
     },
   };
@@ -69,16 +67,11 @@ function select(spaces: string[], { prefix, space: only }: Selection, sees: Sees
     .sort();
 }
 
-async function each<T>(
-  spaces: string[],
-  work: (space: string) => Promise<T>,
-  report?: (done: number, total: number) => void,
-): Promise<T[]> {
+async function each<T>(spaces: Iterable<string>, work: (space: string) => Promise<T>): Promise<T[]> {
   const results: T[] = [];
   for (const space of spaces) {
     await breathe();
     results.push(await work(space));
-    report?.(results.length, spaces.length);
   }
   return results;
 }

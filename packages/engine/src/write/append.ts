@@ -4,7 +4,7 @@ import { Keyring, seal } from "../seal.ts";
 import { SpareKeys } from "./spare-keys.ts";
 
 /** The events that come after their memory's first, and so must find its key there. */
-const REUSE_A_KEY = new Set<Fact["type"]>(["revised", "forgotten", "reinstated", "confirmed"]);
+export const REUSE_A_KEY: ReadonlySet<Fact["type"]> = new Set(["revised", "forgotten", "reinstated", "confirmed"]);
 
 /**
  * Seals events and appends them, or returns nothing if the log has moved past `expected`.

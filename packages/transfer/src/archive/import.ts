@@ -1,13 +1,10 @@
 import { AnnalistError, limits, type MemoryEvent, SHARED_APPEND_BYTES } from "@annalist/core";
-import { appendEvents, type KeyStore, type Link, linkAt, ORIGIN, type Reader } from "@annalist/engine";
+import { appendEvents, type KeyStore, type Link, linkAt, ORIGIN, REUSE_A_KEY, type Reader } from "@annalist/engine";
 import type { Source } from "../bytes.ts";
 import { Spool } from "../spool.ts";
 import { readArchive } from "./read.ts";
 
-/** The events that use their memory's key, and so must come after the one that began it. */
-const LATER = new Set<MemoryEvent["type"]>(["revised", "forgotten", "reinstated", "confirmed"]);
-
-const needsKey = ({ type, payload }: MemoryEvent): boolean => LATER.has(type) && payload !== null;
+const needsKey = ({ type, payload }: MemoryEvent): boolean => REUSE_A_KEY.has(type) && payload !== null;
 const memoryOf = ({ space, id }: MemoryEvent): string => `${space}\n${id}`;
 
 /** The events that some archives have and the store lacks. All are verified, and known to fit, before any is written. */

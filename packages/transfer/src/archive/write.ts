@@ -1,7 +1,6 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { AnnalistError, type ExportRequest } from "@annalist/core";
-import { type Engine, linkAt, openEvents, readPages, snapshotOf, Verifier } from "@annalist/engine";
-import { counted } from "../counted.ts";
+import { counted, type Engine, linkAt, openEvents, readPages, snapshotOf, Verifier } from "@annalist/engine";
 import { type Counts, HEADER, type Section } from "./format.ts";
 
 /** The text of an archive, a page at a time. A damaged log ends it with an error, never with a manifest. */

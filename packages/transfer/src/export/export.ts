@@ -1,8 +1,7 @@
 import { AnnalistError, type ExportRequest, embeddedTextOf, inRuns, type Snapshot } from "@annalist/core";
-import { type Embedder, type Engine, embedExactly, healing, snapshotOf } from "@annalist/engine";
+import { counted, type Embedder, type Engine, embedExactly, healing, snapshotOf } from "@annalist/engine";
 import { writeArchive } from "../archive/write.ts";
 import { type Bytes, chunksOf } from "../bytes.ts";
-import { counted } from "../counted.ts";
 import { wrap } from "../envelope.ts";
 import type { Exported } from "../table.ts";
 import { CHATS } from "./chats.ts";

@@ -1,4 +1,4 @@
-import type { Progress } from "@annalist/engine";
+import type { Progress } from "./ports.ts";
 
 /** Yields each item, and reports it as done when the next is asked for. Many quick items add up to long work. */
 export function* counted<T>(items: T[], task: string, report: (progress: Progress) => void): Generator<T> {
