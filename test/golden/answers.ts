@@ -13,3 +13,21 @@ export async function answersOf(memory: MemoryStore) {
     retry: await ana.remember({ key: "city", text: "Lives in Berlin" }, { idempotencyKey: "msg-42" }),
   };
 }
+
+/** What a release's own store pins: every space as it is and as it was, and the lookups that go by stored labels. */
+export async function releaseAnswersOf(memory: MemoryStore) {
+  const team = memory.space("acme:team");
+  const answers: unknown[] = [await memory.verify()];
+  for (const { space: name, revision } of (await memory.spaces()).spaces) {
+    const space = memory.space(name);
+    for (const asOf of [1, revision]) answers.push(await space.list({ asOf }), await space.profile({ asOf }));
+  }
+  const asOf = (await team.verify()).revision;
+  answers.push(
+    await memory.space("acme:user:ana").history({ key: "city" }, { asOf: 13 }),
+    await team.related("Łucja", { asOf }),
+    await team.turns("launch", { asOf }),
+    await team.loadCheckpoint("launch", { asOf }),
+  );
+  return answers;
+}
