@@ -10,6 +10,16 @@ const MAY_IMPORT = {
   services: ["annalist", "client", "core"],
 };
 
+// The same within core, by room.
+const ROOM_MAY_IMPORT = {
+  text: [],
+  model: ["text"],
+  decide: ["model"],
+  recall: ["model", "text"],
+  policy: ["recall", "model", "text"],
+  api: ["policy", "recall", "model"],
+};
+
 module.exports = {
   forbidden: [
     ...Object.entries(MAY_IMPORT).map(([layer, below]) => ({
@@ -20,6 +30,12 @@ module.exports = {
         path: "^(packages|services|test)/",
         pathNot: [`^${layer}/`, ...below.map((name) => `^packages/${name}/`)],
       },
+    })),
+    ...Object.entries(ROOM_MAY_IMPORT).map(([room, below]) => ({
+      name: `core's ${room} imports only downwards`,
+      severity: "error",
+      from: { path: `^packages/core/src/${room}/` },
+      to: { path: "^packages/core/src/", pathNot: [room, ...below].map((name) => `^packages/core/src/${name}/`) },
     })),
     {
       name: "the console has only the public HTTP API",

@@ -12,8 +12,8 @@ import yazl from "yazl";
 import { temporaryFolder } from "../support/backends.ts";
 import { openEmbedded } from "../support/stores.ts";
 import { PRODUCTS } from "../transfer/products.ts";
+import { startChildStore } from "./child-stores.ts";
 import { byteEdit, editBytes, editValues, jsonLines, rehashed, valueEdit } from "./mutations.ts";
-import { startPuppet } from "./puppets.ts";
 import { draw, PATIENCE, report, SEED, sized } from "./size.ts";
 
 const CASES = sized(10, 1000);
@@ -95,7 +95,7 @@ const FILES = {
 test("a mangled file is refused clearly with nothing written, or leaves a store that works", PATIENCE, async () => {
   const folder = temporaryFolder();
   const [dir, path] = [join(folder, "store"), join(folder, "file")];
-  const { call } = await startPuppet(dir);
+  const { call } = await startChildStore(dir);
 
   /** Says whether the file brought anything in. Either way it leaves an empty store. */
   async function attempt(options: object) {

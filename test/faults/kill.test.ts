@@ -5,9 +5,9 @@ import type { MemoryStore } from "annalist";
 import { expect, test } from "vitest";
 import { temporaryFolder } from "../support/backends.ts";
 import { archiveOf, bytesIn, openEmbedded } from "../support/stores.ts";
+import { allowing, type Call, startChildStore } from "./child-stores.ts";
 import { embedder } from "./embedder.js";
 import { copyOf, expectSound, keyFinder, notes, times } from "./folders.ts";
-import { allowing, type Call, startPuppet } from "./puppets.ts";
 import { draw, PATIENCE, report, share, sized } from "./size.ts";
 
 /** One to warm the process up, one to time, one to be killed in, and one in case that goes faster. */
@@ -115,7 +115,7 @@ async function rehearse(dir: string, calls: Call[], keysIn: ReturnType<typeof ke
 
 /** Kills a process that share of the way through its third round. Gives the number of calls that had returned. */
 async function interrupt(dir: string, rounds: Call[][], moment: number) {
-  const { call, kill } = await startPuppet(dir);
+  const { call, kill } = await startChildStore(dir);
   let acknowledged = 0;
   const acknowledge = (request: Call) => call(...request).then(() => acknowledged++, allowing("ended"));
   const ends = rounds.map((calls) => Promise.all(calls.map(acknowledge)));
@@ -132,16 +132,16 @@ test.for(DRILLS)(
   "after kill -9 during $during, what was acknowledged is there once, and the rest can be repeated",
   PATIENCE,
   async ({ during, kills, divisible, round }) => {
-    const prepared = await openEmbedded({ embedder });
+    const lazyInit = await openEmbedded({ embedder });
     const rounds = [];
-    for (const name of ROUNDS) rounds.push(await round(prepared.memory, name));
-    await prepared.memory.close();
-    const [calls, keysIn] = [rounds.flat(), keyFinder(prepared.dir)];
-    const states = await rehearse(copyOf(prepared.dir), calls, keysIn);
+    for (const name of ROUNDS) rounds.push(await round(lazyInit.memory, name));
+    await lazyInit.memory.close();
+    const [calls, keysIn] = [rounds.flat(), keyFinder(lazyInit.dir)];
+    const states = await rehearse(copyOf(lazyInit.dir), calls, keysIn);
 
     let [inside, late, begun] = [0, 0, 0];
     for (const moment of draw(share, 2 * kills + 10)) {
-      const dir = copyOf(prepared.dir);
+      const dir = copyOf(lazyInit.dir);
       const acknowledged = await interrupt(dir, rounds, moment);
       // On a copy, since repeating a call could mend what the kill broke.
       await expectSound(await openEmbedded({ dir: copyOf(dir), embedder }));

@@ -2,9 +2,9 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { temporaryFolder } from "../support/backends.ts";
 import { listed, openEmbedded } from "../support/stores.ts";
+import { allowing, startChildStore } from "./child-stores.ts";
 import { embedder } from "./embedder.js";
 import { expectSound, times } from "./folders.ts";
-import { allowing, startPuppet } from "./puppets.ts";
 import { draw, PATIENCE, report, sized } from "./size.ts";
 
 const TURNS = sized(20, 500);
@@ -13,7 +13,7 @@ const MOVES = ["move", "move", "move", "tally", "tally", "count", "count", "note
 
 test("four processes that create a store together and race on the same keys lose no update", PATIENCE, async () => {
   const dir = temporaryFolder();
-  const puppets = await Promise.all(times(4, () => startPuppet(dir)));
+  const children = await Promise.all(times(4, () => startChildStore(dir)));
   const won = { cities: [], tallies: 0, counts: 0, erased: new Set() };
   let refused = 0;
   const stale = (error) => {
@@ -55,17 +55,17 @@ test("four processes that create a store together and race on the same keys lose
     rebuild: () => call(null, "rebuild").catch(stale),
   });
 
-  await Promise.all(puppets.map(({ call }) => call("ana", "remember", { key: "tally", text: "Tally", value: 0 })));
+  await Promise.all(children.map(({ call }) => call("ana", "remember", { key: "tally", text: "Tally", value: 0 })));
   const turns = draw(fc.constantFrom(...MOVES), 4 * TURNS).entries();
   await Promise.all(
-    puppets.map(movesOf).map(async (moves) => {
+    children.map(movesOf).map(async (moves) => {
       for (const [turn, move] of turns) {
         await moves[move](`city ${turn}`);
         if ((turn + 1) % 200 === 0) report(`races: ${turn + 1} of ${4 * TURNS} turns, ${refused} refused as stale`);
       }
     }),
   );
-  for (const { kill } of puppets) kill();
+  for (const { kill } of children) kill();
 
   const { memory, ana } = await openEmbedded({ dir, embedder });
   const { changes } = await ana.history({ key: "city" });

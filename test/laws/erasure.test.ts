@@ -107,7 +107,7 @@ describe.each(backends)("law 8 on the $name backend: erased is gone", ({ create 
       faults: ({ search }) => ({ search: { ...search, apply: apply(search) } }),
     });
     await slow.memory.catchUp();
-    const findings = await slow.storage.search.search("ana", {
+    const result = await slow.storage.search.search("ana", {
       revision: 1,
       moment: { at: Date.now() },
       filter: {},
@@ -116,7 +116,7 @@ describe.each(backends)("law 8 on the $name backend: erased is gone", ({ create 
       ids: [],
       depth: 9,
     });
-    expect([findings.candidates, await recalled(slow.ana, "zebra", { asOf: 1 })]).toEqual([[], []]);
+    expect([result.candidates, await recalled(slow.ana, "zebra", { asOf: 1 })]).toEqual([[], []]);
   });
 
   test("a traced read that an erasure overtakes does not write its query", async () => {

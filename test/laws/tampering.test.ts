@@ -1,6 +1,6 @@
 import { readPages, seal } from "@annalist/engine";
 import { describe, expect, test } from "vitest";
-import { digestOf } from "../../packages/engine/src/hashes.ts";
+import { digestOf } from "../../packages/engine/src/log/hashes.ts";
 import { backends } from "../support/backends.ts";
 import { archiveOf, collect, failure, storeOn } from "../support/stores.ts";
 

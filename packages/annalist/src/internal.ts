@@ -8,7 +8,7 @@ import { chooseKafka } from "./kafka.ts";
 import { storeDir } from "./options.ts";
 import { chooseServers } from "./servers.ts";
 
-export { type Bus, type Delivery, type Engine, type Message, Patience, runJobs, Tokens } from "@annalist/engine";
+export { type Bus, Deadline, type Delivery, type Engine, type Message, runJobs, Tokens } from "@annalist/engine";
 export { writeWholeFile } from "@annalist/transfer";
 export { Access } from "./access.ts";
 export { chooseSchedule } from "./life-cycle.ts";

@@ -29,7 +29,7 @@ export async function openEngine(options: MemoryOptions): Promise<Engine> {
   const warn = once(onWarning);
   const servers = chooseServers(options);
   const lifeCycle = chooseLifeCycle(options);
-  const attended = Boolean(servers.logUrl ?? kafkaBrokers());
+  const projectedByWorkers = Boolean(servers.logUrl ?? kafkaBrokers());
   const { embedder, release } = await openEmbedder(
     chooseEmbedder(options.embedder),
     onProgress ?? progressBar(process.stderr),
@@ -51,7 +51,7 @@ export async function openEngine(options: MemoryOptions): Promise<Engine> {
     ...storage,
     ...models,
     ...lifeCycle,
-    attended,
+    projectedByWorkers,
     close,
     clock: checked(clock),
     warn,

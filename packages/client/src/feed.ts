@@ -31,7 +31,8 @@ export async function* feed(
 
   for (let [after, attempt] = [start, 0]; !stopped(); attempt++) {
     const messages: EventSourceMessage[] = [];
-    const [parser, decoder] = [createParser({ onEvent: (message) => messages.push(message) }), new TextDecoder()];
+    const parser = createParser({ onEvent: (message) => messages.push(message) });
+    const decoder = new TextDecoder();
     const query = { after, follow: String(follow), asOf: pointInQuery(asOf, space) };
     try {
       for await (const chunk of connection.exchange({

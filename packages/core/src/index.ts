@@ -1,37 +1,141 @@
-export * from "./commands.ts";
-export * from "./dates.ts";
-export * from "./decide.ts";
-export * from "./declaration.ts";
-export * from "./errors.ts";
-export * from "./event.ts";
-export * from "./excerpts.ts";
-export * from "./fields.ts";
-export * from "./filter.ts";
-export * from "./grant.ts";
-export * from "./graph.ts";
-export * from "./groups.ts";
-export * from "./json.ts";
-export * from "./labels.ts";
-export * from "./likeness.ts";
-export * from "./limits.ts";
-export * from "./memory.ts";
-export * from "./operations.ts";
-export * from "./profile.ts";
-export * from "./prompt.ts";
-export * from "./protocol.ts";
-export * from "./query.ts";
-export * from "./rank.ts";
-export type * from "./results.ts";
-export * as results from "./results.ts";
-export * from "./retention.ts";
-export * from "./runs.ts";
-export * from "./search.ts";
-export * from "./secrets.ts";
-export * from "./space.ts";
-export * from "./state.ts";
-export * from "./step.ts";
-export * from "./store.ts";
-export * from "./terms.ts";
-export * from "./time.ts";
-export * from "./transfer.ts";
-export * from "./version.ts";
+// What the other packages use of core. Its rooms import one another as .dependency-cruiser.cjs allows.
+
+export { type Declaration, isWrite, type WriteOptions } from "./api/declaration.ts";
+export { HEARTBEAT_MS, HTTP_STATUS, type Problem, pathOf, problem, SECRET_HEADERS } from "./api/http.ts";
+export { type CommandName, type CommandOutcome, namespace, parseCommand, topicName } from "./api/kafka.ts";
+export {
+  type EventsOptions,
+  eventsInput,
+  type Input,
+  type Operations,
+  type Output,
+  operations,
+  type Request,
+  type StoreInput,
+  type StoreOperations,
+  type StoreOutput,
+  type StoreRequest,
+  storeOperations,
+} from "./api/operations.ts";
+export type {
+  Change,
+  Degraded,
+  Erasure,
+  Hit,
+  Imported,
+  Status,
+  Verification,
+  Verifications,
+  Written,
+} from "./api/results.ts";
+export * as results from "./api/results.ts";
+export { type Backend, Space, type Subject } from "./api/space.ts";
+export { Store } from "./api/store.ts";
+export {
+  type Backup,
+  type BackupOptions,
+  backupInput,
+  type Envelope,
+  type ExportOptions,
+  type ExportRequest,
+  exportInput,
+  type ImportOptions,
+  type ImportRequest,
+  importInput,
+  type Keys,
+  keysInput,
+} from "./api/transfer.ts";
+export { decide, isReceipt, splitDraft } from "./decide/decide.ts";
+export { State } from "./decide/state.ts";
+export { checkRevision, checkVersion, type Step, targetsOf } from "./decide/step.ts";
+export { addToGroup, inRuns } from "./model/collections.ts";
+export {
+  AnnalistError,
+  checkCommandSize,
+  type ErrorCode,
+  messageOf,
+  parse,
+  quote,
+  unreadable,
+} from "./model/errors.ts";
+export {
+  type ClearEvent,
+  type Decision,
+  EVENT_FORMAT,
+  type EventData,
+  event,
+  isAudit,
+  type MemoryEvent,
+  type Payload,
+  type Trace,
+} from "./model/event.ts";
+export { compact, fraction, hash, isWithin, name, revision, spaceName } from "./model/fields.ts";
+export { byteLength, canonical, isPlainObject, type Json, type JsonObject, jsonObject } from "./model/json.ts";
+export { dedupKeys, label, labelsOf } from "./model/labels.ts";
+export { limits, SHARED_APPEND_BYTES } from "./model/limits.ts";
+export {
+  type Content,
+  type Draft,
+  draft,
+  isUntrusted,
+  type Kind,
+  kind,
+  type Memory,
+  type MemoryInput,
+  type MessageInput,
+  memory,
+  message,
+  type PatchInput,
+} from "./model/memory.ts";
+export {
+  ALWAYS,
+  DAY,
+  end,
+  instant,
+  iso,
+  millis,
+  NEVER,
+  type Point,
+  revisionIn,
+  type Snapshot,
+  snapshot,
+} from "./model/time.ts";
+export {
+  evolve,
+  isVisible,
+  type LogPosition,
+  type Moment,
+  present,
+  type Span,
+  showsEarly,
+  spanOf,
+  type Version,
+} from "./model/version.ts";
+export { authorize, covers, type Grant, grant, hasRole, type Role } from "./policy/grant.ts";
+export { meets, type RetentionRule, type Rule, retentionRules } from "./policy/retention.ts";
+export { type Screened, type Secret, type Secrets, screen } from "./policy/secrets.ts";
+export { type Proposal, propose } from "./policy/similarity.ts";
+export {
+  bm25,
+  type Candidate,
+  candidateOf,
+  datedScore,
+  dot,
+  type Entry,
+  embeddedTextOf,
+  entryOf,
+  normOf,
+  quantize,
+  type Scope,
+  type Search,
+  type SearchResult,
+  type Statistics,
+} from "./recall/candidates.ts";
+export { type Filter, matcher } from "./recall/filter.ts";
+export { isFact, isSummaryKey, priorityOf, summaryKey } from "./recall/profile.ts";
+export { pack, profileLine } from "./recall/prompt.ts";
+export { closeness, parseQuery, surroundings } from "./recall/query.ts";
+export { type Links, type Ranked, rank, type SpaceCandidates, weightsFor } from "./recall/rank.ts";
+export { entityOf, spellingOf, spellingsIn } from "./text/entities.ts";
+export { clip, detailsOf, excerpt, linesOf } from "./text/excerpts.ts";
+export { queryTermsOf } from "./text/terms.ts";

@@ -17,18 +17,19 @@ import {
   type StoreRequest,
   storeOperations,
 } from "@annalist/core";
-import { healing } from "./discarded.ts";
+import { retryAfterReset } from "./async/reset.ts";
 import { compress } from "./jobs/compress.ts";
 import { consolidate } from "./jobs/consolidate.ts";
 import { addDocument } from "./jobs/documents.ts";
 import { extract } from "./jobs/extract.ts";
 import { rollback } from "./jobs/rollback.ts";
-import type { Workshop } from "./jobs/workshop.ts";
-import type { Ports } from "./ports.ts";
-import { Projectors } from "./project/projectors.ts";
+import type { JobContext } from "./jobs/run-plan.ts";
+import { verify } from "./log/verify.ts";
+import type { Ports } from "./ports/index.ts";
+import { ProjectionRunner } from "./projections/runner.ts";
 import { activity } from "./read/activity.ts";
 import { trace, usage } from "./read/audit.ts";
-import { context } from "./read/context.ts";
+import { packContext } from "./read/context.ts";
 import { diff } from "./read/diff.ts";
 import { feed } from "./read/feed.ts";
 import { related } from "./read/graph.ts";
@@ -37,16 +38,15 @@ import { get, list } from "./read/memories.ts";
 import { profile } from "./read/profile.ts";
 import { recall } from "./read/recall.ts";
 import { loadCheckpoint, sessions, turns } from "./read/sessions.ts";
-import type { Reader } from "./read/snapshot.ts";
-import { verify } from "./read/verify.ts";
-import { type Sees, upkeep } from "./upkeep.ts";
-import { commands } from "./write/commands.ts";
-import { traced } from "./write/trace.ts";
-import { Writer } from "./write/writer.ts";
+import type { ReadContext } from "./read/snapshot.ts";
+import { traced } from "./read/traced.ts";
+import { type SpaceFilter, storeHandlers } from "./store-handlers.ts";
+import { Writer } from "./write/group-commit.ts";
+import { commands } from "./write/handlers.ts";
 
 type Handlers = { [Name in keyof Operations]: (space: string, request: Request<Name>) => Promise<Output<Name>> };
 type StoreHandlers = {
-  [Name in keyof StoreOperations]: (request: StoreRequest<Name>, sees: Sees) => Promise<StoreOutput<Name>>;
+  [Name in keyof StoreOperations]: (request: StoreRequest<Name>, sees: SpaceFilter) => Promise<StoreOutput<Name>>;
 };
 
 export interface Settings {
@@ -55,8 +55,8 @@ export interface Settings {
 
 /** Carries the declared operations out on a set of ports, which it owns from here on. */
 export class Engine implements Backend {
-  readonly reader: Reader;
-  readonly workshop: Workshop;
+  readonly reader: ReadContext;
+  readonly workshop: JobContext;
   /** Told how many events each append of this process held. */
   onAppend?: (events: number) => void;
   readonly #handlers: Handlers;
@@ -76,16 +76,16 @@ export class Engine implements Backend {
     const ports = { ...given, log: { ...given.log, append } };
     const closing = this.#closing.signal;
     setMaxListeners(0, closing);
-    const projectors = new Projectors(ports, closing);
-    const reader = { ...ports, ...settings, projectors, closing };
+    const projections = new ProjectionRunner(ports, closing);
+    const reader = { ...ports, ...settings, projections, closing };
     this.reader = reader;
-    const writer = new Writer(ports, projectors);
+    const writer = new Writer(ports, projections);
     const workshop = { ...reader, writer };
     this.workshop = workshop;
     const recallFrom = (spaces: string[], request: Request<"recall">): Promise<Output<"recall">> =>
       traced(writer, ports.secrets, spaces, request, (...given) => recall(reader, ...given));
     const contextFrom = (spaces: string[], request: Request<"context">): Promise<Output<"context">> =>
-      traced(writer, ports.secrets, spaces, request, (...given) => context(reader, ...given));
+      traced(writer, ports.secrets, spaces, request, (...given) => packContext(reader, ...given));
     this.#handlers = {
       ...commands(writer, reader),
       get: (space, request) => get(reader, space, request),
@@ -113,7 +113,7 @@ export class Engine implements Backend {
     this.#storeHandlers = {
       recall: ({ spaces, ...request }) => recallFrom(spaces, request),
       context: ({ spaces, ...request }) => contextFrom(spaces, request),
-      ...upkeep(workshop),
+      ...storeHandlers(workshop),
     };
   }
 
@@ -127,7 +127,7 @@ export class Engine implements Backend {
   callStore<Name extends keyof StoreOperations>(
     name: Name,
     input: StoreInput<Name>,
-    sees: Sees = () => true,
+    sees: SpaceFilter = () => true,
   ): Promise<StoreOutput<Name>> {
     return this.run(() => {
       const request = parse(storeOperations[name].input, input) as StoreRequest<Name>;
@@ -159,14 +159,14 @@ export class Engine implements Backend {
   /** A job that has begun to write is not started again, or its report would leave that part out. */
   #healing<T>({ role }: Declaration, work: () => Promise<T>): Promise<T> {
     const before = this.#appends;
-    return healing(work, () => role === "read" || this.#appends === before);
+    return retryAfterReset(work, () => role === "read" || this.#appends === before);
   }
 
   /** Refuses new operations, finishes those accepted, and closes the ports. */
   close(): Promise<void> {
     this.#closing.abort();
     this.#closed ??= Promise.allSettled(this.#running)
-      .then(() => this.reader.projectors.settle())
+      .then(() => this.reader.projections.settle())
       .then(() => this.reader.close());
     return this.#closed;
   }

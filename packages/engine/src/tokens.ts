@@ -1,6 +1,6 @@
 import { hash, randomBytes } from "node:crypto";
 import { AnnalistError, type Grant, grant as grantSchema, iso, parse, quote } from "@annalist/core";
-import type { Ports, TokenRecord } from "./ports.ts";
+import type { Ports, TokenRecord } from "./ports/index.ts";
 
 /** Bearer tokens. A token is 256 random bits, so one plain hash is enough to keep it from the store. */
 export class Tokens {

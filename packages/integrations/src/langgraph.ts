@@ -64,7 +64,8 @@ export class AnnalistStore extends BaseStore {
   }
 
   async #write(slot: string, { namespace, key, value, index }: Put): Promise<unknown> {
-    const [space, options] = [this.#space, this.#options];
+    const space = this.#space;
+    const options = this.#options;
     const held = await space.get({ key: slot });
     if (value === null) return held && space.forget(held.id, options);
 

@@ -9,7 +9,8 @@ export interface Line {
 /** The lines of UTF-8 text that are not blank. One longer than `maxLength` is refused before the rest of it is read. */
 export async function* readLines(source: Source, maxLength: number): AsyncGenerator<Line> {
   const decoder = new TextDecoder();
-  let [rest, number] = ["", 1];
+  let rest = "";
+  let number = 1;
   for await (const chunk of chunksOf(source)) {
     const pieces = decoder.decode(chunk, { stream: true }).split("\n");
     for (const [index, piece] of pieces.entries()) {

@@ -12,7 +12,8 @@ const MEDIA_TYPES: Record<string, string> = {
   ".svg": "image/svg+xml",
 };
 
-const [SELF, NONE] = [["'self'"], ["'none'"]];
+const SELF = ["'self'"];
+const NONE = ["'none'"];
 
 /** The console's own files, which the build puts beside this module. They hold no data, so they need no token. */
 export function consoleFiles(): Hono<Env> {

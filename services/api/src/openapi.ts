@@ -64,7 +64,8 @@ export function openApi(version: string): object {
     ),
   });
 
-  const [json, file] = [{ "application/json": {} }, { "*/*": {} }];
+  const json = { "application/json": {} };
+  const file = { "*/*": {} };
   const paths = {
     ...Object.fromEntries([
       ...Object.entries(operations).map(([name, it]) => [pathOf(name, "{space}"), operation(name, it, [space])]),

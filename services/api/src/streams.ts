@@ -84,7 +84,8 @@ export function sendExport(c: Context<Env>): Promise<Response> {
 
 /** Server-sent events. An event's id is its revision, so resuming needs nothing from this process. */
 export function sendFeed(c: Context<Env>, stopping: AbortSignal): Promise<Response> {
-  const [space, { access, recheck }] = [spaceOf(c), c.var];
+  const space = spaceOf(c);
+  const { access, recheck } = c.var;
   const { asOf, follow = String(asOf === undefined), after: start } = parse(feedQuery, queryOf(c));
   if (follow === "true" && asOf !== undefined) throw new AnnalistError("invalid", "asOf: cannot be used with follow");
   let after = Number(parse(digits, c.req.header("last-event-id") ?? start ?? "0", "Last-Event-ID"));

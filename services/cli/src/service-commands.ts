@@ -28,7 +28,7 @@ export function addServiceCommands(program: Command): void {
         const schedule = chooseSchedule();
         const server = await startServer(engine, flags, { version, log });
         // In a cluster the jobs are the workers'.
-        if (!engine.reader.attended) void runJobs(engine, schedule, engine.reader.closing);
+        if (!engine.reader.projectedByWorkers) void runJobs(engine, schedule, engine.reader.closing);
         const signalled = firstSignal();
         try {
           const admin = await new Tokens(engine.reader)

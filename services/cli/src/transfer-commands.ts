@@ -145,7 +145,8 @@ export function addTransferCommands(program: Command): void {
         if (every < 1 || every > 2_000_000) {
           throw new AnnalistError("invalid", "--every: must be from 1 to 2,000,000 seconds");
         }
-        const [options, memory] = [await locking(flags), await store("refuse")];
+        const options = await locking(flags);
+        const memory = await store("refuse");
         const once = async (): Promise<void> =>
           show(await memory.backup(folder, options), ({ file, events }) => [
             file ? `wrote ${file} (${count(events, "event")})` : "nothing is new",
@@ -176,7 +177,8 @@ export function addTransferCommands(program: Command): void {
     .option(...IDENTITY)
     .action(
       action(async ({ store, show, flags }, path: string) => {
-        const [options, memory] = [await unlocking(flags), await store("create")];
+        const options = await unlocking(flags);
+        const memory = await store("create");
         await show(await memory.import(source(path), options), reportLines);
         if (!flags.dryRun) await memory.catchUp();
       }),

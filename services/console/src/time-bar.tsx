@@ -106,7 +106,8 @@ interface SliderProps extends Pick<Props, "periods" | "toNow"> {
 
 /** A drag moves by time, and the arrow keys by commit, so that a burst of events can still be stepped through. */
 function Slider({ periods, at, said, back, forward, toNow }: SliderProps): VNode | null {
-  const [first, last] = [periods[0], periods.at(-1)];
+  const first = periods[0];
+  const last = periods.at(-1);
   if (!first || !last) return null;
   const [start, end] = [millis(first.from), millis(last.to)];
   const most = Math.max(...periods.map(({ events }) => events));

@@ -1,5 +1,5 @@
 import { AnnalistError, messageOf } from "@annalist/core";
-import { type Delivery, type Engine, Patience } from "@annalist/library/internal";
+import { Deadline, type Delivery, type Engine } from "@annalist/library/internal";
 
 /** How many spaces one batch of news catches up at a time. */
 const AT_ONCE = 8;
@@ -30,13 +30,13 @@ export async function projectFromLog(engine: Engine, signal: AbortSignal): Promi
 
 /** News only says which spaces to look at. A damaged space is reported, and holds no other up. */
 async function catchUp(engine: Engine, spaces: string[], signal: AbortSignal): Promise<void> {
-  const { projectors, warn } = engine.reader;
+  const { projections, warn } = engine.reader;
   const waiting = new Set(spaces).values();
-  const lane = async (): Promise<void> => {
+  const flight = async (): Promise<void> => {
     for (const space of waiting) {
       signal.throwIfAborted();
       await engine
-        .run(() => projectors.all(space))
+        .run(() => projections.all(space))
         .catch((error) => {
           if (error instanceof AnnalistError && error.code === "unavailable") throw error;
           warn(messageOf(error));
@@ -44,6 +44,6 @@ async function catchUp(engine: Engine, spaces: string[], signal: AbortSignal): P
     }
   };
   // Embedding a backlog can take hours, and a worker that is told to stop does not wait for it.
-  await new Patience(Infinity, signal).waitFor(Promise.all(Array.from({ length: AT_ONCE }, lane)));
+  await new Deadline(Infinity, signal).waitFor(Promise.all(Array.from({ length: AT_ONCE }, flight)));
   signal.throwIfAborted();
 }

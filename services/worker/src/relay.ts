@@ -7,11 +7,11 @@ import type { Bus, Engine } from "@annalist/library/internal";
 export function relay({ reader: { log } }: Engine, bus: Bus, signal: AbortSignal): Promise<void> {
   return bus.lead(
     "relay",
-    async (term) => {
-      for await (const { events, position } of log.follow(term.position, term.signal)) {
+    async (lease) => {
+      for await (const { events, position } of log.follow(lease.position, lease.signal)) {
         const messages = events.map((event) => ({ key: event.space, value: Buffer.from(JSON.stringify(event)) }));
         await bus.publish("events", messages);
-        await term.save(position);
+        await lease.save(position);
       }
     },
     signal,

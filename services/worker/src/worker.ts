@@ -11,7 +11,8 @@ type Role = z.output<typeof role>;
 type Handler = (messages: Delivery[]) => Promise<number>;
 
 /** The pause after a failure doubles from the first of these to the second. */
-const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [250, 5_000];
+const FIRST_PAUSE_MS = 250;
+const LONGEST_PAUSE_MS = 5_000;
 /** A role has recovered once it has gone this long without failing. */
 const RECOVERY_MS = 30_000;
 
@@ -55,7 +56,7 @@ export function startWorker(
             reporting("projectors", (news) => projectNews(engine, news, signal)),
             signal,
           ),
-        jobs: () => bus.lead("jobs", (term) => runJobs(engine, schedule, term.signal), signal),
+        jobs: () => bus.lead("jobs", (lease) => runJobs(engine, schedule, lease.signal), signal),
       }
     : { projectors: () => projectFromLog(engine, signal), jobs: () => runJobs(engine, schedule, signal) };
   const roles = [...new Set(named ?? Object.keys(duties))].map((name) => parse(role, name, "role"));

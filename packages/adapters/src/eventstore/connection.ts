@@ -17,7 +17,7 @@ import {
   streamNameFilter,
   WrongExpectedVersionError,
 } from "@eventstore/db-client";
-import { blaming, TIMEOUT_MS } from "../remote/server.ts";
+import { TIMEOUT_MS, unavailableError } from "../remote/server.ts";
 
 /** A follower may lag, and a caller must read what it has just written. */
 const LEADER = { requiresLeader: true };
@@ -26,10 +26,10 @@ const BATCH = 100;
 /** EventStoreDB's client, with timeouts, and with errors that name the server. */
 export class Connection {
   readonly #client: EventStoreDBClient;
-  readonly #blame: (cause: unknown) => AnnalistError;
+  readonly #toError: (cause: unknown) => AnnalistError;
 
   constructor(url: string) {
-    this.#blame = blaming("EventStoreDB", url);
+    this.#toError = unavailableError("EventStoreDB", url);
     try {
       this.#client = EventStoreDBClient.connectionString(url);
     } catch (error) {
@@ -49,7 +49,7 @@ export class Connection {
         ({ success }) => success,
         (error) => {
           if (error instanceof WrongExpectedVersionError) return false;
-          if (!(error instanceof MaxAppendSizeExceededError)) throw this.#blame(error);
+          if (!(error instanceof MaxAppendSizeExceededError)) throw this.#toError(error);
           const help = "split it, or raise the server's MaxAppendSize to 4 MiB";
           throw new AnnalistError(
             "too_large",
@@ -88,7 +88,7 @@ export class Connection {
       }
       throw new Error("it ended the subscription");
     } catch (error) {
-      if (!signal.aborted) throw this.#blame(error);
+      if (!signal.aborted) throw this.#toError(error);
     } finally {
       signal.removeEventListener("abort", stop);
       subscription.unsubscribe().catch(() => {});
@@ -110,7 +110,7 @@ export class Connection {
     } catch (error) {
       if (error instanceof StreamDeletedError)
         throw new AnnalistError("corrupt", `the stream ${error.streamName} was deleted`);
-      if (!(error instanceof StreamNotFoundError)) throw this.#blame(error);
+      if (!(error instanceof StreamNotFoundError)) throw this.#toError(error);
     } finally {
       clearTimeout(timer);
       // The client holds on to a call until all that it has received is read.

@@ -3,7 +3,7 @@ import type { ConnectionOptions } from "node:tls";
 import { inRuns, topicName } from "@annalist/core";
 import type { Bus } from "@annalist/engine";
 import kafkajs, { type Consumer, type SASLOptions } from "kafkajs";
-import { blaming, TIMEOUT_MS } from "../remote/server.ts";
+import { TIMEOUT_MS, unavailableError } from "../remote/server.ts";
 import { deliver, HEARTBEAT_MS } from "./deliver.ts";
 import { createTopics } from "./topics.ts";
 
@@ -23,9 +23,9 @@ const SESSION_MS = 10_000;
 
 export async function openKafka(settings: KafkaSettings): Promise<Bus> {
   const { brokers, namespace, tls, sasl } = settings;
-  const blame = blaming("Kafka", brokers.join(","));
+  const toError = unavailableError("Kafka", brokers.join(","));
   const fail = (cause: unknown): never => {
-    throw blame(cause);
+    throw toError(cause);
   };
   const kafka = new kafkajs.Kafka({
     clientId: namespace,
@@ -52,7 +52,7 @@ export async function openKafka(settings: KafkaSettings): Promise<Bus> {
   await prepare().catch((error) => close().then(() => fail(error)));
 
   /** Keeps a member in the group that is named after a topic, until the signal or a failure. */
-  async function attend(
+  async function joinGroup(
     topic: string,
     signal: AbortSignal,
     start: (consumer: Consumer, stop: (error: unknown) => void) => Promise<void>,
@@ -93,7 +93,7 @@ export async function openKafka(settings: KafkaSettings): Promise<Bus> {
     },
 
     consume: (topic, handle, signal) =>
-      attend(topicName(namespace, topic), signal, (consumer) =>
+      joinGroup(topicName(namespace, topic), signal, (consumer) =>
         consumer.run({
           autoCommit: false,
           eachBatchAutoResolve: false,
@@ -102,9 +102,9 @@ export async function openKafka(settings: KafkaSettings): Promise<Bus> {
         }),
       ),
 
-    lead(office, work, signal) {
-      const topic = topicName(namespace, office);
-      let term = new AbortController();
+    lead(role, work, signal) {
+      const topic = topicName(namespace, role);
+      let lease = new AbortController();
       let leading: Promise<void> = Promise.resolve();
       // The position is kept as the note on the offset of the office's one partition.
       const serve = async (consumer: Consumer, signal: AbortSignal): Promise<void> => {
@@ -113,20 +113,20 @@ export async function openKafka(settings: KafkaSettings): Promise<Bus> {
           consumer.commitOffsets([{ topic, partition: 0, offset: "0", metadata }]).catch(fail);
         await work({ position: saved?.partitions[0]?.metadata || undefined, save, signal });
       };
-      return attend(topic, signal, (consumer, stop) => {
-        consumer.on(consumer.events.REBALANCING, () => term.abort());
+      return joinGroup(topic, signal, (consumer, stop) => {
+        consumer.on(consumer.events.REBALANCING, () => lease.abort());
         consumer.on(consumer.events.GROUP_JOIN, ({ payload }) => {
-          term.abort();
+          lease.abort();
           if (!payload.memberAssignment[topic]?.length) return;
-          term = new AbortController();
-          const ending = AbortSignal.any([signal, term.signal]);
+          lease = new AbortController();
+          const ending = AbortSignal.any([signal, lease.signal]);
           leading = leading
             .then(() => serve(consumer, ending))
             .catch((error) => (ending.aborted ? undefined : stop(error)));
         });
         return consumer.run({ autoCommit: false, eachBatch: async () => {} });
       }).finally(() => {
-        term.abort();
+        lease.abort();
         return leading;
       });
     },

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { topicName } from "@annalist/core";
-import type { Office, Topic } from "@annalist/engine";
+import type { LeaderRole, Topic } from "@annalist/engine";
 import type { Admin } from "kafkajs";
 import { TIMEOUT_MS } from "../remote/server.ts";
 
 /** Each has a topic with one partition and no messages. Whoever is assigned the partition holds the office. */
-const OFFICES: Office[] = ["relay", "jobs"];
+const LEADER_ROLES: LeaderRole[] = ["relay", "jobs"];
 
 /** One event may list 2 MB of ids, and a dead letter is a whole command with its reason. */
 const LARGE = { "max.message.bytes": String(4 * 2 ** 20) };
@@ -28,7 +28,7 @@ export async function createTopics(
       numPartitions: partitions,
       configEntries: Object.entries(config).map(([name, value]) => ({ name, value })),
     })),
-    ...OFFICES.map((name) => ({ topic: topicName(namespace, name), numPartitions: 1 })),
+    ...LEADER_ROLES.map((name) => ({ topic: topicName(namespace, name), numPartitions: 1 })),
   ];
   for (const deadline = Date.now() + TIMEOUT_MS; Date.now() < deadline; await sleep(100)) {
     const present = await admin.listTopics();

@@ -1,6 +1,6 @@
 import { AnnalistError, messageOf } from "@annalist/core";
 import { type Collection, type Document, type IndexDescription, MongoClient, MongoServerError } from "mongodb";
-import { blaming, prepared, TIMEOUT_MS } from "../remote/server.ts";
+import { lazyInit, TIMEOUT_MS, unavailableError } from "../remote/server.ts";
 
 /** Runs work on a collection that has its indexes. */
 export type Using<T extends Document> = <Result>(
@@ -13,13 +13,13 @@ const LONGEST_MS = 600_000;
 export class Connection {
   readonly #client: MongoClient;
   readonly #namespace: string;
-  readonly #blame: (cause: unknown) => AnnalistError;
+  readonly #toError: (cause: unknown) => AnnalistError;
   /** The URL's, if it names one. */
   readonly #database?: string;
 
   constructor(url: string, namespace: string) {
     this.#namespace = namespace;
-    this.#blame = blaming("MongoDB", url);
+    this.#toError = unavailableError("MongoDB", url);
     this.#database = /^[^/]*\/\/[^/]*\/[^?]/.test(url) ? undefined : "annalist";
     try {
       // These are not left to the URL: a key that a failover could take back would leave its event unreadable.
@@ -40,7 +40,7 @@ export class Connection {
 
   collection<T extends Document>(name: string, indexes: IndexDescription[] = []): Using<T> {
     const collection = this.#client.db(this.#database).collection<T>(`${this.#namespace}.${name}`);
-    const { ready, forget } = prepared(async () => {
+    const { ready, forget } = lazyInit(async () => {
       // Left to connect by itself, a client whose first try fails is closed for good.
       await this.#client.connect();
       if (indexes.length > 0) await collection.createIndexes(indexes);
@@ -51,7 +51,7 @@ export class Connection {
         return await work(collection);
       } catch (error) {
         forget();
-        throw this.#blame(error);
+        throw this.#toError(error);
       }
     };
   }

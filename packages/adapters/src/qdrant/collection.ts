@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { byteLength, inRuns, messageOf } from "@annalist/core";
 import { QdrantClient, type Schemas } from "@qdrant/js-client-rest";
-import { blaming, prepared, TIMEOUT_MS } from "../remote/server.ts";
+import { lazyInit, TIMEOUT_MS, unavailableError } from "../remote/server.ts";
 import { type Model, variantOf } from "../stored.ts";
 import type { Condition } from "./filters.ts";
 import { INDEXES, LAYOUT } from "./points.ts";
@@ -33,8 +33,8 @@ export class Collection {
   readonly #client: QdrantClient;
   readonly #name: string;
   readonly #family: string;
-  readonly #blame: (cause: unknown) => Error;
-  readonly #setUp: ReturnType<typeof prepared>;
+  readonly #toError: (cause: unknown) => Error;
+  readonly #setUp: ReturnType<typeof lazyInit>;
 
   constructor({ url, apiKey, namespace, model }: QdrantSettings) {
     const { origin, pathname, port, protocol } = new URL(url);
@@ -48,8 +48,8 @@ export class Collection {
     });
     this.#family = `${namespace}-search-${LAYOUT}-`;
     this.#name = this.#family + hash("sha256", variantOf(model)).slice(0, 12);
-    this.#blame = blaming("Qdrant", url);
-    this.#setUp = prepared(() => this.#create(model?.dimensions ?? 1));
+    this.#toError = unavailableError("Qdrant", url);
+    this.#setUp = lazyInit(() => this.#create(model?.dimensions ?? 1));
   }
 
   /** Applies operations in order, and waits until they are. */
@@ -110,12 +110,13 @@ export class Collection {
       // The collection may have been deleted, as any read model may be.
       this.#setUp.forget();
       const { data, cause: inner } = cause as { data?: { status?: { error?: string } }; cause?: unknown };
-      throw this.#blame(new Error(data?.status?.error ?? messageOf(inner ?? cause), { cause }));
+      throw this.#toError(new Error(data?.status?.error ?? messageOf(inner ?? cause), { cause }));
     }
   }
 
   async #create(size: number): Promise<void> {
-    const [client, name] = [this.#client, this.#name];
+    const client = this.#client;
+    const name = this.#name;
     const exists = async (): Promise<boolean> => (await client.collectionExists(name)).exists;
     if (!(await exists())) {
       const vectors = { vectors: { dense: { size, distance: "Cosine" } }, sparse_vectors: { sparse: {} } } as const;

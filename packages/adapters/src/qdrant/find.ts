@@ -1,11 +1,13 @@
 import {
   bm25,
   type Candidate,
+  candidateOf,
+  datedScore,
   dot,
-  type Findings,
   inRuns,
   normOf,
   type Search,
+  type SearchResult,
   type Statistics,
   surroundings,
 } from "@annalist/core";
@@ -22,7 +24,7 @@ export async function find(
   collection: Collection,
   owned: Condition[],
   search: Search,
-): Promise<Omit<Findings, "revision">> {
+): Promise<Omit<SearchResult, "revision">> {
   const visible = [...owned, ...visibleIn(search)];
   const [lengths, holding, embedded] = await Promise.all([
     collection.tally<number>("entry.length", visible),
@@ -57,21 +59,17 @@ export async function find(
   const candidates = [...documents.values()].map((document): Candidate => {
     const { id, revision, phases, entry } = document;
     const [before, after] = sides.get(id)?.map(revisionsOf) ?? [];
-    return {
+    return candidateOf(entry, {
       id,
       revision,
       length: entry.length,
       frequencies: frequenciesOf(document, search),
       similarity: similarityOf(document, search),
       validFrom: phases.findLast(({ since }) => since <= search.revision)?.from ?? 0,
-      episodic: entry.kind === "episodic",
-      turn: isTurn(document) ? { session: document.entry.session, asks: entry.asks ?? false } : undefined,
       before,
       after,
-      speaker: entry.speaker,
-      importance: entry.importance,
       uses: uses.get(id) ?? 0,
-    };
+    });
   });
   return { candidates, statistics, unembedded };
 }
@@ -118,9 +116,15 @@ function measuresOf(owned: Condition[], search: Search, statistics: Statistics, 
       filter: dated,
       limit: statistics.memories,
     })),
-    query: { formula: { sum: [2, ...scores] }, defaults: Object.fromEntries(scores.map((name) => [name, 0])) },
+    query: {
+      formula: { sum: [datedScore(0, 0), ...scores] },
+      defaults: Object.fromEntries(scores.map((name) => [name, 0])),
+    },
   };
-  return [...measures, { query: sum, exact: (document) => 2 + keywords.exact(document) + meaning.exact(document) }];
+  return [
+    ...measures,
+    { query: sum, exact: (document) => datedScore(keywords.exact(document), meaning.exact(document)) },
+  ];
 }
 
 function frequenciesOf({ entry }: Document, { terms }: Search): number[] {

@@ -40,8 +40,8 @@ function indexOn(parts: Parts, generations: Generations): SearchIndex {
 
     async search(space, search) {
       const { revision } = await generations.checkpoint(space);
-      const findings = await generations.using(space, (it) => find(collection, ownedBy(space, it), search));
-      return { revision, ...findings };
+      const result = await generations.using(space, (it) => find(collection, ownedBy(space, it), search));
+      return { revision, ...result };
     },
 
     speakers: (space, scope) =>

@@ -1,10 +1,10 @@
 import { randomInt } from "node:crypto";
 import { AnnalistError } from "@annalist/core";
-import { type Link, ORIGIN } from "@annalist/engine";
+import { type ChainPosition, ORIGIN } from "@annalist/engine";
 import { LRUCache } from "lru-cache";
 
 /** Which copy of a space's read model is live, and how far it has got. A later copy has a higher number. */
-export interface Pointer extends Link {
+export interface Pointer extends ChainPosition {
   generation: number;
 }
 
@@ -36,7 +36,7 @@ export class Generations {
     this.#draft = draft;
   }
 
-  async checkpoint(space: string): Promise<Link> {
+  async checkpoint(space: string): Promise<ChainPosition> {
     const { revision, hash } = (await this.#find(space)) ?? START;
     return { revision, hash };
   }
@@ -49,7 +49,12 @@ export class Generations {
     return (await this.#generation(space)) === generation ? working : this.using(space, work);
   }
 
-  async advance(space: string, from: number, to: Link, work: (generation: number) => Promise<void>): Promise<boolean> {
+  async advance(
+    space: string,
+    from: number,
+    to: ChainPosition,
+    work: (generation: number) => Promise<void>,
+  ): Promise<boolean> {
     const found = await this.#find(space);
     const { generation, revision } = found ?? START;
     if (revision !== from) return false;
@@ -72,7 +77,8 @@ export class Generations {
         throw new AnnalistError("unavailable", `${space} is too busy for a rebuild to catch up`);
       const before = await this.checkpoint(space);
       await fill(draft);
-      const [live, filled] = [await this.#find(space), await draft.checkpoint(space)];
+      const live = await this.#find(space);
+      const filled = await draft.checkpoint(space);
       if (live && live.generation > generation) {
         await this.#pointers.sweep(space, live.generation);
         throw new AnnalistError("conflict", `another rebuild of ${space} finished first`);

@@ -5,7 +5,7 @@ import { AnnalistError, messageOf } from "@annalist/core";
 export const TIMEOUT_MS = 10_000;
 
 /** Gives the error to raise for whatever a server's driver throws. It names the server, and never its password. */
-export function blaming(name: string, address: string): (cause: unknown) => AnnalistError {
+export function unavailableError(name: string, address: string): (cause: unknown) => AnnalistError {
   const hosts = address
     .replace(/^[\w+]+:\/\/|\?\w+=.*/gs, "")
     .replace(/.*@/s, "")
@@ -17,7 +17,7 @@ export function blaming(name: string, address: string): (cause: unknown) => Anna
 }
 
 /** Shares one successful run of some set-up among all callers. After a failure, or `forget`, it runs again. */
-export function prepared(setUp: () => Promise<unknown>): { ready(): Promise<unknown>; forget(): void } {
+export function lazyInit(setUp: () => Promise<unknown>): { ready(): Promise<unknown>; forget(): void } {
   let run: Promise<unknown> | undefined;
   const forget = (): void => {
     run = undefined;

@@ -1,5 +1,5 @@
 import { AnnalistError } from "@annalist/core";
-import { Discarded, type Link, ORIGIN } from "@annalist/engine";
+import { type ChainPosition, ORIGIN, ReadModelReset } from "@annalist/engine";
 import { checksum, type ReadModelFile } from "./read-model-file.ts";
 
 /** A generation is one copy of one space's read model. Each row of the model's own tables belongs to one. */
@@ -15,7 +15,7 @@ export const GENERATIONS_SCHEMA = `
   );
   CREATE INDEX generations_by_space ON generations (space, variant, live)`;
 
-interface Generation extends Link {
+interface Generation extends ChainPosition {
   id: number;
 }
 
@@ -47,7 +47,7 @@ export class Generations {
   read<T>(space: string, needed: number, work: (generation: number, checkpoint: number) => T): Promise<T> {
     return this.#db.read(() => {
       const { id, revision } = this.#find(space);
-      if (revision < needed && this.#db.replaced) throw new Discarded();
+      if (revision < needed && this.#db.replaced) throw new ReadModelReset();
       return work(id, revision);
     });
   }
@@ -61,12 +61,12 @@ export class Generations {
     return this.#db.read(() => this.#db.all<{ space: string }>(sql, this.#variant).map(({ space }) => space));
   }
 
-  async checkpoint(space: string): Promise<Link> {
+  async checkpoint(space: string): Promise<ChainPosition> {
     const { revision, hash } = await this.#db.peek(() => this.#find(space));
     return { revision, hash };
   }
 
-  advance(space: string, from: number, to: Link, work: (generation: number) => void): Promise<boolean> {
+  advance(space: string, from: number, to: ChainPosition, work: (generation: number) => void): Promise<boolean> {
     return this.#db.write(() => {
       const found = this.#find(space);
       if (found.revision !== from) return false;
@@ -119,7 +119,7 @@ export class Generations {
       return row;
     };
     if (!this.#draft) return select("space = ? AND variant = ? AND live = 1", space, this.#variant) ?? NONE;
-    if (this.#draft.copy !== this.#db.copy) throw new Discarded();
+    if (this.#draft.copy !== this.#db.copy) throw new ReadModelReset();
     const draft = select("id = ?", this.#draft.id);
     if (!draft) throw new AnnalistError("conflict", `another rebuild of ${space} finished first`);
     return draft;

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import { AnnalistError } from "@annalist/core";
-import { Discarded } from "@annalist/engine";
+import { ReadModelReset } from "@annalist/engine";
 import { Database, type Layout } from "./database.ts";
 
 /**
@@ -80,7 +80,7 @@ export class ReadModelFile {
         });
       }
       await this.#opening;
-      throw new Discarded();
+      throw new ReadModelReset();
     }
   }
 
@@ -89,7 +89,8 @@ export class ReadModelFile {
     const files = this.#files().filter((file) => file.startsWith(`${this.#name}-`));
     const copy = Math.max(least, this.#newest(files));
     try {
-      const [old, db] = [this.#db, await Database.open(join(this.#dir, this.#fileOf(copy)), this.#layout)];
+      const old = this.#db;
+      const db = await Database.open(join(this.#dir, this.#fileOf(copy)), this.#layout);
       [this.#db, this.copy] = [db, copy];
       old?.close();
       if (this.#closed) db.close();

@@ -1,20 +1,20 @@
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import {
+  Corpus,
   type Embedding,
   Keyring,
   type KeyStore,
-  Lanes,
   type SearchChange,
   type SearchIndex,
+  SingleFlight,
+  scan,
   seal,
 } from "@annalist/engine";
 import { LRUCache } from "lru-cache";
 import { type Model, variantOf } from "../stored.ts";
-import { Corpus } from "./corpus.ts";
 import type { Layout } from "./database.ts";
 import { GENERATIONS_SCHEMA, Generations } from "./generations.ts";
 import { checksum, type ReadModelFile } from "./read-model-file.ts";
-import { scan } from "./scan.ts";
 
 // The file is a journal, and a search runs on the corpus that it folds into, in memory. Terms and vectors are sealed
 // under their memory's key, so an erasure also reaches drafts and the indexes of embedders that are no longer in use.
@@ -85,8 +85,8 @@ export function searchIndex(
     );
 
   /** Folds in what this or another process has written since the last search. */
-  const load = new Lanes(async (space): Promise<Loaded & { checkpoint: number }> => {
-    for (let loaded = cache.get(space); ; await breathe()) {
+  const load = new SingleFlight(async (space): Promise<Loaded & { checkpoint: number }> => {
+    for (let loaded = cache.get(space); ; await yieldToEventLoop()) {
       const { state, changes, vectors, checkpoint } = await generations.read(space, 0, (generation, checkpoint) => {
         const { copy } = db;
         const state =

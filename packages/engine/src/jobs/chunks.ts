@@ -41,7 +41,8 @@ function sectionsOf(text: string): Chunk[] {
   const skipped = text.startsWith(matter) && matter ? matter.split("\n").length : 0;
   const tokens = markdown.parse(lines.map((line, index) => (index < skipped ? "" : line)).join("\n"), {});
   const sections: Chunk[] = [];
-  let [open, start] = [[] as { depth: string; title: string }[], 0];
+  let open: { depth: string; title: string }[] = [];
+  let start = 0;
   const close = (end?: number): unknown =>
     sections.push({
       headings: open.map(({ title }) => title).filter(Boolean),

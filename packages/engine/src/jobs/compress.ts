@@ -12,18 +12,19 @@ import {
   summaryKey,
   type Version,
 } from "@annalist/core";
-import type { ChatMessage } from "../ports.ts";
+import type { ChatMessage } from "../ports/index.ts";
 import { get } from "../read/memories.ts";
 import { snapshotOf } from "../read/snapshot.ts";
-import { derivedIn, eachConversation, ModelFailure, markOf, spokenIn, stillDue } from "./conversations.ts";
-import { converge, versionsOf, type Workshop } from "./workshop.ts";
+import { derivedIn, eachConversation, jobTagOf, ModelFailure, spokenIn, stillDue } from "./conversations.ts";
+import { type JobContext, runPlan, versionsOf } from "./run-plan.ts";
 
 // A part summarises up to BLOCK turns, or FAN parts of the level below. The session's summary is made from the parts that
 // no other part covers, each with an equal say. So the older a turn is, the more turns it shares its room with.
 
 const BLOCK = 20;
 const FAN = 4;
-const [PART_LENGTH, SUMMARY_LENGTH] = [600, 1_200];
+const PART_LENGTH = 600;
+const SUMMARY_LENGTH = 1_200;
 /** After this long without a turn, a session is no longer expected to fill its block. */
 const IDLE_MS = 3_600_000;
 const EXTRACTIVE = "Excerpts:";
@@ -33,21 +34,21 @@ const INSTRUCTIONS =
 
 /** `patient` waits for a whole block while a session is active, so that frequent runs do not make many tiny parts. */
 export async function compress(
-  workshop: Workshop,
+  context: JobContext,
   space: string,
   { session: only, keep, actor = "compress", reason }: Request<"compress">,
   patient = false,
 ): Promise<Output<"compress">> {
   const result = { turns: 0, added: [] as string[] };
-  const head = async (): Promise<number> => (await snapshotOf(workshop, space, undefined)).revision;
+  const head = async (): Promise<number> => (await snapshotOf(context, space, undefined)).revision;
 
   /** Writes a part of some level or, with none, the session's summary. False if something else got there first. */
   async function write(session: string, sources: Version[], level?: number): Promise<boolean> {
     const derivedFrom = sources.map(({ standing }) => standing.id);
-    const text = await summarise(workshop, sources, level === undefined ? SUMMARY_LENGTH : PART_LENGTH);
+    const text = await summarise(context, sources, level === undefined ? SUMMARY_LENGTH : PART_LENGTH);
     const metadata = {
       job: "summary",
-      ...(workshop.chat ? { method: "model", model: workshop.chat.id } : { method: "extractive" }),
+      ...(context.chat ? { method: "model", model: context.chat.id } : { method: "extractive" }),
     };
     const shape =
       level === undefined
@@ -59,18 +60,18 @@ export async function compress(
     const step: Step = { type: "remember", draft: { kind: "knowledge", text, session, derivedFrom, ...shape } };
     const isResult = (it: Version): boolean =>
       level === undefined ? isSummaryOf(sources, it) : levelOf(it) === level && !it.standing.forgotten;
-    const { done } = await converge(workshop, space, { actor, reason }, async (snapshot) =>
-      (await stillDue(workshop, space, snapshot, sources, isResult)) ? [[step]] : [],
+    const { done } = await runPlan(context, space, { actor, reason }, async (snapshot) =>
+      (await stillDue(context, space, snapshot, sources, isResult)) ? [[step]] : [],
     );
     result.added.push(...done.map(({ outcome }) => outcome.id));
     return done.length > 0;
   }
 
-  const failures = await eachConversation(workshop, space, only, async ({ session, turns, derived }, attempt) => {
+  const failures = await eachConversation(context, space, only, async ({ session, turns, derived }, attempt) => {
     const covered = coveredBy(derived);
     const due = turns.slice(0, Math.max(0, turns.length - keep)).filter(({ id }) => !covered.has(id));
-    const waits = patient && workshop.clock() - millis(turns.at(-1)?.recordedAt ?? "") < IDLE_MS;
-    const opened = await versionsOf(workshop, space, { revision: await head(), ids: due.map(({ id }) => id) });
+    const waits = patient && context.clock() - millis(turns.at(-1)?.recordedAt ?? "") < IDLE_MS;
+    const opened = await versionsOf(context, space, { revision: await head(), ids: due.map(({ id }) => id) });
     // One untrusted turn would make every summary above it untrusted.
     const usable = opened.filter((turn) => spokenIn(turn) && !isUntrusted(turn.content) && !turn.standing.forgotten);
     for (const block of inRuns(usable, BLOCK)) {
@@ -81,17 +82,17 @@ export async function compress(
     }
 
     await attempt(async () => {
-      let made = usable.length > 0 ? await derivedIn(workshop, space, session, await head()) : derived;
+      let made = usable.length > 0 ? await derivedIn(context, space, session, await head()) : derived;
       for (let level = 1; level <= Math.max(0, ...frontierOf(made).map(levelOf)); level++) {
         const parts = frontierOf(made).filter((part) => levelOf(part) === level);
         // The newest of each level stays as it is.
         const groups = [...inRuns(parts.slice(0, -1), FAN)].filter(({ length }) => length === FAN);
         for (const group of groups) await write(session, group, level + 1);
-        if (groups.length > 0) made = await derivedIn(workshop, space, session, await head());
+        if (groups.length > 0) made = await derivedIn(context, space, session, await head());
       }
       const frontier = frontierOf(made);
       if (frontier.length === 0 || made.some((it) => isSummaryOf(frontier, it))) return;
-      const { memory: holder } = await get(workshop, space, { key: summaryKey(session) });
+      const { memory: holder } = await get(context, space, { key: summaryKey(session) });
       if (!holder || holder.metadata?.job === "summary") await write(session, frontier);
     });
   });
@@ -100,7 +101,7 @@ export async function compress(
 
 /** 0 for anything but a part. */
 function levelOf(version: Version): number {
-  return (markOf(version) === "summary" && Number(version.content.metadata?.level)) || 0;
+  return (jobTagOf(version) === "summary" && Number(version.content.metadata?.level)) || 0;
 }
 
 /** The revision of the first turn that it stands for. */
@@ -123,10 +124,10 @@ function frontierOf(derived: Version[]): Version[] {
 
 function isSummaryOf(parts: Version[], version: Version): boolean {
   const same = version.derivedFrom?.join() === parts.map(({ standing }) => standing.id).join();
-  return same && markOf(version) === "summary" && levelOf(version) === 0;
+  return same && jobTagOf(version) === "summary" && levelOf(version) === 0;
 }
 
-async function summarise({ chat, secrets, closing }: Workshop, sources: Version[], length: number): Promise<string> {
+async function summarise({ chat, secrets, closing }: JobContext, sources: Version[], length: number): Promise<string> {
   const ofParts = sources.every(levelOf);
   const whoOf = ({ content }: Version): string | undefined => content.speaker ?? content.role;
   if (!chat) {

@@ -1,17 +1,17 @@
 import { AnnalistError, addToGroup, label, messageOf, type Output, type Snapshot, type Version } from "@annalist/core";
-import { blind } from "../hashes.ts";
+import { hashLabel } from "../log/hashes.ts";
 import { scan } from "../read/memories.ts";
+import { openRows } from "../read/rows.ts";
 import { isTurn } from "../read/sessions.ts";
 import { momentOf, snapshotOf } from "../read/snapshot.ts";
-import { openRows } from "../rows.ts";
-import { stopIfClosing, versionsOf, type Workshop } from "./workshop.ts";
+import { type JobContext, stopIfClosing, versionsOf } from "./run-plan.ts";
 
 // What extraction and compression share. Neither keeps a cursor: a turn is done once a memory of the job's stems from it.
 
 /** The value of `metadata.job` in the memories that jobs keep for themselves. */
-export type Mark = "extraction" | "declined" | "summary";
+export type JobTag = "extraction" | "declined" | "summary";
 
-export function markOf({ content, derivedFrom }: Version): Mark | undefined {
+export function jobTagOf({ content, derivedFrom }: Version): JobTag | undefined {
   const job = derivedFrom && content.metadata?.job;
   return job === "extraction" || job === "declined" || job === "summary" ? job : undefined;
 }
@@ -26,15 +26,15 @@ export interface Conversation {
 
 /** Runs work on each session. If the language model is down it stops, and after any other failure it goes on. */
 export async function eachConversation(
-  workshop: Workshop,
+  context: JobContext,
   space: string,
   only: string | undefined,
   work: (conversation: Conversation, attempt: (part: () => Promise<void>) => Promise<void>) => Promise<void>,
 ): Promise<Output<"extract">["failures"]> {
-  const snapshot = await snapshotOf(workshop, space, undefined);
-  const labels = only === undefined ? undefined : [blind(space, label.session(only))];
+  const snapshot = await snapshotOf(context, space, undefined);
+  const labels = only === undefined ? undefined : [hashLabel(space, label.session(only))];
   const sessions = new Map<string, Conversation["turns"]>();
-  for await (const rows of scan(workshop, space, { revision: snapshot.revision, moment: momentOf(snapshot), labels })) {
+  for await (const rows of scan(context, space, { revision: snapshot.revision, moment: momentOf(snapshot), labels })) {
     for (const { session, standing, recordedAt } of rows.filter(isTurn)) {
       addToGroup(sessions, session, { id: standing.id, recordedAt });
     }
@@ -44,7 +44,7 @@ export async function eachConversation(
   let down = false;
   for (const [done, [session, turns]] of [...sessions].entries()) {
     const attempt = async (part: () => Promise<void>): Promise<void> => {
-      stopIfClosing(workshop);
+      stopIfClosing(context);
       if (down) return;
       await part().catch((error) => {
         if (!(error instanceof ModelFailure)) throw error;
@@ -52,24 +52,24 @@ export async function eachConversation(
         down = error.cause instanceof AnnalistError && error.cause.code === "unavailable";
       });
     };
-    await work({ session, turns, derived: await derivedIn(workshop, space, session, snapshot.revision) }, attempt);
+    await work({ session, turns, derived: await derivedIn(context, space, session, snapshot.revision) }, attempt);
     if (down) break;
-    workshop.progress({ task: `Reading the sessions of ${space}`, done: done + 1, total: sessions.size });
+    context.progress({ task: `Reading the sessions of ${space}`, done: done + 1, total: sessions.size });
   }
   return failures;
 }
 
 export async function derivedIn(
-  workshop: Workshop,
+  context: JobContext,
   space: string,
   session: string,
   revision: number,
 ): Promise<Version[]> {
   const derived: Version[] = [];
-  for await (const rows of scan(workshop, space, { revision, labels: [blind(space, label.session(session))] })) {
+  for await (const rows of scan(context, space, { revision, labels: [hashLabel(space, label.session(session))] })) {
     derived.push(
       ...(await openRows(
-        workshop.keys,
+        context.keys,
         space,
         rows.filter(({ derivedFrom }) => derivedFrom),
       )),
@@ -80,20 +80,21 @@ export async function derivedIn(
 
 /** Whether what a model was shown is still as it was, and no other run of the job has dealt with it meanwhile. */
 export async function stillDue(
-  workshop: Workshop,
+  context: JobContext,
   space: string,
   snapshot: Snapshot,
   sources: Version[],
   isResult: (version: Version) => boolean,
 ): Promise<boolean> {
-  const [{ revision }, ids] = [snapshot, sources.map(({ standing }) => standing.id)];
+  const { revision } = snapshot;
+  const ids = sources.map(({ standing }) => standing.id);
   const now = new Set(
-    (await versionsOf(workshop, space, { revision, ids })).map((it) => `${it.standing.id}@${it.revision}`),
+    (await versionsOf(context, space, { revision, ids })).map((it) => `${it.standing.id}@${it.revision}`),
   );
-  const labels = ids.map((id) => blind(space, label.derivedFrom(id)));
+  const labels = ids.map((id) => hashLabel(space, label.derivedFrom(id)));
   return (
     sources.every((it) => now.has(`${it.standing.id}@${it.revision}`)) &&
-    !(await versionsOf(workshop, space, { revision, labels })).some(isResult)
+    !(await versionsOf(context, space, { revision, labels })).some(isResult)
   );
 }
 

@@ -12,17 +12,17 @@ import {
   type Step,
   screen,
 } from "@annalist/core";
-import { blind } from "../hashes.ts";
+import { hashLabel } from "../log/hashes.ts";
 import { momentOf } from "../read/snapshot.ts";
-import { converge, versionsOf, type Workshop } from "./workshop.ts";
+import { type JobContext, runPlan, versionsOf } from "./run-plan.ts";
 
 export async function addDocument(
-  workshop: Workshop,
+  context: JobContext,
   space: string,
   request: Request<"addDocument">,
 ): Promise<Output<"addDocument">> {
   const { actor, reason, ...given } = request;
-  const { value, redacted } = screen(workshop.secrets, given, "redact");
+  const { value, redacted } = screen(context.secrets, given, "redact");
   const { name, text, format, tags, metadata, source } = value;
   if (text.includes("\0")) {
     throw new AnnalistError("invalid", "text: holds a zero byte, so it is binary or UTF-16, not text");
@@ -40,13 +40,13 @@ export async function addDocument(
     wanted.set(canonical(content), content);
   }
 
-  const labels = [blind(space, label.document(name))];
+  const labels = [hashLabel(space, label.document(name))];
   const placeOf = ({ metadata }: Content): string => canonical(metadata?.headings ?? []);
-  const { done, revision } = await converge(workshop, space, { actor, reason }, async (snapshot) => {
+  const { done, revision } = await runPlan(context, space, { actor, reason }, async (snapshot) => {
     const missing = new Map(wanted);
     const stale = new Map<string, string[]>();
     const query = { revision: snapshot.revision, moment: momentOf(snapshot), labels };
-    for (const { content, standing } of await versionsOf(workshop, space, query)) {
+    for (const { content, standing } of await versionsOf(context, space, query)) {
       if (!Array.isArray(content.metadata?.headings)) continue;
       // A pin or an importance that was set since does not make it another chunk.
       const { kind, text, tags, metadata, source } = content;

@@ -15,20 +15,20 @@ import {
   type Step,
   type Version,
 } from "@annalist/core";
-import type { LanguageModel } from "../ports.ts";
+import type { LanguageModel } from "../ports/index.ts";
 import { snapshotOf } from "../read/snapshot.ts";
 import { loadState } from "../write/load-state.ts";
-import { eachConversation, type Mark, markOf, spokenIn, stillDue } from "./conversations.ts";
+import { eachConversation, type JobTag, jobTagOf, spokenIn, stillDue } from "./conversations.ts";
 import { type Declined, readTurns, SHOWN } from "./extraction-model.ts";
 import { TURN_LENGTH } from "./extraction-prompt.ts";
-import { converge, versionsOf, type Workshop } from "./workshop.ts";
+import { type JobContext, runPlan, versionsOf } from "./run-plan.ts";
 
 export async function extract(
-  workshop: Workshop,
+  context: JobContext,
   space: string,
   request: Request<"extract">,
 ): Promise<Output<"extract">> {
-  const { chat } = workshop;
+  const { chat } = context;
   if (!chat) {
     throw new AnnalistError(
       "invalid",
@@ -38,23 +38,23 @@ export async function extract(
   const { session: only, actor = "extract", reason } = request;
   const result = { turns: 0, added: [] as string[], declined: [] as Declined[] };
 
-  const failures = await eachConversation(workshop, space, only, async ({ session, turns, derived }, attempt) => {
+  const failures = await eachConversation(context, space, only, async ({ session, turns, derived }, attempt) => {
     const read = new Set(derived.filter(isProgress).flatMap(({ derivedFrom = [] }) => derivedFrom));
     for (const some of inRuns(
       turns.filter(({ id }) => !read.has(id)),
       SHOWN,
     )) {
-      const { revision } = await snapshotOf(workshop, space, undefined);
-      const versions = await versionsOf(workshop, space, { revision, ids: some.map(({ id }) => id) });
+      const { revision } = await snapshotOf(context, space, undefined);
+      const versions = await versionsOf(context, space, { revision, ids: some.map(({ id }) => id) });
       for (const batch of batchesOf(versions)) {
         await attempt(async () => {
-          const reading = await readTurns(workshop, chat, space, batch);
+          const extraction = await readTurns(context, chat, space, batch);
           let declined: Declined[] = [];
-          const { done } = await converge(workshop, space, { actor, reason }, async (snapshot) => {
-            if (!(await stillDue(workshop, space, snapshot, batch, isProgress))) return [];
-            const vetted = await vet(workshop, space, snapshot, reading.drafts);
-            declined = [...reading.declined, ...vetted.declined];
-            const known = await versionsOf(workshop, space, { revision: snapshot.revision, ids: reading.known });
+          const { done } = await runPlan(context, space, { actor, reason }, async (snapshot) => {
+            if (!(await stillDue(context, space, snapshot, batch, isProgress))) return [];
+            const vetted = await vet(context, space, snapshot, extraction.drafts);
+            declined = [...extraction.declined, ...vetted.declined];
+            const known = await versionsOf(context, space, { revision: snapshot.revision, ids: extraction.known });
             return [[...vetted.steps, ...recordsOf(chat, session, batch, known, declined)]];
           });
           if (done.length === 0) return;
@@ -73,7 +73,7 @@ export async function extract(
 }
 
 function isProgress(version: Version): boolean {
-  return markOf(version) === "extraction";
+  return jobTagOf(version) === "extraction";
 }
 
 /** The model never sees trusted and untrusted turns together, so it cannot pass one's words off as the other's. */
@@ -89,19 +89,19 @@ function batchesOf(turns: Version[]): Version[][] {
 
 /** Decides each draft as the writer will, so that one that is refused does not take the others with it. */
 async function vet(
-  workshop: Workshop,
+  context: JobContext,
   space: string,
   { revision, at: now }: Snapshot,
   drafts: Draft[],
 ): Promise<{ steps: Step[]; declined: Declined[] }> {
   const stepOf = (draft: Draft): Step => ({ type: "remember", draft });
-  const trust = await versionsOf(workshop, space, { revision, ids: drafts[0]?.derivedFrom ?? [] });
+  const trust = await versionsOf(context, space, { revision, ids: drafts[0]?.derivedFrom ?? [] });
   const source = trust.some(({ content }) => isUntrusted(content)) ? ({ trust: "untrusted" } as const) : undefined;
   /** What it says, then and now, without the details that would make a repeat look new. */
   const statementsOf = ({ text, kind, key, relation, validFrom }: Draft): Step[] =>
     [validFrom, undefined].map((validFrom) => stepOf(compact({ text, kind, key, relation, source, validFrom })));
   const state = await loadState(
-    workshop,
+    context,
     space,
     revision,
     drafts.flatMap((it) => [stepOf(it), ...statementsOf(it)]),
@@ -111,12 +111,12 @@ async function vet(
   const vetted = { steps: [] as Step[], declined: [] as Declined[] };
   for (const [index, draft] of drafts.entries()) {
     try {
-      const occasion = { now, newId: `new ${index}` };
-      if (statementsOf(draft).some((step) => isReceipt(decide(state, step, occasion)))) {
+      const context = { now, newId: `new ${index}` };
+      if (statementsOf(draft).some((step) => isReceipt(decide(state, step, context)))) {
         throw new Error("it is known already");
       }
-      const decision = decide(state, stepOf(draft), occasion);
-      const [, ...ended] = "standings" in decision.fact ? decision.fact.standings : [];
+      const decision = decide(state, stepOf(draft), context);
+      const [, ...ended] = "standings" in decision.data ? decision.data.standings : [];
       for (const { content, standing } of ended.map(({ id }) => state.get(id, "id"))) {
         if (content.pinned) throw new Error("it would supersede a pinned memory");
         if (!isFact(content)) throw new Error("its key is held by something other than a fact");
@@ -142,7 +142,7 @@ function recordsOf(
   known: Version[],
   declined: Declined[],
 ): Step[] {
-  const record = (job: Mark, text: string, sources: Version[], value?: Declined[]): Step => ({
+  const record = (job: JobTag, text: string, sources: Version[], value?: Declined[]): Step => ({
     type: "remember",
     draft: compact({
       kind: "state",

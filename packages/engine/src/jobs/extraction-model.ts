@@ -15,12 +15,12 @@ import {
   screen,
   type Version,
 } from "@annalist/core";
-import type { LanguageModel } from "../ports.ts";
+import type { LanguageModel } from "../ports/index.ts";
 import { profile } from "../read/profile.ts";
 import { recall } from "../read/recall.ts";
 import { ModelFailure, spokenIn } from "./conversations.ts";
 import { aliasOf, extractionPrompt, operation, operationsIn, REPLY_SCHEMA, TURN_LENGTH } from "./extraction-prompt.ts";
-import type { Workshop } from "./workshop.ts";
+import type { JobContext } from "./run-plan.ts";
 
 export type Declined = Output<"extract">["declined"][number];
 
@@ -31,18 +31,18 @@ const LONGEST_FACT = 1_000;
 
 /** Asks the model about some turns, and makes drafts of those of its answers that are well formed. */
 export async function readTurns(
-  workshop: Workshop,
+  context: JobContext,
   chat: LanguageModel,
   space: string,
   batch: Version[],
 ): Promise<{ drafts: Draft[]; declined: Declined[]; known: string[] }> {
   const spoken = batch.filter(spokenIn);
   if (spoken.length === 0) return { drafts: [], declined: [], known: [] };
-  const known = await relatedTo(workshop, space, spoken);
+  const known = await relatedTo(context, space, spoken);
   let operations: unknown[];
   try {
     operations = operationsIn(
-      await chat.complete(extractionPrompt(known, spoken), { schema: REPLY_SCHEMA, signal: workshop.closing }),
+      await chat.complete(extractionPrompt(known, spoken), { schema: REPLY_SCHEMA, signal: context.closing }),
     );
     if (operations.length > MOST_OPERATIONS) {
       throw new Error(`the language model proposed more than ${MOST_OPERATIONS} operations`);
@@ -60,7 +60,7 @@ export async function readTurns(
     metadata: { model: chat.id },
   };
   const quotedBy = quoting(known, spoken);
-  const reading = { drafts: [] as Draft[], declined: [] as Declined[], known: known.map(({ id }) => id) };
+  const extraction = { drafts: [] as Draft[], declined: [] as Declined[], known: known.map(({ id }) => id) };
   for (const given of operations) {
     // Models write null or "" for what they have nothing to say about.
     const fields = isPlainObject(given)
@@ -88,14 +88,14 @@ export async function readTurns(
           ...quotedBy([content.text, ...Object.values(content.relation ?? {})].join(" ")),
         ],
       };
-      reading.drafts.push(parse(draftSchema, screen(workshop.secrets, compact(draft), "refuse").value));
+      extraction.drafts.push(parse(draftSchema, screen(context.secrets, compact(draft), "refuse").value));
     } catch (error) {
       const verdict = { text: typeof fields.text === "string" ? fields.text : "", why: (error as Error).message };
-      const { text, why } = screen(workshop.secrets, verdict, "redact").value;
-      reading.declined.push({ text: clip(text, 500).toWellFormed(), why: clip(why, 500).toWellFormed() });
+      const { text, why } = screen(context.secrets, verdict, "redact").value;
+      extraction.declined.push({ text: clip(text, 500).toWellFormed(), why: clip(why, 500).toWellFormed() });
     }
   }
-  return reading;
+  return extraction;
 }
 
 /** Finds the known memories whose own words a text repeats, so that erasing one of them erases that too. */
@@ -114,16 +114,16 @@ function quoting(known: Memory[], turns: Version[]): (text: string) => string[] 
 }
 
 /** The facts that the turns recall, and then the profile. Untrusted ones are left out, since they could steer the model. */
-async function relatedTo(workshop: Workshop, space: string, turns: Version[]): Promise<Memory[]> {
+async function relatedTo(context: JobContext, space: string, turns: Version[]): Promise<Memory[]> {
   const query = clip(turns.map(spokenIn).join("\n"), TURN_LENGTH);
-  const { hits } = await recall(workshop, [space], {
+  const { hits } = await recall(context, [space], {
     query,
     kind: ["semantic", "procedural"],
     limit: SHOWN,
     mode: "hybrid",
     rerank: false,
   });
-  const { memories } = await profile(workshop, space, { maxChars: 2_000 });
+  const { memories } = await profile(context, space, { maxChars: 2_000 });
   const all = new Map([...hits.map(({ memory }) => memory), ...memories].map((memory) => [memory.id, memory]));
   return [...all.values()].filter((memory) => isFact(memory) && !isUntrusted(memory)).slice(0, 1.5 * SHOWN);
 }

@@ -1,6 +1,6 @@
 import { clip, type Memory, type Version } from "@annalist/core";
 import { z } from "zod";
-import type { ChatMessage } from "../ports.ts";
+import type { ChatMessage } from "../ports/index.ts";
 import { spokenIn } from "./conversations.ts";
 
 /** The most of one turn that the model is shown. */

@@ -13,18 +13,18 @@ import {
   showsEarly,
   spanOf,
 } from "@annalist/core";
-import { eventAt } from "../chain.ts";
-import { blind } from "../hashes.ts";
+import { eventAt } from "../log/chain.ts";
+import { hashLabel } from "../log/hashes.ts";
 import { scan } from "../read/memories.ts";
+import { openRows } from "../read/rows.ts";
 import { momentOf, snapshotOf } from "../read/snapshot.ts";
-import { openRows } from "../rows.ts";
-import { markOf } from "./conversations.ts";
-import { converge, type Workshop } from "./workshop.ts";
+import { jobTagOf } from "./conversations.ts";
+import { type JobContext, runPlan } from "./run-plan.ts";
 
 type Report = StoreOutput<"retain">["spaces"][number];
 
 export async function retain(
-  workshop: Workshop,
+  context: JobContext,
   space: string,
   {
     rules: all,
@@ -35,40 +35,43 @@ export async function retain(
 ): Promise<Report> {
   const rules = all.filter(({ prefix = space }) => isWithin(space, prefix));
   if (rules.length === 0) return { space, forgotten: [], erased: [] };
-  if (dryRun) return select(workshop, space, rules, await snapshotOf(workshop, space, undefined));
+  if (dryRun) return select(context, space, rules, await snapshotOf(context, space, undefined));
 
-  const { done } = await converge(workshop, space, { actor, reason, local: true }, async (snapshot) => {
-    const { forgotten, erased } = await select(workshop, space, rules, snapshot);
+  const { done } = await runPlan(context, space, { actor, reason, local: true }, async (snapshot) => {
+    const { forgotten, erased } = await select(context, space, rules, snapshot);
     // An id starts with its time. The newest go first, so that no one step has all that is derived to take along.
     const erasures = [...inRuns(erased.toReversed(), 1_000)].map((ids): Step => ({ type: "erase", ids }));
     return [...forgotten.map((id): Step => ({ type: "forget", id })), ...erasures].map((step) => [step]);
   });
   const erased = [...new Set(done.flatMap(({ outcome }) => (outcome.type === "erased" ? outcome.ids : [])))].sort();
-  if (erased.length > 0) await workshop.projectors.index(space);
+  if (erased.length > 0) await context.projections.index(space);
   return { space, forgotten: done.flatMap(({ outcome }) => (outcome.type === "forgotten" ? outcome.id : [])), erased };
 }
 
-async function select(workshop: Workshop, space: string, rules: Rule[], snapshot: Snapshot): Promise<Report> {
-  const { log, memories, keys } = workshop;
-  const [{ revision }, moment] = [snapshot, momentOf(snapshot)];
+async function select(context: JobContext, space: string, rules: Rule[], snapshot: Snapshot): Promise<Report> {
+  const { log, memories, keys } = context;
+  const { revision } = snapshot;
+  const moment = momentOf(snapshot);
   const lastUse = async (id: string): Promise<number> => {
-    const used = (await memories.marks(space, blind(space, label.usage(id)), revision)).at(-1);
+    const used = (await memories.marks(space, hashLabel(space, label.usage(id)), revision)).at(-1);
     return used === undefined ? 0 : millis((await eventAt(log, space, used)).clear.recordedAt);
   };
 
   const chosen = { forget: new Set<string>(), erase: new Set<string>() };
-  const [pinned, sources, products] = [new Set<string>(), new Map<string, string[]>(), new Map<string, string[]>()];
-  const heirs = new Map<string, string>();
-  for await (const rows of scan(workshop, space, { revision })) {
+  const pinned = new Set<string>();
+  const sources = new Map<string, string[]>();
+  const derivatives = new Map<string, string[]>();
+  const successors = new Map<string, string>();
+  for await (const rows of scan(context, space, { revision })) {
     for (const version of await openRows(keys, space, rows)) {
       const { standing, content, derivedFrom = [] } = version;
       const { id } = standing;
       if (derivedFrom.length > 0) sources.set(id, derivedFrom);
-      for (const source of derivedFrom) addToGroup(products, source, id);
+      for (const source of derivedFrom) addToGroup(derivatives, source, id);
       // A job would only make its own notes and summaries again. They are erased with their turns.
-      const open = { erase: !markOf(version), forget: isVisible(spanOf(standing), showsEarly(content), moment) };
+      const open = { erase: !jobTagOf(version), forget: isVisible(spanOf(standing), showsEarly(content), moment) };
       if (content.pinned) pinned.add(id);
-      if (standing.supersededBy) heirs.set(id, standing.supersededBy);
+      if (standing.supersededBy) successors.set(id, standing.supersededBy);
       for (const rule of content.pinned ? [] : rules) {
         if (open[rule.action] && (await meets(rule, version, moment.at, () => lastUse(id)))) {
           chosen[rule.action].add(id);
@@ -78,12 +81,13 @@ async function select(workshop: Workshop, space: string, rules: Rule[], snapshot
   }
 
   // What was merged into another memory would take that one along, so it goes only when that one does.
-  const mergedInto = (id: string): string[] => (sources.get(id) ?? []).filter((source) => heirs.get(source) === id);
+  const mergedInto = (id: string): string[] =>
+    (sources.get(id) ?? []).filter((source) => successors.get(source) === id);
   for (const id of sources.keys()) for (const source of mergedInto(id)) chosen.erase.delete(source);
   for (const id of chosen.erase) for (const source of mergedInto(id)) chosen.erase.add(source);
   // Erasure follows derivedFrom, so whatever a pinned memory stems from is exempt from it too.
   for (const id of pinned) for (const source of sources.get(id) ?? []) pinned.add(source);
   const erased = new Set([...chosen.erase].filter((id) => !pinned.has(id)));
-  for (const id of erased) for (const product of products.get(id) ?? []) erased.add(product);
+  for (const id of erased) for (const derivative of derivatives.get(id) ?? []) erased.add(derivative);
   return { space, forgotten: [...chosen.forget].filter((id) => !erased.has(id)), erased: [...erased].sort() };
 }

@@ -1,22 +1,22 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { AnnalistError, messageOf } from "@annalist/core";
+import { Deadline } from "../async/deadline.ts";
 import type { Engine } from "../engine.ts";
-import { Patience } from "../patience.ts";
 import { compress } from "./compress.ts";
 import { extract } from "./extract.ts";
 import { retain } from "./retain.ts";
-import type { Workshop } from "./workshop.ts";
+import type { JobContext } from "./run-plan.ts";
 
 type Job = (
-  workshop: Workshop,
+  context: JobContext,
   space: string,
 ) => Promise<{ space?: string; failures?: { message: string }[] } | undefined>;
 
 /** In this order, so that turns are read and summarised before a rule removes them. */
 const JOBS = {
-  extract: async (workshop, space) => workshop.chat && extract(workshop, space, {}),
-  compress: (workshop, space) => compress(workshop, space, { keep: 10 }, true),
-  retain: (workshop, space) => retain(workshop, space, { rules: workshop.retention ?? [] }),
+  extract: async (context, space) => context.chat && extract(context, space, {}),
+  compress: (context, space) => compress(context, space, { keep: 10 }, true),
+  retain: (context, space) => retain(context, space, { rules: context.retention ?? [] }),
 } satisfies Record<string, Job>;
 
 export type JobName = keyof typeof JOBS;
@@ -31,34 +31,35 @@ export async function runJobs(
   { jobs, everyMs }: { jobs: JobName[]; everyMs: number },
   signal: AbortSignal,
 ): Promise<void> {
-  const { workshop } = engine;
+  const context = engine.workshop;
   const visits = new Map<string, { revision: number; at: number }>();
-  const warn = (message: string): void => void (signal.aborted || workshop.warn(message));
+  const warn = (message: string): void => void (signal.aborted || context.warn(message));
 
   async function visit(space: string): Promise<void> {
-    const [{ revision }, last] = [await workshop.log.head(space), visits.get(space)];
-    if (last?.revision === revision && workshop.clock() - last.at < REVISIT_MS) return;
+    const { revision } = await context.log.head(space);
+    const last = visits.get(space);
+    if (last?.revision === revision && context.clock() - last.at < REVISIT_MS) return;
     let failed = false;
     for (const name of jobNames.filter((name) => jobs.includes(name))) {
       const job: Job = JOBS[name];
       const outcome = await engine
-        .run(() => job(workshop, space))
+        .run(() => job(context, space))
         .catch((error) => {
           failed = error instanceof AnnalistError && error.code === "unavailable";
           return { failures: [{ message: messageOf(error) }] };
         });
       for (const { message } of outcome?.failures ?? []) warn(`${name}: ${message}`);
     }
-    if (!failed) visits.set(space, { revision, at: workshop.clock() });
+    if (!failed) visits.set(space, { revision, at: context.clock() });
   }
 
   async function pass(): Promise<void> {
-    for (const space of await workshop.log.spaces()) {
+    for (const space of await context.log.spaces()) {
       if (!signal.aborted) await visit(space).catch((error) => warn(messageOf(error)));
     }
   }
 
   while (await sleep(everyMs, true, { signal }).catch(() => false)) {
-    await new Patience(Infinity, signal).waitFor(pass().catch((error) => warn(messageOf(error))));
+    await new Deadline(Infinity, signal).waitFor(pass().catch((error) => warn(messageOf(error))));
   }
 }

@@ -1,6 +1,6 @@
 import { iso, millis, type Output, type Request } from "@annalist/core";
-import { eventAt, lastWhere } from "../chain.ts";
-import { type Reader, snapshotOf } from "./snapshot.ts";
+import { eventAt, lastWhere } from "../log/chain.ts";
+import { type ReadContext, snapshotOf } from "./snapshot.ts";
 
 /** An event, and the period that it falls in. */
 interface Placed {
@@ -10,12 +10,12 @@ interface Placed {
 
 /** Recorded time never goes back, so the events between two in one period are counted without being read. */
 export async function activity(
-  reader: Reader,
+  context: ReadContext,
   space: string,
   { periods: most, asOf }: Request<"activity">,
 ): Promise<Output<"activity">> {
-  const { log } = reader;
-  const snapshot = await snapshotOf(reader, space, asOf);
+  const { log } = context;
+  const snapshot = await snapshotOf(context, space, asOf);
   const last = snapshot.revision;
   if (last === 0) return { periods: [], snapshot };
 

@@ -9,26 +9,34 @@ import {
   type Request,
   snapshot as snapshotSchema,
 } from "@annalist/core";
-import { eventsAt } from "../chain.ts";
-import { blind } from "../hashes.ts";
-import type { SealedEvent } from "../ports.ts";
-import { openEvents } from "../seal.ts";
+import { eventsAt } from "../log/chain.ts";
+import { hashLabel } from "../log/hashes.ts";
+import { openEvents } from "../log/seal.ts";
+import type { SealedEvent } from "../ports/index.ts";
 import { memoriesById } from "./memories.ts";
-import { type Reader, snapshotOf } from "./snapshot.ts";
+import { type ReadContext, snapshotOf } from "./snapshot.ts";
 
 async function marked(
-  { log, memories }: Reader,
+  { log, memories }: ReadContext,
   space: string,
   name: string,
   revision: number,
 ): Promise<SealedEvent[]> {
-  return eventsAt(log, space, await memories.marks(space, blind(space, name), revision));
+  return eventsAt(log, space, await memories.marks(space, hashLabel(space, name), revision));
 }
 
 /** What a traced read was asked and what it returned from this space, with the memories as they were then. */
-export async function trace(reader: Reader, space: string, { id, asOf }: Request<"trace">): Promise<Output<"trace">> {
-  const { revision } = await snapshotOf(reader, space, asOf);
-  const [event, ...uses] = await openEvents(reader.keys, space, await marked(reader, space, label.trace(id), revision));
+export async function trace(
+  context: ReadContext,
+  space: string,
+  { id, asOf }: Request<"trace">,
+): Promise<Output<"trace">> {
+  const { revision } = await snapshotOf(context, space, asOf);
+  const [event, ...uses] = await openEvents(
+    context.keys,
+    space,
+    await marked(context, space, label.trace(id), revision),
+  );
   if (event?.type !== "recalled") throw new AnnalistError("not_found", `id: this space has no trace ${quote(id)}`);
   const recorded = event.payload?.trace;
   if (!recorded) {
@@ -40,7 +48,7 @@ export async function trace(reader: Reader, space: string, { id, asOf }: Request
 
   const { scores, ...asked } = recorded;
   const then = parse(snapshotSchema, asked.options.asOf, "asOf");
-  const memories = await memoriesById(reader, space, then, { ids: event.ids });
+  const memories = await memoriesById(context, space, then, { ids: event.ids });
   const used = new Set(uses.flatMap((use) => (use.type === "used" ? use.ids : [])));
   const hits = event.ids.flatMap((id, index) => {
     const memory = memories.get(id);
@@ -50,9 +58,13 @@ export async function trace(reader: Reader, space: string, { id, asOf }: Request
 }
 
 /** When a memory was retrieved and when it was used. It reads only the clear part of events, so it outlives erasure. */
-export async function usage(reader: Reader, space: string, { id, asOf }: Request<"usage">): Promise<Output<"usage">> {
-  const snapshot = await snapshotOf(reader, space, asOf);
-  const events = (await marked(reader, space, label.usage(id), snapshot.revision)).map(({ clear }) => clear);
+export async function usage(
+  context: ReadContext,
+  space: string,
+  { id, asOf }: Request<"usage">,
+): Promise<Output<"usage">> {
+  const snapshot = await snapshotOf(context, space, asOf);
+  const events = (await marked(context, space, label.usage(id), snapshot.revision)).map(({ clear }) => clear);
   const occasions = (type: ClearEvent["type"]): Output<"usage">["used"] =>
     events
       .filter((event) => event.type === type)

@@ -1,27 +1,27 @@
 import type { Memory, Output, Request, Snapshot } from "@annalist/core";
-import type { Row } from "../ports.ts";
+import type { Row } from "../ports/index.ts";
 import { presentRows, scan } from "./memories.ts";
-import { momentOf, type Reader, snapshotOf } from "./snapshot.ts";
+import { momentOf, type ReadContext, snapshotOf } from "./snapshot.ts";
 
 /** Compares what two points show rather than the events between them, since time alone also adds and removes memories. */
-export async function diff(reader: Reader, space: string, request: Request<"diff">): Promise<Output<"diff">> {
+export async function diff(context: ReadContext, space: string, request: Request<"diff">): Promise<Output<"diff">> {
   const { validAt, limit = Infinity } = request;
-  const from = await snapshotOf(reader, space, request.from, "from");
-  const to = await snapshotOf(reader, space, request.to, "to");
+  const from = await snapshotOf(context, space, request.from, "from");
+  const to = await snapshotOf(context, space, request.to, "to");
 
   /** The versions that one point shows and the other does not, newest first, until there are more than the limit. */
   async function onlyAt(here: Snapshot, there: Snapshot): Promise<Row[]> {
     const except = { revision: there.revision, moment: momentOf(there, validAt) };
     const query = { revision: here.revision, moment: momentOf(here, validAt), except, order: "newest" } as const;
     const found: Row[] = [];
-    for await (const rows of scan(reader, space, query)) if (found.push(...rows) > limit) break;
+    for await (const rows of scan(context, space, query)) if (found.push(...rows) > limit) break;
     return found;
   }
   const [olds, news] = [await onlyAt(from, to), await onlyAt(to, from)];
   const differing = [...new Set([...olds, ...news].map(({ created }) => created))].sort((a, b) => b - a);
   const cut = differing[limit] ?? 0;
   const shown = (rows: Row[], snapshot: Snapshot): Promise<Memory[]> =>
-    presentRows(reader, space, rows.filter(({ created }) => created > cut).reverse(), snapshot);
+    presentRows(context, space, rows.filter(({ created }) => created > cut).reverse(), snapshot);
 
   const removed = new Map((await shown(olds, from)).map((memory) => [memory.id, memory]));
   const added: Memory[] = [];

@@ -10,10 +10,10 @@ import {
   spellingsIn,
   type Version,
 } from "@annalist/core";
-import { blind } from "../hashes.ts";
-import type { RowQuery } from "../ports.ts";
-import { openRows } from "../rows.ts";
-import { momentOf, type Reader, snapshotOf } from "./snapshot.ts";
+import { hashLabel } from "../log/hashes.ts";
+import type { RowQuery } from "../ports/index.ts";
+import { openRows } from "./rows.ts";
+import { momentOf, type ReadContext, snapshotOf } from "./snapshot.ts";
 
 /** Recall takes the newest relations of the named entities, and then some of each of theirs, so that no hub crowds the rest out. */
 const NEAR_EDGES = 40;
@@ -21,10 +21,10 @@ const EDGES_PER_HOP = 25;
 
 type View = Pick<RowQuery, "revision" | "moment">;
 
-async function edgesAt(reader: Reader, space: string, spellings: string[], query: RowQuery): Promise<Version[]> {
+async function edgesAt(context: ReadContext, space: string, spellings: string[], query: RowQuery): Promise<Version[]> {
   if (spellings.length === 0) return [];
-  const labels = spellings.map((spelling) => blind(space, label.entity(spelling)));
-  return openRows(reader.keys, space, await reader.memories.find(space, { ...query, labels }));
+  const labels = spellings.map((spelling) => hashLabel(space, label.entity(spelling)));
+  return openRows(context.keys, space, await context.memories.find(space, { ...query, labels }));
 }
 
 function endsOf({ content: { relation } }: Version): string[] {
@@ -33,11 +33,11 @@ function endsOf({ content: { relation } }: Version): string[] {
 
 /** Walks the relations that hold at a moment, breadth first and in both directions. */
 export async function related(
-  reader: Reader,
+  context: ReadContext,
   space: string,
   { entity, depth, limit, asOf, validAt }: Request<"related">,
 ): Promise<Output<"related">> {
-  const snapshot = await snapshotOf(reader, space, asOf);
+  const snapshot = await snapshotOf(context, space, asOf);
   const view = { revision: snapshot.revision, moment: momentOf(snapshot, validAt) };
   const reached = new Map([[entityOf(entity), { name: entity, depth: 0 }]]);
   const edges = new Map<string, Version>();
@@ -52,7 +52,7 @@ export async function related(
     const frontier = new Set([...reached].filter(([, it]) => it.depth === step - 1).map(([name]) => name));
     const spellings = [...frontier].map(spellingOf);
     for (let page: Version[] | undefined; !page || page.length > 0; ) {
-      page = await edgesAt(reader, space, spellings, { ...view, after: page?.at(-1)?.created, limit: limit + 1 });
+      page = await edgesAt(context, space, spellings, { ...view, after: page?.at(-1)?.created, limit: limit + 1 });
       // A spelling is looser than a name, so some of the page may be about another entity.
       for (const edge of page.filter(
         (it) => !edges.has(it.standing.id) && endsOf(it).some((end) => frontier.has(entityOf(end))),
@@ -69,13 +69,13 @@ export async function related(
 
 /** The relations of the entities that a query names, and those one hop further. */
 export async function linkedTo(
-  reader: Reader,
+  context: ReadContext,
   space: string,
   { revision, moment }: View,
   query: string,
 ): Promise<Links> {
   const newest = (spellings: string[], limit: number): Promise<Version[]> =>
-    edgesAt(reader, space, spellings, { revision, moment, order: "newest", limit });
+    edgesAt(context, space, spellings, { revision, moment, order: "newest", limit });
   const named = spellingsIn(query);
   const near = await newest(named, NEAR_EDGES);
   const linked: Links = new Map(near.map(({ standing }) => [standing.id, []]));

@@ -9,21 +9,21 @@ import {
   type Request,
   type Version,
 } from "@annalist/core";
-import { eventsAt } from "../chain.ts";
-import { blind } from "../hashes.ts";
-import { openRows } from "../rows.ts";
-import { openEvents } from "../seal.ts";
-import { type Reader, snapshotOf } from "./snapshot.ts";
+import { eventsAt } from "../log/chain.ts";
+import { hashLabel } from "../log/hashes.ts";
+import { openEvents } from "../log/seal.ts";
+import { openRows } from "./rows.ts";
+import { type ReadContext, snapshotOf } from "./snapshot.ts";
 
 /** One change for each event. Of an erased memory only the erasure is left, and only under its id. */
 export async function history(
-  reader: Reader,
+  context: ReadContext,
   space: string,
   { id, key, asOf }: Request<"history">,
 ): Promise<Output<"history">> {
-  const { memories, log, keys } = reader;
-  const snapshot = await snapshotOf(reader, space, asOf);
-  const subject = id === undefined ? { slot: blind(space, label.key(key as string)) } : { id };
+  const { memories, log, keys } = context;
+  const snapshot = await snapshotOf(context, space, asOf);
+  const subject = id === undefined ? { slot: hashLabel(space, label.key(key as string)) } : { id };
   const versions = await openRows(keys, space, await memories.versions(space, subject, snapshot.revision));
 
   // Where one event both starts a key's holder and ends the last, the new memory tells the story.
@@ -34,7 +34,7 @@ export async function history(
     }
   }
   const erasures =
-    id === undefined ? [] : await memories.marks(space, blind(space, label.erased(id)), snapshot.revision);
+    id === undefined ? [] : await memories.marks(space, hashLabel(space, label.erased(id)), snapshot.revision);
   const events = await openEvents(keys, space, await eventsAt(log, space, [...byRevision.keys(), ...erasures]));
   return { changes: events.map((event) => changeOf(event, byRevision.get(event.revision))), snapshot };
 }

@@ -1,4 +1,4 @@
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import {
   AnnalistError,
   canonical,
@@ -16,40 +16,45 @@ import {
   spanOf,
 } from "@annalist/core";
 import { z } from "zod";
-import { blind } from "../hashes.ts";
-import type { Row, RowQuery } from "../ports.ts";
-import { openRows } from "../rows.ts";
-import { momentOf, type Reader, snapshotOf } from "./snapshot.ts";
+import { hashLabel } from "../log/hashes.ts";
+import type { Row, RowQuery } from "../ports/index.ts";
+import { openRows } from "./rows.ts";
+import { momentOf, type ReadContext, snapshotOf } from "./snapshot.ts";
 
 const PAGE = 500;
 
-export async function presentRows({ keys }: Reader, space: string, rows: Row[], { at }: Snapshot): Promise<Memory[]> {
+export async function presentRows(
+  { keys }: ReadContext,
+  space: string,
+  rows: Row[],
+  { at }: Snapshot,
+): Promise<Memory[]> {
   return (await openRows(keys, space, rows)).map((version) => present(space, version, millis(at)));
 }
 
 /** Some memories as a snapshot has them, by id. With a `moment`, only those that are visible then. */
 export async function memoriesById(
-  reader: Reader,
+  context: ReadContext,
   space: string,
   snapshot: Snapshot,
   query: Pick<RowQuery, "ids" | "moment">,
 ): Promise<Map<string, Memory>> {
-  const rows = await reader.memories.find(space, { ...query, revision: revisionIn(snapshot, space) });
-  return new Map((await presentRows(reader, space, rows, snapshot)).map((memory) => [memory.id, memory]));
+  const rows = await context.memories.find(space, { ...query, revision: revisionIn(snapshot, space) });
+  return new Map((await presentRows(context, space, rows, snapshot)).map((memory) => [memory.id, memory]));
 }
 
 export async function get(
-  reader: Reader,
+  context: ReadContext,
   space: string,
   { id, key, asOf, validAt }: Request<"get">,
 ): Promise<Output<"get">> {
-  const snapshot = await snapshotOf(reader, space, asOf);
+  const snapshot = await snapshotOf(context, space, asOf);
   const { revision } = snapshot;
   const moment = momentOf(snapshot, validAt);
   const rows =
     key === undefined
-      ? await reader.memories.find(space, { revision, ids: [id as string] })
-      : await reader.memories.holders(space, blind(space, label.key(key)), {
+      ? await context.memories.find(space, { revision, ids: [id as string] })
+      : await context.memories.holders(space, hashLabel(space, label.key(key)), {
           revision,
           at: moment.validAt ?? moment.at,
           later: 0,
@@ -58,35 +63,35 @@ export async function get(
   const shown = rows.filter(({ standing, content }) =>
     anyTime ? spanOf(standing).expires > moment.at : isVisible(spanOf(standing), content.early, moment),
   );
-  return { memory: (await presentRows(reader, space, shown, snapshot))[0] };
+  return { memory: (await presentRows(context, space, shown, snapshot))[0] };
 }
 
 /** The rows of a query in order of creation or its reverse, a page at a time. */
-export async function* scan({ memories }: Reader, space: string, query: RowQuery): AsyncGenerator<Row[]> {
+export async function* scan({ memories }: ReadContext, space: string, query: RowQuery): AsyncGenerator<Row[]> {
   for (let { after, limit = PAGE } = query; ; limit = PAGE) {
     const rows = await memories.find(space, { ...query, after, limit });
     yield rows;
     if (rows.length < limit) return;
     after = rows.at(-1)?.created;
-    await breathe();
+    await yieldToEventLoop();
   }
 }
 
 const position = z.strictObject({ snapshot: snapshotSchema, after: z.int().optional(), listing: z.string() });
 
-export async function list(reader: Reader, space: string, request: Request<"list">): Promise<Output<"list">> {
+export async function list(context: ReadContext, space: string, request: Request<"list">): Promise<Output<"list">> {
   const { asOf, validAt, limit, cursor, order, ...filter } = request;
-  const listing = blind(space, canonical({ filter, validAt, order }));
+  const listing = hashLabel(space, canonical({ filter, validAt, order }));
   const from = cursor === undefined ? undefined : readCursor(cursor, listing);
-  const snapshot = await snapshotOf(reader, space, from?.snapshot ?? asOf);
+  const snapshot = await snapshotOf(context, space, from?.snapshot ?? asOf);
   const matches = matcher(filter);
 
-  const labels = filter.session === undefined ? undefined : [blind(space, label.session(filter.session))];
+  const labels = filter.session === undefined ? undefined : [hashLabel(space, label.session(filter.session))];
   const query = { revision: snapshot.revision, moment: momentOf(snapshot, validAt), labels, order };
   const memories: Memory[] = [];
   let after = from?.after;
-  for await (const rows of scan(reader, space, { ...query, after, limit: limit + 1 })) {
-    for (const version of await openRows(reader.keys, space, rows)) {
+  for await (const rows of scan(context, space, { ...query, after, limit: limit + 1 })) {
+    for (const version of await openRows(context.keys, space, rows)) {
       const memory = present(space, version, millis(snapshot.at));
       if (!matches(memory, millis(memory.validFrom))) continue;
       if (memories.length === limit) return { memories, cursor: writeCursor({ snapshot, after, listing }), snapshot };

@@ -1,6 +1,6 @@
 import { type Memory, type Output, profileLine, type Request } from "@annalist/core";
 import { presentRows } from "./memories.ts";
-import { momentOf, type Reader, snapshotOf } from "./snapshot.ts";
+import { momentOf, type ReadContext, snapshotOf } from "./snapshot.ts";
 
 const PAGE = 100;
 /** With less room than this, a page in which nothing fits ends the search. */
@@ -8,19 +8,19 @@ const NEARLY_FULL = 100;
 
 /** Takes whole memories in order of priority, passing over one that does not fit. */
 export async function profile(
-  reader: Reader,
+  context: ReadContext,
   space: string,
   { maxChars, asOf, validAt }: Request<"profile">,
 ): Promise<Output<"profile">> {
-  const snapshot = await snapshotOf(reader, space, asOf);
+  const snapshot = await snapshotOf(context, space, asOf);
   const query = { revision: snapshot.revision, moment: momentOf(snapshot, validAt), order: "priority" } as const;
-  const total = await reader.memories.count(space, query);
+  const total = await context.memories.count(space, query);
   const memories: Memory[] = [];
   let text = "";
   for (let offset = 0; offset < total; offset += PAGE) {
     const before = memories.length;
-    const rows = await reader.memories.find(space, { ...query, offset, limit: PAGE });
-    for (const memory of await presentRows(reader, space, rows, snapshot)) {
+    const rows = await context.memories.find(space, { ...query, offset, limit: PAGE });
+    for (const memory of await presentRows(context, space, rows, snapshot)) {
       const line = profileLine(memory);
       // The last line's end is not kept, so it does not count.
       if (text.length + line.length - 1 > maxChars) continue;

@@ -2,26 +2,26 @@ import {
   AnnalistError,
   type Degraded,
   embeddedTextOf,
-  type Findings,
   type Hit,
   type Moment,
   type Output,
+  parseQuery,
   type Ranked,
   type Request,
   rank,
-  readQuery,
   revisionIn,
   type Scope,
+  type SearchResult,
   type Snapshot,
-  type Source,
+  type SpaceCandidates,
   weightsFor,
 } from "@annalist/core";
-import { Patience } from "../patience.ts";
-import type { Reranker } from "../ports.ts";
-import { embed } from "../project/embeddings.ts";
+import { Deadline } from "../async/deadline.ts";
+import type { Reranker } from "../ports/index.ts";
+import { embed } from "../projections/embeddings.ts";
 import { linkedTo } from "./graph.ts";
 import { memoriesById } from "./memories.ts";
-import { jointSnapshotOf, momentOf, type Reader } from "./snapshot.ts";
+import { jointSnapshotOf, momentOf, type ReadContext } from "./snapshot.ts";
 
 /** How many candidates each way of searching contributes, at the least. */
 const DEPTH = 100;
@@ -32,55 +32,56 @@ const MIN_SIMILARITY = 0.2;
 
 export type Query = Omit<Request<"recall">, "trace" | "actor">;
 
-export async function recall(reader: Reader, spaces: string[], request: Query): Promise<Output<"recall">> {
+export async function recall(context: ReadContext, spaces: string[], request: Query): Promise<Output<"recall">> {
   const { query, limit, asOf, validAt, mode, weights: given, minSimilarity, rerank, ...filter } = request;
-  const { projectors, embedder, reranker } = reader;
+  const { projections, embedder, reranker } = context;
   if (mode === "semantic" && !embedder) {
     throw new AnnalistError("invalid", 'mode: "semantic" needs an embedder, and this store has none');
   }
-  const snapshot = await jointSnapshotOf(reader, spaces, asOf);
+  const snapshot = await jointSnapshotOf(context, spaces, asOf);
   const moment = momentOf(snapshot, validAt);
   const scopeOf = (space: string): Scope => ({ revision: revisionIn(snapshot, space), moment, filter });
 
-  const patience = new Patience(reader.waitMs, reader.closing);
-  await patience.waitFor(Promise.all(spaces.map(projectors.search)));
-  const speakers = await Promise.all(spaces.map((space) => reader.search.speakers(space, scopeOf(space))));
-  const reading = readQuery(query, [...new Set(speakers.flat())], moment.at);
+  const deadline = new Deadline(context.waitMs, context.closing);
+  await deadline.waitFor(Promise.all(spaces.map(projections.search)));
+  const speakers = await Promise.all(spaces.map((space) => context.search.speakers(space, scopeOf(space))));
+  const parsed = parseQuery(query, [...new Set(speakers.flat())], moment.at);
 
   const degraded: Degraded = [];
   const embedding =
     embedder && mode !== "keyword"
-      ? await patience.attempt("the embedder", embed(embedder, [reading.topic]))
+      ? await deadline.attempt("the embedder", embed(embedder, [parsed.topic]))
       : undefined;
   const vector = embedding?.value?.[0];
   if (embedding?.trouble) {
     degraded.push({ lacks: "embeddings", message: `Searched by keywords alone: ${embedding.trouble}` });
   }
   // Whatever this fails to embed is counted by the search, and reported from there.
-  if (vector) await patience.waitFor(Promise.allSettled(spaces.map(projectors.embeddings)));
+  if (vector) await deadline.waitFor(Promise.allSettled(spaces.map(projections.embeddings)));
 
   const weights = weightsFor(given, !vector ? "keywords" : mode === "semantic" ? "semantic" : undefined);
   const depth = Math.max(DEPTH, limit);
-  const search = { terms: weights.keywords > 0 ? reading.terms : [], periods: reading.periods, vector, depth };
+  const search = { terms: weights.keywords > 0 ? parsed.terms : [], periods: parsed.periods, vector, depth };
   const sources = await Promise.all(
-    spaces.map(async (space): Promise<Source> => {
+    spaces.map(async (space): Promise<SpaceCandidates> => {
       const scope = scopeOf(space);
-      const linked: Source["linked"] = weights.graph > 0 ? await linkedTo(reader, space, scope, query) : new Map();
-      const findings = await reader.search.search(space, { ...scope, ...search, ids: [...linked.keys()] });
-      degraded.push(...shortfallOf(space, scope, findings, vector !== undefined));
-      return { ...findings, linked };
+      const linked: SpaceCandidates["linked"] =
+        weights.graph > 0 ? await linkedTo(context, space, scope, query) : new Map();
+      const result = await context.search.search(space, { ...scope, ...search, ids: [...linked.keys()] });
+      degraded.push(...shortfallOf(space, scope, result, vector !== undefined));
+      return { ...result, linked };
     }),
   );
 
   const ranked = rank(sources, {
-    reading,
+    parsed,
     weights,
     depth,
     minSimilarity: minSimilarity ?? embedder?.minSimilarity ?? MIN_SIMILARITY,
   });
   const reranking = reranker && rerank && ranked.length > 0;
   const hits = await hitsOf(
-    reader,
+    context,
     spaces,
     snapshot,
     moment,
@@ -88,7 +89,7 @@ export async function recall(reader: Reader, spaces: string[], request: Query): 
   );
   if (!reranking) return { hits, snapshot, degraded };
 
-  const { value, trouble } = await patience.attempt("the reranker", rescore(reranker, query, hits));
+  const { value, trouble } = await deadline.attempt("the reranker", rescore(reranker, query, hits));
   if (trouble) degraded.push({ lacks: "reranker", message: `Not reranked: ${trouble}` });
   return { hits: (value ?? hits).slice(0, limit), snapshot, degraded };
 }
@@ -96,7 +97,7 @@ export async function recall(reader: Reader, spaces: string[], request: Query): 
 function* shortfallOf(
   space: string,
   scope: Scope,
-  { revision, unembedded }: Findings,
+  { revision, unembedded }: SearchResult,
   byMeaning: boolean,
 ): Generator<Degraded[number]> {
   if (revision < scope.revision) {
@@ -115,7 +116,7 @@ function* shortfallOf(
 
 /** The memories model has the last word on what is visible, so a lagging index can miss a memory but never revive one. */
 async function hitsOf(
-  reader: Reader,
+  context: ReadContext,
   spaces: string[],
   snapshot: Snapshot,
   moment: Moment,
@@ -124,7 +125,7 @@ async function hitsOf(
   const memories = await Promise.all(
     spaces.map((space, source) => {
       const ids = ranked.filter((it) => it.source === source).map(({ id }) => id);
-      return memoriesById(reader, space, snapshot, { ids, moment });
+      return memoriesById(context, space, snapshot, { ids, moment });
     }),
   );
   return ranked.flatMap(({ source, id, score, why }): Hit | [] => {

@@ -8,10 +8,10 @@ import {
   revisionIn,
   type Snapshot,
 } from "@annalist/core";
-import { blind } from "../hashes.ts";
-import type { Row } from "../ports.ts";
+import { hashLabel } from "../log/hashes.ts";
+import type { Row } from "../ports/index.ts";
 import { get, presentRows, scan } from "./memories.ts";
-import { momentOf, type Reader, snapshotOf } from "./snapshot.ts";
+import { momentOf, type ReadContext, snapshotOf } from "./snapshot.ts";
 
 export function isTurn(row: Row): row is Row & { session: string } {
   return row.content.early && row.session !== undefined;
@@ -19,18 +19,23 @@ export function isTurn(row: Row): row is Row & { session: string } {
 
 /** A session's turns, the newest first, for as long as `wants` takes them. */
 export async function lastTurns(
-  reader: Reader,
+  context: ReadContext,
   space: string,
   snapshot: Snapshot,
   { session, limit, validAt }: { session: string; limit: number; validAt?: string },
   wants: (turn: Memory) => boolean = () => true,
 ): Promise<Memory[]> {
-  const labels = [blind(space, label.session(session))];
+  const labels = [hashLabel(space, label.session(session))];
   const query = { revision: revisionIn(snapshot, space), moment: momentOf(snapshot, validAt), labels };
   const turns: Memory[] = [];
   for (let [offset, page] = [0, 50]; ; offset += page, page = Math.min(2 * page, 1_000)) {
-    const rows = await reader.memories.find(space, { ...query, order: "newest", offset, limit: page });
-    for (const turn of await presentRows(reader, space, rows.filter(isTurn).slice(0, limit - turns.length), snapshot)) {
+    const rows = await context.memories.find(space, { ...query, order: "newest", offset, limit: page });
+    for (const turn of await presentRows(
+      context,
+      space,
+      rows.filter(isTurn).slice(0, limit - turns.length),
+      snapshot,
+    )) {
       if (!wants(turn)) return turns;
       turns.push(turn);
     }
@@ -38,11 +43,11 @@ export async function lastTurns(
   }
 }
 
-export async function turns(reader: Reader, space: string, request: Request<"turns">): Promise<Output<"turns">> {
+export async function turns(context: ReadContext, space: string, request: Request<"turns">): Promise<Output<"turns">> {
   const { session, asOf, maxTokens, limit = maxTokens ? limits.page : 20 } = request;
-  const [snapshot, count] = await Promise.all([snapshotOf(reader, space, asOf), reader.tokenCounter()]);
+  const [snapshot, count] = await Promise.all([snapshotOf(context, space, asOf), context.tokenCounter()]);
   let tokens = 0;
-  const memories = await lastTurns(reader, space, snapshot, { session, limit }, ({ text }) => {
+  const memories = await lastTurns(context, space, snapshot, { session, limit }, ({ text }) => {
     const total = tokens + count(text);
     if (total > (maxTokens ?? Infinity)) return false;
     tokens = total;
@@ -53,13 +58,13 @@ export async function turns(reader: Reader, space: string, request: Request<"tur
 
 /** It reads every row of the space, and unseals none. */
 export async function sessions(
-  reader: Reader,
+  context: ReadContext,
   space: string,
   { asOf }: Request<"sessions">,
 ): Promise<Output<"sessions">> {
-  const snapshot = await snapshotOf(reader, space, asOf);
+  const snapshot = await snapshotOf(context, space, asOf);
   const found = new Map<string, Output<"sessions">["sessions"][number]>();
-  for await (const rows of scan(reader, space, { revision: snapshot.revision, moment: momentOf(snapshot) })) {
+  for await (const rows of scan(context, space, { revision: snapshot.revision, moment: momentOf(snapshot) })) {
     for (const { session, standing } of rows.filter(isTurn)) {
       const at = standing.validFrom;
       const { turns = 0, firstAt = at, lastAt = at } = found.get(session) ?? {};
@@ -76,10 +81,10 @@ export async function sessions(
 }
 
 export async function loadCheckpoint(
-  reader: Reader,
+  context: ReadContext,
   space: string,
   request: Request<"loadCheckpoint">,
 ): Promise<Output<"loadCheckpoint">> {
-  const { memory } = await get(reader, space, request);
+  const { memory } = await get(context, space, request);
   return memory?.kind === "state" ? { memory } : {};
 }

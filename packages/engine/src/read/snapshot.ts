@@ -1,11 +1,11 @@
 import { AnnalistError, iso, type Moment, millis, type Point, revisionIn, type Snapshot } from "@annalist/core";
-import { eventAt, lastWhere } from "../chain.ts";
-import { type EventLog, type Head, ORIGIN, type Ports } from "../ports.ts";
-import type { Projectors } from "../project/projectors.ts";
+import { eventAt, lastWhere } from "../log/chain.ts";
+import { type EventLog, type Head, ORIGIN, type Ports } from "../ports/index.ts";
+import type { ProjectionRunner } from "../projections/runner.ts";
 
 /** What every read is given. */
-export interface Reader extends Ports {
-  projectors: Projectors;
+export interface ReadContext extends Ports {
+  projections: ProjectionRunner;
   /** How long a read waits for the search index and the embedder before it answers without them. */
   waitMs: number;
   closing: AbortSignal;
@@ -13,24 +13,28 @@ export interface Reader extends Ports {
 
 /** Fixes the point a read answers from. Even a read of the past catches up first, to honour today's erasures. */
 export async function snapshotOf(
-  reader: Reader,
+  context: ReadContext,
   space: string,
   asOf: Point | undefined,
   field = "asOf",
 ): Promise<Snapshot> {
-  return locate(reader, space, await reader.projectors.memories(space), asOf, field);
+  return locate(context, space, await context.projections.memories(space), asOf, field);
 }
 
 /** One snapshot over several spaces, with one clock. Its `revision` is that of the first. */
-export async function jointSnapshotOf(reader: Reader, spaces: string[], asOf: Point | undefined): Promise<Snapshot> {
-  if (spaces.length === 1) return snapshotOf(reader, spaces[0] as string, asOf);
+export async function jointSnapshotOf(
+  context: ReadContext,
+  spaces: string[],
+  asOf: Point | undefined,
+): Promise<Snapshot> {
+  if (spaces.length === 1) return snapshotOf(context, spaces[0] as string, asOf);
   if (typeof asOf === "number" || (typeof asOf === "object" && !asOf.spaces)) {
     throw new AnnalistError(
       "invalid",
       "asOf: a revision needs exactly one space; give a time, or the snapshot of a read of these spaces",
     );
   }
-  const each = await Promise.all(spaces.map(async (space) => ({ space, ...(await snapshotOf(reader, space, asOf)) })));
+  const each = await Promise.all(spaces.map(async (space) => ({ space, ...(await snapshotOf(context, space, asOf)) })));
   const at = iso(Math.max(...each.map(({ at }) => millis(at))));
   return { revision: each[0]?.revision ?? 0, at, spaces: each.map(({ space, revision }) => ({ space, revision })) };
 }

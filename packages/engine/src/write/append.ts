@@ -1,10 +1,10 @@
-import type { Fact, MemoryEvent } from "@annalist/core";
-import type { SealedEvent, Storage } from "../ports.ts";
-import { Keyring, seal } from "../seal.ts";
+import type { EventData, MemoryEvent } from "@annalist/core";
+import { Keyring, seal } from "../log/seal.ts";
+import type { SealedEvent, Storage } from "../ports/index.ts";
 import { SpareKeys } from "./spare-keys.ts";
 
 /** The events that come after their memory's first, and so must find its key there. */
-export const REUSE_A_KEY: ReadonlySet<Fact["type"]> = new Set(["revised", "forgotten", "reinstated", "confirmed"]);
+export const REUSE_A_KEY: ReadonlySet<EventData["type"]> = new Set(["revised", "forgotten", "reinstated", "confirmed"]);
 
 /**
  * Seals events and appends them, or returns nothing if the log has moved past `expected`.

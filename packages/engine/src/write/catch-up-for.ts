@@ -1,6 +1,6 @@
 import type { MemoryEvent } from "@annalist/core";
-import type { Head, Storage } from "../ports.ts";
-import type { Projectors } from "../project/projectors.ts";
+import type { Head, Storage } from "../ports/index.ts";
+import type { ProjectionRunner } from "../projections/runner.ts";
 import { type Command, hashKey } from "./command.ts";
 
 /**
@@ -9,18 +9,18 @@ import { type Command, hashKey } from "./command.ts";
  */
 export async function catchUpFor(
   { log, memories }: Storage,
-  projectors: Projectors,
+  projections: ProjectionRunner,
   space: string,
   commands: Command[],
 ): Promise<{ head: Head; projected: number }> {
-  const touches = projectors.recent.has(space) && touchesOf(space, commands);
+  const touches = projections.recent.has(space) && touchesOf(space, commands);
   if (touches) {
     const checkpoint = await memories.checkpoint(space);
     const head = await log.head(space);
-    const tail = projectors.recent.between(space, checkpoint, head);
+    const tail = projections.recent.between(space, checkpoint, head);
     if (tail?.every((event) => isApart(event, touches))) return { head, projected: checkpoint.revision };
   }
-  const head = await projectors.memories(space);
+  const head = await projections.memories(space);
   return { head, projected: head.revision };
 }
 

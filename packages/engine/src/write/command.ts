@@ -7,22 +7,22 @@ import {
   type Decision,
   decide,
   EVENT_FORMAT,
-  type Fact,
+  type EventData,
   isReceipt,
+  type LogPosition,
   label,
   limits,
   type MemoryEvent,
-  type Place,
   quote,
   type State,
   type Step,
   type WriteOptions,
 } from "@annalist/core";
-import { eventsAt } from "../chain.ts";
-import { blind, digestOf } from "../hashes.ts";
-import type { Head, Storage } from "../ports.ts";
-import { random } from "../random.ts";
-import { openEvents } from "../seal.ts";
+import { eventsAt } from "../log/chain.ts";
+import { digestOf, hashLabel } from "../log/hashes.ts";
+import { random } from "../log/random.ts";
+import { openEvents } from "../log/seal.ts";
+import type { Head, Storage } from "../ports/index.ts";
 
 export interface Command {
   steps: Step[];
@@ -32,7 +32,7 @@ export interface Command {
 }
 
 /** What one step came to. */
-export type Outcome = Fact & Place;
+export type Outcome = EventData & LogPosition;
 
 /** A command, decided: an outcome for each step, the events that record them, and the head after those. */
 export interface Commit {
@@ -56,25 +56,25 @@ export function decideCommand(
 
   const outcomes: Outcome[] = [];
   const recorded: { decision: Decision; step: Step }[] = [];
-  let place: Place = { revision: head.revision, recordedAt: head.recordedAt };
+  let place: LogPosition = { revision: head.revision, recordedAt: head.recordedAt };
   for (const step of steps) {
     if (expectedVersion !== undefined) checkVersion(state, step, expectedVersion, now);
     const decision = decide(state, step, { now, newId: newId() });
     // Erasing a space that has no events must not be what creates it.
-    const idle = isReceipt(decision) || (decision.fact.type === "cleared" && head.revision === 0);
+    const idle = isReceipt(decision) || (decision.data.type === "cleared" && head.revision === 0);
     if (idempotencyKey !== undefined || !idle) {
       place = { revision: place.revision + 1, recordedAt: now };
       state.fold(decision, place);
       recorded.push({ decision, step });
     }
-    outcomes.push(Object.assign({}, decision.fact, place));
+    outcomes.push(Object.assign({}, decision.data, place));
   }
 
   const idempotency = idempotencyKey === undefined ? undefined : hashKey(space, idempotencyKey);
   const signed = compact({ actor, idempotency });
   let last = head;
   let bytes = 0;
-  const events = recorded.map(({ decision: { fact, content, trace }, step }): MemoryEvent => {
+  const events = recorded.map(({ decision: { data, content, trace }, step }): MemoryEvent => {
     // Each step's hash is sealed with its own memory, so erasing that memory leaves nothing to test a guess against.
     const request = idempotency && digestOf(step);
     const payload = compact({ salt: random(16).toString("base64url"), content, trace, reason, request });
@@ -87,7 +87,7 @@ export function decideCommand(
       recordedAt: now,
     } as const;
     const proof = { digest: digestOf(payload), previous: last.hash };
-    const hashed = Object.assign(position, signed, fact, proof);
+    const hashed = Object.assign(position, signed, data, proof);
     const event = Object.assign(hashed, { hash: digestOf(hashed), payload });
     bytes += byteLength(event);
     if (bytes > limits.commitBytes) {
@@ -112,7 +112,7 @@ export async function firstOutcomes(
 ): Promise<Outcome[] | undefined> {
   const key = options.idempotencyKey;
   if (key === undefined) return undefined;
-  const revisions = await memories.marks(space, blind(space, label.idempotency(hashKey(space, key))), revision);
+  const revisions = await memories.marks(space, hashLabel(space, label.idempotency(hashKey(space, key))), revision);
   if (revisions.length === 0) return undefined;
   const events = await openEvents(keys, space, await eventsAt(log, space, revisions));
   const repeats = (step: Step, event?: MemoryEvent): boolean =>
@@ -124,7 +124,7 @@ export async function firstOutcomes(
 }
 
 /** The events that a step can come to. Once content is erased, this is all that a retry can be compared by. */
-const RECORDS: Record<Step["type"], Fact["type"][]> = {
+const RECORDS: Record<Step["type"], EventData["type"][]> = {
   remember: ["remembered", "confirmed"],
   merge: ["remembered"],
   checkpoint: ["remembered", "revised", "confirmed"],

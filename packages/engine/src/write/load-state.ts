@@ -1,11 +1,21 @@
-import { ALWAYS, dissect, label, millis, State, type Step, sayings, targetsOf, type Version } from "@annalist/core";
-import { eventAt } from "../chain.ts";
-import { blind } from "../hashes.ts";
-import type { Row, RowQuery, Storage } from "../ports.ts";
-import { openRows } from "../rows.ts";
+import {
+  ALWAYS,
+  dedupKeys,
+  label,
+  millis,
+  State,
+  type Step,
+  splitDraft,
+  targetsOf,
+  type Version,
+} from "@annalist/core";
+import { eventAt } from "../log/chain.ts";
+import { hashLabel } from "../log/hashes.ts";
+import type { Row, RowQuery, Storage } from "../ports/index.ts";
+import { openRows } from "../read/rows.ts";
 
 /** Any one twin will do; the rest are there in case it ends sooner than the write does. */
-const TWINS = 16;
+const DUPLICATES = 16;
 
 /** Loads what some steps touch, as of a revision. The cost follows the steps, not the size of the space. */
 export async function loadState(
@@ -34,7 +44,7 @@ export async function loadState(
   const holders = (key: string | undefined, from: string): Promise<Row[]> | [] =>
     key === undefined
       ? []
-      : memories.holders(space, blind(space, label.key(key)), { revision, at: millis(from), later: 1 });
+      : memories.holders(space, hashLabel(space, label.key(key)), { revision, at: millis(from), later: 1 });
   // A target may stop holding its key, and then the holder after it is somebody's neighbour.
   const moving = steps
     .filter(({ type }) => type === "remember" || type === "merge" || type === "revise")
@@ -43,7 +53,7 @@ export async function loadState(
     const version = state.find(id);
     return version ? holders(version.content.key, version.standing.validFrom) : [];
   });
-  const twins: { label: string; validAt: number }[] = [];
+  const duplicates: { label: string; validAt: number }[] = [];
   const neighbours = (step: Step): Promise<Row[]> | [] => {
     if (step.type === "revise" && step.patch.validFrom) {
       return holders(state.find(step.id)?.content.key, step.patch.validFrom);
@@ -51,22 +61,24 @@ export async function loadState(
     if (step.type === "checkpoint") return holders(step.key, now);
     if (step.type === "merge") return holders(state.find(step.keep)?.content.key, now);
     if (step.type !== "remember") return [];
-    const { content, origin, validFrom } = dissect(state, step.draft, now);
+    const { content, origin, validFrom } = splitDraft(state, step.draft, now);
     if (content.key !== undefined) return holders(content.key, validFrom);
-    const saying = sayings(content, origin, step.draft.expiresAt).at(-1);
-    if (saying) twins.push({ label: blind(space, saying), validAt: millis(validFrom) });
+    const dedupKey = dedupKeys(content, origin, step.draft.expiresAt).at(-1);
+    if (dedupKey) duplicates.push({ label: hashLabel(space, dedupKey), validAt: millis(validFrom) });
     return [];
   };
   await load([...successors, ...steps.flatMap(neighbours)]);
   // Most batches repeat nothing, and one question shows that.
-  if (twins.length < 2 || (await find({ labels: twins.map(({ label }) => label), limit: 1 })).length > 0) {
+  if (duplicates.length < 2 || (await find({ labels: duplicates.map(({ label }) => label), limit: 1 })).length > 0) {
     await load(
-      twins.map(({ label, validAt }) => find({ labels: [label], moment: { at: ALWAYS, validAt }, limit: TWINS })),
+      duplicates.map(({ label, validAt }) =>
+        find({ labels: [label], moment: { at: ALWAYS, validAt }, limit: DUPLICATES }),
+      ),
     );
   }
 
   const marked = async (name: string): Promise<number | undefined> =>
-    (await memories.marks(space, blind(space, name), revision))[0];
+    (await memories.marks(space, hashLabel(space, name), revision))[0];
   for (const step of steps) {
     if (step.type === "eraseAll") state.count = await memories.count(space, { revision });
     if (step.type === "markUsed" && step.trace !== undefined) {
@@ -77,7 +89,7 @@ export async function loadState(
     if (step.type !== "erase") continue;
     for (const id of step.ids) if (!state.find(id) && (await marked(label.erased(id)))) state.erased.add(id);
     for (let sources = step.ids; sources.length > 0; ) {
-      const derived = await load([find({ labels: sources.map((id) => blind(space, label.derivedFrom(id))) })]);
+      const derived = await load([find({ labels: sources.map((id) => hashLabel(space, label.derivedFrom(id))) })]);
       sources = derived.map(({ standing }) => standing.id);
     }
   }

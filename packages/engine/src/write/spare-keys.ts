@@ -1,5 +1,5 @@
-import type { KeyStore } from "../ports.ts";
-import { newId, random } from "../random.ts";
+import { newId, random } from "../log/random.ts";
+import type { KeyStore } from "../ports/index.ts";
 
 const KEY_BYTES = 32;
 const MOST = 64;

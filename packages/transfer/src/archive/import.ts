@@ -1,5 +1,13 @@
 import { AnnalistError, limits, type MemoryEvent, SHARED_APPEND_BYTES } from "@annalist/core";
-import { appendEvents, type KeyStore, type Link, linkAt, ORIGIN, REUSE_A_KEY, type Reader } from "@annalist/engine";
+import {
+  appendEvents,
+  type ChainPosition,
+  chainPositionAt,
+  type KeyStore,
+  ORIGIN,
+  REUSE_A_KEY,
+  type ReadContext,
+} from "@annalist/engine";
 import type { Source } from "../bytes.ts";
 import { Spool } from "../spool.ts";
 import { readArchive } from "./read.ts";
@@ -12,16 +20,16 @@ export class ArchiveImport {
   added = 0;
   present = 0;
   readonly spaces = new Set<string>();
-  readonly #reader: Reader;
+  readonly #reader: ReadContext;
   readonly #only?: string;
   readonly #authorize: (space: string) => void;
   readonly #spool = new Spool<[MemoryEvent, ...MemoryEvent[]]>();
   /** Where the archives so far will leave each space that they extend. */
-  readonly #tips = new Map<string, Link>();
+  readonly #tips = new Map<string, ChainPosition>();
   /** The memories that the new events change. Those that they only begin are too many to hold. */
   readonly #changed = new Set<string>();
 
-  constructor(reader: Reader, only: string | undefined, authorize: (space: string) => void) {
+  constructor(reader: ReadContext, only: string | undefined, authorize: (space: string) => void) {
     this.#reader = reader;
     this.#only = only;
     this.#authorize = authorize;
@@ -49,14 +57,14 @@ export class ArchiveImport {
     let done = 0;
     for await (const events of this.#spool.read()) {
       const [{ space, revision, previous }] = events;
-      checkFit(space, await linkAt(reader.log, space, revision - 1), previous);
+      checkFit(space, await chainPositionAt(reader.log, space, revision - 1), previous);
       if (!(await appendEvents(reader, space, revision - 1, await withoutDerived(reader.keys, space, events)))) {
         const help = "import again to see whether the archive still fits";
         throw new AnnalistError("conflict", `${space} was written to during the import; ${help}`);
       }
       // Projecting also carries out the erasures that the archive brings.
-      await reader.projectors.memories(space);
-      reader.projectors.wake(space);
+      await reader.projections.memories(space);
+      reader.projections.wake(space);
       done += events.length;
       reader.progress({ task: "Importing", done, total: this.added });
     }
@@ -68,10 +76,10 @@ export class ArchiveImport {
 
   async *#newEvents(source: Source): AsyncGenerator<MemoryEvent> {
     const { log } = this.#reader;
-    let [stored, tip]: [Link, Link] = [ORIGIN, ORIGIN];
+    let [stored, tip]: [ChainPosition, ChainPosition] = [ORIGIN, ORIGIN];
     // One hash stands for the whole chain before it, so only the ends of what is shared are compared.
-    const compare = async (space: string, { revision, hash }: Link): Promise<void> => {
-      if (revision <= stored.revision) checkFit(space, await linkAt(log, space, revision), hash);
+    const compare = async (space: string, { revision, hash }: ChainPosition): Promise<void> => {
+      if (revision <= stored.revision) checkFit(space, await chainPositionAt(log, space, revision), hash);
       else if (revision === tip.revision) checkFit(space, tip, hash);
     };
     for await (const { section, event } of readArchive(source)) {
@@ -122,7 +130,10 @@ async function withoutDerived(keys: KeyStore, space: string, events: MemoryEvent
 /** Events as JSON, in runs of one space's whole commits that each fit one append. */
 async function* inAppends(events: AsyncIterable<MemoryEvent>): AsyncGenerator<string[]> {
   const run: string[] = [];
-  let [space, whole, bytes, commitBytes] = ["", 0, 0, 0];
+  let space = "";
+  let whole = 0;
+  let bytes = 0;
+  let commitBytes = 0;
   for await (const event of events) {
     const json = JSON.stringify(event);
     const size = Buffer.byteLength(json);
@@ -143,7 +154,7 @@ async function* inAppends(events: AsyncIterable<MemoryEvent>): AsyncGenerator<st
   if (run.length > 0) yield run;
 }
 
-function checkFit(space: string, stored: Link, hash: string): void {
+function checkFit(space: string, stored: ChainPosition, hash: string): void {
   if (stored.hash === hash) return;
   const found = `the archive and the store have different histories by event ${stored.revision}`;
   throw new AnnalistError("conflict", `${space}: ${found}; import it into another store`);

@@ -1,6 +1,6 @@
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { AnnalistError, type ExportRequest } from "@annalist/core";
-import { counted, type Engine, linkAt, openEvents, readPages, snapshotOf, Verifier } from "@annalist/engine";
+import { chainPositionAt, counted, type Engine, openEvents, readPages, snapshotOf, Verifier } from "@annalist/engine";
 import { type Counts, HEADER, type Section } from "./format.ts";
 
 /** The text of an archive, a page at a time. A damaged log ends it with an error, never with a manifest. */
@@ -16,10 +16,10 @@ export async function* writeArchive(
   let text = line(HEADER);
   const manifest: Counts = { spaces: 0, events: 0, erased: 0 };
   for (const space of counted(spaces, "Exporting spaces", reader.progress)) {
-    await breathe();
+    await yieldToEventLoop();
     const { asOf, since } = boundsOf(space);
-    const head = await linkAt(log, space, (await snapshotOf(reader, space, asOf)).revision);
-    const base = await linkAt(log, space, (await snapshotOf(reader, space, since ?? 0, "since")).revision);
+    const head = await chainPositionAt(log, space, (await snapshotOf(reader, space, asOf)).revision);
+    const base = await chainPositionAt(log, space, (await snapshotOf(reader, space, since ?? 0, "since")).revision);
     if (base.revision > head.revision) throw new AnnalistError("invalid", "since: must not be later than asOf");
     if (base.revision === head.revision) continue;
     text += line({ section: space, base, head } satisfies Section);

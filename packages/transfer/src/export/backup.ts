@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { mkdir, readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { AnnalistError, type Backup, type Envelope, messageOf } from "@annalist/core";
-import { type Engine, type Link, linkAt } from "@annalist/engine";
+import { type ChainPosition, chainPositionAt, type Engine } from "@annalist/engine";
 import { writeArchive } from "../archive/write.ts";
 import { chunksOf } from "../bytes.ts";
 import { wrap } from "../envelope.ts";
@@ -18,18 +18,23 @@ export async function backUp(engine: Engine, dir: string, envelope: Envelope): P
     .catch((cause) =>
       Promise.reject(new AnnalistError("unavailable", `cannot back up into ${dir}: ${messageOf(cause)}`, { cause })),
     );
-  const [{ files, heads }, there] = [await readLedger(dir), new Set(present)];
+  const { files, heads } = await readLedger(dir);
+  const there = new Set(present);
   const missing = files.find((name) => !there.has(name));
   if (missing) {
     throw new AnnalistError("conflict", `${dir} has lost ${missing}; put it back, or back up into a new folder`);
   }
 
   const bases = new Map<string, number>();
-  const tips = new Map<string, Link>();
+  const tips = new Map<string, ChainPosition>();
   for (const space of await spacesOf(engine)) {
-    const [name, head] = [hash("sha256", space), await log.head(space)];
+    const name = hash("sha256", space);
+    const head = await log.head(space);
     const base = heads[name];
-    if (base && (base.revision > head.revision || (await linkAt(log, space, base.revision)).hash !== base.hash)) {
+    if (
+      base &&
+      (base.revision > head.revision || (await chainPositionAt(log, space, base.revision)).hash !== base.hash)
+    ) {
       throw new AnnalistError("conflict", `${dir} holds another history of ${space}; back up into a new folder`);
     }
     if (base?.revision === head.revision) continue;

@@ -1,5 +1,5 @@
 import { AnnalistError, type ExportRequest, embeddedTextOf, inRuns, type Snapshot } from "@annalist/core";
-import { counted, type Embedder, type Engine, embedExactly, healing, snapshotOf } from "@annalist/engine";
+import { counted, type Embedder, type Engine, embedExactly, retryAfterReset, snapshotOf } from "@annalist/engine";
 import { writeArchive } from "../archive/write.ts";
 import { type Bytes, chunksOf } from "../bytes.ts";
 import { wrap } from "../envelope.ts";
@@ -26,7 +26,7 @@ export async function* exportStore(engine: Engine, request: ExportRequest, sees:
 
 /** Also those that only a read model knows, so that a space which the log has lost is reported and not left out. */
 export async function spacesOf({ reader: { log, memories } }: Engine): Promise<string[]> {
-  return [...new Set([...(await log.spaces()), ...(await healing(() => memories.spaces()))])].sort();
+  return [...new Set([...(await log.spaces()), ...(await retryAfterReset(() => memories.spaces()))])].sort();
 }
 
 export async function* inBytes(content: AsyncIterable<string | Uint8Array>): Bytes {

@@ -4,9 +4,9 @@ import { ArchiveImport } from "../archive/import.ts";
 import type { Source } from "../bytes.ts";
 import { HEAD_BYTES } from "../envelope.ts";
 import { LEDGER, readLedger } from "../ledger.ts";
-import { Arrivals } from "./arrivals.ts";
 import { eachFile, type File } from "./files.ts";
-import { Reading } from "./reading.ts";
+import { ImportContext } from "./import-context.ts";
+import { PendingImport } from "./pending-import.ts";
 import { headOf, isArchive, itemsIn, textOf } from "./recognise.ts";
 
 const UNKNOWN =
@@ -22,12 +22,11 @@ export async function importSource(
   request: ImportRequest & { actor?: string },
   authorize: (space: string) => void,
 ): Promise<Imported> {
-  const [archives, arrivals] = [
-    new ArchiveImport(engine.reader, request.space, authorize),
-    new Arrivals(engine.reader.secrets),
-  ];
+  const archives = new ArchiveImport(engine.reader, request.space, authorize);
+  const pending = new PendingImport(engine.reader.secrets);
   const awaited = new Set(typeof source === "string" ? (await readLedger(source)).files : []);
-  const [formats, warnings] = [new Set<string>(), new Set<string>()];
+  const formats = new Set<string>();
+  const warnings = new Set<string>();
   const reasons = new Map<string, Imported["reasons"][number]>();
   const skip = (given: string, first: string, count = 1): void => {
     const why = reasons.has(given) || reasons.size < MOST_REASONS ? given : "other reasons";
@@ -45,17 +44,15 @@ export async function importSource(
       return archives.add(textOf(file));
     }
     let format: string | undefined;
-    const [reading, seen] = [
-      new Reading(file.name, request, skip, (message) => warnings.add(message)),
-      new Map<string, number>(),
-    ];
-    const items = itemsIn(file, reading, (name) => {
+    const context = new ImportContext(file.name, request, skip, (message) => warnings.add(message));
+    const seen = new Map<string, number>();
+    const items = itemsIn(file, context, (name) => {
       format = name;
       formats.add(name);
     });
-    if (!items) reading.skip("a file of no known format");
+    if (!items) context.skip("a file of no known format");
     try {
-      for await (const item of items ?? []) await arrivals.add(item, format ?? "", reading, seen);
+      for await (const item of items ?? []) await pending.add(item, format ?? "", context, seen);
     } catch (error) {
       // Beside an export lie the files that its user once uploaded, which may be anything.
       if (
@@ -66,7 +63,7 @@ export async function importSource(
       ) {
         throw error;
       }
-      reading.skip("a file of no known format");
+      context.skip("a file of no known format");
     }
   }
 
@@ -83,15 +80,15 @@ export async function importSource(
     if (formats.size === 0 && (reasons.size > 0 || typeof source !== "string")) {
       throw new AnnalistError("invalid", UNKNOWN);
     }
-    if (arrivals.refusal && !formats.has("archive")) {
-      throw new AnnalistError("invalid", `nothing in it can be imported: ${arrivals.refusal}`);
+    if (pending.refusal && !formats.has("archive")) {
+      throw new AnnalistError("invalid", `nothing in it can be imported: ${pending.refusal}`);
     }
-    const spaces = await arrivals.spaces(request);
+    const spaces = await pending.spaces(request);
     for (const space of spaces) authorize(space);
     await archives.check();
 
     if (!request.dryRun) await archives.commit();
-    const { imported, present } = await arrivals.commit(engine, request);
+    const { imported, present } = await pending.commit(engine, request);
     if (present + archives.present > 0) skip("it is there already", "", present + archives.present);
     return {
       formats: [...formats],
@@ -100,10 +97,10 @@ export async function importSource(
       skipped: [...reasons.values()].reduce((sum, { count }) => sum + count, 0),
       reasons: [...reasons.values()],
       warnings: [...warnings],
-      redacted: [...arrivals.redacted],
+      redacted: [...pending.redacted],
       dryRun: request.dryRun,
     };
   } finally {
-    await Promise.all([archives.close(), arrivals.close()]);
+    await Promise.all([archives.close(), pending.close()]);
   }
 }

@@ -1,7 +1,7 @@
 import { isPlainObject, type JsonObject, limits } from "@annalist/core";
 import markdownIt from "markdown-it";
 import { parse as parseYaml } from "yaml";
-import { digest, type Item, type Reading } from "./reading.ts";
+import { digest, type ImportContext, type SourceItem } from "./import-context.ts";
 
 const markdown = markdownIt({ html: true }).disable(["inline"]);
 
@@ -11,10 +11,11 @@ const LABEL = /^(\*\*|__|\*|_)([^*_\n]{1,80}[^*_\n.!?])\1:?$/;
 const INDEX_LINE = /^\[[^\]\n]+\]\([^):\n]+\.md\)(?: [—–-] [^\n]*)?$/;
 const DAY = /\d{4}-(?:0[1-9]|1[0-2])-(?:[0-2]\d|3[01])/;
 /** Headings and front matter are copied into each memory under them, so only short ones are. */
-const [TITLE_LENGTH, MATTER_LENGTH] = [limits.nameLength, 1_000];
+const TITLE_LENGTH = limits.nameLength;
+const MATTER_LENGTH = 1_000;
 
 /** A memory for each paragraph, list item or block. Its heading leads it, and a date in a heading or the file's name dates it. */
-export function* markdownItems(given: string, reading: Reading, about: JsonObject = {}): Generator<Item> {
+export function* markdownItems(given: string, context: ImportContext, about: JsonObject = {}): Generator<SourceItem> {
   let { matter, body } = splitMatter(given.replace(/\r\n?/g, "\n").replace(/^( *(?:[-*+]|#+|\d+[.)]))\u00a0/gm, "$1 "));
   const lines = body.split("\n");
   const tokens = markdown.parse(body, {});
@@ -22,7 +23,7 @@ export function* markdownItems(given: string, reading: Reading, about: JsonObjec
   /** The depth of the last heading, until something comes under it. */
   let bare = 0;
   const enter = (depth: number, title: string): void => {
-    if (bare && depth <= bare) reading.skip("a heading with nothing under it");
+    if (bare && depth <= bare) context.skip("a heading with nothing under it");
     bare = depth;
     headings = [...headings.filter((it) => it.depth < depth), { depth, title: title.replace(/:$/, "") }];
   };
@@ -31,7 +32,7 @@ export function* markdownItems(given: string, reading: Reading, about: JsonObjec
   for (const [index, { type, level, tag, map }] of tokens.entries()) {
     const isItem = type === "list_item_open" && level === 1;
     if (!map || (level > 0 && !isItem) || /_list_open$|^hr$/.test(type)) continue;
-    reading.place = `line ${map[0] + 1}`;
+    context.place = `line ${map[0] + 1}`;
     const inline = tokens[index + 1]?.content ?? "";
     const heads = type === "heading_open" && inline.length <= TITLE_LENGTH;
     const raw = type === "heading_open" ? inline : lines.slice(...map).join("\n");
@@ -42,12 +43,12 @@ export function* markdownItems(given: string, reading: Reading, about: JsonObjec
     if (!heads && !label) bare = 0;
     if (heads) enter(Number(tag[1]), inline);
     else if (label) enter(label[1]?.length === 2 ? 7 : 8, label[2] as string);
-    else if (text === "") reading.skip("a comment or an empty item");
-    else if (INDEX_LINE.test(text)) reading.skip("a line of an index, which names another file");
+    else if (text === "") context.skip("a comment or an empty item");
+    else if (INDEX_LINE.test(text)) context.skip("a line of an index, which names another file");
     else if (type === "paragraph_open" && text.endsWith(":") && tokens[index + 3]?.type === "fence") lead = `${text}\n`;
     else {
       const titles = headings.map(({ title }) => title).filter(Boolean);
-      const validFrom = [reading.name.replace(/.*\//, ""), ...titles].findLast((it) => DAY.test(it))?.match(DAY)?.[0];
+      const validFrom = [context.name.replace(/.*\//, ""), ...titles].findLast((it) => DAY.test(it))?.match(DAY)?.[0];
       const title = titles.findLast((it) => !DAY.test(it) && !/^(long-term )?memor(y|ies)(\.md)?$/i.test(it));
       const metadata = { ...matter, ...about, ...(titles.length > 0 && { headings: titles }) };
       const memory = {
@@ -59,7 +60,7 @@ export function* markdownItems(given: string, reading: Reading, about: JsonObjec
       if (JSON.stringify(matter ?? {}).length > MATTER_LENGTH) matter = undefined;
     }
   }
-  if (bare) reading.skip("a heading with nothing under it");
+  if (bare) context.skip("a heading with nothing under it");
 }
 
 /** Without comments and the item's marker, and with wrapped lines joined. An item that holds code keeps its lines. */

@@ -1,8 +1,8 @@
 import { AnnalistError } from "@annalist/core";
 import { FOR_READING } from "../table.ts";
 import type { File } from "./files.ts";
+import type { ImportContext, SourceItem } from "./import-context.ts";
 import { markdownItems } from "./markdown.ts";
-import type { Item, Reading } from "./reading.ts";
 import { jsonItems } from "./records.ts";
 import { isSnapshotRow } from "./rows.ts";
 import { avroItems, csvItems, headerIn } from "./tables.ts";
@@ -27,7 +27,8 @@ export async function* textOf(file: File, encoding?: string): AsyncGenerator<str
       throw new AnnalistError(bytes ? "invalid" : "corrupt", cause);
     }
   };
-  let [held, size] = ["", 0];
+  let held = "";
+  let size = 0;
   for await (const chunk of file.bytes) {
     [held, size] = [held + decode(chunk), size + chunk.length];
     if (size < file.head.length) continue;
@@ -49,20 +50,21 @@ export function isArchive(head: string): boolean {
 /** A file's items, by what its content looks like, or `undefined` if it looks like nothing. */
 export function itemsIn(
   file: File,
-  reading: Reading,
+  context: ImportContext,
   found: (format: string) => void,
-): AsyncIterable<Item> | undefined {
-  const { encoding } = reading.options;
-  const [head, text] = [headOf(file, encoding), textOf(file, encoding)];
-  const as = (format: string, items: AsyncIterable<Item>): AsyncIterable<Item> => {
+): AsyncIterable<SourceItem> | undefined {
+  const { encoding } = context.options;
+  const head = headOf(file, encoding);
+  const text = textOf(file, encoding);
+  const as = (format: string, items: AsyncIterable<SourceItem>): AsyncIterable<SourceItem> => {
     found(format);
     return items;
   };
-  if (file.head.toString("latin1", 0, 4) === "Obj\x01") return as("annalist-snapshot", avroItems(file, reading));
+  if (file.head.toString("latin1", 0, 4) === "Obj\x01") return as("annalist-snapshot", avroItems(file, context));
   if (head.includes("\0")) return undefined;
   const ending = file.name.toLowerCase().match(/\.(\w+)(?:\.gz|\.age)*$/)?.[1] ?? "";
   const named = ["md", "markdown", "mdx"].includes(ending);
-  if ((JSON_START.test(head) || head.trim() === "") && !named) return jsonItems(text, reading, file.accessory, found);
+  if ((JSON_START.test(head) || head.trim() === "") && !named) return jsonItems(text, context, file.accessory, found);
   if (file.accessory) return undefined;
 
   if (head.startsWith(FOR_READING)) {
@@ -72,17 +74,17 @@ export function itemsIn(
   const marked = /^(#{1,6}|[-*+]) /m.test(head) && !table;
   const header = named ? undefined : headerIn(head, table);
   if (header && (!marked || (header.columns.length > 1 && header.delimiter !== "|"))) {
-    return as(isSnapshotRow(header.columns) ? "annalist-snapshot" : "csv", csvItems(text, header, reading));
+    return as(isSnapshotRow(header.columns) ? "annalist-snapshot" : "csv", csvItems(text, header, context));
   }
   if (table && !file.bundled) {
     throw new AnnalistError("invalid", "no column of the CSV is named text, memory, content or fact");
   }
   return named || ending === "txt" || (marked && (ending === "" || !file.bundled))
-    ? as("markdown", markdownIn(text, reading))
+    ? as("markdown", markdownIn(text, context))
     : undefined;
 }
 
-async function* markdownIn(text: AsyncIterable<string>, reading: Reading): AsyncGenerator<Item> {
+async function* markdownIn(text: AsyncIterable<string>, context: ImportContext): AsyncGenerator<SourceItem> {
   let whole = "";
   for await (const piece of text) {
     whole += piece;
@@ -90,5 +92,5 @@ async function* markdownIn(text: AsyncIterable<string>, reading: Reading): Async
       throw new AnnalistError("too_large", `Markdown is limited to ${MARKDOWN_LENGTH} characters a file`);
     }
   }
-  yield* markdownItems(whole, reading);
+  yield* markdownItems(whole, context);
 }

@@ -2,7 +2,7 @@ import { AnnalistError, isPlainObject, messageOf } from "@annalist/core";
 import { JSONParser, TokenType } from "@streamparser/json";
 import { newerSnapshot, SNAPSHOT } from "../table.ts";
 import { BUNDLED_FORMATS, FORMATS } from "./formats/index.ts";
-import type { Item, Reading } from "./reading.ts";
+import type { ImportContext, SourceItem } from "./import-context.ts";
 import { isSnapshotRow, namesText, ownerIn, Rows } from "./rows.ts";
 
 /** The lists that are read a record at a time, as the outermost one is. */
@@ -15,19 +15,19 @@ const RECORD_DEPTH = 500;
 /** The items of JSON or JSON Lines. `found` is told the name of each format that knows a record. */
 export async function* jsonItems(
   text: AsyncIterable<string>,
-  reading: Reading,
+  context: ImportContext,
   accessory: boolean,
   found: (format: string) => void,
-): AsyncGenerator<Item> {
-  const rows = new Rows(reading);
+): AsyncGenerator<SourceItem> {
+  const rows = new Rows(context);
 
   /** `user` is the owner that something around the record named. */
-  function* itemsOf(record: unknown, user: string | undefined, depth = 0): Generator<Item> {
+  function* itemsOf(record: unknown, user: string | undefined, depth = 0): Generator<SourceItem> {
     const fields = isPlainObject(record) ? record : {};
     const columns = Object.keys(fields);
     const own = isSnapshotRow(columns);
     for (const { name, read } of columns.length === 0 || own ? [] : accessory ? BUNDLED_FORMATS : FORMATS) {
-      const items = read(record, reading);
+      const items = read(record, context);
       if (!items) continue;
       found(name);
       for (const item of items) yield { ...item, user: item.user ?? user };
@@ -38,19 +38,20 @@ export async function* jsonItems(
       : [...WRAPPED, ...STREAMED].map((name) => fields[name]).filter(Array.isArray);
     // Beside a list, `message` is an API's word on how the call went.
     if (inner.length > 0 && depth < 3 && !own && !namesText(columns.filter((name) => name !== "message"))) {
-      reading.nextConversation();
+      context.nextConversation();
       for (const each of inner.flat()) yield* itemsOf(each, ownerIn(fields) ?? user, depth + 1);
     } else if (!accessory && (typeof record === "string" || namesText(columns))) {
       found(own ? "annalist-snapshot" : "json");
       const owner = user === undefined || ownerIn(fields) !== undefined ? {} : { user };
       yield* rows.add(Object.entries({ ...(typeof record === "string" ? { text: record } : fields), ...owner }), false);
-    } else reading.skip("a record of no known form");
+    } else context.skip("a record of no known form");
   }
 
-  let [number, owned] = [0, false];
+  let number = 0;
+  let owned = false;
   for await (const { value, user, wrapper } of recordsIn(text)) {
     if (!wrapper) {
-      reading.place = `record ${++number}`;
+      context.place = `record ${++number}`;
       owned = user !== undefined;
       yield* itemsOf(value, user);
       continue;
@@ -61,17 +62,17 @@ export async function* jsonItems(
       continue;
     }
     if (!owned && ownerIn(rest) !== undefined) {
-      throw new AnnalistError("invalid", `${reading.place}: its user is named only after the list; put that first`);
+      throw new AnnalistError("invalid", `${context.place}: its user is named only after the list; put that first`);
     }
     for (const [name, list] of Object.entries(rest)) {
       if (!Array.isArray(list)) continue;
       if (WRAPPED.includes(name) || STREAMED.has(name)) yield* itemsOf(list, ownerIn(rest));
-      else reading.skip("a record of no known form", list.length);
+      else context.skip("a record of no known form", list.length);
     }
     if (typeof rest.next === "string") {
-      reading.warn("This is one page of a longer list. Save and import the other pages too.");
+      context.warn("This is one page of a longer list. Save and import the other pages too.");
     } else if (rest.results && rest.next === undefined && number === 20) {
-      reading.warn("Mem0 gives 20 rows unless it is asked for more, so some may be missing.");
+      context.warn("Mem0 gives 20 rows unless it is asked for more, so some may be missing.");
     }
   }
   rows.end();
@@ -89,7 +90,11 @@ interface Found {
 async function* recordsIn(text: AsyncIterable<string> | string[], encoded = false): AsyncGenerator<Found> {
   const parser = new JSONParser({ separator: "" });
   const ready: Found[] = [];
-  let [pending, line, depth, streamed, open] = [0, 1, 0, false, false];
+  let pending = 0;
+  let line = 1;
+  let depth = 0;
+  let streamed = false;
+  let open = false;
   parser.onToken = ({ token }) => {
     open = true;
     if (token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) depth++;

@@ -1,6 +1,6 @@
 import { AnnalistError, compact, fraction, isPlainObject, kind, type MemoryInput, quote } from "@annalist/core";
 import { type DateOrder, orderOf, plain, readDate } from "./dates.ts";
-import type { Item, Reading } from "./reading.ts";
+import type { ImportContext, SourceItem } from "./import-context.ts";
 
 // Plain rows of memories, from CSV, Avro or JSON. A column that means nothing here is kept in the metadata.
 
@@ -66,16 +66,16 @@ interface Row {
 
 /** Takes a file's rows in order. After a date that reads both ways they wait, until another date settles it. */
 export class Rows {
-  readonly #reading: Reading;
+  readonly #reading: ImportContext;
   #order?: DateOrder;
   #waiting: Row[] = [];
 
-  constructor(reading: Reading) {
-    this.#reading = reading;
-    this.#order = reading.options.dateOrder;
+  constructor(context: ImportContext) {
+    this.#reading = context;
+    this.#order = context.options.dateOrder;
   }
 
-  *add(cells: [string, unknown][], flat: boolean): Generator<Item> {
+  *add(cells: [string, unknown][], flat: boolean): Generator<SourceItem> {
     const row = sort(cells, flat, this.#reading.place);
     const orders = DATES.map((name) => orderOf(row.fields[name]));
     for (const order of orders) {
@@ -105,21 +105,21 @@ export class Rows {
     );
   }
 
-  #itemOf({ fields, others, own, flat, place }: Row): Item[] {
-    const reading = this.#reading;
-    reading.place = place;
+  #itemOf({ fields, others, own, flat, place }: Row): SourceItem[] {
+    const context = this.#reading;
+    context.place = place;
     const { id, space, user, subject, predicate, object, source, trust, metadata, ...rest } = fields;
-    if (typeof user === "object" || typeof space === "object") return reading.skip("its user or space is not a name");
+    if (typeof user === "object" || typeof space === "object") return context.skip("its user or space is not a name");
     const memory: Record<string, unknown> = rest;
     for (const name of DATES) {
       const given = rest[name];
       if (typeof given !== "string" && typeof given !== "number") continue;
       try {
-        memory[name] = readDate(given, this.#order, reading.options.timeZone);
+        memory[name] = readDate(given, this.#order, context.options.timeZone);
       } catch (error) {
         throw new AnnalistError("invalid", `${place}: ${(error as Error).message}`);
       }
-      if (!memory[name]) return reading.skip(`${name}: is not a date`);
+      if (!memory[name]) return context.skip(`${name}: is not a date`);
     }
 
     const extra = Object.fromEntries(others);
@@ -137,10 +137,11 @@ export class Rows {
     }
 
     for (const name of ["importance", "confidence"]) {
-      const [cell, number] = [rest[name], fraction.safeParse(fractionIn(rest[name])).data];
+      const cell = rest[name];
+      const number = fraction.safeParse(fractionIn(rest[name])).data;
       if (cell !== undefined && number === undefined) {
         extra[name] = cell;
-        reading.warn(`Where ${name} is not a number from 0 to 1, it was kept in the metadata.`);
+        context.warn(`Where ${name} is not a number from 0 to 1, it was kept in the metadata.`);
       }
       memory[name] = number;
     }

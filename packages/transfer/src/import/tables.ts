@@ -6,7 +6,7 @@ import { damaged } from "../envelope.ts";
 import { unescapeCell } from "../table.ts";
 import { avroRecords } from "./avro.ts";
 import type { File } from "./files.ts";
-import type { Item, Reading } from "./reading.ts";
+import type { ImportContext, SourceItem } from "./import-context.ts";
 import { fitOf, isSnapshotRow, namesText, Rows } from "./rows.ts";
 
 /** How far down a title and notes may push the header. */
@@ -31,7 +31,8 @@ export function headerIn(head: string, named: boolean): Header | undefined {
   const found = lines.flatMap((text, line) =>
     [",", ";", "\t", "|"].flatMap((delimiter) => {
       const [columns = []] = parseText(text, { delimiter, relax_quotes: true, skip_records_with_error: true });
-      const [fit, above] = [fitOf(columns), lines.slice(0, line).filter((it) => /[^\s,;]/.test(it)).length];
+      const fit = fitOf(columns);
+      const above = lines.slice(0, line).filter((it) => /[^\s,;]/.test(it)).length;
       const plainly = (named ? above < 3 || columns.length > 1 : above === 0) && !/[:#*]|, \w+ \w+ /.test(text);
       const crlf = head.match(/\r\n?|\n/)?.[0] !== "\n";
       return namesText(columns) && (fit > 1 || plainly) ? { line, above, delimiter, columns, fit, crlf } : [];
@@ -43,9 +44,10 @@ export function headerIn(head: string, named: boolean): Header | undefined {
 export async function* csvItems(
   text: AsyncIterable<string>,
   { line, above, delimiter, columns, crlf }: Header,
-  reading: Reading,
-): AsyncGenerator<Item> {
-  const [rows, own] = [new Rows(reading), isSnapshotRow(columns)];
+  context: ImportContext,
+): AsyncGenerator<SourceItem> {
+  const rows = new Rows(context);
+  const own = isSnapshotRow(columns);
   const parser = parse({
     // In one column, a comma is part of the text.
     delimiter: columns.length === 1 ? "\x1f" : delimiter,
@@ -54,20 +56,20 @@ export async function* csvItems(
     relax_column_count: true,
     max_record_size: 8 * limits.commandBytes,
   });
-  reading.skip("a line above the header", above);
+  context.skip("a line above the header", above);
   let number = line + 1;
   try {
     for await (const cells of through<string[]>(after(line + 1, text), parser)) {
-      reading.place = `row ${++number}`;
+      context.place = `row ${++number}`;
       const filled = cells.findLastIndex((cell) => cell.trim() !== "") + 1;
       if (filled === 0 || cells.every((cell, index) => cell === columns[index])) continue;
       if (filled === 1 && cells[0]?.trim() === "```") continue;
       if (!own && cells.some((cell) => cell.startsWith('"') && cell.includes("\n"))) {
-        reading.warn(`A quote in ${reading.place} may not have been closed, so that one text took in the next rows.`);
+        context.warn(`A quote in ${context.place} may not have been closed, so that one text took in the next rows.`);
       }
-      if (own && cells.length < columns.length) throw new Error(`${reading.place} is not whole`);
+      if (own && cells.length < columns.length) throw new Error(`${context.place} is not whole`);
       if (filled > columns.length) {
-        reading.skip("a row with more cells than the header; put quotes around a text that has the separator in it");
+        context.skip("a row with more cells than the header; put quotes around a text that has the separator in it");
       } else {
         const cellOf = (cell: string): string => unescapeCell(crlf ? cell.replace(/\r\n?/g, "\n") : cell);
         yield* rows.add(
@@ -96,12 +98,12 @@ async function* after(lines: number, text: AsyncIterable<string>): AsyncGenerato
   }
 }
 
-export async function* avroItems(file: File, reading: Reading): AsyncGenerator<Item> {
-  const rows = new Rows(reading);
+export async function* avroItems(file: File, context: ImportContext): AsyncGenerator<SourceItem> {
+  const rows = new Rows(context);
   let number = 0;
   try {
     for await (const record of avroRecords(file)) {
-      reading.place = `record ${++number}`;
+      context.place = `record ${++number}`;
       yield* rows.add(record, true);
     }
   } catch (cause) {

@@ -1,5 +1,15 @@
 import { z } from "zod";
-import { digest, format, type Item, maybe, moment, newestLeaf, pathTo, type Reading, words } from "../reading.ts";
+import {
+  digest,
+  format,
+  type ImportContext,
+  maybe,
+  moment,
+  newestLeaf,
+  pathTo,
+  type SourceItem,
+  words,
+} from "../import-context.ts";
 
 const message = z.object({
   id: words,
@@ -38,17 +48,17 @@ const conversation = z.object({
 
 const CITATION = /\ue200[^\ue200\ue201]*\ue201|[\ue200-\ue204]|【[^【】†]*†[^【】]*】/g;
 
-export const chatgpt = format("chatgpt", conversation, function* (given, reading) {
+export const chatgpt = format("chatgpt", conversation, function* (given, context) {
   const nodes = new Map(Object.entries(given.mapping));
   const parentOf = (node: { parent?: string }): (typeof given.mapping)[string] | undefined =>
     nodes.get(node.parent ?? "");
   let leaf = nodes.get(given.current_node ?? "");
   if (!leaf && nodes.size > 0) {
-    reading.warn("A ChatGPT conversation does not say which branch was kept, so the newest was taken.");
+    context.warn("A ChatGPT conversation does not say which branch was kept, so the newest was taken.");
   }
   leaf ??= newestLeaf([...nodes.values()], parentOf, (node) => node.message?.create_time);
   const messages = pathTo(leaf, parentOf).flatMap((node) => node.message ?? []);
-  reading.skip(
+  context.skip(
     "a message on an abandoned branch",
     [...nodes.values()].filter((node) => node.message).length - messages.length,
   );
@@ -61,14 +71,14 @@ export const chatgpt = format("chatgpt", conversation, function* (given, reading
     const saved = [...standing(found)];
     if (saved.length > 0) yield* saved;
     else if (recipient === "bio") {
-      yield* memory(reading.speech(content?.parts ?? content?.text), at, id && `${session}/${id}`, reading);
-    } else if (recipient !== "all") reading.skip("a tool's call or result");
-    else if (metadata?.is_visually_hidden_from_conversation) reading.skip("a hidden message");
+      yield* memory(context.speech(content?.parts ?? content?.text), at, id && `${session}/${id}`, context);
+    } else if (recipient !== "all") context.skip("a tool's call or result");
+    else if (metadata?.is_visually_hidden_from_conversation) context.skip("a hidden message");
     else if (!/^(multimodal_)?text$/.test(content?.content_type ?? "")) {
-      reading.skip("a message that is not speech, such as code or reasoning");
+      context.skip("a message that is not speech, such as code or reasoning");
     } else {
-      const text = reading.speech(content?.parts).replace(CITATION, "");
-      yield* reading.turn({
+      const text = context.speech(content?.parts).replace(CITATION, "");
+      yield* context.turn({
         role: author?.role,
         text,
         session,
@@ -80,13 +90,18 @@ export const chatgpt = format("chatgpt", conversation, function* (given, reading
   }
 });
 
-function memory(text: string, validFrom: string | undefined, id: string | undefined, reading: Reading): Item[] {
-  reading.warn("ChatGPT's export still has the saved memories that were deleted later, and they were imported too.");
+function memory(
+  text: string,
+  validFrom: string | undefined,
+  id: string | undefined,
+  context: ImportContext,
+): SourceItem[] {
+  context.warn("ChatGPT's export still has the saved memories that were deleted later, and they were imported too.");
   return [{ memory: { text, validFrom }, id }];
 }
 
 /** Custom instructions and saved memories. They recur in each conversation, so their words are their id. */
-function* standing({ content, metadata }: z.output<typeof message>): Generator<Item> {
+function* standing({ content, metadata }: z.output<typeof message>): Generator<SourceItem> {
   const quoted = (text?: string): string | undefined => text?.match(/```(.*)```/s)?.[1] ?? text;
   const about = metadata?.user_context_message_data;
   const texts = {

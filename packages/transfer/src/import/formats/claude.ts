@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { format, list, maybe, moment, newestLeaf, pathTo, words } from "../import-context.ts";
 import { markdownItems } from "../markdown.ts";
-import { format, list, maybe, moment, newestLeaf, pathTo, words } from "../reading.ts";
 
 const message = z.object({
   uuid: words,
@@ -23,9 +23,9 @@ const conversation = z.object({
   current_leaf_message_uuid: words,
 });
 
-export const claudeConversations = format("claude-conversations", conversation, function* (given, reading) {
+export const claudeConversations = format("claude-conversations", conversation, function* (given, context) {
   const all = given.chat_messages;
-  if (all.length === 0) reading.skip("an empty conversation");
+  if (all.length === 0) context.skip("an empty conversation");
   const byId = new Map(all.map((it) => [it.uuid, it]));
   // Older exports have no links, and each message follows the one before it.
   const before = new Map(all.map((it, index) => [it, all[index - 1]]));
@@ -34,17 +34,17 @@ export const claudeConversations = format("claude-conversations", conversation, 
   const marked = given.current_leaf_message_uuid && byId.get(given.current_leaf_message_uuid);
   const kept = pathTo(marked || newestLeaf(all, parentOf, (it) => it.created_at), parentOf);
   if (!marked && kept.length < all.length) {
-    reading.warn("Claude's export does not say which branch was kept, so the newest was taken.");
+    context.warn("Claude's export does not say which branch was kept, so the newest was taken.");
   }
-  reading.skip("a message on an abandoned branch", all.length - kept.length);
+  context.skip("a message on an abandoned branch", all.length - kept.length);
 
   let at = given.created_at;
   for (const { uuid: id, sender: role, content, text, created_at, attachments, files } of kept) {
     at = created_at ?? at;
-    reading.skip("an attachment", attachments.length + files.length);
+    context.skip("an attachment", attachments.length + files.length);
     // The flat text has placeholders and tool output in it.
-    const speech = reading.speech(content.length > 0 ? content : text);
-    yield* reading.turn({
+    const speech = context.speech(content.length > 0 ? content : text);
+    yield* context.turn({
       role,
       text: speech,
       session: given.uuid,
@@ -65,7 +65,7 @@ const memories = z
   })
   .refine((it) => (it.conversations_memory ?? it.memory_files ?? it.project_memories) !== undefined);
 
-export const claudeMemories = format("claude-memories", memories, function* (given, reading) {
+export const claudeMemories = format("claude-memories", memories, function* (given, context) {
   const documents = [
     { text: given.conversations_memory },
     ...Object.entries(given.project_memories ?? {}).map(([project, text]) => ({ text, about: { project } })),
@@ -76,7 +76,7 @@ export const claudeMemories = format("claude-memories", memories, function* (giv
     })),
   ] as { text?: string; about?: Record<string, string>; at?: string }[];
   for (const { text = "", about, at } of documents) {
-    for (const { memory, id } of markdownItems(text, reading, about)) {
+    for (const { memory, id } of markdownItems(text, context, about)) {
       yield { memory: { ...memory, validFrom: memory.validFrom ?? at }, id, user: given.account_uuid };
     }
   }

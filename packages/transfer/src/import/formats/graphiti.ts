@@ -1,6 +1,6 @@
 import { iso, millis } from "@annalist/core";
 import { z } from "zod";
-import { format, moment, snakeCased, words } from "../reading.ts";
+import { format, moment, snakeCased, words } from "../import-context.ts";
 
 const shared = { uuid: words, uuid_: words, group_id: words, valid_at: moment, created_at: moment };
 const anyCase = <Schema extends z.ZodType<unknown, object>>(
@@ -54,13 +54,14 @@ const episode = anyCase(
     .refine((it) => (it.source_description ?? it.role_type) !== undefined),
 );
 
-export const graphitiEpisodes = format("graphiti-episodes", episode, (given, reading) => {
+export const graphitiEpisodes = format("graphiti-episodes", episode, (given, context) => {
   const { content, source = "message", group_id: user, session_id: session } = given;
-  const [id, at] = [given.uuid ?? given.uuid_, given.valid_at ?? given.created_at];
+  const id = given.uuid ?? given.uuid_;
+  const at = given.valid_at ?? given.created_at;
   if (source !== "message") return [{ memory: { kind: "knowledge", text: content, validFrom: at }, id, user }];
   const [lead = "", speaker = given.role, role = given.role_type] =
     (!given.role_type && !given.role && content.match(/^([^\n:(]{0,64})(?:\((\w+)\))?: /)) || [];
-  return reading.turn({
+  return context.turn({
     role: role ?? (/^(user|assistant|system)$/i.test(speaker ?? "") ? speaker : undefined),
     speaker: speaker?.trim(),
     text: content.slice(lead.length),

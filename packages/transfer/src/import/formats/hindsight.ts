@@ -1,6 +1,6 @@
 import { AnnalistError, compact, type JsonObject } from "@annalist/core";
 import { z } from "zod";
-import { digest, format, type Item, list, maybe, moment, words } from "../reading.ts";
+import { digest, format, list, maybe, moment, type SourceItem, words } from "../import-context.ts";
 
 const fact = z.object({
   text: z.string(),
@@ -28,7 +28,7 @@ const record = z.union([
 function itemOf(
   { text, tags, entities, fact_type, context, occurred_end, metadata, ...times }: z.output<typeof fact>,
   id?: string,
-): Item {
+): SourceItem {
   const validFrom = times.occurred_start ?? times.mentioned_at ?? times.event_date ?? times.created_at;
   const about = compact({
     ...metadata,
@@ -40,14 +40,14 @@ function itemOf(
   return { memory: { text, validFrom, tags: tags.length > 0 ? tags : undefined, metadata: about as JsonObject }, id };
 }
 
-export const hindsight = format("hindsight", record, function* (given, reading) {
+export const hindsight = format("hindsight", record, function* (given, importContext) {
   if ("facts" in given) {
     // A fact has no id, and its position changes when one before it is invalidated.
     yield* given.facts.map((it) => itemOf(it, `${given.id}/${digest(it.text)}`));
-    if (given.original_text || given.chunks.length > 0) reading.skip("the text that facts were drawn from");
+    if (given.original_text || given.chunks.length > 0) importContext.skip("the text that facts were drawn from");
   } else if ("proof_count" in given) yield itemOf(given);
   else if ("bank_id" in given) {
-    const kind = /directives\.json$/.test(reading.name) ? "procedural" : "knowledge";
+    const kind = /directives\.json$/.test(importContext.name) ? "procedural" : "knowledge";
     yield { memory: { kind, text: `${given.name}: ${given.content}`, validFrom: given.created_at } };
   } else if (given.schema_version > 1) {
     throw new AnnalistError(

@@ -1,4 +1,4 @@
-import type { Format } from "../reading.ts";
+import type { Format } from "../import-context.ts";
 import { chatgpt } from "./chatgpt.ts";
 import { claudeConversations, claudeMemories } from "./claude.ts";
 import { graphitiEdges, graphitiEpisodes } from "./graphiti.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { format, list, words } from "../reading.ts";
+import { format, list, words } from "../import-context.ts";
 
 const data = z.object({
   content: z.union([z.string(), z.array(z.unknown())]),
@@ -24,14 +24,14 @@ const message = z.union([
 export const langchain = format(
   "langchain",
   message,
-  ({ type, data: { content, name, role, tool_calls } }, reading) => {
+  ({ type, data: { content, name, role, tool_calls } }, context) => {
     const kind = type.toLowerCase().replace(/message(chunk)?$/, "");
-    if (kind === "remove") return reading.skip("a marker that removes a message");
-    reading.skip("a tool's call or result", tool_calls.length);
-    return reading.turn({
+    if (kind === "remove") return context.skip("a marker that removes a message");
+    context.skip("a tool's call or result", tool_calls.length);
+    return context.turn({
       role: kind === "chat" || kind === "generic" ? role : kind,
       speaker: name,
-      text: reading.speech(content),
+      text: context.speech(content),
     });
   },
 );

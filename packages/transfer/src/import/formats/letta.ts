@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { digest, format, type Item, list, moment, type Reading, words } from "../reading.ts";
+import { digest, format, type ImportContext, list, moment, type SourceItem, words } from "../import-context.ts";
 
 const block = z.object({ id: words, label: z.string(), value: z.string(), updated_at: moment, created_at: moment });
 const message = z.object({
@@ -18,42 +18,42 @@ const file = z.union([
     .transform(({ core_memory, tools, ...only }) => ({ agents: [only], blocks: core_memory, tools, files: [] })),
 ]);
 
-export const letta = format("letta", file, function* ({ agents, blocks, tools, files }, reading) {
-  reading.warn("A Letta agent file has no archival memory, so none was imported.");
-  reading.skip("a tool's source code", tools.length);
-  reading.skip("an attachment", files.length);
+export const letta = format("letta", file, function* ({ agents, blocks, tools, files }, context) {
+  context.warn("A Letta agent file has no archival memory, so none was imported.");
+  context.skip("a tool's source code", tools.length);
+  context.skip("an attachment", files.length);
   for (const { id = "", label, value, updated_at, created_at } of blocks) {
     // The label says whom a block is about: `persona` is the agent, and `human` its user.
     const owner =
       agents.find(({ block_ids }) => block_ids.includes(id)) ?? (agents.length === 1 ? agents[0] : undefined);
     const namesake = agents.some((it) => it !== owner && it.name === owner?.name);
     const key = `${owner?.name ?? id}${namesake ? `/${id}` : ""}/${label}`;
-    if (value.trim() === "") reading.skip("an empty block");
+    if (value.trim() === "") context.skip("an empty block");
     else yield { memory: { key, text: value, validFrom: updated_at ?? created_at }, id: digest(key, value) };
   }
-  for (const { name: session, messages } of agents) for (const it of messages) yield* turnsOf(it, session, reading);
+  for (const { name: session, messages } of agents) for (const it of messages) yield* turnsOf(it, session, context);
 });
 
 function turnsOf(
   { role, name, content, created_at: at, tool_calls }: z.output<typeof message>,
   session: string | undefined,
-  reading: Reading,
-): Item[] {
+  context: ImportContext,
+): SourceItem[] {
   // Ids are unique only within a file, and old messages drop out of later exports.
-  const turn = (text: string): Item[] =>
-    reading.turn({ role, speaker: name, text, session, at, id: at && digest(session, role, text, at) });
-  const text = reading.speech(content);
+  const turn = (text: string): SourceItem[] =>
+    context.turn({ role, speaker: name, text, session, at, id: at && digest(session, role, text, at) });
+  const text = context.speech(content);
   if (role === "assistant" && tool_calls.length > 0) {
     // Beside a call the content is private thought, and a reply is a call of send_message.
-    if (text) reading.skip("an agent's private thought");
+    if (text) context.skip("an agent's private thought");
     return tool_calls.flatMap(({ function: call }) =>
       call.name === "send_message"
         ? turn(envelopeIn(call.arguments)?.message ?? "")
-        : reading.skip("a tool's call or result"),
+        : context.skip("a tool's call or result"),
     );
   }
   const envelope = role === "user" ? envelopeIn(text) : undefined;
-  if (/^(login|heartbeat|system_alert)$/.test(envelope?.type ?? "")) return reading.skip("a system event");
+  if (/^(login|heartbeat|system_alert)$/.test(envelope?.type ?? "")) return context.skip("a system event");
   return turn(envelope?.type === "user_message" ? (envelope.message ?? "") : text);
 }
 

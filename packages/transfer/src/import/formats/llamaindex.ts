@@ -1,14 +1,14 @@
 import { z } from "zod";
-import { format, words } from "../reading.ts";
+import { format, words } from "../import-context.ts";
 
 const message = z.object({ role: words, content: z.unknown().optional(), blocks: z.unknown().optional() });
 const store = z.object({ store: z.record(z.string(), z.array(message)), class_name: z.string() });
 
 /** A key may be a user or a session, and the file does not say which. It becomes the session. */
-export const llamaindex = format("llamaindex", store, function* ({ store }, reading) {
+export const llamaindex = format("llamaindex", store, function* ({ store }, context) {
   for (const [session, messages] of Object.entries(store)) {
     for (const { role, content, blocks } of messages) {
-      yield* reading.turn({ role, session, text: reading.speech(content || blocks) });
+      yield* context.turn({ role, session, text: context.speech(content || blocks) });
     }
   }
 });

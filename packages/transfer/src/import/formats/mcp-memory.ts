@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { format, type Item, list } from "../reading.ts";
+import { format, list, type SourceItem } from "../import-context.ts";
 
 const entity = z.object({ name: z.string(), entityType: z.string(), observations: list(z.string()) });
 const relation = z.object({ from: z.string(), to: z.string(), relationType: z.string() });
 const graph = z.object({ entities: z.array(entity), relations: z.array(relation) });
 
-function* entityItems({ name, entityType, observations }: z.output<typeof entity>): Generator<Item> {
+function* entityItems({ name, entityType, observations }: z.output<typeof entity>): Generator<SourceItem> {
   yield {
     memory: { text: entityType.trim() ? `${name} is of the type ${entityType}` : name, metadata: { entity: name } },
   };
@@ -15,7 +15,7 @@ function* entityItems({ name, entityType, observations }: z.output<typeof entity
   }
 }
 
-function relationItem({ from, to, relationType }: z.output<typeof relation>): Item {
+function relationItem({ from, to, relationType }: z.output<typeof relation>): SourceItem {
   return { memory: { relation: { subject: from, predicate: relationType, object: to } } };
 }
 

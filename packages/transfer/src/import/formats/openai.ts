@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { format, list, moment, NO_ROW, words } from "../reading.ts";
+import { format, list, moment, NO_ROW, words } from "../import-context.ts";
 
 const message = z
   .object({
@@ -21,8 +21,8 @@ const message = z
 export const openai = format(
   "openai-messages",
   message,
-  ({ role, name, content, refusal, tool_calls, created_at, timestamp }, reading) => {
-    reading.skip("a tool's call or result", tool_calls.length);
-    return reading.turn({ role, speaker: name, text: reading.speech(content ?? refusal), at: created_at ?? timestamp });
+  ({ role, name, content, refusal, tool_calls, created_at, timestamp }, context) => {
+    context.skip("a tool's call or result", tool_calls.length);
+    return context.turn({ role, speaker: name, text: context.speech(content ?? refusal), at: created_at ?? timestamp });
   },
 );

@@ -1,0 +1,40 @@
+import { z } from "zod";
+import { type ErrorCode, parse } from "../model/errors.ts";
+import { isWrite } from "./declaration.ts";
+import { type Operations, type Output, operations, type Request } from "./operations.ts";
+
+// What the senders of Kafka commands and the workers agree on.
+
+export const namespace = z
+  .string()
+  .regex(/^[a-z][a-z0-9_]{0,39}$/, "must be 1 to 40 lower-case letters, digits or _, starting with a letter")
+  .default("annalist");
+
+export function topicName(namespace: string, topic: string): string {
+  return `${namespace}.${topic}`;
+}
+
+/** The operations that can be sent as commands: those that write. */
+export type CommandName = {
+  [Name in keyof Operations]: "idempotencyKey" extends keyof Request<Name> ? Name : never;
+}[keyof Operations];
+
+const names = (Object.keys(operations) as CommandName[]).filter((name) => isWrite(operations[name].input));
+const envelope = z.strictObject({ operation: z.enum(names), input: z.unknown() });
+
+/** The value of a message on the commands topic, whose key is the space. */
+export interface CommandMessage {
+  operation: CommandName;
+  input: Request<CommandName>;
+}
+
+export function parseCommand(given: unknown): CommandMessage {
+  const { operation, input } = parse(envelope, given);
+  return { operation, input: parse(operations[operation].input, input, "input") };
+}
+
+/** The value of a message on the outcomes topic. */
+export type CommandOutcome<Name extends CommandName = CommandName> = { space: string; idempotencyKey: string } & (
+  | { result: Output<Name> }
+  | { error: { code: ErrorCode; message: string } }
+);

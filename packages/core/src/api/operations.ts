@@ -1,0 +1,261 @@
+import { z } from "zod";
+import { fraction, hash, listOf, name, revision, spaceName, text } from "../model/fields.ts";
+import { limits } from "../model/limits.ts";
+import { draft, ids, memory, message, patch } from "../model/memory.ts";
+import { point } from "../model/time.ts";
+import { filter } from "../recall/filter.ts";
+import { weights } from "../recall/rank.ts";
+import { asOf, type Declaration, limit, scope, validAt, write, writeOne } from "./declaration.ts";
+import { lifeCycle, storeLifeCycle } from "./life-cycle.ts";
+import * as results from "./results.ts";
+
+// Every operation is declared here once. Each way into Annalist validates with these schemas and takes its types from them.
+
+const subject = z.strictObject({ id: name.optional(), key: name.optional(), asOf });
+const namesOne = ({ id, key }: z.output<typeof subject>): boolean => (id === undefined) !== (key === undefined);
+const NAME_ONE = "give either an id or a key";
+
+const search = z.strictObject({
+  query: text(limits.queryLength),
+  asOf,
+  validAt,
+  mode: z.enum(["hybrid", "keyword", "semantic"]).default("hybrid"),
+  weights: weights.optional().describe("Replaces the default weights of some signals. 0 turns one off."),
+  minSimilarity: fraction.optional().describe("The cosine that a memory must pass to match by meaning."),
+  rerank: z.boolean().default(true).describe("Whether to use the store's reranker, if it has one."),
+  trace: z.boolean().default(false).describe("Record the query and what it returned in the log."),
+  actor: name.optional().describe("Who is asking, for the trace."),
+});
+const recall = search.extend({ ...filter.shape, limit: limit.default(10) });
+const context = search.extend({
+  ...filter.shape,
+  session: name.optional().describe("The conversation under way, whose summary and last turns are included."),
+  maxTokens: z.int().min(1).max(limits.contextTokens).default(2_000),
+  limit: limit.default(30).describe("How many memories to recall at most."),
+});
+const pageSize = z.int().min(1).max(limits.page);
+const spaces = listOf(spaceName, limits.spacesPerRecall).refine((given) => given.length > 0, "must name a space");
+
+/** The operations on one space. */
+export const operations = {
+  remember: {
+    role: "write",
+    summary: "Store a memory. On a used key, or with supersedes, it ends the one it replaces.",
+    input: writeOne.extend({ memory: draft }),
+    output: results.written,
+  },
+  rememberMany: {
+    role: "write",
+    summary: "Store several memories, all or none.",
+    input: write.extend({ memories: listOf(draft, limits.batch) }),
+    output: results.writtenMany,
+  },
+  observe: {
+    role: "write",
+    summary: "Store a conversation's turns, all or none.",
+    input: write.extend({ session: name, messages: listOf(message, limits.batch) }),
+    output: results.writtenMany,
+  },
+  revise: {
+    role: "write",
+    summary: "Correct a memory that was wrong.",
+    input: writeOne.extend({ id: name, patch }),
+    output: results.written,
+  },
+  forget: {
+    role: "write",
+    summary: "Stop using a memory, and keep its history.",
+    input: writeOne.extend({ id: name }),
+    output: results.written,
+  },
+  reinstate: {
+    role: "write",
+    summary: "Undo a forget.",
+    input: writeOne.extend({ id: name }),
+    output: results.written,
+  },
+  erase: {
+    role: "admin",
+    summary: "Destroy memories and all that was derived from them.",
+    input: writeOne.extend({ ids }),
+    output: results.erasure,
+  },
+  eraseAll: {
+    role: "admin",
+    summary: "Destroy every memory of the space.",
+    input: write,
+    output: results.erasure,
+  },
+  markUsed: {
+    role: "write",
+    summary: "Record that the agent relied on memories.",
+    input: write.extend({ ids, trace: name.optional().describe("The trace of the read that supplied them.") }),
+    output: results.marked,
+  },
+
+  get: {
+    role: "read",
+    summary: "Get one memory, by id or by key.",
+    input: subject.extend({ validAt }).refine(namesOne, NAME_ONE),
+    output: z.object({ memory: memory.optional() }),
+  },
+  list: {
+    role: "read",
+    summary: "List the memories that hold at a moment, a page at a time.",
+    input: filter.extend({
+      asOf,
+      validAt,
+      order: z.enum(["oldest", "newest"]).default("oldest").describe("Which come first, by when they were remembered."),
+      limit: pageSize.default(100),
+      cursor: text(limits.noteLength).optional(),
+    }),
+    output: results.page,
+  },
+  history: {
+    role: "read",
+    summary: "List every change to a memory or a key.",
+    input: subject.refine(namesOne, NAME_ONE),
+    output: results.history,
+  },
+  diff: {
+    role: "read",
+    summary: "Compare the memories at two points.",
+    input: z.strictObject({
+      from: point,
+      to: point.optional(),
+      validAt,
+      limit: pageSize.optional().describe("Only this many of the memories that differ: the newest."),
+    }),
+    output: results.difference,
+  },
+  activity: {
+    role: "read",
+    summary: "Count the events in equal periods, from the first to the last.",
+    input: z.strictObject({ periods: limit.default(100).describe("How many at most."), asOf }),
+    output: results.activity,
+  },
+  recall: {
+    role: "read",
+    summary: "Find the memories that best answer a query.",
+    input: recall,
+    output: results.recollection,
+  },
+  context: {
+    role: "read",
+    summary: "Pack memories for a prompt, within a token budget.",
+    input: context,
+    output: results.context,
+  },
+  profile: {
+    role: "read",
+    summary: "Get the space's most important memories.",
+    input: z.strictObject({ maxChars: z.int().min(1).max(limits.profileLength).default(8_000), asOf, validAt }),
+    output: results.profile,
+  },
+  related: {
+    role: "read",
+    summary: "Walk the relations around an entity.",
+    input: z.strictObject({
+      entity: name,
+      depth: z.int().min(1).max(limits.graphDepth).default(1),
+      limit: limit.default(100),
+      asOf,
+      validAt,
+    }),
+    output: results.neighbourhood,
+  },
+  trace: {
+    role: "read",
+    summary: "Show what a traced read was asked and what it returned.",
+    input: z.strictObject({ id: name, asOf }),
+    output: results.traced,
+  },
+  usage: {
+    role: "read",
+    summary: "Show when a memory was retrieved and used.",
+    input: z.strictObject({ id: name, asOf }),
+    output: results.usage,
+  },
+  verify: {
+    role: "read",
+    summary: "Check the hash chain.",
+    input: z.strictObject({ head: hash.optional(), asOf }),
+    output: results.verification,
+    job: true,
+  },
+  ...lifeCycle,
+} satisfies Record<string, Declaration>;
+
+/** The operations on a whole store. */
+export const storeOperations = {
+  recall: {
+    role: "read",
+    summary: "Recall from several spaces, ranked together.",
+    input: recall.extend({ spaces }),
+    output: results.recollection,
+  },
+  context: {
+    role: "read",
+    summary: "Pack the first space's profile and session, and what all of them recall.",
+    input: context.extend({ spaces }),
+    output: results.context,
+  },
+  spaces: {
+    role: "read",
+    summary: "List the spaces.",
+    input: scope,
+    output: z.object({ spaces: z.array(z.object({ space: z.string(), revision })) }),
+  },
+  status: {
+    role: "read",
+    summary: "Show each space's revision and lag.",
+    input: scope,
+    output: results.status,
+  },
+  catchUp: {
+    role: "write",
+    summary: "Wait until all that was written is indexed.",
+    input: scope,
+    output: results.status,
+    job: true,
+  },
+  rebuild: {
+    role: "admin",
+    summary: "Build the read models anew from the log.",
+    input: scope,
+    output: results.status,
+    job: true,
+  },
+  verify: {
+    role: "read",
+    summary: "Check the hash chain of each space.",
+    input: scope,
+    output: results.verifications,
+    job: true,
+  },
+  ...storeLifeCycle,
+} satisfies Record<string, Declaration>;
+
+export const eventsInput = z
+  .strictObject({
+    after: revision.default(0).describe("Start after this revision."),
+    follow: z.boolean().default(false).describe("Keep waiting for new events."),
+    asOf,
+    signal: z.instanceof(AbortSignal).optional(),
+  })
+  .refine(({ follow, asOf }) => !follow || asOf === undefined, { path: ["asOf"], error: "cannot be used with follow" });
+
+export type Operations = typeof operations;
+export type StoreOperations = typeof storeOperations;
+
+/** What a caller passes to an operation. */
+export type Input<Name extends keyof Operations> = z.input<Operations[Name]["input"]>;
+/** The same, once validated. */
+export type Request<Name extends keyof Operations> = z.output<Operations[Name]["input"]>;
+export type Output<Name extends keyof Operations> = z.output<Operations[Name]["output"]>;
+
+export type StoreInput<Name extends keyof StoreOperations> = z.input<StoreOperations[Name]["input"]>;
+export type StoreRequest<Name extends keyof StoreOperations> = z.output<StoreOperations[Name]["input"]>;
+export type StoreOutput<Name extends keyof StoreOperations> = z.output<StoreOperations[Name]["output"]>;
+
+export type EventsOptions = z.input<typeof eventsInput>;

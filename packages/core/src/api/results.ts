@@ -1,0 +1,165 @@
+import { z } from "zod";
+import { trace } from "../model/event.ts";
+import { hash, revision } from "../model/fields.ts";
+import { memory } from "../model/memory.ts";
+import { instant, snapshot } from "../model/time.ts";
+
+export { proposal } from "../policy/similarity.ts";
+
+const place = {
+  revision: revision.describe("The space's revision after this write. Pass it as `asOf` or `expectedRevision`."),
+  recordedAt: instant,
+};
+
+export const redacted = z
+  .array(z.string())
+  .optional()
+  .describe("The kinds of secret that were taken out, if any were.");
+
+export const written = z.object({
+  id: z.string(),
+  version: z.int(),
+  ...place,
+  outcome: z.enum(["created", "superseded", "unchanged", "revised", "forgotten", "reinstated"]),
+  redacted,
+});
+export type Written = z.output<typeof written>;
+
+export const writtenMany = z.object({ results: z.array(written), revision });
+
+export const erasure = z.object({
+  erased: z.int().describe("How many memories were erased, derived ones included."),
+  ...place,
+});
+export type Erasure = z.output<typeof erasure>;
+
+export const degraded = z
+  .array(z.object({ lacks: z.enum(["index", "embeddings", "reranker"]), message: z.string() }))
+  .describe("What this answer lacks. Empty when it is complete.");
+export type Degraded = z.output<typeof degraded>;
+
+export const hit = z.object({
+  memory,
+  score: z.number(),
+  why: z.record(z.string(), z.number()).describe("Each signal's share of the score."),
+});
+export type Hit = z.output<typeof hit>;
+
+const traceId = z.string().optional().describe("The id of the trace, if one was asked for.");
+
+export const recollection = z.object({ hits: z.array(hit), snapshot, degraded, trace: traceId });
+
+export const profile = z.object({
+  text: z.string(),
+  memories: z.array(memory),
+  omitted: z.int().describe("How many memories belong in the profile and did not fit."),
+  snapshot,
+});
+
+export const context = z.object({
+  text: z.string().describe("Ready for a prompt. Empty if there is nothing to show."),
+  tokens: z.int(),
+  memories: z.array(memory),
+  snapshot,
+  degraded,
+  trace: traceId,
+});
+
+export const neighbourhood = z.object({
+  entities: z.array(z.object({ name: z.string(), depth: z.int() })),
+  memories: z.array(memory).describe("The relations that were followed, nearest first."),
+  truncated: z.boolean(),
+  snapshot,
+});
+
+const occasion = z.object({ revision, recordedAt: instant, actor: z.string().optional() });
+
+export const traced = occasion.extend(trace.omit({ scores: true }).shape).extend({
+  id: z.string(),
+  hits: z.array(z.object({ memory, score: z.number().optional(), used: z.boolean() })),
+});
+
+const occasions = z.array(occasion.extend({ trace: z.string().optional() }));
+
+export const usage = z.object({ retrieved: occasions, used: occasions, snapshot });
+
+export const marked = z.object({ revision: place.revision });
+
+export const page = z.object({
+  memories: z.array(memory),
+  cursor: z.string().optional().describe("Present while more follow. Later pages keep this page's snapshot."),
+  snapshot,
+});
+
+export const change = z.object({
+  revision,
+  recordedAt: instant,
+  type: z.enum(["remembered", "revised", "superseded", "forgotten", "reinstated", "erased"]),
+  actor: z.string().optional(),
+  reason: z.string().optional(),
+  supersedes: z.array(z.string()).optional(),
+  memory: memory.optional().describe("The memory as the change left it. An erasure has none."),
+});
+export type Change = z.output<typeof change>;
+
+export const history = z.object({ changes: z.array(change), snapshot });
+
+export const difference = z.object({
+  added: z.array(memory),
+  removed: z.array(memory),
+  changed: z.array(z.object({ before: memory, after: memory })),
+  truncated: z.boolean().describe("Whether more differ than the limit."),
+  from: snapshot,
+  to: snapshot,
+});
+
+export const activity = z.object({
+  periods: z.array(z.object({ from: instant, to: instant, events: z.int() })),
+  previous: revision.optional().describe("The revision before the snapshot's last commit: one step back."),
+  snapshot,
+});
+
+export const verification = z.object({
+  space: z.string(),
+  ok: z.boolean(),
+  revision: revision.describe("The last event that verified."),
+  head: hash.describe("Its hash. Note it, and pass it to a later verify to expose a rewritten or shortened log."),
+  withheld: z
+    .int()
+    .describe("Memories whose content is gone with no erasure in this chain, as in an export of the past."),
+  problem: z.object({ revision, message: z.string() }).optional(),
+});
+export type Verification = z.output<typeof verification>;
+
+export const verifications = z.object({ ok: z.boolean(), spaces: z.array(verification) });
+export type Verifications = z.output<typeof verifications>;
+
+const progress = z.object({ checkpoint: revision, lag: z.int().describe("Events not yet projected.") });
+
+export const status = z.object({
+  embedder: z.string(),
+  spaces: z.array(
+    z.object({
+      space: z.string(),
+      revision,
+      memories: progress,
+      search: progress,
+      embeddings: z.object({ lag: z.int().describe("Indexed memories that wait for their embedding.") }),
+    }),
+  ),
+});
+export type Status = z.output<typeof status>;
+
+export const imported = z.object({
+  formats: z.array(z.string()),
+  spaces: z.int(),
+  imported: z.int().describe("An archive's events, or another format's memories."),
+  skipped: z.int(),
+  reasons: z.array(
+    z.object({ why: z.string(), count: z.int(), first: z.string().describe("Where the first one is.") }),
+  ),
+  warnings: z.array(z.string()),
+  redacted: z.array(z.string()).describe("The kinds of secret that were taken out."),
+  dryRun: z.boolean(),
+});
+export type Imported = z.output<typeof imported>;

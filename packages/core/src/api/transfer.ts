@@ -1,0 +1,112 @@
+import { z } from "zod";
+import { listOf, name, spaceName } from "../model/fields.ts";
+import { limits } from "../model/limits.ts";
+import { point } from "../model/time.ts";
+import { filter } from "../recall/filter.ts";
+import { asOf, validAt } from "./declaration.ts";
+
+// The options and results of export, backup and import.
+
+const passphrase = z.string().min(1, "must not be empty").max(limits.nameLength).optional();
+const ageKeys = listOf(z.string().trim(), limits.tags).optional();
+
+const envelope = z.strictObject({
+  gzip: z.boolean().default(false),
+  passphrase: passphrase.describe("Encrypt it in the age format."),
+  recipients: ageKeys.describe("Encrypt it in the age format, to these public keys."),
+});
+export type Envelope = z.output<typeof envelope>;
+const oneLock = ({ passphrase, recipients }: Envelope): boolean => passphrase === undefined || !recipients?.length;
+const ONE_LOCK = { path: ["recipients"], error: "cannot be used with a passphrase" };
+
+export const backupInput = envelope.extend({ gzip: z.boolean().default(true) }).refine(oneLock, ONE_LOCK);
+export type BackupOptions = z.input<typeof backupInput>;
+
+export interface Backup {
+  /** Absent if nothing was new. */
+  file?: string;
+  events: number;
+}
+
+/** The options that each format takes, beyond those that all do. */
+const SNAPSHOT = ["validAt", "kind", "session"];
+const TAKES = {
+  archive: ["since"],
+  json: [...SNAPSHOT, "vectors"],
+  csv: [...SNAPSHOT, "vectors"],
+  avro: [...SNAPSHOT, "vectors"],
+  markdown: SNAPSHOT,
+  openai: ["session"],
+  langchain: ["session"],
+  llamaindex: ["session"],
+};
+
+export const exportInput = envelope
+  .extend({
+    space: spaceName.optional().describe("The default is every space."),
+    format: z.enum(Object.keys(TAKES) as [keyof typeof TAKES]).default("archive"),
+    asOf,
+    since: point.optional().describe("For an archive: leave out what had been written by then."),
+    validAt,
+    kind: filter.shape.kind,
+    session: name.optional(),
+    vectors: z.boolean().optional().describe("Add each memory's embedding, and the model's name."),
+  })
+  .refine(oneLock, ONE_LOCK)
+  .superRefine((request, context) => {
+    const refuse = (field: string, message: string): void =>
+      context.addIssue({ code: "custom", path: [field], message });
+    const takes: string[] = TAKES[request.format] ?? [];
+    for (const field of ["since", "validAt", "kind", "session", "vectors"] as const) {
+      if ((request[field] ?? false) !== false && !takes.includes(field)) {
+        refuse(field, `does not apply to the format ${request.format}`);
+      }
+    }
+    if (request.space !== undefined) return;
+    if (takes[0] === "session") refuse("space", "a chat history needs exactly one space");
+    for (const field of ["asOf", "since"] as const) {
+      if (typeof (request[field] ?? "") !== "string") {
+        refuse(field, "a revision needs exactly one space; name one, or give a time");
+      }
+    }
+  });
+export type ExportOptions = z.input<typeof exportInput>;
+export type ExportRequest = z.output<typeof exportInput>;
+
+export const keysInput = z.strictObject({
+  passphrase: passphrase.describe("For a file in the age format."),
+  identities: ageKeys.describe("Secret keys, for a file in the age format."),
+});
+export type Keys = z.output<typeof keysInput>;
+
+/** Text that one of the platform's constructors accepts. */
+function knownTo(construct: (text: string) => unknown, error: string): z.ZodOptional<z.ZodString> {
+  const accepts = (text: string): boolean => {
+    try {
+      return Boolean(construct(text));
+    } catch {
+      return false;
+    }
+  };
+  return z.string().refine(accepts, error).optional();
+}
+
+export const importInput = keysInput.extend({
+  space: spaceName.optional().describe("Where the memories go. An archive that holds any other space is refused."),
+  dryRun: z.boolean().default(false).describe("Report what would be imported, and write nothing."),
+  dateOrder: z.enum(["dmy", "mdy"]).optional().describe("How to read a date such as 03/04/2025."),
+  timeZone: knownTo(
+    (timeZone) => new Intl.DateTimeFormat("en", { timeZone }),
+    "must be a zone such as UTC or Europe/Paris",
+  ).describe("For times that have none."),
+  encoding: knownTo((label) => new TextDecoder(label), "must be an encoding such as windows-1252").describe(
+    "For text that is not UTF-8.",
+  ),
+  maxExpandedMb: z
+    .number()
+    .positive()
+    .default(limits.expandedMb)
+    .describe("The most that ZIPs and gzip may expand to."),
+});
+export type ImportOptions = z.input<typeof importInput>;
+export type ImportRequest = z.output<typeof importInput>;

@@ -1,0 +1,90 @@
+import { AnnalistError, quote } from "../model/errors.ts";
+import type { Trace } from "../model/event.ts";
+import { compact } from "../model/fields.ts";
+import type { Json } from "../model/json.ts";
+import { limits } from "../model/limits.ts";
+import { type Draft, isUntrusted, type Patch } from "../model/memory.ts";
+import { millis } from "../model/time.ts";
+import { spanOf, type Version } from "../model/version.ts";
+import type { State } from "./state.ts";
+
+/** One step of a command. Each step decides exactly one event; a batch is many steps. */
+export type Step =
+  | { type: "remember"; draft: Draft }
+  | { type: "merge"; memories: { id: string; version: number }[]; keep: string; text?: string }
+  | { type: "checkpoint"; key: string; value: Json; session?: string }
+  | { type: "revise"; id: string; patch: Patch }
+  /** With no `to`, the memory did not exist at the time. */
+  | { type: "restore"; id: string; to?: Pick<Version, "standing" | "content"> }
+  | { type: "forget" | "reinstate"; id: string }
+  | { type: "erase"; ids: string[] }
+  | { type: "eraseAll" }
+  | { type: "trace"; id: string; ids: string[]; trace: Trace }
+  | { type: "markUsed"; ids: string[]; trace?: string };
+
+/** The memories that a step acts on by id. */
+export function targetsOf(step: Step): string[] {
+  if (step.type === "remember") return step.draft.supersedes ?? [];
+  if (step.type === "merge") return step.memories.map(({ id }) => id);
+  return "ids" in step ? step.ids : "id" in step ? [step.id] : [];
+}
+
+/** Refuses a writer that has not seen the latest version of the one memory that its step changes. */
+export function checkVersion(state: State, step: Step, expected: number, now: string): void {
+  if (step.type === "checkpoint") {
+    compare(`the checkpoint ${quote(step.key)}`, checkpointOf(state, step.key, now)?.standing.version ?? 0, expected);
+    return;
+  }
+  const [id, ...others] = targetsOf(step);
+  if (id === undefined || others.length > 0) {
+    const help = "it needs exactly one memory to compare with, by id or in `supersedes`; or use expectedRevision";
+    throw new AnnalistError("invalid", `expectedVersion: ${help}`);
+  }
+  compare(`memory ${id}`, state.get(id, "id").standing.version, expected);
+}
+
+/** Refuses a writer that has not seen the latest event of its space. */
+export function checkRevision(space: string, revision: number, expected = revision): void {
+  if (revision === expected) return;
+  throw new AnnalistError("conflict", `${space} is at revision ${revision}, not ${expected}; read it again`);
+}
+
+function compare(what: string, version: number, expected: number): void {
+  if (version === expected) return;
+  throw new AnnalistError("conflict", `${what} is at version ${version}, not ${expected}; read it again`);
+}
+
+/** The checkpoint that holds a key now, if one does. */
+export function checkpointOf(state: State, key: string, now: string): Version | undefined {
+  const at = millis(now);
+  const held = state.holders(key).find(({ from, to, expires }) => from <= at && at < to && at < expires)?.version;
+  if (!held || held.content.kind === "state") return held;
+  throw new AnnalistError("conflict", `key: ${quote(key)} holds memory ${held.standing.id}, which is no checkpoint`);
+}
+
+/** The memory that a merge makes. It stems from all that it replaces, so erasing any of them erases it. */
+export function merged(state: State, { memories, keep, text }: Step & { type: "merge" }, now: string): Draft {
+  const members = memories.map(({ id, version }) => {
+    const member = state.get(id, "memories");
+    compare(`memory ${id}`, member.standing.version, version);
+    const { to, expires } = spanOf(member.standing);
+    if (Math.min(to, expires) > millis(now)) return member.content;
+    throw new AnnalistError("conflict", `memory ${id} is superseded, forgotten or expired, so it cannot be merged`);
+  });
+  const { content, session, standing } = state.get(keep, "keep");
+  const ids = memories.map(({ id }) => id);
+  const tags = [...new Set(members.flatMap(({ tags = [] }) => tags))].slice(0, limits.tags);
+  return compact({
+    ...content,
+    text: text ?? content.text,
+    tags: tags.length > 0 ? tags : undefined,
+    pinned: members.some(({ pinned }) => pinned) || undefined,
+    // Its words are the kept one's, so an untrusted twin does not taint it.
+    source: members.some(isUntrusted) ? { trust: "trusted", ...content.source } : content.source,
+    session,
+    validTo: standing.supersededBy ? undefined : standing.validTo,
+    expiresAt: standing.expiresAt,
+    derivedFrom: ids,
+    supersedes: ids,
+  });
+}

@@ -1,0 +1,22 @@
+/** Appends an item to the group under a key, and starts the group if there is none. */
+export function addToGroup<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: Item): void {
+  const group = groups.get(key);
+  if (group) group.push(item);
+  else groups.set(key, [item]);
+}
+
+/** Splits items, in order, into runs whose sizes add up to no more than `limit`. A larger item goes alone. */
+export function* inRuns<T>(items: T[], limit: number, sizeOf: (item: T) => number = () => 1): Generator<T[]> {
+  let run: T[] = [];
+  let total = 0;
+  for (const item of items) {
+    const size = sizeOf(item);
+    if (run.length > 0 && total + size > limit) {
+      yield run;
+      [run, total] = [[], 0];
+    }
+    run.push(item);
+    total += size;
+  }
+  if (run.length > 0) yield run;
+}

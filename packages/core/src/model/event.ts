@@ -1,0 +1,114 @@
+import { z } from "zod";
+import { hash, name, revision, spaceName, text } from "./fields.ts";
+import { limits } from "./limits.ts";
+import { type Content, content, origin } from "./memory.ts";
+import { instant } from "./time.ts";
+
+// This file is the stored format. docs/format.md describes it and golden files pin it.
+
+export const EVENT_FORMAT = 1;
+
+/** Where an event leaves one memory. It is complete in itself, so replay needs no key name and no earlier event. */
+export const standing = z.strictObject({
+  id: name,
+  version: z.int().min(1),
+  validFrom: instant,
+  validTo: instant.optional(),
+  expiresAt: instant.optional(),
+  forgotten: z.literal(true).optional(),
+  supersededBy: name.optional(),
+});
+export type Standing = z.output<typeof standing>;
+
+/** The event's own memory first, then those it supersedes. */
+const standings = z.tuple([standing], standing);
+
+// `id` names the content key that seals the payload: a memory's, or one of the event's own where no memory fits.
+const written = z.strictObject({ type: z.enum(["remembered", "revised"]), id: name, ...origin.shape, standings });
+const toggled = z.strictObject({ type: z.enum(["forgotten", "reinstated"]), id: name, standings });
+const confirmed = z.strictObject({ type: z.literal("confirmed"), id: name, version: z.int().min(1) });
+const erased = z.strictObject({ type: z.literal("erased"), id: name, ids: z.array(name) });
+const cleared = z.strictObject({ type: z.literal("cleared"), id: name, count: z.int().min(0) });
+const recalled = z.strictObject({ type: z.literal("recalled"), id: name, ids: z.array(name) });
+const used = z.strictObject({ type: z.literal("used"), id: name, ids: z.array(name), trace: name.optional() });
+
+/** What a traced read was asked. Passing it to the same operation repeats the answer. */
+export const trace = z.strictObject({
+  operation: z.enum(["recall", "context"]),
+  spaces: z.array(spaceName),
+  query: text(limits.queryLength)
+    .optional()
+    .describe("Only in the first of the read's spaces, as are its other options."),
+  options: z.record(z.string(), z.unknown()).describe("Its `asOf` is the snapshot that the read used."),
+  scores: z.array(z.number()).optional(),
+  lacked: z
+    .array(z.string())
+    .describe("What the answer lacked. If anything, a repeat may be better than the original."),
+});
+export type Trace = z.output<typeof trace>;
+
+/** What was decided, less the content. */
+export type EventData = z.output<
+  typeof written | typeof toggled | typeof confirmed | typeof erased | typeof cleared | typeof recalled | typeof used
+>;
+
+/** What `decide` returns, before it has a place in the log. */
+export interface Decision {
+  data: EventData;
+  content?: Content;
+  trace?: Trace;
+}
+
+const payload = z.strictObject({
+  salt: z.string().regex(/^[\w-]{22}$/),
+  content: content.optional(),
+  trace: trace.optional(),
+  reason: text(limits.noteLength).optional(),
+  request: hash.optional().describe("A hash of the request, which tells a retry from a reused idempotency key."),
+});
+export type Payload = z.output<typeof payload>;
+
+const envelope = z.strictObject({
+  format: z.literal(EVENT_FORMAT),
+  space: spaceName,
+  revision,
+  commit: revision.describe("The revision of the last event of the same command."),
+  recordedAt: instant,
+  actor: name.optional(),
+  idempotency: hash.optional(),
+  digest: hash,
+  previous: hash,
+  hash,
+});
+
+/** The part of an event that is hashed, and that outlives erasure. */
+export type ClearEvent = EventData & z.output<typeof envelope>;
+
+const opened = { ...envelope.shape, payload: payload.nullable().describe("Null once erased.") };
+
+/** An event as feeds and archives show it. */
+export const event = z
+  .discriminatedUnion("type", [
+    written.extend(opened),
+    toggled.extend(opened),
+    confirmed.extend(opened),
+    erased.extend(opened),
+    cleared.extend(opened),
+    recalled.extend(opened),
+    used.extend(opened),
+  ])
+  .refine(
+    ({ type, payload }) =>
+      !payload || (type === "remembered" || type === "revised") === (payload.content !== undefined),
+    { path: ["payload", "content"], error: "belongs in remembered and revised events, and in no others" },
+  )
+  .refine((it) => !("standings" in it) || it.standings[0].id === it.id, {
+    path: ["standings"],
+    error: "must start with the event's own memory",
+  });
+export type MemoryEvent = z.output<typeof event>;
+
+/** Whether an event only notes that memories were retrieved or used. Its payload is erased with any one of them. */
+export function isAudit<T extends EventData>(data: T): data is T & { type: "recalled" | "used"; ids: string[] } {
+  return data.type === "recalled" || data.type === "used";
+}

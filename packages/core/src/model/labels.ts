@@ -1,0 +1,54 @@
+import { spellingOf } from "../text/entities.ts";
+import { canonical } from "./json.ts";
+import { type Content, isUntrusted, type Origin } from "./memory.ts";
+import { end } from "./time.ts";
+import type { Version } from "./version.ts";
+
+// A label is a name under which memories, or events, are looked up. Read models store only their hashes.
+
+export const label = {
+  key: (key: string): string => `key:${key}`,
+  session: (session: string): string => `session:${session}`,
+  document: (name: string): string => `document:${name}`,
+  /** By which item it was, whatever it said. */
+  imported: (fingerprint: string): string => `imported:${fingerprint.split(".")[0]}`,
+  derivedFrom: (id: string): string => `derived:${id}`,
+  idempotency: (hash: string): string => `idempotency:${hash}`,
+  erased: (id: string): string => `erased:${id}`,
+  cleared: "cleared",
+  entity: (spelling: string): string => `entity:${spelling}`,
+  /** A trace's own event, then the uses that cite it. */
+  trace: (id: string): string => `trace:${id}`,
+  /** The events that retrieved or used a memory. */
+  usage: (id: string): string => `usage:${id}`,
+};
+
+/**
+ * Names what a memory says: first its statement alone, then with its details, if it has any.
+ * A write repeats a memory when the last of its names is among that memory's. Where it was heard is no part of either.
+ */
+export function dedupKeys(content: Content, { derivedFrom }: Origin, expiresAt?: string): string[] {
+  const { text, kind, key, value, relation, source, ...rest } = content;
+  if (kind === "episodic") return [];
+  const untrusted = isUntrusted({ source });
+  const statement = `says:${canonical({ text, kind, key, value, relation, untrusted, expires: end(expiresAt) })}`;
+  const details = canonical({ ...rest, derivedFrom });
+  return details === "{}" ? [statement] : [statement, statement + details];
+}
+
+/** Every label of a version, but for its key's. */
+export function labelsOf(content: Content, origin: Origin, expiresAt?: string): string[] {
+  const document = content.metadata?.document;
+  return [
+    ...(content.key === undefined ? dedupKeys(content, origin, expiresAt) : []),
+    ...(origin.session === undefined ? [] : [label.session(origin.session)]),
+    ...(content.relation ? [content.relation.subject, content.relation.object].map(spellingOf).map(label.entity) : []),
+    ...(content.kind === "knowledge" && typeof document === "string" ? [label.document(document)] : []),
+    ...(content.source?.fingerprint ? [label.imported(content.source.fingerprint)] : []),
+    ...(origin.derivedFrom ?? []).map(label.derivedFrom),
+  ];
+}
+
+export function dedupKeysOf(version: Version): string[] {
+  return dedupKeys(version.content, version, version.standing.expiresAt);
+}

@@ -1,0 +1,85 @@
+import type { EventData, Standing } from "./event.ts";
+import { compact } from "./fields.ts";
+import type { Content, Memory, Origin } from "./memory.ts";
+import { ALWAYS, end, millis } from "./time.ts";
+
+/** An event's place in recorded time. */
+export interface LogPosition {
+  revision: number;
+  recordedAt: string;
+}
+
+/** A memory as one event left it. `C` is its content: plain while deciding, sealed in a read model. */
+export interface Version<C = Content> extends LogPosition, Origin {
+  standing: Standing;
+  /** The revision at which the memory was first remembered. Lists are in this order. */
+  created: number;
+  content: C;
+}
+
+/** The versions that an event makes. It skips a memory that `current` no longer has, because it was erased. */
+export function evolve<C>(
+  current: (id: string) => Version<C> | undefined,
+  { data, content }: { data: EventData; content?: C },
+  { revision, recordedAt }: LogPosition,
+): Version<C>[] {
+  if (!("standings" in data)) return [];
+  return data.standings.flatMap((standing) => {
+    const previous = current(standing.id);
+    if (standing.id === data.id && content !== undefined && (data.type === "remembered" || data.type === "revised")) {
+      const { session, derivedFrom } = data;
+      return { revision, recordedAt, session, derivedFrom, standing, created: previous?.created ?? revision, content };
+    }
+    return previous ? { ...previous, revision, recordedAt, standing } : [];
+  });
+}
+
+/** A standing as numbers that a backend can compare. Forgetting is expiry at the start of time. */
+export interface Span {
+  from: number;
+  to: number;
+  expires: number;
+}
+
+export function spanOf({ validFrom, validTo, expiresAt, forgotten }: Standing): Span {
+  return { from: millis(validFrom), to: end(validTo), expires: forgotten ? ALWAYS : end(expiresAt) };
+}
+
+/** The two clocks of a read, in milliseconds. */
+export interface Moment {
+  at: number;
+  /** Only when the caller gave one. It defaults to `at`. */
+  validAt?: number;
+}
+
+/** Whether a memory shows before its `validFrom`: a turn stamped by a fast clock has still been said. */
+export function showsEarly({ kind, key }: Pick<Content, "kind" | "key">): boolean {
+  return kind === "episodic" && key === undefined;
+}
+
+/** The one rule of what a read sees. Adapters that evaluate it themselves are held to it by the contract suites. */
+export function isVisible({ from, to, expires }: Span, early: boolean, { at, validAt }: Moment): boolean {
+  const started = validAt === undefined ? early || from <= at : from <= validAt;
+  return started && from < to && to > (validAt ?? at) && expires > at;
+}
+
+/** A version as callers see it at the moment `at`. */
+export function present(space: string, version: Version, at: number): Memory {
+  const { standing, content, session, derivedFrom, recordedAt, revision } = version;
+  const { id, version: number, forgotten, ...validity } = standing;
+  const { from, to } = spanOf(standing);
+  const superseded = standing.supersededBy !== undefined && (to <= at || to === from);
+  const status = forgotten ? "forgotten" : superseded ? "superseded" : "active";
+  return compact({
+    id,
+    space,
+    version: number,
+    status,
+    ...content,
+    session,
+    derivedFrom,
+    ...validity,
+    recordedAt,
+    revision,
+  });
+}

@@ -1,0 +1,73 @@
+import { z } from "zod";
+import { listOf, name } from "../model/fields.ts";
+import { isPlainObject, type JsonObject, jsonObject } from "../model/json.ts";
+import { limits } from "../model/limits.ts";
+import { type Kind, kind } from "../model/memory.ts";
+import { millis, time } from "../model/time.ts";
+
+const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()]);
+const bound = z.number().optional();
+const operators = z
+  .strictObject({ in: z.array(scalar).optional(), gt: bound, gte: bound, lt: bound, lte: bound })
+  .refine((given) => Object.keys(given).length > 0);
+const condition = z.union([scalar, operators]);
+type Condition = z.output<typeof condition>;
+type Conditions = Record<string, Condition>;
+
+// Not z.record, which drops a `__proto__` key and would so widen the filter.
+const conditions = jsonObject.superRefine((given, context) => {
+  for (const [key, test] of isPlainObject(given) ? Object.entries(given) : []) {
+    const message = "must be text, a number, a boolean, null, or an object with `in` or numeric gt, gte, lt and lte";
+    if (!condition.safeParse(test).success) context.addIssue({ code: "custom", path: [key], message });
+  }
+}) as z.ZodType<Conditions, Conditions>;
+
+export const filter = z.strictObject({
+  kind: z
+    .union([kind, listOf(kind, limits.tags)], `must be one of ${kind.options.join(", ")}, or a list of them`)
+    .optional(),
+  session: name.optional(),
+  tags: listOf(name, limits.tags).optional().describe("Only memories with all of these tags."),
+  metadata: conditions.optional().describe("Each key must equal a value, or pass `{ in, gt, gte, lt, lte }`."),
+  from: time.optional().describe("Only memories whose validFrom is this time or later."),
+  to: time.optional().describe("Only memories whose validFrom is before this time."),
+});
+export type Filter = z.output<typeof filter>;
+
+/** The fields of a memory that a filter reads, besides its `validFrom`. */
+export interface Facets {
+  kind: Kind;
+  session?: string;
+  tags?: string[];
+  metadata?: JsonObject;
+}
+
+/** Compiles a filter into a test of a memory's facets and its `validFrom` in milliseconds. */
+export function matcher({
+  kind,
+  session,
+  tags = [],
+  metadata = {},
+  from,
+  to,
+}: Filter): (facets: Facets, validFrom: number) => boolean {
+  const kinds = kind === undefined ? undefined : [kind].flat();
+  const tests = Object.entries(metadata);
+  const earliest = from === undefined ? -Infinity : millis(from);
+  const latest = to === undefined ? Infinity : millis(to);
+  return (facets, validFrom) =>
+    validFrom >= earliest &&
+    validFrom < latest &&
+    (kinds === undefined || kinds.includes(facets.kind)) &&
+    (session === undefined || facets.session === session) &&
+    (tags.length === 0 || tags.every((tag) => facets.tags?.includes(tag))) &&
+    (tests.length === 0 || tests.every(([key, test]) => passes(facets.metadata?.[key], test)));
+}
+
+function passes(value: unknown, test: Condition): boolean {
+  if (test === null || typeof test !== "object") return value === test;
+  const { in: choices, gt = -Infinity, gte = -Infinity, lt = Infinity, lte = Infinity } = test;
+  if (choices && !choices.some((choice) => choice === value)) return false;
+  if (choices && Object.keys(test).length === 1) return true;
+  return typeof value === "number" && value > gt && value >= gte && value < lt && value <= lte;
+}

@@ -1,0 +1,74 @@
+import { DAY } from "../model/time.ts";
+import { isFunctionWord, queryTermsOf, termsOf, wordsOf } from "../text/terms.ts";
+import { type Period, periodsOf } from "./dates.ts";
+
+/** What ranking reads in a query. */
+export interface ParsedQuery {
+  terms: string[];
+  /** The speakers that it names. */
+  speakers: string[];
+  /** For each term, whether it is there only to name a speaker. */
+  naming: boolean[];
+  /** The query without those names. In a conversation they say who, and drown out what. */
+  topic: string;
+  periods: Period[];
+  /** Whether it asks what has happened, as "what did I do today?" does and "what should I cook today?" does not. */
+  past: boolean;
+}
+
+const PAST_TENSE = /\b(did|was|were|had|\w{2,}[^e\W]ed)\b/i;
+
+export function parseQuery(query: string, known: string[], now: number): ParsedQuery {
+  const words = new Set(wordsOf(query));
+  const isIn = (name: string, text: string): boolean =>
+    wordsOf(name).every((word) => words.has(word)) && mention(name).test(text);
+  const without = (text: string, names: string[]): string =>
+    names.reduce((rest, name) => rest.replace(mention(name), ""), text);
+
+  // Longest first, so that "Ana Silva" is gone before "Ana" is looked for.
+  const full = known.filter((name) => isIn(name, query)).sort((a, b) => b.length - a.length || (a < b ? -1 : 1));
+  const partly = without(query, full);
+  const firstNames = [...new Set(known.flatMap(firstNameOf))]
+    .filter((name) => partly.includes(name) && isIn(name, partly))
+    .sort();
+  const speakers = known.filter(
+    (name) => full.includes(name) || firstNameOf(name).some((first) => firstNames.includes(first)),
+  );
+  const rest = without(partly, firstNames);
+
+  const topic = wordsOf(rest).every(isFunctionWord) ? query : rest;
+  const terms = queryTermsOf(query);
+  const topical = new Set(termsOf(topic));
+  const periods = periodsOf(topic, now);
+  const past = PAST_TENSE.test(query) || periods.some(({ to }) => to <= now);
+  return { terms, speakers, naming: terms.map((term) => !topical.has(term)), topic, periods, past };
+}
+
+function firstNameOf(name: string): string[] {
+  return name.match(/^\p{Lu}\S*(?= )/u) ?? [];
+}
+
+/** Matches a name as whole words. Case matters only where it tells a name from a word, as with Will. */
+function mention(name: string): RegExp {
+  const literal = name.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+  const exact = isFunctionWord(name.toLowerCase()) || /^may$/i.test(name);
+  return new RegExp(String.raw`(?<![\p{L}\p{N}])${literal}(?:['’]s)?(?![\p{L}\p{N}])`, exact ? "gu" : "giu");
+}
+
+/** People tell of a thing in the days after it, and their day may begin before UTC's. */
+const FADES_AFTER = 7 * DAY;
+const FADES_BEFORE = DAY;
+
+/** The times that are at all close to a period, without either end. */
+export function surroundings({ from, to }: Period): Period {
+  return { from: from - FADES_BEFORE, to: to + FADES_AFTER };
+}
+
+/** 1 inside one of the periods, fading to 0 outside them. */
+export function closeness(time: number, periods: Period[]): number {
+  let best = 0;
+  for (const { from, to } of periods) {
+    best = Math.max(best, Math.min(1, 1 - (from - time) / FADES_BEFORE, 1 - (time - to) / FADES_AFTER));
+  }
+  return best;
+}

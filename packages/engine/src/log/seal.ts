@@ -1,0 +1,83 @@
+import { createCipheriv, createDecipheriv } from "node:crypto";
+import { AnnalistError, type MemoryEvent, type Payload } from "@annalist/core";
+import type { ContentKey, KeyStore, SealedEvent } from "../ports/index.ts";
+import { random } from "./random.ts";
+
+// All content at rest is sealed under its memory's key. So destroying that one key erases it everywhere at once:
+// in the log, in every read model, and in whatever a slow projector is about to write.
+
+const CIPHER = "aes-256-gcm";
+const NONCE = 12;
+const TAG = 16;
+
+/** The nonce, the ciphertext, then the tag. Under an erased key there is nothing to keep. */
+export function seal(key: ContentKey, plain: string | NodeJS.ArrayBufferView): Uint8Array {
+  if (key === "erased") return new Uint8Array();
+  const nonce = random(NONCE);
+  const cipher = createCipheriv(CIPHER, key, nonce);
+  return Buffer.concat([nonce, cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
+}
+
+/** The content keys of some of a space's memories, as they were a moment ago. Never keep one: it may be erased next. */
+export class Keyring {
+  readonly #space: string;
+  readonly #keys: Map<string, ContentKey>;
+
+  private constructor(space: string, keys: Map<string, ContentKey>) {
+    this.#space = space;
+    this.#keys = keys;
+  }
+
+  static async fetch(store: KeyStore, space: string, ids: string[]): Promise<Keyring> {
+    return new Keyring(space, ids.length === 0 ? new Map() : await store.get(space, [...new Set(ids)]));
+  }
+
+  key(id: string): ContentKey {
+    const key = this.#keys.get(id);
+    if (key) return key;
+    const help = "restore the key store from the backup that was taken with the log";
+    throw new AnnalistError(
+      "corrupt",
+      `${this.#space}: the content key of ${id} is missing, and was not erased; ${help}`,
+    );
+  }
+
+  /** The plain bytes, or nothing if they were erased. */
+  unseal(id: string, sealed: Uint8Array): Buffer | undefined {
+    const key = this.key(id);
+    if (key === "erased") return undefined;
+    try {
+      const decipher = createDecipheriv(CIPHER, key, sealed.subarray(0, NONCE), { authTagLength: TAG });
+      decipher.setAuthTag(sealed.subarray(-TAG));
+      const plain = decipher.update(sealed.subarray(NONCE, -TAG));
+      decipher.final();
+      return plain;
+    } catch (cause) {
+      throw new AnnalistError("corrupt", `${this.#space}: the sealed content of ${id}, or its key, was changed`, {
+        cause,
+      });
+    }
+  }
+
+  payload(id: string, sealed: Uint8Array): Payload | null {
+    return JSON.parse(this.unseal(id, sealed)?.toString() ?? "null");
+  }
+
+  open({ clear, sealed }: SealedEvent): MemoryEvent {
+    return { ...clear, payload: this.payload(clear.id, sealed) };
+  }
+}
+
+export function keyringFor(keys: KeyStore, space: string, events: SealedEvent[]): Promise<Keyring> {
+  return Keyring.fetch(
+    keys,
+    space,
+    // A damaged event may have anything for an id, and must still reach the check that names it.
+    events.map(({ clear }) => String(clear.id)),
+  );
+}
+
+export async function openEvents(keys: KeyStore, space: string, events: SealedEvent[]): Promise<MemoryEvent[]> {
+  const keyring = await keyringFor(keys, space, events);
+  return events.map((event) => keyring.open(event));
+}

@@ -1,0 +1,42 @@
+import type { ClearEvent } from "@annalist/core";
+
+/** An event as the log stores it. `sealed` is empty if its content was erased before it was imported. */
+export interface SealedEvent {
+  clear: ClearEvent;
+  sealed: Uint8Array;
+}
+
+/** A place in a space's chain. */
+export interface ChainPosition {
+  revision: number;
+  hash: string;
+}
+
+export interface Head extends ChainPosition {
+  recordedAt: string;
+}
+
+/** The head of a space with no events. */
+export const ORIGIN: Head = { revision: 0, hash: "0".repeat(64), recordedAt: "1970-01-01T00:00:00.000Z" };
+
+export interface EventLog {
+  head(space: string): Promise<Head>;
+  /** Up to `limit` events after a revision, in order. It may return fewer, but none only at the end. */
+  read(space: string, after: number, limit: number): Promise<SealedEvent[]>;
+  /** Durably adds all of the events, or none and returns false if the head is not at `expected`. */
+  append(space: string, expected: number, events: SealedEvent[]): Promise<boolean>;
+  /** Every space that has events, in any order. */
+  spaces(): Promise<string[]>;
+  /** The present end of the whole log, to follow it from. A position means something only to the log that gave it. */
+  position(): Promise<string>;
+  /**
+   * Every space's events after a position, or from the start, as they come. It ends only by the signal or an error.
+   * It passes over one that cannot be decoded: that space's own reads report the damage, and no other is held up.
+   */
+  follow(after: string | undefined, signal: AbortSignal): AsyncIterable<{ events: ClearEvent[]; position: string }>;
+}
+
+/** Lets processes take turns to write. It is for fairness only: expected revisions keep writes correct without it. */
+export interface WriteLock {
+  hold<T>(work: () => Promise<T>): Promise<T>;
+}

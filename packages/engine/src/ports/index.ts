@@ -1,0 +1,49 @@
+// Everything the engine needs from outside. test/contracts holds each adapter to what its port promises.
+
+import type { Rule, Secrets } from "@annalist/core";
+import type { EventLog, WriteLock } from "./event-log.ts";
+import type { KeyStore } from "./key-store.ts";
+import type { MemoryModel } from "./memory-model.ts";
+import type { Embedder, LanguageModel, Reranker } from "./models.ts";
+import type { SearchIndex } from "./search-index.ts";
+import type { TokenStore } from "./token-store.ts";
+
+export * from "./bus.ts";
+export * from "./event-log.ts";
+export * from "./key-store.ts";
+export * from "./memory-model.ts";
+export * from "./models.ts";
+export * from "./read-model.ts";
+export * from "./search-index.ts";
+export * from "./token-store.ts";
+
+export interface Progress {
+  task: string;
+  done: number;
+  total: number;
+}
+
+export interface Storage {
+  log: EventLog;
+  keys: KeyStore;
+  tokens: TokenStore;
+  memories: MemoryModel;
+  search: SearchIndex;
+  lock?: WriteLock;
+  close(): Promise<void>;
+}
+
+export interface Ports extends Storage {
+  /** Whether workers keep the read models up, so that a write need not start on it. */
+  projectedByWorkers?: boolean;
+  embedder?: Embedder;
+  reranker?: Reranker;
+  chat?: LanguageModel;
+  secrets?: Secrets;
+  retention?: Rule[];
+  tokenCounter(): Promise<(text: string) => number>;
+  /** Milliseconds since the epoch. */
+  clock(): number;
+  warn(message: string): void;
+  progress(progress: Progress): void;
+}

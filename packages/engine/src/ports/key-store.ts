@@ -1,0 +1,10 @@
+export type ContentKey = Uint8Array | "erased";
+
+export interface KeyStore {
+  /** The keys that exist, by id. */
+  get(space: string, ids: string[]): Promise<Map<string, ContentKey>>;
+  /** Durably adds each key, unless its id already has a key or a tombstone. */
+  add(space: string, keys: Map<string, Uint8Array>): Promise<void>;
+  /** Durably leaves a tombstone at each id, and no trace of its key. */
+  destroy(space: string, ids: string[]): Promise<void>;
+}

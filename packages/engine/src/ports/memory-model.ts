@@ -1,0 +1,53 @@
+import type { Moment, Version } from "@annalist/core";
+import type { ReadModel } from "./read-model.ts";
+
+/** A memory's content in the memories model: sealed as in the log, beside the hashes it is looked up by. */
+export interface StoredContent {
+  sealed: Uint8Array;
+  /** Its key's label. */
+  slot?: string;
+  labels: string[];
+  early: boolean;
+  /** Its place in the profile, if it has one. */
+  priority?: number;
+}
+export type Row = Version<StoredContent>;
+
+export type MemoryChange =
+  | { type: "version"; row: Row }
+  | { type: "mark"; label: string; revision: number }
+  /** A version that will never be, since its memory is erased. A slower projector may still try to write it. */
+  | { type: "gap"; id: string; revision: number }
+  | { type: "purge"; ids: string[] | "all"; revision: number };
+
+/** Selects among the versions that were current at `revision`. */
+export interface RowQuery {
+  revision: number;
+  ids?: string[];
+  /** Only those with any of these. */
+  labels?: string[];
+  /** Only those for which `isVisible` holds. */
+  moment?: Moment;
+  /** Not those that are current and visible at this other point. */
+  except?: { revision: number; moment: Moment };
+  /** Only memories created after this revision, or with the newest first, before it. */
+  after?: number;
+  /** The default is order of creation. By priority, highest then newest first, leaves out those that have none. */
+  order?: "oldest" | "newest" | "priority";
+  offset?: number;
+  limit?: number;
+}
+
+/** Every version of every memory, and marks that find events by label. A purge leaves the marks. */
+export interface MemoryModel extends ReadModel<MemoryChange> {
+  /** Every space whose checkpoint has moved, in any order. */
+  spaces(): Promise<string[]>;
+  find(space: string, query: RowQuery): Promise<Row[]>;
+  count(space: string, query: RowQuery): Promise<number>;
+  /** Of a slot's versions at `revision` that last any time: the last to start by `at`, then the `later` next. */
+  holders(space: string, slot: string, query: { revision: number; at: number; later: number }): Promise<Row[]>;
+  /** Every version up to `revision` of a memory or a slot, in order of revision. */
+  versions(space: string, of: { id: string } | { slot: string }, revision: number): Promise<Row[]>;
+  /** The revisions up to `revision` that are marked with a label, in order. */
+  marks(space: string, label: string, revision: number): Promise<number[]>;
+}

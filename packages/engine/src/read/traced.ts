@@ -1,0 +1,58 @@
+import {
+  compact,
+  type Degraded,
+  type Hit,
+  type Memory,
+  revisionIn,
+  type Secrets,
+  type Snapshot,
+  screen,
+  type Trace,
+} from "@annalist/core";
+import { newId } from "../log/random.ts";
+import type { Writer } from "../write/group-commit.ts";
+
+interface Traceable {
+  query: string;
+  trace: boolean;
+  actor?: string;
+}
+
+type Answer = { snapshot: Snapshot; degraded: Degraded } & ({ hits: Hit[] } | { memories: Memory[] });
+
+/**
+ * Runs a read and, if it was asked to, records what it returned. Each space's event names only that space's memories,
+ * and all share one id. The request is kept in the first space alone: a shared space must not learn who asked what.
+ */
+export async function traced<Request extends Traceable, Result extends Answer>(
+  writer: Writer,
+  secrets: Secrets | undefined,
+  named: string[],
+  { trace, actor, ...request }: Request,
+  read: (spaces: string[], request: Omit<Request, "trace" | "actor">) => Promise<Result>,
+): Promise<Result & { trace?: string }> {
+  const spaces = [...new Set(named)];
+  const answer = await read(spaces, request);
+  if (!trace) return answer;
+
+  const { snapshot, degraded } = answer;
+  const { query, ...options } = screen(secrets, request as Omit<Traceable, "trace">, "redact").value;
+  const id = newId(snapshot.at);
+  const [operation, returned]: [Trace["operation"], { memory: Memory; score?: number }[]] =
+    "hits" in answer ? ["recall", answer.hits] : ["context", answer.memories.map((memory) => ({ memory }))];
+  const askedIn = (space: string): Pick<Trace, "spaces" | "query" | "options"> =>
+    space === spaces[0]
+      ? { spaces, query, options: compact({ ...options, asOf: snapshot }) }
+      : { spaces: [space], options: { asOf: { revision: revisionIn(snapshot, space), at: snapshot.at } } };
+  const record = (space: string): Promise<unknown> => {
+    const own = returned.filter(({ memory }) => memory.space === space);
+    const scores = operation === "recall" ? own.map(({ score = 0 }) => score) : undefined;
+    const trace = compact({ operation, ...askedIn(space), scores, lacked: degraded.map(({ lacks }) => lacks) });
+    return writer.submit(space, {
+      steps: [{ type: "trace", id, ids: own.map(({ memory }) => memory.id), trace }],
+      options: { actor },
+    });
+  };
+  await Promise.all(spaces.map(record));
+  return { ...answer, trace: id };
+}
