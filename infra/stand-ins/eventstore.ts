@@ -105,7 +105,10 @@ async function* responsesTo(options: ReadReq.Options, signal: AbortSignal): Asyn
     yield new messages.ReadResp().setStreamNotFound(missing);
     return;
   }
-  const [from, count] = [Number(stream?.getRevision()), Number(options.getCount())];
+  // A read of all streams includes the event at its position.
+  const inAll = Math.max(0, Number(options.getAll()?.getPosition()?.getCommitPosition() ?? 0) / 1_000 - 1);
+  const from = stream ? Number(stream.getRevision()) : inAll;
+  const count = Number(options.getCount());
   const backwards = options.getReadDirection() === messages.ReadReq.Options.ReadDirection.BACKWARDS;
   for (const event of backwards ? events.slice(-count).reverse() : events.slice(from, from + count))
     yield responseOf(event);

@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
-import { ORIGIN, readPages } from "@annalist/engine";
+import { ORIGIN } from "@annalist/engine";
 import { describe, expect, test } from "vitest";
 import { backends } from "../support/backends.ts";
-import { collect } from "../support/stores.ts";
+import { collect, failure, storedEvents as readAll } from "../support/stores.ts";
 
 function events(space, first, count, bytes = 8) {
   return Array.from({ length: count }, (_, index) => {
@@ -13,8 +13,6 @@ function events(space, first, count, bytes = 8) {
     return { clear: { ...clear, type: "confirmed", id: "é😀", version: 1 }, sealed: Buffer.alloc(bytes, revision) };
   });
 }
-
-const readAll = async (log, space, after = 0) => (await collect(readPages(log, space, after, Infinity))).flat();
 
 describe.each(backends)("the $name event log", ({ create }) => {
   test("a space with no events is at the origin", async () => {
@@ -86,6 +84,22 @@ describe.each(backends)("the $name event log", ({ create }) => {
     expect(all.events).toEqual(clear(a, b, later));
     expect((await follow(middle, 2)).events).toEqual(clear(b, later));
     expect((await follow(all.position, 1, () => log.append("b", 1, last))).events).toEqual(clear(last));
+  });
+
+  test("entries say where each event lies, from the start or after any of them", async () => {
+    const { log } = await create()();
+    const entries = async (after) => (await collect(log.entries(after))).flat();
+    expect(await entries()).toEqual([]);
+    await log.append("a", 0, events("a", 1, 600));
+    await log.append("b", 0, events("b", 1, 1));
+    await log.append("a", 600, events("a", 601, 1));
+    const all = await entries();
+    const inOrder = Array.from({ length: 600 }, (_, index) => `a${index + 1}`);
+    expect(all.map(({ space, revision }) => space + revision)).toEqual([...inOrder, "b1", "a601"]);
+    for (const index of [0, 599, 601]) expect(await entries(all[index].position)).toEqual(all.slice(index + 1));
+    for (const foreign of ["x", "999999999999", "999999999999/999999999999"]) {
+      await expect(entries(foreign)).rejects.toMatchObject(failure("invalid", "position"));
+    }
   });
 
   test("large events can all be read, however the log pages them", async () => {

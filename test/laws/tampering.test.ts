@@ -1,8 +1,8 @@
-import { readPages, seal } from "@annalist/engine";
+import { seal } from "@annalist/engine";
 import { describe, expect, test } from "vitest";
 import { digestOf } from "../../packages/engine/src/log/hashes.ts";
 import { backends } from "../support/backends.ts";
-import { archiveOf, collect, failure, storeOn } from "../support/stores.ts";
+import { archiveOf, collect, failure, storedEvents, storeOn } from "../support/stores.ts";
 
 /** Gives each event from `first` on the hashes that a forger would. */
 function rechain(events, first) {
@@ -18,7 +18,7 @@ describe.each(backends)("law 9 on the $name backend: tampering shows", ({ create
     const { ana, storage } = await storeOn(create());
     for (const text of ["one", "two", "three"]) await ana.remember({ text }, { actor: "bot" });
     await ana.rememberMany([{ text: "four" }, { text: "five" }]);
-    const events = (await collect(readPages(storage.log, "ana", 0, 5))).flat();
+    const events = await storedEvents(storage.log, "ana");
     const keys = await storage.keys.get(
       "ana",
       events.map(({ clear }) => clear.id),

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { findSecrets, tokenCounter } from "@annalist/adapters";
 import { startServer } from "@annalist/api";
-import { type Embedder, Engine, type LanguageModel, type Reranker, type Storage, Tokens } from "@annalist/engine";
+import { type Embedder, Engine, type LanguageModel, type Reranker, type Storage } from "@annalist/engine";
 import { type ExportOptions, type MemoryOptions, openMemory, type Space } from "annalist";
 import { connect as connectTo } from "annalist/client";
 import { expect, onTestFinished } from "vitest";
@@ -60,7 +60,7 @@ export const ways = [
 
 async function clientOf(engine: Engine) {
   const { url, stop } = await startServer(engine, { port: 0 }, { version: "test", log() {} });
-  const { token } = await new Tokens(engine.reader).create({ role: "admin", prefixes: "all" });
+  const { token } = await engine.tokens.create({ role: "admin", prefixes: "all" });
   const client = connectTo({ url, token });
   onTestFinished(() => client.close().then(stop));
   return client;
@@ -103,6 +103,12 @@ export async function collect<T>(items: AsyncIterable<T>) {
   const all: T[] = [];
   for await (const item of items) all.push(item);
   return all;
+}
+
+/** A space's events as the log stores them, unchecked. */
+export async function storedEvents(log: Storage["log"], space: string, after = 0) {
+  const page = await log.read(space, after, 500);
+  return page.length === 0 ? [] : [...page, ...(await storedEvents(log, space, after + page.length))];
 }
 
 export const archiveOf = (memory: MemoryStore, options?: ExportOptions) => text(memory.export(options));

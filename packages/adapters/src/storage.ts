@@ -1,4 +1,4 @@
-import type { Bus, Storage } from "@annalist/engine";
+import { type Bus, PROJECTION_VERSIONS, type Storage } from "@annalist/engine";
 import type { KafkaSettings } from "./kafka/bus.ts";
 import { Folder } from "./sqlite/folder.ts";
 import type { SearchSettings } from "./sqlite/search-index.ts";
@@ -13,12 +13,14 @@ export interface StorageSettings extends SearchSettings {
   mongoUrl?: string;
   qdrantUrl?: string;
   qdrantKey?: string;
+  /** The default is this release's. */
+  versions?: typeof PROJECTION_VERSIONS;
   warn?(message: string): void;
 }
 
 /** Puts each port on its server, or in the folder if it has none. */
 export async function openStorage(settings: StorageSettings): Promise<Storage> {
-  const { namespace, logUrl, mongoUrl, qdrantUrl, qdrantKey, model } = settings;
+  const { namespace, logUrl, mongoUrl, qdrantUrl, qdrantKey, model, versions = PROJECTION_VERSIONS } = settings;
   const folder = new Folder(settings.dir, settings.warn ?? (() => {}));
   const opened: { close(): unknown }[] = [folder];
   const close = async (): Promise<void> => void (await Promise.all(opened.map((each) => each.close())));
@@ -33,12 +35,12 @@ export async function openStorage(settings: StorageSettings): Promise<Storage> {
       ? keep((await import("./eventstore/event-log.ts")).openEventStore(logUrl, namespace))
       : await folder.log();
     const records = mongoUrl
-      ? keep((await import("./mongo/records.ts")).openMongo(mongoUrl, namespace))
-      : await folder.records();
-    const qdrant = qdrantUrl && { url: qdrantUrl, apiKey: qdrantKey, namespace, model };
+      ? keep((await import("./mongo/records.ts")).openMongo(mongoUrl, namespace, versions.memories))
+      : await folder.records(versions.memories);
+    const qdrant = qdrantUrl && { url: qdrantUrl, apiKey: qdrantKey, namespace, model, version: versions.search };
     const search = qdrant
       ? (await import("./qdrant/search-index.ts")).openQdrant(qdrant, records.keys)
-      : await folder.search(records.keys, settings);
+      : await folder.search(records.keys, versions.search, settings);
     return { ...log, ...records, search, close };
   } catch (error) {
     await close();

@@ -16,6 +16,8 @@ import {
   operations,
   parse,
   type Role,
+  type StoreEvent,
+  type StoreEventsOptions,
   type StoreInput,
   type StoreOperations,
   type StoreOutput,
@@ -53,15 +55,19 @@ export class Access implements Backend {
     return this.#engine.callStore(name, this.#admit(storeOperations[name], input, []) as StoreInput<Name>, this.#sees);
   }
 
-  events(space: string, options: EventsOptions): AsyncIterable<MemoryEvent> {
+  async openFeed(space: string, options: EventsOptions): Promise<AsyncIterable<MemoryEvent>> {
     authorize(this.grant, "read", [parse(spaceName, space, "space")]);
-    return this.#engine.events(space, options);
+    return this.#engine.openFeed(space, options);
+  }
+
+  openStoreFeed(options: StoreEventsOptions): Promise<AsyncIterable<StoreEvent>> {
+    return this.#engine.openStoreFeed(options, this.#sees);
   }
 
   export(options: ExportOptions): AsyncIterable<Uint8Array> {
     const request = parse(exportInput, options);
     authorize(this.grant, "read", request.space === undefined ? [] : [request.space]);
-    return exportStore(this.#engine, request, this.#sees);
+    return exportStore(this.#engine.transfer, request, this.#sees);
   }
 
   async import(source: Source, options: ImportOptions): Promise<Imported> {
@@ -69,7 +75,7 @@ export class Access implements Backend {
     const request = parse(importInput, options);
     authorize(this.grant, "admin", request.space === undefined ? [] : [request.space]);
     return this.#engine.run(() =>
-      importSource(this.#engine, source, { ...request, actor: this.grant.name }, (space) =>
+      importSource(this.#engine.transfer, source, { ...request, actor: this.grant.name }, (space) =>
         authorize(this.grant, "admin", [space]),
       ),
     );

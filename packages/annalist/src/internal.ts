@@ -8,7 +8,8 @@ import { chooseKafka } from "./kafka.ts";
 import { storeDir } from "./options.ts";
 import { chooseServers } from "./servers.ts";
 
-export { type Bus, Deadline, type Delivery, type Engine, type Message, runJobs, Tokens } from "@annalist/engine";
+export type { Bus, Delivery, Engine, Message } from "@annalist/engine";
+export { catchUpSpaces, followIntact, projectFromLog, runJobs } from "@annalist/engine";
 export { writeWholeFile } from "@annalist/transfer";
 export { Access } from "./access.ts";
 export { chooseSchedule } from "./life-cycle.ts";

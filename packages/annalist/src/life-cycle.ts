@@ -1,6 +1,6 @@
 import { findSecrets, openAiChat } from "@annalist/adapters";
 import { AnnalistError, name, parse, type RetentionRule, retentionRules } from "@annalist/core";
-import { type JobName, jobNames, type LanguageModel, type Ports } from "@annalist/engine";
+import { jobNames, type LanguageModel, type Ports, type Schedule } from "@annalist/engine";
 import { z } from "zod";
 import { callback, fileIn, httpUrl, secret, variable } from "./variables.ts";
 
@@ -69,7 +69,7 @@ const jobs = z
   .default(jobNames);
 
 /** Which jobs run in the background, and how often. */
-export function chooseSchedule(): { jobs: JobName[]; everyMs: number } {
+export function chooseSchedule(): Schedule {
   const seconds = variable("JOBS_EVERY", z.coerce.number().min(0.1).max(86_400).default(60));
   return { jobs: variable("JOBS", jobs), everyMs: 1_000 * seconds };
 }

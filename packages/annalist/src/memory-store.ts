@@ -32,13 +32,13 @@ export class MemoryStore extends Store {
    * await pipeline(memory.export({ space: "acme:user:ana" }), createWriteStream("ana.jsonl"));
    */
   export(options: ExportOptions = {}): Readable {
-    return Readable.from(exportStore(this.#engine, parse(exportInput, options)), { objectMode: false });
+    return Readable.from(exportStore(this.#engine.transfer, parse(exportInput, options)), { objectMode: false });
   }
 
   /** Writes what is new since the last time into a folder. Importing the folder restores everything. */
   backup(dir: string, options: BackupOptions = {}): Promise<Backup> {
     return this.#engine.run(() =>
-      backUp(this.#engine, parse(z.string().min(1), dir, "dir"), parse(backupInput, options)),
+      backUp(this.#engine.transfer, parse(z.string().min(1), dir, "dir"), parse(backupInput, options)),
     );
   }
 
@@ -50,7 +50,7 @@ export class MemoryStore extends Store {
    * const { imported, reasons } = await memory.import("chatgpt-export.zip", { space: "acme:user:ana" });
    */
   import(source: Source, options: ImportOptions = {}): Promise<Imported> {
-    return this.#engine.run(() => importSource(this.#engine, source, parse(importInput, options)));
+    return this.#engine.run(() => importSource(this.#engine.transfer, source, parse(importInput, options)));
   }
 
   /** Finishes the operations under way, ends any feeds, and releases the files. */

@@ -25,8 +25,13 @@ export async function openMemory(options: MemoryOptions = {}): Promise<MemorySto
 /** Reads the settings, and wires the adapters that they choose to the engine. */
 export async function openEngine(options: MemoryOptions): Promise<Engine> {
   checkOptions(options);
-  const { waitMs = 15_000, cacheMb = 512, clock = () => Date.now(), onWarning = printWarning, onProgress } = options;
-  const warn = once(onWarning);
+  const {
+    waitMs = 15_000,
+    cacheMb = 512,
+    clock = () => Date.now(),
+    onWarning: warn = printWarning,
+    onProgress,
+  } = options;
   const servers = chooseServers(options);
   const lifeCycle = chooseLifeCycle(options);
   const projectedByWorkers = Boolean(servers.logUrl ?? kafkaBrokers());
@@ -89,12 +94,4 @@ function checked(clock: () => number): () => number {
 
 function printWarning(message: string): void {
   process.stderr.write(`annalist: ${message}\n`);
-}
-
-function once(warn: (message: string) => void): (message: string) => void {
-  const said = new Set<string>();
-  return (message) => {
-    if (!said.has(message)) warn(message);
-    said.add(message);
-  };
 }

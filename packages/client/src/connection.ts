@@ -1,4 +1,4 @@
-import { AnnalistError, messageOf, problem } from "@annalist/core";
+import { AnnalistError, isUnavailable, messageOf, problem } from "@annalist/core";
 
 export interface Settings {
   url: string;
@@ -89,7 +89,7 @@ export class Connection {
 
   /** Waits before the next attempt, or throws if the error is one that trying again cannot cure. */
   async backOff(error: unknown, attempt: number, retries: number, signal?: AbortSignal): Promise<void> {
-    if (!(error instanceof AnnalistError) || error.code !== "unavailable" || attempt >= retries || this.#closed) {
+    if (!isUnavailable(error) || attempt >= retries || this.#closed) {
       throw error;
     }
     const pause = (pauses.get(error) ?? 0) + Math.min(200 * 2 ** attempt, 5_000) * (0.5 + Math.random() / 2);

@@ -9,6 +9,9 @@ import {
   pathOf,
   problem,
   revisionIn,
+  type StoreEvent,
+  type StoreEventsOptions,
+  storeEventsInput,
 } from "@annalist/core";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import type { Connection } from "./connection.ts";
@@ -18,46 +21,60 @@ export function pointInQuery(point: Point | undefined, space = "", field = "asOf
   return typeof point === "object" ? revisionIn(point, space, field) : point;
 }
 
-/** A space's events. After a broken connection it resumes where it was, and a follower never stops trying. */
-export async function* feed(
+export async function openFeed(
   connection: Connection,
   space: string,
   options: EventsOptions,
-): AsyncGenerator<MemoryEvent> {
-  const { follow, asOf, signal, after: start } = parse(eventsInput, options);
-  const { timeoutMs, retries } = connection.settings;
-  const stopped = (): boolean => signal?.aborted === true || (follow && connection.closed);
-  const path = pathOf("events", encodeURIComponent(space));
+): Promise<AsyncIterable<MemoryEvent>> {
+  const { asOf, ...request } = parse(eventsInput, options);
+  return feed(connection, pathOf("events", encodeURIComponent(space)), { ...request, asOf: pointInQuery(asOf, space) });
+}
 
-  for (let [after, attempt] = [start, 0]; !stopped(); attempt++) {
+export async function openStoreFeed(
+  connection: Connection,
+  options: StoreEventsOptions,
+): Promise<AsyncIterable<StoreEvent>> {
+  return feed(connection, pathOf("events"), parse(storeEventsInput, options));
+}
+
+interface FeedRequest extends Pick<StoreEventsOptions, "prefix" | "signal"> {
+  after?: string | number;
+  asOf?: string | number;
+  follow: boolean;
+}
+
+/** After a broken connection it resumes where it was, and a follower never stops trying. */
+async function* feed<Event>(
+  connection: Connection,
+  path: string,
+  { signal, ...query }: FeedRequest,
+): AsyncGenerator<Event> {
+  const { timeoutMs, retries } = connection.settings;
+  const stopped = (): boolean => signal?.aborted === true || (query.follow && connection.closed);
+  const request = { method: "GET", path, query, signal, silenceMs: timeoutMs + HEARTBEAT_MS };
+
+  for (let attempt = 0; !stopped(); attempt++) {
     const messages: EventSourceMessage[] = [];
     const parser = createParser({ onEvent: (message) => messages.push(message) });
     const decoder = new TextDecoder();
-    const query = { after, follow: String(follow), asOf: pointInQuery(asOf, space) };
     try {
-      for await (const chunk of connection.exchange({
-        method: "GET",
-        path,
-        query,
-        signal,
-        silenceMs: timeoutMs + HEARTBEAT_MS,
-      })) {
+      for await (const chunk of connection.exchange(request)) {
         parser.feed(decoder.decode(chunk, { stream: true }));
-        for (const { event, data } of messages.splice(0)) {
+        for (const { event, id, data } of messages.splice(0)) {
           if (event === "end" || stopped()) return;
           if (event === "problem") {
             const { code, detail } = parse(problem, JSON.parse(data));
             throw new AnnalistError(code, detail);
           }
           if (event !== undefined) continue;
-          const next: MemoryEvent = JSON.parse(data);
-          [after, attempt] = [next.revision, 0];
-          yield next;
+          query.after = id;
+          attempt = 0;
+          yield JSON.parse(data);
         }
       }
       throw new AnnalistError("unavailable", "the server ended the feed early");
     } catch (error) {
-      if (!stopped()) await connection.backOff(error, attempt, follow ? Infinity : retries, signal);
+      if (!stopped()) await connection.backOff(error, attempt, query.follow ? Infinity : retries, signal);
     }
   }
 }

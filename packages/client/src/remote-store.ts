@@ -17,7 +17,7 @@ import {
   unreadable,
 } from "@annalist/core";
 import type { Connection, Exchange } from "./connection.ts";
-import { feed, pointInQuery } from "./feed.ts";
+import { openFeed, openStoreFeed, pointInQuery } from "./feed.ts";
 
 function overHttp(connection: Connection): Backend {
   async function call<T>(
@@ -51,7 +51,8 @@ function overHttp(connection: Connection): Backend {
   return {
     call: (name, space, input) => call(name, operations[name], input, space),
     callStore: (name, input) => call(name, storeOperations[name], input),
-    events: (space, options) => feed(connection, space, options),
+    openFeed: (space, options) => openFeed(connection, space, options),
+    openStoreFeed: (options) => openStoreFeed(connection, options),
   };
 }
 

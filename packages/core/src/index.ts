@@ -1,5 +1,6 @@
 // What the other packages use of core. Its rooms import one another as .dependency-cruiser.cjs allows.
 
+export type { Commit, CustomProjection } from "./api/custom-projection.ts";
 export { type Declaration, isWrite, type WriteOptions } from "./api/declaration.ts";
 export { HEARTBEAT_MS, HTTP_STATUS, type Problem, pathOf, problem, SECRET_HEADERS } from "./api/http.ts";
 export { type CommandName, type CommandOutcome, namespace, parseCommand, topicName } from "./api/kafka.ts";
@@ -11,10 +12,13 @@ export {
   type Output,
   operations,
   type Request,
+  type StoreEvent,
+  type StoreEventsOptions,
   type StoreInput,
   type StoreOperations,
   type StoreOutput,
   type StoreRequest,
+  storeEventsInput,
   storeOperations,
 } from "./api/operations.ts";
 export type {
@@ -45,14 +49,16 @@ export {
   type Keys,
   keysInput,
 } from "./api/transfer.ts";
-export { decide, isReceipt, splitDraft } from "./decide/decide.ts";
-export { State } from "./decide/state.ts";
+export { decide, isReceipt } from "./decide/decide.ts";
+export { needsOf, sharesState, subjectsChangedBy } from "./decide/needs.ts";
+export { type Need, State } from "./decide/state.ts";
 export { checkRevision, checkVersion, type Step, targetsOf } from "./decide/step.ts";
 export { addToGroup, inRuns } from "./model/collections.ts";
 export {
   AnnalistError,
   checkCommandSize,
   type ErrorCode,
+  isUnavailable,
   messageOf,
   parse,
   quote,
@@ -63,16 +69,19 @@ export {
   type Decision,
   EVENT_FORMAT,
   type EventData,
+  effectsOf,
+  erasedCount,
   event,
-  isAudit,
+  isKnownEvent,
   type MemoryEvent,
   type Payload,
+  purgedBy,
   type Trace,
 } from "./model/event.ts";
 export { compact, fraction, hash, isWithin, name, revision, spaceName } from "./model/fields.ts";
 export { byteLength, canonical, isPlainObject, type Json, type JsonObject, jsonObject } from "./model/json.ts";
-export { dedupKeys, label, labelsOf } from "./model/labels.ts";
-export { limits, SHARED_APPEND_BYTES } from "./model/limits.ts";
+export { label, labelsOf } from "./model/labels.ts";
+export { limits } from "./model/limits.ts";
 export {
   type Content,
   type Draft,

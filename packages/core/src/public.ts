@@ -2,6 +2,8 @@
 
 export type {
   Change,
+  Commit,
+  CustomProjection,
   Degraded,
   Erasure,
   ErrorCode,
@@ -24,6 +26,8 @@ export type {
   Space,
   Status,
   Store,
+  StoreEvent,
+  StoreEventsOptions,
   Subject,
   Verification,
   Verifications,

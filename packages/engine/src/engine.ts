@@ -2,7 +2,6 @@ import { setMaxListeners } from "node:events";
 import {
   AnnalistError,
   type Backend,
-  type Declaration,
   type EventsOptions,
   type Input,
   type MemoryEvent,
@@ -11,6 +10,8 @@ import {
   operations,
   parse,
   type Request,
+  type StoreEvent,
+  type StoreEventsOptions,
   type StoreInput,
   type StoreOperations,
   type StoreOutput,
@@ -18,36 +19,21 @@ import {
   storeOperations,
 } from "@annalist/core";
 import { retryAfterReset } from "./async/reset.ts";
-import { compress } from "./jobs/compress.ts";
-import { consolidate } from "./jobs/consolidate.ts";
-import { addDocument } from "./jobs/documents.ts";
-import { extract } from "./jobs/extract.ts";
-import { rollback } from "./jobs/rollback.ts";
+import { Warnings } from "./async/warnings.ts";
+import type { Background } from "./background.ts";
+import { handlers } from "./handlers.ts";
 import type { JobContext } from "./jobs/run-plan.ts";
-import { verify } from "./log/verify.ts";
+import { runJobs, type Schedule } from "./jobs/schedule.ts";
+import { AppendNotifier } from "./log/append-notifier.ts";
 import type { Ports } from "./ports/index.ts";
 import { ProjectionRunner } from "./projections/runner.ts";
-import { activity } from "./read/activity.ts";
-import { trace, usage } from "./read/audit.ts";
-import { packContext } from "./read/context.ts";
-import { diff } from "./read/diff.ts";
-import { feed } from "./read/feed.ts";
-import { related } from "./read/graph.ts";
-import { history } from "./read/history.ts";
-import { get, list } from "./read/memories.ts";
-import { profile } from "./read/profile.ts";
-import { recall } from "./read/recall.ts";
-import { loadCheckpoint, sessions, turns } from "./read/sessions.ts";
-import type { ReadContext } from "./read/snapshot.ts";
-import { traced } from "./read/traced.ts";
+import { type FeedContext, openFeed } from "./read/feed.ts";
+import { openStoreFeed } from "./read/store-feed.ts";
 import { type SpaceFilter, storeHandlers } from "./store-handlers.ts";
-import { Writer } from "./write/group-commit.ts";
-import { commands } from "./write/handlers.ts";
-
-type Handlers = { [Name in keyof Operations]: (space: string, request: Request<Name>) => Promise<Output<Name>> };
-type StoreHandlers = {
-  [Name in keyof StoreOperations]: (request: StoreRequest<Name>, sees: SpaceFilter) => Promise<StoreOutput<Name>>;
-};
+import { Tokens } from "./tokens.ts";
+import { type TransferContext, transferContext } from "./transfer-context.ts";
+import type { AppendContext } from "./write/append.ts";
+import { GroupCommit } from "./write/group-commit.ts";
 
 export interface Settings {
   waitMs: number;
@@ -55,93 +41,68 @@ export interface Settings {
 
 /** Carries the declared operations out on a set of ports, which it owns from here on. */
 export class Engine implements Backend {
-  readonly reader: ReadContext;
-  readonly workshop: JobContext;
+  readonly tokens: Tokens;
+  readonly transfer: TransferContext;
+  readonly background: Background;
   /** Told how many events each append of this process held. */
   onAppend?: (events: number) => void;
-  readonly #handlers: Handlers;
-  readonly #storeHandlers: StoreHandlers;
+  readonly #context: JobContext & FeedContext & AppendContext;
   readonly #closing = new AbortController();
   readonly #running = new Set<Promise<unknown>>();
   #closed?: Promise<void>;
-  #appends = 0;
 
-  constructor(given: Ports, settings: Settings) {
-    const append: Ports["log"]["append"] = async (space, expected, events) => {
-      this.#appends++;
-      const appended = await given.log.append(space, expected, events);
-      if (appended) this.onAppend?.(events.length);
-      return appended;
-    };
-    const ports = { ...given, log: { ...given.log, append } };
+  constructor(ports: Ports, settings: Settings) {
     const closing = this.#closing.signal;
     setMaxListeners(0, closing);
-    const projections = new ProjectionRunner(ports, closing);
-    const reader = { ...ports, ...settings, projections, closing };
-    this.reader = reader;
-    const writer = new Writer(ports, projections);
-    const workshop = { ...reader, writer };
-    this.workshop = workshop;
-    const recallFrom = (spaces: string[], request: Request<"recall">): Promise<Output<"recall">> =>
-      traced(writer, ports.secrets, spaces, request, (...given) => recall(reader, ...given));
-    const contextFrom = (spaces: string[], request: Request<"context">): Promise<Output<"context">> =>
-      traced(writer, ports.secrets, spaces, request, (...given) => packContext(reader, ...given));
-    this.#handlers = {
-      ...commands(writer, reader),
-      get: (space, request) => get(reader, space, request),
-      list: (space, request) => list(reader, space, request),
-      history: (space, request) => history(reader, space, request),
-      diff: (space, request) => diff(reader, space, request),
-      activity: (space, request) => activity(reader, space, request),
-      recall: (space, request) => recallFrom([space], request),
-      context: (space, request) => contextFrom([space], request),
-      profile: (space, request) => profile(reader, space, request),
-      related: (space, request) => related(reader, space, request),
-      trace: (space, request) => trace(reader, space, request),
-      usage: (space, request) => usage(reader, space, request),
-      verify: (space, request) => verify(ports, space, request),
-      turns: (space, request) => turns(reader, space, request),
-      sessions: (space, request) => sessions(reader, space, request),
-      loadCheckpoint: (space, request) => loadCheckpoint(reader, space, request),
-      consolidate: (space, request) => consolidate(reader, space, request),
-      addDocument: (space, request) => addDocument(workshop, space, request),
-      extract: (space, request) => extract(workshop, space, request),
-      compress: (space, request) => compress(workshop, space, request),
-      rollback: (space, request) => rollback(workshop, space, request),
+    const warnings = new Warnings((message) => closing.aborted || ports.warn(message));
+    const notifier = new AppendNotifier(ports.log);
+    const onAppend = (space: string, events: number): void => {
+      notifier.notify(space);
+      this.onAppend?.(events);
     };
-
-    this.#storeHandlers = {
-      recall: ({ spaces, ...request }) => recallFrom(spaces, request),
-      context: ({ spaces, ...request }) => contextFrom(spaces, request),
-      ...storeHandlers(workshop),
+    const appending = { ...ports, projections: new ProjectionRunner(ports, warnings, closing), onAppend };
+    const writer = new GroupCommit(appending);
+    this.#context = { ...appending, ...settings, warnings, notifier, closing, submit: writer.submit.bind(writer) };
+    this.tokens = new Tokens(ports);
+    this.transfer = transferContext(this.#context, this.call.bind(this));
+    this.background = {
+      log: ports.log,
+      clock: ports.clock,
+      warnings,
+      run: (work) => this.run(() => work(this.#context)),
     };
   }
 
-  call<Name extends keyof Operations>(name: Name, space: string, input: Input<Name>): Promise<Output<Name>> {
-    return this.run(() => {
-      const request = parse(operations[name].input, input) as Request<Name>;
-      return this.#healing(operations[name], () => this.#handlers[name](space, request));
-    });
+  async call<Name extends keyof Operations>(name: Name, space: string, input: Input<Name>): Promise<Output<Name>> {
+    const request = parse(operations[name].input, input) as Request<Name>;
+    return this.#carryOut((context) => handlers[name](context, space, request));
   }
 
-  callStore<Name extends keyof StoreOperations>(
+  async callStore<Name extends keyof StoreOperations>(
     name: Name,
     input: StoreInput<Name>,
     sees: SpaceFilter = () => true,
   ): Promise<StoreOutput<Name>> {
-    return this.run(() => {
-      const request = parse(storeOperations[name].input, input) as StoreRequest<Name>;
-      return this.#healing(storeOperations[name], () => this.#storeHandlers[name](request, sees));
-    });
+    const request = parse(storeOperations[name].input, input) as StoreRequest<Name>;
+    return this.#carryOut((context) => storeHandlers[name](context, request, sees));
   }
 
-  events(space: string, options: EventsOptions): AsyncIterable<MemoryEvent> {
-    return feed(this.reader, space, options);
+  openFeed(space: string, options: EventsOptions): Promise<AsyncIterable<MemoryEvent>> {
+    return openFeed(this.#context, space, options);
+  }
+
+  openStoreFeed(options: StoreEventsOptions, sees: SpaceFilter = () => true): Promise<AsyncIterable<StoreEvent>> {
+    return openStoreFeed(this.#context, options, sees);
+  }
+
+  /** Runs the jobs until the store closes, unless they are the workers' to run. */
+  startJobs(schedule: Schedule): void {
+    if (!this.#context.projectedByWorkers) void runJobs(this.background, schedule, this.#closing.signal);
   }
 
   /** Throws `unavailable`, naming the server, unless those that every operation needs all answer. */
   async probe(): Promise<void> {
-    await Promise.all([this.reader.log.head("probe"), this.reader.memories.checkpoint("probe")]);
+    await Promise.all([this.#context.log.head("probe"), this.#context.memories.checkpoint("probe")]);
   }
 
   /** Runs work that `close` will wait for. */
@@ -156,18 +117,24 @@ export class Engine implements Backend {
     }
   }
 
-  /** A job that has begun to write is not started again, or its report would leave that part out. */
-  #healing<T>({ role }: Declaration, work: () => Promise<T>): Promise<T> {
-    const before = this.#appends;
-    return retryAfterReset(work, () => role === "read" || this.#appends === before);
-  }
-
   /** Refuses new operations, finishes those accepted, and closes the ports. */
   close(): Promise<void> {
     this.#closing.abort();
     this.#closed ??= Promise.allSettled(this.#running)
-      .then(() => this.reader.projections.settle())
-      .then(() => this.reader.close());
+      .then(() => this.#context.projections.settle())
+      .then(() => this.#context.close());
     return this.#closed;
+  }
+
+  /** An operation that has itself written is not started again after a reset, or its report would leave that part out. */
+  #carryOut<T>(work: (context: JobContext) => Promise<T>): Promise<T> {
+    let untouched = true;
+    const submit: JobContext["submit"] = async (space, command) => {
+      const receipt = await this.#context.submit(space, command);
+      untouched = false;
+      return receipt;
+    };
+    const attempt = (): Promise<T> => work({ ...this.#context, submit });
+    return this.run(() => retryAfterReset(attempt, () => untouched));
   }
 }

@@ -122,6 +122,8 @@ def test_the_result_types_have_the_fields_that_the_server_declares(api):
         schema = json_schema(api, route["responses"]["200"])
         if method is Space.events:
             schema = api["components"]["schemas"]["Event"]
+        if method is Client.events:
+            hint, schema = results.Event, api["components"]["schemas"]["Event"]
         if method in (Space.get, Space.load_checkpoint):
             schema = schema["properties"]["memory"]
         assert shape_of_type(hint) == shape_of_schema(api, schema), path

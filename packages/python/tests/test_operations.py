@@ -90,6 +90,14 @@ def test_a_space_may_have_any_name(memory, name, ending):
     assert verify_archive(io.BytesIO(b"".join(memory.export(space=space.name))))["spaces"][0]["space"] == space.name
 
 
+def test_one_feed_has_the_spaces_under_a_prefix_and_resumes_from_a_position(memory, name):
+    for space in f"{name}:a", f"{name}-other", f"{name}:b", f"{name}:a":
+        memory.space(space).remember("Hi", kind="episodic")
+    events = list(memory.events(prefix=name))
+    assert [(it["space"], it["revision"]) for it in events] == [(f"{name}:a", 1), (f"{name}:b", 1), (f"{name}:a", 2)]
+    assert list(memory.events(prefix=name, after=events[0]["position"])) == events[1:]
+
+
 def test_bad_input_is_refused_by_name_and_writes_nothing(memory, ana, refused):
     circular = []
     circular.append(circular)

@@ -1,6 +1,6 @@
 import { Stream } from "node:stream";
 import type { Backup, Envelope, ExportRequest, Imported, ImportRequest, Verifications } from "@annalist/core";
-import type { Engine } from "@annalist/engine";
+import type { TransferContext } from "@annalist/engine";
 import type { VerifyArchiveOptions } from "./archive/verify.ts";
 import type { Bytes, Source } from "./bytes.ts";
 
@@ -10,25 +10,25 @@ export { writeWholeFile } from "./whole-file.ts";
 export type { Source, VerifyArchiveOptions };
 
 export async function* exportStore(
-  engine: Engine,
+  store: TransferContext,
   request: ExportRequest,
   sees = (_space: string): boolean => true,
 ): Bytes {
-  yield* (await import("./export/export.ts")).exportStore(engine, request, sees);
+  yield* (await import("./export/export.ts")).exportStore(store, request, sees);
 }
 
-export async function backUp(engine: Engine, dir: string, envelope: Envelope): Promise<Backup> {
-  return (await import("./export/backup.ts")).backUp(engine, dir, envelope);
+export async function backUp(store: TransferContext, dir: string, envelope: Envelope): Promise<Backup> {
+  return (await import("./export/backup.ts")).backUp(store, dir, envelope);
 }
 
 export async function importSource(
-  engine: Engine,
+  store: TransferContext,
   source: Source,
   request: ImportRequest & { actor?: string },
   authorize = (_space: string): void => {},
 ): Promise<Imported> {
   hush(source);
-  return (await import("./import/import.ts")).importSource(engine, source, request, authorize);
+  return (await import("./import/import.ts")).importSource(store, source, request, authorize);
 }
 
 /**

@@ -20,7 +20,8 @@ export async function* readLines(source: Source, maxLength: number): AsyncGenera
       }
       if (index === pieces.length - 1) break;
       if (rest.trim() !== "") yield { number, text: rest };
-      [rest, number] = ["", number + 1];
+      rest = "";
+      number++;
     }
   }
   rest += decoder.decode();

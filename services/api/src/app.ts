@@ -1,14 +1,15 @@
 import { AnnalistError, isWrite, operations, pathOf, storeOperations } from "@annalist/core";
-import { Access, type Engine, Tokens } from "@annalist/library/internal";
+import { Access, type Engine } from "@annalist/library/internal";
 import { answerMcp } from "@annalist/mcp";
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { RateLimiterMemory, type RateLimiterRes } from "rate-limiter-flexible";
 import { consoleFiles } from "./console.ts";
 import type { Env } from "./env.ts";
+import { sendFeed, sendStoreFeed } from "./feeds.ts";
 import { openApi } from "./openapi.ts";
 import { refuse } from "./problems.ts";
 import { bodyOf, inputOf, jsonOf, queryOf, spaceOf, transferOptionsOf } from "./requests.ts";
-import { sendExport, sendFeed } from "./streams.ts";
+import { sendExport } from "./streams.ts";
 import { type Log, telemetry } from "./telemetry.ts";
 
 export interface AppSettings {
@@ -19,14 +20,14 @@ export interface AppSettings {
   log: Log;
 }
 
-/** What one token may have open at once. Each feed polls the log, and each transfer holds a page or a spooled file. */
+/** What one token may have open at once. Each holds a page of events or a spooled file. */
 const FEEDS = 200;
 const TRANSFERS = 4;
 
 export function createApp(engine: Engine, settings: AppSettings, stopping: AbortSignal): Hono<Env> {
   const { version, rateLimit, maxImportBytes } = settings;
   const app = new Hono<Env>();
-  const tokens = new Tokens(engine.reader);
+  const { tokens } = engine;
   const { observe, metrics, contentType } = telemetry(engine, settings.log);
   const description = openApi(version);
   const limiter = new RateLimiterMemory({ points: rateLimit, duration: 1 });
@@ -48,6 +49,7 @@ export function createApp(engine: Engine, settings: AppSettings, stopping: Abort
       }
     };
   };
+  const feed = atMost(FEEDS, "feeds");
   const transfer = atMost(TRANSFERS, "exports and imports");
 
   app.onError((error, c) => refuse(c, error));
@@ -95,7 +97,8 @@ export function createApp(engine: Engine, settings: AppSettings, stopping: Abort
     const { name, role, prefixes } = c.var.access.grant;
     return c.json({ name, role, prefixes });
   });
-  app.get(pathOf("events", ":space"), atMost(FEEDS, "feeds"), (c) => sendFeed(c, stopping));
+  app.get(pathOf("events", ":space"), feed, (c) => sendFeed(c, stopping));
+  app.get(pathOf("events"), feed, (c) => sendStoreFeed(c, stopping));
   app.get(pathOf("export"), transfer, sendExport);
 
   app.post(pathOf("import"), transfer, async (c) => {

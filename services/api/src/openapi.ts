@@ -16,7 +16,7 @@ import {
   storeOperations,
 } from "@annalist/core";
 import { z } from "zod";
-import { feedQuery } from "./streams.ts";
+import { feedQuery, storeFeedQuery } from "./feeds.ts";
 
 const capital = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1);
 const text = { schema: { type: "string" } };
@@ -51,6 +51,14 @@ export function openApi(version: string): object {
       default: { description: "An error", content: { "application/problem+json": ref(problem, "problem") } },
     },
   });
+  const feed = (id: string, summary: string, parameters: object[]): object => ({
+    get: route(
+      id,
+      summary,
+      { "text/event-stream": text },
+      { "x-role": "read", parameters: [...parameters, header("Last-Event-ID")] },
+    ),
+  });
   const operation = (id: string, { summary, role, input, output }: Declaration, parameters: object[]): object => ({
     post: route(
       id,
@@ -71,17 +79,16 @@ export function openApi(version: string): object {
       ...Object.entries(operations).map(([name, it]) => [pathOf(name, "{space}"), operation(name, it, [space])]),
       ...Object.entries(storeOperations).map(([name, it]) => [pathOf(name), operation(`${name}Store`, it, [])]),
     ]),
-    [pathOf("events", "{space}")]: {
-      get: route(
-        "events",
-        "Follow a space's events. Each one's data is an Event, and its id the revision.",
-        { "text/event-stream": text },
-        {
-          "x-role": "read",
-          parameters: [space, ...inQuery(feedQuery), header("Last-Event-ID")],
-        },
-      ),
-    },
+    [pathOf("events", "{space}")]: feed(
+      "events",
+      "Follow a space's events. Each one's data is an Event, and its id the revision.",
+      [space, ...inQuery(feedQuery)],
+    ),
+    [pathOf("events")]: feed(
+      "eventsStore",
+      "Follow the events of all that the token may see. Each one's data is an Event with a `position`, which is its id.",
+      inQuery(storeFeedQuery),
+    ),
     [pathOf("export")]: {
       get: route("export", "Stream an archive, a snapshot or a chat history of what the token may see.", file, {
         "x-role": "read",

@@ -58,9 +58,9 @@ export async function startServer(
     async stop() {
       stopping.abort();
       for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
-      const impatience = setTimeout(() => server.closeAllConnections(), GRACE_MS);
+      const cutOff = setTimeout(() => server.closeAllConnections(), GRACE_MS);
       await new Promise((resolve) => server.close(resolve));
-      clearTimeout(impatience);
+      clearTimeout(cutOff);
     },
   };
 }

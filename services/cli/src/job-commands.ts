@@ -81,12 +81,13 @@ export function addJobCommands(program: Command): void {
     .option("--limit <n>", "how many proposals (default: 100)", number)
     .action(
       action(async ({ store, show, flags }, space: string) =>
-        show(await (await store()).space(space).consolidate(flags), ({ proposals, truncated }) => [
+        show(await (await store()).space(space).consolidate(flags), ({ proposals, truncated, degraded }) => [
           ...proposals.flatMap(({ type, why, memories, keep }) => [
             `${type}: ${why}`,
             ...memories.map((memory) => `  ${memory.id === keep ? "keep" : "drop"}  ${memoryLine(memory)}`),
           ]),
           `${count(proposals.length, "proposal")}${truncated ? ", and there are more" : ""}.`,
+          ...degraded.map(({ message }) => message),
         ]),
       ),
     );

@@ -99,13 +99,27 @@ export function addReadCommands(program: Command): void {
       ),
     );
 
-  define(program, "events <space>", "show the log; with --json, one event a line", "events acme:user:ana --after 1")
-    .option("--after <revision>", "start after this revision", number)
+  define(
+    program,
+    "events [space]",
+    "show the log of one space, or of many; with --json, one event a line",
+    "events acme:user:ana --after 1",
+    "events --prefix acme --json",
+  )
+    .option("--prefix <prefix>", "in place of a space: this one and those under it (default: every space)")
+    .option("--after <revision|position>", "start after this revision of a space, or this position among many")
     .option("--follow", "keep waiting for new events")
     .option(...AS_OF)
     .action(
-      action(async ({ store, show, flags }, name: string) => {
-        for await (const event of (await store()).space(name).events(flags)) {
+      action(async ({ store, show, flags }, name?: string) => {
+        if (name === undefined) {
+          for await (const event of (await store()).events(flags)) {
+            await show(event, () => [`${event.position}  ${event.space}  ${eventLine(event)}`]);
+          }
+          return;
+        }
+        const after = flags.after && Number(flags.after);
+        for await (const event of (await store()).space(name).events({ ...flags, after })) {
           await show(event, () => [eventLine(event)]);
         }
       }),

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { AnnalistError } from "@annalist/library";
-import { Access, busFromEnvironment, chooseSchedule, runJobs, Tokens } from "@annalist/library/internal";
+import { Access, busFromEnvironment, chooseSchedule } from "@annalist/library/internal";
 import type { Worker } from "@annalist/worker";
 import type { Command } from "commander";
 import { number, repeated } from "./flags.ts";
@@ -27,11 +27,10 @@ export function addServiceCommands(program: Command): void {
         });
         const schedule = chooseSchedule();
         const server = await startServer(engine, flags, { version, log });
-        // In a cluster the jobs are the workers'.
-        if (!engine.reader.projectedByWorkers) void runJobs(engine, schedule, engine.reader.closing);
+        engine.startJobs(schedule);
         const signalled = firstSignal();
         try {
-          const admin = await new Tokens(engine.reader)
+          const admin = await engine.tokens
             .create({ name: "admin", role: "admin", prefixes: "all" })
             .catch(unlessTaken);
           await show({ url: server.url, token: admin?.token }, ({ url, token }) => [
@@ -61,10 +60,8 @@ export function addServiceCommands(program: Command): void {
     .option("--health-port <n>", "answer health checks on this port of 127.0.0.1", number)
     .action(
       action(async ({ engine: open, show, flags: { role, healthPort } }) => {
-        const [{ startWorker, serveHealth }, { jsonLog }] = [
-          await import("@annalist/worker"),
-          await import("@annalist/api"),
-        ];
+        const { startWorker, serveHealth } = await import("@annalist/worker");
+        const { jsonLog } = await import("@annalist/api");
         const log = jsonLog(process.stderr);
         const warn = (message: string): void => log({ level: "warn", message });
         const engine = await open("create", { onWarning: warn, onProgress() {} });
@@ -118,7 +115,7 @@ export function addServiceCommands(program: Command): void {
         if (allSpaces === (space !== undefined)) {
           throw new AnnalistError("invalid", "give either --space or --all-spaces");
         }
-        const created = await new Tokens((await engine("create")).reader).create({
+        const created = await (await engine("create")).tokens.create({
           name,
           role,
           prefixes: space ?? "all",
@@ -129,7 +126,7 @@ export function addServiceCommands(program: Command): void {
 
   define(token, "list", "list the tokens, without their secrets", "token list").action(
     action(async ({ engine, show }) =>
-      show({ tokens: await new Tokens((await engine()).reader).list() }, ({ tokens }) =>
+      show({ tokens: await (await engine()).tokens.list() }, ({ tokens }) =>
         table([
           ["NAME", "ROLE", "CREATED", "REVOKED", "SPACES"],
           ...tokens.map(({ name, role, createdAt, revokedAt = "", prefixes }) => [
@@ -146,7 +143,7 @@ export function addServiceCommands(program: Command): void {
 
   define(token, "revoke <name>", "revoke a token at once, and end its feeds", "token revoke support-bot").action(
     action(async ({ engine, show }, name: string) =>
-      show(await new Tokens((await engine("refuse")).reader).revoke(name), () => [`revoked ${name}`]),
+      show(await (await engine("refuse")).tokens.revoke(name), () => [`revoked ${name}`]),
     ),
   );
 }

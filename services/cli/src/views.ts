@@ -1,3 +1,4 @@
+import { effectsOf, erasedCount } from "@annalist/core";
 import type { Change, Memory, MemoryEvent, Status, Verification, Written } from "@annalist/library";
 import { table } from "./terminal.ts";
 
@@ -57,13 +58,18 @@ export function changeLines(changes: Change[]): string[] {
   );
 }
 
+function subjectOf(event: MemoryEvent): string {
+  const { erased, audited } = effectsOf(event);
+  return erased === "all"
+    ? count(erasedCount(event), "memory", "memories")
+    : (erased ?? audited ?? [event.id]).join(" ");
+}
+
 export function eventLine(event: MemoryEvent): string {
   const { revision, recordedAt, type, actor, payload } = event;
-  const named = "ids" in event ? event.ids.join(" ") : event.id;
-  const subject = event.type === "cleared" ? count(event.count, "memory", "memories") : named;
   const text = payload ? (payload.content?.text ?? payload.trace?.query ?? "") : "(erased)";
   return (
-    `r${revision}  ${recordedAt}  ${type.padEnd(10)}  ${subject}  ${text}`.trimEnd() +
+    `r${revision}  ${recordedAt}  ${type.padEnd(10)}  ${subjectOf(event)}  ${text}`.trimEnd() +
     attribution(actor, payload?.reason)
   );
 }

@@ -1,4 +1,12 @@
-import { AnnalistError, type CommandOutcome, limits, messageOf, name, parseCommand } from "@annalist/core";
+import {
+  AnnalistError,
+  type CommandOutcome,
+  isUnavailable,
+  limits,
+  messageOf,
+  name,
+  parseCommand,
+} from "@annalist/core";
 import { Access, type Bus, type Delivery, type Engine, type Message } from "@annalist/library/internal";
 
 /** No command that could be applied is longer, so a dead letter keeps no more. */
@@ -9,15 +17,21 @@ const utf8 = new TextDecoder("utf-8", { fatal: true });
  * Applies each command once, in order within its space. A command may be delivered again, and its idempotency key then
  * brings back the first result. One that is refused becomes a dead letter; one that needs a server that is unavailable waits.
  */
-export function applyCommands(engine: Engine, bus: Bus): (messages: Delivery[]) => Promise<number> {
+export function applyCommands(
+  engine: Engine,
+  bus: Bus,
+  warn: (message: string) => void,
+): (messages: Delivery[]) => Promise<number> {
   // Kafka's own access control decides who may send.
   const access = new Access(engine, { name: "kafka", role: "admin", prefixes: "all" });
   return async (messages) => {
     // One to a space, so that a refused command is never tried again after the next has been applied.
-    const spaces = new Set<string | undefined>();
-    const repeat = messages.findIndex(({ key }) => spaces.size === spaces.add(key).size);
-    const wave = messages.slice(0, repeat < 0 ? undefined : repeat);
-    const answers = await Promise.all(wave.map((message) => apply(access, message, engine.reader.warn)));
+    const wave: Delivery[] = [];
+    for (const message of messages) {
+      if (wave.some(({ key }) => key === message.key)) break;
+      wave.push(message);
+    }
+    const answers = await Promise.all(wave.map((message) => apply(access, message, warn)));
     await bus.publish(
       "dead-letters",
       answers.flatMap(({ deadLetter }) => deadLetter ?? []),
@@ -48,12 +62,13 @@ async function apply(
     const result = await access.call(operation, key, { ...input, idempotencyKey: about.idempotencyKey });
     return { outcome: telling({ ...about, result }) };
   } catch (cause) {
-    const error = {
-      code: cause instanceof AnnalistError ? cause.code : "invalid",
-      message: messageOf(cause).slice(0, 1_000),
-    };
-    if (error.code === "unavailable") throw cause;
-    if (!(cause instanceof AnnalistError)) warn(`a command met an internal error: ${error.message}`);
+    if (isUnavailable(cause)) throw cause;
+    // A fault of ours is no verdict on the command, which may be sent again. To wait for it would stop the partition.
+    const known = cause instanceof AnnalistError;
+    if (!known) warn(`a command met an internal error: ${messageOf(cause)}`);
+    const error = known
+      ? { code: cause.code, message: cause.message.slice(0, 1_000) }
+      : ({ code: "unavailable", message: "an internal error; the worker's log says more" } as const);
     const headers = { ...error, idempotencyKey: about.idempotencyKey };
     return {
       outcome: telling({ ...about, error }),

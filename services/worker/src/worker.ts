@@ -1,9 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { AnnalistError, messageOf, parse } from "@annalist/core";
-import { type Bus, chooseSchedule, type Delivery, type Engine, runJobs } from "@annalist/library/internal";
+import {
+  type Bus,
+  catchUpSpaces,
+  chooseSchedule,
+  type Delivery,
+  type Engine,
+  projectFromLog,
+  runJobs,
+} from "@annalist/library/internal";
 import { z } from "zod";
 import { applyCommands } from "./commands.ts";
-import { projectFromLog, projectNews } from "./projectors.ts";
 import { relay } from "./relay.ts";
 
 const role = z.enum(["relay", "commands", "projectors", "jobs"]);
@@ -33,6 +40,7 @@ export function startWorker(
 ): Worker {
   const stopping = new AbortController();
   const { signal } = stopping;
+  const { background } = engine;
   const schedule = chooseSchedule();
   const failedAt = new Map<Role, number>();
   /** Gives 0, as the number of messages that were finished with. */
@@ -46,19 +54,21 @@ export function startWorker(
     (messages) =>
       handle(messages).catch((error) => report(name, error));
 
+  /** A message only says which space to look at. */
+  const project: Handler = async (messages) => {
+    const spaces = messages.flatMap(({ key }) => key ?? []);
+    await catchUpSpaces(background, spaces, signal);
+    return signal.aborted ? 0 : messages.length;
+  };
+
   const duties: Partial<Record<Role, () => Promise<void>>> = bus
     ? {
         relay: () => relay(engine, bus, signal),
-        commands: () => bus.consume("commands", reporting("commands", applyCommands(engine, bus)), signal),
-        projectors: () =>
-          bus.consume(
-            "events",
-            reporting("projectors", (news) => projectNews(engine, news, signal)),
-            signal,
-          ),
-        jobs: () => bus.lead("jobs", (lease) => runJobs(engine, schedule, lease.signal), signal),
+        commands: () => bus.consume("commands", reporting("commands", applyCommands(engine, bus, warn)), signal),
+        projectors: () => bus.consume("events", reporting("projectors", project), signal),
+        jobs: () => bus.lead("jobs", (lease) => runJobs(background, schedule, lease.signal), signal),
       }
-    : { projectors: () => projectFromLog(engine, signal), jobs: () => runJobs(engine, schedule, signal) };
+    : { projectors: () => projectFromLog(background, signal), jobs: () => runJobs(background, schedule, signal) };
   const roles = [...new Set(named ?? Object.keys(duties))].map((name) => parse(role, name, "role"));
   const idle = roles.find((name) => !duties[name]);
   if (idle) throw new AnnalistError("invalid", `role: ${idle} needs Kafka; set ANNALIST_KAFKA_BROKERS`);

@@ -23,6 +23,8 @@ import { TIMEOUT_MS, unavailableError } from "../remote/server.ts";
 const LEADER = { requiresLeader: true };
 const BATCH = 100;
 
+type EventPlace = Pick<RecordedEvent, "streamId" | "revision" | "position">;
+
 /** EventStoreDB's client, with timeouts, and with errors that name the server. */
 export class Connection {
   readonly #client: EventStoreDBClient;
@@ -70,6 +72,18 @@ export class Connection {
     const reading = this.#client.readAll({ ...LEADER, direction: BACKWARDS, fromPosition: END, maxCount: 1 });
     for await (const { position } of this.#timed(reading)) return position;
     return undefined;
+  }
+
+  /** Where the next events of all streams lie, after one position and up to another. */
+  async readAll(after: Position | undefined, end: Position): Promise<EventPlace[]> {
+    const reading = this.#client.readAll({ ...LEADER, fromPosition: after ?? START, maxCount: 5 * BATCH });
+    const places: EventPlace[] = [];
+    for await (const { streamId, revision, position } of this.#timed(reading)) {
+      if (!position || position.commit > end.commit) break;
+      // A read forwards includes the event at its start.
+      if (position.prepare !== after?.prepare) places.push({ streamId, revision, position });
+    }
+    return places;
   }
 
   /** The events of the streams that start with a prefix, as many at a time as have arrived. */

@@ -1,4 +1,4 @@
-import { type EventLog, ORIGIN, type SealedEvent } from "@annalist/engine";
+import { type EventLog, foreignPosition, ORIGIN, type SealedEvent } from "@annalist/engine";
 import {
   ANY,
   BACKWARDS,
@@ -30,6 +30,9 @@ export function openEventStore(url: string, namespace: string): { log: EventLog;
   }
 
   const log: EventLog = {
+    // The server's default limit of 1 MiB for an append always admits this.
+    sharedAppendBytes: 768 * 1024,
+
     async head(space) {
       const event = await last(space);
       if (!event) return ORIGIN;
@@ -71,6 +74,24 @@ export function openEventStore(url: string, namespace: string): { log: EventLog;
 
     position: async () => writePosition(await server.last()),
 
+    async *entries(after) {
+      const end = await server.last();
+      let from = readPosition(after);
+      if (after !== undefined && !(from && end && from.commit <= end.commit)) throw foreignPosition();
+      while (writePosition(from) !== writePosition(end)) {
+        const page = await server.readAll(from, end as Position);
+        if (page.length === 0) throw foreignPosition();
+        from = page.at(-1)?.position;
+        yield page
+          .filter(({ streamId }) => streamId.startsWith(prefix))
+          .map(({ streamId, revision, position }) => ({
+            space: streamId.slice(prefix.length),
+            revision: Number(revision) + 1,
+            position: writePosition(position),
+          }));
+      }
+    },
+
     async *follow(after, signal) {
       for await (const batch of server.subscribe(prefix, readPosition(after), signal)) {
         const events = batch.flatMap(
@@ -88,6 +109,6 @@ function writePosition(position: Position | undefined): string {
 }
 
 function readPosition(text = ""): Position | undefined {
-  const [commit, prepare] = text.split("/");
+  const [, commit, prepare] = text.match(/^(\d+)\/(\d+)$/) ?? [];
   return commit && prepare ? { commit: BigInt(commit), prepare: BigInt(prepare) } : undefined;
 }

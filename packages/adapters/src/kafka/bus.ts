@@ -106,7 +106,7 @@ export async function openKafka(settings: KafkaSettings): Promise<Bus> {
       const topic = topicName(namespace, role);
       let lease = new AbortController();
       let leading: Promise<void> = Promise.resolve();
-      // The position is kept as the note on the offset of the office's one partition.
+      // The position is kept as the note on the offset of the role's one partition.
       const serve = async (consumer: Consumer, signal: AbortSignal): Promise<void> => {
         const [saved] = await admin.fetchOffsets({ groupId: topic, topics: [topic] });
         const save = (metadata: string): Promise<void> =>

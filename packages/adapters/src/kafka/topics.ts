@@ -4,7 +4,7 @@ import type { LeaderRole, Topic } from "@annalist/engine";
 import type { Admin } from "kafkajs";
 import { TIMEOUT_MS } from "../remote/server.ts";
 
-/** Each has a topic with one partition and no messages. Whoever is assigned the partition holds the office. */
+/** Each has a topic with one partition and no messages. Whoever is assigned the partition has the role. */
 const LEADER_ROLES: LeaderRole[] = ["relay", "jobs"];
 
 /** One event may list 2 MB of ids, and a dead letter is a whole command with its reason. */

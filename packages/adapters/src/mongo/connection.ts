@@ -56,6 +56,16 @@ export class Connection {
     };
   }
 
+  /** The names of the collections that start with a prefix. */
+  async namesFrom(prefix: string): Promise<string[]> {
+    const start = `${this.#namespace}.${prefix}`;
+    const listing = this.#client
+      .db(this.#database)
+      .listCollections({}, { nameOnly: true, authorizedCollections: true });
+    const all = await listing.toArray().catch((error) => Promise.reject(this.#toError(error)));
+    return all.flatMap(({ name }) => (name.startsWith(start) ? prefix + name.slice(start.length) : []));
+  }
+
   close(): Promise<void> {
     return this.#client.close();
   }

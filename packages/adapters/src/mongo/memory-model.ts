@@ -8,9 +8,6 @@ import { type Connection, idOf, type Using, unlessTaken } from "./connection.ts"
 // There are no transactions: one that a killed worker left open would stop its space for a minute. Instead a version is
 // only ever inserted if absent, then ended, then emptied. A purged one stays as a blank, so no late insert revives it.
 
-/** Part of each collection's name, so that a new layout is new collections, filled by replay. */
-const LAYOUT = 1;
-
 interface Owned {
   _id: string;
   space: string;
@@ -106,13 +103,20 @@ interface Collections {
   versions: Using<VersionDocument>;
   marks: Using<Owned & { label: string }>;
   checkpoints: Using<Pointer & { _id: string }>;
+  /** What other versions of the projection have left, which another release may still be using. */
+  otherVersions(): Promise<Using<VersionDocument>[]>;
 }
 
-export function memoryModel(server: Connection): MemoryModel {
+/** The projection's version is part of each collection's name, so a new one is new collections, filled by replay. */
+export function memoryModel(server: Connection, version: number): MemoryModel {
   const collections: Collections = {
-    versions: server.collection(`versions-${LAYOUT}`, INDEXES),
-    marks: server.collection(`marks-${LAYOUT}`, [{ key: { ...OWNER, label: 1, revision: 1 } }]),
-    checkpoints: server.collection(`checkpoints-${LAYOUT}`),
+    versions: server.collection(`versions-${version}`, INDEXES),
+    marks: server.collection(`marks-${version}`, [{ key: { ...OWNER, label: 1, revision: 1 } }]),
+    checkpoints: server.collection(`checkpoints-${version}`),
+    otherVersions: async () =>
+      (await server.namesFrom("versions-")).flatMap((name) =>
+        name === `versions-${version}` ? [] : server.collection<VersionDocument>(name),
+      ),
   };
   const { versions, marks, checkpoints } = collections;
   const generations = new Generations({
@@ -165,6 +169,12 @@ function modelOn(collections: Collections, generations: Generations): MemoryMode
               upsert: true,
             },
           }));
+        // A label is a hash, against which a guess at an erased text could be tested.
+        const purges = changes.flatMap((change) =>
+          change.type === "purge" ? writesFor(space, generation, change) : [],
+        );
+        for (const other of purges.length > 0 ? await collections.otherVersions() : [])
+          await other((all) => all.bulkWrite(purges));
         await Promise.all([
           writes.length > 0 && versions((all) => all.bulkWrite(writes)),
           marking.length > 0 && marks((all) => all.bulkWrite(marking)),

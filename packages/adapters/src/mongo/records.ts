@@ -6,12 +6,13 @@ import { memoryModel } from "./memory-model.ts";
 export function openMongo(
   url: string,
   namespace: string,
+  version: number,
 ): { keys: KeyStore; tokens: TokenStore; memories: MemoryModel; close(): Promise<void> } {
   const server = new Connection(url, namespace);
   return {
     keys: keyStore(server),
     tokens: tokenStore(server),
-    memories: memoryModel(server),
+    memories: memoryModel(server, version),
     close: () => server.close(),
   };
 }

@@ -4,13 +4,15 @@ import { QdrantClient, type Schemas } from "@qdrant/js-client-rest";
 import { lazyInit, TIMEOUT_MS, unavailableError } from "../remote/server.ts";
 import { type Model, variantOf } from "../stored.ts";
 import type { Condition } from "./filters.ts";
-import { INDEXES, LAYOUT } from "./points.ts";
+import { INDEXES } from "./points.ts";
 
 export interface QdrantSettings {
   url: string;
   apiKey?: string;
   namespace: string;
   model?: Model;
+  /** Of the projection. */
+  version: number;
 }
 
 export type Operation = Schemas["UpdateOperation"];
@@ -28,7 +30,7 @@ const WRITE = { wait: true, ordering: "strong" } as const;
 export const EXACT = { params: { exact: true } };
 const READ = { consistency: "majority" } as const;
 
-/** One embedder's collection, which is created when it is first needed. */
+/** The collection of one embedder and one version of the projection, which is created when it is first needed. */
 export class Collection {
   readonly #client: QdrantClient;
   readonly #name: string;
@@ -36,7 +38,7 @@ export class Collection {
   readonly #toError: (cause: unknown) => Error;
   readonly #setUp: ReturnType<typeof lazyInit>;
 
-  constructor({ url, apiKey, namespace, model }: QdrantSettings) {
+  constructor({ url, apiKey, namespace, model, version }: QdrantSettings) {
     const { origin, pathname, port, protocol } = new URL(url);
     this.#client = new QdrantClient({
       url: origin,
@@ -46,8 +48,8 @@ export class Collection {
       timeout: 3 * TIMEOUT_MS,
       checkCompatibility: false,
     });
-    this.#family = `${namespace}-search-${LAYOUT}-`;
-    this.#name = this.#family + hash("sha256", variantOf(model)).slice(0, 12);
+    this.#family = `${namespace}-search-`;
+    this.#name = `${this.#family}${version}-${hash("sha256", variantOf(model)).slice(0, 12)}`;
     this.#toError = unavailableError("Qdrant", url);
     this.#setUp = lazyInit(() => this.#create(model?.dimensions ?? 1));
   }
@@ -61,7 +63,7 @@ export class Collection {
     });
   }
 
-  /** The same, in the collection of every embedder that the store has had. */
+  /** The same, in the collection of every embedder and version that the store has had. */
   async updateAll(operations: Operation[]): Promise<void> {
     const { collections } = await this.#call((client) => client.getCollections());
     for (const { name } of collections) if (name.startsWith(this.#family)) await this.update(operations, name);

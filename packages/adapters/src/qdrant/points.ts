@@ -4,9 +4,7 @@ import type { Schemas } from "@qdrant/js-client-rest";
 
 // What a collection holds. A document is one content of one memory, with every span that it has had. Beside the
 // documents are a point for each use of a memory, and one for each space's checkpoint.
-
-/** Part of each collection's name, so that a new layout is a new collection, filled by replay. */
-export const LAYOUT = 1;
+// A purge and a sweep also go through the collections of other versions, so the fields that they use must stay.
 
 /** A span, and the revisions for which it held. */
 export interface Phase extends Span {

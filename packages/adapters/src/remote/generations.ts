@@ -72,7 +72,7 @@ export class Generations {
   async rebuild(space: string, fill: (draft: Generations) => Promise<unknown>): Promise<void> {
     const generation = Math.max(Date.now() * 1_000, (await this.#generation(space)) + 1) + randomInt(1_000);
     const draft = new Generations(this.#pointers, { ...START, generation });
-    for (let [swapped, tries] = [false, 0]; !swapped; tries++) {
+    for (let swapped = false, tries = 0; !swapped; tries++) {
       if (tries === SWAP_TRIES)
         throw new AnnalistError("unavailable", `${space} is too busy for a rebuild to catch up`);
       const before = await this.checkpoint(space);

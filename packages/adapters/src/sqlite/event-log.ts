@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { setTimeout as sleep, setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { ClearEvent } from "@annalist/core";
-import { type EventLog, ORIGIN, type SealedEvent } from "@annalist/engine";
+import { type EventLog, foreignPosition, type LogEntry, ORIGIN, type SealedEvent } from "@annalist/engine";
 import { PAGE_BYTES, unreadable } from "../stored.ts";
 import type { Database, Layout } from "./database.ts";
 
@@ -19,6 +19,7 @@ export const LOG_LAYOUT: Layout = {
 };
 
 const POLL_MS = 100;
+const ENTRIES = 500;
 
 /** One index seek for each space, where DISTINCT would visit every event. */
 const SPACES = `
@@ -37,7 +38,12 @@ export function eventLog(db: Database): EventLog {
   const last = (space: string): Omit<EventRow, "sealed"> | undefined =>
     db.one("SELECT revision, clear FROM events WHERE space = ? ORDER BY revision DESC LIMIT 1", space);
 
+  const end = (): Promise<number> =>
+    db.peek(() => db.one<{ last: number }>("SELECT max(position) AS last FROM events")?.last ?? 0);
+
   return {
+    sharedAppendBytes: 768 * 1024,
+
     head: (space) =>
       db.peek(() => {
         const row = last(space);
@@ -73,8 +79,18 @@ export function eventLog(db: Database): EventLog {
 
     spaces: () => db.peek(() => db.all<{ space: string }>(SPACES).map(({ space }) => space)),
 
-    position: () =>
-      db.peek(() => String(db.one<{ last: number }>("SELECT max(position) AS last FROM events")?.last ?? 0)),
+    position: async () => String(await end()),
+
+    async *entries(after = "0") {
+      const last = await end();
+      if (!/^\d+$/.test(after) || Number(after) > last) throw foreignPosition();
+      const sql =
+        "SELECT space, revision, position || '' AS position FROM events WHERE rowid > ? AND rowid <= ? ORDER BY rowid";
+      for (let from = Number(after); from < last; from += ENTRIES) {
+        yield await db.peek(() => db.all<LogEntry>(sql, from, Math.min(from + ENTRIES, last)));
+        await yieldToEventLoop();
+      }
+    },
 
     async *follow(after, signal) {
       const sql = "SELECT position, clear FROM events WHERE position > ? ORDER BY position LIMIT 100";

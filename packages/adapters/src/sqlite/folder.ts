@@ -6,9 +6,9 @@ import type { EventLog, KeyStore, MemoryModel, SearchIndex, TokenStore, WriteLoc
 import { Database, type Layout } from "./database.ts";
 import { eventLog, LOG_LAYOUT } from "./event-log.ts";
 import { KEYS_LAYOUT, keyStore } from "./key-store.ts";
-import { MEMORIES_LAYOUT, memoryModel } from "./memory-model.ts";
+import { MEMORIES_SCHEMA, memoryModel } from "./memory-model.ts";
 import { ReadModelFile } from "./read-model-file.ts";
-import { SEARCH_LAYOUT, type SearchSettings, searchIndex } from "./search-index.ts";
+import { SEARCH_SCHEMA, type SearchSettings, searchIndex } from "./search-index.ts";
 import { TOKENS_LAYOUT, tokenStore } from "./token-store.ts";
 import { writeLock } from "./write-lock.ts";
 
@@ -52,23 +52,24 @@ export class Folder {
     return { log, lock: await this.#open("write.lock", writeLock) };
   }
 
-  async records(): Promise<{ keys: KeyStore; tokens: TokenStore; memories: MemoryModel }> {
+  async records(version: number): Promise<{ keys: KeyStore; tokens: TokenStore; memories: MemoryModel }> {
     return {
       keys: keyStore(await this.#database(KEYS_FILE, KEYS_LAYOUT)),
       tokens: tokenStore(await this.#database("tokens.db", TOKENS_LAYOUT)),
-      memories: memoryModel(await this.#readModel("memories", MEMORIES_LAYOUT)),
+      memories: memoryModel(await this.#readModel("memories", version, MEMORIES_SCHEMA)),
     };
   }
 
-  async search(keys: KeyStore, settings: SearchSettings): Promise<SearchIndex> {
-    return searchIndex(await this.#readModel("search", SEARCH_LAYOUT), keys, settings);
+  async search(keys: KeyStore, version: number, settings: SearchSettings): Promise<SearchIndex> {
+    return searchIndex(await this.#readModel("search", version, SEARCH_SCHEMA), keys, settings);
   }
 
   close(): void {
     for (const file of this.#opened) file.close();
   }
 
-  #readModel(name: string, layout: Layout): Promise<ReadModelFile> {
+  #readModel(name: string, version: number, schema: string): Promise<ReadModelFile> {
+    const layout = { version, schema, durable: false };
     return this.#open("read-models", (dir) => ReadModelFile.open(dir, name, layout, this.#warn));
   }
 

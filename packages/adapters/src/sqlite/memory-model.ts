@@ -1,14 +1,10 @@
 import { NEVER, spanOf } from "@annalist/core";
 import type { MemoryChange, MemoryModel, Row, RowQuery } from "@annalist/engine";
 import { joinRow, type SplitRow, splitRow } from "../stored.ts";
-import type { Layout } from "./database.ts";
 import { GENERATIONS_SCHEMA, Generations } from "./generations.ts";
 import { checksum, type ReadModelFile } from "./read-model-file.ts";
 
-export const MEMORIES_LAYOUT: Layout = {
-  version: 1,
-  durable: false,
-  schema: `${GENERATIONS_SCHEMA};
+export const MEMORIES_SCHEMA = `${GENERATIONS_SCHEMA};
     CREATE TABLE versions (
       generation INTEGER NOT NULL,
       id TEXT NOT NULL,
@@ -38,8 +34,7 @@ export const MEMORIES_LAYOUT: Layout = {
     CREATE TABLE marks (
       generation INTEGER, label TEXT, revision INTEGER,
       PRIMARY KEY (generation, label, revision)
-    ) WITHOUT ROWID`,
-};
+    ) WITHOUT ROWID`;
 
 const CURRENT = "generation = :generation AND revision <= :revision AND until > :revision";
 /** `isVisible`, in SQL. */

@@ -91,7 +91,8 @@ export class ReadModelFile {
     try {
       const old = this.#db;
       const db = await Database.open(join(this.#dir, this.#fileOf(copy)), this.#layout);
-      [this.#db, this.copy] = [db, copy];
+      this.#db = db;
+      this.copy = copy;
       old?.close();
       if (this.#closed) db.close();
     } catch (error) {
@@ -117,7 +118,7 @@ export class ReadModelFile {
     this.#warn(`${join(this.#dir, this.#fileOf(copy))} is damaged, and is being made again from the log (${message})`);
   }
 
-  /** A read model is never migrated. Its layout is in its name, so a new layout is a new file. */
+  /** A read model is never migrated. Its projection's version is in its name, so a new version is a new file. */
   #fileOf(copy: number): string {
     return `${this.#name}-${this.#layout.version}.${copy}.db`;
   }

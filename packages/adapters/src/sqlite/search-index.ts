@@ -12,17 +12,13 @@ import {
 } from "@annalist/engine";
 import { LRUCache } from "lru-cache";
 import { type Model, variantOf } from "../stored.ts";
-import type { Layout } from "./database.ts";
 import { GENERATIONS_SCHEMA, Generations } from "./generations.ts";
 import { checksum, type ReadModelFile } from "./read-model-file.ts";
 
 // The file is a journal, and a search runs on the corpus that it folds into, in memory. Terms and vectors are sealed
 // under their memory's key, so an erasure also reaches drafts and the indexes of embedders that are no longer in use.
 
-export const SEARCH_LAYOUT: Layout = {
-  version: 1,
-  durable: false,
-  schema: `${GENERATIONS_SCHEMA};
+export const SEARCH_SCHEMA = `${GENERATIONS_SCHEMA};
     CREATE TABLE changes (
       generation INTEGER NOT NULL, revision INTEGER NOT NULL, id TEXT NOT NULL, clear TEXT NOT NULL, sealed BLOB,
       sum INTEGER NOT NULL,
@@ -38,8 +34,7 @@ export const SEARCH_LAYOUT: Layout = {
       PRIMARY KEY (generation, revision)
     ) WITHOUT ROWID;
     CREATE INDEX unembedded_in_turn ON unembedded (generation, failures, revision);
-    CREATE INDEX unembedded_by_id ON unembedded (generation, id)`,
-};
+    CREATE INDEX unembedded_by_id ON unembedded (generation, id)`;
 
 const PAGE = 1_000;
 
@@ -77,15 +72,16 @@ export function searchIndex(
     // A space larger than the whole budget is kept alone, rather than loaded again for every search.
     sizeCalculation: ({ corpus }) => Math.min(corpus.byteLength + 4096, settings.cacheBytes),
   });
-  const keyringOf = (space: string, rows: { id: string }[]): Promise<Keyring> =>
-    Keyring.fetch(
-      keys,
-      space,
-      rows.map(({ id }) => id),
-    );
+  function keyringOf(space: string, rows: { id: string }[]): Promise<Keyring> {
+    const ids = rows.map(({ id }) => id);
+    return Keyring.fetch(keys, space, ids);
+  }
+
+  const loading = new SingleFlight<Loaded & { checkpoint: number }>();
+  const load = (space: string): ReturnType<typeof fold> => loading.run(space, () => fold(space));
 
   /** Folds in what this or another process has written since the last search. */
-  const load = new SingleFlight(async (space): Promise<Loaded & { checkpoint: number }> => {
+  async function fold(space: string): Promise<Loaded & { checkpoint: number }> {
     for (let loaded = cache.get(space); ; await yieldToEventLoop()) {
       const { state, changes, vectors, checkpoint } = await generations.read(space, 0, (generation, checkpoint) => {
         const { copy } = db;
@@ -121,7 +117,7 @@ export function searchIndex(
       cache.set(space, loaded);
       return { ...loaded, checkpoint };
     }
-  }).run;
+  }
 
   function record(
     generation: number,

@@ -16,7 +16,13 @@ const bySession = job.extend({ session: name.optional().describe("The default is
 const dryRun = z.boolean().default(false).describe("Report what would be done, and do nothing.");
 const ids = z.array(z.string());
 const failures = z
-  .array(z.object({ session: z.string(), message: z.string() }))
+  .array(
+    z.object({
+      session: z.string(),
+      message: z.string(),
+      outage: z.literal(true).optional().describe("Set if the model was down, which ended the run."),
+    }),
+  )
   .describe("Where the language model failed. Nothing is lost, and the next run tries again.");
 
 const merge = write
@@ -124,7 +130,12 @@ export const lifeCycle = {
       since: point.optional().describe("Only pairs of which one was written after this."),
       limit: limit.default(100),
     }),
-    output: z.object({ proposals: z.array(results.proposal), truncated: z.boolean(), snapshot }),
+    output: z.object({
+      proposals: z.array(results.proposal),
+      truncated: z.boolean(),
+      snapshot,
+      degraded: results.degraded,
+    }),
     job: true,
   },
   merge: {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { MemoryEvent } from "../model/event.ts";
 import { fraction, hash, listOf, name, revision, spaceName, text } from "../model/fields.ts";
 import { limits } from "../model/limits.ts";
 import { draft, ids, memory, message, patch } from "../model/memory.ts";
@@ -245,6 +246,13 @@ export const eventsInput = z
   })
   .refine(({ follow, asOf }) => !follow || asOf === undefined, { path: ["asOf"], error: "cannot be used with follow" });
 
+export const storeEventsInput = z.strictObject({
+  prefix: scope.shape.prefix,
+  after: text(limits.positionLength).optional().describe("Start after the event with this `position`."),
+  follow: eventsInput.shape.follow,
+  signal: eventsInput.shape.signal,
+});
+
 export type Operations = typeof operations;
 export type StoreOperations = typeof storeOperations;
 
@@ -259,3 +267,7 @@ export type StoreRequest<Name extends keyof StoreOperations> = z.output<StoreOpe
 export type StoreOutput<Name extends keyof StoreOperations> = z.output<StoreOperations[Name]["output"]>;
 
 export type EventsOptions = z.input<typeof eventsInput>;
+export type StoreEventsOptions = z.input<typeof storeEventsInput>;
+
+/** An event in a feed of many spaces. Its `position` is only for passing back as `after`, to the same store. */
+export type StoreEvent = MemoryEvent & { position: string };

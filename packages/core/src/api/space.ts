@@ -8,6 +8,8 @@ import type {
   Input,
   Operations,
   Output,
+  StoreEvent,
+  StoreEventsOptions,
   StoreInput,
   StoreOperations,
   StoreOutput,
@@ -18,7 +20,9 @@ import type { Erasure, Written } from "./results.ts";
 export interface Backend {
   call<Name extends keyof Operations>(name: Name, space: string, input: Input<Name>): Promise<Output<Name>>;
   callStore<Name extends keyof StoreOperations>(name: Name, input: StoreInput<Name>): Promise<StoreOutput<Name>>;
-  events(space: string, options: EventsOptions): AsyncIterable<MemoryEvent>;
+  /** A feed opens once its request is known to be valid, and before any event is waited for. */
+  openFeed(space: string, options: EventsOptions): Promise<AsyncIterable<MemoryEvent>>;
+  openStoreFeed(options: StoreEventsOptions): Promise<AsyncIterable<StoreEvent>>;
 }
 
 /** A memory's id, or the key it holds. */
@@ -229,8 +233,8 @@ export class Space {
   }
 
   /** The space's events in order. With `follow` it goes on until `signal` aborts or the store closes. */
-  events(options: EventsOptions = {}): AsyncIterable<MemoryEvent> {
-    return this.#backend.events(this.name, options);
+  async *events(options: EventsOptions = {}): AsyncIterable<MemoryEvent> {
+    yield* await this.#backend.openFeed(this.name, options);
   }
 
   #call<Name extends keyof Operations>(name: Name, input: Input<Name>): Promise<Output<Name>> {

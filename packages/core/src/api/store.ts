@@ -1,4 +1,5 @@
-import type { StoreInput, StoreOutput } from "./operations.ts";
+import { type CustomProjection, runCustomProjection } from "./custom-projection.ts";
+import type { StoreEvent, StoreEventsOptions, StoreInput, StoreOutput } from "./operations.ts";
 import type { Status, Verifications } from "./results.ts";
 import { type Backend, Space } from "./space.ts";
 
@@ -31,6 +32,22 @@ export class Store {
     options?: Omit<StoreInput<"context">, "spaces" | "query">,
   ): Promise<StoreOutput<"context">> {
     return this.#backend.callStore("context", { ...options, spaces, query });
+  }
+
+  /**
+   * The events of every space under a prefix, in the order of the log. With `follow` it goes on until `signal` aborts
+   * or the store closes.
+   *
+   * @example
+   * for await (const { space, type, position } of memory.events({ prefix: "acme", after: saved, follow: true })) {}
+   */
+  async *events(options: StoreEventsOptions = {}): AsyncIterable<StoreEvent> {
+    yield* await this.#backend.openStoreFeed(options);
+  }
+
+  /** Catches a read model of your own up from its checkpoint. With `follow` it goes on, as `events` does. */
+  project(projection: CustomProjection, options: Omit<StoreEventsOptions, "after"> = {}): Promise<void> {
+    return runCustomProjection(this.#backend, projection, options);
   }
 
   /** The spaces that have events, by name. */

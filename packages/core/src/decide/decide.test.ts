@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { evolve } from "../model/version.ts";
 import { decide } from "./decide.ts";
+import { needsOf } from "./needs.ts";
 import { State } from "./state.ts";
 
 const NOW = "2026-01-01T00:00:00.000Z";
@@ -11,8 +11,9 @@ const city = (text, from, more) => ({ type: "remember", draft: { key: "city", te
 function factOf(...steps) {
   const state = new State();
   const facts = steps.map((step, index) => {
+    for (const needs of needsOf(state, step, NOW)) for (const need of needs) state.loads(need);
     const decision = decide(state, step, { now: NOW, newId: `m${index + 1}` });
-    for (const version of evolve(state.find, decision, { revision: index + 1, recordedAt: NOW })) state.put(version);
+    state.fold(decision, { revision: index + 1, recordedAt: NOW });
     return decision.data;
   });
   return facts.at(-1);
@@ -53,4 +54,15 @@ test("erasure follows derivedFrom at any remove, and ends though the sources for
   expect(
     factOf(from("a"), from("b", "m1"), from("c", "m2"), from("d"), ring, { type: "erase", ids: ["m2"] }).ids,
   ).toEqual(["m2", "m3", "m1"]);
+});
+
+test.each([
+  city("Rome", 2020),
+  { type: "remember", draft: { text: "Likes tea" } },
+  { type: "checkpoint", key: "step", value: 1 },
+  { type: "forget", id: "m1" },
+  { type: "eraseAll" },
+  { type: "markUsed", ids: [], trace: "t1" },
+])("a $type step is not decided on a state that was not loaded for it", (step) => {
+  expect(() => decide(new State(), step, { now: NOW, newId: "m2" })).toThrow("needsOf does not declare");
 });

@@ -2,11 +2,11 @@ import { AnnalistError, quote } from "../model/errors.ts";
 import type { Decision, Standing, Trace } from "../model/event.ts";
 import { compact } from "../model/fields.ts";
 import { canonical } from "../model/json.ts";
-import { dedupKeys, dedupKeysOf, label } from "../model/labels.ts";
+import { dedupKeys, dedupKeysOf } from "../model/labels.ts";
 import { type Content, type Draft, describe, isUntrusted, type Origin, type Patch } from "../model/memory.ts";
 import { end, millis } from "../model/time.ts";
 import { spanOf, type Version } from "../model/version.ts";
-import type { Holder, State } from "./state.ts";
+import { type Holder, need, type State } from "./state.ts";
 import { checkpointOf, merged, type Step } from "./step.ts";
 
 /** What a decision needs from outside: the time, and an id that nothing has yet. */
@@ -26,7 +26,10 @@ export function decide(state: State, step: Step, context: DecisionContext): Deci
       const saved = checkpointOf(state, key, context.now);
       if (saved) return revise(state, saved, { value });
       // It goes on from the version of one that was forgotten, so that a stale saver cannot take it for its own.
-      const after = Math.max(0, ...state.holders(key).map(({ version }) => version.standing.version));
+      const after = Math.max(
+        0,
+        ...state.holders(key, millis(context.now)).map(({ version }) => version.standing.version),
+      );
       return remember(state, { kind: "state", key, value, session }, context, after + 1);
     }
     case "restore":
@@ -39,7 +42,7 @@ export function decide(state: State, step: Step, context: DecisionContext): Deci
     case "erase":
       return { data: { type: "erased", id: context.newId, ids: withDerived(state, step.ids) } };
     case "eraseAll":
-      return { data: { type: "cleared", id: context.newId, count: state.count } };
+      return { data: { type: "cleared", id: context.newId, count: state.count() } };
     case "trace":
       return recordTrace(state, step.id, step.ids, step.trace);
     case "markUsed":
@@ -68,7 +71,7 @@ function remember(state: State, draft: Draft, { now, newId: id }: DecisionContex
 
   const start = millis(validFrom);
   const limit = end(draft.validTo);
-  const holders = state.holders(content.key);
+  const holders = state.holders(content.key, start);
   const held = holders.filter(({ from, to }) => from <= start && start < to).map(({ version }) => version);
   const named = (draft.supersedes ?? []).map((target) => state.get(target, "supersedes"));
   const ended = [...new Set([...held, ...named])].filter(({ standing }) => {
@@ -77,8 +80,9 @@ function remember(state: State, draft: Draft, { now, newId: id }: DecisionContex
   });
 
   const dedupKey = dedupKeys(content, origin, expiresAt).at(-1);
-  const duplicate =
-    dedupKey && findDuplicate(content.key === undefined ? state.labelled(dedupKey) : held, dedupKey, start, draft);
+  const rivals =
+    dedupKey && content.key === undefined ? state.labelled(need.duplicates(content.text, dedupKey, start)) : held;
+  const duplicate = dedupKey && findDuplicate(rivals, dedupKey, start, draft);
   if (duplicate && ended.every((version) => version === duplicate)) return confirm(duplicate);
 
   const trusted = ended.find(({ content, standing }) => !isUntrusted(content) && !standing.forgotten);
@@ -137,7 +141,7 @@ function revise(state: State, version: Version, patch: Patch): Decision {
   if (end(standing.validTo) !== end(old.validTo)) delete standing.supersededBy;
   if (standing.validFrom !== old.validFrom || standing.validTo !== old.validTo) {
     checkInterval(standing.validFrom, standing.validTo);
-    checkNoOverlap(standing, state.holders(content.key));
+    checkNoOverlap(standing, state.holders(content.key, millis(standing.validFrom)));
   }
 
   const before = canonical([version.content, old, version.derivedFrom]);
@@ -173,15 +177,17 @@ function restore(version: Version, to: Pick<Version, "standing" | "content"> | u
 
 /** A memory may have been erased since the read. Its erasure would have taken the query along, so that is never written. */
 function recordTrace(state: State, id: string, returned: string[], trace: Trace): Decision {
-  const ids = returned.filter(state.find);
+  const ids = returned.filter((id) => state.find(id));
   return { data: { type: "recalled", id, ids }, trace: ids.length === returned.length ? trace : undefined };
 }
 
 function markUsed(state: State, named: string[], trace: string | undefined, { newId: id }: DecisionContext): Decision {
   const ids = [...new Set(named)].map((target) => state.get(target, "ids").standing.id);
   if (trace !== undefined) {
-    if (!state.traced) throw new AnnalistError("not_found", `trace: this space has no trace ${quote(trace)}`);
-    const unreturned = ids.find((target) => !state.traced?.has(target));
+    const traced = state.event(need.trace(trace));
+    if (traced?.type !== "recalled")
+      throw new AnnalistError("not_found", `trace: this space has no trace ${quote(trace)}`);
+    const unreturned = ids.find((target) => !traced.ids.includes(target));
     if (unreturned) {
       throw new AnnalistError(
         "invalid",
@@ -194,8 +200,9 @@ function markUsed(state: State, named: string[], trace: string | undefined, { ne
 
 /** The memories named, and all that were derived from them at any remove. */
 function withDerived(state: State, ids: string[]): string[] {
-  const erasing = new Set(ids.filter((id) => !state.erased.has(id)).map((id) => state.get(id, "id").standing.id));
-  for (const id of erasing) for (const { standing } of state.labelled(label.derivedFrom(id))) erasing.add(standing.id);
+  const left = ids.filter((id) => state.find(id) || !state.event(need.erasure(id)));
+  const erasing = new Set(left.map((id) => state.get(id, "id").standing.id));
+  for (const id of erasing) for (const { standing } of state.labelled(need.derived(id))) erasing.add(standing.id);
   return [...erasing];
 }
 

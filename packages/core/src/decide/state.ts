@@ -1,22 +1,56 @@
 import { AnnalistError, quote } from "../model/errors.ts";
-import type { Decision } from "../model/event.ts";
-import { labelsOf } from "../model/labels.ts";
+import type { Decision, EventData } from "../model/event.ts";
+import { label, labelsOf } from "../model/labels.ts";
 import { evolve, type LogPosition, type Span, spanOf, type Version } from "../model/version.ts";
 
 export type Holder = Span & { version: Version };
 
-/** The part of a space that a command touches: the current version of each memory, found by id or label. */
+/** One lookup in a space. */
+export interface Need {
+  type: "memory" | "holders" | "duplicates" | "derived" | "erasure" | "trace" | "count";
+  /** The id, key or text that it is about. An event that changes no such subject leaves its answer as it was. */
+  subject: string;
+  /** What it is looked up by. */
+  label: string;
+  /** The world time around which it looks, if it looks at one. */
+  at?: number;
+}
+
+export const need = {
+  memory: (id: string): Need => ({ type: "memory", subject: id, label: `memory:${id}` }),
+  /** The last holder of a key to start by `at`, and the one after it. */
+  holders: (key: string, at: number): Need => ({ type: "holders", subject: key, label: label.key(key), at }),
+  duplicates: (text: string, label: string, at: number): Need => ({ type: "duplicates", subject: text, label, at }),
+  derived: (id: string): Need => ({ type: "derived", subject: id, label: label.derivedFrom(id) }),
+  erasure: (id: string): Need => ({ type: "erasure", subject: id, label: label.erased(id) }),
+  trace: (id: string): Need => ({ type: "trace", subject: id, label: label.trace(id) }),
+  count: { type: "count", subject: "", label: "count" } as Need,
+};
+
+/**
+ * The part of a space that a command touches. Asked for anything that was not loaded, it throws: to answer "none"
+ * would put a wrong event in the log for good.
+ */
 export class State {
+  /** The first event that has the label of an `erasure` or a `trace` need. */
+  readonly #events = new Map<string, EventData>();
+  readonly #loaded = new Set<string>();
   readonly #versions = new Map<string, Version>();
   readonly #labelled = new Map<string, Set<string>>();
   readonly #holders = new Map<string, Map<string, Holder>>();
-  /** Which of the ids that an `erase` names were erased before. */
-  readonly erased = new Set<string>();
-  /** What the trace that a `markUsed` cites returned, if there is such a trace. */
-  traced?: Set<string>;
-  /** How many memories the space has, loaded for `eraseAll` alone. */
-  count = 0;
+  #count = 0;
   #newest = 0;
+
+  /** Notes that the caller is loading a need. It returns false if that was done before. */
+  loads({ label, at }: Need): boolean {
+    if (this.#loaded.has(`${at} ${label}`)) return false;
+    this.#loaded.add(`${at} ${label}`);
+    return true;
+  }
+
+  has(id: string): boolean {
+    return this.#versions.has(id);
+  }
 
   put(version: Version): void {
     const { content, standing } = version;
@@ -33,16 +67,27 @@ export class State {
     }
   }
 
+  putEvent({ label }: Need, data: EventData): void {
+    this.#events.set(label, data);
+  }
+
+  putCount(count: number): void {
+    this.#count = count;
+  }
+
   /** Takes in the versions that a decision makes, so that the next one sees them. */
-  fold(decision: Decision, place: LogPosition): void {
-    for (const version of evolve(this.find, decision, place)) this.put(version);
+  fold(decision: Decision, position: LogPosition): void {
+    for (const version of evolve((id) => this.#versions.get(id), decision, position)) this.put(version);
   }
 
   changedAfter(revision: number): boolean {
     return this.#newest > revision;
   }
 
-  find = (id: string): Version | undefined => this.#versions.get(id);
+  find(id: string): Version | undefined {
+    if (!this.has(id)) this.#require(need.memory(id));
+    return this.#versions.get(id);
+  }
 
   get(id: string, field: string): Version {
     const version = this.find(id);
@@ -50,13 +95,28 @@ export class State {
     throw new AnnalistError("not_found", `${field}: this space has no memory ${quote(id)}`);
   }
 
-  labelled(name: string): Version[] {
-    return [...(this.#labelled.get(name) ?? [])].flatMap((id) => this.find(id) ?? []);
+  /** The memories that hold a key for some time, forgotten and expired ones too. Only those around `at` are sure to be here. */
+  holders(key: string | undefined, at: number): Holder[] {
+    if (key === undefined) return [];
+    this.#require(need.holders(key, at));
+    return [...(this.#holders.get(key)?.values() ?? [])].filter(({ from, to }) => from < to);
   }
 
-  /** The memories that hold a key for some time, forgotten and expired ones too. */
-  holders(key: string | undefined): Holder[] {
-    const all = (key !== undefined && this.#holders.get(key)?.values()) || [];
-    return [...all].filter(({ from, to }) => from < to);
+  labelled(asked: Need): Version[] {
+    return [...(this.#labelled.get(this.#require(asked)) ?? [])].flatMap((id) => this.find(id) ?? []);
+  }
+
+  event(asked: Need): EventData | undefined {
+    return this.#events.get(this.#require(asked));
+  }
+
+  count(): number {
+    this.#require(need.count);
+    return this.#count;
+  }
+
+  #require({ type, label, at }: Need): string {
+    if (this.#loaded.has(`${at} ${label}`)) return label;
+    throw new TypeError(`a decision made a "${type}" lookup that needsOf does not declare`);
   }
 }

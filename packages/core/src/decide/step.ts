@@ -24,9 +24,17 @@ export type Step =
 
 /** The memories that a step acts on by id. */
 export function targetsOf(step: Step): string[] {
-  if (step.type === "remember") return step.draft.supersedes ?? [];
-  if (step.type === "merge") return step.memories.map(({ id }) => id);
-  return "ids" in step ? step.ids : "id" in step ? [step.id] : [];
+  switch (step.type) {
+    case "remember":
+      return step.draft.supersedes ?? [];
+    case "merge":
+      return step.memories.map(({ id }) => id);
+    case "checkpoint":
+    case "eraseAll":
+      return [];
+    default:
+      return "ids" in step ? step.ids : [step.id];
+  }
 }
 
 /** Refuses a writer that has not seen the latest version of the one memory that its step changes. */
@@ -57,7 +65,7 @@ function compare(what: string, version: number, expected: number): void {
 /** The checkpoint that holds a key now, if one does. */
 export function checkpointOf(state: State, key: string, now: string): Version | undefined {
   const at = millis(now);
-  const held = state.holders(key).find(({ from, to, expires }) => from <= at && at < to && at < expires)?.version;
+  const held = state.holders(key, at).find(({ from, to, expires }) => from <= at && at < to && at < expires)?.version;
   if (!held || held.content.kind === "state") return held;
   throw new AnnalistError("conflict", `key: ${quote(key)} holds memory ${held.standing.id}, which is no checkpoint`);
 }

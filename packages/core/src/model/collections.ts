@@ -13,7 +13,8 @@ export function* inRuns<T>(items: T[], limit: number, sizeOf: (item: T) => numbe
     const size = sizeOf(item);
     if (run.length > 0 && total + size > limit) {
       yield run;
-      [run, total] = [[], 0];
+      run = [];
+      total = 0;
     }
     run.push(item);
     total += size;

@@ -34,6 +34,11 @@ export function checkCommandSize(bytes: number): void {
   );
 }
 
+/** Whether trying again later may succeed. */
+export function isUnavailable(error: unknown): error is AnnalistError {
+  return error instanceof AnnalistError && error.code === "unavailable";
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

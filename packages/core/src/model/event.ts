@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { hash, name, revision, spaceName, text } from "./fields.ts";
 import { limits } from "./limits.ts";
-import { type Content, content, origin } from "./memory.ts";
+import { type Content, content, type Origin, origin } from "./memory.ts";
 import { instant } from "./time.ts";
 
 // This file is the stored format. docs/format.md describes it and golden files pin it.
@@ -86,29 +86,75 @@ export type ClearEvent = EventData & z.output<typeof envelope>;
 
 const opened = { ...envelope.shape, payload: payload.nullable().describe("Null once erased.") };
 
+const anyType = z.discriminatedUnion("type", [
+  written.extend(opened),
+  toggled.extend(opened),
+  confirmed.extend(opened),
+  erased.extend(opened),
+  cleared.extend(opened),
+  recalled.extend(opened),
+  used.extend(opened),
+]);
+
+const TYPES = new Set<unknown>(
+  anyType.options.flatMap(({ shape: { type } }) => (type instanceof z.ZodEnum ? type.options : type.value)),
+);
+
+export function isKnownEvent({ format, type }: { format?: unknown; type?: unknown }): boolean {
+  return format === EVENT_FORMAT && TYPES.has(type);
+}
+
 /** An event as feeds and archives show it. */
-export const event = z
-  .discriminatedUnion("type", [
-    written.extend(opened),
-    toggled.extend(opened),
-    confirmed.extend(opened),
-    erased.extend(opened),
-    cleared.extend(opened),
-    recalled.extend(opened),
-    used.extend(opened),
-  ])
-  .refine(
-    ({ type, payload }) =>
-      !payload || (type === "remembered" || type === "revised") === (payload.content !== undefined),
-    { path: ["payload", "content"], error: "belongs in remembered and revised events, and in no others" },
-  )
-  .refine((it) => !("standings" in it) || it.standings[0].id === it.id, {
+export const event = anyType
+  .refine((it) => !it.payload || Boolean(effectsOf(it).origin) === (it.payload.content !== undefined), {
+    path: ["payload", "content"],
+    error: "belongs in remembered and revised events, and in no others",
+  })
+  .refine((it) => (effectsOf(it).standings?.[0] ?? it).id === it.id, {
     path: ["standings"],
     error: "must start with the event's own memory",
   });
 export type MemoryEvent = z.output<typeof event>;
 
-/** Whether an event only notes that memories were retrieved or used. Its payload is erased with any one of them. */
-export function isAudit<T extends EventData>(data: T): data is T & { type: "recalled" | "used"; ids: string[] } {
-  return data.type === "recalled" || data.type === "used";
+/** What an event does, in the terms that its readers care about. */
+export interface Effects {
+  standings?: Standing[];
+  /** Set if it gives its own memory new content. */
+  origin?: Origin;
+  /** Set if it comes after its memory's first event, whose content key it shares. */
+  reusesKey?: true;
+  erased?: string[] | "all";
+  /** The memories that it notes as retrieved or used. Its payload is erased with any one of them. */
+  audited?: string[];
+}
+
+export function effectsOf(data: EventData): Effects {
+  switch (data.type) {
+    case "remembered":
+      return { standings: data.standings, origin: data };
+    case "revised":
+      return { standings: data.standings, origin: data, reusesKey: true };
+    case "forgotten":
+    case "reinstated":
+      return { standings: data.standings, reusesKey: true };
+    case "confirmed":
+      return { reusesKey: true };
+    case "erased":
+      return { erased: data.ids };
+    case "cleared":
+      return { erased: "all" };
+    case "recalled":
+    case "used":
+      return { audited: data.ids };
+  }
+}
+
+/** The memories that an event shows to be erased: by saying so, or by having lost its own content. */
+export function purgedBy(event: MemoryEvent): Effects["erased"] {
+  const { erased, audited } = effectsOf(event);
+  return erased ?? (event.payload === null && !audited ? [event.id] : undefined);
+}
+
+export function erasedCount(data: EventData): number {
+  return data.type === "cleared" ? data.count : (effectsOf(data).erased?.length ?? 0);
 }

@@ -7,6 +7,8 @@ export const limits = {
   queryLength: 16_000,
   /** A reason, or a source's reference. */
   noteLength: 2_000,
+  /** A position in a feed of many spaces. */
+  positionLength: 20_000,
   tags: 64,
   /** Levels of nesting in a `value` or in `metadata`. */
   jsonDepth: 32,
@@ -28,6 +30,3 @@ export const limits = {
   /** The events of one commit, as JSON. It leaves room for a full batch with its hashes, actor and idempotency key. */
   commitBytes: 2_000_000,
 } as const;
-
-/** Commits share an append only up to this size as JSON, which EventStoreDB's default limit of 1 MiB always admits. */
-export const SHARED_APPEND_BYTES = 768 * 1024;

@@ -1,4 +1,4 @@
-import type { EventData, Standing } from "./event.ts";
+import { type EventData, effectsOf, type Standing } from "./event.ts";
 import { compact } from "./fields.ts";
 import type { Content, Memory, Origin } from "./memory.ts";
 import { ALWAYS, end, millis } from "./time.ts";
@@ -23,11 +23,11 @@ export function evolve<C>(
   { data, content }: { data: EventData; content?: C },
   { revision, recordedAt }: LogPosition,
 ): Version<C>[] {
-  if (!("standings" in data)) return [];
-  return data.standings.flatMap((standing) => {
+  const { standings = [], origin } = effectsOf(data);
+  return standings.flatMap((standing) => {
     const previous = current(standing.id);
-    if (standing.id === data.id && content !== undefined && (data.type === "remembered" || data.type === "revised")) {
-      const { session, derivedFrom } = data;
+    if (standing.id === data.id && origin && content !== undefined) {
+      const { session, derivedFrom } = origin;
       return { revision, recordedAt, session, derivedFrom, standing, created: previous?.created ?? revision, content };
     }
     return previous ? { ...previous, revision, recordedAt, standing } : [];

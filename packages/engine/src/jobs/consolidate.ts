@@ -1,6 +1,9 @@
 import {
+  type Degraded,
   isFact,
+  isUnavailable,
   type Memory,
+  messageOf,
   type Output,
   type Proposal,
   propose,
@@ -22,16 +25,23 @@ export async function consolidate(
   space: string,
   { since, limit }: Request<"consolidate">,
 ): Promise<Output<"consolidate">> {
-  const { embedder, projections } = context;
+  let { embedder } = context;
   const snapshot = await snapshotOf(context, space, undefined);
   const after = since === undefined ? 0 : (await snapshotOf(context, space, since, "since")).revision;
-  await projections.all(space);
+  await context.projections.all(space);
   const scope = { revision: snapshot.revision, moment: momentOf(snapshot) };
   const proposals: Proposal[] = [];
   const taken = new Set<string>();
 
+  const degraded: Degraded = [];
+  function byWordsAlone(error: unknown): [] {
+    degraded[0] = { lacks: "embeddings", message: `Some facts were compared by words alone: ${messageOf(error)}` };
+    if (isUnavailable(error)) embedder = undefined;
+    return [];
+  }
+
   async function proposalFor(fact: Memory): Promise<Proposal | undefined> {
-    const [vector] = embedder ? await embed(embedder, [fact.text]).catch(() => []) : [];
+    const [vector] = embedder ? await embed(embedder, [fact.text]).catch(byWordsAlone) : [];
     const filter: Search["filter"] = { kind: ["semantic", "procedural"] };
     const search = { ...scope, filter, terms: queryTermsOf(fact.text), vector, periods: [], ids: [], depth: NEAREST };
     const { candidates } = await context.search.search(space, search);
@@ -47,21 +57,17 @@ export async function consolidate(
   }
 
   for await (const rows of scan(context, space, scope)) {
-    for (const fact of await presentRows(
-      context,
-      space,
-      rows.filter(({ revision }) => revision > after),
-      snapshot,
-    )) {
+    const written = rows.filter(({ revision }) => revision > after);
+    for (const fact of await presentRows(context, space, written, snapshot)) {
       stopIfClosing(context);
       const proposal = isFact(fact) && !taken.has(fact.id) && (await proposalFor(fact));
       if (!proposal) continue;
-      if (proposals.length === limit) return { proposals, truncated: true, snapshot };
+      if (proposals.length === limit) return { proposals, truncated: true, snapshot, degraded };
       proposals.push(proposal);
       for (const { id } of proposal.memories) taken.add(id);
     }
     const done = rows.at(-1)?.created ?? scope.revision;
     context.progress({ task: `Comparing the facts of ${space}`, done, total: scope.revision });
   }
-  return { proposals, truncated: false, snapshot };
+  return { proposals, truncated: false, snapshot, degraded };
 }

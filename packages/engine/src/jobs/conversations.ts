@@ -1,10 +1,20 @@
-import { AnnalistError, addToGroup, label, messageOf, type Output, type Snapshot, type Version } from "@annalist/core";
+import {
+  addToGroup,
+  compact,
+  isUnavailable,
+  label,
+  messageOf,
+  type Output,
+  type Snapshot,
+  type Version,
+} from "@annalist/core";
 import { hashLabel } from "../log/hashes.ts";
-import { scan } from "../read/memories.ts";
+import type { LanguageModel } from "../ports/index.ts";
+import { scan, versionsOf } from "../read/memories.ts";
 import { openRows } from "../read/rows.ts";
 import { isTurn } from "../read/sessions.ts";
 import { momentOf, snapshotOf } from "../read/snapshot.ts";
-import { type JobContext, stopIfClosing, versionsOf } from "./run-plan.ts";
+import { type JobContext, stopIfClosing } from "./run-plan.ts";
 
 // What extraction and compression share. Neither keeps a cursor: a turn is done once a memory of the job's stems from it.
 
@@ -41,19 +51,18 @@ export async function eachConversation(
   }
 
   const failures: Output<"extract">["failures"] = [];
-  let down = false;
+  const isDown = (): boolean => failures.at(-1)?.outage === true;
   for (const [done, [session, turns]] of [...sessions].entries()) {
     const attempt = async (part: () => Promise<void>): Promise<void> => {
       stopIfClosing(context);
-      if (down) return;
+      if (isDown()) return;
       await part().catch((error) => {
         if (!(error instanceof ModelFailure)) throw error;
-        failures.push({ session, message: error.message });
-        down = error.cause instanceof AnnalistError && error.cause.code === "unavailable";
+        failures.push(compact({ session, message: error.message, outage: isUnavailable(error.cause) || undefined }));
       });
     };
     await work({ session, turns, derived: await derivedIn(context, space, session, snapshot.revision) }, attempt);
-    if (down) break;
+    if (isDown()) break;
     context.progress({ task: `Reading the sessions of ${space}`, done: done + 1, total: sessions.size });
   }
   return failures;
@@ -67,13 +76,8 @@ export async function derivedIn(
 ): Promise<Version[]> {
   const derived: Version[] = [];
   for await (const rows of scan(context, space, { revision, labels: [hashLabel(space, label.session(session))] })) {
-    derived.push(
-      ...(await openRows(
-        context.keys,
-        space,
-        rows.filter(({ derivedFrom }) => derivedFrom),
-      )),
-    );
+    const made = rows.filter(({ derivedFrom }) => derivedFrom);
+    derived.push(...(await openRows(context.keys, space, made)));
   }
   return derived;
 }
@@ -99,9 +103,14 @@ export async function stillDue(
 }
 
 /** A model's trouble, which a job reports, as opposed to the store's, which it throws. */
-export class ModelFailure extends Error {
-  constructor(cause: unknown) {
-    super(messageOf(cause), { cause });
+export class ModelFailure extends Error {}
+
+export async function ask(chat: LanguageModel, ...request: Parameters<LanguageModel["complete"]>): Promise<string> {
+  try {
+    // A user's own model may return anything.
+    return (await chat.complete(...request)).trim();
+  } catch (cause) {
+    throw new ModelFailure(messageOf(cause), { cause });
   }
 }
 

@@ -6,15 +6,19 @@ import {
   compact,
   jsonObject,
   label,
+  type MemoryEvent,
   type Output,
   parse,
   type Request,
+  type Snapshot,
   type Step,
   screen,
+  subjectsChangedBy,
 } from "@annalist/core";
 import { hashLabel } from "../log/hashes.ts";
+import { versionsOf } from "../read/memories.ts";
 import { momentOf } from "../read/snapshot.ts";
-import { type JobContext, runPlan, versionsOf } from "./run-plan.ts";
+import { type JobContext, runPlan } from "./run-plan.ts";
 
 export async function addDocument(
   context: JobContext,
@@ -42,7 +46,7 @@ export async function addDocument(
 
   const labels = [hashLabel(space, label.document(name))];
   const placeOf = ({ metadata }: Content): string => canonical(metadata?.headings ?? []);
-  const { done, revision } = await runPlan(context, space, { actor, reason }, async (snapshot) => {
+  async function steps(snapshot: Snapshot): Promise<Step[][]> {
     const missing = new Map(wanted);
     const stale = new Map<string, string[]>();
     const query = { revision: snapshot.revision, moment: momentOf(snapshot), labels };
@@ -58,7 +62,10 @@ export async function addDocument(
       return { type: "remember", draft: { ...content, supersedes } };
     });
     return [...adding, ...[...stale.values()].flat().map((id): Step => ({ type: "forget", id }))].map((step) => [step]);
-  });
+  }
+  const survives = (event: MemoryEvent): boolean =>
+    subjectsChangedBy(event) !== "all" && event.payload?.content?.metadata?.document !== name;
+  const { done, revision } = await runPlan(context, space, { actor, reason }, { steps, survives });
 
   const ofType = (type: string): string[] => done.flatMap(({ outcome }) => (outcome.type === type ? outcome.id : []));
   const superseded = done.flatMap(({ step }) => (step.type === "remember" && step.draft.supersedes) || []);

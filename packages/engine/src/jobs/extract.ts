@@ -2,7 +2,7 @@ import {
   AnnalistError,
   compact,
   type Draft,
-  decide,
+  effectsOf,
   inRuns,
   isFact,
   isReceipt,
@@ -16,12 +16,13 @@ import {
   type Version,
 } from "@annalist/core";
 import type { LanguageModel } from "../ports/index.ts";
+import { versionsOf } from "../read/memories.ts";
 import { snapshotOf } from "../read/snapshot.ts";
-import { loadState } from "../write/load-state.ts";
+import { startDryRun } from "../write/dry-run.ts";
 import { eachConversation, type JobTag, jobTagOf, spokenIn, stillDue } from "./conversations.ts";
-import { type Declined, readTurns, SHOWN } from "./extraction-model.ts";
+import { type Declined, orRefusal, readTurns, SHOWN } from "./extraction-model.ts";
 import { TURN_LENGTH } from "./extraction-prompt.ts";
-import { type JobContext, runPlan, versionsOf } from "./run-plan.ts";
+import { type JobContext, runPlan } from "./run-plan.ts";
 
 export async function extract(
   context: JobContext,
@@ -30,33 +31,36 @@ export async function extract(
 ): Promise<Output<"extract">> {
   const { chat } = context;
   if (!chat) {
-    throw new AnnalistError(
-      "invalid",
-      "extraction needs a language model; set ANNALIST_CHAT_URL and ANNALIST_CHAT_MODEL",
-    );
+    const help = "set ANNALIST_CHAT_URL and ANNALIST_CHAT_MODEL";
+    throw new AnnalistError("invalid", `extraction needs a language model; ${help}`);
   }
   const { session: only, actor = "extract", reason } = request;
   const result = { turns: 0, added: [] as string[], declined: [] as Declined[] };
 
   const failures = await eachConversation(context, space, only, async ({ session, turns, derived }, attempt) => {
     const read = new Set(derived.filter(isProgress).flatMap(({ derivedFrom = [] }) => derivedFrom));
-    for (const some of inRuns(
-      turns.filter(({ id }) => !read.has(id)),
-      SHOWN,
-    )) {
+    const unread = turns.filter(({ id }) => !read.has(id));
+    for (const some of inRuns(unread, SHOWN)) {
       const { revision } = await snapshotOf(context, space, undefined);
       const versions = await versionsOf(context, space, { revision, ids: some.map(({ id }) => id) });
       for (const batch of batchesOf(versions)) {
         await attempt(async () => {
           const extraction = await readTurns(context, chat, space, batch);
           let declined: Declined[] = [];
-          const { done } = await runPlan(context, space, { actor, reason }, async (snapshot) => {
-            if (!(await stillDue(context, space, snapshot, batch, isProgress))) return [];
-            const vetted = await vet(context, space, snapshot, extraction.drafts);
-            declined = [...extraction.declined, ...vetted.declined];
-            const known = await versionsOf(context, space, { revision: snapshot.revision, ids: extraction.known });
-            return [[...vetted.steps, ...recordsOf(chat, session, batch, known, declined)]];
-          });
+          const { done } = await runPlan(
+            context,
+            space,
+            { actor, reason },
+            {
+              async steps(snapshot) {
+                if (!(await stillDue(context, space, snapshot, batch, isProgress))) return [];
+                const vetted = await vet(context, space, snapshot, extraction.drafts);
+                declined = [...extraction.declined, ...vetted.declined];
+                const known = await versionsOf(context, space, { revision: snapshot.revision, ids: extraction.known });
+                return [[...vetted.steps, ...recordsOf(chat, session, batch, known, declined)]];
+              },
+            },
+          );
           if (done.length === 0) return;
           result.turns += batch.length;
           result.declined.push(...declined);
@@ -91,45 +95,38 @@ function batchesOf(turns: Version[]): Version[][] {
 async function vet(
   context: JobContext,
   space: string,
-  { revision, at: now }: Snapshot,
+  snapshot: Snapshot,
   drafts: Draft[],
 ): Promise<{ steps: Step[]; declined: Declined[] }> {
   const stepOf = (draft: Draft): Step => ({ type: "remember", draft });
-  const trust = await versionsOf(context, space, { revision, ids: drafts[0]?.derivedFrom ?? [] });
+  const trust = await versionsOf(context, space, { revision: snapshot.revision, ids: drafts[0]?.derivedFrom ?? [] });
   const source = trust.some(({ content }) => isUntrusted(content)) ? ({ trust: "untrusted" } as const) : undefined;
   /** What it says, then and now, without the details that would make a repeat look new. */
   const statementsOf = ({ text, kind, key, relation, validFrom }: Draft): Step[] =>
     [validFrom, undefined].map((validFrom) => stepOf(compact({ text, kind, key, relation, source, validFrom })));
-  const state = await loadState(
-    context,
-    space,
-    revision,
-    drafts.flatMap((it) => [stepOf(it), ...statementsOf(it)]),
-    now,
-  );
+  const tried = drafts.flatMap((draft) => [stepOf(draft), ...statementsOf(draft)]);
+  const run = await startDryRun(context, space, snapshot, tried);
+
+  /** Accepts a draft, or says why not. */
+  function judge(draft: Draft): string | undefined {
+    if (statementsOf(draft).some((step) => isReceipt(run.decide(step)))) return "it is known already";
+    const decision = run.decide(stepOf(draft));
+    for (const { id } of effectsOf(decision.data).standings?.slice(1) ?? []) {
+      const { content, standing } = run.state.get(id, "id");
+      if (content.pinned) return "it would supersede a pinned memory";
+      if (!isFact(content)) return "its key is held by something other than a fact";
+      if (millis(standing.validFrom) > millis(draft.validFrom ?? snapshot.at))
+        return "it is older than what it would supersede";
+    }
+    if (isSummaryKey(draft.key)) return "its key is a summary's";
+    run.accept(decision);
+  }
 
   const vetted = { steps: [] as Step[], declined: [] as Declined[] };
-  for (const [index, draft] of drafts.entries()) {
-    try {
-      const context = { now, newId: `new ${index}` };
-      if (statementsOf(draft).some((step) => isReceipt(decide(state, step, context)))) {
-        throw new Error("it is known already");
-      }
-      const decision = decide(state, stepOf(draft), context);
-      const [, ...ended] = "standings" in decision.data ? decision.data.standings : [];
-      for (const { content, standing } of ended.map(({ id }) => state.get(id, "id"))) {
-        if (content.pinned) throw new Error("it would supersede a pinned memory");
-        if (!isFact(content)) throw new Error("its key is held by something other than a fact");
-        if (millis(standing.validFrom) > millis(draft.validFrom ?? now)) {
-          throw new Error("it is older than what it would supersede");
-        }
-      }
-      if (isSummaryKey(draft.key)) throw new Error("its key is a summary's");
-      state.fold(decision, { revision, recordedAt: now });
-      vetted.steps.push(stepOf(draft));
-    } catch (error) {
-      vetted.declined.push({ text: draft.text ?? "", why: (error as Error).message });
-    }
+  for (const draft of drafts) {
+    const why = orRefusal(() => judge(draft));
+    if (why) vetted.declined.push({ text: draft.text ?? "", why });
+    else vetted.steps.push(stepOf(draft));
   }
   return vetted;
 }

@@ -1,4 +1,5 @@
 import {
+  AnnalistError,
   clip,
   compact,
   type Draft,
@@ -18,11 +19,28 @@ import {
 import type { LanguageModel } from "../ports/index.ts";
 import { profile } from "../read/profile.ts";
 import { recall } from "../read/recall.ts";
-import { ModelFailure, spokenIn } from "./conversations.ts";
+import { ask, ModelFailure, spokenIn } from "./conversations.ts";
 import { aliasOf, extractionPrompt, operation, operationsIn, REPLY_SCHEMA, TURN_LENGTH } from "./extraction-prompt.ts";
 import type { JobContext } from "./run-plan.ts";
 
 export type Declined = Output<"extract">["declined"][number];
+
+interface ExtractionResult {
+  drafts: Draft[];
+  declined: Declined[];
+  /** The ids of the memories that the model was shown. */
+  known: string[];
+}
+
+/** What a check of a proposed fact gives, or why it refused the fact. A fault of ours must not pass for a refusal. */
+export function orRefusal<T>(check: () => T): T | string {
+  try {
+    return check();
+  } catch (error) {
+    if (error instanceof AnnalistError) return error.message;
+    throw error;
+  }
+}
 
 /** How many turns, and how many recalled facts, the model is shown at a time. */
 export const SHOWN = 20;
@@ -35,20 +53,14 @@ export async function readTurns(
   chat: LanguageModel,
   space: string,
   batch: Version[],
-): Promise<{ drafts: Draft[]; declined: Declined[]; known: string[] }> {
+): Promise<ExtractionResult> {
   const spoken = batch.filter(spokenIn);
   if (spoken.length === 0) return { drafts: [], declined: [], known: [] };
   const known = await relatedTo(context, space, spoken);
-  let operations: unknown[];
-  try {
-    operations = operationsIn(
-      await chat.complete(extractionPrompt(known, spoken), { schema: REPLY_SCHEMA, signal: context.closing }),
-    );
-    if (operations.length > MOST_OPERATIONS) {
-      throw new Error(`the language model proposed more than ${MOST_OPERATIONS} operations`);
-    }
-  } catch (error) {
-    throw new ModelFailure(error);
+  const reply = await ask(chat, extractionPrompt(known, spoken), { schema: REPLY_SCHEMA, signal: context.closing });
+  const operations = operationsIn(reply);
+  if (operations.length > MOST_OPERATIONS) {
+    throw new ModelFailure(`the language model proposed more than ${MOST_OPERATIONS} operations`);
   }
 
   const last = spoken.at(-1) as Version;
@@ -60,37 +72,34 @@ export async function readTurns(
     metadata: { model: chat.id },
   };
   const quotedBy = quoting(known, spoken);
-  const extraction = { drafts: [] as Draft[], declined: [] as Declined[], known: known.map(({ id }) => id) };
+
+  /** The draft that an operation comes to, or why there is none. */
+  function draftOf(fields: object): Draft | string {
+    const { op, id, why = "the model turned it down", ...content } = parse(operation, fields);
+    if (op === "nothing") return why;
+    if (content.text.length > LONGEST_FACT) return `it is longer than ${LONGEST_FACT} characters`;
+    const target = op === "supersede" ? known.find((it, index) => id === aliasOf(index) || id === it.id) : undefined;
+    if (op === "supersede" && !target && (id !== undefined || content.key === undefined)) {
+      return "it supersedes no memory that the model was shown";
+    }
+    // Under the same key it supersedes by date, so that an old turn slots in before what is known.
+    const key = target?.key ?? content.key;
+    const supersedes = target && target.key === undefined ? [target.id] : undefined;
+    const quoted = quotedBy([content.text, ...Object.values(content.relation ?? {})].join(" "));
+    const draft = { ...content, key, supersedes, ...origin, derivedFrom: [...origin.derivedFrom, ...quoted] };
+    return parse(draftSchema, screen(context.secrets, compact(draft), "refuse").value);
+  }
+
+  const extraction: ExtractionResult = { drafts: [], declined: [], known: known.map(({ id }) => id) };
   for (const given of operations) {
     // Models write null or "" for what they have nothing to say about.
-    const fields = isPlainObject(given)
-      ? Object.fromEntries(Object.entries(given).filter(([, it]) => (it ?? "") !== ""))
-      : {};
-    try {
-      const { op, id, why = "the model turned it down", ...content } = parse(operation, fields);
-      if (op === "nothing") throw new Error(why);
-      if (content.text.length > LONGEST_FACT) throw new Error(`it is longer than ${LONGEST_FACT} characters`);
-      const target =
-        op === "supersede" ? known.find((memory, index) => id === aliasOf(index) || id === memory.id) : undefined;
-      if (op === "supersede" && !target && (id !== undefined || content.key === undefined)) {
-        throw new Error("it supersedes no memory that the model was shown");
-      }
-      // Under the same key it supersedes by date, so that an old turn slots in before what is known.
-      const key = target?.key ?? content.key;
-      const supersedes = target && target.key === undefined ? [target.id] : undefined;
-      const draft = {
-        ...content,
-        key,
-        supersedes,
-        ...origin,
-        derivedFrom: [
-          ...origin.derivedFrom,
-          ...quotedBy([content.text, ...Object.values(content.relation ?? {})].join(" ")),
-        ],
-      };
-      extraction.drafts.push(parse(draftSchema, screen(context.secrets, compact(draft), "refuse").value));
-    } catch (error) {
-      const verdict = { text: typeof fields.text === "string" ? fields.text : "", why: (error as Error).message };
+    const fields = Object.fromEntries(
+      Object.entries(isPlainObject(given) ? given : {}).filter(([, it]) => (it ?? "") !== ""),
+    );
+    const draft = orRefusal(() => draftOf(fields));
+    if (typeof draft !== "string") extraction.drafts.push(draft);
+    else {
+      const verdict = { text: typeof fields.text === "string" ? fields.text : "", why: draft };
       const { text, why } = screen(context.secrets, verdict, "redact").value;
       extraction.declined.push({ text: clip(text, 500).toWellFormed(), why: clip(why, 500).toWellFormed() });
     }

@@ -1,7 +1,7 @@
 import { clip, type Memory, type Version } from "@annalist/core";
 import { z } from "zod";
 import type { ChatMessage } from "../ports/index.ts";
-import { spokenIn } from "./conversations.ts";
+import { ModelFailure, spokenIn } from "./conversations.ts";
 
 /** The most of one turn that the model is shown. */
 export const TURN_LENGTH = 6_000;
@@ -73,5 +73,5 @@ export function operationsIn(text: string): unknown[] {
       }
     }
   }
-  throw new Error('the language model\'s reply has no whole JSON list of "operations"');
+  throw new ModelFailure('the language model\'s reply has no whole JSON list of "operations"');
 }

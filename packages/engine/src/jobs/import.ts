@@ -1,8 +1,18 @@
-import { type Draft, decide, isReceipt, label, type Snapshot, type Step, type Version } from "@annalist/core";
+import {
+  type Draft,
+  isReceipt,
+  label,
+  type MemoryEvent,
+  type Snapshot,
+  type Step,
+  subjectsChangedBy,
+  type Version,
+} from "@annalist/core";
 import { hashLabel } from "../log/hashes.ts";
+import { versionsOf } from "../read/memories.ts";
 import { snapshotOf } from "../read/snapshot.ts";
-import { loadState } from "../write/load-state.ts";
-import { type JobContext, runPlan, versionsOf } from "./run-plan.ts";
+import { startDryRun } from "../write/dry-run.ts";
+import { type JobContext, runPlan } from "./run-plan.ts";
 
 /** A memory from elsewhere, with a `source.fingerprint`. */
 export interface ImportItem {
@@ -11,7 +21,7 @@ export interface ImportItem {
   original?: string;
 }
 
-/** Remembers those that have not arrived before, and says how many that was. One that has changed supersedes its earlier self. */
+/** Remembers those that have not been imported before, and says how many that was. One that has changed supersedes its earlier self. */
 export async function importMemories(
   context: JobContext,
   space: string,
@@ -20,7 +30,7 @@ export async function importMemories(
 ): Promise<number> {
   const fingerprintOf = ({ source }: Pick<Draft, "source">): string => source?.fingerprint ?? "";
 
-  async function plan({ revision }: Snapshot): Promise<Step[][]> {
+  async function steps({ revision }: Snapshot): Promise<Step[][]> {
     const labels = items.map(({ draft }) => hashLabel(space, label.imported(fingerprintOf(draft))));
     const earlier = await versionsOf(context, space, { revision, labels });
     const present = new Set(earlier.map(({ content }) => fingerprintOf(content)));
@@ -31,23 +41,25 @@ export async function importMemories(
     );
     return items.flatMap(({ draft, original = "" }): Step[][] => {
       const fingerprint = fingerprintOf(draft);
-      if (originals.has(original) || present.size === present.add(fingerprint).size) return [];
+      if (originals.has(original) || present.has(fingerprint)) return [];
+      present.add(fingerprint);
       const old = latest.get(label.imported(fingerprint));
       return [[{ type: "remember", draft: old ? { ...draft, supersedes: [old.standing.id] } : draft }]];
     });
   }
 
   if (!dryRun) {
-    const { done } = await runPlan(context, space, { actor }, plan);
+    const survives = (event: MemoryEvent): boolean =>
+      subjectsChangedBy(event) !== "all" && !event.payload?.content?.source?.fingerprint;
+    const { done } = await runPlan(context, space, { actor }, { steps, survives });
     return done.filter(({ outcome }) => outcome.type === "remembered").length;
   }
   const snapshot = await snapshotOf(context, space, undefined);
-  const steps = (await plan(snapshot)).flat();
-  const { revision, at: now } = snapshot;
-  const state = await loadState(context, space, revision, steps, now);
-  return steps.filter((step, index) => {
-    const decision = decide(state, step, { now, newId: `new ${index}` });
-    state.fold(decision, { revision, recordedAt: now });
+  const planned = (await steps(snapshot)).flat();
+  const run = await startDryRun(context, space, snapshot, planned);
+  return planned.filter((step) => {
+    const decision = run.decide(step);
+    run.accept(decision);
     return !isReceipt(decision);
   }).length;
 }

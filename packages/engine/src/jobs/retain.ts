@@ -1,9 +1,11 @@
 import {
   addToGroup,
+  effectsOf,
   inRuns,
   isVisible,
   isWithin,
   label,
+  type MemoryEvent,
   meets,
   millis,
   type Rule,
@@ -13,8 +15,8 @@ import {
   showsEarly,
   spanOf,
 } from "@annalist/core";
-import { eventAt } from "../log/chain.ts";
 import { hashLabel } from "../log/hashes.ts";
+import { eventAt } from "../log/read.ts";
 import { scan } from "../read/memories.ts";
 import { openRows } from "../read/rows.ts";
 import { momentOf, snapshotOf } from "../read/snapshot.ts";
@@ -37,15 +39,23 @@ export async function retain(
   if (rules.length === 0) return { space, forgotten: [], erased: [] };
   if (dryRun) return select(context, space, rules, await snapshotOf(context, space, undefined));
 
-  const { done } = await runPlan(context, space, { actor, reason, local: true }, async (snapshot) => {
+  async function steps(snapshot: Snapshot): Promise<Step[][]> {
     const { forgotten, erased } = await select(context, space, rules, snapshot);
     // An id starts with its time. The newest go first, so that no one step has all that is derived to take along.
     const erasures = [...inRuns(erased.toReversed(), 1_000)].map((ids): Step => ({ type: "erase", ids }));
     return [...forgotten.map((id): Step => ({ type: "forget", id })), ...erasures].map((step) => [step]);
-  });
+  }
+  const { done } = await runPlan(context, space, { actor, reason }, { steps, survives });
   const erased = [...new Set(done.flatMap(({ outcome }) => (outcome.type === "erased" ? outcome.ids : [])))].sort();
   if (erased.length > 0) await context.projections.index(space);
   return { space, forgotten: done.flatMap(({ outcome }) => (outcome.type === "forgotten" ? outcome.id : [])), erased };
+}
+
+/** A selection holds until one of its memories is changed, cited or used, or anything is erased. */
+function survives(event: MemoryEvent, targets: Set<string>): boolean {
+  const { standings = [], origin, audited = [], erased } = effectsOf(event);
+  const touched = [...standings.map(({ id }) => id), ...(origin?.derivedFrom ?? []), ...audited];
+  return !erased && !touched.some((id) => targets.has(id));
 }
 
 async function select(context: JobContext, space: string, rules: Rule[], snapshot: Snapshot): Promise<Report> {
@@ -54,7 +64,7 @@ async function select(context: JobContext, space: string, rules: Rule[], snapsho
   const moment = momentOf(snapshot);
   const lastUse = async (id: string): Promise<number> => {
     const used = (await memories.marks(space, hashLabel(space, label.usage(id)), revision)).at(-1);
-    return used === undefined ? 0 : millis((await eventAt(log, space, used)).clear.recordedAt);
+    return used === undefined ? 0 : millis((await eventAt(log, space, used)).recordedAt);
   };
 
   const chosen = { forget: new Set<string>(), erase: new Set<string>() };

@@ -2,17 +2,20 @@ import {
   AnnalistError,
   addToGroup,
   checkRevision,
-  decide,
+  effectsOf,
+  erasedCount,
   inRuns,
   isReceipt,
   type Output,
   type Request,
   type Snapshot,
-  State,
   type Step,
 } from "@annalist/core";
+import { readClear } from "../log/read.ts";
+import { versionsOf } from "../read/memories.ts";
 import { snapshotOf } from "../read/snapshot.ts";
-import { changesBetween, type JobContext, runPlan, versionsOf } from "./run-plan.ts";
+import { startDryRun } from "../write/dry-run.ts";
+import { type JobContext, runPlan } from "./run-plan.ts";
 
 export async function rollback(
   context: JobContext,
@@ -29,16 +32,21 @@ export async function rollback(
   let seen = past.revision;
   let erased = 0;
   const plan = async (snapshot: Snapshot): Promise<Step[][]> => {
-    const since = await changesBetween(context, space, seen, snapshot.revision);
-    [seen, erased] = [snapshot.revision, erased + since.erased];
+    const ids = new Set<string>();
+    const erasedBefore = erased;
+    for await (const page of readClear(context.log, space, seen, snapshot.revision)) {
+      for (const { id } of page.flatMap((event) => effectsOf(event).standings ?? [])) ids.add(id);
+      for (const event of page) erased += erasedCount(event);
+    }
+    seen = snapshot.revision;
     // Erasing a whole space names no memory.
-    const ids = [...new Set([...since.ids, ...(since.erased > 0 ? undoing.keys() : [])])];
+    if (erased > erasedBefore) for (const id of undoing.keys()) ids.add(id);
     for (const id of ids) undoing.delete(id);
-    for await (const it of undoingOf(context, space, ids, past.revision, snapshot)) undoing.set(it.step.id, it);
+    for await (const it of undoingOf(context, space, [...ids], past.revision, snapshot)) undoing.set(it.step.id, it);
     return grouped(undoing.values());
   };
   const reason = options.reason ?? `rollback to revision ${past.revision}`;
-  const result = dryRun ? undefined : await runPlan(context, space, { ...options, reason }, plan);
+  const result = dryRun ? undefined : await runPlan(context, space, { ...options, reason }, { steps: plan });
   const steps = result?.done.map(({ step }) => step) ?? (await plan(present)).flat();
   const ids = (existed: boolean): string[] => [
     ...new Set(steps.flatMap((step) => (step.type === "restore" && Boolean(step.to) === existed ? step.id : []))),
@@ -61,13 +69,14 @@ async function* undoingOf(
 ): AsyncGenerator<Undoing> {
   for (const ids of inRuns(touched, 400)) {
     const then = new Map((await versionsOf(context, space, { revision, ids })).map((it) => [it.standing.id, it]));
-    for (const version of await versionsOf(context, space, { revision: present.revision, ids })) {
-      const { id } = version.standing;
-      const state = new State();
+    const steps = ids.map((id): Undoing["step"] => {
       const old = then.get(id);
-      const step = { type: "restore", id, to: old && { standing: old.standing, content: old.content } } as const;
-      state.put(version);
-      if (!isReceipt(decide(state, step, { now: present.at, newId: id }))) yield { step, key: version.content.key };
+      return { type: "restore", id, to: old && { standing: old.standing, content: old.content } };
+    });
+    const { state, decide } = await startDryRun(context, space, present, steps);
+    for (const step of steps) {
+      const version = state.find(step.id);
+      if (version && !isReceipt(decide(step))) yield { step, key: version.content.key };
     }
   }
 }

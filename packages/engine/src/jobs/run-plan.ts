@@ -2,24 +2,21 @@ import {
   AnnalistError,
   byteLength,
   inRuns,
+  type MemoryEvent,
   type Snapshot,
   type Step,
   targetsOf,
-  type Version,
   type WriteOptions,
 } from "@annalist/core";
-import { readPages } from "../log/chain.ts";
-import type { RowQuery } from "../ports/index.ts";
-import { scan } from "../read/memories.ts";
-import { openRows } from "../read/rows.ts";
+import { Chain } from "../log/chain.ts";
+import { readEvents } from "../log/read.ts";
+import type { Ports } from "../ports/index.ts";
 import { type ReadContext, snapshotOf } from "../read/snapshot.ts";
-import type { Outcome } from "../write/command.ts";
-import type { Writer } from "../write/group-commit.ts";
+import type { Outcome } from "../write/decide-command.ts";
+import type { WriteContext } from "../write/handlers.ts";
 
 /** What every job is given. A job changes a space only by ordinary commands. */
-export interface JobContext extends ReadContext {
-  writer: Writer;
-}
+export interface JobContext extends WriteContext, Pick<Ports, "chat" | "retention"> {}
 
 /** The size of one of a job's commits, which leaves room for a long reason on each event. */
 const COMMIT_BYTES = 400_000;
@@ -27,58 +24,61 @@ const COMMIT_BYTES = 400_000;
 /** How often a new plan may be no shorter than the last, before the job is taken to be fighting another. */
 const SETBACKS = 3;
 
-/** Gives the steps that are left to do, in groups. A group is split between commits only if it is too large for one. */
-export type Plan = (snapshot: Snapshot) => Promise<Step[][]>;
+export interface Plan {
+  /** Gives the steps that are left to do, in groups. A group is split between commits only if it is too large for one. */
+  steps(snapshot: Snapshot): Promise<Step[][]>;
+  /** Whether the steps, which act on `targets`, are still right after an event. Without this, any event outdates them. */
+  survives?(event: MemoryEvent, targets: Set<string>): boolean;
+}
 
 /**
- * Commits whatever `plan` says is left to do. If anything else is written meanwhile the plan is made again, in the
- * writer's own turn, so a step never rests on a stale read. The same makes a job safe to repeat, to resume and to run
- * twice at once. A plan that is `local` is made again only if one of the memories that it acts on was touched.
+ * Commits whatever a plan says is left to do. If it is outdated by another write, the plan is made again, so a step never
+ * rests on a stale read. The same makes a job safe to repeat, to resume and to run twice at once.
  */
 export async function runPlan(
   context: JobContext,
   space: string,
-  { expectedRevision, local, ...options }: WriteOptions & { local?: boolean },
+  options: WriteOptions,
   plan: Plan,
 ): Promise<{ done: { step: Step; outcome: Outcome }[]; revision: number }> {
   const overhead = 1_000 + byteLength(options);
   const sizeOf = (steps: Step[]): number => steps.reduce((sum, step) => sum + overhead + byteLength(step), 0);
   const done: { step: Step; outcome: Outcome }[] = [];
   const first = await snapshotOf(context, space, undefined);
-  let groups = await plan(first);
+  let groups = await plan.steps(first);
   let planned = first.revision;
+  let steps: Step[] = [];
   let shortest = Infinity;
   let setbacks = 0;
+  let committed = new Set<Step>();
 
-  async function replan(revision: number): Promise<void> {
-    if (local) {
-      const { ids, erased } = await changesBetween(context, space, planned, revision);
-      if (
-        erased === 0 &&
-        !groups
-          .flat()
-          .flatMap(targetsOf)
-          .some((id) => ids.has(id))
-      ) {
-        return;
-      }
+  async function holdsAt(revision: number): Promise<boolean> {
+    if (revision === planned) return true;
+    if (!plan.survives) return false;
+    const targets = new Set(groups.flat().flatMap(targetsOf));
+    for await (const page of readEvents(context, new Chain(space, { revision: planned }), revision)) {
+      if (!page.every((event) => plan.survives?.(event, targets))) return false;
     }
-    groups = await plan({ ...(await snapshotOf(context, space, undefined)), revision });
-    if (done.length === 0) return;
-    const { length } = groups.flat();
-    if (length >= shortest && ++setbacks === SETBACKS) {
-      throw new AnnalistError(
-        "conflict",
-        `${space}: another writer keeps undoing this job's work; run it again when that has ended`,
-      );
-    }
-    shortest = Math.min(shortest, length);
+    planned = revision;
+    return true;
   }
 
-  let steps: Step[] = [];
-  async function next(revision: number): Promise<Step[]> {
-    if (revision !== planned) await replan(revision);
-    planned = revision;
+  function checkProgress(left: number): void {
+    if (left >= shortest && ++setbacks === SETBACKS) {
+      const help = "run it again when that has ended";
+      throw new AnnalistError("conflict", `${space}: another writer keeps undoing this job's work; ${help}`);
+    }
+    shortest = Math.min(shortest, left);
+  }
+
+  async function nextSteps(): Promise<Step[]> {
+    const snapshot = await snapshotOf(context, space, undefined);
+    if (!(await holdsAt(snapshot.revision))) {
+      groups = await plan.steps(snapshot);
+      planned = snapshot.revision;
+      if (committed.size > 0) checkProgress(groups.flat().length);
+    }
+    committed.clear();
     const [whole = []] = inRuns(groups, COMMIT_BYTES, sizeOf);
     [steps = []] = inRuns(whole.flat(), COMMIT_BYTES, (step) => sizeOf([step]));
     return steps;
@@ -87,14 +87,15 @@ export async function runPlan(
   while (groups.length > 0) {
     stopIfClosing(context);
     // The caller's expectation then moves along with the job's own commits.
-    const expecting = expectedRevision === undefined ? undefined : done.length > 0 ? planned : expectedRevision;
-    const receipt = await context.writer.submit(space, {
+    const expectedRevision =
+      options.expectedRevision !== undefined && done.length > 0 ? planned : options.expectedRevision;
+    const receipt = await context.submit(space, {
       steps: [],
-      plan: next,
-      options: { ...options, expectedRevision: expecting },
+      plan: { nextSteps, holdsAt },
+      options: { ...options, expectedRevision },
     });
     done.push(...receipt.outcomes.map((outcome, index) => ({ step: steps[index] as Step, outcome })));
-    const committed = new Set(steps);
+    committed = new Set(steps);
     const begun = groups.findIndex(([step]) => step && !committed.has(step));
     const rests = groups
       .splice(0, begun < 0 ? groups.length : begun)
@@ -105,32 +106,6 @@ export async function runPlan(
   return { done, revision: planned };
 }
 
-/** The memories that some events changed, cited or used, and how many they erased. */
-export async function changesBetween(
-  { log }: ReadContext,
-  space: string,
-  after: number,
-  until: number,
-): Promise<{ ids: Set<string>; erased: number }> {
-  const ids = new Set<string>();
-  let erased = 0;
-  for await (const page of readPages(log, space, after, until)) {
-    for (const { clear } of page) {
-      if ("standings" in clear) for (const { id } of clear.standings) ids.add(id);
-      for (const id of "ids" in clear ? clear.ids : ("derivedFrom" in clear && clear.derivedFrom) || []) ids.add(id);
-      erased += clear.type === "erased" ? clear.ids.length : clear.type === "cleared" ? clear.count : 0;
-    }
-  }
-  return { ids, erased };
-}
-
 export function stopIfClosing({ closing }: ReadContext): void {
   if (closing.aborted) throw new AnnalistError("unavailable", "the store closed; the job goes on when it is run again");
-}
-
-/** All the versions that a query selects, unsealed, in order of creation. */
-export async function versionsOf(context: ReadContext, space: string, query: RowQuery): Promise<Version[]> {
-  const versions: Version[] = [];
-  for await (const rows of scan(context, space, query)) versions.push(...(await openRows(context.keys, space, rows)));
-  return versions;
 }

@@ -1,16 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { AnnalistError, messageOf } from "@annalist/core";
+import { isUnavailable, messageOf } from "@annalist/core";
 import { Deadline } from "../async/deadline.ts";
-import type { Engine } from "../engine.ts";
+import { type Background, catchUpSpaces } from "../background.ts";
 import { compress } from "./compress.ts";
 import { extract } from "./extract.ts";
 import { retain } from "./retain.ts";
 import type { JobContext } from "./run-plan.ts";
 
-type Job = (
-  context: JobContext,
-  space: string,
-) => Promise<{ space?: string; failures?: { message: string }[] } | undefined>;
+type Failure = { message: string; outage?: boolean };
+type Job = (context: JobContext, space: string) => Promise<{ space?: string; failures?: Failure[] } | undefined>;
 
 /** In this order, so that turns are read and summarised before a rule removes them. */
 const JOBS = {
@@ -22,44 +20,49 @@ const JOBS = {
 export type JobName = keyof typeof JOBS;
 export const jobNames = Object.keys(JOBS) as JobName[];
 
-/** A space that nobody writes to is still visited this often, since memories age and a model may be back. */
+/** A space that nobody writes to is still visited this often, since memories age. */
 const REVISIT_MS = 3_600_000;
 
+export interface Schedule {
+  jobs: JobName[];
+  everyMs: number;
+}
+
 /** Runs jobs on each space that has changed, at an interval, until the signal. A failure is a warning. */
-export async function runJobs(
-  engine: Engine,
-  { jobs, everyMs }: { jobs: JobName[]; everyMs: number },
-  signal: AbortSignal,
-): Promise<void> {
-  const context = engine.workshop;
+export async function runJobs(background: Background, { jobs, everyMs }: Schedule, signal: AbortSignal): Promise<void> {
+  const { log, clock, warnings, run } = background;
   const visits = new Map<string, { revision: number; at: number }>();
-  const warn = (message: string): void => void (signal.aborted || context.warn(message));
 
   async function visit(space: string): Promise<void> {
-    const { revision } = await context.log.head(space);
+    const { revision } = await log.head(space);
     const last = visits.get(space);
-    if (last?.revision === revision && context.clock() - last.at < REVISIT_MS) return;
-    let failed = false;
+    if (last?.revision === revision && clock() - last.at < REVISIT_MS) return;
+    let outage = false;
     for (const name of jobNames.filter((name) => jobs.includes(name))) {
       const job: Job = JOBS[name];
-      const outcome = await engine
-        .run(() => job(context, space))
-        .catch((error) => {
-          failed = error instanceof AnnalistError && error.code === "unavailable";
-          return { failures: [{ message: messageOf(error) }] };
-        });
-      for (const { message } of outcome?.failures ?? []) warn(`${name}: ${message}`);
+      const failures = await run((context) => job(context, space)).then(
+        (result) => result?.failures ?? [],
+        (error): Failure[] => [{ message: messageOf(error), outage: isUnavailable(error) }],
+      );
+      if (signal.aborted) return;
+      const messages = failures.map(({ message }) => `${name}: ${message}`);
+      warnings.report(`${name} ${space}`, messages);
+      outage ||= failures.some((failure) => failure.outage);
     }
-    if (!failed) visits.set(space, { revision, at: context.clock() });
+    // After an outage, the next pass tries again.
+    if (!outage) visits.set(space, { revision, at: clock() });
   }
 
   async function pass(): Promise<void> {
-    for (const space of await context.log.spaces()) {
-      if (!signal.aborted) await visit(space).catch((error) => warn(messageOf(error)));
-    }
+    for (const space of await log.spaces()) if (!signal.aborted) await warnings.watch(`visit ${space}`, visit(space));
   }
 
+  // This is what fills a read model whose version has risen, before each space is next used.
+  void warnings.watch(
+    "start",
+    log.spaces().then((spaces) => catchUpSpaces(background, spaces, signal, 1)),
+  );
   while (await sleep(everyMs, true, { signal }).catch(() => false)) {
-    await new Deadline(Infinity, signal).waitFor(pass().catch((error) => warn(messageOf(error))));
+    await new Deadline(Infinity, signal).waitFor(warnings.watch("jobs", pass()));
   }
 }

@@ -10,3 +10,7 @@ export function digestOf(data: unknown): string {
 export function hashLabel(space: string, label: string): string {
   return hash("sha256", `${space}\n${label}`, "base64url").slice(0, 22);
 }
+
+export function hashIdempotencyKey(space: string, key: string): string {
+  return digestOf([space, key]);
+}

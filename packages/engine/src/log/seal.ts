@@ -1,6 +1,6 @@
 import { createCipheriv, createDecipheriv } from "node:crypto";
-import { AnnalistError, type MemoryEvent, type Payload } from "@annalist/core";
-import type { ContentKey, KeyStore, SealedEvent } from "../ports/index.ts";
+import { AnnalistError, type Payload } from "@annalist/core";
+import type { ContentKey, KeyStore } from "../ports/index.ts";
 import { random } from "./random.ts";
 
 // All content at rest is sealed under its memory's key. So destroying that one key erases it everywhere at once:
@@ -62,22 +62,4 @@ export class Keyring {
   payload(id: string, sealed: Uint8Array): Payload | null {
     return JSON.parse(this.unseal(id, sealed)?.toString() ?? "null");
   }
-
-  open({ clear, sealed }: SealedEvent): MemoryEvent {
-    return { ...clear, payload: this.payload(clear.id, sealed) };
-  }
-}
-
-export function keyringFor(keys: KeyStore, space: string, events: SealedEvent[]): Promise<Keyring> {
-  return Keyring.fetch(
-    keys,
-    space,
-    // A damaged event may have anything for an id, and must still reach the check that names it.
-    events.map(({ clear }) => String(clear.id)),
-  );
-}
-
-export async function openEvents(keys: KeyStore, space: string, events: SealedEvent[]): Promise<MemoryEvent[]> {
-  const keyring = await keyringFor(keys, space, events);
-  return events.map((event) => keyring.open(event));
 }

@@ -1,4 +1,4 @@
-import type { ClearEvent } from "@annalist/core";
+import { AnnalistError, type ClearEvent } from "@annalist/core";
 
 /** An event as the log stores it. `sealed` is empty if its content was erased before it was imported. */
 export interface SealedEvent {
@@ -19,7 +19,17 @@ export interface Head extends ChainPosition {
 /** The head of a space with no events. */
 export const ORIGIN: Head = { revision: 0, hash: "0".repeat(64), recordedAt: "1970-01-01T00:00:00.000Z" };
 
+/** Where one event lies in the whole log. */
+export interface LogEntry {
+  space: string;
+  revision: number;
+  position: string;
+}
+
+/** It checks nothing: the engine reads it only through log/read.ts, which does. */
 export interface EventLog {
+  /** Commits share an append only up to this size as JSON. */
+  readonly sharedAppendBytes: number;
   head(space: string): Promise<Head>;
   /** Up to `limit` events after a revision, in order. It may return fewer, but none only at the end. */
   read(space: string, after: number, limit: number): Promise<SealedEvent[]>;
@@ -27,8 +37,10 @@ export interface EventLog {
   append(space: string, expected: number, events: SealedEvent[]): Promise<boolean>;
   /** Every space that has events, in any order. */
   spaces(): Promise<string[]>;
-  /** The present end of the whole log, to follow it from. A position means something only to the log that gave it. */
+  /** The present end of the whole log, to follow it from. A position has no dot, and is only for the log that gave it. */
   position(): Promise<string>;
+  /** Pages of entries after a position, up to the present end. A page may be empty. It may throw `foreignPosition`. */
+  entries(after: string | undefined): AsyncIterable<LogEntry[]>;
   /**
    * Every space's events after a position, or from the start, as they come. It ends only by the signal or an error.
    * It passes over one that cannot be decoded: that space's own reads report the damage, and no other is held up.
@@ -39,4 +51,8 @@ export interface EventLog {
 /** Lets processes take turns to write. It is for fairness only: expected revisions keep writes correct without it. */
 export interface WriteLock {
   hold<T>(work: () => Promise<T>): Promise<T>;
+}
+
+export function foreignPosition(): AnnalistError {
+  return new AnnalistError("invalid", "after: must be the position of an event in this store's feed");
 }

@@ -23,12 +23,16 @@ export interface Progress {
   total: number;
 }
 
-export interface Storage {
+/** Where each projection is stored, by its name. */
+export interface ReadModels {
+  memories: MemoryModel;
+  search: SearchIndex;
+}
+
+export interface Storage extends ReadModels {
   log: EventLog;
   keys: KeyStore;
   tokens: TokenStore;
-  memories: MemoryModel;
-  search: SearchIndex;
   lock?: WriteLock;
   close(): Promise<void>;
 }

@@ -1,25 +1,23 @@
-import type { MemoryEvent } from "@annalist/core";
+import { effectsOf } from "@annalist/core";
+import type { OpenedEvent } from "../log/read.ts";
 import type { ChainPosition } from "../ports/index.ts";
-
-/** An event, opened, with the sealed bytes it came from. */
-export type Replayed = MemoryEvent & { sealed: Uint8Array };
 
 const KEPT_MS = 500;
 
 /**
- * The events that this process has just appended, so that its projectors need not read, check and unseal each of them
- * again. To a projector it is as if it had read them at once and been slow, which it must tolerate anyway.
+ * The events that this process has just appended, so that its projections need not read, check and unseal each of them
+ * again. To a projection it is as if it had read them at once and been slow, which it must tolerate anyway.
  */
 export class AppendedEventCache {
   /** Each is an unbroken part of a space's chain. */
-  readonly #runs = new Map<string, Replayed[]>();
+  readonly #runs = new Map<string, OpenedEvent[]>();
 
-  add(space: string, events: Replayed[]): void {
+  add(space: string, events: OpenedEvent[]): void {
     const held = this.#runs.get(space);
     const run = held && held.at(-1)?.hash === events[0]?.previous ? held : [];
     for (const event of events) run.push(event);
     this.#runs.set(space, run);
-    if (events.some(({ type }) => type === "erased" || type === "cleared")) this.#runs.delete(space);
+    if (events.some((event) => effectsOf(event).erased)) this.#runs.delete(space);
 
     const { length } = events;
     setTimeout(() => {
@@ -33,7 +31,7 @@ export class AppendedEventCache {
   }
 
   /** Every event after one link and up to another, if all are here. The hashes show that they are the log's own. */
-  between(space: string, from: ChainPosition, to: ChainPosition): Replayed[] | undefined {
+  between(space: string, from: ChainPosition, to: ChainPosition): OpenedEvent[] | undefined {
     const run = this.#runs.get(space) ?? [];
     const first = from.revision + 1 - (run[0]?.revision ?? 0);
     const events = run[first]?.previous === from.hash ? run.slice(first, first + to.revision - from.revision) : [];
@@ -41,7 +39,7 @@ export class AppendedEventCache {
   }
 
   /** The events with these revisions and ids, if all are here. */
-  find(space: string, wanted: { id: string; revision: number }[]): Replayed[] | undefined {
+  find(space: string, wanted: { id: string; revision: number }[]): OpenedEvent[] | undefined {
     const run = this.#runs.get(space) ?? [];
     const events = wanted.flatMap(({ revision }) => run[revision - (run[0]?.revision ?? 0)] ?? []);
     return wanted.every(({ id }, index) => events[index]?.id === id) ? events : undefined;

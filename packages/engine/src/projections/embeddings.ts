@@ -1,10 +1,9 @@
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
-import { AnnalistError, embeddedTextOf, type MemoryEvent, quantize } from "@annalist/core";
+import { type AnnalistError, embeddedTextOf, isUnavailable, type MemoryEvent, quantize } from "@annalist/core";
 import { Deadline } from "../async/deadline.ts";
-import { eventsAt } from "../log/chain.ts";
-import { openEvents } from "../log/seal.ts";
-import type { Embedder, Embedding, Ports, SearchIndex } from "../ports/index.ts";
-import type { AppendedEventCache } from "./appended-events.ts";
+import { eventsAt } from "../log/read.ts";
+import type { Embedder, Embedding, SearchIndex } from "../ports/index.ts";
+import type { ProjectionTarget } from "./projection.ts";
 
 /** How many texts an embedder is given at once. Some servers take no more. */
 const BATCH = 32;
@@ -35,19 +34,14 @@ export async function embed(embedder: Embedder, texts: string[]): Promise<Int8Ar
  * Embeds the entries that have no vector, until the embedder is down or a whole batch has failed for the second time.
  * A text that fails goes to the back of the queue: it holds no other up, and is tried again next time.
  */
-export async function embedBacklog(
-  ports: Ports,
-  space: string,
-  index: SearchIndex,
-  closing: AbortSignal,
-  recent?: AppendedEventCache,
-): Promise<void> {
-  const { embedder, log, keys } = ports;
+export async function embedBacklog(target: ProjectionTarget<SearchIndex>): Promise<boolean> {
+  const { ports, space, model: index, appended, closing } = target;
+  const { embedder } = ports;
   let done = 0;
   let total = 0;
   while (embedder) {
     const waiting = await index.unembedded(space, BATCH * BATCHES);
-    if (waiting.length === 0) return;
+    if (waiting.length === 0) break;
     if (done >= total) total = done + (await index.countUnembedded(space));
 
     const embeddings: Embedding[] = [];
@@ -56,10 +50,9 @@ export async function embedBacklog(
     for (const until = performance.now() + QUICK_MS; waiting.length > 0 && !outage && !stuck; ) {
       const batch = waiting.splice(0, BATCH);
       const revisions = batch.map(({ revision }) => revision);
-      const events =
-        recent?.find(space, batch) ?? (await openEvents(keys, space, await eventsAt(log, space, revisions)));
+      const events = appended.find(space, batch) ?? (await eventsAt(ports, space, revisions));
       const outcome = await new Deadline(Infinity, closing).waitFor(embedEvents(embedder, events));
-      if (!outcome || closing.aborted) return;
+      if (!outcome || closing.aborted) return false;
       embeddings.push(...outcome.embeddings);
       outage = outcome.outage;
       stuck = outcome.embeddings.every(({ vector }) => !vector) && batch.every(({ failures }) => failures > 0);
@@ -67,11 +60,12 @@ export async function embedBacklog(
     }
     await index.saveEmbeddings(space, embeddings);
     if (outage) throw outage;
-    if (stuck) return;
+    if (stuck) break;
     done += embeddings.filter(({ vector }) => vector).length;
     ports.progress({ task: `Embedding ${space}`, done: Math.min(done, total), total });
     await yieldToEventLoop();
   }
+  return done > 0;
 }
 
 /** Tries the events together, then one by one. A server may fail on one text just as it does when down, so it takes two in a row to tell. */
@@ -93,7 +87,7 @@ async function embedEvents(
       embeddings.push(...(await attempt([event])));
     } catch (error) {
       embeddings.push({ id: event.id, revision: event.revision });
-      if (error instanceof AnnalistError && error.code === "unavailable") outage = error;
+      if (isUnavailable(error)) outage = error;
     }
     if (before && outage) break;
   }

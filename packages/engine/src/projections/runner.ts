@@ -1,115 +1,128 @@
-import { messageOf, type Status } from "@annalist/core";
+import { messageOf } from "@annalist/core";
 import { retryAfterReset } from "../async/reset.ts";
 import { SingleFlight } from "../async/single-flight.ts";
-import type { Head, MemoryModel, Ports, SearchIndex } from "../ports/index.ts";
+import type { Warnings } from "../async/warnings.ts";
+import type { Head, Ports, ReadModel } from "../ports/index.ts";
 import { AppendedEventCache } from "./appended-events.ts";
-import { catchUp } from "./catch-up.ts";
-import { embedBacklog } from "./embeddings.ts";
-import { projectMemories } from "./memories.ts";
-import { projectSearch } from "./search.ts";
+import { memoriesProjection } from "./memories.ts";
+import { catchUp, type Projection, type ProjectionTarget } from "./projection.ts";
+import { searchProjection } from "./search.ts";
+
+/** In the order in which they are caught up. The first is the one that destroys erased keys. */
+const PROJECTIONS: Projection[] = [memoriesProjection, searchProjection];
+
+/** What adapters name their storage after. */
+export const PROJECTION_VERSIONS = Object.fromEntries(
+  PROJECTIONS.map(({ name, version }) => [name, version]),
+) as Record<Name, number>;
 
 /** How long writes gather before they are projected. A read does not wait for this: it catches up by itself. */
 const GATHER_MS = 100;
 
-/** Keeps the read models up with the log. Each of the three verbs catches one space up, and is safe to call at any time. */
+type Name = Projection["name"];
+
+/** Keeps the read models up with the log. Each method is for one space, and is safe to call at any time. */
 export class ProjectionRunner {
-  readonly memories: (space: string) => Promise<Head>;
-  readonly search: (space: string) => Promise<Head>;
-  readonly embeddings: (space: string) => Promise<void>;
-  readonly recent = new AppendedEventCache();
+  readonly appended = new AppendedEventCache();
   readonly #ports: Ports;
+  readonly #warnings: Warnings;
   readonly #closing: AbortSignal;
-  readonly #woken = new Map<string, NodeJS.Timeout>();
+  readonly #catchingUp = new SingleFlight<Head>();
+  readonly #backlogs = new SingleFlight<boolean>();
+  readonly #scheduled = new Map<string, NodeJS.Timeout>();
   readonly #indexing = new Set<Promise<unknown>>();
 
-  constructor(ports: Ports, closing: AbortSignal) {
+  constructor(ports: Ports, warnings: Warnings, closing: AbortSignal) {
     this.#ports = ports;
+    this.#warnings = warnings;
     this.#closing = closing;
-    this.memories = new SingleFlight((space) =>
-      retryAfterReset(() => this.#fillMemories(space, ports.memories, this.recent)),
-    ).run;
-    this.search = new SingleFlight((space) =>
-      retryAfterReset(() => catchUp(ports, space, ports.search, projectSearch, this.recent)),
-    ).run;
-    this.embeddings = new SingleFlight((space) =>
+  }
+
+  /** Brings one read model up to the log's head, and gives that head. */
+  catchUp(name: Name, space: string): Promise<Head> {
+    return this.#catchingUp.run(`${name} ${space}`, () =>
+      retryAfterReset(() => catchUp(projectionNamed(name), this.#target(space, this.#ports[name]))),
+    );
+  }
+
+  /** Works off one read model's backlog, if it has one. */
+  backlog(name: Name, space: string): Promise<boolean> {
+    return this.#backlogs.run(`${name} ${space}`, () =>
       retryAfterReset(async (again) => {
-        if (again) await this.search(space);
-        await embedBacklog(ports, space, ports.search, closing, this.recent);
+        if (again) await this.catchUp(name, space);
+        return projectionNamed(name).backlog?.(this.#target(space, this.#ports[name])) ?? false;
       }),
-    ).run;
+    );
   }
 
-  /** Has a space caught up soon, in the background. */
-  wake(space: string): void {
-    if (this.#ports.projectedByWorkers || this.#woken.has(space)) return;
-    this.#woken.set(space, setTimeout(() => this.#rise(space), GATHER_MS).unref());
-  }
-
-  /** All but the embeddings. */
+  /** Catches every read model up, and leaves their backlogs. */
   async index(space: string): Promise<void> {
-    await this.memories(space);
-    await this.search(space);
+    for (const { name } of PROJECTIONS) await this.catchUp(name, space);
   }
 
   async all(space: string): Promise<void> {
     await this.index(space);
-    await this.#optional(this.embeddings(space));
+    await this.#workOffBacklogs(space);
   }
 
-  rebuild(space: string): Promise<void> {
-    return retryAfterReset(() => this.#rebuild(space));
+  /** Has a space caught up soon, in the background. */
+  wake(space: string): void {
+    if (this.#ports.projectedByWorkers || this.#scheduled.has(space)) return;
+    this.#scheduled.set(space, setTimeout(() => this.#runScheduled(space), GATHER_MS).unref());
   }
 
-  async #rebuild(space: string): Promise<void> {
-    await this.#ports.memories.rebuild(space, (draft) => this.#fillMemories(space, draft));
-    let embedded: Promise<void> | undefined;
-    await this.#ports.search.rebuild(space, async (draft: SearchIndex) => {
-      const fill = (): Promise<Head> => catchUp(this.#ports, space, draft, projectSearch);
-      // Only the first time, and not last: the draft of a busy space would never be as far as the live index.
-      embedded ??= fill().then(() => this.#optional(embedBacklog(this.#ports, space, draft, this.#closing)));
-      await embedded;
-      await fill();
-    });
+  async rebuild(space: string): Promise<void> {
+    for (const projection of PROJECTIONS) await retryAfterReset(() => this.#rebuild(projection, space));
   }
 
-  async status(space: string): Promise<Status["spaces"][number]> {
-    const { log, memories, search, embedder } = this.#ports;
-    const checkpoints = await Promise.all([memories.checkpoint(space), search.checkpoint(space)]);
-    const { revision: head } = await log.head(space);
-    const progress = (checkpoint: number): { checkpoint: number; lag: number } => ({
-      checkpoint,
-      lag: head - checkpoint,
-    });
-    const embeddings = { lag: embedder ? await search.countUnembedded(space) : 0 };
-    return {
-      space,
-      revision: head,
-      memories: progress(checkpoints[0].revision),
-      search: progress(checkpoints[1].revision),
-      embeddings,
-    };
-  }
-
-  /** Finishes indexing what was written. Embeddings can take long, so they are left for the next time. */
+  /** Finishes indexing what was written. Backlogs can take long, so they are left for the next time. */
   async settle(): Promise<void> {
-    for (const space of [...this.#woken.keys()]) this.#rise(space);
+    for (const space of [...this.#scheduled.keys()]) this.#runScheduled(space);
     await Promise.allSettled(this.#indexing);
   }
 
-  #rise(space: string): void {
-    clearTimeout(this.#woken.get(space));
-    this.#woken.delete(space);
+  #rebuild(projection: Projection, space: string): Promise<void> {
+    let first: Promise<unknown> | undefined;
+    return this.#ports[projection.name].rebuild(space, async (draft: ReadModel<unknown>) => {
+      // With an empty cache, so that every event is read from the log.
+      const target = { ...this.#target(space, draft), appended: new AppendedEventCache() };
+      // The backlog comes only once, and not last: the draft of a busy space would never be as far as the live model.
+      first ??= catchUp(projection, target).then(() => this.#tolerate(projection.name, projection.backlog?.(target)));
+      await first;
+      await catchUp(projection, target);
+    });
+  }
+
+  #runScheduled(space: string): void {
+    clearTimeout(this.#scheduled.get(space));
+    this.#scheduled.delete(space);
     const indexing = this.index(space).finally(() => this.#indexing.delete(indexing));
     this.#indexing.add(indexing);
-    void this.#optional(indexing.then(() => (this.#closing.aborted ? undefined : this.embeddings(space))));
+    void this.#warnings.watch(
+      `index ${space}`,
+      indexing.then(() => this.#workOffBacklogs(space)),
+    );
   }
 
-  #fillMemories(space: string, model: MemoryModel, recent?: AppendedEventCache): Promise<Head> {
-    return catchUp(this.#ports, space, model, projectMemories(this.#ports, space, model), recent);
+  async #workOffBacklogs(space: string): Promise<void> {
+    for (const { name } of PROJECTIONS)
+      if (!this.#closing.aborted) await this.#tolerate(name, this.backlog(name, space));
   }
 
-  /** For work whose failure loses nothing: the lag stays visible, and the next catch-up tries again. */
-  async #optional(work: Promise<void>): Promise<void> {
-    await work.catch((error) => this.#closing.aborted || this.#ports.warn(messageOf(error)));
+  #target(space: string, model: ReadModel<unknown>): ProjectionTarget<ReadModel<unknown>> {
+    return { ports: this.#ports, space, model, appended: this.appended, closing: this.#closing };
   }
+
+  /** A backlog's failure loses nothing: the lag stays visible, and the next catch-up tries again. */
+  async #tolerate(name: Name, backlog?: Promise<boolean>): Promise<void> {
+    try {
+      if (await backlog) this.#warnings.report(name, []);
+    } catch (error) {
+      this.#warnings.report(name, [messageOf(error)]);
+    }
+  }
+}
+
+function projectionNamed(name: Name): Projection {
+  return PROJECTIONS.find((projection) => projection.name === name) as Projection;
 }

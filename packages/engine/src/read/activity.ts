@@ -1,5 +1,5 @@
 import { iso, millis, type Output, type Request } from "@annalist/core";
-import { eventAt, lastWhere } from "../log/chain.ts";
+import { eventAt, lastWhere } from "../log/read.ts";
 import { type ReadContext, snapshotOf } from "./snapshot.ts";
 
 /** An event, and the period that it falls in. */
@@ -19,8 +19,7 @@ export async function activity(
   const last = snapshot.revision;
   if (last === 0) return { periods: [], snapshot };
 
-  const timeOf = async (revision: number): Promise<number> =>
-    millis((await eventAt(log, space, revision)).clear.recordedAt);
+  const timeOf = async (revision: number): Promise<number> => millis((await eventAt(log, space, revision)).recordedAt);
   const start = await timeOf(1);
   const length = (await timeOf(last)) - start + 1;
   const width = Math.ceil(length / most);

@@ -9,21 +9,10 @@ import {
   type Request,
   snapshot as snapshotSchema,
 } from "@annalist/core";
-import { eventsAt } from "../log/chain.ts";
 import { hashLabel } from "../log/hashes.ts";
-import { openEvents } from "../log/seal.ts";
-import type { SealedEvent } from "../ports/index.ts";
+import { clearEventsAt, eventsAt } from "../log/read.ts";
 import { memoriesById } from "./memories.ts";
 import { type ReadContext, snapshotOf } from "./snapshot.ts";
-
-async function marked(
-  { log, memories }: ReadContext,
-  space: string,
-  name: string,
-  revision: number,
-): Promise<SealedEvent[]> {
-  return eventsAt(log, space, await memories.marks(space, hashLabel(space, name), revision));
-}
 
 /** What a traced read was asked and what it returned from this space, with the memories as they were then. */
 export async function trace(
@@ -32,11 +21,8 @@ export async function trace(
   { id, asOf }: Request<"trace">,
 ): Promise<Output<"trace">> {
   const { revision } = await snapshotOf(context, space, asOf);
-  const [event, ...uses] = await openEvents(
-    context.keys,
-    space,
-    await marked(context, space, label.trace(id), revision),
-  );
+  const marks = await context.memories.marks(space, hashLabel(space, label.trace(id)), revision);
+  const [event, ...uses] = await eventsAt(context, space, marks);
   if (event?.type !== "recalled") throw new AnnalistError("not_found", `id: this space has no trace ${quote(id)}`);
   const recorded = event.payload?.trace;
   if (!recorded) {
@@ -64,7 +50,8 @@ export async function usage(
   { id, asOf }: Request<"usage">,
 ): Promise<Output<"usage">> {
   const snapshot = await snapshotOf(context, space, asOf);
-  const events = (await marked(context, space, label.usage(id), snapshot.revision)).map(({ clear }) => clear);
+  const marks = await context.memories.marks(space, hashLabel(space, label.usage(id)), snapshot.revision);
+  const events = await clearEventsAt(context.log, space, marks);
   const occasions = (type: ClearEvent["type"]): Output<"usage">["used"] =>
     events
       .filter((event) => event.type === type)

@@ -1,36 +1,90 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { AnnalistError, type EventsOptions, eventsInput, type MemoryEvent, parse } from "@annalist/core";
-import { readPages } from "../log/chain.ts";
-import { openEvents } from "../log/seal.ts";
+import { AnnalistError, type EventsOptions, eventsInput, type MemoryEvent, type Point, parse } from "@annalist/core";
+import type { Warnings } from "../async/warnings.ts";
+import type { AppendNotifier } from "../log/append-notifier.ts";
+import { Chain } from "../log/chain.ts";
+import { chainPositionAt, readCommits } from "../log/read.ts";
 import { type ReadContext, snapshotOf } from "./snapshot.ts";
 
-/** A follower polls, since another process's write sends this one no signal. */
-const POLL_MS = 100;
+export interface FeedContext extends ReadContext {
+  notifier: AppendNotifier;
+  warnings: Warnings;
+}
 
-export async function* feed(context: ReadContext, space: string, options: EventsOptions): AsyncGenerator<MemoryEvent> {
-  const { follow, asOf, signal, after: start } = parse(eventsInput, options);
-  const stopped = (): boolean => signal?.aborted === true || (follow && context.closing.aborted);
-  try {
-    for (let after = start; !stopped(); await sleep(POLL_MS)) {
-      const { revision } = await snapshotOf(context, space, asOf);
-      if (after > revision && asOf === undefined) {
-        throw new AnnalistError(
-          "invalid",
-          `after: revision ${after} is past the head of ${space}, which is at ${revision}`,
-        );
-      }
-      for await (const page of readPages(context.log, space, after, revision)) {
-        for (const event of page) {
-          // Opened one by one, as they are asked for: a slow reader must not be handed what was erased while it lagged.
-          yield* await openEvents(context.keys, space, [event]);
-          if (stopped()) return;
+interface FeedSource<Event> {
+  /** Throws if the request is not valid. */
+  check(): Promise<unknown>;
+  matches(space: string): boolean;
+  /** The events that have come since the last call. */
+  readNew(): AsyncIterable<Event>;
+}
+
+/** Checks a feed's request. The feed then reads once or, if it follows, whenever one of its spaces has grown. */
+export async function startFeed<Event>(
+  { notifier, closing }: FeedContext,
+  { follow, signal }: Pick<EventsOptions, "follow" | "signal">,
+  source: FeedSource<Event>,
+): Promise<AsyncIterable<Event>> {
+  const stop = AbortSignal.any([...(signal ? [signal] : []), ...(follow ? [closing] : [])]);
+  // Closing the store may cut a read short, and for a follower that is just the end.
+  const unlessStopped = (error: unknown): void => {
+    if (!stop.aborted) throw error;
+  };
+  async function* events(): AsyncGenerator<Event> {
+    try {
+      for await (const _ of follow ? notifier.watch(source.matches, stop) : [undefined]) {
+        for await (const event of source.readNew()) {
+          if (stop.aborted) return;
+          yield event;
         }
       }
-      if (!follow) return;
-      after = revision;
+    } catch (error) {
+      unlessStopped(error);
     }
-  } catch (error) {
-    // Closing the store may cut a read short, and for a follower that is just the end.
-    if (!stopped()) throw error;
+  }
+  await source.check().catch(unlessStopped);
+  return events();
+}
+
+export function openFeed(
+  context: FeedContext,
+  space: string,
+  options: EventsOptions,
+): Promise<AsyncIterable<MemoryEvent>> {
+  let { after, asOf, ...request } = parse(eventsInput, options);
+  return startFeed(context, request, {
+    matches: (other) => other === space,
+    async check() {
+      const { revision } = await snapshotOf(context, space, asOf);
+      if (after <= revision || asOf !== undefined) return;
+      throw new AnnalistError(
+        "invalid",
+        `after: revision ${after} is past the head of ${space}, which is at ${revision}`,
+      );
+    },
+    async *readNew() {
+      for await (const event of eventsAfter(context, space, after, asOf)) {
+        after = event.revision;
+        yield event;
+      }
+    },
+  });
+}
+
+/** A space's events after a revision, up to the end of the commit at a point. */
+export async function* eventsAfter(
+  context: ReadContext,
+  space: string,
+  after: number,
+  asOf: Point | undefined,
+): AsyncGenerator<MemoryEvent> {
+  const { revision } = await snapshotOf(context, space, asOf);
+  if (revision <= after) return;
+  const chain = new Chain(space, await chainPositionAt(context.log, space, after));
+  for await (const page of readCommits(context, chain, revision)) {
+    for (const { sealed, ...event } of page) {
+      // A slow reader must not be handed what was erased while it lagged.
+      const key = (await context.keys.get(space, [event.id])).get(event.id);
+      yield key === "erased" ? { ...event, payload: null } : event;
+    }
   }
 }

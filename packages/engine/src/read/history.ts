@@ -9,9 +9,8 @@ import {
   type Request,
   type Version,
 } from "@annalist/core";
-import { eventsAt } from "../log/chain.ts";
 import { hashLabel } from "../log/hashes.ts";
-import { openEvents } from "../log/seal.ts";
+import { eventsAt } from "../log/read.ts";
 import { openRows } from "./rows.ts";
 import { type ReadContext, snapshotOf } from "./snapshot.ts";
 
@@ -21,7 +20,7 @@ export async function history(
   space: string,
   { id, key, asOf }: Request<"history">,
 ): Promise<Output<"history">> {
-  const { memories, log, keys } = context;
+  const { memories, keys } = context;
   const snapshot = await snapshotOf(context, space, asOf);
   const subject = id === undefined ? { slot: hashLabel(space, label.key(key as string)) } : { id };
   const versions = await openRows(keys, space, await memories.versions(space, subject, snapshot.revision));
@@ -35,16 +34,27 @@ export async function history(
   }
   const erasures =
     id === undefined ? [] : await memories.marks(space, hashLabel(space, label.erased(id)), snapshot.revision);
-  const events = await openEvents(keys, space, await eventsAt(log, space, [...byRevision.keys(), ...erasures]));
+  const events = await eventsAt(context, space, [...byRevision.keys(), ...erasures]);
   return { changes: events.map((event) => changeOf(event, byRevision.get(event.revision))), snapshot };
 }
 
 function changeOf(event: MemoryEvent, version: Version | undefined): Change {
   const { revision, recordedAt, actor, space } = event;
-  const reason = event.payload?.reason;
-  if (!version || !("standings" in event)) return compact({ revision, recordedAt, type: "erased", actor, reason });
-  const memory = present(space, version, millis(recordedAt));
-  if (memory.id !== event.id) return compact({ revision, recordedAt, type: "superseded", actor, reason, memory });
-  const supersedes = event.standings.length > 1 ? event.standings.slice(1).map(({ id }) => id) : undefined;
-  return compact({ revision, recordedAt, type: event.type, actor, reason, supersedes, memory });
+  const change = (type: Change["type"], more?: Pick<Change, "memory" | "supersedes">): Change =>
+    compact({ revision, recordedAt, type, actor, reason: event.payload?.reason, ...more });
+  const memory = version && present(space, version, millis(recordedAt));
+  switch (event.type) {
+    case "remembered":
+    case "revised":
+    case "forgotten":
+    case "reinstated": {
+      if (memory?.id !== event.id) return change("superseded", { memory });
+      const supersedes = event.standings.length > 1 ? event.standings.slice(1).map(({ id }) => id) : undefined;
+      return change(event.type, { supersedes, memory });
+    }
+    default:
+      // Of these, only an erasure is ever in a history.
+      event.type satisfies "erased" | "cleared" | "confirmed" | "recalled" | "used";
+      return change("erased");
+  }
 }

@@ -1,4 +1,5 @@
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
+import type { Version } from "@annalist/core";
 import {
   AnnalistError,
   canonical,
@@ -118,4 +119,11 @@ function readCursor(cursor: string, listing: string): z.output<typeof position> 
       { cause },
     );
   }
+}
+
+/** All the versions that a query selects, unsealed, in order of creation. */
+export async function versionsOf(context: ReadContext, space: string, query: RowQuery): Promise<Version[]> {
+  const versions: Version[] = [];
+  for await (const rows of scan(context, space, query)) versions.push(...(await openRows(context.keys, space, rows)));
+  return versions;
 }

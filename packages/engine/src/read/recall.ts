@@ -43,7 +43,7 @@ export async function recall(context: ReadContext, spaces: string[], request: Qu
   const scopeOf = (space: string): Scope => ({ revision: revisionIn(snapshot, space), moment, filter });
 
   const deadline = new Deadline(context.waitMs, context.closing);
-  await deadline.waitFor(Promise.all(spaces.map(projections.search)));
+  await deadline.waitFor(Promise.all(spaces.map((space) => projections.catchUp("search", space))));
   const speakers = await Promise.all(spaces.map((space) => context.search.speakers(space, scopeOf(space))));
   const parsed = parseQuery(query, [...new Set(speakers.flat())], moment.at);
 
@@ -57,7 +57,7 @@ export async function recall(context: ReadContext, spaces: string[], request: Qu
     degraded.push({ lacks: "embeddings", message: `Searched by keywords alone: ${embedding.trouble}` });
   }
   // Whatever this fails to embed is counted by the search, and reported from there.
-  if (vector) await deadline.waitFor(Promise.allSettled(spaces.map(projections.embeddings)));
+  if (vector) await deadline.waitFor(Promise.allSettled(spaces.map((space) => projections.backlog("search", space))));
 
   const weights = weightsFor(given, !vector ? "keywords" : mode === "semantic" ? "semantic" : undefined);
   const depth = Math.max(DEPTH, limit);

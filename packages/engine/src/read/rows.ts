@@ -4,11 +4,8 @@ import type { KeyStore, Row } from "../ports/index.ts";
 
 /** Unseals rows of the memories model, leaving out any that have been erased meanwhile. */
 export async function openRows(keys: KeyStore, space: string, rows: Row[]): Promise<Version[]> {
-  const keyring = await Keyring.fetch(
-    keys,
-    space,
-    rows.map(({ standing }) => standing.id),
-  );
+  const ids = rows.map(({ standing }) => standing.id);
+  const keyring = await Keyring.fetch(keys, space, ids);
   return rows.flatMap((row) => {
     const content = keyring.payload(row.standing.id, row.content.sealed)?.content;
     return content ? { ...row, content } : [];

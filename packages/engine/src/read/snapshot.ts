@@ -1,10 +1,12 @@
 import { AnnalistError, iso, type Moment, millis, type Point, revisionIn, type Snapshot } from "@annalist/core";
-import { eventAt, lastWhere } from "../log/chain.ts";
-import { type EventLog, type Head, ORIGIN, type Ports } from "../ports/index.ts";
+import { eventAt, lastWhere } from "../log/read.ts";
+import { type EventLog, type Head, ORIGIN, type Ports, type ReadModels } from "../ports/index.ts";
 import type { ProjectionRunner } from "../projections/runner.ts";
 
 /** What every read is given. */
-export interface ReadContext extends Ports {
+export interface ReadContext
+  extends ReadModels,
+    Pick<Ports, "log" | "keys" | "embedder" | "reranker" | "tokenCounter" | "clock" | "progress"> {
   projections: ProjectionRunner;
   /** How long a read waits for the search index and the embedder before it answers without them. */
   waitMs: number;
@@ -18,7 +20,7 @@ export async function snapshotOf(
   asOf: Point | undefined,
   field = "asOf",
 ): Promise<Snapshot> {
-  return locate(context, space, await context.projections.memories(space), asOf, field);
+  return locate(context, space, await context.projections.catchUp("memories", space), asOf, field);
 }
 
 /** One snapshot over several spaces, with one clock. Its `revision` is that of the first. */
@@ -40,7 +42,7 @@ export async function jointSnapshotOf(
 }
 
 export async function locate(
-  { log, clock }: Ports,
+  { log, clock }: ReadContext,
   space: string,
   head: Head,
   asOf: Point | undefined,
@@ -58,8 +60,7 @@ export async function locate(
       `${field}: revision ${revision} is past the head of ${space}, which is at ${head.revision}`,
     );
   }
-  const { commit, recordedAt } =
-    revision === 0 ? { ...ORIGIN, commit: 0 } : (await eventAt(log, space, revision)).clear;
+  const { commit, recordedAt } = revision === 0 ? { ...ORIGIN, commit: 0 } : await eventAt(log, space, revision);
   return { revision: commit, at: typeof asOf === "number" ? recordedAt : asOf.at };
 }
 

@@ -4,13 +4,13 @@ import {
   type Hit,
   type Memory,
   revisionIn,
-  type Secrets,
   type Snapshot,
   screen,
   type Trace,
 } from "@annalist/core";
 import { newId } from "../log/random.ts";
-import type { Writer } from "../write/group-commit.ts";
+import type { WriteContext } from "../write/handlers.ts";
+import type { ReadContext } from "./snapshot.ts";
 
 interface Traceable {
   query: string;
@@ -25,18 +25,17 @@ type Answer = { snapshot: Snapshot; degraded: Degraded } & ({ hits: Hit[] } | { 
  * and all share one id. The request is kept in the first space alone: a shared space must not learn who asked what.
  */
 export async function traced<Request extends Traceable, Result extends Answer>(
-  writer: Writer,
-  secrets: Secrets | undefined,
+  context: WriteContext,
   named: string[],
   { trace, actor, ...request }: Request,
-  read: (spaces: string[], request: Omit<Request, "trace" | "actor">) => Promise<Result>,
+  read: (context: ReadContext, spaces: string[], request: Omit<Request, "trace" | "actor">) => Promise<Result>,
 ): Promise<Result & { trace?: string }> {
   const spaces = [...new Set(named)];
-  const answer = await read(spaces, request);
+  const answer = await read(context, spaces, request);
   if (!trace) return answer;
 
   const { snapshot, degraded } = answer;
-  const { query, ...options } = screen(secrets, request as Omit<Traceable, "trace">, "redact").value;
+  const { query, ...options } = screen(context.secrets, request as Omit<Traceable, "trace">, "redact").value;
   const id = newId(snapshot.at);
   const [operation, returned]: [Trace["operation"], { memory: Memory; score?: number }[]] =
     "hits" in answer ? ["recall", answer.hits] : ["context", answer.memories.map((memory) => ({ memory }))];
@@ -48,7 +47,7 @@ export async function traced<Request extends Traceable, Result extends Answer>(
     const own = returned.filter(({ memory }) => memory.space === space);
     const scores = operation === "recall" ? own.map(({ score = 0 }) => score) : undefined;
     const trace = compact({ operation, ...askedIn(space), scores, lacked: degraded.map(({ lacks }) => lacks) });
-    return writer.submit(space, {
+    return context.submit(space, {
       steps: [{ type: "trace", id, ids: own.map(({ memory }) => memory.id), trace }],
       options: { actor },
     });

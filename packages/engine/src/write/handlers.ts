@@ -3,6 +3,7 @@ import {
   compact,
   type Draft,
   type Erasure,
+  erasedCount,
   type Output,
   type Request,
   type Screened,
@@ -11,86 +12,100 @@ import {
   type WriteOptions,
   type Written,
 } from "@annalist/core";
+import type { Ports } from "../ports/index.ts";
 import type { ReadContext } from "../read/snapshot.ts";
-import type { Outcome } from "./command.ts";
-import type { Writer } from "./group-commit.ts";
+import type { Command, Outcome } from "./decide-command.ts";
+import type { Receipt } from "./group-commit.ts";
 
-type Commands = { [Name in CommandName]: (space: string, request: Request<Name>) => Promise<Output<Name>> };
-
-/** Each write operation as steps for the writer, and their outcomes as its result. */
-export function commands(writer: Writer, { projections, secrets }: ReadContext): Commands {
-  const one = async (space: string, step: Step, options: WriteOptions): Promise<Outcome> =>
-    (await writer.submit(space, { steps: [step], options })).outcomes[0] as Outcome;
-
-  /** For a step that brings content. `given` has the names that the caller used, for a refusal to cite. */
-  const screened = async <T>(
-    space: string,
-    given: T,
-    stepOf: (given: T) => Step,
-    options: WriteOptions,
-  ): Promise<Written> => {
-    const { value, redacted } = screen(secrets, given, "refuse");
-    return compact({ ...written(await one(space, stepOf(value), options)), redacted });
-  };
-
-  const many = async (
-    space: string,
-    drafts: Screened<Draft>[],
-    options: WriteOptions,
-  ): Promise<Output<"rememberMany">> => {
-    const steps = drafts.map(({ value: draft }): Step => ({ type: "remember", draft }));
-    const { outcomes, revision } = await writer.submit(space, { steps, options });
-    const results = outcomes.map((it, index) => compact({ ...written(it), redacted: drafts[index]?.redacted }));
-    return { results, revision };
-  };
-
-  const erase = async (space: string, step: Step, options: WriteOptions): Promise<Erasure> => {
-    const outcome = await one(space, step, options);
-    // Projecting the event is what destroys the keys, so an erasure cut short here is finished by the next catch-up.
-    await projections.index(space);
-    const erased = outcome.type === "erased" ? outcome.ids.length : outcome.type === "cleared" ? outcome.count : 0;
-    return { erased, revision: outcome.revision, recordedAt: outcome.recordedAt };
-  };
-
-  return {
-    remember: (space, { memory, ...options }) =>
-      screened(space, { memory }, ({ memory: draft }) => ({ type: "remember", draft }), options),
-    rememberMany: (space, { memories, ...options }) =>
-      many(
-        space,
-        memories.map((memory, index) => screen(secrets, memory, "refuse", `memories.${index}`)),
-        options,
-      ),
-    observe: (space, { session, messages, ...options }) =>
-      many(
-        space,
-        messages.map(({ at, ...turn }) =>
-          screen(secrets, { ...turn, kind: "episodic", session, validFrom: at }, "redact"),
-        ),
-        options,
-      ),
-    revise: (space, { id, patch, ...options }) =>
-      screened(space, { patch }, (given) => ({ type: "revise", id, ...given }), options),
-    saveCheckpoint: (space, { key, value, session, ...options }) =>
-      screened(space, { key, value, session }, (given) => ({ type: "checkpoint", ...given }), options),
-    merge: (space, { memories, keep, text, ...options }) =>
-      screened(space, { text }, (given) => ({ type: "merge", memories, keep, ...given }), options),
-    forget: (space, { id, ...options }) => one(space, { type: "forget", id }, options).then(written),
-    reinstate: (space, { id, ...options }) => one(space, { type: "reinstate", id }, options).then(written),
-    erase: (space, { ids, ...options }) => erase(space, { type: "erase", ids }, options),
-    eraseAll: (space, options) => erase(space, { type: "eraseAll" }, options),
-    markUsed: async (space, { ids, trace, ...options }) => {
-      const steps: Step[] = ids.length === 0 ? [] : [{ type: "markUsed", ids, trace }];
-      return { revision: (await writer.submit(space, { steps, options })).revision };
-    },
-  };
+/** What every operation that may write is given. */
+export interface WriteContext extends ReadContext, Pick<Ports, "secrets"> {
+  submit(space: string, command: Command): Promise<Receipt>;
 }
 
-function written(outcome: Outcome): Written {
+/** Each write operation as steps for the command loop, and their outcomes as its result. */
+export const writeHandlers: {
+  [Name in CommandName]: (context: WriteContext, space: string, request: Request<Name>) => Promise<Output<Name>>;
+} = {
+  remember(context, space, { memory, ...options }) {
+    const { value: draft, redacted } = screen(context.secrets, memory, "refuse", "memory");
+    return write(context, space, { type: "remember", draft }, options, redacted);
+  },
+  rememberMany(context, space, { memories, ...options }) {
+    const drafts = memories.map((memory, index) => screen(context.secrets, memory, "refuse", `memories.${index}`));
+    return rememberAll(context, space, drafts, options);
+  },
+  observe(context, space, { session, messages, ...options }) {
+    const turns = messages.map(({ at, ...turn }): Draft => ({ ...turn, kind: "episodic", session, validFrom: at }));
+    const drafts = turns.map((turn) => screen(context.secrets, turn, "redact"));
+    return rememberAll(context, space, drafts, options);
+  },
+  revise(context, space, { id, patch, ...options }) {
+    const { value, redacted } = screen(context.secrets, { patch }, "refuse");
+    return write(context, space, { type: "revise", id, ...value }, options, redacted);
+  },
+  saveCheckpoint(context, space, { key, value, session, ...options }) {
+    const screened = screen(context.secrets, { key, value, session }, "refuse");
+    return write(context, space, { type: "checkpoint", ...screened.value }, options, screened.redacted);
+  },
+  merge(context, space, { memories, keep, text, ...options }) {
+    const { value, redacted } = screen(context.secrets, { text }, "refuse");
+    return write(context, space, { type: "merge", memories, keep, ...value }, options, redacted);
+  },
+  forget: (context, space, { id, ...options }) => write(context, space, { type: "forget", id }, options),
+  reinstate: (context, space, { id, ...options }) => write(context, space, { type: "reinstate", id }, options),
+  erase: (context, space, { ids, ...options }) => erase(context, space, { type: "erase", ids }, options),
+  eraseAll: (context, space, options) => erase(context, space, { type: "eraseAll" }, options),
+  async markUsed({ submit }, space, { ids, trace, ...options }) {
+    const steps: Step[] = ids.length === 0 ? [] : [{ type: "markUsed", ids, trace }];
+    return { revision: (await submit(space, { steps, options })).revision };
+  },
+};
+
+async function write(
+  { submit }: WriteContext,
+  space: string,
+  step: Step,
+  options: WriteOptions,
+  redacted?: string[],
+): Promise<Written> {
+  const { outcomes } = await submit(space, { steps: [step], options });
+  return written(outcomes[0] as Outcome, redacted);
+}
+
+async function rememberAll(
+  { submit }: WriteContext,
+  space: string,
+  drafts: Screened<Draft>[],
+  options: WriteOptions,
+): Promise<Output<"rememberMany">> {
+  const steps = drafts.map(({ value: draft }): Step => ({ type: "remember", draft }));
+  const { outcomes, revision } = await submit(space, { steps, options });
+  return { results: outcomes.map((outcome, index) => written(outcome, drafts[index]?.redacted)), revision };
+}
+
+async function erase(context: WriteContext, space: string, step: Step, options: WriteOptions): Promise<Erasure> {
+  const [outcome] = (await context.submit(space, { steps: [step], options })).outcomes as [Outcome];
+  // Projecting the event is what destroys the keys, so an erasure cut short here is finished by the next catch-up.
+  await context.projections.index(space);
+  return { erased: erasedCount(outcome), revision: outcome.revision, recordedAt: outcome.recordedAt };
+}
+
+function written(outcome: Outcome, redacted?: string[]): Written {
   const { id, revision, recordedAt } = outcome;
-  if (outcome.type === "confirmed") return { id, version: outcome.version, revision, recordedAt, outcome: "unchanged" };
-  if (!("standings" in outcome)) throw new TypeError(`a write to one memory came to ${outcome.type}`);
-  const [{ version }, superseded] = outcome.standings;
-  const remembered = superseded ? "superseded" : "created";
-  return { id, version, revision, recordedAt, outcome: outcome.type === "remembered" ? remembered : outcome.type };
+  const result = (version: number, outcome: Written["outcome"]): Written =>
+    compact({ id, version, revision, recordedAt, outcome, redacted });
+  switch (outcome.type) {
+    case "confirmed":
+      return result(outcome.version, "unchanged");
+    case "remembered":
+      return result(outcome.standings[0].version, outcome.standings.length > 1 ? "superseded" : "created");
+    case "revised":
+    case "forgotten":
+    case "reinstated":
+      return result(outcome.standings[0].version, outcome.type);
+    default:
+      throw new TypeError(
+        `a write to one memory came to ${outcome.type satisfies "erased" | "cleared" | "recalled" | "used"}`,
+      );
+  }
 }

@@ -1,101 +1,102 @@
-import {
-  ALWAYS,
-  dedupKeys,
-  label,
-  millis,
-  State,
-  type Step,
-  splitDraft,
-  targetsOf,
-  type Version,
-} from "@annalist/core";
-import { eventAt } from "../log/chain.ts";
+import { ALWAYS, type MemoryEvent, type Need, needsOf, State, type Step, subjectsChangedBy } from "@annalist/core";
 import { hashLabel } from "../log/hashes.ts";
-import type { Row, RowQuery, Storage } from "../ports/index.ts";
+import { eventAt } from "../log/read.ts";
+import type { Head, Row, RowQuery, Storage } from "../ports/index.ts";
+import type { ProjectionRunner } from "../projections/runner.ts";
 import { openRows } from "../read/rows.ts";
 
-/** Any one twin will do; the rest are there in case it ends sooner than the write does. */
+/** Any one duplicate will do; the rest are there in case it ends sooner than the write does. */
 const DUPLICATES = 16;
 
-/** Loads what some steps touch, as of a revision. The cost follows the steps, not the size of the space. */
-export async function loadState(
-  { log, memories, keys }: Storage,
+/** Gives a revision that the memories model has reached, and at which some subjects are as they are at the head. */
+export type RevisionFor = (subjects: string[]) => Promise<number>;
+
+type Source = Pick<Storage, "log" | "keys" | "memories">;
+
+/** Finds the head. New facts and turns seldom bear on one another, so a run of them does not wait to be projected. */
+export async function findHead(
+  { log, memories }: Source,
+  projections: ProjectionRunner,
   space: string,
-  revision: number,
-  steps: Step[],
-  now: string,
-): Promise<State> {
-  const state = new State();
-  const find = (query: Partial<RowQuery>): Promise<Row[]> => memories.find(space, { revision, ...query });
-  const load = async (lookups: Promise<Row[]>[]): Promise<Version[]> => {
-    const rows = new Map((await Promise.all(lookups)).flat().map((row) => [row.standing.id, row]));
-    const versions = await openRows(
-      keys,
-      space,
-      [...rows.values()].filter(({ standing }) => !state.find(standing.id)),
-    );
-    for (const version of versions) state.put(version);
-    return versions;
-  };
+): Promise<{ head: Head; revisionFor: RevisionFor }> {
+  const checkpoint = projections.appended.has(space) && (await memories.checkpoint(space));
+  const seen = checkpoint && (await log.head(space));
+  let unprojected = (checkpoint && seen && projections.appended.between(space, checkpoint, seen)) || [];
+  const head = seen && unprojected.length > 0 ? seen : await projections.catchUp("memories", space);
 
-  const named = [...new Set([...steps.flatMap(targetsOf), ...steps.flatMap(sourcesOf)])];
-  if (named.length > 0) await load([find({ ids: named })]);
-
-  const holders = (key: string | undefined, from: string): Promise<Row[]> | [] =>
-    key === undefined
-      ? []
-      : memories.holders(space, hashLabel(space, label.key(key)), { revision, at: millis(from), later: 1 });
-  // A target may stop holding its key, and then the holder after it is somebody's neighbour.
-  const moving = steps
-    .filter(({ type }) => type === "remember" || type === "merge" || type === "revise")
-    .flatMap(targetsOf);
-  const successors = [...new Set(moving)].flatMap((id) => {
-    const version = state.find(id);
-    return version ? holders(version.content.key, version.standing.validFrom) : [];
-  });
-  const duplicates: { label: string; validAt: number }[] = [];
-  const neighbours = (step: Step): Promise<Row[]> | [] => {
-    if (step.type === "revise" && step.patch.validFrom) {
-      return holders(state.find(step.id)?.content.key, step.patch.validFrom);
+  async function revisionFor(subjects: string[]): Promise<number> {
+    const asked = new Set<string | undefined>(subjects);
+    const conflicts = (event: MemoryEvent): boolean => {
+      const changed = subjectsChangedBy(event);
+      return changed === "all" || asked.has(event.idempotency) || changed.some((subject) => asked.has(subject));
+    };
+    if (unprojected.some(conflicts)) {
+      await projections.catchUp("memories", space);
+      unprojected = [];
     }
-    if (step.type === "checkpoint") return holders(step.key, now);
-    if (step.type === "merge") return holders(state.find(step.keep)?.content.key, now);
-    if (step.type !== "remember") return [];
-    const { content, origin, validFrom } = splitDraft(state, step.draft, now);
-    if (content.key !== undefined) return holders(content.key, validFrom);
-    const dedupKey = dedupKeys(content, origin, step.draft.expiresAt).at(-1);
-    if (dedupKey) duplicates.push({ label: hashLabel(space, dedupKey), validAt: millis(validFrom) });
-    return [];
-  };
-  await load([...successors, ...steps.flatMap(neighbours)]);
-  // Most batches repeat nothing, and one question shows that.
-  if (duplicates.length < 2 || (await find({ labels: duplicates.map(({ label }) => label), limit: 1 })).length > 0) {
-    await load(
-      duplicates.map(({ label, validAt }) =>
-        find({ labels: [label], moment: { at: ALWAYS, validAt }, limit: DUPLICATES }),
-      ),
-    );
+    return head.revision - unprojected.length;
   }
-
-  const marked = async (name: string): Promise<number | undefined> =>
-    (await memories.marks(space, hashLabel(space, name), revision))[0];
-  for (const step of steps) {
-    if (step.type === "eraseAll") state.count = await memories.count(space, { revision });
-    if (step.type === "markUsed" && step.trace !== undefined) {
-      const at = await marked(label.trace(step.trace));
-      const event = at && (await eventAt(log, space, at)).clear;
-      if (event && event.type === "recalled") state.traced = new Set(event.ids);
-    }
-    if (step.type !== "erase") continue;
-    for (const id of step.ids) if (!state.find(id) && (await marked(label.erased(id)))) state.erased.add(id);
-    for (let sources = step.ids; sources.length > 0; ) {
-      const derived = await load([find({ labels: sources.map((id) => hashLabel(space, label.derivedFrom(id))) })]);
-      sources = derived.map(({ standing }) => standing.id);
-    }
-  }
-  return state;
+  return { head, revisionFor };
 }
 
-function sourcesOf(step: Step): string[] {
-  return (step.type === "remember" ? step.draft : step.type === "revise" ? step.patch : {}).derivedFrom ?? [];
+/** Loads what some steps need. The cost follows the steps, not the size of the space. */
+export async function loadState(
+  source: Source,
+  space: string,
+  steps: Step[],
+  now: string,
+  revisionFor: RevisionFor,
+): Promise<State> {
+  const state = new State();
+  const declarations = steps.map((step) => needsOf(state, step, now));
+  for (;;) {
+    const round = declarations.map((declaration) => declaration.next());
+    if (round.every(({ done }) => done)) return state;
+    const needs = round.flatMap(({ value }) => value ?? []).filter((need) => state.loads(need));
+    if (needs.length > 0)
+      await load(source, space, state, needs, await revisionFor(needs.map(({ subject }) => subject)));
+  }
+}
+
+async function load(
+  { log, memories, keys }: Source,
+  space: string,
+  state: State,
+  all: Need[],
+  revision: number,
+): Promise<void> {
+  const hashed = (need: Need): string => hashLabel(space, need.label);
+  const find = (query: Partial<RowQuery>): Promise<Row[]> => memories.find(space, { revision, ...query });
+  const each = async (needs: Need[], lookUp: (need: Need) => Promise<Row[]>): Promise<Row[]> =>
+    (await Promise.all(needs.map(lookUp))).flat();
+  const firstEvent = async (need: Need): Promise<Row[]> => {
+    const [mark] = await memories.marks(space, hashed(need), revision);
+    if (mark) state.putEvent(need, await eventAt(log, space, mark));
+    return [];
+  };
+  const lookups: Record<Need["type"], (needs: Need[]) => Promise<Row[]>> = {
+    memory: (needs) => find({ ids: needs.map(({ subject }) => subject) }),
+    derived: (needs) => find({ labels: needs.map(hashed) }),
+    holders: (needs) =>
+      each(needs, (need) => memories.holders(space, hashed(need), { revision, at: need.at ?? 0, later: 1 })),
+    async duplicates(needs) {
+      // Most batches repeat nothing, and one question shows that.
+      if (needs.length > 1 && (await find({ labels: needs.map(hashed), limit: 1 })).length === 0) return [];
+      return each(needs, (need) =>
+        find({ labels: [hashed(need)], moment: { at: ALWAYS, validAt: need.at }, limit: DUPLICATES }),
+      );
+    },
+    erasure: (needs) => each(needs, firstEvent),
+    trace: (needs) => each(needs, firstEvent),
+    async count() {
+      state.putCount(await memories.count(space, { revision }));
+      return [];
+    },
+  };
+
+  const types = [...new Set(all.map(({ type }) => type))];
+  const found = await Promise.all(types.map((type) => lookups[type](all.filter((need) => need.type === type))));
+  const rows = new Map(found.flat().map((row) => [row.standing.id, row]));
+  const fresh = [...rows.values()].filter(({ standing }) => !state.has(standing.id));
+  for (const version of await openRows(keys, space, fresh)) state.put(version);
 }

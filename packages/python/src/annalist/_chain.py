@@ -59,7 +59,7 @@ class Chain:
     def add(self, event: Any) -> None:
         require(event, _EVERY_EVENT)
         if event["format"] != 1 or event["type"] not in _FURTHER:
-            raise self.flaw("has an unknown format or type")
+            raise self.flaw("has an unknown format or type; if it is from a later release, upgrade Annalist")
         require(event, _FURTHER[event["type"]])
         if cause := self._cause_against(event):
             raise self.flaw(cause)

@@ -1,10 +1,10 @@
 from collections.abc import AsyncGenerator, AsyncIterable, Generator, Iterable, Sequence
-from typing import cast
+from typing import Any, cast
 
 import httpx
 from typing_extensions import Self, Unpack
 
-from . import _calls, _options, _upload, results
+from . import _calls, _feed, _options, _upload, results
 from ._calls import Call, job, read, records
 from ._connection import AsyncConnection, Connection
 from ._operation import Awaiting, Blocking, operation
@@ -13,6 +13,8 @@ from .inputs import RetentionRule
 
 
 class _Operations:
+    _connection: Any
+
     @operation
     def recall(
         self, spaces: Sequence[str], query: str, **options: Unpack[_options.Search]
@@ -64,6 +66,10 @@ class _Operations:
         """The name, role and prefixes of this client's token."""
         return Call("GET", "/v1/whoami")
 
+    def _cursor(self, prefix: str | None, after: str | None, follow: bool) -> _feed.Cursor[results.StoreEvent]:
+        query = _calls.query({"prefix": prefix, "after": after, "follow": bool(follow)}, None)
+        return _feed.Cursor(self._connection, "/v1/events", query)
+
 
 class Client(Blocking, _Operations):
     """A store behind a server, as far as the token reaches. Threads may share one.
@@ -78,6 +84,12 @@ class Client(Blocking, _Operations):
     def space(self, name: str) -> Space:
         """The space with this name, such as `acme:user:ana`. It exists from its first write."""
         return Space(self._connection, name)
+
+    def events(
+        self, *, prefix: str | None = None, after: str | None = None, follow: bool = False
+    ) -> Generator[results.StoreEvent]:
+        """The events of every space under a prefix, in the order of the log. `after` is an event's `position`."""
+        return _feed.events(self._connection, self._cursor(prefix, after, follow))
 
     def export(self, **options: Unpack[_options.Export]) -> Generator[bytes]:
         """Streams an export of one space, or of all that the token may see. It raises if the export is cut short."""
@@ -107,6 +119,12 @@ class AsyncClient(Awaiting, _Operations):
     def space(self, name: str) -> AsyncSpace:
         """As `Client.space`."""
         return AsyncSpace(self._connection, name)
+
+    def events(
+        self, *, prefix: str | None = None, after: str | None = None, follow: bool = False
+    ) -> AsyncGenerator[results.StoreEvent]:
+        """As `Client.events`, for `async for`."""
+        return _feed.async_events(self._connection, self._cursor(prefix, after, follow))
 
     def export(self, **options: Unpack[_options.Export]) -> AsyncGenerator[bytes]:
         """As `Client.export`, for `async for`."""

@@ -1,10 +1,10 @@
-"""A space's events. After a broken connection it resumes where it was, and a follower never stops trying."""
+"""A feed of events. After a broken connection it resumes where it was, and a follower never stops trying."""
 
 import asyncio
 import math
 import time
 from collections.abc import AsyncGenerator, Generator
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from httpx_sse import EventSource, ServerSentEvent
 
@@ -14,11 +14,13 @@ from ._errors import AnnalistError
 from ._json import decode
 from .results import Event
 
+E = TypeVar("E", bound=Event)
+
 # An idle feed sends a comment this often.
 _HEARTBEAT_SECONDS = 15
 
 
-class Cursor:
+class Cursor(Generic[E]):
     """How far a feed has got, and what to do when it breaks."""
 
     def __init__(self, connection: Connection | AsyncConnection, path: str, query: dict[str, Any]) -> None:
@@ -30,18 +32,18 @@ class Cursor:
     def done(self) -> bool:
         return self._ended or (self._query["follow"] and self._connection.http.is_closed)
 
-    def call(self) -> Call[Event]:
+    def call(self) -> Call[E]:
         return Call("GET", self._path, query=self._query, patience=_HEARTBEAT_SECONDS)
 
-    def take(self, message: ServerSentEvent) -> Event | None:
+    def take(self, message: ServerSentEvent) -> E | None:
         if message.event == "problem":
             problem = decode(message.data)
             raise AnnalistError(problem["code"], problem["detail"])
         self._ended = message.event == "end"
         if message.event != "message" or not message.data:
             return None
-        event: Event = decode(message.data)
-        self._query["after"], self._attempt = event["revision"], 0
+        event: E = decode(message.data)
+        self._query["after"], self._attempt = message.id, 0
         return event
 
     def pause(self, error: AnnalistError) -> float:
@@ -52,7 +54,7 @@ class Cursor:
         return self._connection.pause(error, self._attempt - 1, retries)
 
 
-def events(connection: Connection, cursor: Cursor) -> Generator[Event]:
+def events(connection: Connection, cursor: Cursor[E]) -> Generator[E]:
     while not cursor.done:
         try:
             with connection.open(cursor.call()) as response:
@@ -66,7 +68,7 @@ def events(connection: Connection, cursor: Cursor) -> Generator[Event]:
             time.sleep(cursor.pause(error))
 
 
-async def async_events(connection: AsyncConnection, cursor: Cursor) -> AsyncGenerator[Event]:
+async def async_events(connection: AsyncConnection, cursor: Cursor[E]) -> AsyncGenerator[E]:
     while not cursor.done:
         try:
             async with connection.open(cursor.call()) as response:

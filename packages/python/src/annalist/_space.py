@@ -227,7 +227,7 @@ class _Operations:
         """Checks every event against the hash chain. Damage is reported in the result, not raised."""
         return job(f"{self._path}/verify", {"head": head, "as_of": as_of})
 
-    def _cursor(self, after: int, follow: bool, as_of: Point | None) -> _feed.Cursor:
+    def _cursor(self, after: int, follow: bool, as_of: Point | None) -> _feed.Cursor[results.Event]:
         query = _calls.query({"after": after, "follow": bool(follow), "as_of": as_of}, self.name)
         return _feed.Cursor(self._connection, f"{self._path}/events", query)
 

@@ -246,6 +246,7 @@ class Document(TypedDict):
 class _Failure(TypedDict):
     session: str
     message: str
+    outage: NotRequired[Literal[True]]
 
 
 class Compression(TypedDict):
@@ -271,6 +272,7 @@ class Proposal(TypedDict):
 
 
 class Consolidation(_Read):
+    degraded: list[_Lack]
     proposals: list[Proposal]
     truncated: bool
 
@@ -387,3 +389,9 @@ class Event(_Occasion, _Origin):
     previous: str
     hash: str
     payload: _Payload | None
+
+
+class StoreEvent(Event):
+    """An event in a feed of many spaces. Its position is only for passing back as `after`, to the same store."""
+
+    position: str

@@ -1,18 +1,10 @@
-import { AnnalistError, limits, type MemoryEvent, SHARED_APPEND_BYTES } from "@annalist/core";
-import {
-  appendEvents,
-  type ChainPosition,
-  chainPositionAt,
-  type KeyStore,
-  ORIGIN,
-  REUSE_A_KEY,
-  type ReadContext,
-} from "@annalist/engine";
+import { AnnalistError, effectsOf, limits, type MemoryEvent } from "@annalist/core";
+import { type ChainPosition, ORIGIN, type TransferContext } from "@annalist/engine";
 import type { Source } from "../bytes.ts";
 import { Spool } from "../spool.ts";
 import { readArchive } from "./read.ts";
 
-const needsKey = ({ type, payload }: MemoryEvent): boolean => REUSE_A_KEY.has(type) && payload !== null;
+const needsKey = (event: MemoryEvent): boolean => effectsOf(event).reusesKey === true && event.payload !== null;
 const memoryOf = ({ space, id }: MemoryEvent): string => `${space}\n${id}`;
 
 /** The events that some archives have and the store lacks. All are verified, and known to fit, before any is written. */
@@ -20,7 +12,7 @@ export class ArchiveImport {
   added = 0;
   present = 0;
   readonly spaces = new Set<string>();
-  readonly #reader: ReadContext;
+  readonly #store: TransferContext;
   readonly #only?: string;
   readonly #authorize: (space: string) => void;
   readonly #spool = new Spool<[MemoryEvent, ...MemoryEvent[]]>();
@@ -29,14 +21,15 @@ export class ArchiveImport {
   /** The memories that the new events change. Those that they only begin are too many to hold. */
   readonly #changed = new Set<string>();
 
-  constructor(reader: ReadContext, only: string | undefined, authorize: (space: string) => void) {
-    this.#reader = reader;
+  constructor(store: TransferContext, only: string | undefined, authorize: (space: string) => void) {
+    this.#store = store;
     this.#only = only;
     this.#authorize = authorize;
   }
 
   async add(source: Source): Promise<void> {
-    for await (const run of inAppends(this.#newEvents(source))) await this.#spool.add(`[${run.join(",")}]`);
+    const appends = inAppends(this.#newEvents(source), this.#store.sharedAppendBytes);
+    for await (const run of appends) await this.#spool.add(`[${run.join(",")}]`);
   }
 
   /** For after the last archive. Anyone can compute hashes, so a chain may verify and change a memory that never was. */
@@ -46,27 +39,24 @@ export class ArchiveImport {
       // A memory's first event here must begin it, unless the store has it already.
       const firsts = events.filter((event) => this.#changed.delete(memoryOf(event)));
       for (const { space, revision, id } of firsts.filter(needsKey)) {
-        if ((await this.#reader.keys.get(space, [id])).has(id)) continue;
+        if ((await this.#store.erasures(space, [id])).has(id)) continue;
         throw new AnnalistError("corrupt", `${space}: event ${revision} changes ${id}, which no earlier event began`);
       }
     }
   }
 
   async commit(): Promise<void> {
-    const reader = this.#reader;
+    const store = this.#store;
     let done = 0;
     for await (const events of this.#spool.read()) {
       const [{ space, revision, previous }] = events;
-      checkFit(space, await chainPositionAt(reader.log, space, revision - 1), previous);
-      if (!(await appendEvents(reader, space, revision - 1, await withoutDerived(reader.keys, space, events)))) {
+      checkFit(space, await store.positionAt(space, revision - 1), previous);
+      if (!(await store.restore(space, revision - 1, await withoutDerived(store, space, events)))) {
         const help = "import again to see whether the archive still fits";
         throw new AnnalistError("conflict", `${space} was written to during the import; ${help}`);
       }
-      // Projecting also carries out the erasures that the archive brings.
-      await reader.projections.memories(space);
-      reader.projections.wake(space);
       done += events.length;
-      reader.progress({ task: "Importing", done, total: this.added });
+      store.progress({ task: "Importing", done, total: this.added });
     }
   }
 
@@ -75,18 +65,19 @@ export class ArchiveImport {
   }
 
   async *#newEvents(source: Source): AsyncGenerator<MemoryEvent> {
-    const { log } = this.#reader;
-    let [stored, tip]: [ChainPosition, ChainPosition] = [ORIGIN, ORIGIN];
+    const store = this.#store;
+    let stored: ChainPosition = ORIGIN;
+    let tip = stored;
     // One hash stands for the whole chain before it, so only the ends of what is shared are compared.
     const compare = async (space: string, { revision, hash }: ChainPosition): Promise<void> => {
-      if (revision <= stored.revision) checkFit(space, await chainPositionAt(log, space, revision), hash);
+      if (revision <= stored.revision) checkFit(space, await store.positionAt(space, revision), hash);
       else if (revision === tip.revision) checkFit(space, tip, hash);
     };
     for await (const { section, event } of readArchive(source)) {
       const { space, revision } = event;
       if (revision === section.base.revision + 1) {
         this.#admit(space);
-        stored = await log.head(space);
+        stored = await store.head(space);
         tip = this.#tips.get(space) ?? stored;
         if (tip.revision < section.base.revision) {
           const gap = `the archive starts at event ${revision} and the store ends at ${tip.revision}`;
@@ -117,18 +108,18 @@ export class ArchiveImport {
 }
 
 /** An older archive may hold what was derived from a memory that this store knows to be erased. That goes too. */
-async function withoutDerived(keys: KeyStore, space: string, events: MemoryEvent[]): Promise<MemoryEvent[]> {
-  const sourcesOf = (event: MemoryEvent): string[] => ("derivedFrom" in event && event.derivedFrom) || [];
-  const known = await keys.get(space, [...new Set(events.flatMap(sourcesOf))]);
+async function withoutDerived(store: TransferContext, space: string, events: MemoryEvent[]): Promise<MemoryEvent[]> {
+  const sourcesOf = (event: MemoryEvent): string[] => effectsOf(event).origin?.derivedFrom ?? [];
+  const erased = await store.erasures(space, [...new Set(events.flatMap(sourcesOf))]);
   return events.map((event) => {
-    if (!sourcesOf(event).some((id) => known.get(id) === "erased")) return event;
-    known.set(event.id, "erased");
+    if (!sourcesOf(event).some((id) => erased.get(id))) return event;
+    erased.set(event.id, true);
     return { ...event, payload: null };
   });
 }
 
 /** Events as JSON, in runs of one space's whole commits that each fit one append. */
-async function* inAppends(events: AsyncIterable<MemoryEvent>): AsyncGenerator<string[]> {
+async function* inAppends(events: AsyncIterable<MemoryEvent>, maxBytes: number): AsyncGenerator<string[]> {
   const run: string[] = [];
   let space = "";
   let whole = 0;
@@ -137,19 +128,24 @@ async function* inAppends(events: AsyncIterable<MemoryEvent>): AsyncGenerator<st
   for await (const event of events) {
     const json = JSON.stringify(event);
     const size = Buffer.byteLength(json);
-    if (whole > 0 && (event.space !== space || bytes + size > SHARED_APPEND_BYTES)) {
+    if (whole > 0 && (event.space !== space || bytes + size > maxBytes)) {
       yield run.splice(0, whole);
-      [whole, bytes] = [0, commitBytes];
+      whole = 0;
+      bytes = commitBytes;
     }
     run.push(json);
-    [space, bytes, commitBytes] = [event.space, bytes + size, commitBytes + size];
+    space = event.space;
+    bytes += size;
+    commitBytes += size;
     if (commitBytes > limits.commitBytes) {
       throw new AnnalistError(
         "too_large",
         `${space}: the commit of event ${event.revision} passes the limit of ${limits.commitBytes} bytes`,
       );
     }
-    if (event.commit === event.revision) [whole, commitBytes] = [run.length, 0];
+    if (event.commit > event.revision) continue;
+    whole = run.length;
+    commitBytes = 0;
   }
   if (run.length > 0) yield run;
 }

@@ -2,6 +2,7 @@ import {
   AnnalistError,
   canonical,
   event,
+  isKnownEvent,
   isPlainObject,
   limits,
   type MemoryEvent,
@@ -9,7 +10,7 @@ import {
   parse,
   type Verification,
 } from "@annalist/core";
-import { ORIGIN, Verifier } from "@annalist/engine";
+import { ORIGIN, UnknownEvent, Verifier } from "@annalist/engine";
 import type { Source } from "../bytes.ts";
 import { readLines } from "../lines.ts";
 import { type Counts, HEADER, header, manifest, type Section, section } from "./format.ts";
@@ -50,11 +51,12 @@ class ArchiveChecker {
   #event(data: unknown, section: Section, verifier: Verifier): { section: Section; event: MemoryEvent } {
     const { head } = section;
     if (isPlainObject(data) && ("section" in data || "manifest" in data)) verifier.finish(head.revision);
-    parse(event, data);
+    // The schema has nothing to say of an event from a later release, which the chain tells from a damaged one.
+    if (!isPlainObject(data) || isKnownEvent(data)) parse(event, data);
     // The line itself is kept, not the schema's copy, so that exporting it again gives the same bytes.
     const parsed = data as MemoryEvent;
     const { payload, ...clear } = parsed;
-    verifier.next(clear, () => payload);
+    verifier.check(clear, () => payload);
     this.#counts.events++;
     if (payload === null) this.#counts.erased++;
     if (clear.revision === head.revision) {
@@ -121,8 +123,7 @@ function atLine<T>(number: number, check: () => T, foreign?: string): T {
   try {
     return check();
   } catch (cause) {
-    throw new AnnalistError(foreign ? "invalid" : "corrupt", `line ${number}: ${foreign ?? messageOf(cause)}`, {
-      cause,
-    });
+    const code = foreign || cause instanceof UnknownEvent ? "invalid" : "corrupt";
+    throw new AnnalistError(code, `line ${number}: ${foreign ?? messageOf(cause)}`, { cause });
   }
 }

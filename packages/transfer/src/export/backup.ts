@@ -2,17 +2,16 @@ import { hash } from "node:crypto";
 import { mkdir, readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { AnnalistError, type Backup, type Envelope, messageOf } from "@annalist/core";
-import { type ChainPosition, chainPositionAt, type Engine } from "@annalist/engine";
+import type { ChainPosition, TransferContext } from "@annalist/engine";
 import { writeArchive } from "../archive/write.ts";
 import { chunksOf } from "../bytes.ts";
 import { wrap } from "../envelope.ts";
 import { LEDGER, readLedger } from "../ledger.ts";
 import { writeWholeFile } from "../whole-file.ts";
-import { inBytes, spacesOf } from "./export.ts";
+import { inBytes } from "./export.ts";
 
 /** Writes an archive of all that the folder lacks, if it lacks anything. */
-export async function backUp(engine: Engine, dir: string, envelope: Envelope): Promise<Backup> {
-  const { log } = engine.reader;
+export async function backUp(store: TransferContext, dir: string, envelope: Envelope): Promise<Backup> {
   const present = await mkdir(dir, { recursive: true, mode: 0o700 })
     .then(() => readdir(dir))
     .catch((cause) =>
@@ -27,14 +26,11 @@ export async function backUp(engine: Engine, dir: string, envelope: Envelope): P
 
   const bases = new Map<string, number>();
   const tips = new Map<string, ChainPosition>();
-  for (const space of await spacesOf(engine)) {
+  for (const space of await store.spaces()) {
     const name = hash("sha256", space);
-    const head = await log.head(space);
+    const head = await store.head(space);
     const base = heads[name];
-    if (
-      base &&
-      (base.revision > head.revision || (await chainPositionAt(log, space, base.revision)).hash !== base.hash)
-    ) {
+    if (base && (base.revision > head.revision || (await store.positionAt(space, base.revision)).hash !== base.hash)) {
       throw new AnnalistError("conflict", `${dir} holds another history of ${space}; back up into a new folder`);
     }
     if (base?.revision === head.revision) continue;
@@ -49,7 +45,7 @@ export async function backUp(engine: Engine, dir: string, envelope: Envelope): P
     present.reduce((most, name) => Math.max(most, Number(name.match(/^\d{8}(?=\.jsonl)/)?.[0] ?? 0)), 0) + 1;
   const encrypted = envelope.passphrase !== undefined || envelope.recipients?.length;
   const name = `${String(number).padStart(8, "0")}.jsonl${envelope.gzip ? ".gz" : ""}${encrypted ? ".age" : ""}`;
-  const archive = writeArchive(engine, [...tips.keys()], (space) => ({
+  const archive = writeArchive(store, [...tips.keys()], (space) => ({
     asOf: tips.get(space)?.revision,
     since: bases.get(space),
   }));

@@ -1,5 +1,5 @@
 import { AnnalistError, type ExportRequest, embeddedTextOf, inRuns, type Snapshot } from "@annalist/core";
-import { counted, type Embedder, type Engine, embedExactly, retryAfterReset, snapshotOf } from "@annalist/engine";
+import { counted, type Embedder, embedExactly, type TransferContext } from "@annalist/engine";
 import { writeArchive } from "../archive/write.ts";
 import { type Bytes, chunksOf } from "../bytes.ts";
 import { wrap } from "../envelope.ts";
@@ -10,23 +10,21 @@ import { type Listing, SNAPSHOTS } from "./snapshots.ts";
 const PAGE = 500;
 
 /** The bytes of an export in any format. */
-export async function* exportStore(engine: Engine, request: ExportRequest, sees: (space: string) => boolean): Bytes {
+export async function* exportStore(
+  store: TransferContext,
+  request: ExportRequest,
+  sees: (space: string) => boolean,
+): Bytes {
   const { space: only, format } = request;
-  const { log } = engine.reader;
-  if (only !== undefined && (await log.head(only)).revision === 0) {
+  if (only !== undefined && (await store.head(only)).revision === 0) {
     throw new AnnalistError("not_found", `space: ${only} has no events`);
   }
-  const spaces = only === undefined ? (await spacesOf(engine)).filter(sees) : [only];
+  const spaces = only === undefined ? (await store.spaces()).filter(sees) : [only];
   const content =
     format === "archive"
-      ? writeArchive(engine, spaces, () => request)
-      : { ...SNAPSHOTS, ...CHATS }[format](await listingOf(engine, spaces, request));
+      ? writeArchive(store, spaces, () => request)
+      : { ...SNAPSHOTS, ...CHATS }[format](await listingOf(store, spaces, request));
   yield* wrap(inBytes(content), request);
-}
-
-/** Also those that only a read model knows, so that a space which the log has lost is reported and not left out. */
-export async function spacesOf({ reader: { log, memories } }: Engine): Promise<string[]> {
-  return [...new Set([...(await log.spaces()), ...(await retryAfterReset(() => memories.spaces()))])].sort();
 }
 
 export async function* inBytes(content: AsyncIterable<string | Uint8Array>): Bytes {
@@ -34,20 +32,20 @@ export async function* inBytes(content: AsyncIterable<string | Uint8Array>): Byt
 }
 
 async function listingOf(
-  engine: Engine,
+  store: TransferContext,
   names: string[],
   { asOf, validAt, kind, session, vectors }: ExportRequest,
 ): Promise<Listing> {
-  const { embedder, progress } = engine.reader;
+  const { embedder, progress } = store;
   if (vectors && !embedder) throw new AnnalistError("invalid", "vectors: this store has no embedder");
   const spaces: (Snapshot & { space: string })[] = [];
-  for (const space of names) spaces.push({ space, ...(await snapshotOf(engine.reader, space, asOf)) });
+  for (const space of names) spaces.push({ space, ...(await store.snapshot(space, asOf)) });
 
   async function* pages(filter = { kind, session }): AsyncGenerator<Exported[]> {
     for (const { space, ...snapshot } of counted(spaces, "Exporting spaces", progress)) {
       let cursor: string | undefined;
       do {
-        const page = await engine.call("list", space, { ...filter, asOf: snapshot, validAt, cursor, limit: PAGE });
+        const page = await store.call("list", space, { ...filter, asOf: snapshot, validAt, cursor, limit: PAGE });
         cursor = page.cursor;
         if (page.memories.length > 0) {
           yield vectors && embedder ? await withVectors(embedder, page.memories) : page.memories;
@@ -60,7 +58,7 @@ async function listingOf(
 
   async function* conversations(): AsyncGenerator<[string, AsyncGenerator<Exported[]>]> {
     const [{ space, ...snapshot }] = spaces as [(typeof spaces)[number]];
-    const { sessions } = await engine.call("sessions", space, { asOf: snapshot });
+    const { sessions } = await store.call("sessions", space, { asOf: snapshot });
     for (const { session: name } of counted(sessions.reverse(), "Exporting sessions", progress)) {
       if ((session ?? name) === name) yield [name, pages({ kind: "episodic", session: name })];
     }

@@ -1,5 +1,5 @@
 import { AnnalistError, type Imported, type ImportRequest } from "@annalist/core";
-import type { Engine } from "@annalist/engine";
+import type { TransferContext } from "@annalist/engine";
 import { ArchiveImport } from "../archive/import.ts";
 import type { Source } from "../bytes.ts";
 import { HEAD_BYTES } from "../envelope.ts";
@@ -17,13 +17,13 @@ const MOST_REASONS = 100;
 
 /** Adds what a source has and the store lacks. Nothing is written until all of it has been read and is known to fit. */
 export async function importSource(
-  engine: Engine,
+  store: TransferContext,
   source: Source,
   request: ImportRequest & { actor?: string },
   authorize: (space: string) => void,
 ): Promise<Imported> {
-  const archives = new ArchiveImport(engine.reader, request.space, authorize);
-  const pending = new PendingImport(engine.reader.secrets);
+  const archives = new ArchiveImport(store, request.space, authorize);
+  const pending = new PendingImport(store.secrets);
   const awaited = new Set(typeof source === "string" ? (await readLedger(source)).files : []);
   const formats = new Set<string>();
   const warnings = new Set<string>();
@@ -69,7 +69,7 @@ export async function importSource(
 
   try {
     const progress = (name: string, done: number, total: number): void =>
-      engine.reader.progress({ task: `Reading ${name}`, done, total });
+      store.progress({ task: `Reading ${name}`, done, total });
     await eachFile(source, { ...request, skip, progress }, read);
     for (const name of awaited) {
       throw new AnnalistError(
@@ -88,7 +88,7 @@ export async function importSource(
     await archives.check();
 
     if (!request.dryRun) await archives.commit();
-    const { imported, present } = await pending.commit(engine, request);
+    const { imported, present } = await pending.commit(store, request);
     if (present + archives.present > 0) skip("it is there already", "", present + archives.present);
     return {
       formats: [...formats],

@@ -14,7 +14,7 @@ import {
   screen,
   spaceName,
 } from "@annalist/core";
-import { type Engine, type ImportItem, importMemories, retryAfterReset } from "@annalist/engine";
+import type { ImportItem, TransferContext } from "@annalist/engine";
 import { Spool } from "../spool.ts";
 import { digest, type ImportContext, type SourceItem } from "./import-context.ts";
 
@@ -107,7 +107,7 @@ export class PendingImport {
   }
 
   async commit(
-    { workshop }: Engine,
+    store: TransferContext,
     request: ImportRequest & { actor?: string },
   ): Promise<{ imported: number; present: number }> {
     const held = new Map<string, ImportItem[]>();
@@ -117,11 +117,13 @@ export class PendingImport {
     let length = 0;
     const flush = async (): Promise<void> => {
       for (const [space, items] of held) {
-        imported += await retryAfterReset(() => importMemories(workshop, space, items, request));
+        imported += await store.importMemories(space, items, request);
       }
       held.clear();
-      [done, count, length] = [done + count, 0, 0];
-      workshop.progress({ task: "Importing", done, total: this.#total });
+      done += count;
+      count = 0;
+      length = 0;
+      store.progress({ task: "Importing", done, total: this.#total });
     };
     for await (const waiting of this.#spool.read()) {
       const space = this.#spaceFor(request.space, waiting);

@@ -30,7 +30,8 @@ export async function* textOf(file: File, encoding?: string): AsyncGenerator<str
   let held = "";
   let size = 0;
   for await (const chunk of file.bytes) {
-    [held, size] = [held + decode(chunk), size + chunk.length];
+    held += decode(chunk);
+    size += chunk.length;
     if (size < file.head.length) continue;
     yield held;
     held = "";

@@ -61,13 +61,21 @@ function Subject({ event }: { event: MemoryEvent }): VNode {
     </a>
   );
   const memories = (count: number): string => counted(count, "memory", "memories");
-  const { type, id, payload } = event;
-  if (type === "cleared") return <p>All {memories(event.count)}</p>;
-  if (type === "erased") return <p>{memories(event.ids.length)}</p>;
-  if (!payload) return <p class="muted">Its content was erased</p>;
-  if (type === "recalled")
-    return link("trace", id, `${payload.trace?.query ?? "A read"} → ${memories(event.ids.length)}`);
-  if (type === "used" && event.trace) return link("trace", event.trace, memories(event.ids.length));
-  if (type === "used") return <p>{memories(event.ids.length)}</p>;
-  return link("memory", id, payload.content?.text ?? `Memory ${id}`);
+  const { id, payload } = event;
+  const unlessErased = (shown: VNode): VNode => (payload ? shown : <p class="muted">Its content was erased</p>);
+  switch (event.type) {
+    case "cleared":
+      return <p>All {memories(event.count)}</p>;
+    case "erased":
+      return <p>{memories(event.ids.length)}</p>;
+    case "recalled":
+      return unlessErased(link("trace", id, `${payload?.trace?.query ?? "A read"} → ${memories(event.ids.length)}`));
+    case "used": {
+      const used = memories(event.ids.length);
+      return unlessErased(event.trace ? link("trace", event.trace, used) : <p>{used}</p>);
+    }
+    default:
+      event.type satisfies "remembered" | "revised" | "forgotten" | "reinstated" | "confirmed";
+      return unlessErased(link("memory", id, payload?.content?.text ?? `Memory ${id}`));
+  }
 }

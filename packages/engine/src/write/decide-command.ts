@@ -10,32 +10,43 @@ import {
   type EventData,
   isReceipt,
   type LogPosition,
-  label,
   limits,
   type MemoryEvent,
-  quote,
   type State,
   type Step,
   type WriteOptions,
 } from "@annalist/core";
-import { eventsAt } from "../log/chain.ts";
-import { digestOf, hashLabel } from "../log/hashes.ts";
+import { digestOf, hashIdempotencyKey } from "../log/hashes.ts";
 import { random } from "../log/random.ts";
-import { openEvents } from "../log/seal.ts";
-import type { Head, Storage } from "../ports/index.ts";
+import type { Head } from "../ports/index.ts";
 
 export interface Command {
   steps: Step[];
   options: WriteOptions;
-  /** Gives the steps in place of those above, once the revision that they will be decided at is known. */
-  plan?: (revision: number) => Promise<Step[]>;
+  /** Set if the steps come from a job, which works them out from what it has read. */
+  plan?: {
+    /** Gives the steps. It is called when the command's turn has come, and before the write lock is taken. */
+    nextSteps(): Promise<Step[]>;
+    /** Whether those steps are still right at a revision. If they are not, `nextSteps` is called again. */
+    holdsAt(revision: number): Promise<boolean>;
+  };
+}
+
+/** All that a decision rests on. */
+export interface Loaded {
+  head: Head;
+  state: State;
+  /** For each command whose idempotency key has been used, the events that it led to. */
+  earlier: Map<Command, MemoryEvent[]>;
+  now: string;
+  newId(): string;
 }
 
 /** What one step came to. */
 export type Outcome = EventData & LogPosition;
 
 /** A command, decided: an outcome for each step, the events that record them, and the head after those. */
-export interface Commit {
+export interface Decided {
   outcomes: Outcome[];
   events: MemoryEvent[];
   bytes: number;
@@ -45,12 +56,9 @@ export interface Commit {
 /** Decides a command's steps in turn, folding each into `state`, and chains their events onto `head`. */
 export function decideCommand(
   space: string,
-  head: Head,
-  state: State,
+  { head, state, now, newId }: Loaded,
   { steps, options }: Command,
-  now: string,
-  newId: () => string,
-): Commit {
+): Decided {
   const { expectedRevision, expectedVersion, idempotencyKey, actor, reason } = options;
   checkRevision(space, head.revision, expectedRevision);
 
@@ -70,7 +78,7 @@ export function decideCommand(
     outcomes.push(Object.assign({}, decision.data, place));
   }
 
-  const idempotency = idempotencyKey === undefined ? undefined : hashKey(space, idempotencyKey);
+  const idempotency = idempotencyKey === undefined ? undefined : hashIdempotencyKey(space, idempotencyKey);
   const signed = compact({ actor, idempotency });
   let last = head;
   let bytes = 0;
@@ -101,43 +109,4 @@ export function decideCommand(
     return event;
   });
   return { outcomes, events, bytes, head: last };
-}
-
-/** What a command came to the first time, if its idempotency key has been used by `revision`. */
-export async function firstOutcomes(
-  { log, keys, memories }: Storage,
-  space: string,
-  revision: number,
-  { steps, options }: Command,
-): Promise<Outcome[] | undefined> {
-  const key = options.idempotencyKey;
-  if (key === undefined) return undefined;
-  const revisions = await memories.marks(space, hashLabel(space, label.idempotency(hashKey(space, key))), revision);
-  if (revisions.length === 0) return undefined;
-  const events = await openEvents(keys, space, await eventsAt(log, space, revisions));
-  const repeats = (step: Step, event?: MemoryEvent): boolean =>
-    event?.payload
-      ? event.payload.request === digestOf(step)
-      : event !== undefined && RECORDS[step.type].includes(event.type);
-  if (events.length === steps.length && steps.every((step, index) => repeats(step, events[index]))) return events;
-  throw new AnnalistError("conflict", `idempotencyKey: ${quote(key)} was already used for a different request`);
-}
-
-/** The events that a step can come to. Once content is erased, this is all that a retry can be compared by. */
-const RECORDS: Record<Step["type"], EventData["type"][]> = {
-  remember: ["remembered", "confirmed"],
-  merge: ["remembered"],
-  checkpoint: ["remembered", "revised", "confirmed"],
-  restore: ["revised", "forgotten", "reinstated", "confirmed"],
-  revise: ["revised", "confirmed"],
-  forget: ["forgotten", "confirmed"],
-  reinstate: ["reinstated", "confirmed"],
-  erase: ["erased"],
-  eraseAll: ["cleared"],
-  trace: ["recalled"],
-  markUsed: ["used"],
-};
-
-export function hashKey(space: string, idempotencyKey: string): string {
-  return digestOf([space, idempotencyKey]);
 }

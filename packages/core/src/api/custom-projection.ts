@@ -1,0 +1,48 @@
+import { z } from "zod";
+import { parse } from "../model/errors.ts";
+import { purgedBy } from "../model/event.ts";
+import { type StoreEvent, type StoreEventsOptions, storeEventsInput } from "./operations.ts";
+import type { Backend } from "./space.ts";
+
+/** The events of one command, which are all of one space. */
+export interface Commit {
+  space: string;
+  events: StoreEvent[];
+  position: string;
+}
+
+/** A read model of your own. Each method may return a promise, and an error in any of them ends the run. */
+export interface CustomProjection {
+  /** The `position` of the last commit that was applied, if one has been. */
+  checkpoint(): string | null | undefined | Promise<string | null | undefined>;
+  /** Applies a commit and saves its `position`, in one transaction where the storage has those. */
+  apply(commit: Commit): unknown;
+  /**
+   * Deletes all that was kept of some memories, or of all that a space has had so far. It is called before the commit
+   * that erases them is applied, and may be called again for the same ones.
+   */
+  erase(erasure: { space: string; ids: string[] | "all" }): unknown;
+}
+
+const method = z.custom((value) => typeof value === "function", "must be a function");
+const customProjection = z.object({ checkpoint: method, apply: method, erase: method });
+
+export async function runCustomProjection(
+  backend: Backend,
+  projection: CustomProjection,
+  options: Omit<StoreEventsOptions, "after">,
+): Promise<void> {
+  parse(customProjection, projection, "projection");
+  const request = parse(storeEventsInput.omit({ after: true }), options);
+  const after = (await projection.checkpoint()) ?? undefined;
+  let events: StoreEvent[] = [];
+  for await (const event of await backend.openStoreFeed({ ...request, after })) {
+    const { space, revision, commit, position } = event;
+    const ids = purgedBy(event);
+    if (ids?.length) await projection.erase({ space, ids });
+    events.push(event);
+    if (revision < commit) continue;
+    await projection.apply({ space, events, position });
+    events = [];
+  }
+}

@@ -1,0 +1,49 @@
+import type { Operations, Output, Request } from "@annalist/core";
+import { compress } from "./jobs/compress.ts";
+import { consolidate } from "./jobs/consolidate.ts";
+import { addDocument } from "./jobs/documents.ts";
+import { extract } from "./jobs/extract.ts";
+import { rollback } from "./jobs/rollback.ts";
+import type { JobContext } from "./jobs/run-plan.ts";
+import { activity } from "./read/activity.ts";
+import { trace, usage } from "./read/audit.ts";
+import { packContext } from "./read/context.ts";
+import { diff } from "./read/diff.ts";
+import { related } from "./read/graph.ts";
+import { history } from "./read/history.ts";
+import { get, list } from "./read/memories.ts";
+import { profile } from "./read/profile.ts";
+import { recall } from "./read/recall.ts";
+import { loadCheckpoint, sessions, turns } from "./read/sessions.ts";
+import { traced } from "./read/traced.ts";
+import { verify } from "./read/verify.ts";
+import { writeHandlers } from "./write/handlers.ts";
+
+type Handlers = {
+  [Name in keyof Operations]: (context: JobContext, space: string, request: Request<Name>) => Promise<Output<Name>>;
+};
+
+/** What carries out each operation on one space. */
+export const handlers: Handlers = {
+  ...writeHandlers,
+  get,
+  list,
+  history,
+  diff,
+  activity,
+  recall: (context, space, request) => traced(context, [space], request, recall),
+  context: (context, space, request) => traced(context, [space], request, packContext),
+  profile,
+  related,
+  trace,
+  usage,
+  verify,
+  turns,
+  sessions,
+  loadCheckpoint,
+  consolidate,
+  addDocument,
+  extract,
+  compress,
+  rollback,
+};

@@ -1,0 +1,138 @@
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
+import type { ClearEvent, MemoryEvent } from "@annalist/core";
+import {
+  type ChainPosition,
+  type EventLog,
+  type KeyStore,
+  ORIGIN,
+  type SealedEvent,
+  type Storage,
+} from "../ports/index.ts";
+import { Chain, damaged } from "./chain.ts";
+import { Keyring } from "./seal.ts";
+
+// The only way to a space's stored events. Each passes `Chain.check` before it leaves this file.
+
+const PAGE = 500;
+
+/** An event with its content, and the sealed bytes that this came from. */
+export type OpenedEvent = MemoryEvent & { sealed: Uint8Array };
+
+type Source = Pick<Storage, "log" | "keys">;
+
+/** The events that follow a chain, up to `until`, which is Infinity for all there are. */
+export async function* readEvents({ log, keys }: Source, chain: Chain, until: number): AsyncGenerator<OpenedEvent[]> {
+  for await (const page of readPages(log, chain.space, chain.last.revision, until)) {
+    const keyring = await keyringFor(keys, chain.space, page);
+    const events: OpenedEvent[] = [];
+    try {
+      for (const event of page) events.push(open(chain, keyring, event));
+    } finally {
+      // Those before a damaged one are still given.
+      yield events;
+    }
+  }
+}
+
+/** The same, in pages of whole commits. */
+export async function* readCommits(source: Source, chain: Chain, until: number): AsyncGenerator<OpenedEvent[]> {
+  const held: OpenedEvent[] = [];
+  for await (const page of readEvents(source, chain, until)) {
+    held.push(...page);
+    const whole = held.findLastIndex(({ commit, revision }) => commit === revision) + 1;
+    if (whole > 0) yield held.splice(0, whole);
+  }
+  chain.finish();
+}
+
+/** The clear parts of the events after `after` and up to `until`. It needs no key. */
+export async function* readClear(
+  log: EventLog,
+  space: string,
+  after: number,
+  until: number,
+): AsyncGenerator<ClearEvent[]> {
+  const chain = new Chain(space, { revision: after });
+  for await (const page of readPages(log, space, after, until)) yield page.map((event) => clearOf(chain, event));
+}
+
+/** Events here and there. A link to an event that is not among them is left to replay, which has checked it. */
+export async function eventsAt({ log, keys }: Source, space: string, revisions: number[]): Promise<OpenedEvent[]> {
+  const found = await readScattered(log, space, revisions);
+  const keyring = await keyringFor(keys, space, found);
+  return found.map((event) => open(event.chain, keyring, event));
+}
+
+export async function clearEventsAt(log: EventLog, space: string, revisions: number[]): Promise<ClearEvent[]> {
+  return (await readScattered(log, space, revisions)).map((event) => clearOf(event.chain, event));
+}
+
+export async function eventAt(log: EventLog, space: string, revision: number): Promise<ClearEvent> {
+  return (await clearEventsAt(log, space, [revision]))[0] as ClearEvent;
+}
+
+export async function chainPositionAt(log: EventLog, space: string, revision: number): Promise<ChainPosition> {
+  return { revision, hash: (revision === 0 ? ORIGIN : await eventAt(log, space, revision)).hash };
+}
+
+/** Bisects the log for the last event before `end` that passes a test, or 0. Once one fails, all later ones must. */
+export async function lastWhere(
+  log: EventLog,
+  space: string,
+  end: number,
+  passes: (event: ClearEvent) => boolean,
+): Promise<number> {
+  let low = 0;
+  for (let high = end; high - low > 1; ) {
+    const middle = Math.floor((low + high) / 2);
+    if (passes(await eventAt(log, space, middle))) low = middle;
+    else high = middle;
+  }
+  return low;
+}
+
+function open(chain: Chain, keyring: Keyring, { clear, sealed }: SealedEvent): OpenedEvent {
+  const payload = chain.check(clear, () => keyring.payload(clear.id, sealed));
+  return Object.assign({}, clear, { payload, sealed });
+}
+
+function clearOf(chain: Chain, { clear }: SealedEvent): ClearEvent {
+  chain.check(clear);
+  return clear;
+}
+
+function keyringFor(keys: KeyStore, space: string, events: SealedEvent[]): Promise<Keyring> {
+  // A damaged event may have anything for an id, and must still reach the check that names it.
+  const ids = events.map(({ clear }) => String(clear.id));
+  return Keyring.fetch(keys, space, ids);
+}
+
+/** Revisions that follow one another are read together, and share a chain. */
+async function readScattered(
+  log: EventLog,
+  space: string,
+  revisions: number[],
+): Promise<(SealedEvent & { chain: Chain })[]> {
+  const starts = revisions.flatMap((revision, index) => (revision - 1 === revisions[index - 1] ? [] : index));
+  const runs = starts.map(async (start, run) => {
+    const after = (revisions[start] as number) - 1;
+    const chain = new Chain(space, { revision: after });
+    const events: SealedEvent[] = [];
+    const until = after + (starts[run + 1] ?? revisions.length) - start;
+    for await (const page of readPages(log, space, after, until)) events.push(...page);
+    return events.map((event) => ({ ...event, chain }));
+  });
+  return (await Promise.all(runs)).flat();
+}
+
+/** Other work gets a turn between pages. */
+async function* readPages(log: EventLog, space: string, after: number, until: number): AsyncGenerator<SealedEvent[]> {
+  for (let read = after; read < until; ) {
+    if (read > after) await yieldToEventLoop();
+    const page = await log.read(space, read, Math.min(PAGE, until - read));
+    if (page.length === 0 && until === Infinity) return;
+    if (page.length === 0) throw damaged(space, read + 1, "is missing");
+    read += page.length;
+    yield page;
+  }
+}

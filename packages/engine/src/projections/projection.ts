@@ -1,0 +1,55 @@
+import { AnnalistError } from "@annalist/core";
+import { Chain } from "../log/chain.ts";
+import { type OpenedEvent, readCommits } from "../log/read.ts";
+import type { Head, Ports, ReadModel, ReadModels } from "../ports/index.ts";
+import type { AppendedEventCache } from "./appended-events.ts";
+
+/** How one read model is made from the log. To add one, list it in runner.ts and give it storage in `ReadModels`. */
+export interface Projection<Change = unknown, Model extends ReadModel<Change> = ReadModel<Change>> {
+  name: keyof ReadModels;
+  /**
+   * Raise it whenever the changes that it makes, or the way in which an adapter stores them, would differ. Each version
+   * has storage of its own, which starts empty, so every space is replayed into it.
+   */
+  version: number;
+  /** Turns whole commits into changes to a model that is at the revision `from`. It decides nothing and reads no clock. */
+  project(events: OpenedEvent[], target: ProjectionTarget<Model>, from: number): Change[] | Promise<Change[]>;
+  /** Slow work that follows behind the checkpoint, so that it holds nothing up. It says whether it got any done. */
+  backlog?(target: ProjectionTarget<Model>): Promise<boolean>;
+}
+
+/** One space in a live read model, or in the draft of a rebuild. */
+export interface ProjectionTarget<Model> {
+  ports: Ports;
+  space: string;
+  model: Model;
+  appended: AppendedEventCache;
+  closing: AbortSignal;
+}
+
+/**
+ * A projection's one verb. Checkpoints move by compare-and-set, so a duplicate call, a crash at any point and a second
+ * process that does the same are all harmless.
+ */
+export async function catchUp(projection: Projection, target: ProjectionTarget<ReadModel<unknown>>): Promise<Head> {
+  const { ports, space, model, appended } = target;
+  // In this order, the checkpoint can only be past the head if the log has lost events.
+  const start = await model.checkpoint(space);
+  const head = await ports.log.head(space);
+  if (start.revision >= head.revision && start.hash !== head.hash) {
+    const found = `the log no longer holds the event ${start.revision} that was projected from it`;
+    throw new AnnalistError("corrupt", `${space}: ${found}; if it was restored from a backup, run rebuild`);
+  }
+  if (start.revision === head.revision) return head;
+
+  let from = start.revision;
+  const cached = appended.between(space, start, head);
+  for await (const page of cached ? [cached] : readCommits(ports, new Chain(space, start), head.revision)) {
+    const changes = await projection.project(page, target, from);
+    const { revision, hash } = page.at(-1) as OpenedEvent;
+    if (!(await model.apply(space, from, { revision, hash }, changes))) return catchUp(projection, target);
+    from = revision;
+    ports.progress({ task: `Replaying ${space}`, done: from - start.revision, total: head.revision - start.revision });
+  }
+  return head;
+}

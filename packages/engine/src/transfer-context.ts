@@ -1,0 +1,50 @@
+import type { Backend, MemoryEvent, Point, Snapshot } from "@annalist/core";
+import { retryAfterReset } from "./async/reset.ts";
+import { type ImportItem, importMemories } from "./jobs/import.ts";
+import type { JobContext } from "./jobs/run-plan.ts";
+import { Chain } from "./log/chain.ts";
+import { chainPositionAt, type OpenedEvent, readCommits } from "./log/read.ts";
+import type { ChainPosition, Head, Ports } from "./ports/index.ts";
+import { snapshotOf } from "./read/snapshot.ts";
+import { knownSpaces } from "./store-handlers.ts";
+import { type AppendContext, appendEvents } from "./write/append.ts";
+
+/** All that export and import may do with a store. */
+export interface TransferContext extends Pick<Backend, "call">, Pick<Ports, "embedder" | "secrets" | "progress"> {
+  sharedAppendBytes: number;
+  spaces(): Promise<string[]>;
+  head(space: string): Promise<Head>;
+  snapshot(space: string, asOf: Point | undefined, field?: string): Promise<Snapshot>;
+  positionAt(space: string, revision: number): Promise<ChainPosition>;
+  read(space: string, from: ChainPosition, until: number): AsyncIterable<OpenedEvent[]>;
+  /** The memories among these that the store has or had, and whether each is erased. */
+  erasures(space: string, ids: string[]): Promise<Map<string, boolean>>;
+  /** Appends events that were decided elsewhere, or returns false if the log has moved past `expected`. */
+  restore(space: string, expected: number, events: MemoryEvent[]): Promise<boolean>;
+  importMemories(space: string, items: ImportItem[], options: { dryRun: boolean; actor?: string }): Promise<number>;
+}
+
+export function transferContext(context: JobContext & AppendContext, call: Backend["call"]): TransferContext {
+  const { log, keys, projections, embedder, secrets, progress } = context;
+  return {
+    call,
+    embedder,
+    secrets,
+    progress,
+    sharedAppendBytes: log.sharedAppendBytes,
+    spaces: () => knownSpaces(context),
+    head: (space) => log.head(space),
+    snapshot: (space, asOf, field) => snapshotOf(context, space, asOf, field),
+    positionAt: (space, revision) => chainPositionAt(log, space, revision),
+    read: (space, from, until) => readCommits(context, new Chain(space, from), until),
+    erasures: async (space, ids) =>
+      new Map([...(await keys.get(space, ids))].map(([id, key]) => [id, key === "erased"])),
+    async restore(space, expected, events) {
+      if (!(await appendEvents(context, space, expected, events))) return false;
+      // Projecting also carries out the erasures that the events bring.
+      await projections.catchUp("memories", space);
+      return true;
+    },
+    importMemories: (space, items, options) => retryAfterReset(() => importMemories(context, space, items, options)),
+  };
+}

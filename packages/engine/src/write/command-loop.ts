@@ -1,0 +1,57 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { AnnalistError, iso, type MemoryEvent, millis } from "@annalist/core";
+import { retryAfterReset } from "../async/reset.ts";
+import { type AppendContext, appendEvents } from "./append.ts";
+import type { Command, Loaded } from "./decide-command.ts";
+import { loadEarlierEvents } from "./idempotency.ts";
+import { findHead, loadState } from "./load-state.ts";
+import type { SpareKeys } from "./spare-keys.ts";
+
+const ATTEMPTS = 200;
+
+/**
+ * The command loop: load what the commands need, decide, append, and start again if another writer got in first.
+ * It resolves with what `decide` returned, once that decision's events are durable.
+ */
+export async function runCommandLoop<Decision extends { events: MemoryEvent[] }>(
+  context: AppendContext,
+  space: string,
+  commands: Command[],
+  spareKeys: () => SpareKeys,
+  decide: (loaded: Loaded) => Decision,
+): Promise<Decision> {
+  const { projections, lock, clock } = context;
+
+  async function attempt(): Promise<Decision | undefined> {
+    const { head, revisionFor } = await findHead(context, projections, space);
+    for (const { plan } of commands) if (plan && !(await plan.holdsAt(head.revision))) return undefined;
+    const now = iso(Math.max(clock(), millis(head.recordedAt)));
+    const earlier = await loadEarlierEvents(context, space, commands, revisionFor);
+    const steps = commands.flatMap((command) => (earlier.has(command) ? [] : command.steps));
+    const state = await loadState(context, space, steps, now, revisionFor);
+
+    const spare = spareKeys();
+    const decision = decide({ head, state, earlier, now, newId: () => spare.nextId(now) });
+    if (decision.events.length === 0) return decision;
+
+    const appended = await appendEvents(context, space, head.revision, decision.events, spare);
+    if (appended) projections.appended.add(space, appended);
+    return appended && decision;
+  }
+
+  for (let tries = 1; tries <= ATTEMPTS; tries++) {
+    // Planning and replaying can take long, so both are done before the lock that holds other spaces' writers up.
+    for (const command of commands) if (command.plan) command.steps = await command.plan.nextSteps();
+    const decision = await retryAfterReset(async (again) => {
+      if (!lock) return attempt();
+      if (again || !projections.appended.has(space)) await projections.catchUp("memories", space);
+      return lock.hold(attempt);
+    });
+    if (decision) return decision;
+    await sleep(Math.random() * Math.min(tries, 50));
+  }
+  throw new AnnalistError(
+    "unavailable",
+    `${space} is too busy: other writers got in first ${ATTEMPTS} times; try again`,
+  );
+}

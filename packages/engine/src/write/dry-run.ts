@@ -1,0 +1,27 @@
+import { type Decision, decide, type Snapshot, type State, type Step } from "@annalist/core";
+import { newId } from "../log/random.ts";
+import type { ReadContext } from "../read/snapshot.ts";
+import { loadState } from "./load-state.ts";
+
+/** Decides steps as the writer would, and writes nothing. */
+export interface DryRun {
+  state: State;
+  decide(step: Step): Decision;
+  /** Lets the later steps see a decision. */
+  accept(decision: Decision): void;
+}
+
+/** `steps` are all those that may be tried. */
+export async function startDryRun(
+  context: ReadContext,
+  space: string,
+  { revision, at: now }: Snapshot,
+  steps: Step[],
+): Promise<DryRun> {
+  const state = await loadState(context, space, steps, now, async () => revision);
+  return {
+    state,
+    decide: (step) => decide(state, step, { now, newId: newId(now) }),
+    accept: (decision) => state.fold(decision, { revision, recordedAt: now }),
+  };
+}

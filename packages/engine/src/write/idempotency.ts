@@ -1,0 +1,52 @@
+import { AnnalistError, type EventData, label, type MemoryEvent, quote, type Step } from "@annalist/core";
+import { digestOf, hashIdempotencyKey, hashLabel } from "../log/hashes.ts";
+import { eventsAt } from "../log/read.ts";
+import type { Storage } from "../ports/index.ts";
+import type { Command, Loaded } from "./decide-command.ts";
+import type { RevisionFor } from "./load-state.ts";
+
+/** For each command whose idempotency key has been used, the events that it led to. */
+export async function loadEarlierEvents(
+  storage: Storage,
+  space: string,
+  commands: Command[],
+  revisionFor: RevisionFor,
+): Promise<Loaded["earlier"]> {
+  const earlier: Loaded["earlier"] = new Map();
+  for (const command of commands) {
+    const key = command.options.idempotencyKey;
+    if (key === undefined) continue;
+    const hash = hashIdempotencyKey(space, key);
+    const marks = await storage.memories.marks(
+      space,
+      hashLabel(space, label.idempotency(hash)),
+      await revisionFor([hash]),
+    );
+    if (marks.length > 0) earlier.set(command, await eventsAt(storage, space, marks));
+  }
+  return earlier;
+}
+
+/** Throws unless a command repeats the one that first used its idempotency key. */
+export function checkRepeats({ steps, options }: Command, events: MemoryEvent[]): void {
+  const repeats = ({ payload, type }: MemoryEvent, step: Step): boolean =>
+    payload ? payload.request === digestOf(step) : RECORDS[step.type].includes(type);
+  if (events.length === steps.length && events.every((event, index) => repeats(event, steps[index] as Step))) return;
+  const key = quote(String(options.idempotencyKey));
+  throw new AnnalistError("conflict", `idempotencyKey: ${key} was already used for a different request`);
+}
+
+/** The events that a step can come to. Once content is erased, this is all that a retry can be compared by. */
+const RECORDS: Record<Step["type"], EventData["type"][]> = {
+  remember: ["remembered", "confirmed"],
+  merge: ["remembered"],
+  checkpoint: ["remembered", "revised", "confirmed"],
+  restore: ["revised", "forgotten", "reinstated", "confirmed"],
+  revise: ["revised", "confirmed"],
+  forget: ["forgotten", "confirmed"],
+  reinstate: ["reinstated", "confirmed"],
+  erase: ["erased"],
+  eraseAll: ["cleared"],
+  trace: ["recalled"],
+  markUsed: ["used"],
+};
