@@ -1,11 +1,13 @@
 import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { PROJECTION_VERSIONS } from "@annalist/engine";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { answersOf } from "../golden/answers.ts";
+import { backends } from "../support/backends.ts";
 import { emptyCluster, qdrantClient, withCluster } from "../support/cluster.ts";
-import { archiveOf, DAY, openEmbedded, recalled, stillClock, trigramEmbedder } from "../support/stores.ts";
+import { archiveOf, DAY, openEmbedded, recalled, stillClock, storeOn, trigramEmbedder } from "../support/stores.ts";
 
 const golden = (name) => join(import.meta.dirname, "../golden/v1", name);
 const WORDS = "red green apple pear tea walk dog park rain paint swim read".split(" ");
@@ -106,6 +108,31 @@ withCluster("the cluster beside the embedded store", () => {
     expect(await Promise.all(names.map(held))).toEqual(Array(2).fill([false, 1, 1]));
     await other.ana.eraseAll();
     expect(await Promise.all(names.map(held))).toEqual(Array(2).fill([false, 0, 0]));
+  });
+
+  test("an erasure also reaches what an earlier version of each projection stored", async () => {
+    const connect = backends[1].create();
+    const old = await storeOn(connect);
+    const { id } = await old.ana.remember({ text: "zebra" });
+    await old.memory.close();
+    const versions = Object.fromEntries(Object.entries(PROJECTION_VERSIONS).map(([name, it]) => [name, it + 1]));
+    const { memories, search } = await connect();
+    const query = {
+      revision: 1,
+      moment: { at: Date.now() },
+      filter: {},
+      terms: ["zebra"],
+      periods: [],
+      ids: [],
+      depth: 9,
+    };
+    const held = async () => [
+      (await memories.find("ana", { revision: 1 })).length,
+      (await search.search("ana", query)).candidates.length,
+    ];
+    expect(await held()).toEqual([1, 1]);
+    await (await storeOn((model) => connect(model, versions))).ana.erase(id);
+    expect(await held()).toEqual([0, 0]);
   });
 
   test("the largest batch fits EventStoreDB's default limit, as do many large commands at once", async () => {

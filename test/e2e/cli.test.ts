@@ -89,7 +89,21 @@ test("recall explains itself, builds a context and leaves a trace", async () => 
   expect(await out("usage", "ana", id)).toMatch(/^r2 .* retrieved .*\nr3 .* used /);
 });
 
-test("activity counts events, a diff says when it is cut short, and upkeep takes a prefix or a space", async () => {
+test("events shows many spaces, and resumes after a position", async () => {
+  const { out, run, library } = shell();
+  const { memory } = await library();
+  for (const space of ["acme:ana", "other", "acme:bo"]) await memory.space(space).remember({ text: "Likes tea" });
+  const [first] = (await out("events", "--prefix", "acme", "--json")).trim().split("\n").map(JSON.parse);
+  expect(await out("events", "--prefix", "acme", "--after", first.position)).toMatch(
+    /^\S+ {2}acme:bo {2}r1 .* Likes tea\n$/,
+  );
+  expect(await run("events", "acme:ana", "--prefix", "acme")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("prefix"),
+  });
+});
+
+test("activity counts events, a diff says when it is cut short, and status takes a prefix or a space", async () => {
   const { run, out, json, library } = shell();
   const { memory, ana } = await library();
   await ana.rememberMany([{ text: "one" }, { text: "two" }]);

@@ -4,7 +4,7 @@ import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
 import { startService } from "../support/service.ts";
-import { failure, openEmbedded } from "../support/stores.ts";
+import { collect, failure, openEmbedded } from "../support/stores.ts";
 
 /** Writes 40 MB, far more than a socket holds. Returns the last id. */
 async function fill(dir) {
@@ -118,4 +118,20 @@ test("feeds that were queued on a connection end with it", async () => {
   await once(socket, "data");
   socket.destroy();
   await vi.waitFor(() => expect(log).toHaveLength(3), 15_000);
+});
+
+test("the store's feed has only what the token covers, whatever prefix is asked for, and resumes after Last-Event-ID", async () => {
+  const { request, client, token } = await startService();
+  for (const space of ["acme:ana", "other", "acme:bo"]) await client().space(space).remember({ text: space });
+  const bot = await token("bot", "read", "acme");
+  const seen = async (options) => await collect(client({ token: bot }).events(options));
+  const events = await seen();
+  expect(events.map(({ space }) => space)).toEqual(["acme:ana", "acme:bo"]);
+  expect(await seen({ prefix: "other" })).toEqual([]);
+  const owed = Buffer.from(JSON.stringify([{ space: "other", after: 0, until: 1 }])).toString("base64url");
+  expect(await seen({ after: `${events[1].position}.${owed}` })).toEqual([]);
+
+  const resumed = (id) => request("GET", "/v1/events?follow=false", { token: bot, headers: { "last-event-id": id } });
+  expect((await (await resumed(events[0].position)).text()).match(/^id: .*/gm)).toEqual([`id: ${events[1].position}`]);
+  expect((await resumed("99")).status).toBe(400);
 });

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { findSecrets, tokenCounter } from "@annalist/adapters";
 import { startServer } from "@annalist/api";
-import { type Embedder, Engine, type LanguageModel, type Reranker, type Storage } from "@annalist/engine";
+import { type Embedder, Engine, type LanguageModel, type Ports, type Reranker, type Storage } from "@annalist/engine";
 import { type ExportOptions, type MemoryOptions, openMemory, type Space } from "annalist";
 import { connect as connectTo } from "annalist/client";
 import { expect, onTestFinished } from "vitest";
@@ -39,6 +39,8 @@ interface Wiring {
   chat?: LanguageModel;
   clock?: () => number;
   waitMs?: number;
+  secrets?: Ports["secrets"];
+  warn?: Ports["warn"];
   /** Puts faults between the engine and the real adapters. */
   faults?: (storage: Storage) => Partial<Storage>;
 }
@@ -69,7 +71,7 @@ async function clientOf(engine: Engine) {
 /** The library, on a backend under test. */
 export async function storeOn(
   connect: Connect,
-  { embedder, reranker, chat, clock = Date.now, waitMs = 60_000, faults }: Wiring = {},
+  { embedder, reranker, chat, clock = Date.now, waitMs = 60_000, faults, ...more }: Wiring = {},
 ) {
   const storage = await connect(embedder);
   const secrets = { find: findSecrets, redactAll: false };
@@ -84,11 +86,12 @@ export async function storeOn(
     clock,
     warn() {},
     progress() {},
+    ...more,
   };
   const engine = new Engine(ports, { waitMs });
   onTestFinished(() => engine.close());
   const memory = remote.has(connect) ? await clientOf(engine) : new MemoryStore(engine);
-  return { memory, ana: memory.space("ana"), storage };
+  return { memory, ana: memory.space("ana"), storage, engine };
 }
 
 /** The library as a user opens it. */
