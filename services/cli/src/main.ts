@@ -1,7 +1,8 @@
 #!/usr/bin/env node
 import { AnnalistError, type ErrorCode } from "@annalist/library";
-import { Command, CommanderError } from "commander";
+import { CommanderError } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
+import { CliCommand } from "./command.ts";
 import { addJobCommands } from "./job-commands.ts";
 import { addReadCommands } from "./read-commands.ts";
 import { addRecallCommands } from "./recall-commands.ts";
@@ -21,7 +22,7 @@ const EXIT_CODES: Partial<Record<ErrorCode, number>> = {
   corrupt: 5,
 };
 
-const program = new Command("annalist")
+const program = new CliCommand("annalist")
   .description(manifest.description)
   .version(manifest.version)
   .option("--dir <folder>", "the store's folder (default: ANNALIST_DIR, else .annalist)")

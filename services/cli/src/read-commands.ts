@@ -1,11 +1,10 @@
 import { AnnalistError, limits, type Subject } from "@annalist/library";
-import type { Command } from "commander";
-import { AS_OF, number, searchFlags, VALID_AT } from "./flags.ts";
-import { action, define } from "./invocation.ts";
-import { note, print, table } from "./terminal.ts";
-import { changeLines, count, eventLine, memoryFields, memoryLine, saying, TRUNCATED } from "./views.ts";
+import type { CliCommand } from "./command.ts";
+import { AS_OF, FILTER_FLAGS, flag, KIND, number, SESSION, VALID_AT } from "./flags.ts";
+import { note, print } from "./terminal.ts";
+import { changeLines, diffLines, eventLine, memoryFields, memoryLine, periodLines, TRUNCATED } from "./views.ts";
 
-const KEY = ["--key <key>", "a key, in place of an id"] as const;
+const KEY = flag("--key <key>", "a key, in place of an id");
 
 function subject(id: string | undefined, key: string | undefined): Subject {
   if (id !== undefined && key === undefined) return id;
@@ -13,115 +12,82 @@ function subject(id: string | undefined, key: string | undefined): Subject {
   throw new AnnalistError("invalid", "give either an id or --key");
 }
 
-export function addReadCommands(program: Command): void {
-  searchFlags(
-    define(
-      program,
-      "list <space>",
-      "show every memory that holds at a moment",
-      "list acme:user:ana --valid-at 2022-01-01",
-    ),
-  )
+export function addReadCommands(program: CliCommand): void {
+  program
+    .define("list <space>", "show every memory that holds at a moment")
+    .examples("list acme:user:ana --valid-at 2022-01-01")
+    .flags(AS_OF, VALID_AT, KIND, SESSION, FILTER_FLAGS)
     .option("--order <order>", "oldest or newest first (default: oldest)")
-    .action(
-      action(async ({ store, json, flags }, name: string) => {
-        // Printed a page at a time, so that a space of any size fits. The JSON is still one object.
-        const space = (await store()).space(name);
-        let page = await space.list({ ...flags, limit: limits.batch });
-        if (json) await print('{"memories":[');
-        else if (page.memories.length === 0) await print("No memories.");
-        for (let comma = ""; ; comma = ",") {
-          await print(
-            ...(json
-              ? [page.memories.length > 0 ? comma + JSON.stringify(page.memories).slice(1, -1) : ""]
-              : page.memories.map(memoryLine)),
-          );
-          if (!page.cursor) break;
-          page = await space.list({ ...flags, limit: limits.batch, cursor: page.cursor });
-        }
-        if (json) await print(`],"snapshot":${JSON.stringify(page.snapshot)}}`);
-      }),
+    .run(async ({ store, json, flags }, name: string) => {
+      // Printed a page at a time, so that a space of any size fits. The JSON is still one object.
+      const space = (await store()).space(name);
+      let page = await space.list({ ...flags, limit: limits.batch });
+      if (json) await print('{"memories":[');
+      else if (page.memories.length === 0) await print("No memories.");
+      for (let comma = ""; ; comma = ",") {
+        if (json) await print(page.memories.length > 0 ? comma + JSON.stringify(page.memories).slice(1, -1) : "");
+        else await print(...page.memories.map(memoryLine));
+        if (!page.cursor) break;
+        page = await space.list({ ...flags, limit: limits.batch, cursor: page.cursor });
+      }
+      if (json) await print(`],"snapshot":${JSON.stringify(page.snapshot)}}`);
+    });
+
+  program
+    .define("get <space> [id]", "show one memory in full")
+    .examples("get acme:user:ana --key city")
+    .flags(KEY, AS_OF, VALID_AT)
+    .run(async ({ space, show, flags: { key, ...options } }, name: string, id?: string) => {
+      const memory = await (await space(name)).get(subject(id, key), options);
+      if (!memory) throw new AnnalistError("not_found", `${name} has no such memory at that moment`);
+      await show(memory, memoryFields);
+    });
+
+  program
+    .define("history <space> [id]", "show every change to a memory or a key")
+    .examples("history acme:user:ana --key city")
+    .flags(KEY, AS_OF)
+    .run(async ({ space, show, flags: { key, ...options } }, name: string, id?: string) =>
+      show(await (await space(name)).history(subject(id, key), options), changeLines, "No history."),
     );
 
-  define(program, "get <space> [id]", "show one memory in full", "get acme:user:ana --key city")
-    .option(...KEY)
-    .option(...AS_OF)
-    .option(...VALID_AT)
-    .action(
-      action(async ({ store, show, flags: { key, ...options } }, name: string, id?: string) => {
-        const memory = await (await store()).space(name).get(subject(id, key), options);
-        if (!memory) throw new AnnalistError("not_found", `${name} has no such memory at that moment`);
-        await show(memory, memoryFields);
-      }),
-    );
-
-  define(program, "history <space> [id]", "show every change to a memory or a key", "history acme:user:ana --key city")
-    .option(...KEY)
-    .option(...AS_OF)
-    .action(
-      action(async ({ store, show, flags: { key, ...options } }, name: string, id?: string) =>
-        show(await (await store()).space(name).history(subject(id, key), options), ({ changes }) =>
-          changeLines(changes),
-        ),
-      ),
-    );
-
-  define(program, "diff <space>", "show what changed between two points", "diff acme:user:ana --from 1")
+  program
+    .define("diff <space>", "show what changed between two points")
+    .examples("diff acme:user:ana --from 1")
     .requiredOption("--from <revision|time>", "the earlier point")
     .option("--to <revision|time>", "the later point (default: now)")
-    .option(...VALID_AT)
+    .flags(VALID_AT)
     .option("--limit <n>", "only this many of the memories that differ: the newest (default: all)", number)
-    .action(
-      action(async ({ store, show, flags: { from, ...options } }, name: string) => {
-        const result = await (await store()).space(name).diff({ from, ...options });
-        if (result.truncated) note(TRUNCATED);
-        await show(result, ({ added, removed, changed }) => {
-          const lines = [
-            ...removed.map((memory) => `- ${memoryLine(memory)}`),
-            ...changed.map(({ before, after }) => `~ ${memoryLine(after)}  <-  ${saying(before)}`),
-            ...added.map((memory) => `+ ${memoryLine(memory)}`),
-          ];
-          return lines.length > 0 ? lines : ["No difference."];
-        });
-      }),
-    );
+    .run(async ({ space, show, flags: { from, ...options } }, name: string) => {
+      const result = await (await space(name)).diff({ from, ...options });
+      if (result.truncated) note(TRUNCATED);
+      await show(result, diffLines, "No difference.");
+    });
 
-  define(program, "activity <space>", "count the events in equal periods", "activity acme:user:ana --periods 12")
+  program
+    .define("activity <space>", "count the events in equal periods")
+    .examples("activity acme:user:ana --periods 12")
     .option("--periods <n>", "how many at most (default: 100)", number)
-    .option(...AS_OF)
-    .action(
-      action(async ({ store, show, flags }, name: string) =>
-        show(await (await store()).space(name).activity(flags), ({ periods }) =>
-          periods.length === 0
-            ? ["No events."]
-            : table(periods.map(({ from, to, events }) => [`${from} to ${to}`, count(events, "event")])),
-        ),
-      ),
+    .flags(AS_OF)
+    .run(async ({ space, show, flags }, name: string) =>
+      show(await (await space(name)).activity(flags), periodLines, "No events."),
     );
 
-  define(
-    program,
-    "events [space]",
-    "show the log of one space, or of many; with --json, one event a line",
-    "events acme:user:ana --after 1",
-    "events --prefix acme --json",
-  )
+  program
+    .define("events [space]", "show the log of one space, or of many; with --json, one event a line")
+    .examples("events acme:user:ana --after 1", "events --prefix acme --json")
     .option("--prefix <prefix>", "in place of a space: this one and those under it (default: every space)")
     .option("--after <revision|position>", "start after this revision of a space, or this position among many")
     .option("--follow", "keep waiting for new events")
-    .option(...AS_OF)
-    .action(
-      action(async ({ store, show, flags }, name?: string) => {
-        if (name === undefined) {
-          for await (const event of (await store()).events(flags)) {
-            await show(event, () => [`${event.position}  ${event.space}  ${eventLine(event)}`]);
-          }
-          return;
+    .flags(AS_OF)
+    .run(async ({ store, space, show, flags }, name?: string) => {
+      if (name === undefined) {
+        for await (const event of (await store()).events(flags)) {
+          await show(event, () => [`${event.position}  ${event.space}  ${eventLine(event)}`]);
         }
-        const after = flags.after && Number(flags.after);
-        for await (const event of (await store()).space(name).events({ ...flags, after })) {
-          await show(event, () => [eventLine(event)]);
-        }
-      }),
-    );
+        return;
+      }
+      const events = (await space(name)).events({ ...flags, after: flags.after && Number(flags.after) });
+      for await (const event of events) await show(event, () => [eventLine(event)]);
+    });
 }

@@ -3,32 +3,28 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "@annalist/core";
 import { AnnalistError, type Imported, type Source, type Verifications, verifyArchive } from "@annalist/library";
 import { progressBar, writeWholeFile } from "@annalist/library/internal";
-import type { Command, OptionValues } from "commander";
-import { AS_OF, number, repeated, scopeFlags, VALID_AT } from "./flags.ts";
-import { action, define, type Invocation } from "./invocation.ts";
+import type { OptionValues } from "commander";
+import type { CliCommand, Invocation } from "./command.ts";
+import { AS_OF, flag, KIND, number, repeated, SCOPE_FLAGS, SESSION, VALID_AT } from "./flags.ts";
 import { note } from "./terminal.ts";
 import { readText } from "./text-file.ts";
-import { count, redactedLines, verificationLines } from "./views.ts";
+import { count, countMemories, redactedLines, verificationLines } from "./views.ts";
 
 /** A passphrase is never a flag's value, which any user of the machine could read. */
-const PASSPHRASE = [
+const PASSPHRASE = flag(
   "--passphrase-file <file>",
   "a file whose first line is the passphrase (or set ANNALIST_PASSPHRASE)",
-] as const;
-const RECIPIENT = ["--recipient <key>", "encrypt it to this age public key; repeat for more", repeated] as const;
-const IDENTITY = ["--identity <file>", "a file of age secret keys"] as const;
-const ENCRYPT = ["--encrypt", "encrypt it with ANNALIST_PASSPHRASE"] as const;
+);
+const RECIPIENT = flag("--recipient <key>", "encrypt it to this age public key; repeat for more", repeated);
+const IDENTITY = flag("--identity <file>", "a file of age secret keys");
+const ENCRYPT = flag("--encrypt", "encrypt it with ANNALIST_PASSPHRASE");
 
 async function passphraseIn(file: string | undefined): Promise<string | undefined> {
   return file === undefined ? process.env.ANNALIST_PASSPHRASE || undefined : (await readText(file)).split(/\r?\n/)[0];
 }
 
-async function locking({
-  passphraseFile,
-  encrypt,
-  recipient: recipients,
-  ...rest
-}: OptionValues): Promise<OptionValues> {
+async function locking(flags: OptionValues): Promise<OptionValues> {
+  const { passphraseFile, encrypt, recipient: recipients, ...rest } = flags;
   const wanted = passphraseFile !== undefined || (encrypt && !recipients);
   const passphrase = wanted ? await passphraseIn(passphraseFile) : undefined;
   if (wanted && passphrase === undefined) {
@@ -61,7 +57,7 @@ function source(path: string): Source {
 }
 
 function reportLines({ formats, spaces, imported, reasons, warnings, redacted, dryRun }: Imported): string[] {
-  const what = formats.join() === "archive" ? count(imported, "event") : count(imported, "memory", "memories");
+  const what = formats.join() === "archive" ? count(imported, "event") : countMemories(imported);
   return [
     `${dryRun ? "would import" : "imported"} ${what} in ${count(spaces, "space")}${formats.length > 0 ? ` (${formats.join(", ")})` : ""}`,
     ...reasons.map(({ why, count, first }) => `skipped ${count}: ${why}${first ? ` (first at ${first})` : ""}`),
@@ -94,115 +90,84 @@ async function verify({ store, flags }: Invocation, file?: string): Promise<Veri
   return { ok: result.ok, spaces: [result] };
 }
 
-export function addTransferCommands(program: Command): void {
-  define(
-    program,
-    "export [space]",
-    "write an archive, a snapshot or a chat history of one space, or of all",
-    "export --out everything.jsonl",
-    "export acme:user:ana --as-of 1 --out ana.csv",
-  )
+export function addTransferCommands(program: CliCommand): void {
+  program
+    .define("export [space]", "write an archive, a snapshot or a chat history of one space, or of all")
+    .examples("export --out everything.jsonl", "export acme:user:ana --as-of 1 --out ana.csv")
     .requiredOption(
       "--out <file>",
       "the file to write, or - for standard output; .csv, .md, .avro, .gz and .age are heeded",
     )
     .option("--force", "overwrite the file if it exists")
     .option("--format <format>", "archive (the default), json, csv, markdown, avro, openai, langchain or llamaindex")
-    .option(...AS_OF)
+    .flags(AS_OF)
     .option("--since <revision|time>", "for an archive: leave out what had been written by then")
-    .option(...VALID_AT)
-    .option("--kind <kind>", "only this kind; repeat for more", repeated)
-    .option("--session <name>", "only this session")
+    .flags(VALID_AT, KIND, SESSION)
     .option("--vectors", "add each memory's embedding")
     .option("--gzip", "compress it")
-    .option(...ENCRYPT)
-    .option(...PASSPHRASE)
-    .option(...RECIPIENT)
-    .action(
-      action(async ({ store, show, flags: { out, force = false, ...flags } }, space?: string) => {
-        const options = await locking({ ...impliedBy(out), ...flags });
-        const content = (await store("refuse")).export({ ...options, space });
-        if (out === "-") return pipeline(content, process.stdout, { end: false });
-        await show({ file: out, bytes: await writeWholeFile(out, content, force) }, ({ bytes }) => [
-          `wrote ${out} (${bytes} bytes)`,
-        ]);
-      }),
-    );
+    .flags(ENCRYPT, PASSPHRASE, RECIPIENT)
+    .run(async ({ store, show, flags: { out, force = false, ...flags } }, space?: string) => {
+      const options = await locking({ ...impliedBy(out), ...flags });
+      const content = (await store("refuse")).export({ ...options, space });
+      if (out === "-") return pipeline(content, process.stdout, { end: false });
+      const bytes = await writeWholeFile(out, content, force);
+      await show({ file: out, bytes }, () => [`wrote ${out} (${bytes} bytes)`]);
+    });
 
-  define(
-    program,
-    "backup <folder>",
-    "write what is new into a folder, which import restores",
-    "backup backups",
-    "backup backups --every 3600",
-  )
+  program
+    .define("backup <folder>", "write what is new into a folder, which import restores")
+    .examples("backup backups", "backup backups --every 3600")
     .option("--every <seconds>", "keep doing so, until it is stopped", number)
-    .option(...ENCRYPT)
-    .option(...PASSPHRASE)
-    .option(...RECIPIENT)
-    .action(
-      action(async ({ store, show, flags: { every, ...flags } }, folder: string) => {
-        if (every < 1 || every > 2_000_000) {
-          throw new AnnalistError("invalid", "--every: must be from 1 to 2,000,000 seconds");
-        }
-        const options = await locking(flags);
-        const memory = await store("refuse");
-        const once = async (): Promise<void> =>
-          show(await memory.backup(folder, options), ({ file, events }) => [
-            file ? `wrote ${file} (${count(events, "event")})` : "nothing is new",
-          ]);
-        await once();
-        while (every) {
-          await sleep(every * 1_000)
-            .then(once)
-            .catch((error) => note(messageOf(error)));
-        }
-      }),
-    );
+    .flags(ENCRYPT, PASSPHRASE, RECIPIENT)
+    .run(async ({ store, show, flags: { every, ...flags } }, folder: string) => {
+      if (every < 1 || every > 2_000_000) {
+        throw new AnnalistError("invalid", "--every: must be from 1 to 2,000,000 seconds");
+      }
+      const options = await locking(flags);
+      const memory = await store("refuse");
+      const once = async (): Promise<void> =>
+        show(await memory.backup(folder, options), ({ file, events }) => [
+          file ? `wrote ${file} (${count(events, "event")})` : "nothing is new",
+        ]);
+      await once();
+      while (every) {
+        await sleep(every * 1_000)
+          .then(once)
+          .catch((error) => note(messageOf(error)));
+      }
+    });
 
-  define(
-    program,
-    "import <path>",
-    "add a file, a folder or a ZIP in any known format; - reads standard input",
-    "import everything.jsonl --dir .annalist-copy",
-    "import chatgpt-export.zip --space acme:user:ana --dry-run",
-  )
+  program
+    .define("import <path>", "add a file, a folder or a ZIP in any known format; - reads standard input")
+    .examples(
+      "import everything.jsonl --dir .annalist-copy",
+      "import chatgpt-export.zip --space acme:user:ana --dry-run",
+    )
     .option("--space <space>", "where the memories go; an archive that holds any other space is refused")
     .option("--dry-run", "show what would be imported, and write nothing")
     .option("--date-order <order>", "dmy or mdy, for dates such as 03/04/2025")
     .option("--time-zone <zone>", "such as UTC or Europe/Paris, for times that have none")
     .option("--encoding <name>", "such as windows-1252, for text that is not UTF-8")
     .option("--max-expanded-mb <n>", "the most that ZIPs and gzip may expand to (default: 2048)", number)
-    .option(...PASSPHRASE)
-    .option(...IDENTITY)
-    .action(
-      action(async ({ store, show, flags }, path: string) => {
-        const options = await unlocking(flags);
-        const memory = await store("create");
-        await show(await memory.import(source(path), options), reportLines);
-        if (!flags.dryRun) await memory.catchUp();
-      }),
-    );
+    .flags(PASSPHRASE, IDENTITY)
+    .run(async ({ store, show, flags }, path: string) => {
+      const options = await unlocking(flags);
+      const memory = await store("create");
+      await show(await memory.import(source(path), options), reportLines);
+      if (!flags.dryRun) await memory.catchUp();
+    });
 
-  scopeFlags(
-    define(
-      program,
-      "verify [file]",
-      "check the hash chains of the store, or of an archive file",
-      "verify",
-      "verify everything.jsonl",
-    ),
-  )
+  program
+    .define("verify [file]", "check the hash chains of the store, or of an archive file")
+    .examples("verify", "verify everything.jsonl")
+    .flags(SCOPE_FLAGS)
     .option("--head <hash>", "a head hash noted earlier, which the space's chain must still hold")
     .option("--as-of <revision|time>", "check the space's chain only that far")
-    .option(...PASSPHRASE)
-    .option(...IDENTITY)
-    .action(
-      action(async (invocation, file?: string) => {
-        const result = await verify(invocation, file);
-        await invocation.show(result, ({ spaces }) => verificationLines(spaces));
-        const problem = result.spaces.find(({ ok }) => !ok)?.problem;
-        if (problem) throw new AnnalistError("corrupt", problem.message);
-      }),
-    );
+    .flags(PASSPHRASE, IDENTITY)
+    .run(async (invocation, file?: string) => {
+      const result = await verify(invocation, file);
+      await invocation.show(result, verificationLines, "No events to verify.");
+      const problem = result.spaces.find(({ ok }) => !ok)?.problem;
+      if (problem) throw new AnnalistError("corrupt", problem.message);
+    });
 }

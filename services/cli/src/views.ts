@@ -1,5 +1,5 @@
-import { effectsOf, erasedCount } from "@annalist/core";
-import type { Change, Memory, MemoryEvent, Status, Verification, Written } from "@annalist/library";
+import { effectsOf, erasedCount, type Output, type StoreOutput } from "@annalist/core";
+import type { Memory, MemoryEvent, Status, Verifications, Written } from "@annalist/library";
 import { table } from "./terminal.ts";
 
 // How results read without --json.
@@ -10,12 +10,16 @@ export function count(amount: number, one: string, many = `${one}s`): string {
   return `${amount} ${amount === 1 ? one : many}`;
 }
 
+export function countMemories(amount: number): string {
+  return count(amount, "memory", "memories");
+}
+
 /** The calendar day as its writer gave it, whatever zone this machine is in. */
 function day(time: string): string {
   return time.slice(0, 10);
 }
 
-export function saying({ key, speaker, text, validTo, expiresAt }: Memory): string {
+function statementOf({ key, speaker, text, validTo, expiresAt }: Memory): string {
   const ends = [validTo && `until ${day(validTo)}`, expiresAt && `expires ${day(expiresAt)}`].filter(Boolean);
   return [key && `[${key}]`, speaker && `${speaker}:`, text, ends.length > 0 && `(${ends.join(", ")})`]
     .filter(Boolean)
@@ -23,7 +27,7 @@ export function saying({ key, speaker, text, validTo, expiresAt }: Memory): stri
 }
 
 export function memoryLine(memory: Memory): string {
-  return `${memory.id}  ${day(memory.validFrom)}  ${saying(memory)}`;
+  return `${memory.id}  ${day(memory.validFrom)}  ${statementOf(memory)}`;
 }
 
 export function memoryFields(memory: Memory): string[] {
@@ -46,8 +50,7 @@ function attribution(actor: string | undefined, reason: string | undefined): str
   return parts.length > 0 ? `  -- ${parts.join(": ")}` : "";
 }
 
-export function changeLines(changes: Change[]): string[] {
-  if (changes.length === 0) return ["No history."];
+export function changeLines({ changes }: Output<"history">): string[] {
   return table(
     changes.map(({ revision, recordedAt, type, actor, reason, memory }) => [
       `r${revision}`,
@@ -58,11 +61,29 @@ export function changeLines(changes: Change[]): string[] {
   );
 }
 
+export function diffLines({ added, removed, changed }: Output<"diff">): string[] {
+  return [
+    ...removed.map((memory) => `- ${memoryLine(memory)}`),
+    ...changed.map(({ before, after }) => `~ ${memoryLine(after)}  <-  ${statementOf(before)}`),
+    ...added.map((memory) => `+ ${memoryLine(memory)}`),
+  ];
+}
+
+export function periodLines({ periods }: Output<"activity">): string[] {
+  return table(periods.map(({ from, to, events }) => [`${from} to ${to}`, count(events, "event")]));
+}
+
+export function sessionLines({ sessions }: Output<"sessions">): string[] {
+  return table(sessions.map((it) => [it.session, count(it.turns, "turn"), `${it.firstAt} to ${it.lastAt}`]));
+}
+
+export function spaceLines({ spaces }: StoreOutput<"spaces">): string[] {
+  return table(spaces.map(({ space, revision }) => [space, count(revision, "event")]));
+}
+
 function subjectOf(event: MemoryEvent): string {
   const { erased, audited } = effectsOf(event);
-  return erased === "all"
-    ? count(erasedCount(event), "memory", "memories")
-    : (erased ?? audited ?? [event.id]).join(" ");
+  return erased === "all" ? countMemories(erasedCount(event)) : (erased ?? audited ?? [event.id]).join(" ");
 }
 
 export function eventLine(event: MemoryEvent): string {
@@ -75,26 +96,16 @@ export function eventLine(event: MemoryEvent): string {
 }
 
 export function statusLines({ embedder, spaces }: Status): string[] {
-  const rows = spaces.map(({ space, revision, memories, search, embeddings }) => [
-    space,
-    revision,
-    memories.lag,
-    search.lag,
-    embeddings.lag,
-  ]);
-  return [
-    `Embedder: ${embedder}`,
-    ...table([["SPACE", "REVISION", "MEMORIES LAG", "SEARCH LAG", "EMBEDDINGS LAG"], ...rows]),
-  ];
+  const header = ["SPACE", "REVISION", "MEMORIES LAG", "SEARCH LAG", "EMBEDDINGS LAG"];
+  const rows = spaces.map((it) => [it.space, it.revision, it.memories.lag, it.search.lag, it.embeddings.lag]);
+  return [`Embedder: ${embedder}`, ...table([header, ...rows])];
 }
 
-export function verificationLines(spaces: Verification[]): string[] {
-  if (spaces.length === 0) return ["No events to verify."];
+export function verificationLines({ spaces }: Verifications): string[] {
   return table(
     spaces.map(({ space, revision, head, withheld, problem }) => {
       if (problem) return ["FAILED", space, problem.message];
-      const gone =
-        withheld > 0 ? `; ${count(withheld, "memory", "memories")} erased with no erasure in this chain` : "";
+      const gone = withheld > 0 ? `; ${countMemories(withheld)} erased with no erasure in this chain` : "";
       return ["ok", space, `to revision ${revision}, head ${head}${gone}`];
     }),
   );
