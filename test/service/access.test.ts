@@ -81,7 +81,7 @@ test("every route refuses no token, a revoked one, too weak a role and a neighbo
   const routes = routesOf(await (await request("GET", "/openapi.json", { token: "" })).json());
   const open = ["/healthz", "/readyz", "/openapi.json"];
   expect(routes.map(({ path }) => path).sort()).toEqual(
-    [...Object.keys(rows), ...open, "/metrics", "/v1/whoami"].sort(),
+    [...Object.keys(rows), ...open, "/metrics", "/v1/whoami", "/v1/events"].sort(),
   );
   for (const path of open) expect((await request("GET", path, { token: "" })).status).toBe(200);
 
@@ -103,6 +103,7 @@ test("every route refuses no token, a revoked one, too weak a role and a neighbo
     expect(await statuses(path, refused)).toEqual([path, 401, 401, 401, 403, 403, ...weak.map(() => 403)]);
   }
   expect(await statuses("/metrics", ["", revoked, byRole[2], undefined])).toEqual(["/metrics", 401, 401, 403, 200]);
+  for (const token of ["", revoked]) expect((await request("GET", "/v1/events", { token })).status).toBe(401);
   expect(await text(client().export())).toBe(archive);
   for (const [path, [role]] of Object.entries(rows)) {
     expect(await statuses(path, [byRole[ROLES.indexOf(role)]])).toEqual([path, 200]);
