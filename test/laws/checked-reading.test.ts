@@ -119,6 +119,34 @@ describe.each(backends)("law 9 on the $name backend: no reader passes an event t
       expect([places(events), error.code]).toEqual([["bo 1", "bo 2"], "invalid"]);
     });
 
+    test("a projection of one's own gets no part of a commit if the space stops in the middle of it", async () => {
+      let meanwhile = async () => {};
+      const faults = ({ log }) => ({
+        log: {
+          ...log,
+          async *entries(after) {
+            for await (const page of log.entries(after)) {
+              for (const entry of page) {
+                if (entry.space === "ana" && entry.revision === 2) await meanwhile();
+                yield [entry];
+              }
+            }
+          },
+        },
+      });
+      const { memory, ana, storage } = await storeOn(create(), { faults });
+      await ana.rememberMany([{ text: "Likes tea" }, { text: "Likes snow" }]);
+      await memory.space("bo").remember({ text: "Likes rain" });
+      const [{ clear, sealed }] = await storedEvents(storage.log, "ana", 1);
+      const next = rehashed(clear, { revision: 3, commit: 3, previous: clear.hash, ...changes });
+      meanwhile = async () => void (await storage.log.append("ana", 2, [{ clear: next, sealed }]));
+
+      const commits = [];
+      const projection = { checkpoint: () => commits.at(-1)?.position, apply: (it) => commits.push(it), erase() {} };
+      await expect(memory.project(projection)).rejects.toMatchObject(failure("invalid", "upgrade"));
+      expect(commits.map(({ events }) => places(events))).toEqual([["bo 1"]]);
+    });
+
     test("an archive that holds one is refused with the same advice", async () => {
       const { memory, ana } = await storeOn(create());
       await ana.remember({ text: "Likes tea" });

@@ -38,6 +38,8 @@ export async function runCustomProjection(
   let events: StoreEvent[] = [];
   for await (const event of await backend.openStoreFeed({ ...request, after })) {
     const { space, revision, commit, position } = event;
+    // A space stopped in the middle of a commit. From the checkpoint, the feed passes over all of that commit.
+    if (events[0] && events[0].space !== space) return runCustomProjection(backend, projection, options);
     const ids = purgedBy(event);
     if (ids?.length) await projection.erase({ space, ids });
     events.push(event);
