@@ -121,6 +121,17 @@ test("a job plans outside the write lock, and plans again only for a write that 
   expect([writes.length, await listed(ana, { kind: "knowledge" })]).toEqual([1, ["Tea\n\nGreen."]]);
 });
 
+test("a rollback finishes, though another process writes to its space whenever the lock is free", async () => {
+  const connect = create();
+  const other = await storeOn(connect);
+  await other.ana.remember({ text: "Likes tea" });
+  await other.ana.remember({ text: "Likes rain" });
+  const faults = ({ lock }) => ({ lock: { hold: (work) => other.ana.observe(turn).then(() => lock.hold(work)) } });
+  const { ana } = await storeOn(connect, { faults });
+  await ana.rollback({ to: 1 });
+  expect(await listed(ana)).toEqual(["Likes tea"]);
+});
+
 test("idle feeds share one follower of the log, read nothing, and are woken by this process without it", async () => {
   const counts = { follow: 0, head: 0 };
   const faults = ({ log }) => ({

@@ -8,6 +8,8 @@ import { findHead, loadState } from "./load-state.ts";
 import type { SpareKeys } from "./spare-keys.ts";
 
 const ATTEMPTS = 200;
+/** A busy writer may outdate every plan that is made outside the lock, so after this many the next is checked inside it. */
+const PLANS_OUTSIDE_LOCK = 3;
 
 /**
  * The command loop: load what the commands need, decide, append, and start again if another writer got in first.
@@ -21,6 +23,10 @@ export async function runCommandLoop<Decision extends { events: MemoryEvent[] }>
   decide: (loaded: Loaded) => Decision,
 ): Promise<Decision> {
   const { projections, lock, clock } = context;
+
+  async function plan(): Promise<void> {
+    for (const command of commands) if (command.plan) command.steps = await command.plan.nextSteps();
+  }
 
   async function attempt(): Promise<Decision | undefined> {
     const { head, revisionFor } = await findHead(context, projections, space);
@@ -41,17 +47,15 @@ export async function runCommandLoop<Decision extends { events: MemoryEvent[] }>
 
   for (let tries = 1; tries <= ATTEMPTS; tries++) {
     // Planning and replaying can take long, so both are done before the lock that holds other spaces' writers up.
-    for (const command of commands) if (command.plan) command.steps = await command.plan.nextSteps();
+    await plan();
     const decision = await retryAfterReset(async (again) => {
       if (!lock) return attempt();
       if (again || !projections.appended.has(space)) await projections.catchUp("memories", space);
-      return lock.hold(attempt);
+      return lock.hold(tries > PLANS_OUTSIDE_LOCK ? () => plan().then(attempt) : attempt);
     });
     if (decision) return decision;
     await sleep(Math.random() * Math.min(tries, 50));
   }
-  throw new AnnalistError(
-    "unavailable",
-    `${space} is too busy: other writers got in first ${ATTEMPTS} times; try again`,
-  );
+  const why = `other writers got in first ${ATTEMPTS} times`;
+  throw new AnnalistError("unavailable", `${space} is too busy: ${why}; try again`);
 }

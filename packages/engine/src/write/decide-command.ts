@@ -25,7 +25,7 @@ export interface Command {
   options: WriteOptions;
   /** Set if the steps come from a job, which works them out from what it has read. */
   plan?: {
-    /** Gives the steps. It is called when the command's turn has come, and before the write lock is taken. */
+    /** Gives the steps. It is called when the command's turn has come, before the write lock is taken if that will do. */
     nextSteps(): Promise<Step[]>;
     /** Whether those steps are still right at a revision. If they are not, `nextSteps` is called again. */
     holdsAt(revision: number): Promise<boolean>;
