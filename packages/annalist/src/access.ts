@@ -2,31 +2,20 @@ import {
   authorize,
   type Backend,
   covers,
-  type EventsOptions,
+  type Declaration,
   type ExportOptions,
   exportInput,
   type Grant,
   type Imported,
   type ImportOptions,
-  type Input,
   importInput,
-  type MemoryEvent,
-  type Operations,
-  type Output,
   operations,
   parse,
-  type Role,
-  type StoreEvent,
-  type StoreEventsOptions,
-  type StoreInput,
-  type StoreOperations,
-  type StoreOutput,
   spaceName,
   storeOperations,
 } from "@annalist/core";
 import type { Engine } from "@annalist/engine";
 import { exportStore, importSource, type Source } from "@annalist/transfer";
-import type { z } from "zod";
 
 /** The fields, in any operation's input, that bear on access. */
 interface Claims {
@@ -46,23 +35,18 @@ export class Access implements Backend {
     this.grant = grant;
   }
 
-  async call<Name extends keyof Operations>(name: Name, space: string, input: Input<Name>): Promise<Output<Name>> {
-    const request = this.#admit(operations[name], input, [parse(spaceName, space, "space")]);
-    return this.#engine.call(name, space, request as Input<Name>);
-  }
+  readonly call: Backend["call"] = async (name, space, input) =>
+    this.#engine.call(name, space, this.#admit(operations[name], input, [parse(spaceName, space, "space")]));
 
-  async callStore<Name extends keyof StoreOperations>(name: Name, input: StoreInput<Name>): Promise<StoreOutput<Name>> {
-    return this.#engine.callStore(name, this.#admit(storeOperations[name], input, []) as StoreInput<Name>, this.#sees);
-  }
+  readonly callStore: Backend["callStore"] = async (name, input) =>
+    this.#engine.callStore(name, this.#admit(storeOperations[name], input, []), this.#sees);
 
-  async openFeed(space: string, options: EventsOptions): Promise<AsyncIterable<MemoryEvent>> {
+  readonly openFeed: Backend["openFeed"] = async (space, options) => {
     authorize(this.grant, "read", [parse(spaceName, space, "space")]);
     return this.#engine.openFeed(space, options);
-  }
+  };
 
-  openStoreFeed(options: StoreEventsOptions): Promise<AsyncIterable<StoreEvent>> {
-    return this.#engine.openStoreFeed(options, this.#sees);
-  }
+  readonly openStoreFeed: Backend["openStoreFeed"] = (options) => this.#engine.openStoreFeed(options, this.#sees);
 
   export(options: ExportOptions): AsyncIterable<Uint8Array> {
     const request = parse(exportInput, options);
@@ -84,16 +68,13 @@ export class Access implements Backend {
   readonly #sees = (space: string): boolean => covers(this.grant, space);
 
   /** Checks a request against the grant, and signs it with the grant's name. */
-  #admit({ role, input: schema }: { role: Role; input: z.ZodObject }, input: unknown, named: string[]): Claims {
+  #admit<Given>({ role, input: schema }: Declaration, input: Given, named: string[]): Given {
     authorize(this.grant, role, named);
-    const request: Claims = parse(schema, input);
+    const request = parse(schema, input) as Given & Claims;
+    const { spaces, space, trace, actor } = request;
     // A trace is an event, so a read that leaves one is a write.
-    authorize(
-      this.grant,
-      request.trace === true ? "write" : role,
-      request.spaces ?? (request.space ? [request.space] : []),
-    );
+    authorize(this.grant, trace === true ? "write" : role, spaces ?? (space ? [space] : []));
     if (!("actor" in schema.shape)) return request;
-    return { ...request, actor: [this.grant.name, request.actor].filter(Boolean).join("/") };
+    return { ...request, actor: [this.grant.name, actor].filter(Boolean).join("/") };
   }
 }

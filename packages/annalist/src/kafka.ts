@@ -3,6 +3,7 @@ import { namespace } from "@annalist/core";
 import { z } from "zod";
 import { fileIn, variable } from "./variables.ts";
 
+const MECHANISMS = ["plain", "scram-sha-256", "scram-sha-512"] as const;
 const brokers = z
   .string()
   .transform((list) => list.split(/\s*,\s*/))
@@ -23,20 +24,15 @@ export function chooseKafka(): KafkaSettings | undefined {
     namespace: variable("NAMESPACE", namespace),
     partitions: variable("KAFKA_PARTITIONS", z.coerce.number().pipe(z.int().min(1).max(10_000)).default(12)),
     tls: variable("KAFKA_TLS", z.stringbool().default(Boolean(ca ?? cert))) && { ca, cert, key },
-    sasl:
-      username === undefined
-        ? undefined
-        : {
-            username,
-            password: variable("KAFKA_PASSWORD", z.string("must be set, as the user name is")),
-            mechanism: variable(
-              "KAFKA_MECHANISM",
-              z
-                .string()
-                .toLowerCase()
-                .pipe(z.enum(["plain", "scram-sha-256", "scram-sha-512"]))
-                .default("plain"),
-            ),
-          },
+    sasl: username === undefined ? undefined : saslFor(username),
+  };
+}
+
+function saslFor(username: string): KafkaSettings["sasl"] {
+  const mechanism = z.string().toLowerCase().pipe(z.enum(MECHANISMS)).default("plain");
+  return {
+    username,
+    password: variable("KAFKA_PASSWORD", z.string("must be set, as the user name is")),
+    mechanism: variable("KAFKA_MECHANISM", mechanism),
   };
 }

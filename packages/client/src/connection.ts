@@ -1,4 +1,4 @@
-import { AnnalistError, isUnavailable, messageOf, problem } from "@annalist/core";
+import { AnnalistError, isUnavailable, messageOf, problem, tryJson } from "@annalist/core";
 
 export interface Settings {
   url: string;
@@ -63,9 +63,8 @@ export class Connection {
     } catch (cause) {
       // fetch wraps what the body of a request throws.
       for (const error of [cause, (cause as Error)?.cause]) if (error instanceof AnnalistError) throw error;
-      throw new AnnalistError("unavailable", `${url.origin}: ${messageOf((cause as Error)?.cause ?? cause)}`, {
-        cause,
-      });
+      const why = messageOf((cause as Error)?.cause ?? cause);
+      throw new AnnalistError("unavailable", `${url.origin}: ${why}`, { cause });
     } finally {
       abort();
       signal?.removeEventListener("abort", abort);
@@ -76,22 +75,14 @@ export class Connection {
   async json<T>(exchange: Exchange): Promise<T> {
     const chunks: BlobPart[] = [];
     for await (const chunk of this.exchange(exchange)) chunks.push(chunk as BlobPart);
-    try {
-      return JSON.parse(await new Blob(chunks).text());
-    } catch (cause) {
-      throw new AnnalistError(
-        "unavailable",
-        `${this.settings.url} did not answer with JSON; is it an Annalist server?`,
-        { cause },
-      );
-    }
+    const answer = tryJson(await new Blob(chunks).text());
+    if (answer !== undefined) return answer as T;
+    throw new AnnalistError("unavailable", `${this.settings.url} did not answer with JSON; is it an Annalist server?`);
   }
 
   /** Waits before the next attempt, or throws if the error is one that trying again cannot cure. */
   async backOff(error: unknown, attempt: number, retries: number, signal?: AbortSignal): Promise<void> {
-    if (!isUnavailable(error) || attempt >= retries || this.#closed) {
-      throw error;
-    }
+    if (!isUnavailable(error) || attempt >= retries || this.#closed) throw error;
     const pause = (pauses.get(error) ?? 0) + Math.min(200 * 2 ** attempt, 5_000) * (0.5 + Math.random() / 2);
     // In short naps, so that an abort or a close is noticed.
     for (const until = performance.now() + pause; performance.now() < until && !this.#closed && !signal?.aborted; ) {

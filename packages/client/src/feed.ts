@@ -1,15 +1,13 @@
 import {
   AnnalistError,
-  type EventsOptions,
+  type Backend,
   eventsInput,
   HEARTBEAT_MS,
-  type MemoryEvent,
   type Point,
   parse,
   pathOf,
   problem,
   revisionIn,
-  type StoreEvent,
   type StoreEventsOptions,
   storeEventsInput,
 } from "@annalist/core";
@@ -21,20 +19,15 @@ export function pointInQuery(point: Point | undefined, space = "", field = "asOf
   return typeof point === "object" ? revisionIn(point, space, field) : point;
 }
 
-export async function openFeed(
-  connection: Connection,
-  space: string,
-  options: EventsOptions,
-): Promise<AsyncIterable<MemoryEvent>> {
-  const { asOf, ...request } = parse(eventsInput, options);
-  return feed(connection, pathOf("events", encodeURIComponent(space)), { ...request, asOf: pointInQuery(asOf, space) });
-}
-
-export async function openStoreFeed(
-  connection: Connection,
-  options: StoreEventsOptions,
-): Promise<AsyncIterable<StoreEvent>> {
-  return feed(connection, pathOf("events"), parse(storeEventsInput, options));
+export function feedsOver(connection: Connection): Pick<Backend, "openFeed" | "openStoreFeed"> {
+  return {
+    async openFeed(space, options) {
+      const { asOf, ...request } = parse(eventsInput, options);
+      const path = pathOf("events", encodeURIComponent(space));
+      return feed(connection, path, { ...request, asOf: pointInQuery(asOf, space) });
+    },
+    openStoreFeed: async (options) => feed(connection, pathOf("events"), parse(storeEventsInput, options)),
+  };
 }
 
 interface FeedRequest extends Pick<StoreEventsOptions, "prefix" | "signal"> {

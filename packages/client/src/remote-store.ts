@@ -17,15 +17,11 @@ import {
   unreadable,
 } from "@annalist/core";
 import type { Connection, Exchange } from "./connection.ts";
-import { openFeed, openStoreFeed, pointInQuery } from "./feed.ts";
+import { feedsOver, pointInQuery } from "./feed.ts";
 
 function overHttp(connection: Connection): Backend {
-  async function call<T>(
-    name: string,
-    { input: schema, job }: Declaration,
-    input: unknown,
-    space?: string,
-  ): Promise<T> {
+  async function call<T>(name: string, declaration: Declaration, input: unknown, space?: string): Promise<T> {
+    const { input: schema, job } = declaration;
     // Checked here as well as there, since JSON would turn some bad input, such as NaN, into good.
     const request = parse(schema, input);
     if (isWrite(schema)) request.idempotencyKey ??= randomKey();
@@ -51,8 +47,7 @@ function overHttp(connection: Connection): Backend {
   return {
     call: (name, space, input) => call(name, operations[name], input, space),
     callStore: (name, input) => call(name, storeOperations[name], input),
-    openFeed: (space, options) => openFeed(connection, space, options),
-    openStoreFeed: (options) => openStoreFeed(connection, options),
+    ...feedsOver(connection),
   };
 }
 
@@ -98,11 +93,8 @@ export class RemoteStore extends Store {
 
   /** The name, role and prefixes of this client's token. */
   whoami(): Promise<Grant> {
-    return this.#connection.json({
-      method: "GET",
-      path: pathOf("whoami"),
-      silenceMs: this.#connection.settings.timeoutMs,
-    });
+    const silenceMs = this.#connection.settings.timeoutMs;
+    return this.#connection.json({ method: "GET", path: pathOf("whoami"), silenceMs });
   }
 
   /** Ends this client's feeds and exports, and refuses further calls. */

@@ -53,7 +53,7 @@ export { decide, isReceipt } from "./decide/decide.ts";
 export { needsOf, sharesState, subjectsChangedBy } from "./decide/needs.ts";
 export { type Need, State } from "./decide/state.ts";
 export { checkRevision, checkVersion, type Step, targetsOf } from "./decide/step.ts";
-export { addToGroup, inRuns } from "./model/collections.ts";
+export { addToGroup, inRuns, splitRuns } from "./model/collections.ts";
 export {
   AnnalistError,
   checkCommandSize,
@@ -79,7 +79,7 @@ export {
   type Trace,
 } from "./model/event.ts";
 export { compact, fraction, hash, isWithin, name, revision, spaceName } from "./model/fields.ts";
-export { byteLength, canonical, isPlainObject, type Json, type JsonObject, jsonObject } from "./model/json.ts";
+export { byteLength, canonical, isPlainObject, type Json, type JsonObject, jsonObject, tryJson } from "./model/json.ts";
 export { label, labelsOf } from "./model/labels.ts";
 export { limits } from "./model/limits.ts";
 export {

@@ -2,11 +2,6 @@ import { setMaxListeners } from "node:events";
 import {
   AnnalistError,
   type Backend,
-  type EventsOptions,
-  type Input,
-  type MemoryEvent,
-  type Operations,
-  type Output,
   operations,
   parse,
   type Request,
@@ -64,19 +59,15 @@ export class Engine implements Backend {
     const writer = new GroupCommit(appending);
     this.#context = { ...appending, ...settings, warnings, notifier, closing, submit: writer.submit.bind(writer) };
     this.tokens = new Tokens(ports);
-    this.transfer = transferContext(this.#context, this.call.bind(this));
-    this.background = {
-      log: ports.log,
-      clock: ports.clock,
-      warnings,
-      run: (work) => this.run(() => work(this.#context)),
-    };
+    this.transfer = transferContext(this.#context, this.call);
+    const run: Background["run"] = (work) => this.run(() => work(this.#context));
+    this.background = { log: ports.log, clock: ports.clock, warnings, run };
   }
 
-  async call<Name extends keyof Operations>(name: Name, space: string, input: Input<Name>): Promise<Output<Name>> {
-    const request = parse(operations[name].input, input) as Request<Name>;
+  readonly call: Backend["call"] = async (name, space, input) => {
+    const request = parse(operations[name].input, input) as Request<typeof name>;
     return this.#carryOut((context) => handlers[name](context, space, request));
-  }
+  };
 
   async callStore<Name extends keyof StoreOperations>(
     name: Name,
@@ -87,9 +78,7 @@ export class Engine implements Backend {
     return this.#carryOut((context) => storeHandlers[name](context, request, sees));
   }
 
-  openFeed(space: string, options: EventsOptions): Promise<AsyncIterable<MemoryEvent>> {
-    return openFeed(this.#context, space, options);
-  }
+  readonly openFeed: Backend["openFeed"] = (space, options) => openFeed(this.#context, space, options);
 
   openStoreFeed(options: StoreEventsOptions, sees: SpaceFilter = () => true): Promise<AsyncIterable<StoreEvent>> {
     return openStoreFeed(this.#context, options, sees);

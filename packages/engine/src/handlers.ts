@@ -1,4 +1,4 @@
-import type { Operations, Output, Request } from "@annalist/core";
+import type { Operations } from "@annalist/core";
 import { compress } from "./jobs/compress.ts";
 import { consolidate } from "./jobs/consolidate.ts";
 import { addDocument } from "./jobs/documents.ts";
@@ -15,16 +15,13 @@ import { get, list } from "./read/memories.ts";
 import { profile } from "./read/profile.ts";
 import { recall } from "./read/recall.ts";
 import { loadCheckpoint, sessions, turns } from "./read/sessions.ts";
+import type { Handler } from "./read/snapshot.ts";
 import { traced } from "./read/traced.ts";
 import { verify } from "./read/verify.ts";
 import { writeHandlers } from "./write/handlers.ts";
 
-type Handlers = {
-  [Name in keyof Operations]: (context: JobContext, space: string, request: Request<Name>) => Promise<Output<Name>>;
-};
-
 /** What carries out each operation on one space. */
-export const handlers: Handlers = {
+export const handlers: { [Name in keyof Operations]: Handler<Name, JobContext> } = {
   ...writeHandlers,
   get,
   list,

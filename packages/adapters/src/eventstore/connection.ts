@@ -1,4 +1,4 @@
-import { AnnalistError } from "@annalist/core";
+import { AnnalistError, isUnavailable } from "@annalist/core";
 import {
   type AppendExpectedRevision,
   BACKWARDS,
@@ -52,15 +52,12 @@ export class Connection {
         (error) => {
           if (error instanceof WrongExpectedVersionError) return false;
           if (!(error instanceof MaxAppendSizeExceededError)) throw this.#toError(error);
-          const help = "split it, or raise the server's MaxAppendSize to 4 MiB";
-          throw new AnnalistError(
-            "too_large",
-            `the command passes EventStoreDB's limit of ${error.maxAppendSize} bytes; ${help}`,
-          );
+          const found = `the command passes EventStoreDB's limit of ${error.maxAppendSize} bytes`;
+          throw new AnnalistError("too_large", `${found}; split it, or raise the server's MaxAppendSize to 4 MiB`);
         },
       );
     // The first try may have been written. The server knows the same ids at the same revision, and says yes again.
-    return send().catch((error: AnnalistError) => (error.code === "unavailable" ? send() : Promise.reject(error)));
+    return send().catch((error) => (isUnavailable(error) ? send() : Promise.reject(error)));
   }
 
   /** A stream that does not exist is empty. */

@@ -21,6 +21,8 @@ interface VersionDocument extends Owned {
   content?: SplitRow & Span & { created: number; early: boolean; labels: string[]; slot?: string; priority?: number };
 }
 
+type Write = AnyBulkWriteOperation<VersionDocument>;
+
 const OWNER = { space: 1, generation: 1 } as const;
 const having = (field: string): object => ({ partialFilterExpression: { [field]: { $exists: true } } });
 const INDEXES: IndexDescription[] = [
@@ -65,18 +67,12 @@ function selection(query: RowQuery): [Filter<VersionDocument>, { hint: string; s
     "content.created": order === "newest" ? { $lt: after ?? revision + 1 } : { $gt: after ?? 0 },
     "content.priority": order === "priority" ? { $exists: true } : undefined,
   };
-  return [
-    filter,
-    { hint: ids ? "id" : labels ? "label" : order === "priority" ? order : "order", skip: offset, limit },
-  ];
+  const hint = ids ? "id" : labels ? "label" : order === "priority" ? order : "order";
+  return [filter, { hint, skip: offset, limit }];
 }
 
-function writesFor(space: string, generation: number, change: MemoryChange): AnyBulkWriteOperation<VersionDocument>[] {
-  const upsert = (
-    id: string,
-    revision: number,
-    update: UpdateFilter<VersionDocument>,
-  ): AnyBulkWriteOperation<VersionDocument> => ({
+function writesFor(space: string, generation: number, change: MemoryChange): Write[] {
+  const upsert = (id: string, revision: number, update: UpdateFilter<VersionDocument>): Write => ({
     updateOne: {
       filter: { _id: idOf(space, generation, id, revision) },
       update: { ...update, $setOnInsert: { ...update.$setOnInsert, space, generation, id, revision } },
@@ -149,13 +145,10 @@ function modelOn(collections: Collections, generations: Generations): MemoryMode
   return {
     checkpoint: (space) => generations.checkpoint(space),
     rebuild: (space, fill) => generations.rebuild(space, (draft) => fill(modelOn(collections, draft))),
-    spaces: () =>
-      checkpoints((all) =>
-        all
-          .find({ revision: { $gt: 0 } }, { hint: "_id_" })
-          .map(({ _id }) => _id)
-          .toArray(),
-      ),
+    async spaces() {
+      const found = await checkpoints((all) => all.find({ revision: { $gt: 0 } }, { hint: "_id_" }).toArray());
+      return found.map(({ _id }) => _id);
+    },
 
     apply: (space, from, to, changes) =>
       generations.advance(space, from, to, async (generation) => {
@@ -210,14 +203,12 @@ function modelOn(collections: Collections, generations: Generations): MemoryMode
         { hint: "id" in of ? "id" : "slot", sort: { revision: 1, "content.created": 1 } },
       ),
 
-    marks: (space, label, revision) =>
-      generations.using(space, (generation) =>
-        marks((all) =>
-          all
-            .find({ space, generation, label, revision: { $lte: revision } }, { sort: "revision" })
-            .map((mark) => mark.revision)
-            .toArray(),
-        ),
-      ),
+    async marks(space, label, revision) {
+      const filter = { space, label, revision: { $lte: revision } };
+      const found = await generations.using(space, (generation) =>
+        marks((all) => all.find({ generation, ...filter }, { sort: "revision" }).toArray()),
+      );
+      return found.map((mark) => mark.revision);
+    },
   };
 }

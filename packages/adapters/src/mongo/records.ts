@@ -24,8 +24,12 @@ interface KeyDocument {
 
 function keyStore(server: Connection): KeyStore {
   const using = server.collection<KeyDocument>("keys");
-  async function upsert(space: string, operator: "$set" | "$setOnInsert", keys: [string, ContentKey][]): Promise<void> {
-    const writes = keys.map(
+  async function upsert(
+    space: string,
+    operator: "$set" | "$setOnInsert",
+    keys: Map<string, ContentKey>,
+  ): Promise<void> {
+    const writes = [...keys].map(
       ([id, key]): AnyBulkWriteOperation<KeyDocument> => ({
         updateOne: { filter: { _id: idOf(space, id) }, update: { [operator]: { key } }, upsert: true },
       }),
@@ -38,13 +42,8 @@ function keyStore(server: Connection): KeyStore {
       const found = await using((keys) => keys.find({ _id: { $in: ids.map((id) => idOf(space, id)) } }).toArray());
       return new Map(found.map(({ _id, key }) => [_id.slice(space.length + 1), key]));
     },
-    add: (space, keys) => upsert(space, "$setOnInsert", [...keys]),
-    destroy: (space, ids) =>
-      upsert(
-        space,
-        "$set",
-        ids.map((id) => [id, "erased"]),
-      ),
+    add: (space, keys) => upsert(space, "$setOnInsert", keys),
+    destroy: (space, ids) => upsert(space, "$set", new Map(ids.map((id) => [id, "erased"]))),
   };
 }
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { AnnalistError, messageOf } from "@annalist/core";
+import { AnnalistError, messageOf, tryJson } from "@annalist/core";
 import type { LanguageModel } from "@annalist/engine";
 import { z } from "zod";
 import { type Api, BAD_INPUT, route } from "./api.ts";
@@ -22,18 +22,12 @@ export function openAiChat({ timeoutMs = 120_000, ...endpoint }: ChatEndpoint): 
     const timeout = AbortSignal.timeout(timeoutMs);
     try {
       const response = await post(body, AbortSignal.any([signal, timeout]));
-      return {
-        response,
-        body: await response
-          .json()
-          .catch((error) => (error instanceof SyntaxError ? undefined : Promise.reject(error))),
-      };
+      return { response, body: tryJson(await response.text()) };
     } catch (cause) {
       // One text can keep a model going for ever, so a timeout does not mean that the next request will fail.
       if (timeout.aborted) throw new Error(say(`did not answer within ${timeoutMs} ms`));
-      throw new AnnalistError("unavailable", say(`cannot be reached (${messageOf((cause as Error).cause ?? cause)})`), {
-        cause,
-      });
+      const why = messageOf((cause as Error).cause ?? cause);
+      throw new AnnalistError("unavailable", say(`cannot be reached (${why})`), { cause });
     }
   }
 

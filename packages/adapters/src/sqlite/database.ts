@@ -54,13 +54,10 @@ export class Database {
     });
     if (fresh) await this.write(() => found() === 0 && connection.exec(`${schema}; PRAGMA user_version = ${version}`));
     const layout = await this.read(found);
-    if (layout !== version) {
-      if (!durable) throw new AnnalistError("corrupt", `it has layout ${layout}, not ${version} as its name says`);
-      throw new AnnalistError(
-        "invalid",
-        `${this.#path} has layout ${layout}, not ${version}; upgrade Annalist to open it`,
-      );
-    }
+    if (layout === version) return;
+    const mismatch = `has layout ${layout}, not ${version}`;
+    if (!durable) throw new AnnalistError("corrupt", `it ${mismatch} as its name says`);
+    throw new AnnalistError("invalid", `${this.#path} ${mismatch}; upgrade Annalist to open it`);
   }
 
   all<Row>(sql: string, ...parameters: unknown[]): Row[] {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep, setImmediate as yieldToEventLoop } from "node:timers/promises";
-import type { ClearEvent } from "@annalist/core";
+import { type ClearEvent, tryJson } from "@annalist/core";
 import { type EventLog, foreignPosition, type LogEntry, ORIGIN, type SealedEvent } from "@annalist/engine";
 import { PAGE_BYTES, unreadable } from "../stored.ts";
 import type { Database, Layout } from "./database.ts";
@@ -106,9 +106,5 @@ export function eventLog(db: Database): EventLog {
 }
 
 function decode(json: string): ClearEvent | undefined {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
-  }
+  return tryJson(json) as ClearEvent | undefined;
 }

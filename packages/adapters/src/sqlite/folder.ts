@@ -39,10 +39,8 @@ export class Folder {
       const db = await this.#database(other, layout);
       // Looked for again, since another process may have created the store meanwhile.
       if ((await db.peek(() => db.one(`SELECT 1 FROM ${table}`))) && !holds(file)) {
-        throw new AnnalistError(
-          "corrupt",
-          `${join(this.#dir, file)} is missing or empty, though ${other} is in use; restore it from a backup`,
-        );
+        const found = `${join(this.#dir, file)} is missing or empty, though ${other} is in use`;
+        throw new AnnalistError("corrupt", `${found}; restore it from a backup`);
       }
     }
   }

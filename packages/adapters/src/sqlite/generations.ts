@@ -72,13 +72,8 @@ export class Generations {
       if (found.revision !== from) return false;
       const id = found.id || this.#create(space, true);
       work(id);
-      this.#db.run(
-        "UPDATE generations SET revision = ?, hash = ?, sum = ? WHERE id = ?",
-        to.revision,
-        to.hash,
-        checksum(to.revision, to.hash),
-        id,
-      );
+      const sql = "UPDATE generations SET revision = ?, hash = ?, sum = ? WHERE id = ?";
+      this.#db.run(sql, to.revision, to.hash, checksum(to.revision, to.hash), id);
       return true;
     });
   }
@@ -111,10 +106,8 @@ export class Generations {
 
   #find(space: string): Generation {
     const select = (where: string, ...parameters: unknown[]): Generation | undefined => {
-      const row = this.#db.one<Generation & { sum: number }>(
-        `SELECT id, revision, hash, sum FROM generations WHERE ${where}`,
-        ...parameters,
-      );
+      const sql = `SELECT id, revision, hash, sum FROM generations WHERE ${where}`;
+      const row = this.#db.one<Generation & { sum: number }>(sql, ...parameters);
       if (row) this.#db.check(row.sum, row.revision, row.hash);
       return row;
     };
@@ -127,8 +120,7 @@ export class Generations {
 
   #create(space: string, live: boolean): number {
     const sql = "INSERT INTO generations (space, variant, live, revision, hash, sum) VALUES (?, ?, ?, 0, ?, ?)";
-    return Number(
-      this.#db.run(sql, space, this.#variant, Number(live), ORIGIN.hash, checksum(0, ORIGIN.hash)).lastInsertRowid,
-    );
+    const inserted = this.#db.run(sql, space, this.#variant, Number(live), ORIGIN.hash, checksum(0, ORIGIN.hash));
+    return Number(inserted.lastInsertRowid);
   }
 }

@@ -91,26 +91,10 @@ export function memoryModel(
     const close = `UPDATE ${BY_ID} SET until = ? WHERE generation = ? AND id = ? AND until = ?`;
     if (created < revision) db.run(close, revision, generation, standing.id, NEVER);
     const { clear, sealed } = splitRow(row);
-    const values = [
-      standing.id,
-      created,
-      revision,
-      NEVER,
-      from,
-      to,
-      expires,
-      Number(content.early),
-      content.slot,
-      content.priority,
-    ];
-    db.run(
-      "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      generation,
-      values,
-      clear,
-      sealed,
-      checksum(clear, sealed),
-    );
+    const identity = [generation, standing.id, created, revision, NEVER];
+    const lookups = [from, to, expires, Number(content.early), content.slot, content.priority];
+    const sql = "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    db.run(sql, identity, lookups, clear, sealed, checksum(clear, sealed));
     for (const label of content.labels) {
       db.run("INSERT OR IGNORE INTO labels VALUES (?, ?, ?, ?)", generation, label, created, revision);
     }
@@ -154,9 +138,8 @@ export function memoryModel(
     count: (space, query) =>
       generations.read(space, query.revision, (generation) => {
         const [sql, parameters] = selection(generation, query);
-        return (
-          db.one<{ count: number }>(`SELECT count(*) AS count FROM (SELECT 1 FROM ${sql})`, parameters)?.count ?? 0
-        );
+        const row = db.one<{ count: number }>(`SELECT count(*) AS count FROM (SELECT 1 FROM ${sql})`, parameters);
+        return row?.count ?? 0;
       }),
 
     holders: (space, slot, query) =>

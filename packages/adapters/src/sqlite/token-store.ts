@@ -7,27 +7,17 @@ export const TOKENS_LAYOUT: Layout = {
   schema: "CREATE TABLE tokens (name TEXT PRIMARY KEY, hash TEXT NOT NULL UNIQUE, record TEXT NOT NULL)",
 };
 
+const ADD = "INSERT OR IGNORE INTO tokens VALUES (?, ?, ?)";
+const REVOKE = "UPDATE tokens SET record = json_insert(record, '$.revokedAt', ?) WHERE name = ? RETURNING record";
+
 export function tokenStore(db: Database): TokenStore {
   const records = (sql: string, ...parameters: string[]): TokenRecord[] =>
     db.all<{ record: string }>(sql, ...parameters).map(({ record }) => JSON.parse(record));
 
   return {
-    add: (hash, record) =>
-      db.write(
-        () =>
-          db.run("INSERT OR IGNORE INTO tokens VALUES (?, ?, ?)", record.name, hash, JSON.stringify(record)).changes >
-          0,
-      ),
+    add: (hash, record) => db.write(() => db.run(ADD, record.name, hash, JSON.stringify(record)).changes > 0),
     find: (hash) => db.read(() => records("SELECT record FROM tokens WHERE hash = ?", hash)[0]),
     list: () => db.read(() => records("SELECT record FROM tokens ORDER BY name")),
-    revoke: (name, at) =>
-      db.write(
-        () =>
-          records(
-            "UPDATE tokens SET record = json_insert(record, '$.revokedAt', ?) WHERE name = ? RETURNING record",
-            at,
-            name,
-          )[0],
-      ),
+    revoke: (name, at) => db.write(() => records(REVOKE, at, name)[0]),
   };
 }

@@ -214,12 +214,8 @@ export class Space {
     proposal: { memories: { id: string; version: number }[]; keep: string; text?: string },
     options?: Options<"merge", "memories" | "keep" | "text">,
   ): Promise<Written> {
-    return this.#call("merge", {
-      ...options,
-      memories: proposal?.memories,
-      keep: proposal?.keep,
-      text: proposal?.text,
-    });
+    const { memories, keep, text } = proposal ?? {};
+    return this.#call("merge", { ...options, memories, keep, text });
   }
 
   /** Makes the present equal to an earlier point, by appending events that undo the later ones. What was erased stays so. */

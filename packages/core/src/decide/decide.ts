@@ -26,11 +26,8 @@ export function decide(state: State, step: Step, context: DecisionContext): Deci
       const saved = checkpointOf(state, key, context.now);
       if (saved) return revise(state, saved, { value });
       // It goes on from the version of one that was forgotten, so that a stale saver cannot take it for its own.
-      const after = Math.max(
-        0,
-        ...state.holders(key, millis(context.now)).map(({ version }) => version.standing.version),
-      );
-      return remember(state, { kind: "state", key, value, session }, context, after + 1);
+      const versions = state.holders(key, millis(context.now)).map(({ version }) => version.standing.version);
+      return remember(state, { kind: "state", key, value, session }, context, Math.max(0, ...versions) + 1);
     }
     case "restore":
       return restore(state.get(step.id, "id"), step.to);
@@ -189,10 +186,8 @@ function markUsed(state: State, named: string[], trace: string | undefined, { ne
       throw new AnnalistError("not_found", `trace: this space has no trace ${quote(trace)}`);
     const unreturned = ids.find((target) => !traced.ids.includes(target));
     if (unreturned) {
-      throw new AnnalistError(
-        "invalid",
-        `ids: the trace ${trace} did not return ${unreturned}; mark it without the trace`,
-      );
+      const help = "mark it without the trace";
+      throw new AnnalistError("invalid", `ids: the trace ${trace} did not return ${unreturned}; ${help}`);
     }
   }
   return { data: compact({ type: "used", id, ids, trace }) };

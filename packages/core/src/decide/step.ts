@@ -87,7 +87,7 @@ export function merged(state: State, { memories, keep, text }: Step & { type: "m
     text: text ?? content.text,
     tags: tags.length > 0 ? tags : undefined,
     pinned: members.some(({ pinned }) => pinned) || undefined,
-    // Its words are the kept one's, so an untrusted twin does not taint it.
+    // Its words are the kept one's, so an untrusted duplicate does not taint it.
     source: members.some(isUntrusted) ? { trust: "trusted", ...content.source } : content.source,
     session,
     validTo: standing.supersededBy ? undefined : standing.validTo,

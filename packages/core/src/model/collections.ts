@@ -5,6 +5,12 @@ export function addToGroup<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: 
   else groups.set(key, [item]);
 }
 
+/** Splits items, in order, wherever one does not continue the one before it. */
+export function splitRuns<T>(items: T[], continues: (item: T, previous: T) => boolean): [T, ...T[]][] {
+  const starts = items.flatMap((item, index) => (index > 0 && continues(item, items[index - 1] as T) ? [] : index));
+  return starts.map((start, run) => items.slice(start, starts[run + 1]) as [T]);
+}
+
 /** Splits items, in order, into runs whose sizes add up to no more than `limit`. A larger item goes alone. */
 export function* inRuns<T>(items: T[], limit: number, sizeOf: (item: T) => number = () => 1): Generator<T[]> {
   let run: T[] = [];

@@ -28,10 +28,8 @@ export class AnnalistError extends Error {
 
 export function checkCommandSize(bytes: number): void {
   if (bytes <= limits.commandBytes) return;
-  throw new AnnalistError(
-    "too_large",
-    `the command passes the limit of ${limits.commandBytes} bytes as JSON; split it`,
-  );
+  const limit = `the limit of ${limits.commandBytes} bytes as JSON`;
+  throw new AnnalistError("too_large", `the command passes ${limit}; split it`);
 }
 
 /** Whether trying again later may succeed. */

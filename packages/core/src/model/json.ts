@@ -10,6 +10,15 @@ export function canonical(data: unknown): string {
   return stringify(data) as string;
 }
 
+/** Gives `undefined` for text that is not JSON. */
+export function tryJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 export function byteLength(data: unknown): number {
   const json = JSON.stringify(data);
   return /[\u0080-\uffff]/.test(json) ? new TextEncoder().encode(json).length : json.length;

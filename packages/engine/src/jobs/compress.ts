@@ -16,7 +16,7 @@ import type { ChatMessage } from "../ports/index.ts";
 import { get, versionsOf } from "../read/memories.ts";
 import { snapshotOf } from "../read/snapshot.ts";
 import { ask, derivedIn, eachConversation, jobTagOf, ModelFailure, spokenIn, stillDue } from "./conversations.ts";
-import { type JobContext, runPlan } from "./run-plan.ts";
+import { type JobContext, type Plan, runPlan } from "./run-plan.ts";
 
 // A part summarises up to BLOCK turns, or FAN parts of the level below. The session's summary is made from the parts that
 // no other part covers, each with an equal say. So the older a turn is, the more turns it shares its room with.
@@ -60,14 +60,9 @@ export async function compress(
     const step: Step = { type: "remember", draft: { kind: "knowledge", text, session, derivedFrom, ...shape } };
     const isResult = (it: Version): boolean =>
       level === undefined ? isSummaryOf(sources, it) : levelOf(it) === level && !it.standing.forgotten;
-    const { done } = await runPlan(
-      context,
-      space,
-      { actor, reason },
-      {
-        steps: async (snapshot) => ((await stillDue(context, space, snapshot, sources, isResult)) ? [[step]] : []),
-      },
-    );
+    const steps: Plan["steps"] = async (at) =>
+      (await stillDue(context, space, at, sources, isResult)) ? [[step]] : [];
+    const { done } = await runPlan(context, space, { actor, reason }, { steps });
     result.added.push(...done.map(({ outcome }) => outcome.id));
     return done.length > 0;
   }
@@ -122,7 +117,8 @@ function coveredBy(derived: Version[]): Set<string> {
 /** The parts that no other stands for. A rollback forgets the one above and makes them current again, where a rule only forgets. */
 function frontierOf(derived: Version[]): Version[] {
   const kept = derived.filter((it) => levelOf(it) > 0 && !it.standing.forgotten);
-  const [once, still] = [coveredBy(derived), coveredBy(kept)];
+  const once = coveredBy(derived);
+  const still = coveredBy(kept);
   const parts = kept.filter(({ standing: { id, supersededBy } }) => !(supersededBy ? once : still).has(id));
   return parts.sort((a, b) => firstOf(a) - firstOf(b));
 }

@@ -7,9 +7,7 @@ import {
   jsonObject,
   label,
   type MemoryEvent,
-  type Output,
   parse,
-  type Request,
   type Snapshot,
   type Step,
   screen,
@@ -17,14 +15,10 @@ import {
 } from "@annalist/core";
 import { hashLabel } from "../log/hashes.ts";
 import { versionsOf } from "../read/memories.ts";
-import { momentOf } from "../read/snapshot.ts";
+import { type Handler, momentOf } from "../read/snapshot.ts";
 import { type JobContext, runPlan } from "./run-plan.ts";
 
-export async function addDocument(
-  context: JobContext,
-  space: string,
-  request: Request<"addDocument">,
-): Promise<Output<"addDocument">> {
+export const addDocument: Handler<"addDocument", JobContext> = async (context, space, request) => {
   const { actor, reason, ...given } = request;
   const { value, redacted } = screen(context.secrets, given, "redact");
   const { name, text, format, tags, metadata, source } = value;
@@ -70,12 +64,6 @@ export async function addDocument(
   const ofType = (type: string): string[] => done.flatMap(({ outcome }) => (outcome.type === type ? outcome.id : []));
   const superseded = done.flatMap(({ step }) => (step.type === "remember" && step.draft.supersedes) || []);
   const added = ofType("remembered");
-  return compact({
-    added,
-    superseded,
-    forgotten: ofType("forgotten"),
-    unchanged: wanted.size - added.length,
-    redacted,
-    revision,
-  });
-}
+  const unchanged = wanted.size - added.length;
+  return compact({ added, superseded, forgotten: ofType("forgotten"), unchanged, redacted, revision });
+};

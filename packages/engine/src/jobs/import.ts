@@ -36,9 +36,8 @@ export async function importMemories(
     const present = new Set(earlier.map(({ content }) => fingerprintOf(content)));
     const latest = new Map<string, Version>(earlier.map((it) => [label.imported(fingerprintOf(it.content)), it]));
     const ids = items.flatMap(({ original }) => original ?? []);
-    const originals = new Set(
-      (await context.memories.find(space, { revision, ids })).map(({ standing }) => standing.id),
-    );
+    const found = await context.memories.find(space, { revision, ids });
+    const originals = new Set(found.map(({ standing }) => standing.id));
     return items.flatMap(({ draft, original = "" }): Step[][] => {
       const fingerprint = fingerprintOf(draft);
       if (originals.has(original) || present.has(fingerprint)) return [];

@@ -24,18 +24,11 @@ import { jobTagOf } from "./conversations.ts";
 import { type JobContext, runPlan } from "./run-plan.ts";
 
 type Report = StoreOutput<"retain">["spaces"][number];
+type Options = { rules: Rule[]; dryRun?: boolean; actor?: string; reason?: string };
 
-export async function retain(
-  context: JobContext,
-  space: string,
-  {
-    rules: all,
-    dryRun,
-    actor = "retention",
-    reason,
-  }: { rules: Rule[]; dryRun?: boolean; actor?: string; reason?: string },
-): Promise<Report> {
-  const rules = all.filter(({ prefix = space }) => isWithin(space, prefix));
+export async function retain(context: JobContext, space: string, options: Options): Promise<Report> {
+  const { dryRun, actor = "retention", reason } = options;
+  const rules = options.rules.filter(({ prefix = space }) => isWithin(space, prefix));
   if (rules.length === 0) return { space, forgotten: [], erased: [] };
   if (dryRun) return select(context, space, rules, await snapshotOf(context, space, undefined));
 

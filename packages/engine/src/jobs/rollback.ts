@@ -6,24 +6,19 @@ import {
   erasedCount,
   inRuns,
   isReceipt,
-  type Output,
-  type Request,
   type Snapshot,
   type Step,
 } from "@annalist/core";
 import { readClear } from "../log/read.ts";
 import { versionsOf } from "../read/memories.ts";
-import { snapshotOf } from "../read/snapshot.ts";
+import { type Handler, snapshotOf } from "../read/snapshot.ts";
 import { startDryRun } from "../write/dry-run.ts";
 import { type JobContext, runPlan } from "./run-plan.ts";
 
-export async function rollback(
-  context: JobContext,
-  space: string,
-  request: Request<"rollback">,
-): Promise<Output<"rollback">> {
+export const rollback: Handler<"rollback", JobContext> = async (context, space, request) => {
   const { to, dryRun, ...options } = request;
-  const [past, present] = [await snapshotOf(context, space, to, "to"), await snapshotOf(context, space, undefined)];
+  const past = await snapshotOf(context, space, to, "to");
+  const present = await snapshotOf(context, space, undefined);
   checkRevision(space, present.revision, options.expectedRevision);
   if (present.revision === 0) throw new AnnalistError("not_found", `${space} has no events`);
 
@@ -52,7 +47,7 @@ export async function rollback(
     ...new Set(steps.flatMap((step) => (step.type === "restore" && Boolean(step.to) === existed ? step.id : []))),
   ];
   return { forgotten: ids(false), restored: ids(true), erased, dryRun, revision: (result ?? present).revision };
-}
+};
 
 interface Undoing {
   step: Step & { type: "restore" };
@@ -84,9 +79,6 @@ async function* undoingOf(
 /** A group for each key, in which the newcomers leave before the old holders return. So no reader sees a key with two. */
 function grouped(all: Iterable<Undoing>): Step[][] {
   const groups = new Map<string, Undoing["step"][]>();
-  for (const { step, key } of all) {
-    const name = key === undefined ? step.id : `key:${key}`;
-    addToGroup(groups, name, step);
-  }
+  for (const { step, key } of all) addToGroup(groups, key === undefined ? step.id : `key:${key}`, step);
   return [...groups.values()].map((steps) => steps.sort((a, b) => Number(Boolean(a.to)) - Number(Boolean(b.to))));
 }

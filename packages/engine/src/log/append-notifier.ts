@@ -35,7 +35,8 @@ export class AppendNotifier {
       resume();
     };
     signal.addEventListener("abort", leave);
-    if (this.#listeners.add(listener).size === 1) void this.#follow();
+    this.#listeners.add(listener);
+    if (this.#listeners.size === 1) void this.#follow();
     try {
       while (!signal.aborted) {
         woken = false;

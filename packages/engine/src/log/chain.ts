@@ -13,8 +13,8 @@ export class UnknownEvent extends AnnalistError {
   }
 }
 
-export function damaged(space: string, revision: number, flaw: string): AnnalistError {
-  return new AnnalistError("corrupt", `${space}: event ${revision} ${flaw}`);
+export function damaged(space: string, revision: number, problem: string): AnnalistError {
+  return new AnnalistError("corrupt", `${space}: event ${revision} ${problem}`);
 }
 
 /** Whether an error is one space's own, which trying again does not cure and which must hold no other space up. */
@@ -74,7 +74,7 @@ export class Chain {
     return whole ? undefined : "breaks its commit";
   }
 
-  #refuse(flaw: string | undefined): void {
-    if (flaw) throw damaged(this.space, this.#last.revision + 1, flaw);
+  #refuse(problem: string | undefined): void {
+    if (problem) throw damaged(this.space, this.#last.revision + 1, problem);
   }
 }

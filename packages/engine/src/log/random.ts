@@ -14,10 +14,6 @@ export function random(count: number): Buffer {
 
 /** Short enough to cite in a prompt. The time comes first so that indexes grow at one end. */
 export function newId(now: string): string {
-  return (
-    millis(now).toString(36) +
-    randomInt(2 ** 48 - 1)
-      .toString(36)
-      .padStart(10, "0")
-  );
+  const suffix = randomInt(2 ** 48 - 1).toString(36);
+  return millis(now).toString(36) + suffix.padStart(10, "0");
 }

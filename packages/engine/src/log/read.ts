@@ -1,5 +1,5 @@
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
-import type { ClearEvent, MemoryEvent } from "@annalist/core";
+import { type ClearEvent, type MemoryEvent, splitRuns } from "@annalist/core";
 import {
   type ChainPosition,
   type EventLog,
@@ -17,6 +17,9 @@ const PAGE = 500;
 
 /** An event with its content, and the sealed bytes that this came from. */
 export type OpenedEvent = MemoryEvent & { sealed: Uint8Array };
+
+/** An event as it is stored, and the chain that is to check it. */
+type Unchecked = SealedEvent & { chain: Chain };
 
 type Source = Pick<Storage, "log" | "keys">;
 
@@ -108,18 +111,12 @@ function keyringFor(keys: KeyStore, space: string, events: SealedEvent[]): Promi
 }
 
 /** Revisions that follow one another are read together, and share a chain. */
-async function readScattered(
-  log: EventLog,
-  space: string,
-  revisions: number[],
-): Promise<(SealedEvent & { chain: Chain })[]> {
-  const starts = revisions.flatMap((revision, index) => (revision - 1 === revisions[index - 1] ? [] : index));
-  const runs = starts.map(async (start, run) => {
-    const after = (revisions[start] as number) - 1;
+async function readScattered(log: EventLog, space: string, revisions: number[]): Promise<Unchecked[]> {
+  const runs = splitRuns(revisions, (revision, previous) => revision === previous + 1).map(async (run) => {
+    const after = run[0] - 1;
     const chain = new Chain(space, { revision: after });
     const events: SealedEvent[] = [];
-    const until = after + (starts[run + 1] ?? revisions.length) - start;
-    for await (const page of readPages(log, space, after, until)) events.push(...page);
+    for await (const page of readPages(log, space, after, after + run.length)) events.push(...page);
     return events.map((event) => ({ ...event, chain }));
   });
   return (await Promise.all(runs)).flat();

@@ -4,7 +4,7 @@ import type { ContentKey, KeyStore } from "../ports/index.ts";
 import { random } from "./random.ts";
 
 // All content at rest is sealed under its memory's key. So destroying that one key erases it everywhere at once:
-// in the log, in every read model, and in whatever a slow projector is about to write.
+// in the log, in every read model, and in whatever a slow projection is about to write.
 
 const CIPHER = "aes-256-gcm";
 const NONCE = 12;
@@ -36,10 +36,7 @@ export class Keyring {
     const key = this.#keys.get(id);
     if (key) return key;
     const help = "restore the key store from the backup that was taken with the log";
-    throw new AnnalistError(
-      "corrupt",
-      `${this.#space}: the content key of ${id} is missing, and was not erased; ${help}`,
-    );
+    throw this.#corrupt(`the content key of ${id} is missing, and was not erased; ${help}`);
   }
 
   /** The plain bytes, or nothing if they were erased. */
@@ -53,13 +50,15 @@ export class Keyring {
       decipher.final();
       return plain;
     } catch (cause) {
-      throw new AnnalistError("corrupt", `${this.#space}: the sealed content of ${id}, or its key, was changed`, {
-        cause,
-      });
+      throw this.#corrupt(`the sealed content of ${id}, or its key, was changed`, { cause });
     }
   }
 
   payload(id: string, sealed: Uint8Array): Payload | null {
     return JSON.parse(this.unseal(id, sealed)?.toString() ?? "null");
+  }
+
+  #corrupt(problem: string, options?: ErrorOptions): AnnalistError {
+    return new AnnalistError("corrupt", `${this.#space}: ${problem}`, options);
   }
 }

@@ -16,7 +16,7 @@ export type Row = Version<StoredContent>;
 export type MemoryChange =
   | { type: "version"; row: Row }
   | { type: "mark"; label: string; revision: number }
-  /** A version that will never be, since its memory is erased. A slower projector may still try to write it. */
+  /** A version that will never be, since its memory is erased. A slower projection may still try to write it. */
   | { type: "gap"; id: string; revision: number }
   | { type: "purge"; ids: string[] | "all"; revision: number };
 

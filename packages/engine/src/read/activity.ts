@@ -1,6 +1,6 @@
-import { iso, millis, type Output, type Request } from "@annalist/core";
+import { iso, millis } from "@annalist/core";
 import { eventAt, lastWhere } from "../log/read.ts";
-import { type ReadContext, snapshotOf } from "./snapshot.ts";
+import { type Handler, snapshotOf } from "./snapshot.ts";
 
 /** An event, and the period that it falls in. */
 interface Placed {
@@ -9,11 +9,7 @@ interface Placed {
 }
 
 /** Recorded time never goes back, so the events between two in one period are counted without being read. */
-export async function activity(
-  context: ReadContext,
-  space: string,
-  { periods: most, asOf }: Request<"activity">,
-): Promise<Output<"activity">> {
+export const activity: Handler<"activity"> = async (context, space, { periods: most, asOf }) => {
   const { log } = context;
   const snapshot = await snapshotOf(context, space, asOf);
   const last = snapshot.revision;
@@ -42,4 +38,4 @@ export async function activity(
   }
   await count({ revision: 1, period: 0 }, { revision: last, period: periods.length - 1 });
   return { periods, previous: await lastWhere(log, space, last, ({ commit }) => commit < last), snapshot };
-}
+};

@@ -6,30 +6,23 @@ import {
   type Output,
   parse,
   quote,
-  type Request,
   snapshot as snapshotSchema,
 } from "@annalist/core";
 import { hashLabel } from "../log/hashes.ts";
 import { clearEventsAt, eventsAt } from "../log/read.ts";
 import { memoriesById } from "./memories.ts";
-import { type ReadContext, snapshotOf } from "./snapshot.ts";
+import { type Handler, snapshotOf } from "./snapshot.ts";
 
 /** What a traced read was asked and what it returned from this space, with the memories as they were then. */
-export async function trace(
-  context: ReadContext,
-  space: string,
-  { id, asOf }: Request<"trace">,
-): Promise<Output<"trace">> {
+export const trace: Handler<"trace"> = async (context, space, { id, asOf }) => {
   const { revision } = await snapshotOf(context, space, asOf);
   const marks = await context.memories.marks(space, hashLabel(space, label.trace(id)), revision);
   const [event, ...uses] = await eventsAt(context, space, marks);
   if (event?.type !== "recalled") throw new AnnalistError("not_found", `id: this space has no trace ${quote(id)}`);
   const recorded = event.payload?.trace;
   if (!recorded) {
-    throw new AnnalistError(
-      "not_found",
-      `id: the trace ${id} was erased, with a memory that it returned or with its space`,
-    );
+    const how = "with a memory that it returned or with its space";
+    throw new AnnalistError("not_found", `id: the trace ${id} was erased, ${how}`);
   }
 
   const { scores, ...asked } = recorded;
@@ -41,23 +34,19 @@ export async function trace(
     return memory ? compact({ memory, score: scores?.[index], used: used.has(id) }) : [];
   });
   return compact({ id, revision: event.revision, recordedAt: event.recordedAt, actor: event.actor, ...asked, hits });
-}
+};
 
 /** When a memory was retrieved and when it was used. It reads only the clear part of events, so it outlives erasure. */
-export async function usage(
-  context: ReadContext,
-  space: string,
-  { id, asOf }: Request<"usage">,
-): Promise<Output<"usage">> {
+export const usage: Handler<"usage"> = async (context, space, { id, asOf }) => {
   const snapshot = await snapshotOf(context, space, asOf);
   const marks = await context.memories.marks(space, hashLabel(space, label.usage(id)), snapshot.revision);
   const events = await clearEventsAt(context.log, space, marks);
-  const occasions = (type: ClearEvent["type"]): Output<"usage">["used"] =>
+  const entriesOf = (type: ClearEvent["type"]): Output<"usage">["used"] =>
     events
       .filter((event) => event.type === type)
       .map((event) => {
         const { revision, recordedAt, actor } = event;
         return compact({ revision, recordedAt, actor, trace: event.type === "used" ? event.trace : event.id });
       });
-  return { retrieved: occasions("recalled"), used: occasions("used"), snapshot };
-}
+  return { retrieved: entriesOf("recalled"), used: entriesOf("used"), snapshot };
+};

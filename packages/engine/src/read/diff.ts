@@ -1,10 +1,10 @@
-import type { Memory, Output, Request, Snapshot } from "@annalist/core";
+import type { Memory, Output, Snapshot } from "@annalist/core";
 import type { Row } from "../ports/index.ts";
 import { presentRows, scan } from "./memories.ts";
-import { momentOf, type ReadContext, snapshotOf } from "./snapshot.ts";
+import { type Handler, momentOf, snapshotOf } from "./snapshot.ts";
 
 /** Compares what two points show rather than the events between them, since time alone also adds and removes memories. */
-export async function diff(context: ReadContext, space: string, request: Request<"diff">): Promise<Output<"diff">> {
+export const diff: Handler<"diff"> = async (context, space, request) => {
   const { validAt, limit = Infinity } = request;
   const from = await snapshotOf(context, space, request.from, "from");
   const to = await snapshotOf(context, space, request.to, "to");
@@ -17,7 +17,8 @@ export async function diff(context: ReadContext, space: string, request: Request
     for await (const rows of scan(context, space, query)) if (found.push(...rows) > limit) break;
     return found;
   }
-  const [olds, news] = [await onlyAt(from, to), await onlyAt(to, from)];
+  const olds = await onlyAt(from, to);
+  const news = await onlyAt(to, from);
   const differing = [...new Set([...olds, ...news].map(({ created }) => created))].sort((a, b) => b - a);
   const cut = differing[limit] ?? 0;
   const shown = (rows: Row[], snapshot: Snapshot): Promise<Memory[]> =>
@@ -33,4 +34,4 @@ export async function diff(context: ReadContext, space: string, request: Request
     removed.delete(after.id);
   }
   return { added, removed: [...removed.values()], changed, truncated: cut > 0, from, to };
-}
+};

@@ -1,9 +1,9 @@
-import { AnnalistError, type EventsOptions, eventsInput, type MemoryEvent, type Point, parse } from "@annalist/core";
+import { type EventsOptions, eventsInput, type MemoryEvent, type Point, parse } from "@annalist/core";
 import type { Warnings } from "../async/warnings.ts";
 import type { AppendNotifier } from "../log/append-notifier.ts";
 import { Chain } from "../log/chain.ts";
 import { chainPositionAt, readCommits } from "../log/read.ts";
-import { type ReadContext, snapshotOf } from "./snapshot.ts";
+import { checkNotPast, type ReadContext, snapshotOf } from "./snapshot.ts";
 
 export interface FeedContext extends ReadContext {
   notifier: AppendNotifier;
@@ -54,12 +54,8 @@ export function openFeed(
   return startFeed(context, request, {
     matches: (other) => other === space,
     async check() {
-      const { revision } = await snapshotOf(context, space, asOf);
-      if (after <= revision || asOf !== undefined) return;
-      throw new AnnalistError(
-        "invalid",
-        `after: revision ${after} is past the head of ${space}, which is at ${revision}`,
-      );
+      const snapshot = await snapshotOf(context, space, asOf);
+      if (asOf === undefined) checkNotPast(snapshot, space, after, "after");
     },
     async *readNew() {
       for await (const event of eventsAfter(context, space, after, asOf)) {

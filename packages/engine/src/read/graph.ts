@@ -5,7 +5,6 @@ import {
   millis,
   type Output,
   present,
-  type Request,
   spellingOf,
   spellingsIn,
   type Version,
@@ -13,7 +12,7 @@ import {
 import { hashLabel } from "../log/hashes.ts";
 import type { RowQuery } from "../ports/index.ts";
 import { openRows } from "./rows.ts";
-import { momentOf, type ReadContext, snapshotOf } from "./snapshot.ts";
+import { type Handler, momentOf, type ReadContext, snapshotOf } from "./snapshot.ts";
 
 /** Recall takes the newest relations of the named entities, and then some of each of theirs, so that no hub crowds the rest out. */
 const NEAR_EDGES = 40;
@@ -32,11 +31,7 @@ function endsOf({ content: { relation } }: Version): string[] {
 }
 
 /** Walks the relations that hold at a moment, breadth first and in both directions. */
-export async function related(
-  context: ReadContext,
-  space: string,
-  { entity, depth, limit, asOf, validAt }: Request<"related">,
-): Promise<Output<"related">> {
+export const related: Handler<"related"> = async (context, space, { entity, depth, limit, asOf, validAt }) => {
   const snapshot = await snapshotOf(context, space, asOf);
   const view = { revision: snapshot.revision, moment: momentOf(snapshot, validAt) };
   const reached = new Map([[entityOf(entity), { name: entity, depth: 0 }]]);
@@ -54,9 +49,8 @@ export async function related(
     for (let page: Version[] | undefined; !page || page.length > 0; ) {
       page = await edgesAt(context, space, spellings, { ...view, after: page?.at(-1)?.created, limit: limit + 1 });
       // A spelling is looser than a name, so some of the page may be about another entity.
-      for (const edge of page.filter(
-        (it) => !edges.has(it.standing.id) && endsOf(it).some((end) => frontier.has(entityOf(end))),
-      )) {
+      const touching = page.filter((edge) => endsOf(edge).some((end) => frontier.has(entityOf(end))));
+      for (const edge of touching.filter(({ standing }) => !edges.has(standing.id))) {
         if (edges.size === limit) return result(true);
         edges.set(edge.standing.id, edge);
         for (const name of endsOf(edge))
@@ -65,7 +59,7 @@ export async function related(
     }
   }
   return result(false);
-}
+};
 
 /** The relations of the entities that a query names, and those one hop further. */
 export async function linkedTo(

@@ -1,25 +1,11 @@
-import {
-  type Change,
-  compact,
-  label,
-  type MemoryEvent,
-  millis,
-  type Output,
-  present,
-  type Request,
-  type Version,
-} from "@annalist/core";
+import { type Change, compact, label, type MemoryEvent, millis, present, type Version } from "@annalist/core";
 import { hashLabel } from "../log/hashes.ts";
 import { eventsAt } from "../log/read.ts";
 import { openRows } from "./rows.ts";
-import { type ReadContext, snapshotOf } from "./snapshot.ts";
+import { type Handler, snapshotOf } from "./snapshot.ts";
 
 /** One change for each event. Of an erased memory only the erasure is left, and only under its id. */
-export async function history(
-  context: ReadContext,
-  space: string,
-  { id, key, asOf }: Request<"history">,
-): Promise<Output<"history">> {
+export const history: Handler<"history"> = async (context, space, { id, key, asOf }) => {
   const { memories, keys } = context;
   const snapshot = await snapshotOf(context, space, asOf);
   const subject = id === undefined ? { slot: hashLabel(space, label.key(key as string)) } : { id };
@@ -36,7 +22,7 @@ export async function history(
     id === undefined ? [] : await memories.marks(space, hashLabel(space, label.erased(id)), snapshot.revision);
   const events = await eventsAt(context, space, [...byRevision.keys(), ...erasures]);
   return { changes: events.map((event) => changeOf(event, byRevision.get(event.revision))), snapshot };
-}
+};
 
 function changeOf(event: MemoryEvent, version: Version | undefined): Change {
   const { revision, recordedAt, actor, space } = event;

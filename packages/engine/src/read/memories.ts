@@ -1,5 +1,4 @@
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
-import type { Version } from "@annalist/core";
 import {
   AnnalistError,
   canonical,
@@ -8,19 +7,19 @@ import {
   type Memory,
   matcher,
   millis,
-  type Output,
   present,
-  type Request,
   revisionIn,
   type Snapshot,
   snapshot as snapshotSchema,
   spanOf,
+  type Version,
 } from "@annalist/core";
 import { z } from "zod";
 import { hashLabel } from "../log/hashes.ts";
 import type { Row, RowQuery } from "../ports/index.ts";
+import { readCursor, writeCursor } from "./cursor.ts";
 import { openRows } from "./rows.ts";
-import { momentOf, type ReadContext, snapshotOf } from "./snapshot.ts";
+import { type Handler, momentOf, type ReadContext, snapshotOf } from "./snapshot.ts";
 
 const PAGE = 500;
 
@@ -44,28 +43,21 @@ export async function memoriesById(
   return new Map((await presentRows(context, space, rows, snapshot)).map((memory) => [memory.id, memory]));
 }
 
-export async function get(
-  context: ReadContext,
-  space: string,
-  { id, key, asOf, validAt }: Request<"get">,
-): Promise<Output<"get">> {
+export const get: Handler<"get"> = async (context, space, { id, key, asOf, validAt }) => {
   const snapshot = await snapshotOf(context, space, asOf);
   const { revision } = snapshot;
   const moment = momentOf(snapshot, validAt);
+  const at = moment.validAt ?? moment.at;
   const rows =
     key === undefined
       ? await context.memories.find(space, { revision, ids: [id as string] })
-      : await context.memories.holders(space, hashLabel(space, label.key(key)), {
-          revision,
-          at: moment.validAt ?? moment.at,
-          later: 0,
-        });
+      : await context.memories.holders(space, hashLabel(space, label.key(key)), { revision, at, later: 0 });
   const anyTime = key === undefined && validAt === undefined;
   const shown = rows.filter(({ standing, content }) =>
     anyTime ? spanOf(standing).expires > moment.at : isVisible(spanOf(standing), content.early, moment),
   );
   return { memory: (await presentRows(context, space, shown, snapshot))[0] };
-}
+};
 
 /** The rows of a query in order of creation or its reverse, a page at a time. */
 export async function* scan({ memories }: ReadContext, space: string, query: RowQuery): AsyncGenerator<Row[]> {
@@ -80,10 +72,14 @@ export async function* scan({ memories }: ReadContext, space: string, query: Row
 
 const position = z.strictObject({ snapshot: snapshotSchema, after: z.int().optional(), listing: z.string() });
 
-export async function list(context: ReadContext, space: string, request: Request<"list">): Promise<Output<"list">> {
+export const list: Handler<"list"> = async (context, space, request) => {
   const { asOf, validAt, limit, cursor, order, ...filter } = request;
   const listing = hashLabel(space, canonical({ filter, validAt, order }));
-  const from = cursor === undefined ? undefined : readCursor(cursor, listing);
+  const from = cursor === undefined ? undefined : readCursor(position, cursor);
+  if (cursor !== undefined && from?.listing !== listing) {
+    const help = "must come from a list of this space with the same filters, order and validAt";
+    throw new AnnalistError("invalid", `cursor: ${help}`);
+  }
   const snapshot = await snapshotOf(context, space, from?.snapshot ?? asOf);
   const matches = matcher(filter);
 
@@ -101,25 +97,7 @@ export async function list(context: ReadContext, space: string, request: Request
     }
   }
   return { memories, snapshot };
-}
-
-function writeCursor(at: z.output<typeof position>): string {
-  return Buffer.from(JSON.stringify(at)).toString("base64url");
-}
-
-function readCursor(cursor: string, listing: string): z.output<typeof position> {
-  try {
-    return position
-      .extend({ listing: z.literal(listing) })
-      .parse(JSON.parse(Buffer.from(cursor, "base64url").toString()));
-  } catch (cause) {
-    throw new AnnalistError(
-      "invalid",
-      "cursor: must come from a list of this space with the same filters, order and validAt",
-      { cause },
-    );
-  }
-}
+};
 
 /** All the versions that a query selects, unsealed, in order of creation. */
 export async function versionsOf(context: ReadContext, space: string, query: RowQuery): Promise<Version[]> {

@@ -1,17 +1,13 @@
-import { type Memory, type Output, profileLine, type Request } from "@annalist/core";
+import { type Memory, profileLine } from "@annalist/core";
 import { presentRows } from "./memories.ts";
-import { momentOf, type ReadContext, snapshotOf } from "./snapshot.ts";
+import { type Handler, momentOf, snapshotOf } from "./snapshot.ts";
 
 const PAGE = 100;
 /** With less room than this, a page in which nothing fits ends the search. */
 const NEARLY_FULL = 100;
 
 /** Takes whole memories in order of priority, passing over one that does not fit. */
-export async function profile(
-  context: ReadContext,
-  space: string,
-  { maxChars, asOf, validAt }: Request<"profile">,
-): Promise<Output<"profile">> {
+export const profile: Handler<"profile"> = async (context, space, { maxChars, asOf, validAt }) => {
   const snapshot = await snapshotOf(context, space, asOf);
   const query = { revision: snapshot.revision, moment: momentOf(snapshot, validAt), order: "priority" } as const;
   const total = await context.memories.count(space, query);
@@ -30,4 +26,4 @@ export async function profile(
     if (memories.length === before && maxChars - text.length < NEARLY_FULL) break;
   }
   return { text: text.slice(0, -1), memories, omitted: total - memories.length, snapshot };
-}
+};

@@ -1,17 +1,8 @@
-import {
-  label,
-  limits,
-  type Memory,
-  millis,
-  type Output,
-  type Request,
-  revisionIn,
-  type Snapshot,
-} from "@annalist/core";
+import { label, limits, type Memory, millis, type Output, revisionIn, type Snapshot } from "@annalist/core";
 import { hashLabel } from "../log/hashes.ts";
 import type { Row } from "../ports/index.ts";
 import { get, presentRows, scan } from "./memories.ts";
-import { momentOf, type ReadContext, snapshotOf } from "./snapshot.ts";
+import { type Handler, momentOf, type ReadContext, snapshotOf } from "./snapshot.ts";
 
 export function isTurn(row: Row): row is Row & { session: string } {
   return row.content.early && row.session !== undefined;
@@ -28,14 +19,10 @@ export async function lastTurns(
   const labels = [hashLabel(space, label.session(session))];
   const query = { revision: revisionIn(snapshot, space), moment: momentOf(snapshot, validAt), labels };
   const turns: Memory[] = [];
-  for (let [offset, page] = [0, 50]; ; offset += page, page = Math.min(2 * page, 1_000)) {
+  for (let offset = 0, page = 50; ; offset += page, page = Math.min(2 * page, 1_000)) {
     const rows = await context.memories.find(space, { ...query, order: "newest", offset, limit: page });
-    for (const turn of await presentRows(
-      context,
-      space,
-      rows.filter(isTurn).slice(0, limit - turns.length),
-      snapshot,
-    )) {
+    const wanted = rows.filter(isTurn).slice(0, limit - turns.length);
+    for (const turn of await presentRows(context, space, wanted, snapshot)) {
       if (!wants(turn)) return turns;
       turns.push(turn);
     }
@@ -43,7 +30,7 @@ export async function lastTurns(
   }
 }
 
-export async function turns(context: ReadContext, space: string, request: Request<"turns">): Promise<Output<"turns">> {
+export const turns: Handler<"turns"> = async (context, space, request) => {
   const { session, asOf, maxTokens, limit = maxTokens ? limits.page : 20 } = request;
   const [snapshot, count] = await Promise.all([snapshotOf(context, space, asOf), context.tokenCounter()]);
   let tokens = 0;
@@ -54,14 +41,10 @@ export async function turns(context: ReadContext, space: string, request: Reques
     return true;
   });
   return { memories: memories.reverse(), tokens, snapshot };
-}
+};
 
 /** It reads every row of the space, and unseals none. */
-export async function sessions(
-  context: ReadContext,
-  space: string,
-  { asOf }: Request<"sessions">,
-): Promise<Output<"sessions">> {
+export const sessions: Handler<"sessions"> = async (context, space, { asOf }) => {
   const snapshot = await snapshotOf(context, space, asOf);
   const found = new Map<string, Output<"sessions">["sessions"][number]>();
   for await (const rows of scan(context, space, { revision: snapshot.revision, moment: momentOf(snapshot) })) {
@@ -78,13 +61,9 @@ export async function sessions(
     }
   }
   return { sessions: [...found.values()].reverse().sort((a, b) => millis(b.lastAt) - millis(a.lastAt)), snapshot };
-}
+};
 
-export async function loadCheckpoint(
-  context: ReadContext,
-  space: string,
-  request: Request<"loadCheckpoint">,
-): Promise<Output<"loadCheckpoint">> {
+export const loadCheckpoint: Handler<"loadCheckpoint"> = async (context, space, request) => {
   const { memory } = await get(context, space, request);
   return memory?.kind === "state" ? { memory } : {};
-}
+};

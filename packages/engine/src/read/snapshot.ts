@@ -1,4 +1,15 @@
-import { AnnalistError, iso, type Moment, millis, type Point, revisionIn, type Snapshot } from "@annalist/core";
+import {
+  AnnalistError,
+  iso,
+  type Moment,
+  millis,
+  type Operations,
+  type Output,
+  type Point,
+  type Request,
+  revisionIn,
+  type Snapshot,
+} from "@annalist/core";
 import { eventAt, lastWhere } from "../log/read.ts";
 import { type EventLog, type Head, ORIGIN, type Ports, type ReadModels } from "../ports/index.ts";
 import type { ProjectionRunner } from "../projections/runner.ts";
@@ -12,6 +23,13 @@ export interface ReadContext
   waitMs: number;
   closing: AbortSignal;
 }
+
+/** Carries out one operation on one space. */
+export type Handler<Name extends keyof Operations, Context = ReadContext> = (
+  context: Context,
+  space: string,
+  request: Request<Name>,
+) => Promise<Output<Name>>;
 
 /** Fixes the point a read answers from. Even a read of the past catches up first, to honour today's erasures. */
 export async function snapshotOf(
@@ -31,10 +49,8 @@ export async function jointSnapshotOf(
 ): Promise<Snapshot> {
   if (spaces.length === 1) return snapshotOf(context, spaces[0] as string, asOf);
   if (typeof asOf === "number" || (typeof asOf === "object" && !asOf.spaces)) {
-    throw new AnnalistError(
-      "invalid",
-      "asOf: a revision needs exactly one space; give a time, or the snapshot of a read of these spaces",
-    );
+    const help = "give a time, or the snapshot of a read of these spaces";
+    throw new AnnalistError("invalid", `asOf: a revision needs exactly one space; ${help}`);
   }
   const each = await Promise.all(spaces.map(async (space) => ({ space, ...(await snapshotOf(context, space, asOf)) })));
   const at = iso(Math.max(...each.map(({ at }) => millis(at))));
@@ -54,14 +70,15 @@ export async function locate(
   }
 
   const revision = typeof asOf === "number" ? asOf : revisionIn(asOf, space, field);
-  if (revision > head.revision) {
-    throw new AnnalistError(
-      "invalid",
-      `${field}: revision ${revision} is past the head of ${space}, which is at ${head.revision}`,
-    );
-  }
+  checkNotPast(head, space, revision, field);
   const { commit, recordedAt } = revision === 0 ? { ...ORIGIN, commit: 0 } : await eventAt(log, space, revision);
   return { revision: commit, at: typeof asOf === "number" ? recordedAt : asOf.at };
+}
+
+export function checkNotPast(head: Pick<Head, "revision">, space: string, revision: number, field: string): void {
+  if (revision <= head.revision) return;
+  const found = `revision ${revision} is past the head of ${space}, which is at ${head.revision}`;
+  throw new AnnalistError("invalid", `${field}: ${found}`);
 }
 
 export function momentOf({ at }: Snapshot, validAt?: string): Moment {

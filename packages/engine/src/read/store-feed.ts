@@ -5,12 +5,14 @@ import {
   type StoreEvent,
   type StoreEventsOptions,
   spaceName,
+  splitRuns,
   storeEventsInput,
 } from "@annalist/core";
 import { z } from "zod";
 import { stopsSpace } from "../log/chain.ts";
 import { foreignPosition, type LogEntry } from "../ports/index.ts";
 import type { SpaceFilter } from "../store-handlers.ts";
+import { readCursor, writeCursor } from "./cursor.ts";
 import { eventsAfter, type FeedContext, startFeed } from "./feed.ts";
 
 /** With more spaces stopped than this, the feed stops too, since each makes its positions longer. */
@@ -32,7 +34,7 @@ export function openStoreFeed(
   const { prefix, after, ...request } = parse(storeEventsInput, options);
   const matches = (space: string): boolean => sees(space) && isWithin(space, prefix ?? space);
   const start = readPosition(after);
-  const owed = new Map(start.skipped.filter(({ space }) => matches(space)).map((it) => [it.space, it]));
+  const owed = new Map(start.owed.filter(({ space }) => matches(space)).map((it) => [it.space, it]));
   let position = start.position;
 
   /** Gives a stretch of events, and moves it and the position along. If it cannot be read, it is owed. */
@@ -58,7 +60,7 @@ export function openStoreFeed(
     let failure: Error | undefined;
     for (const stretch of [...owed.values()]) failure = (yield* read(stretch)) ?? failure;
     for await (const page of context.log.entries(position)) {
-      for (const run of runsBySpace(page)) {
+      for (const run of splitRuns(page, (entry, previous) => entry.space === previous.space)) {
         const [{ space, revision: first }] = run;
         const last = run.at(-1) as LogEntry;
         const stretch = owed.get(space);
@@ -77,23 +79,13 @@ export function openStoreFeed(
   return startFeed(context, request, { check, matches, readNew });
 }
 
-function runsBySpace(entries: LogEntry[]): [LogEntry, ...LogEntry[]][] {
-  const starts = entries.flatMap(({ space }, index) => (space === entries[index - 1]?.space ? [] : index));
-  return starts.map((start, run) => entries.slice(start, starts[run + 1]) as [LogEntry]);
-}
-
 function writePosition(position: string | undefined, owed: Skipped[]): string {
-  return [position, ...(owed.length > 0 ? [Buffer.from(JSON.stringify(owed)).toString("base64url")] : [])].join(".");
+  return owed.length > 0 ? `${position}.${writeCursor(owed)}` : `${position}`;
 }
 
-function readPosition(text: string | undefined): { position?: string; skipped: Skipped[] } {
-  const [position, owed] = text?.split(".") ?? [];
-  try {
-    return {
-      position,
-      skipped: owed === undefined ? [] : skipped.array().parse(JSON.parse(Buffer.from(owed, "base64url").toString())),
-    };
-  } catch {
-    throw foreignPosition();
-  }
+function readPosition(text: string | undefined): { position?: string; owed: Skipped[] } {
+  const [position, rest] = text?.split(".") ?? [];
+  const owed = rest === undefined ? [] : readCursor(skipped.array(), rest);
+  if (!owed) throw foreignPosition();
+  return { position, owed };
 }

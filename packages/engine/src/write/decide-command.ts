@@ -99,11 +99,8 @@ export function decideCommand(
     const event = Object.assign(hashed, { hash: digestOf(hashed), payload });
     bytes += byteLength(event);
     if (bytes > limits.commitBytes) {
-      const help = "split it, or erase the derived memories first";
-      throw new AnnalistError(
-        "too_large",
-        `the command's events pass the limit of ${limits.commitBytes} bytes; ${help}`,
-      );
+      const found = `the command's events pass the limit of ${limits.commitBytes} bytes`;
+      throw new AnnalistError("too_large", `${found}; split it, or erase the derived memories first`);
     }
     last = event;
     return event;

@@ -5,7 +5,6 @@ import {
   type Erasure,
   erasedCount,
   type Output,
-  type Request,
   type Screened,
   type Step,
   screen,
@@ -13,7 +12,7 @@ import {
   type Written,
 } from "@annalist/core";
 import type { Ports } from "../ports/index.ts";
-import type { ReadContext } from "../read/snapshot.ts";
+import type { Handler, ReadContext } from "../read/snapshot.ts";
 import type { Command, Outcome } from "./decide-command.ts";
 import type { Receipt } from "./group-commit.ts";
 
@@ -23,9 +22,7 @@ export interface WriteContext extends ReadContext, Pick<Ports, "secrets"> {
 }
 
 /** Each write operation as steps for the command loop, and their outcomes as its result. */
-export const writeHandlers: {
-  [Name in CommandName]: (context: WriteContext, space: string, request: Request<Name>) => Promise<Output<Name>>;
-} = {
+export const writeHandlers: { [Name in CommandName]: Handler<Name, WriteContext> } = {
   remember(context, space, { memory, ...options }) {
     const { value: draft, redacted } = screen(context.secrets, memory, "refuse", "memory");
     return write(context, space, { type: "remember", draft }, options, redacted);
@@ -104,8 +101,7 @@ function written(outcome: Outcome, redacted?: string[]): Written {
     case "reinstated":
       return result(outcome.standings[0].version, outcome.type);
     default:
-      throw new TypeError(
-        `a write to one memory came to ${outcome.type satisfies "erased" | "cleared" | "recalled" | "used"}`,
-      );
+      outcome.type satisfies "erased" | "cleared" | "recalled" | "used";
+      throw new TypeError(`a write to one memory came to ${outcome.type}`);
   }
 }

@@ -17,11 +17,8 @@ export async function loadEarlierEvents(
     const key = command.options.idempotencyKey;
     if (key === undefined) continue;
     const hash = hashIdempotencyKey(space, key);
-    const marks = await storage.memories.marks(
-      space,
-      hashLabel(space, label.idempotency(hash)),
-      await revisionFor([hash]),
-    );
+    const revision = await revisionFor([hash]);
+    const marks = await storage.memories.marks(space, hashLabel(space, label.idempotency(hash)), revision);
     if (marks.length > 0) earlier.set(command, await eventsAt(storage, space, marks));
   }
   return earlier;
