@@ -37,9 +37,8 @@ export const storeHandlers: StoreHandlers = {
   status,
   async spaces(context, selection, sees) {
     const names = await logged(context, selection, sees);
-    return {
-      spaces: await each(names, async (space) => ({ space, revision: (await context.log.head(space)).revision })),
-    };
+    const spaces = await each(names, async (space) => ({ space, revision: (await context.log.head(space)).revision }));
+    return { spaces };
   },
   async catchUp(context, selection, sees) {
     const names = counted(await logged(context, selection, sees), "Catching up", context.progress);

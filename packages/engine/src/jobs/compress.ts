@@ -40,7 +40,7 @@ export async function compress(
   wholeBlocks = false,
 ): Promise<Output<"compress">> {
   const result = { turns: 0, added: [] as string[] };
-  const head = async (): Promise<number> => (await snapshotOf(context, space, undefined)).revision;
+  const head = async (): Promise<number> => (await snapshotOf(context, space)).revision;
 
   /** Writes a part of some level or, with none, the session's summary. False if something else got there first. */
   async function write(session: string, sources: Version[], level?: number): Promise<boolean> {

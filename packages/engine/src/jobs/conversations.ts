@@ -13,7 +13,7 @@ import type { LanguageModel } from "../ports/index.ts";
 import { scan, versionsOf } from "../read/memories.ts";
 import { openRows } from "../read/rows.ts";
 import { isTurn } from "../read/sessions.ts";
-import { momentOf, snapshotOf } from "../read/snapshot.ts";
+import { snapshotOf, viewOf } from "../read/snapshot.ts";
 import { type JobContext, stopIfClosing } from "./run-plan.ts";
 
 // What extraction and compression share. Neither keeps a cursor: a turn is done once a memory of the job's stems from it.
@@ -41,10 +41,10 @@ export async function eachConversation(
   only: string | undefined,
   work: (conversation: Conversation, attempt: (part: () => Promise<void>) => Promise<void>) => Promise<void>,
 ): Promise<Output<"extract">["failures"]> {
-  const snapshot = await snapshotOf(context, space, undefined);
+  const snapshot = await snapshotOf(context, space);
   const labels = only === undefined ? undefined : [hashLabel(space, label.session(only))];
   const sessions = new Map<string, Conversation["turns"]>();
-  for await (const rows of scan(context, space, { revision: snapshot.revision, moment: momentOf(snapshot), labels })) {
+  for await (const rows of scan(context, space, { ...viewOf(snapshot), labels })) {
     for (const { session, standing, recordedAt } of rows.filter(isTurn)) {
       addToGroup(sessions, session, { id: standing.id, recordedAt });
     }
@@ -92,14 +92,11 @@ export async function stillDue(
 ): Promise<boolean> {
   const { revision } = snapshot;
   const ids = sources.map(({ standing }) => standing.id);
-  const now = new Set(
-    (await versionsOf(context, space, { revision, ids })).map((it) => `${it.standing.id}@${it.revision}`),
-  );
+  const current = await versionsOf(context, space, { revision, ids });
+  const revisions = new Map(current.map((it) => [it.standing.id, it.revision]));
   const labels = ids.map((id) => hashLabel(space, label.derivedFrom(id)));
-  return (
-    sources.every((it) => now.has(`${it.standing.id}@${it.revision}`)) &&
-    !(await versionsOf(context, space, { revision, labels })).some(isResult)
-  );
+  if (sources.some((it) => revisions.get(it.standing.id) !== it.revision)) return false;
+  return !(await versionsOf(context, space, { revision, labels })).some(isResult);
 }
 
 /** A model's trouble, which a job reports, as opposed to the store's, which it throws. */

@@ -15,7 +15,7 @@ import {
 } from "@annalist/core";
 import { hashLabel } from "../log/hashes.ts";
 import { versionsOf } from "../read/memories.ts";
-import { type Handler, momentOf } from "../read/snapshot.ts";
+import { type Handler, viewOf } from "../read/snapshot.ts";
 import { type JobContext, runPlan } from "./run-plan.ts";
 
 export const addDocument: Handler<"addDocument", JobContext> = async (context, space, request) => {
@@ -43,7 +43,7 @@ export const addDocument: Handler<"addDocument", JobContext> = async (context, s
   async function steps(snapshot: Snapshot): Promise<Step[][]> {
     const missing = new Map(wanted);
     const stale = new Map<string, string[]>();
-    const query = { revision: snapshot.revision, moment: momentOf(snapshot), labels };
+    const query = { ...viewOf(snapshot), labels };
     for (const { content, standing } of await versionsOf(context, space, query)) {
       if (!Array.isArray(content.metadata?.headings)) continue;
       // A pin or an importance that was set since does not make it another chunk.

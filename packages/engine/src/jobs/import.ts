@@ -53,7 +53,7 @@ export async function importMemories(
     const { done } = await runPlan(context, space, { actor }, { steps, survives });
     return done.filter(({ outcome }) => outcome.type === "remembered").length;
   }
-  const snapshot = await snapshotOf(context, space, undefined);
+  const snapshot = await snapshotOf(context, space);
   const planned = (await steps(snapshot)).flat();
   const run = await startDryRun(context, space, snapshot, planned);
   return planned.filter((step) => {

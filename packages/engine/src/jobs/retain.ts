@@ -19,7 +19,7 @@ import { hashLabel } from "../log/hashes.ts";
 import { eventAt } from "../log/read.ts";
 import { scan } from "../read/memories.ts";
 import { openRows } from "../read/rows.ts";
-import { momentOf, snapshotOf } from "../read/snapshot.ts";
+import { snapshotOf, viewOf } from "../read/snapshot.ts";
 import { jobTagOf } from "./conversations.ts";
 import { type JobContext, runPlan } from "./run-plan.ts";
 
@@ -30,7 +30,7 @@ export async function retain(context: JobContext, space: string, options: Option
   const { dryRun, actor = "retention", reason } = options;
   const rules = options.rules.filter(({ prefix = space }) => isWithin(space, prefix));
   if (rules.length === 0) return { space, forgotten: [], erased: [] };
-  if (dryRun) return select(context, space, rules, await snapshotOf(context, space, undefined));
+  if (dryRun) return select(context, space, rules, await snapshotOf(context, space));
 
   async function steps(snapshot: Snapshot): Promise<Step[][]> {
     const { forgotten, erased } = await select(context, space, rules, snapshot);
@@ -53,8 +53,7 @@ function survives(event: MemoryEvent, targets: Set<string>): boolean {
 
 async function select(context: JobContext, space: string, rules: Rule[], snapshot: Snapshot): Promise<Report> {
   const { log, memories, keys } = context;
-  const { revision } = snapshot;
-  const moment = momentOf(snapshot);
+  const { revision, moment } = viewOf(snapshot);
   const lastUse = async (id: string): Promise<number> => {
     const used = (await memories.marks(space, hashLabel(space, label.usage(id)), revision)).at(-1);
     return used === undefined ? 0 : millis((await eventAt(log, space, used)).recordedAt);

@@ -18,7 +18,7 @@ import { type JobContext, runPlan } from "./run-plan.ts";
 export const rollback: Handler<"rollback", JobContext> = async (context, space, request) => {
   const { to, dryRun, ...options } = request;
   const past = await snapshotOf(context, space, to, "to");
-  const present = await snapshotOf(context, space, undefined);
+  const present = await snapshotOf(context, space);
   checkRevision(space, present.revision, options.expectedRevision);
   if (present.revision === 0) throw new AnnalistError("not_found", `${space} has no events`);
 

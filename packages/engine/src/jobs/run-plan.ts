@@ -44,7 +44,7 @@ export async function runPlan(
   const overhead = 1_000 + byteLength(options);
   const sizeOf = (steps: Step[]): number => steps.reduce((sum, step) => sum + overhead + byteLength(step), 0);
   const done: { step: Step; outcome: Outcome }[] = [];
-  const first = await snapshotOf(context, space, undefined);
+  const first = await snapshotOf(context, space);
   let groups = await plan.steps(first);
   let planned = first.revision;
   let steps: Step[] = [];
@@ -72,7 +72,7 @@ export async function runPlan(
   }
 
   async function nextSteps(): Promise<Step[]> {
-    const snapshot = await snapshotOf(context, space, undefined);
+    const snapshot = await snapshotOf(context, space);
     if (!(await holdsAt(snapshot.revision))) {
       groups = await plan.steps(snapshot);
       planned = snapshot.revision;

@@ -58,10 +58,8 @@ export async function runJobs(background: Background, { jobs, everyMs }: Schedul
   }
 
   // This is what fills a read model whose version has risen, before each space is next used.
-  void warnings.watch(
-    "start",
-    log.spaces().then((spaces) => catchUpSpaces(background, spaces, signal, 1)),
-  );
+  const catchingUp = log.spaces().then((spaces) => catchUpSpaces(background, spaces, signal, 1));
+  void warnings.watch("start", catchingUp);
   while (await sleep(everyMs, true, { signal }).catch(() => false)) {
     await new Deadline(Infinity, signal).waitFor(warnings.watch("jobs", pass()));
   }

@@ -98,10 +98,8 @@ export class ProjectionRunner {
     this.#scheduled.delete(space);
     const indexing = this.index(space).finally(() => this.#indexing.delete(indexing));
     this.#indexing.add(indexing);
-    void this.#warnings.watch(
-      `index ${space}`,
-      indexing.then(() => this.#workOffBacklogs(space)),
-    );
+    const finishing = indexing.then(() => this.#workOffBacklogs(space));
+    void this.#warnings.watch(`index ${space}`, finishing);
   }
 
   async #workOffBacklogs(space: string): Promise<void> {

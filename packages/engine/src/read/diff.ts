@@ -1,7 +1,7 @@
 import type { Memory, Output, Snapshot } from "@annalist/core";
 import type { Row } from "../ports/index.ts";
 import { presentRows, scan } from "./memories.ts";
-import { type Handler, momentOf, snapshotOf } from "./snapshot.ts";
+import { type Handler, snapshotOf, viewOf } from "./snapshot.ts";
 
 /** Compares what two points show rather than the events between them, since time alone also adds and removes memories. */
 export const diff: Handler<"diff"> = async (context, space, request) => {
@@ -11,8 +11,7 @@ export const diff: Handler<"diff"> = async (context, space, request) => {
 
   /** The versions that one point shows and the other does not, newest first, until there are more than the limit. */
   async function onlyAt(here: Snapshot, there: Snapshot): Promise<Row[]> {
-    const except = { revision: there.revision, moment: momentOf(there, validAt) };
-    const query = { revision: here.revision, moment: momentOf(here, validAt), except, order: "newest" } as const;
+    const query = { ...viewOf(here, validAt), except: viewOf(there, validAt), order: "newest" } as const;
     const found: Row[] = [];
     for await (const rows of scan(context, space, query)) if (found.push(...rows) > limit) break;
     return found;

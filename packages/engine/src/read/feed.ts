@@ -71,7 +71,7 @@ export async function* eventsAfter(
   context: ReadContext,
   space: string,
   after: number,
-  asOf: Point | undefined,
+  asOf?: Point,
 ): AsyncGenerator<MemoryEvent> {
   const { revision } = await snapshotOf(context, space, asOf);
   if (revision <= after) return;

@@ -12,7 +12,7 @@ import {
 import { hashLabel } from "../log/hashes.ts";
 import type { RowQuery } from "../ports/index.ts";
 import { openRows } from "./rows.ts";
-import { type Handler, momentOf, type ReadContext, snapshotOf } from "./snapshot.ts";
+import { type Handler, type ReadContext, snapshotOf, viewOf } from "./snapshot.ts";
 
 /** Recall takes the newest relations of the named entities, and then some of each of theirs, so that no hub crowds the rest out. */
 const NEAR_EDGES = 40;
@@ -33,7 +33,7 @@ function endsOf({ content: { relation } }: Version): string[] {
 /** Walks the relations that hold at a moment, breadth first and in both directions. */
 export const related: Handler<"related"> = async (context, space, { entity, depth, limit, asOf, validAt }) => {
   const snapshot = await snapshotOf(context, space, asOf);
-  const view = { revision: snapshot.revision, moment: momentOf(snapshot, validAt) };
+  const view = viewOf(snapshot, validAt);
   const reached = new Map([[entityOf(entity), { name: entity, depth: 0 }]]);
   const edges = new Map<string, Version>();
   const result = (truncated: boolean): Output<"related"> => ({

@@ -18,8 +18,7 @@ export const history: Handler<"history"> = async (context, space, { id, key, asO
       byRevision.set(version.revision, version);
     }
   }
-  const erasures =
-    id === undefined ? [] : await memories.marks(space, hashLabel(space, label.erased(id)), snapshot.revision);
+  const erasures = id ? await memories.marks(space, hashLabel(space, label.erased(id)), snapshot.revision) : [];
   const events = await eventsAt(context, space, [...byRevision.keys(), ...erasures]);
   return { changes: events.map((event) => changeOf(event, byRevision.get(event.revision))), snapshot };
 };

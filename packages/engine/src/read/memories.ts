@@ -19,7 +19,7 @@ import { hashLabel } from "../log/hashes.ts";
 import type { Row, RowQuery } from "../ports/index.ts";
 import { readCursor, writeCursor } from "./cursor.ts";
 import { openRows } from "./rows.ts";
-import { type Handler, momentOf, type ReadContext, snapshotOf } from "./snapshot.ts";
+import { type Handler, type ReadContext, snapshotOf, viewOf } from "./snapshot.ts";
 
 const PAGE = 500;
 
@@ -45,8 +45,7 @@ export async function memoriesById(
 
 export const get: Handler<"get"> = async (context, space, { id, key, asOf, validAt }) => {
   const snapshot = await snapshotOf(context, space, asOf);
-  const { revision } = snapshot;
-  const moment = momentOf(snapshot, validAt);
+  const { revision, moment } = viewOf(snapshot, validAt);
   const at = moment.validAt ?? moment.at;
   const rows =
     key === undefined
@@ -84,7 +83,7 @@ export const list: Handler<"list"> = async (context, space, request) => {
   const matches = matcher(filter);
 
   const labels = filter.session === undefined ? undefined : [hashLabel(space, label.session(filter.session))];
-  const query = { revision: snapshot.revision, moment: momentOf(snapshot, validAt), labels, order };
+  const query = { ...viewOf(snapshot, validAt), labels, order };
   const memories: Memory[] = [];
   let after = from?.after;
   for await (const rows of scan(context, space, { ...query, after, limit: limit + 1 })) {

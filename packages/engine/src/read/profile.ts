@@ -1,6 +1,6 @@
 import { type Memory, profileLine } from "@annalist/core";
 import { presentRows } from "./memories.ts";
-import { type Handler, momentOf, snapshotOf } from "./snapshot.ts";
+import { type Handler, snapshotOf, viewOf } from "./snapshot.ts";
 
 const PAGE = 100;
 /** With less room than this, a page in which nothing fits ends the search. */
@@ -9,7 +9,7 @@ const NEARLY_FULL = 100;
 /** Takes whole memories in order of priority, passing over one that does not fit. */
 export const profile: Handler<"profile"> = async (context, space, { maxChars, asOf, validAt }) => {
   const snapshot = await snapshotOf(context, space, asOf);
-  const query = { revision: snapshot.revision, moment: momentOf(snapshot, validAt), order: "priority" } as const;
+  const query = { ...viewOf(snapshot, validAt), order: "priority" } as const;
   const total = await context.memories.count(space, query);
   const memories: Memory[] = [];
   let text = "";

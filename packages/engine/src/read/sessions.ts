@@ -2,7 +2,7 @@ import { label, limits, type Memory, millis, type Output, revisionIn, type Snaps
 import { hashLabel } from "../log/hashes.ts";
 import type { Row } from "../ports/index.ts";
 import { get, presentRows, scan } from "./memories.ts";
-import { type Handler, momentOf, type ReadContext, snapshotOf } from "./snapshot.ts";
+import { type Handler, momentOf, type ReadContext, snapshotOf, viewOf } from "./snapshot.ts";
 
 export function isTurn(row: Row): row is Row & { session: string } {
   return row.content.early && row.session !== undefined;
@@ -47,7 +47,7 @@ export const turns: Handler<"turns"> = async (context, space, request) => {
 export const sessions: Handler<"sessions"> = async (context, space, { asOf }) => {
   const snapshot = await snapshotOf(context, space, asOf);
   const found = new Map<string, Output<"sessions">["sessions"][number]>();
-  for await (const rows of scan(context, space, { revision: snapshot.revision, moment: momentOf(snapshot) })) {
+  for await (const rows of scan(context, space, viewOf(snapshot))) {
     for (const { session, standing } of rows.filter(isTurn)) {
       const at = standing.validFrom;
       const { turns = 0, firstAt = at, lastAt = at } = found.get(session) ?? {};

@@ -32,21 +32,12 @@ export type Handler<Name extends keyof Operations, Context = ReadContext> = (
 ) => Promise<Output<Name>>;
 
 /** Fixes the point a read answers from. Even a read of the past catches up first, to honour today's erasures. */
-export async function snapshotOf(
-  context: ReadContext,
-  space: string,
-  asOf: Point | undefined,
-  field = "asOf",
-): Promise<Snapshot> {
+export async function snapshotOf(context: ReadContext, space: string, asOf?: Point, field?: string): Promise<Snapshot> {
   return locate(context, space, await context.projections.catchUp("memories", space), asOf, field);
 }
 
 /** One snapshot over several spaces, with one clock. Its `revision` is that of the first. */
-export async function jointSnapshotOf(
-  context: ReadContext,
-  spaces: string[],
-  asOf: Point | undefined,
-): Promise<Snapshot> {
+export async function jointSnapshotOf(context: ReadContext, spaces: string[], asOf?: Point): Promise<Snapshot> {
   if (spaces.length === 1) return snapshotOf(context, spaces[0] as string, asOf);
   if (typeof asOf === "number" || (typeof asOf === "object" && !asOf.spaces)) {
     const help = "give a time, or the snapshot of a read of these spaces";
@@ -83,6 +74,11 @@ export function checkNotPast(head: Pick<Head, "revision">, space: string, revisi
 
 export function momentOf({ at }: Snapshot, validAt?: string): Moment {
   return { at: millis(at), validAt: validAt === undefined ? undefined : millis(validAt) };
+}
+
+/** The part of a query that selects what a snapshot shows. */
+export function viewOf(snapshot: Snapshot, validAt?: string): { revision: number; moment: Moment } {
+  return { revision: snapshot.revision, moment: momentOf(snapshot, validAt) };
 }
 
 /** Recorded time never goes back, so the log can be bisected. A commit has one time, so the result ends one. */

@@ -34,9 +34,8 @@ export class GroupCommit {
 
   /** Resolves once the command's events are durable. Commands for one space run in the order they were submitted. */
   async submit(space: string, command: Command): Promise<Receipt> {
-    checkCommandSize(
-      command.steps.reduce((sum, step) => (sum > limits.commandBytes ? sum : sum + byteLength(step)), 0),
-    );
+    const bytes = command.steps.reduce((sum, step) => (sum > limits.commandBytes ? sum : sum + byteLength(step)), 0);
+    checkCommandSize(bytes);
     // A reason or an actor is never worth losing a write for.
     const { actor, reason } = command.options;
     const options = { ...command.options, ...screen(this.#context.secrets, { actor, reason }, "redact").value };
