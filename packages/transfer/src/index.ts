@@ -27,7 +27,7 @@ export async function importSource(
   request: ImportRequest & { actor?: string },
   authorize = (_space: string): void => {},
 ): Promise<Imported> {
-  hush(source);
+  deferErrors(source);
   return (await import("./import/import.ts")).importSource(store, source, request, authorize);
 }
 
@@ -36,11 +36,11 @@ export async function importSource(
  * encrypted. A damaged or cut-off one is refused with `corrupt`, naming the line.
  */
 export async function verifyArchive(source: Source, options: VerifyArchiveOptions = {}): Promise<Verifications> {
-  hush(source);
+  deferErrors(source);
   return (await import("./archive/verify.ts")).verifyArchive(source, options);
 }
 
 /** A stream that fails before it is read would end the process. It keeps its error, and throws it when it is read. */
-function hush(source: Source): void {
+function deferErrors(source: Source): void {
   if (source instanceof Stream) source.on("error", () => {});
 }

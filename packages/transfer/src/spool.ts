@@ -15,9 +15,8 @@ export async function scratchFile(): Promise<FileHandle> {
 
 export function noRoom(cause: Error): never {
   if (cause instanceof AnnalistError) throw cause;
-  throw new AnnalistError("unavailable", `an import needs room in the temporary folder (TMPDIR): ${cause.message}`, {
-    cause,
-  });
+  const need = "an import needs room in the temporary folder (TMPDIR)";
+  throw new AnnalistError("unavailable", `${need}: ${cause.message}`, { cause });
 }
 
 /** A source can be read only once, and nothing is written until all of it has been. So what it holds waits here. */

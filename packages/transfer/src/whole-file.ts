@@ -32,9 +32,8 @@ export async function writeWholeFile(
     return file.bytesWritten;
   } catch (cause) {
     const { syscall, message } = cause as NodeJS.ErrnoException;
-    throw syscall
-      ? new AnnalistError("unavailable", `cannot write ${path}: ${message.split(",")[0]}`, { cause })
-      : cause;
+    if (!syscall) throw cause;
+    throw new AnnalistError("unavailable", `cannot write ${path}: ${message.split(",")[0]}`, { cause });
   } finally {
     if (process.listeners("exit").includes(discard)) discard();
     process.off("exit", discard);

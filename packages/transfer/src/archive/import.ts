@@ -100,10 +100,8 @@ export class ArchiveImport {
     this.#authorize(space);
     this.spaces.add(space);
     if ((this.#only ?? space) === space) return;
-    throw new AnnalistError(
-      "invalid",
-      `space: the archive holds ${space}, and its hashes tie it to that name; leave the space out`,
-    );
+    const found = `the archive holds ${space}, and its hashes tie it to that name`;
+    throw new AnnalistError("invalid", `space: ${found}; leave the space out`);
   }
 }
 
@@ -138,10 +136,8 @@ async function* inAppends(events: AsyncIterable<MemoryEvent>, maxBytes: number):
     bytes += size;
     commitBytes += size;
     if (commitBytes > limits.commitBytes) {
-      throw new AnnalistError(
-        "too_large",
-        `${space}: the commit of event ${event.revision} passes the limit of ${limits.commitBytes} bytes`,
-      );
+      const commit = `the commit of event ${event.revision}`;
+      throw new AnnalistError("too_large", `${space}: ${commit} passes the limit of ${limits.commitBytes} bytes`);
     }
     if (event.commit > event.revision) continue;
     whole = run.length;

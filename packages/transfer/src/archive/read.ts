@@ -8,6 +8,7 @@ import {
   type MemoryEvent,
   messageOf,
   parse,
+  tryJson,
   type Verification,
 } from "@annalist/core";
 import { ORIGIN, UnknownEvent, Verifier } from "@annalist/engine";
@@ -71,7 +72,8 @@ class ArchiveChecker {
   }
 
   #end(counts: Counts): void {
-    const [said, found] = [canonical(counts), canonical(this.#counts)];
+    const said = canonical(counts);
+    const found = canonical(this.#counts);
     if (said !== found) throw new Error(`the manifest counts ${said}, but the archive holds ${found}`);
     this.#ended = true;
   }
@@ -103,12 +105,8 @@ function checkHeader(number: number, text: string): void {
 }
 
 function decode(text: string): unknown {
-  let data: unknown;
-  try {
-    data = JSON.parse(text);
-  } catch (cause) {
-    throw new Error("is not whole JSON, so the archive is damaged or cut off", { cause });
-  }
+  const data = tryJson(text);
+  if (data === undefined) throw new Error("is not whole JSON, so the archive is damaged or cut off");
   // Parsing keeps the last of two equal names, so the line would verify while it showed a reader the first.
   const again = JSON.stringify(data);
   if (again !== text && quotesIn(again) !== quotesIn(text)) throw new Error("has a name twice in one object");

@@ -50,11 +50,8 @@ export async function backUp(store: TransferContext, dir: string, envelope: Enve
     since: bases.get(space),
   }));
   await writeWholeFile(join(dir, name), wrap(inBytes(archive), envelope), false);
-  await writeWholeFile(
-    join(dir, LEDGER),
-    chunksOf(Buffer.from(JSON.stringify({ files: [...files, name], heads }))),
-    true,
-  );
+  const ledger = Buffer.from(JSON.stringify({ files: [...files, name], heads }));
+  await writeWholeFile(join(dir, LEDGER), chunksOf(ledger), true);
   const events = [...tips].reduce((sum, [space, { revision }]) => sum + revision - (bases.get(space) ?? 0), 0);
   return { file: join(dir, name), events };
 }

@@ -56,10 +56,8 @@ function avroFile({ pages }: Listing): AsyncIterable<Uint8Array> {
   async function* rows(): AsyncGenerator<object> {
     for await (const page of pages()) yield* page.map(rowOf);
   }
-  return through(
-    rows(),
-    new avro.streams.BlockEncoder(AVRO_SCHEMA as avro.Schema, { codec: "deflate", writeHeader: "always" } as never),
-  );
+  const options = { codec: "deflate", writeHeader: "always" };
+  return through(rows(), new avro.streams.BlockEncoder(AVRO_SCHEMA as avro.Schema, options as never));
 }
 
 /** Nothing in a memory becomes markup. */

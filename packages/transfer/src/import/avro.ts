@@ -101,7 +101,8 @@ export async function* avroRecords({ bytes, expand }: File): AsyncGenerator<[str
   await fill(HEAD_BYTES);
   const { deflated, marker } = headerOf(input);
   while (await fill(COUNTS_BYTES)) {
-    const [count, size] = [input.long(), input.long()];
+    const count = input.long();
+    const size = input.long();
     if (size > BLOCK_BYTES) throw new Error(`a block passes the limit of ${BLOCK_BYTES} bytes`);
     await fill(size + MARKER_BYTES);
     const data = input.take(size);

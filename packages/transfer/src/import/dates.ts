@@ -49,16 +49,8 @@ export function readDate(
 
   const [found] = spelled.length > 80 ? [] : strict.parse(spelled, { instant: new Date(0), timezone: 0 });
   const date = found?.start;
-  if (
-    !found ||
-    !date ||
-    found.end ||
-    !date.isCertain("year") ||
-    !date.isCertain("day") ||
-    /[\p{L}\d]/u.test(spelled.replace(found.text, ""))
-  ) {
-    return undefined;
-  }
+  if (!found || !date || found.end || !date.isCertain("year") || !date.isCertain("day")) return undefined;
+  if (/[\p{L}\d]/u.test(spelled.replace(found.text, ""))) return undefined;
   const part = (name: "year" | "month" | "day" | "hour" | "minute" | "second" | "millisecond"): number =>
     date.get(name) ?? 0;
   const midnight = Date.UTC(part("year"), part("month") - 1, part("day"));
@@ -72,10 +64,8 @@ export function readDate(
   if (timeZone !== undefined && clock > 0) return local + offsetText(offsetIn(timeZone, midnight + clock));
   // A spreadsheet adds midnight to a bare date.
   if (clock % DAY === 0) return `${local}Z`;
-  throw new AnnalistError(
-    "invalid",
-    `${quote(text)} has no time zone; set timeZone (--time-zone), such as UTC or Europe/Paris`,
-  );
+  const help = "set timeZone (--time-zone), such as UTC or Europe/Paris";
+  throw new AnnalistError("invalid", `${quote(text)} has no time zone; ${help}`);
 }
 
 function offsetText(minutes: number): string {

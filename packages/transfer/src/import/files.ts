@@ -43,10 +43,8 @@ export async function eachFile(source: Source, walk: Walk, visit: (file: File) =
   const count = (bytes: number): void => {
     expanded += bytes;
     if (expanded <= walk.maxExpandedMb * 2 ** 20) return;
-    throw new AnnalistError(
-      "too_large",
-      `it expands past the limit of ${walk.maxExpandedMb} MB; if that is expected, raise maxExpandedMb (--max-expanded-mb)`,
-    );
+    const help = "if that is expected, raise maxExpandedMb (--max-expanded-mb)";
+    throw new AnnalistError("too_large", `it expands past the limit of ${walk.maxExpandedMb} MB; ${help}`);
   };
 
   const reported = (name: string, bytes: Bytes, size: number): Bytes =>
@@ -64,15 +62,15 @@ export async function eachFile(source: Source, walk: Walk, visit: (file: File) =
         await drop();
       }
     } catch (error) {
-      throw about.bundled ? inFile(about.name, error) : error;
+      if (!about.bundled || !(error instanceof AnnalistError)) throw error;
+      throw new AnnalistError(error.code, `${about.name}: ${error.message}`, { cause: error });
     }
   }
 
   /** Leaves out what is not worth opening, and marks what lies in a product's export. */
   function select<T extends { name: string }>(entries: T[]): (T & { accessory: boolean })[] {
-    const roots = [
-      ...new Set(entries.filter(({ name }) => PRODUCT.test(name)).map(({ name }) => name.replace(PRODUCT, "$1"))),
-    ];
+    const products = entries.filter(({ name }) => PRODUCT.test(name));
+    const roots = [...new Set(products.map(({ name }) => name.replace(PRODUCT, "$1")))];
     return entries
       .sort((a, b) => inOrder(a.name, b.name))
       .flatMap((entry) => {
@@ -118,12 +116,8 @@ export async function eachFile(source: Source, walk: Walk, visit: (file: File) =
   if (typeof source !== "string") return file({ name: "", bundled: false, accessory: false }, chunksOf(source), 0);
   const onDisk = async (path: string, about: About): Promise<void> => {
     const { size } = await stat(path).catch(cannotRead);
-    return file(
-      about,
-      size > 0 ? reported(about.name, chunksOf(path), size) : chunksOf(path),
-      0,
-      size > 0 ? path : undefined,
-    );
+    if (size === 0) return file(about, chunksOf(path), 0);
+    return file(about, reported(about.name, chunksOf(path), size), 0, path);
   };
   if (!(await stat(source).catch(cannotRead)).isDirectory()) {
     return onDisk(source, { name: source.split(sep).at(-1) ?? "", bundled: false, accessory: false });
@@ -167,10 +161,4 @@ async function* checked(bytes: Bytes, expected: number): Bytes {
 
 function cannotRead(cause: unknown): never {
   throw unreadable(cause);
-}
-
-function inFile(name: string, error: unknown): unknown {
-  return error instanceof AnnalistError
-    ? new AnnalistError(error.code, `${name}: ${error.message}`, { cause: error })
-    : error;
 }

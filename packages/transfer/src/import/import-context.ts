@@ -76,7 +76,7 @@ export function digest(...parts: unknown[]): string {
   return hash("sha256", JSON.stringify(parts), "base64url").slice(0, 16);
 }
 
-const ROLES: Record<string, string> = { human: "user", ai: "assistant", chatbot: "assistant", model: "assistant" };
+const ROLES = new Map(Object.entries({ human: "user", ai: "assistant", chatbot: "assistant", model: "assistant" }));
 const part = z.object({ type: words, block_type: words, content_type: words, text: words });
 
 /** What a format is given as it reads one file. */
@@ -128,11 +128,7 @@ export class ImportContext {
   }
 
   turn({ role: given, text, speaker, session: named, at, id, user, metadata }: Turn): SourceItem[] {
-    const role = given
-      ? Object.hasOwn(ROLES, given.toLowerCase())
-        ? ROLES[given.toLowerCase()]
-        : given.toLowerCase()
-      : undefined;
+    const role = given ? (ROLES.get(given.toLowerCase()) ?? given.toLowerCase()) : undefined;
     if (role === "system" || role === "developer") return this.skip("a system prompt");
     if (role === "tool" || role === "function") return this.skip("a tool's call or result");
     if (text.trim() === "") return this.skip("a message with no text");
@@ -146,16 +142,8 @@ export class ImportContext {
     }
     if (!id) this.#thread.digest = digest(this.#thread.digest, role, text, at);
     const { session } = this.#thread;
-    const memory = {
-      kind: "episodic",
-      text,
-      role,
-      speaker: speaker || undefined,
-      session,
-      validFrom: at,
-      metadata,
-    } as const;
-    return [{ memory, id: id || this.#thread.digest, user }];
+    const said = { text, role, speaker: speaker || undefined, session, validFrom: at, metadata };
+    return [{ memory: { kind: "episodic", ...said }, id: id || this.#thread.digest, user }];
   }
 }
 

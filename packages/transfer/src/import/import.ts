@@ -55,14 +55,8 @@ export async function importSource(
       for await (const item of items ?? []) await pending.add(item, format ?? "", context, seen);
     } catch (error) {
       // Beside an export lie the files that its user once uploaded, which may be anything.
-      if (
-        format ||
-        !file.accessory ||
-        /conversations|documents\//.test(file.name) ||
-        (error as AnnalistError).code !== "invalid"
-      ) {
-        throw error;
-      }
+      const uploaded = !format && file.accessory && !/conversations|documents\//.test(file.name);
+      if (!uploaded || (error as AnnalistError).code !== "invalid") throw error;
       context.skip("a file of no known format");
     }
   }
@@ -72,10 +66,8 @@ export async function importSource(
       store.progress({ task: `Reading ${name}`, done, total });
     await eachFile(source, { ...request, skip, progress }, read);
     for (const name of awaited) {
-      throw new AnnalistError(
-        "corrupt",
-        `the backup has lost ${name}; to restore the rest without it, delete ${LEDGER}`,
-      );
+      const help = `to restore the rest without it, delete ${LEDGER}`;
+      throw new AnnalistError("corrupt", `the backup has lost ${name}; ${help}`);
     }
     if (formats.size === 0 && (reasons.size > 0 || typeof source !== "string")) {
       throw new AnnalistError("invalid", UNKNOWN);

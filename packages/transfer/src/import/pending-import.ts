@@ -90,10 +90,8 @@ export class PendingImport {
   /** One owner's memories go to the space that was given, and several owners' each to a space under it. */
   #spaceFor(given: string | undefined, { user: owner, space }: Pick<SourceItem, "user" | "space">): string {
     if (given === undefined && space === undefined) {
-      throw new AnnalistError(
-        "invalid",
-        "space: this format does not say whose memories it holds, so name the space to put them in",
-      );
+      const found = "this format does not say whose memories it holds";
+      throw new AnnalistError("invalid", `space: ${found}, so name the space to put them in`);
     }
     const name = given === undefined ? space : owner && this.#owners.size > 1 ? `${given}:${owner}` : given;
     return parse(spaceName, name, "space");
@@ -113,25 +111,19 @@ export class PendingImport {
     const held = new Map<string, ImportItem[]>();
     let done = 0;
     let imported = 0;
-    let count = 0;
     let length = 0;
     const flush = async (): Promise<void> => {
-      for (const [space, items] of held) {
-        imported += await store.importMemories(space, items, request);
-      }
+      for (const [space, items] of held) imported += await store.importMemories(space, items, request);
       held.clear();
-      done += count;
-      count = 0;
       length = 0;
       store.progress({ task: "Importing", done, total: this.#total });
     };
     for await (const waiting of this.#spool.read()) {
-      const space = this.#spaceFor(request.space, waiting);
-      addToGroup(held, space, waiting);
+      addToGroup(held, this.#spaceFor(request.space, waiting), waiting);
       length += waiting.draft.text?.length ?? 0;
-      if (++count === HELD || length > HELD_LENGTH) await flush();
+      if (++done % HELD === 0 || length > HELD_LENGTH) await flush();
     }
-    if (count > 0) await flush();
+    if (held.size > 0) await flush();
     return { imported, present: this.#total - imported };
   }
 

@@ -36,8 +36,7 @@ export async function* jsonItems(
     const inner = Array.isArray(record)
       ? [record]
       : [...WRAPPED, ...STREAMED].map((name) => fields[name]).filter(Array.isArray);
-    // Beside a list, `message` is an API's word on how the call went.
-    if (inner.length > 0 && depth < 3 && !own && !namesText(columns.filter((name) => name !== "message"))) {
+    if (inner.length > 0 && depth < 3 && !own && !hasOwnText(columns)) {
       context.nextConversation();
       for (const each of inner.flat()) yield* itemsOf(each, ownerIn(fields) ?? user, depth + 1);
     } else if (!accessory && (typeof record === "string" || namesText(columns))) {
@@ -110,7 +109,8 @@ async function* recordsIn(text: AsyncIterable<string> | string[], encoded = fals
       if (!Array.isArray(value)) {
         ready.push({ value, wrapper: streamed || root?.annalist === SNAPSHOT.annalist, whole: true });
       }
-      [streamed, open] = [false, false];
+      streamed = false;
+      open = false;
     } else if (
       Array.isArray(parent) &&
       (stack.length === 1 || (stack.length === 2 && isStreamed(root, stack[1]?.key, value)))
@@ -127,13 +127,8 @@ async function* recordsIn(text: AsyncIterable<string> | string[], encoded = fals
       parser.write(piece);
     } catch (cause) {
       if (cause instanceof AnnalistError) throw cause;
-      throw new AnnalistError(
-        "invalid",
-        `line ${line}: is not JSON (${messageOf(cause)
-          .replace(/ at (chunk )?position.*| in state.*/s, "")
-          .slice(0, 40)})`,
-        { cause },
-      );
+      const why = messageOf(cause).replace(/ at (chunk )?position.*| in state.*/s, "");
+      throw new AnnalistError("invalid", `line ${line}: is not JSON (${why.slice(0, 40)})`, { cause });
     }
   };
   for await (const piece of text) {
@@ -162,11 +157,12 @@ async function* recordsIn(text: AsyncIterable<string> | string[], encoded = fals
 
 /** A record may have a list under such a name too: of ids, as a Graphiti edge does, or beside its own text. */
 function isStreamed(root: object | undefined, key: unknown, element: unknown): boolean {
-  return (
-    STREAMED.has(String(key)) &&
-    isPlainObject(element) &&
-    !namesText(Object.keys(root ?? {}).filter((name) => name !== "message"))
-  );
+  return STREAMED.has(String(key)) && isPlainObject(element) && !hasOwnText(Object.keys(root ?? {}));
+}
+
+/** Beside a list, `message` is an API's word on how the call went. */
+function hasOwnText(columns: string[]): boolean {
+  return namesText(columns.filter((name) => name !== "message"));
 }
 
 function checkVersion(root: Record<string, unknown> | undefined): void {

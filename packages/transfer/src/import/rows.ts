@@ -1,4 +1,13 @@
-import { AnnalistError, compact, fraction, isPlainObject, kind, type MemoryInput, quote } from "@annalist/core";
+import {
+  AnnalistError,
+  compact,
+  fraction,
+  isPlainObject,
+  kind,
+  type MemoryInput,
+  quote,
+  tryJson,
+} from "@annalist/core";
 import { type DateOrder, orderOf, plain, readDate } from "./dates.ts";
 import type { ImportContext, SourceItem } from "./import-context.ts";
 
@@ -20,7 +29,7 @@ const OWN =
 const LOCAL = ["version", "revision", "recordedat", "status", "supersededby", "derivedfrom", "model", "vector"];
 const DATES = ["validFrom", "validTo", "expiresAt"] as const;
 /** How many rows may wait for a date that shows whether the day or the month is first. */
-const PATIENCE = 10_000;
+const MOST_WAITING = 10_000;
 
 /** For each spelling of a column, its field and how well it fits. */
 const FIELDS = new Map(
@@ -66,47 +75,42 @@ interface Row {
 
 /** Takes a file's rows in order. After a date that reads both ways they wait, until another date settles it. */
 export class Rows {
-  readonly #reading: ImportContext;
+  readonly #context: ImportContext;
   #order?: DateOrder;
   #waiting: Row[] = [];
 
   constructor(context: ImportContext) {
-    this.#reading = context;
+    this.#context = context;
     this.#order = context.options.dateOrder;
   }
 
   *add(cells: [string, unknown][], flat: boolean): Generator<SourceItem> {
-    const row = sort(cells, flat, this.#reading.place);
+    const row = sort(cells, flat, this.#context.place);
     const orders = DATES.map((name) => orderOf(row.fields[name]));
     for (const order of orders) {
-      if (!order || order === "either" || this.#reading.options.dateOrder) continue;
+      if (!order || order === "either" || this.#context.options.dateOrder) continue;
       if ((this.#order ?? order) !== order) {
-        throw new AnnalistError(
-          "invalid",
-          `${row.place}: some dates have the day first and some the month; write them one way`,
-        );
+        const found = "some dates have the day first and some the month";
+        throw new AnnalistError("invalid", `${row.place}: ${found}; write them one way`);
       }
       this.#order = order;
     }
     this.#waiting.push(row);
     if (this.#order || (this.#waiting.length === 1 && !orders.includes("either"))) {
       for (const row of this.#waiting.splice(0)) yield* this.#itemOf(row);
-    } else if (this.#waiting.length > PATIENCE) this.end();
+    } else if (this.#waiting.length > MOST_WAITING) this.end();
   }
 
   end(): void {
     const [row] = this.#waiting;
     if (!row) return;
     const date = DATES.map((name) => plain(row.fields[name])).find((it) => orderOf(it) === "either") ?? "";
-    const help = "set dateOrder (--date-order) to dmy or mdy";
-    throw new AnnalistError(
-      "invalid",
-      `${row.place}: ${quote(date)} is ambiguous, since the day or the month may be first; ${help}`,
-    );
+    const found = `${quote(date)} is ambiguous, since the day or the month may be first`;
+    throw new AnnalistError("invalid", `${row.place}: ${found}; set dateOrder (--date-order) to dmy or mdy`);
   }
 
   #itemOf({ fields, others, own, flat, place }: Row): SourceItem[] {
-    const context = this.#reading;
+    const context = this.#context;
     context.place = place;
     const { id, space, user, subject, predicate, object, source, trust, metadata, ...rest } = fields;
     if (typeof user === "object" || typeof space === "object") return context.skip("its user or space is not a name");
@@ -176,9 +180,8 @@ function sort(cells: [string, unknown][], flat: boolean, place: string): Row {
     ...FIELDS.get(spellingOf(column)),
   }));
   for (const { column, value, spelling, field } of ranked.sort((a, b) => (a.rank ?? 0) - (b.rank ?? 0))) {
-    const empty =
-      (value === null && (flat || field !== "value")) ||
-      (typeof value === "string" && value.trim() === "" && (flat || field !== "value"));
+    const blank = value === null || (typeof value === "string" && value.trim() === "");
+    const empty = blank && (flat || field !== "value");
     if (empty || (own && LOCAL.includes(spelling))) continue;
     if (field && !(field in row.fields)) row.fields[field] = value;
     else row.others.push([column.trim(), value]);
@@ -192,11 +195,8 @@ const BOOLEANS = new Map([
 ]);
 
 function fromJson(given: unknown): unknown {
-  try {
-    return typeof given === "string" ? JSON.parse(given) : given;
-  } catch {
-    return given;
-  }
+  const parsed = typeof given === "string" ? tryJson(given) : undefined;
+  return parsed === undefined ? given : parsed;
 }
 
 function tagsIn(given: unknown): unknown {

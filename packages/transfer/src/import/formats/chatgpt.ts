@@ -1,15 +1,5 @@
 import { z } from "zod";
-import {
-  digest,
-  format,
-  type ImportContext,
-  maybe,
-  moment,
-  newestLeaf,
-  pathTo,
-  type SourceItem,
-  words,
-} from "../import-context.ts";
+import { digest, format, maybe, moment, newestLeaf, pathTo, type SourceItem, words } from "../import-context.ts";
 
 const message = z.object({
   id: words,
@@ -58,47 +48,33 @@ export const chatgpt = format("chatgpt", conversation, function* (given, context
   }
   leaf ??= newestLeaf([...nodes.values()], parentOf, (node) => node.message?.create_time);
   const messages = pathTo(leaf, parentOf).flatMap((node) => node.message ?? []);
-  context.skip(
-    "a message on an abandoned branch",
-    [...nodes.values()].filter((node) => node.message).length - messages.length,
-  );
+  const written = [...nodes.values()].filter((node) => node.message);
+  context.skip("a message on an abandoned branch", written.length - messages.length);
 
   const session = given.conversation_id ?? given.id ?? digest(given.title, given.create_time);
+  const about = given.title ? { title: given.title } : undefined;
   let at = given.create_time;
   for (const found of messages) {
-    const { id, author, recipient = "all", content, metadata } = found;
+    const { author, recipient = "all", content, metadata } = found;
+    const id = found.id && `${session}/${found.id}`;
     at = found.create_time ?? at;
     const saved = [...standing(found)];
     if (saved.length > 0) yield* saved;
     else if (recipient === "bio") {
-      yield* memory(context.speech(content?.parts ?? content?.text), at, id && `${session}/${id}`, context);
+      context.warn(
+        "ChatGPT's export still has the saved memories that were deleted later, and they were imported too.",
+      );
+      yield { memory: { text: context.speech(content?.parts ?? content?.text), validFrom: at }, id };
     } else if (recipient !== "all") context.skip("a tool's call or result");
     else if (metadata?.is_visually_hidden_from_conversation) context.skip("a hidden message");
     else if (!/^(multimodal_)?text$/.test(content?.content_type ?? "")) {
       context.skip("a message that is not speech, such as code or reasoning");
     } else {
       const text = context.speech(content?.parts).replace(CITATION, "");
-      yield* context.turn({
-        role: author?.role,
-        text,
-        session,
-        at,
-        id: id && `${session}/${id}`,
-        metadata: given.title ? { title: given.title } : undefined,
-      });
+      yield* context.turn({ role: author?.role, text, session, at, id, metadata: about });
     }
   }
 });
-
-function memory(
-  text: string,
-  validFrom: string | undefined,
-  id: string | undefined,
-  context: ImportContext,
-): SourceItem[] {
-  context.warn("ChatGPT's export still has the saved memories that were deleted later, and they were imported too.");
-  return [{ memory: { text, validFrom }, id }];
-}
 
 /** Custom instructions and saved memories. They recur in each conversation, so their words are their id. */
 function* standing({ content, metadata }: z.output<typeof message>): Generator<SourceItem> {

@@ -38,21 +38,14 @@ export const claudeConversations = format("claude-conversations", conversation, 
   }
   context.skip("a message on an abandoned branch", all.length - kept.length);
 
+  const metadata = given.name ? { title: given.name } : undefined;
   let at = given.created_at;
   for (const { uuid: id, sender: role, content, text, created_at, attachments, files } of kept) {
     at = created_at ?? at;
     context.skip("an attachment", attachments.length + files.length);
     // The flat text has placeholders and tool output in it.
     const speech = context.speech(content.length > 0 ? content : text);
-    yield* context.turn({
-      role,
-      text: speech,
-      session: given.uuid,
-      at,
-      id,
-      user: given.account?.uuid,
-      metadata: given.name ? { title: given.name } : undefined,
-    });
+    yield* context.turn({ role, text: speech, session: given.uuid, at, id, user: given.account?.uuid, metadata });
   }
 });
 

@@ -22,22 +22,15 @@ const edge = anyCase(
     .refine((it) => it.source_node_uuid ?? ((it.uuid ?? it.uuid_) && it.name)),
 );
 
-export const graphitiEdges = format(
-  "graphiti-edges",
-  edge,
-  function* ({ fact, name, uuid, uuid_, group_id, ...times }) {
-    // `expired_at` is set along with any `invalid_at`, even a future one, so it is the end only when it is alone.
-    const validTo = times.invalid_at ?? times.expired_at;
-    const start = times.valid_at ?? times.created_at;
-    const validFrom =
-      validTo && millis(validTo) > 0 && !(start && millis(start) < millis(validTo)) ? iso(millis(validTo) - 1) : start;
-    yield {
-      memory: { text: fact, validFrom, validTo, metadata: name ? { predicate: name } : undefined },
-      id: uuid ?? uuid_,
-      user: group_id,
-    };
-  },
-);
+export const graphitiEdges = format("graphiti-edges", edge, ({ fact, name, uuid, uuid_, group_id, ...times }) => {
+  // `expired_at` is set along with any `invalid_at`, even a future one, so it is the end only when it is alone.
+  const validTo = times.invalid_at ?? times.expired_at;
+  const start = times.valid_at ?? times.created_at;
+  const validFrom =
+    validTo && millis(validTo) > 0 && !(start && millis(start) < millis(validTo)) ? iso(millis(validTo) - 1) : start;
+  const memory = { text: fact, validFrom, validTo, metadata: name ? { predicate: name } : undefined };
+  return [{ memory, id: uuid ?? uuid_, user: group_id }];
+});
 
 const episode = anyCase(
   { content: z.string() },
@@ -61,13 +54,7 @@ export const graphitiEpisodes = format("graphiti-episodes", episode, (given, con
   if (source !== "message") return [{ memory: { kind: "knowledge", text: content, validFrom: at }, id, user }];
   const [lead = "", speaker = given.role, role = given.role_type] =
     (!given.role_type && !given.role && content.match(/^([^\n:(]{0,64})(?:\((\w+)\))?: /)) || [];
-  return context.turn({
-    role: role ?? (/^(user|assistant|system)$/i.test(speaker ?? "") ? speaker : undefined),
-    speaker: speaker?.trim(),
-    text: content.slice(lead.length),
-    session,
-    at,
-    id,
-    user,
-  });
+  const named = /^(user|assistant|system)$/i.test(speaker ?? "") ? speaker : undefined;
+  const text = content.slice(lead.length);
+  return context.turn({ role: role ?? named, speaker: speaker?.trim(), text, session, at, id, user });
 });

@@ -50,9 +50,7 @@ export const hindsight = format("hindsight", record, function* (given, importCon
     const kind = /directives\.json$/.test(importContext.name) ? "procedural" : "knowledge";
     yield { memory: { kind, text: `${given.name}: ${given.content}`, validFrom: given.created_at } };
   } else if (given.schema_version > 1) {
-    throw new AnnalistError(
-      "invalid",
-      `the Hindsight export has schema version ${given.schema_version}, and this release reads version 1`,
-    );
+    const found = `the Hindsight export has schema version ${given.schema_version}`;
+    throw new AnnalistError("invalid", `${found}, and this release reads version 1`);
   }
 });

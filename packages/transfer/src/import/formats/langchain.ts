@@ -21,17 +21,10 @@ const message = z.union([
   data.extend({ type }).transform(({ type, ...data }) => ({ type, data })),
 ]);
 
-export const langchain = format(
-  "langchain",
-  message,
-  ({ type, data: { content, name, role, tool_calls } }, context) => {
-    const kind = type.toLowerCase().replace(/message(chunk)?$/, "");
-    if (kind === "remove") return context.skip("a marker that removes a message");
-    context.skip("a tool's call or result", tool_calls.length);
-    return context.turn({
-      role: kind === "chat" || kind === "generic" ? role : kind,
-      speaker: name,
-      text: context.speech(content),
-    });
-  },
-);
+export const langchain = format("langchain", message, ({ type, data }, context) => {
+  const kind = type.toLowerCase().replace(/message(chunk)?$/, "");
+  if (kind === "remove") return context.skip("a marker that removes a message");
+  context.skip("a tool's call or result", data.tool_calls.length);
+  const role = kind === "chat" || kind === "generic" ? data.role : kind;
+  return context.turn({ role, speaker: data.name, text: context.speech(data.content) });
+});

@@ -1,3 +1,4 @@
+import { tryJson } from "@annalist/core";
 import { z } from "zod";
 import { digest, format, type ImportContext, list, moment, type SourceItem, words } from "../import-context.ts";
 
@@ -58,9 +59,5 @@ function turnsOf(
 }
 
 function envelopeIn(text = ""): { type?: string; message?: string } | undefined {
-  try {
-    return z.object({ type: words, message: words }).parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
+  return z.object({ type: words, message: words }).safeParse(tryJson(text)).data;
 }

@@ -23,21 +23,17 @@ const row = z
     }),
   );
 
-export const mem0 = format(
-  "mem0",
-  row,
-  function* ({ id, memory: text, user_id, agent_id, app_id, run_id, categories, ...rest }) {
-    const metadata = { ...compact({ agent_id, app_id }), ...rest.metadata } as JsonObject;
-    const memory = {
-      text,
-      session: run_id,
-      speaker: rest.actor_id,
-      role: rest.role,
-      validFrom: rest.created_at,
-      expiresAt: rest.expiration_date,
-      tags: categories.length > 0 ? categories : undefined,
-      metadata: Object.keys(metadata).length > 0 ? metadata : undefined,
-    };
-    yield { memory, id, user: user_id };
-  },
-);
+export const mem0 = format("mem0", row, ({ agent_id, app_id, categories, ...given }) => {
+  const metadata = { ...compact({ agent_id, app_id }), ...given.metadata } as JsonObject;
+  const memory = {
+    text: given.memory,
+    session: given.run_id,
+    speaker: given.actor_id,
+    role: given.role,
+    validFrom: given.created_at,
+    expiresAt: given.expiration_date,
+    tags: categories.length > 0 ? categories : undefined,
+    metadata: Object.keys(metadata).length > 0 ? metadata : undefined,
+  };
+  return [{ memory, id: given.id, user: given.user_id }];
+});

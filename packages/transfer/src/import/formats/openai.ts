@@ -18,11 +18,8 @@ const message = z
   })
   .refine((it) => it.content !== undefined || it.tool_calls.length > 0 || it.function_call);
 
-export const openai = format(
-  "openai-messages",
-  message,
-  ({ role, name, content, refusal, tool_calls, created_at, timestamp }, context) => {
-    context.skip("a tool's call or result", tool_calls.length);
-    return context.turn({ role, speaker: name, text: context.speech(content ?? refusal), at: created_at ?? timestamp });
-  },
-);
+export const openai = format("openai-messages", message, (given, context) => {
+  context.skip("a tool's call or result", given.tool_calls.length);
+  const text = context.speech(given.content ?? given.refusal);
+  return context.turn({ role: given.role, speaker: given.name, text, at: given.created_at ?? given.timestamp });
+});
