@@ -18,8 +18,19 @@ import {
 import { z } from "zod";
 import { feedQuery, storeFeedQuery } from "./feeds.ts";
 
+interface Route extends Pick<Declaration, "summary"> {
+  id: string;
+  /** With none, it needs no token. */
+  role?: Declaration["role"];
+  returns: object;
+  parameters?: object[];
+  requestBody?: object;
+}
+
 const capital = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1);
 const text = { schema: { type: "string" } };
+const json = { "application/json": {} };
+const file = { "*/*": {} };
 
 /** The API's description in OpenAPI 3.1, made from the schemas that validate its requests. */
 export function openApi(version: string): object {
@@ -42,38 +53,33 @@ export function openApi(version: string): object {
     }));
   const space = { name: "space", in: "path", required: true, schema: inline(spaceName) };
   const header = (name: string): object => ({ name, in: "header", ...text });
-  const route = (operationId: string, summary: string, content: object, more: object = {}): object => ({
-    operationId,
-    summary,
-    ...more,
-    responses: {
-      200: { description: "Success", content },
-      default: { description: "An error", content: { "application/problem+json": ref(problem, "problem") } },
+  const jsonOf = (schema: z.ZodType, name: string): object => ({ "application/json": ref(schema, name) });
+  const route = (method: string, { id, role, returns, ...rest }: Route): object => ({
+    [method]: {
+      operationId: id,
+      ...(role ? { "x-role": role } : { security: [] }),
+      ...rest,
+      responses: {
+        200: { description: "Success", content: returns },
+        default: { description: "An error", content: { "application/problem+json": ref(problem, "problem") } },
+      },
     },
   });
-  const feed = (id: string, summary: string, parameters: object[]): object => ({
-    get: route(
+  const open = (id: string, summary: string): object => route("get", { id, summary, returns: json });
+  const read = (id: string, summary: string, returns: object, parameters?: object[]): object =>
+    route("get", { id, role: "read", summary, returns, parameters });
+  const feed = (id: string, summary: string, parameters: object[]): object =>
+    read(id, summary, { "text/event-stream": text }, [...parameters, header("Last-Event-ID")]);
+  const operation = (id: string, { summary, role, input, output }: Declaration, parameters: object[]): object =>
+    route("post", {
       id,
+      role,
       summary,
-      { "text/event-stream": text },
-      { "x-role": "read", parameters: [...parameters, header("Last-Event-ID")] },
-    ),
-  });
-  const operation = (id: string, { summary, role, input, output }: Declaration, parameters: object[]): object => ({
-    post: route(
-      id,
-      summary,
-      { "application/json": ref(output, `${id}Result`) },
-      {
-        "x-role": role,
-        parameters: isWrite(input) ? [...parameters, header("Idempotency-Key")] : parameters,
-        requestBody: { content: { "application/json": ref(input, `${id}Request`) } },
-      },
-    ),
-  });
+      returns: jsonOf(output, `${id}Result`),
+      parameters: isWrite(input) ? [...parameters, header("Idempotency-Key")] : parameters,
+      requestBody: { content: jsonOf(input, `${id}Request`) },
+    });
 
-  const json = { "application/json": {} };
-  const file = { "*/*": {} };
   const paths = {
     ...Object.fromEntries([
       ...Object.entries(operations).map(([name, it]) => [pathOf(name, "{space}"), operation(name, it, [space])]),
@@ -89,55 +95,34 @@ export function openApi(version: string): object {
       "Follow the events of all that the token may see. Each one's data is an Event with a `position`, which is its id.",
       inQuery(storeFeedQuery),
     ),
-    [pathOf("export")]: {
-      get: route("export", "Stream an archive, a snapshot or a chat history of what the token may see.", file, {
-        "x-role": "read",
-        parameters: inQuery(exportInput),
-      }),
-    },
-    [pathOf("import")]: {
-      post: route(
-        "import",
-        "Add what a file or a ZIP in any known format has and the store lacks.",
-        { "application/json": ref(results.imported, "imported") },
-        {
-          "x-role": "admin",
-          parameters: inQuery(importInput),
-          requestBody: { required: true, content: file },
-        },
-      ),
-    },
-    [pathOf("mcp")]: {
-      post: route(
-        "mcp",
+    [pathOf("export")]: read(
+      "export",
+      "Stream an archive, a snapshot or a chat history of what the token may see.",
+      file,
+      inQuery(exportInput),
+    ),
+    [pathOf("import")]: route("post", {
+      id: "import",
+      role: "admin",
+      summary: "Add what a file or a ZIP in any known format has and the store lacks.",
+      returns: jsonOf(results.imported, "imported"),
+      parameters: inQuery(importInput),
+      requestBody: { required: true, content: file },
+    }),
+    [pathOf("mcp")]: route("post", {
+      id: "mcp",
+      role: "read",
+      summary:
         "The Model Context Protocol over streamable HTTP, confined to the spaces named. It also answers as that protocol says, with 202 and with JSON-RPC errors.",
-        json,
-        {
-          "x-role": "read",
-          parameters: [{ name: "space", in: "query", required: true, schema: { type: "array", items: space.schema } }],
-          requestBody: { required: true, content: json },
-        },
-      ),
-    },
-    [pathOf("whoami")]: {
-      get: route(
-        "whoami",
-        "The token's name, role and prefixes.",
-        { "application/json": ref(grant, "grant") },
-        { "x-role": "read" },
-      ),
-    },
-    "/metrics": {
-      get: route(
-        "metrics",
-        "Prometheus metrics. The token must cover all spaces.",
-        { "text/plain": text },
-        { "x-role": "read" },
-      ),
-    },
-    "/healthz": { get: route("healthz", "The process is alive.", json, { security: [] }) },
-    "/readyz": { get: route("readyz", "The store answers, and the server is not stopping.", json, { security: [] }) },
-    "/openapi.json": { get: route("openapi", "This description.", json, { security: [] }) },
+      returns: json,
+      parameters: [{ name: "space", in: "query", required: true, schema: { type: "array", items: space.schema } }],
+      requestBody: { required: true, content: json },
+    }),
+    [pathOf("whoami")]: read("whoami", "The token's name, role and prefixes.", jsonOf(grant, "grant")),
+    "/metrics": read("metrics", "Prometheus metrics. The token must cover all spaces.", { "text/plain": text }),
+    "/healthz": open("healthz", "The process is alive."),
+    "/readyz": open("readyz", "The store answers, and the server is not stopping."),
+    "/openapi.json": open("openapi", "This description."),
   };
 
   const { schemas } = z.toJSONSchema(registry, {

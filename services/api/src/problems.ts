@@ -15,12 +15,7 @@ export function problemOf(c: Context<Env>, error: unknown, status?: number): Pro
   return { title: STATUS_CODES[answered] ?? "Error", status: answered, detail: message, code };
 }
 
-export function refuse(
-  c: Context<Env>,
-  error: unknown,
-  status?: number,
-  headers: Record<string, string> = {},
-): Response {
+export function refuse(c: Context<Env>, error: unknown, status?: number, headers: object = {}): Response {
   const problem = problemOf(c, error, status);
   const challenge = problem.status === 401 ? { "www-authenticate": "Bearer" } : undefined;
   return new Response(JSON.stringify(problem), {

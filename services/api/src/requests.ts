@@ -28,9 +28,8 @@ export async function* bodyOf(c: Context<Env>, maxBytes: number): AsyncGenerator
 /** No body at all means no options. */
 export async function jsonOf(c: Context<Env>): Promise<unknown> {
   try {
-    return JSON.parse(
-      new TextDecoder("utf-8", { fatal: true }).decode(await buffer(bodyOf(c, MAX_JSON_BYTES))) || "{}",
-    );
+    const bytes = await buffer(bodyOf(c, MAX_JSON_BYTES));
+    return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes) || "{}");
   } catch (cause) {
     if (cause instanceof AnnalistError) throw cause;
     throw new AnnalistError("invalid", `the body must be JSON in UTF-8: ${messageOf(cause)}`, { cause });

@@ -32,15 +32,10 @@ export async function startServer(
 ): Promise<Server> {
   const { host, port, rateLimit, maxImportMb } = parse(options, given);
   const stopping = new AbortController();
-  const app = createApp(
-    engine,
-    { ...about, rateLimit, maxImportBytes: Math.floor(maxImportMb * 2 ** 20) },
-    stopping.signal,
-  );
-  const server = createServer(
-    { requestTimeout: REQUEST_MS },
-    getRequestListener(app.fetch, { overrideGlobalObjects: false }),
-  );
+  const maxImportBytes = Math.floor(maxImportMb * 2 ** 20);
+  const app = createApp(engine, { ...about, rateLimit, maxImportBytes }, stopping.signal);
+  const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  const server = createServer({ requestTimeout: REQUEST_MS }, listener);
   // Closing the server ends idle connections, but not those that have yet to send anything, as proxies keep.
   const sockets = new Set<Socket>();
   server.on("connection", (socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));

@@ -20,10 +20,8 @@ export async function stream(
   stopping?: AbortSignal,
 ): Promise<Response> {
   const first = await chunks.next();
-  const {
-    incoming: { socket },
-    outgoing,
-  } = c.env;
+  const { outgoing } = c.env;
+  const { socket } = c.env.incoming;
   outgoing.writeHead(200, { "content-type": type, "cache-control": "no-store", "x-accel-buffering": "no" });
 
   /** Says whether the reader is still worth writing to. Only the socket tells a queued response that its connection has gone. */

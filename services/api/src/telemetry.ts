@@ -23,32 +23,20 @@ export interface Telemetry {
 
 export function telemetry(engine: Engine, log: Log): Telemetry {
   const registry = new Registry();
-  const registers = [registry];
   collectDefaultMetrics({ register: registry });
-  const requests = new Counter({
-    name: "annalist_requests_total",
-    help: "HTTP requests.",
-    labelNames: ["route", "status"],
-    registers,
+  const metric = (name: string, help: string, ...labelNames: string[]) => ({
+    name,
+    help,
+    labelNames,
+    registers: [registry],
   });
-  const durations = new Histogram({
-    name: "annalist_request_seconds",
-    help: "Time to answer.",
-    labelNames: ["route"],
-    registers,
-  });
-  const appends = new Counter({
-    name: "annalist_appends_total",
-    help: "Appends to the log by this process.",
-    registers,
-  });
-  const events = new Counter({ name: "annalist_events_appended_total", help: "Events in those appends.", registers });
-  const lag = new Gauge({
-    name: "annalist_projector_lag",
-    help: "Events or embeddings waiting, over all spaces.",
-    labelNames: ["projector"],
-    registers,
-  });
+  const requests = new Counter(metric("annalist_requests_total", "HTTP requests.", "route", "status"));
+  const durations = new Histogram(metric("annalist_request_seconds", "Time to answer.", "route"));
+  const appends = new Counter(metric("annalist_appends_total", "Appends to the log by this process."));
+  const events = new Counter(metric("annalist_events_appended_total", "Events in those appends."));
+  const lag = new Gauge(
+    metric("annalist_projector_lag", "Events or embeddings waiting, over all spaces.", "projector"),
+  );
   engine.onAppend = (count) => {
     appends.inc();
     events.inc(count);
@@ -67,25 +55,15 @@ export function telemetry(engine: Engine, log: Log): Telemetry {
       durations.observe({ route }, ms / 1000);
       const { failure, access } = c.var;
       const level = status >= 500 || failure?.stack ? "error" : "info";
-      log({
-        level,
-        message: "request",
-        method: c.req.method,
-        route,
-        status,
-        ms: Math.round(ms),
-        caller: access?.grant.name,
-        ...failure,
-      });
+      const request = { method: c.req.method, route, status, ms: Math.round(ms), caller: access?.grant.name };
+      log({ level, message: "request", ...request, ...failure });
     },
 
     async metrics() {
       const { spaces } = await engine.callStore("status", {});
       for (const projector of ["memories", "search", "embeddings"] as const) {
-        lag.set(
-          { projector },
-          spaces.reduce((sum, space) => sum + space[projector].lag, 0),
-        );
+        const waiting = spaces.reduce((sum, space) => sum + space[projector].lag, 0);
+        lag.set({ projector }, waiting);
       }
       return registry.metrics();
     },

@@ -32,14 +32,10 @@ export function applyCommands(
       wave.push(message);
     }
     const answers = await Promise.all(wave.map((message) => apply(access, message, warn)));
-    await bus.publish(
-      "dead-letters",
-      answers.flatMap(({ deadLetter }) => deadLetter ?? []),
-    );
-    await bus.publish(
-      "outcomes",
-      answers.map(({ outcome }) => outcome),
-    );
+    const deadLetters = answers.flatMap(({ deadLetter }) => deadLetter ?? []);
+    const outcomes = answers.map(({ outcome }) => outcome);
+    await bus.publish("dead-letters", deadLetters);
+    await bus.publish("outcomes", outcomes);
     return wave.length;
   };
 }
