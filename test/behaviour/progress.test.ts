@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { openEmbedded } from "../support/stores.ts";
 
-test("verify counts a space's events, and upkeep its spaces", async () => {
+test("verify counts a space's events, and the operations on a store its spaces", async () => {
   const reports = [];
   const { memory, ana } = await openEmbedded({
     onProgress: ({ task, done, total }) => reports.push(`${task} ${done}/${total}`),

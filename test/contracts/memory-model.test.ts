@@ -111,7 +111,7 @@ describe.each(backends)("the $name memories model", ({ create }) => {
     expect(names(await model.versions("a", { slot }, 3))).toEqual(["late@1", "first@2", "tied@3"]);
   });
 
-  test("of two projectors at once, the one that read a memory before its erasure does not bring it back", async () => {
+  test("of two projections at once, the one that read a memory before its erasure does not bring it back", async () => {
     const connect = create();
     const [slow, fast] = [(await connect()).memories, (await connect()).memories];
     const purge = (revision) => ({ type: "purge", ids: ["x"], revision });

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { DAY, listed, openEmbedded, stillClock } from "../support/stores.ts";
 import { embedder } from "./embedder.js";
 import { expectSound } from "./folders.ts";
-import { draw, PATIENCE, report, sized } from "./size.ts";
+import { draw, report, sized, TIMEOUT } from "./size.ts";
 
 const iso = (time: number) => new Date(time).toISOString();
 const step = fc.record({
@@ -15,7 +15,7 @@ const rules = [{ action: "forget", kind: "episodic", olderThanDays: 30 }];
 
 test(
   "whichever way the clock jumps, across restarts too, time never goes back and the past stays fixed",
-  PATIENCE,
+  TIMEOUT,
   async () => {
     const runs = draw(fc.array(step, { minLength: 30, maxLength: 30 }), sized(1, 40));
     for (const [run, steps] of runs.entries()) {

@@ -8,7 +8,7 @@ import { CLI, finished, startNode } from "../support/processes.ts";
 import { archiveOf, failure, listed, openEmbedded, recalled } from "../support/stores.ts";
 import { embedder } from "./embedder.js";
 import { expectSound, keyFinder, notes } from "./folders.ts";
-import { draw, PATIENCE, report, share, sized } from "./size.ts";
+import { draw, report, share, sized, TIMEOUT } from "./size.ts";
 
 const MEGABYTES = 32;
 const NO_ROOM = failure("unavailable", /disk is full|no space left/);
@@ -36,7 +36,7 @@ function smallDisk() {
 optional("ANNALIST_TEST_DISK", "the right to mount a tmpfs", "a full disk", () => {
   test(
     "writes that find the disk full fail clearly, lose nothing, and work again once there is room",
-    PATIENCE,
+    TIMEOUT,
     async () => {
       const moments = draw(share, sized(2, 60));
       const disk = smallDisk();
@@ -112,7 +112,7 @@ optional("ANNALIST_TEST_DISK", "the right to mount a tmpfs", "a full disk", () =
 
   test.for(["archive", "csv"])(
     "an import (%s) that fills the store's disk or the temporary one completes when it is repeated",
-    PATIENCE,
+    TIMEOUT,
     async (format) => {
       const disk = smallDisk();
       const source = await openEmbedded();

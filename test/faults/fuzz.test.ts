@@ -14,7 +14,7 @@ import { openEmbedded } from "../support/stores.ts";
 import { PRODUCTS } from "../transfer/products.ts";
 import { startChildStore } from "./child-stores.ts";
 import { byteEdit, editBytes, editValues, jsonLines, rehashed, valueEdit } from "./mutations.ts";
-import { draw, PATIENCE, report, SEED, sized } from "./size.ts";
+import { draw, report, SEED, sized, TIMEOUT } from "./size.ts";
 
 const CASES = sized(10, 1000);
 const REFUSALS = ["invalid", "corrupt", "too_large", "conflict"];
@@ -92,7 +92,7 @@ const FILES = {
   },
 };
 
-test("a mangled file is refused clearly with nothing written, or leaves a store that works", PATIENCE, async () => {
+test("a mangled file is refused clearly with nothing written, or leaves a store that works", TIMEOUT, async () => {
   const folder = temporaryFolder();
   const [dir, path] = [join(folder, "store"), join(folder, "file")];
   const { call } = await startChildStore(dir);

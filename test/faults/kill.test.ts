@@ -8,7 +8,7 @@ import { archiveOf, bytesIn, openEmbedded } from "../support/stores.ts";
 import { allowing, type Call, startChildStore } from "./child-stores.ts";
 import { embedder } from "./embedder.js";
 import { copyOf, expectSound, keyFinder, notes, times } from "./folders.ts";
-import { draw, PATIENCE, report, share, sized } from "./size.ts";
+import { draw, report, share, sized, TIMEOUT } from "./size.ts";
 
 /** One to warm the process up, one to time, one to be killed in, and one in case that goes faster. */
 const ROUNDS = ["a", "b", "c", "d"];
@@ -130,7 +130,7 @@ async function interrupt(dir: string, rounds: Call[][], moment: number) {
 
 test.for(DRILLS)(
   "after kill -9 during $during, what was acknowledged is there once, and the rest can be repeated",
-  PATIENCE,
+  TIMEOUT,
   async ({ during, kills, divisible, round }) => {
     const lazyInit = await openEmbedded({ embedder });
     const rounds = [];

@@ -5,7 +5,7 @@ import { archiveOf, failure, listed, openEmbedded, recalled } from "../support/s
 import { DAMAGE, storeToDamage } from "./damage.ts";
 import { embedder } from "./embedder.js";
 import { copyOf, sql } from "./folders.ts";
-import { draw, PATIENCE, report, share, sized } from "./size.ts";
+import { draw, report, share, sized, TIMEOUT } from "./size.ts";
 
 async function closedStore() {
   const { memory, ana, dir } = await openEmbedded();
@@ -16,7 +16,7 @@ async function closedStore() {
 
 test.for(["log.db", "keys.db", "log.db-wal", "keys.db-wal"])(
   "however %s is damaged, that is reported and no answer is wrong",
-  PATIENCE,
+  TIMEOUT,
   async (file) => {
     const { closed, crashed } = await storeToDamage();
     const answersIn = async (ana) => [await listed(ana, { limit: 1000 }), await recalled(ana, "note 7 Rome")];

@@ -5,13 +5,13 @@ import { listed, openEmbedded } from "../support/stores.ts";
 import { allowing, startChildStore } from "./child-stores.ts";
 import { embedder } from "./embedder.js";
 import { expectSound, times } from "./folders.ts";
-import { draw, PATIENCE, report, sized } from "./size.ts";
+import { draw, report, sized, TIMEOUT } from "./size.ts";
 
 const TURNS = sized(20, 500);
 /** A move that is here twice is made twice as often. */
 const MOVES = ["move", "move", "move", "tally", "tally", "count", "count", "note", "erase", "recall", "rebuild"];
 
-test("four processes that create a store together and race on the same keys lose no update", PATIENCE, async () => {
+test("four processes that create a store together and race on the same keys lose no update", TIMEOUT, async () => {
   const dir = temporaryFolder();
   const children = await Promise.all(times(4, () => startChildStore(dir)));
   const won = { cities: [], tallies: 0, counts: 0, erased: new Set() };

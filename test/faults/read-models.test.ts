@@ -6,7 +6,7 @@ import { archiveOf, listed, openEmbedded } from "../support/stores.ts";
 import { DAMAGE, storeToDamage } from "./damage.ts";
 import { embedder } from "./embedder.js";
 import { answersOf, copyOf, sql } from "./folders.ts";
-import { draw, PATIENCE, report, share, sized } from "./size.ts";
+import { draw, report, share, sized, TIMEOUT } from "./size.ts";
 
 /** No reader can miss these. A file that is gone looks like a new one, and a bad page may be one that nothing reads. */
 const PLAIN = ["cut short", "overwritten at its start"];
@@ -19,7 +19,7 @@ test.for([
   ["search", ".db"],
   ["memories", ".db-wal"],
   ["search", ".db-wal"],
-])("however the file %s%s is damaged, replay gives the same answers", PATIENCE, async ([model, ending]) => {
+])("however the file %s%s is damaged, replay gives the same answers", TIMEOUT, async ([model, ending]) => {
   const { answers, closed, crashed } = await storeToDamage();
   const original = ending === ".db" ? closed : crashed;
   const file = readdirSync(join(original, "read-models")).find((it) => it.startsWith(model) && it.endsWith(ending));
@@ -76,12 +76,12 @@ test.each([
   ["an import", "DROP TABLE labels", ({ memory }) => memory.import(Buffer.from('[{"text":"x"}]'), { space: "ana" })],
   ["a rollback", EDIT, async ({ ana }) => [(await ana.rollback({ to: 2 })).revision, await listed(ana)]],
   ["a rebuild", "DROP TABLE marks", ({ memory }) => memory.rebuild()],
-])("%s that is first to meet the damage heals it", async (_, statement, call) => {
+])("%s that is first to meet the damage replaces it", async (_, statement, call) => {
   const { closed } = await storeToDamage();
   const [dir, warnings] = [copyOf(closed), []];
   sql(dir, modelIn(dir), statement);
-  const healed = await call(await openEmbedded({ dir, embedder, onWarning: (message) => warnings.push(message) }));
-  expect(healed).toEqual(await call(await openEmbedded({ dir: closed, embedder })));
+  const recovered = await call(await openEmbedded({ dir, embedder, onWarning: (message) => warnings.push(message) }));
+  expect(recovered).toEqual(await call(await openEmbedded({ dir: closed, embedder })));
   expect(warnings).toHaveLength(1);
 });
 

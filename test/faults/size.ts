@@ -7,7 +7,7 @@ export const SEED = Number(process.env.SEED ?? 2026);
 /** How much of something a drill does: a little by default, and all of it when `FAULTS=full`. */
 export const sized = (quick: number, full: number) => (FULL ? full : quick);
 
-export const PATIENCE = { timeout: sized(120_000, 3_600_000) };
+export const TIMEOUT = { timeout: sized(120_000, 3_600_000) };
 
 /** A full drill says how far it has come. */
 export function report(line: string) {

@@ -89,7 +89,7 @@ describe.each(backends)("law 8 on the $name backend: erased is gone", ({ create 
     expect((await next.storage.keys.get("ana", [id])).get(id)).toBe("erased");
   });
 
-  test("a slow projector, which read the content before it was erased, does not bring it back", async () => {
+  test("a slow projection, which read the content before it was erased, does not bring it back", async () => {
     const connect = create();
     const embedder = trigramEmbedder();
     const { ana } = await storeOn(connect);

@@ -67,7 +67,7 @@ export class NaiveSpace {
         ms(it.validTo) > start &&
         (supersedes.includes(it.id) || (rivals.includes(it) && covers(it, start))),
     );
-    const twin = draft.memories.find(
+    const duplicate = draft.memories.find(
       (it) =>
         memory.kind !== "episodic" &&
         !it.forgotten &&
@@ -76,7 +76,7 @@ export class NaiveSpace {
         (same([it.tags, it.derivedFrom], [memory.tags, memory.derivedFrom]) || !(memory.tags || memory.derivedFrom)) &&
         (ms(it.validTo) === ms(memory.validTo) || (it.supersededBy && ms(it.validTo) < ms(memory.validTo))),
     );
-    if (twin && ended.every((it) => it === twin)) return "unchanged";
+    if (duplicate && ended.every((it) => it === duplicate)) return "unchanged";
 
     draft.revision++;
     for (const it of ended) {

@@ -36,7 +36,7 @@ describe.each(backends)("on the $name backend", ({ create }) => {
       expect([calls, await recalled(ana, "note 1", { limit: 1 })]).toEqual([1, ["note 1"]]);
     });
 
-    test("a projector that crashes before or after any write, beside a second copy, loses and doubles nothing", async () => {
+    test("a projection that crashes before or after any write, beside a second copy, loses and doubles nothing", async () => {
       const connect = create();
       let calls = 0;
       const crashing = (model) => ({

@@ -174,8 +174,8 @@ describe.each(backends)("on the $name backend", ({ create }) => {
       ].map((write, index) => () => write({ idempotencyKey: `key ${index}` }));
       const firsts = [];
       for (const write of writes) {
-        const [first, twin] = await Promise.all([write(), write()]);
-        expect(twin).toEqual(first);
+        const [first, second] = await Promise.all([write(), write()]);
+        expect(second).toEqual(first);
         firsts.push(first);
       }
       await ana.remember({ text: "after it all" });

@@ -66,9 +66,9 @@ test("a long document takes several commits, and an edit leaves the chunks after
   const { ana } = await openEmbedded();
   const paragraphs = prose(2_000);
   const add = () => ana.addDocument({ name: "book", text: paragraphs.join("\n\n"), format: "text" });
-  const [first, twin] = await Promise.all([add(), add(), ana.addDocument({ name: "other", text: "x" })]);
+  const [first, second] = await Promise.all([add(), add(), ana.addDocument({ name: "other", text: "x" })]);
   const chunks = await listed(ana, { limit: 10_000, metadata: { document: "book" } });
-  expect([chunks.join("\n\n"), first.added.length + twin.added.length]).toEqual([
+  expect([chunks.join("\n\n"), first.added.length + second.added.length]).toEqual([
     paragraphs.join("\n\n"),
     chunks.length,
   ]);

@@ -10,7 +10,7 @@ const ANA = "acme:user:ana";
 const ROLES = ["read", "write", "admin"];
 
 /** For each route, the least role it must need, and a request that would succeed. Written out here, not read from the product. */
-function table({ id, trace, archive, twins }) {
+function table({ id, trace, archive, duplicates }) {
   const [query, spaces] = ["secret", [ANA]];
   const onSpace = {
     get: ["read", { id }],
@@ -41,7 +41,7 @@ function table({ id, trace, archive, twins }) {
     "add-document": ["write", { name: "d", text: "x" }],
     extract: ["write", { session: "none" }],
     compress: ["write"],
-    merge: ["write", { memories: twins, keep: twins[0].id }],
+    merge: ["write", { memories: duplicates, keep: duplicates[0].id }],
     rollback: ["write", { to: 0, dryRun: true }],
     erase: ["admin", { ids: [id] }],
     "erase-all": ["admin"],
@@ -74,9 +74,9 @@ test("every route refuses no token, a revoked one, too weak a role and a neighbo
   const ana = client().space(ANA);
   const { id } = await ana.remember({ text: "secret" });
   const { trace } = await ana.recall("secret", { trace: true });
-  const twins = (await ana.rememberMany([{ text: "tea" }, { text: "Tea" }])).results;
+  const duplicates = (await ana.rememberMany([{ text: "tea" }, { text: "Tea" }])).results;
   const archive = await text(client().export());
-  const rows = table({ id, trace, archive, twins });
+  const rows = table({ id, trace, archive, duplicates });
 
   const routes = routesOf(await (await request("GET", "/openapi.json", { token: "" })).json());
   const open = ["/healthz", "/readyz", "/openapi.json"];

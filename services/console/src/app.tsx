@@ -1,4 +1,4 @@
-import { AnnalistError, messageOf } from "@annalist/core";
+import { isUnavailable, messageOf } from "@annalist/core";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { hrefOf, useAddress } from "./address.ts";
@@ -19,7 +19,7 @@ export function App(): VNode {
 
   function leave(error?: unknown): void {
     // A server that is merely away is no reason to lose the token.
-    if (!(error instanceof AnnalistError && error.code === "unavailable")) forgetToken();
+    if (!isUnavailable(error)) forgetToken();
     void session?.store.close();
     setState({ problem: error === undefined ? undefined : messageOf(error) });
   }

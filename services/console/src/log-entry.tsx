@@ -22,9 +22,9 @@ interface Props {
 }
 
 /** Something that happened: what, when, by whom and why. */
-export function Occasion({ type, revision, recordedAt, actor, reason, children }: Props): VNode {
+export function LogEntry({ type, revision, recordedAt, actor, reason, children }: Props): VNode {
   return (
-    <div class="occasion">
+    <div class="log-entry">
       <span class={`badge ${TONES[type] ?? ""}`}>{type}</span>
       <div>
         {children}

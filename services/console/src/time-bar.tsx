@@ -109,7 +109,8 @@ function Slider({ periods, at, said, back, forward, toNow }: SliderProps): VNode
   const first = periods[0];
   const last = periods.at(-1);
   if (!first || !last) return null;
-  const [start, end] = [millis(first.from), millis(last.to)];
+  const start = millis(first.from);
+  const end = millis(last.to);
   const most = Math.max(...periods.map(({ events }) => events));
   const steps: Record<string, () => void> = { ArrowLeft: back, ArrowDown: back, ArrowRight: forward, ArrowUp: forward };
 

@@ -67,15 +67,9 @@ export function Changes({ space, address, previous, when: { asOf: to, validAt } 
   );
 }
 
-function Group({
-  title,
-  tone,
-  rows,
-}: {
-  title: string;
-  tone: string;
-  rows: { before?: Memory; after: Memory }[];
-}): VNode | null {
+type Edit = { before?: Memory; after: Memory };
+
+function Group({ title, tone, rows }: { title: string; tone: string; rows: Edit[] }): VNode | null {
   if (rows.length === 0) return null;
   return (
     <>

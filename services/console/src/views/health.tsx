@@ -40,9 +40,9 @@ export function Health({ space, progress }: Here): VNode {
       <section>
         <h2>Projector lag</h2>
         <dl class="panel padded figures">
-          {Object.entries(lags).map(([projector, lag]) => (
-            <div key={projector}>
-              <dt class="muted small">{projector}</dt>
+          {Object.entries(lags).map(([projection, lag]) => (
+            <div key={projection}>
+              <dt class="muted small">{projection}</dt>
               <dd>{lag === undefined ? "–" : lag === 0 ? "up to date" : `${numeral(lag)} behind`}</dd>
             </div>
           ))}

@@ -3,9 +3,9 @@ import type { VNode } from "preact";
 import { linkTo } from "../address.ts";
 import { Await, Edition, useAnswer } from "../answer.tsx";
 import type { Here } from "../here.ts";
+import { LogEntry } from "../log-entry.tsx";
 import { excerptOf } from "../memory-row.tsx";
 import { Notice } from "../notice.tsx";
-import { Occasion } from "../occasion.tsx";
 import { PAGE, usePages } from "../pager.tsx";
 import { counted } from "../wording.ts";
 import { Health } from "./health.tsx";
@@ -38,9 +38,9 @@ export function Log(here: Here): VNode {
                 <ol class="panel rows">
                   {events.map((event) => (
                     <li key={event.revision}>
-                      <Occasion {...event} reason={event.payload?.reason}>
+                      <LogEntry {...event} reason={event.payload?.reason}>
                         <Subject event={event} />
-                      </Occasion>
+                      </LogEntry>
                     </li>
                   ))}
                 </ol>

@@ -3,9 +3,9 @@ import type { VNode } from "preact";
 import { linkTo } from "../address.ts";
 import { Await, useAnswer } from "../answer.tsx";
 import type { Here } from "../here.ts";
+import { LogEntry } from "../log-entry.tsx";
 import { excerptOf, MemoryRow } from "../memory-row.tsx";
 import { Notice } from "../notice.tsx";
-import { Occasion } from "../occasion.tsx";
 import { Paged } from "../pager.tsx";
 import { validityOf } from "../wording.ts";
 import { Edits } from "./changes.tsx";
@@ -25,7 +25,7 @@ export function Timeline({ id, changes, slot }: { id: string; changes: Change[];
               const before = type === "revised" && earlier(change)?.memory;
               return (
                 <li key={revision} aria-current={memory?.id === id}>
-                  <Occasion {...change}>
+                  <LogEntry {...change}>
                     {memory && (
                       <>
                         <a class="stored excerpt" href={linkTo({ view: "memory", id: memory.id })}>
@@ -37,7 +37,7 @@ export function Timeline({ id, changes, slot }: { id: string; changes: Change[];
                         {before && <Edits before={before} after={memory} />}
                       </>
                     )}
-                  </Occasion>
+                  </LogEntry>
                 </li>
               );
             })}
@@ -54,24 +54,24 @@ export function Usage({ space, when: { asOf }, id }: Here & { id: string }): VNo
       <h2>Retrieved and used</h2>
       <Await answer={useAnswer(() => space.usage(id, { asOf }), [asOf])}>
         {({ retrieved, used }) => {
-          const occasions = Object.entries({ retrieved, used })
-            .flatMap(([type, list]) => list.map((occasion) => ({ ...occasion, type })))
+          const entries = Object.entries({ retrieved, used })
+            .flatMap(([type, list]) => list.map((entry) => ({ ...entry, type })))
             .sort((a, b) => b.revision - a.revision);
-          return occasions.length === 0 ? (
+          return entries.length === 0 ? (
             <Notice title="No record by this point">
               <p>
                 A read is recorded if it passes <code>trace: true</code>, and a use by <code>markUsed</code>.
               </p>
             </Notice>
           ) : (
-            <Paged items={occasions}>
+            <Paged items={entries}>
               {(page) => (
                 <ol class="panel rows">
-                  {page.map(({ trace, ...occasion }) => (
-                    <li key={occasion.revision}>
-                      <Occasion {...occasion}>
+                  {page.map(({ trace, ...entry }) => (
+                    <li key={entry.revision}>
+                      <LogEntry {...entry}>
                         {trace && <a href={linkTo({ view: "trace", id: trace })}>What the agent asked and was given</a>}
-                      </Occasion>
+                      </LogEntry>
                     </li>
                   ))}
                 </ol>

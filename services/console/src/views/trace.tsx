@@ -3,9 +3,9 @@ import type { VNode } from "preact";
 import { linkTo } from "../address.ts";
 import { Await, useAnswer } from "../answer.tsx";
 import type { Here } from "../here.ts";
+import { LogEntry } from "../log-entry.tsx";
 import { MemoryRow } from "../memory-row.tsx";
 import { Notice } from "../notice.tsx";
-import { Occasion } from "../occasion.tsx";
 
 /** Why the agent said that: what it asked, what it was given, and which of that it relied on. */
 export function Trace({ space, address: { id = "" }, when: { asOf } }: Here): VNode {
@@ -15,9 +15,9 @@ export function Trace({ space, address: { id = "" }, when: { asOf } }: Here): VN
         <>
           <h2>The agent asked for {operation}</h2>
           <div class="panel padded">
-            <Occasion {...event} type="recalled">
+            <LogEntry {...event} type="recalled">
               <p class="stored lead">{query ?? "The query is recorded in another space."}</p>
-            </Occasion>
+            </LogEntry>
             {query && <Options {...{ query, options, spaces }} />}
           </div>
           {lacked.length > 0 && <Notice tone="warn" title={`The answer lacked: ${lacked.join(", ")}`} />}
