@@ -25,12 +25,15 @@ export function factsTable(db: Database): CustomProjection {
     removeAll: db.prepare("DELETE FROM facts WHERE space = ?"),
   };
 
+  // SQLite leaves the bytes of deleted rows in its file until it is rewritten. An earlier run may have left some.
+  let deletedRows = 1;
+
   function fold(event: StoreEvent): void {
     if (!("standings" in event)) return;
     const { space, id, payload, standings } = event;
     const content = payload?.content;
     if (content?.kind === "semantic") sql.write.run(space, id, content.key, content.text);
-    else if (content) sql.remove.run(space, id);
+    else if (content) deletedRows += sql.remove.run(space, id).changes;
     // An event says where it leaves each memory that it touches, such as the one that it supersedes.
     for (const { id, validFrom, validTo, expiresAt, forgotten } of standings) {
       const ends = [validTo, expiresAt].flatMap((time) => (time ? Date.parse(time) : []));
@@ -47,9 +50,10 @@ export function factsTable(db: Database): CustomProjection {
     }),
 
     erase({ space, ids }) {
-      const removals = ids === "all" ? [sql.removeAll.run(space)] : ids.map((id) => sql.remove.run(space, id));
-      // SQLite leaves the bytes of deleted rows in its file until it is rewritten.
-      if (removals.some(({ changes }) => changes > 0)) db.exec("VACUUM");
+      if (ids === "all") deletedRows += sql.removeAll.run(space).changes;
+      else for (const id of ids) deletedRows += sql.remove.run(space, id).changes;
+      if (deletedRows > 0) db.exec("VACUUM");
+      deletedRows = 0;
     },
   };
 }

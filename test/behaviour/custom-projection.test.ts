@@ -57,6 +57,19 @@ describe.each(ways)("a projection of one's own, on the $name", ({ create }) => {
     expect([factsIn("ana"), factsIn("bo"), bytesIn(dir).includes("zebra")]).toEqual([["Likes tea"], ["Walks"], false]);
   });
 
+  test("an erasure leaves no byte of a memory that had already left the table", async () => {
+    const { memory, ana } = await storeOn(create());
+    const { projection, dir } = openTable();
+    const { id } = await ana.remember({ text: "Owns a zebra" });
+    await ana.remember({ text: "Likes tea" });
+    await memory.project(projection);
+    await ana.revise(id, { kind: "procedural" });
+    await memory.project(projection);
+    await ana.erase(id);
+    await memory.project(projection);
+    expect(bytesIn(dir).includes("zebra")).toBe(false);
+  });
+
   test("it gets whole commits in order, and after a failure resumes with the commit that failed", async () => {
     const { memory } = await storeOn(create());
     await memory.space("acme:ana").rememberMany([{ text: "a" }, { text: "b" }]);
