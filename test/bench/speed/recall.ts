@@ -1,6 +1,6 @@
 import type { Space } from "annalist";
 import { question, sentences } from "../sample.ts";
-import { fill, judge, note, open, peer, raceSearches, report, type Search } from "./rig.ts";
+import { fill, judge, note, open, peer, raceSearches, released, report, type Search } from "./rig.ts";
 
 const recallIn =
   (space: Space, options?: Parameters<Space["recall"]>[1]): Search =>
@@ -21,18 +21,22 @@ function fastest(times: Record<string, number>, prefix: string): number {
 export async function peers(): Promise<void> {
   const count = 10_000;
   const memory = await open();
-  await fill(memory.space("bench"), count);
-  await memory.catchUp();
+  const release = await open({}, released());
+  for (const store of [memory, release]) {
+    await fill(store.space("bench"), count);
+    await store.catchUp();
+  }
   const others = { ...(await searchesOf("lancedb", count)), ...(await searchesOf("usearch", count)) };
   const Annalist = recallIn(memory.space("bench"));
-  const times = await raceSearches(300, count, { Annalist, ...others });
+  const times = await raceSearches(300, count, { Annalist, released: recallIn(release.space("bench")), ...others });
   // At a second a query, it gets a shorter race of its own.
   const slow = await raceSearches(30, count, { Annalist, ...(await searchesOf("mem0", count)) });
   report("Recall p50 at 10,000", times, "ms");
   judge("times faster than LanceDB's best", fastest(times, "LanceDB") / times.Annalist, { least: 2 });
+  judge("times faster than the release", times.released / times.Annalist, { least: 1 });
   report("Recall p50 at 10,000", slow, "ms");
   judge("times faster than Mem0", fastest(slow, "Mem0") / slow.Annalist, { least: 100 });
-  await memory.close();
+  await Promise.all([memory.close(), release.close()]);
 }
 
 export async function large(): Promise<void> {

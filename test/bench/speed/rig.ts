@@ -1,7 +1,7 @@
 // What the speed benchmarks share: the built library, the peers, and a fair way to time them.
 
 import { execFileSync, execSync } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Embedder, MemoryOptions, MemoryStore, Space } from "annalist";
@@ -15,7 +15,10 @@ export interface Peer {
   searches(): Promise<Record<string, Search>>;
 }
 
-export const DIST = join(import.meta.dirname, "../../../dist");
+const ROOT = join(import.meta.dirname, "../../..");
+export const DIST = join(ROOT, "dist");
+/** The commit of the last release, or any other to compare with. */
+const RELEASED = process.env.RELEASED || "ff9c6bc";
 const PEERS = join(import.meta.dirname, "../peers");
 
 export const cheap: Embedder = { id: "cheap", dimensions: DIMENSIONS, embed: async (texts) => texts.map(vectorOf) };
@@ -27,9 +30,26 @@ export function scratch(): string {
   return dir;
 }
 
+/** The released commit's `dist`, for `open`. It is built once from git's history, on this clone's dependencies. */
+export function released(): string {
+  const commit = execFileSync("git", ["rev-parse", "--verify", RELEASED], { cwd: ROOT }).toString().trim();
+  const cwd = join(ROOT, ".servers/released", commit);
+  if (!existsSync(join(cwd, "dist/index.js"))) {
+    note(`building ${RELEASED}`);
+    rmSync(cwd, { recursive: true, force: true });
+    mkdirSync(cwd, { recursive: true });
+    execFileSync("tar", ["-x"], { cwd, input: execSync(`git archive ${commit}`, { cwd: ROOT, maxBuffer: Infinity }) });
+    // The links to the workspaces are relative, so their copies lead to that commit's code and not to this one's.
+    const links = "node_modules/@annalist";
+    cpSync(join(ROOT, links), join(cwd, links), { recursive: true, verbatimSymlinks: true });
+    execFileSync(join(ROOT, "node_modules/.bin/tsdown"), ["--no-dts", "-l", "error"], { cwd, stdio: ["ignore", 2, 2] });
+  }
+  return join(cwd, "dist");
+}
+
 /** The library as it is shipped. */
-export async function open(options: MemoryOptions = {}): Promise<MemoryStore> {
-  const { openMemory }: typeof import("annalist") = await import(join(DIST, "index.js"));
+export async function open(options: MemoryOptions = {}, dist = DIST): Promise<MemoryStore> {
+  const { openMemory }: typeof import("annalist") = await import(join(dist, "index.js"));
   return openMemory({ embedder: cheap, waitMs: Infinity, ...options, dir: options.dir ?? scratch() });
 }
 

@@ -1,6 +1,6 @@
 import type { MemoryStore } from "annalist";
 import { median, sentences } from "../sample.ts";
-import { fill, judge, note, open, peer, report, timed } from "./rig.ts";
+import { fill, judge, note, open, peer, released, report, timed } from "./rig.ts";
 
 const ROUNDS = 7;
 
@@ -26,7 +26,9 @@ async function rates<Name extends string>(
   const found = entries.map((): number[] => []);
   for (let round = 0; round < ROUNDS; round++) {
     note(`round ${round + 1} of ${ROUNDS}`);
-    for (const [index, [, [count, write]]] of entries.entries()) {
+    // Every other round goes backwards, so that none always collects the same neighbour's garbage.
+    const turns = [...entries.entries()];
+    for (const [index, [, [count, write]]] of round % 2 ? turns.reverse() : turns) {
       const texts = sentences(count, first + round * count);
       found[index]?.push((1000 * count) / (await timed(() => write(texts))));
     }
@@ -35,17 +37,27 @@ async function rates<Name extends string>(
 }
 
 export async function writes(): Promise<void> {
-  const [single, keyed, batched, mem0] = [await open(), await open(), await open(), await peer("mem0")];
-  const found = await rates({
-    "one at a time": [1000, (texts) => oneByOne(single, texts)],
-    "each superseding the last": [500, (texts) => oneByOne(keyed, texts, "key")],
-    "in batches of 100": [5000, (texts) => inBatches(batched, texts)],
-    Mem0: [500, mem0.add],
-  });
+  const ways: Record<string, [count: number, write: typeof inBatches]> = {
+    "one at a time": [1000, oneByOne],
+    "each superseding the last": [500, (memory, texts) => oneByOne(memory, texts, "key")],
+    "in batches of 100": [5000, inBatches],
+  };
+  const stores: MemoryStore[] = [];
+  const contenders: Parameters<typeof rates>[0] = {};
+  for (const [way, [count, write]] of Object.entries(ways)) {
+    for (const [name, dist] of [[way], [`${way}, released`, released()]] as const) {
+      const memory = await open({}, dist);
+      stores.push(memory);
+      contenders[name] = [count, (texts) => write(memory, texts)];
+    }
+  }
+  const found = await rates<string>({ ...contenders, Mem0: [500, (await peer("mem0")).add] });
+  const times = (name: string, other: string): number => Number(found[name]) / Number(found[other]);
   report("Writes", found, "memories a second");
-  judge("one at a time, times Mem0", found["one at a time"] / found.Mem0, { least: 3 });
-  judge("in batches, times Mem0", found["in batches of 100"] / found.Mem0, { least: 15 });
-  await Promise.all([single.close(), keyed.close(), batched.close()]);
+  judge("one at a time, times Mem0", times("one at a time", "Mem0"), { least: 3 });
+  judge("in batches, times Mem0", times("in batches of 100", "Mem0"), { least: 15 });
+  for (const way in ways) judge(`${way}, times the release`, times(way, `${way}, released`), { least: 1 });
+  await Promise.all(stores.map((memory) => memory.close()));
 }
 
 export async function growth(): Promise<void> {
