@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { DEFAULT_MODEL, defaultEmbedder } from "@annalist/adapters";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { modelCache } from "../../packages/annalist/src/open-memory.ts";
+import { modelDownloads } from "../../packages/annalist/src/models.ts";
 import { temporaryFolder } from "../support/backends.ts";
 import { withModel } from "../support/optional.ts";
 import { finished, serve, startScript } from "../support/processes.ts";
@@ -98,17 +98,16 @@ withModel("the default model", () => {
     await ana.rememberMany([{ text: "Has a beagle" }, { text: "Works as a nurse" }, { text: "word ".repeat(20_000) }]);
     const answer = await ana.recall("does she own a dog?", { asOf: 3 });
     expect(answer).toMatchObject({ hits: { 0: { memory: { text: "Has a beagle" } } }, degraded: [] });
-    const fromFolder = await openEmbedded({ dir, embedder: { folder: join(modelCache(), DEFAULT_MODEL.name) } });
+    const fromFolder = await openEmbedded({
+      dir,
+      embedder: { folder: join(modelDownloads(() => {}).cache, DEFAULT_MODEL.name) },
+    });
     expect(await fromFolder.memory.status()).toEqual(await memory.status());
     expect(await fromFolder.ana.recall("does she own a dog?", { asOf: 3 })).toEqual(answer);
   });
 
   test("a text's vector does not depend on the others in its batch", async () => {
-    const embedder = defaultEmbedder({
-      cache: modelCache(),
-      hub: process.env.HF_ENDPOINT ?? "https://huggingface.co",
-      progress() {},
-    });
+    const embedder = defaultEmbedder(modelDownloads(() => {}));
     onTestFinished(embedder.close);
     const [[alone], [, together]] = await Promise.all([
       embedder.embed(["tea"]),

@@ -1,6 +1,10 @@
 export type { KafkaSettings } from "./kafka/bus.ts";
 export { DEFAULT_MODEL } from "./onnx/default-model.ts";
-export { defaultEmbedder, folderEmbedder } from "./onnx/embedder.ts";
+export { defaultEmbedder, folderEmbedder, type ModelSettings, namedEmbedder } from "./onnx/embedder.ts";
+export { Hub } from "./onnx/hub.ts";
+export type { Downloads, ModelName } from "./onnx/release.ts";
+export { defaultReranker, folderReranker } from "./onnx/reranker.ts";
+export { POOLINGS } from "./onnx/sentence-settings.ts";
 export { openAiChat } from "./openai/chat.ts";
 export { type Endpoint, openAiEmbedder } from "./openai/embedder.ts";
 export { findSecrets } from "./secretlint/secrets.ts";

@@ -6,5 +6,6 @@ export type * from "@annalist/core/public";
 export type { ChatMessage, Embedder, LanguageModel, Progress, Reranker } from "@annalist/engine";
 export { type Source, type VerifyArchiveOptions, verifyArchive } from "@annalist/transfer";
 export type { MemoryStore } from "./memory-store.ts";
+export type { EmbedderOption, RerankerOption } from "./model-options.ts";
 export { openMemory } from "./open-memory.ts";
-export type { EmbedderOption, MemoryOptions } from "./options.ts";
+export type { MemoryOptions } from "./options.ts";

@@ -1,12 +1,11 @@
-import { join } from "node:path";
-import { defaultEmbedder, folderEmbedder, openAiEmbedder, openStorage, tokenCounter } from "@annalist/adapters";
+import { openStorage, tokenCounter } from "@annalist/adapters";
 import { AnnalistError } from "@annalist/core";
-import { type Embedder, Engine, type Progress } from "@annalist/engine";
-import envPaths from "env-paths";
+import { Engine } from "@annalist/engine";
 import { kafkaBrokers } from "./kafka.ts";
 import { chooseLifeCycle } from "./life-cycle.ts";
 import { MemoryStore } from "./memory-store.ts";
-import { checkOptions, chooseEmbedder, type EmbedderOption, type MemoryOptions, storeDir } from "./options.ts";
+import { openModels } from "./models.ts";
+import { checkOptions, type MemoryOptions, storeDir } from "./options.ts";
 import { progressBar } from "./progress-bar.ts";
 import { chooseServers } from "./servers.ts";
 
@@ -35,27 +34,24 @@ export async function openEngine(options: MemoryOptions): Promise<Engine> {
   const servers = chooseServers(options);
   const lifeCycle = chooseLifeCycle(options);
   const projectedByWorkers = Boolean(servers.logUrl ?? kafkaBrokers());
-  const { embedder, release } = await openEmbedder(
-    chooseEmbedder(options.embedder),
-    onProgress ?? progressBar(process.stderr),
-  );
+  const { close: closeModels, ...models } = await openModels(options, onProgress ?? progressBar(process.stderr), warn);
   const storage = await openStorage({
     ...servers,
     dir: storeDir(options.dir),
-    model: embedder,
+    model: models.embedder,
     warn,
     cacheBytes: Math.ceil(cacheMb * 2 ** 20),
   });
   const close = async (): Promise<void> => {
-    await release?.();
+    await closeModels();
     await storage.close();
   };
-  const { reranker, countTokens } = options;
-  const models = { embedder, reranker, tokenCounter: countTokens ? async () => countTokens : tokenCounter };
+  const { countTokens } = options;
   const ports = {
     ...storage,
     ...models,
     ...lifeCycle,
+    tokenCounter: countTokens ? async () => countTokens : tokenCounter,
     projectedByWorkers,
     close,
     clock: checked(clock),
@@ -63,24 +59,6 @@ export async function openEngine(options: MemoryOptions): Promise<Engine> {
     progress: onProgress ?? (() => {}),
   };
   return new Engine(ports, { waitMs });
-}
-
-/** The folder in which models are cached for this user. */
-export function modelCache(): string {
-  return join(process.env.ANNALIST_CACHE_DIR || envPaths("annalist", { suffix: "" }).cache, "models");
-}
-
-async function openEmbedder(
-  option: EmbedderOption,
-  progress: (progress: Progress) => void,
-): Promise<{ embedder?: Embedder; release?: () => Promise<void> }> {
-  if (option === "none") return {};
-  if (option !== "local" && "embed" in option) return { embedder: option };
-  if (option !== "local" && "url" in option) return { embedder: openAiEmbedder(option) };
-  const hub = process.env.HF_ENDPOINT || "https://huggingface.co";
-  const embedder =
-    option === "local" ? defaultEmbedder({ cache: modelCache(), hub, progress }) : await folderEmbedder(option.folder);
-  return { embedder, release: embedder.close };
 }
 
 /** One wild reading, such as microseconds, would hold a space's recorded time in the far future for good. */

@@ -5,6 +5,7 @@ import { z } from "zod";
 // What the settings of every part are read and checked with.
 
 export const callback = z.custom<never>((value) => typeof value === "function", "must be a function");
+export const path = z.string().min(1, "must not be empty");
 export const secret = z.string().regex(/^[!-~]*$/, "must be printable ASCII with no spaces");
 export const httpUrl = z
   .url({ protocol: /^https?$/, error: "must be an http or https address", abort: true })
@@ -17,9 +18,9 @@ export function variable<Schema extends z.ZodType>(name: string, schema: Schema)
 
 /** The bytes of the file that a variable names. */
 export function fileIn(name: string): Buffer | undefined {
-  const path = variable(name, z.string().optional());
+  const file = variable(name, z.string().optional());
   try {
-    return path === undefined ? undefined : readFileSync(path);
+    return file === undefined ? undefined : readFileSync(file);
   } catch (error) {
     throw new AnnalistError("invalid", `ANNALIST_${name}: ${messageOf(error)}`);
   }

@@ -1,34 +1,49 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { AnnalistError } from "@annalist/core";
+import { HOW_TO_EXPORT } from "./layout.ts";
+import type { SentenceSettings } from "./sentence-settings.ts";
 
-interface Reply {
+/** Texts to embed, or texts to score against a query. */
+export type Job = { texts: string[] } & (Pick<SentenceSettings, "pooling"> | { query: string });
+
+export interface Reply {
   id: number;
-  vectors: Float32Array[];
+  outputs: Float32Array[];
   error?: string;
 }
+
+export interface LocalModel {
+  /** For each text, its embedding or its logits. */
+  run(job: Job): Promise<Float32Array[]>;
+  close(): Promise<void>;
+}
+
+/** The runtime's words for an operator set above 19, which is the newest that it has. */
+const TOO_NEW = /opset \d+ is under development/i;
 
 /**
  * Runs a model in a child process, started on first use. The runtime blocks the thread that calls it, which would put
  * the model between a writer and the log, and it is not safe to load in worker threads.
  */
-export class ModelRunner {
-  readonly #arguments: string[];
+export class ModelRunner implements LocalModel {
+  readonly #folder: string;
   readonly #waiting = new Map<number, (reply: Partial<Reply>) => void>();
   #child?: ChildProcess;
   #calls = 0;
 
-  constructor(folder: string, weights: string) {
-    this.#arguments = [folder, weights];
+  constructor(folder: string) {
+    this.#folder = folder;
   }
 
-  async embed(texts: string[]): Promise<Float32Array[]> {
+  async run(job: Job): Promise<Float32Array[]> {
     this.#child ??= this.#start();
-    const [child, id] = [this.#child, this.#calls++];
+    const child = this.#child;
+    const id = this.#calls++;
     child.ref();
     child.channel?.ref();
-    const { vectors, error } = await new Promise<Partial<Reply>>((resolve) => {
+    const { outputs, error } = await new Promise<Partial<Reply>>((resolve) => {
       this.#waiting.set(id, resolve);
-      child.send({ id, texts });
+      child.send({ id, job });
     });
     this.#waiting.delete(id);
     // An idle model must not keep the program from ending.
@@ -36,16 +51,17 @@ export class ModelRunner {
       child.unref();
       child.channel?.unref();
     }
-    if (vectors && !error) return vectors;
-    throw new AnnalistError("unavailable", `the model in ${this.#arguments[0]} could not be run: ${error}`);
+    if (outputs && !error) return outputs;
+    const reason = TOO_NEW.test(error ?? "") ? `its ONNX operator set is newer than 19; ${HOW_TO_EXPORT}` : error;
+    throw new AnnalistError("unavailable", `the model in ${this.#folder} could not be run: ${reason}`);
   }
 
-  close(): void {
+  async close(): Promise<void> {
     this.#child?.kill();
   }
 
   #start(): ChildProcess {
-    const child = fork(new URL("./model-process.js", import.meta.url), this.#arguments, {
+    const child = fork(new URL("./model-process.js", import.meta.url), [this.#folder], {
       execArgv: [],
       serialization: "advanced",
       stdio: ["ignore", "ignore", "inherit", "ipc"],

@@ -6,11 +6,13 @@ export interface Embedder {
   /** The cosine that unrelated texts rarely pass with this model. The default is 0.2. */
   minSimilarity?: number;
   /** Throw an `AnnalistError` with the code `unavailable` to say that no text would succeed just now. */
-  embed(texts: string[]): Promise<Float32Array[]>;
+  embed(texts: string[], purpose?: "query" | "passage"): Promise<Float32Array[]>;
 }
 
 /** Scores how well each text answers a query, higher being better. For the past to stay fixed, it must be deterministic. */
 export interface Reranker {
+  /** Whether its scores are logits to blend with those of the hits. By default they replace them. */
+  blend?: boolean;
   rerank(query: string, texts: string[]): Promise<number[]>;
 }
 

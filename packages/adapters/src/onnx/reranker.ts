@@ -1,0 +1,53 @@
+import { resolve } from "node:path";
+import { AnnalistError, messageOf } from "@annalist/core";
+import type { Reranker } from "@annalist/engine";
+import { downloadedModel } from "./downloaded-model.ts";
+import { checkLayout } from "./layout.ts";
+import { type LocalModel, ModelRunner } from "./model-runner.ts";
+import { type Downloads, download, folderOf, type ModelName, pin } from "./release.ts";
+
+/** An English cross-encoder (Apache 2.0), pinned by commit so that every process gives the same scores. */
+const DEFAULT_RERANKER: ModelName = {
+  model: "cross-encoder/ms-marco-MiniLM-L6-v2",
+  revision: "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+};
+
+export interface LocalReranker extends Reranker {
+  close(): Promise<void>;
+}
+
+/** The included cross-encoder. Nothing is downloaded until it is first needed. */
+export function defaultReranker(downloads: Downloads): LocalReranker {
+  const folder = folderOf(DEFAULT_RERANKER, downloads);
+  const remedy = "set ANNALIST_RERANKER_DIR to a copy of it, or ANNALIST_RERANKER=none";
+  return rerankerOf(
+    downloadedModel(
+      folder,
+      async (signal) => download(await pin(DEFAULT_RERANKER, downloads, signal), folder, downloads, signal),
+      (reason) => `the reranker's model could not be downloaded (${reason}); ${remedy}`,
+    ),
+  );
+}
+
+/** A cross-encoder in a folder, laid out as on Hugging Face. */
+export function folderReranker(path: string): LocalReranker {
+  const folder = resolve(path);
+  try {
+    checkLayout(folder);
+  } catch (cause) {
+    throw new AnnalistError("invalid", `reranker: ${folder} is not a model folder: ${messageOf(cause)}`, { cause });
+  }
+  return rerankerOf(new ModelRunner(folder));
+}
+
+function rerankerOf(model: LocalModel): LocalReranker {
+  return {
+    blend: true,
+    async rerank(query, texts) {
+      const logits = await model.run({ query, texts });
+      if (logits.every(({ length }) => length === 1)) return logits.flatMap((logit) => [...logit]);
+      throw new AnnalistError("unavailable", "the reranker's model is no cross-encoder, which gives one score a text");
+    },
+    close: () => model.close(),
+  };
+}

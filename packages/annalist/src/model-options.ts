@@ -1,0 +1,121 @@
+import { type ModelName, type ModelSettings, POOLINGS } from "@annalist/adapters";
+import { AnnalistError, fraction, name, parse } from "@annalist/core";
+import type { Embedder, Reranker } from "@annalist/engine";
+import { z } from "zod";
+import { callback, httpUrl, path, secret, variable } from "./variables.ts";
+
+/** Where embeddings come from. */
+export type EmbedderOption =
+  /** The default: all-MiniLM-L6-v2, downloaded once and cached for the user. */
+  | "local"
+  /** Keywords only. */
+  | "none"
+  /** An ONNX sentence model on Hugging Face, downloaded once and cached for the user. */
+  | (ModelName & ModelSettings)
+  /** An ONNX sentence model in a folder, laid out as on Hugging Face. */
+  | ({ folder: string } & ModelSettings)
+  /** An OpenAI-compatible endpoint, such as `https://api.openai.com/v1`. */
+  | { url: string; model: string; dimensions: number; apiKey?: string }
+  | Embedder;
+
+/** What takes a second look at the best hits of a recall. */
+export type RerankerOption =
+  /** The default. */
+  | "none"
+  /** The English cross-encoder ms-marco-MiniLM-L6-v2, downloaded once and cached for the user. */
+  | "local"
+  /** An ONNX cross-encoder in a folder, laid out as on Hugging Face. */
+  | { folder: string }
+  | Reranker;
+
+const dimensions = z.int().min(1).max(16_384);
+
+const settings = {
+  pooling: z.enum(POOLINGS).optional(),
+  queryPrefix: z.string().optional(),
+  passagePrefix: z.string().optional(),
+  minSimilarity: fraction.optional(),
+};
+
+const named = z.strictObject({
+  model: z.string().regex(/^\w[\w.-]*\/\w[\w.-]*$/, "must name a repository on Hugging Face, as org/name"),
+  revision: z
+    .string()
+    .regex(/^\w[\w./-]*$/, "must be a branch, a tag or a commit")
+    .optional(),
+  ...settings,
+});
+const inFolder = z.strictObject({ folder: path, ...settings });
+const endpoint = z.strictObject({ url: httpUrl, model: name, dimensions, apiKey: secret.optional() });
+const custom = z.object({ id: name, dimensions, minSimilarity: fraction.optional(), embed: callback });
+
+const endpointVariables = z.object({
+  ANNALIST_EMBEDDER_URL: endpoint.shape.url,
+  ANNALIST_EMBEDDER_MODEL: name,
+  ANNALIST_EMBEDDER_DIMENSIONS: z.coerce.number().pipe(dimensions),
+  ANNALIST_EMBEDDER_KEY: endpoint.shape.apiKey,
+});
+
+/** The embedder to use, validated. Each form is checked against its own schema, so that an error names the field. */
+export function chooseEmbedder(given: EmbedderOption = embedderFromEnvironment()): EmbedderOption {
+  parse(embedderSchemaFor(given), given, "embedder");
+  return given;
+}
+
+function embedderSchemaFor(given: EmbedderOption): z.ZodType {
+  const forms = '"local", "none", { model }, { folder }, { url, model, dimensions } or { id, dimensions, embed }';
+  if (typeof given !== "object" || given === null) return z.enum(["local", "none"], `must be ${forms}`);
+  if ("embed" in given) return custom;
+  if ("folder" in given) return inFolder;
+  return ["url", "dimensions", "apiKey"].some((field) => field in given) ? endpoint : named;
+}
+
+function embedderFromEnvironment(): EmbedderOption {
+  const choice = process.env.ANNALIST_EMBEDDER || (process.env.ANNALIST_EMBEDDER_URL ? "openai" : "local");
+  const kind = parse(z.enum(["local", "none", "openai"]), choice, "ANNALIST_EMBEDDER");
+  if (kind !== "openai") return kind === "local" ? localFromEnvironment() : kind;
+  const env = parse(endpointVariables, { ...process.env });
+  return {
+    url: env.ANNALIST_EMBEDDER_URL,
+    model: env.ANNALIST_EMBEDDER_MODEL,
+    dimensions: env.ANNALIST_EMBEDDER_DIMENSIONS,
+    apiKey: env.ANNALIST_EMBEDDER_KEY,
+  };
+}
+
+/** A folder wins over a name, so that a copy can stand in for a download. */
+function localFromEnvironment(): EmbedderOption {
+  const folder = process.env.ANNALIST_MODEL_DIR;
+  const model = variable("MODEL", named.shape.model.optional());
+  const given: ModelSettings = {
+    pooling: variable("MODEL_POOLING", settings.pooling),
+    // These are not trimmed, as most prefixes end in a space.
+    queryPrefix: process.env.ANNALIST_MODEL_QUERY_PREFIX || undefined,
+    passagePrefix: process.env.ANNALIST_MODEL_PASSAGE_PREFIX || undefined,
+    minSimilarity: variable("MODEL_MIN_SIMILARITY", z.coerce.number().pipe(fraction).optional()),
+  };
+  if (folder) return { folder, ...given };
+  const revision = variable("MODEL_REVISION", named.shape.revision);
+  if (model) return { model, revision, ...given };
+  if ([revision, ...Object.values(given)].every((value) => value === undefined)) return "local";
+  throw new AnnalistError("invalid", "the ANNALIST_MODEL_ settings need ANNALIST_MODEL or ANNALIST_MODEL_DIR");
+}
+
+/** The reranker to use, validated. */
+export function chooseReranker(given: RerankerOption = rerankerFromEnvironment()): RerankerOption {
+  parse(rerankerSchemaFor(given), given, "reranker");
+  return given;
+}
+
+function rerankerSchemaFor(given: RerankerOption): z.ZodType {
+  const forms = '"local", "none", { folder } or { rerank }';
+  if (typeof given !== "object" || given === null) return z.enum(["local", "none"], `must be ${forms}`);
+  if ("folder" in given && !("rerank" in given)) return z.strictObject({ folder: path });
+  return z.object({ rerank: callback, blend: z.boolean().optional() });
+}
+
+function rerankerFromEnvironment(): RerankerOption {
+  const folder = process.env.ANNALIST_RERANKER_DIR;
+  const kind = variable("RERANKER", z.enum(["local", "none"]).default(folder ? "local" : "none"));
+  return kind === "local" && folder ? { folder } : kind;
+}
