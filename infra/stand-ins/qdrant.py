@@ -18,6 +18,8 @@ Json = dict[str, Any]
 Update = q.UpdateOperation
 COMPLETED = {"status": "completed"}
 MAX_REQUEST = 32 * 2**20
+MAX_MULTIVECTOR = 2**20
+COMPARATORS = {"max_sim": q.MultiVectorComparator.MaxSim}
 MODES = {"upsert": q.UpdateMode.Upsert, "insert_only": q.UpdateMode.InsertOnly, "update_only": q.UpdateMode.UpdateOnly}
 
 
@@ -26,10 +28,7 @@ class Collection:
         path.mkdir(parents=True)
         self.path = path
         self.indexes: Json = {}
-        dense = {
-            name: q.EdgeVectorParams(it["size"], getattr(q.Distance, it["distance"]))
-            for name, it in config["vectors"].items()
-        }
+        dense = {name: dense_params(it) for name, it in config["vectors"].items()}
         sparse = {name: q.EdgeSparseVectorParams() for name in config["sparse_vectors"]}
         self.shard = q.EdgeShard.create(str(path), q.EdgeConfig(dense, sparse, wal_enabled=False))
 
@@ -122,9 +121,16 @@ class Collection:
         raise ValueError(f"the stand-in has no route {route}")
 
 
+def dense_params(given: Json) -> q.EdgeVectorParams:
+    multivector = q.MultiVectorConfig(COMPARATORS[given["multivector_config"]["comparator"]])
+    return q.EdgeVectorParams(given["size"], getattr(q.Distance, given["distance"]), multivector_config=multivector)
+
+
 def vector(given: Any) -> Any:
     if isinstance(given, list):
-        return [float(value) for value in given]
+        if sum(map(len, given)) >= MAX_MULTIVECTOR:
+            raise ValueError(f"Total size of all vectors must be less than {MAX_MULTIVECTOR}")
+        return [[float(value) for value in row] for row in given]
     # The server sorts them too.
     pairs = sorted(zip(given["indices"], given["values"], strict=True))
     return q.SparseVector([index for index, _ in pairs], [value for _, value in pairs])

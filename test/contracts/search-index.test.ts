@@ -97,7 +97,7 @@ describe.each(backends)("the $name search index", ({ create }) => {
     const other = await index.connect();
     expect(idsOf(await search(other, { revision: 1 }))).toEqual(["x"]);
     await index.apply("a", 3, link(4), [{ id: "e", revision: 4, purge: ["x"] }]);
-    await index.saveEmbeddings("a", [{ id: "x", revision: 2, vector: Int8Array.of(1, 2) }]);
+    await index.saveEmbeddings("a", [{ id: "x", revision: 2, vectors: [Int8Array.of(1, 2)] }]);
     expect((await search(other, { revision: 1 })).statistics.memories).toBe(0);
     expect(idsOf(await search(other, { vector: Int8Array.of(1, 2) }))).toEqual(["y"]);
     expect(await index.unembedded("a", 9)).toEqual([{ id: "y", revision: 3, failures: 0 }]);
@@ -171,10 +171,30 @@ describe.each(backends)("the $name search index", ({ create }) => {
     const index = await filled([adding("x", 1), adding("y", 2), adding("z", 3)]);
     await index.saveEmbeddings("a", [
       { id: "x", revision: 1 },
-      { id: "y", revision: 2, vector: Int8Array.of(1, 0) },
+      { id: "y", revision: 2, vectors: [Int8Array.of(1, 0)] },
     ]);
     expect((await index.unembedded("a", 9)).map(({ id }) => id)).toEqual(["z", "x"]);
     expect([await index.countUnembedded("a"), (await search(index, {})).unembedded]).toEqual([2, 2]);
+  });
+
+  test("a text is as near as its nearest passage, and its candidate has the cosine of each", async () => {
+    const index = await filled([adding("long", 1), adding("short", 2), adding("far", 3), adding("later", 4)]);
+    const embedding = (id, revision, ...vectors) => ({
+      id,
+      revision,
+      vectors: vectors.map((it) => Int8Array.from(it)),
+    });
+    await index.saveEmbeddings("a", [
+      embedding("later", 4, [0, 1], [1, 0]),
+      embedding("far", 3, [3, 4], [3, 4], [3, 4]),
+      embedding("short", 2, [4, 3]),
+      embedding("long", 1, [0, 1], [1, 0], [-1, 0]),
+    ]);
+    const { candidates } = await search(index, { revision: 3, terms: [], vector: Int8Array.of(1, 0), depth: 2 });
+    expect(Object.fromEntries(candidates.map(({ id, cosines }) => [id, cosines]))).toEqual({
+      long: [0, 1, -1],
+      short: [0.8],
+    });
   });
 
   test("another model has another index", async () => {
@@ -195,7 +215,7 @@ describe.each(backends)("the $name search index", ({ create }) => {
     );
     await index.saveEmbeddings(
       "a",
-      vectors.map((vector, row) => ({ id: `m${row}`, revision: row + 1, vector })),
+      vectors.map((vector, row) => ({ id: `m${row}`, revision: row + 1, vectors: [vector] })),
     );
 
     const dot = (a, b) => a.reduce((sum, value, i) => sum + value * b[i], 0);
@@ -208,8 +228,8 @@ describe.each(backends)("the $name search index", ({ create }) => {
       .sort((a, b) => b.similarity - a.similarity)
       .slice(0, 20);
     const { candidates } = await search(index, { revision: 750, terms: [], vector: query, depth: 20 });
-    expect(candidates.sort((a, b) => b.similarity - a.similarity)).toMatchObject(
-      expected.map(({ id, similarity }) => ({ id, similarity: expect.closeTo(similarity, 5) })),
+    expect(candidates.sort((a, b) => b.cosines[0] - a.cosines[0])).toMatchObject(
+      expected.map(({ id, similarity }) => ({ id, cosines: [expect.closeTo(similarity, 5)] })),
     );
   });
 });

@@ -30,6 +30,17 @@ export function joinRow({ clear, sealed }: SplitRow): Row {
 /** The embedder that a search index serves. */
 export type Model = Pick<Embedder, "id" | "dimensions">;
 
+/** The vectors of a text's passages, from their bytes laid end to end. */
+export function splitVectors({ buffer, byteOffset, length }: Uint8Array, dimensions: number): Int8Array[] {
+  const vectors: Int8Array[] = [];
+  for (let at = 0; at < length; at += dimensions) vectors.push(new Int8Array(buffer, byteOffset + at, dimensions));
+  return vectors;
+}
+
+export function joinVectors(vectors: Int8Array[]): Buffer {
+  return Buffer.concat(vectors.map(({ buffer, byteOffset, length }) => new Uint8Array(buffer, byteOffset, length)));
+}
+
 export function variantOf(model: Model | undefined): string {
   return model ? `${model.id}/${model.dimensions}` : "";
 }

@@ -3,7 +3,7 @@
 export type { Backup, BackupOptions } from "@annalist/core";
 export { AnnalistError, limits } from "@annalist/core";
 export type * from "@annalist/core/public";
-export type { ChatMessage, Embedder, LanguageModel, Progress, Reranker } from "@annalist/engine";
+export type { ChatMessage, Embedder, LanguageModel, Progress, Purpose, Reranker } from "@annalist/engine";
 export { type Source, type VerifyArchiveOptions, verifyArchive } from "@annalist/transfer";
 export type { MemoryStore } from "./memory-store.ts";
 export type { EmbedderOption, RerankerOption } from "./model-options.ts";

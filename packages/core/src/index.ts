@@ -131,6 +131,7 @@ export {
   datedScore,
   dot,
   type Entry,
+  embeddedPassagesOf,
   embeddedTextOf,
   entryOf,
   normOf,
@@ -139,6 +140,7 @@ export {
   type Search,
   type SearchResult,
   type Statistics,
+  similarityOf,
 } from "./recall/candidates.ts";
 export { type Filter, matcher } from "./recall/filter.ts";
 export { isFact, isSummaryKey, priorityOf, summaryKey } from "./recall/profile.ts";

@@ -121,7 +121,9 @@ export class Collection {
     const name = this.#name;
     const exists = async (): Promise<boolean> => (await client.collectionExists(name)).exists;
     if (!(await exists())) {
-      const vectors = { vectors: { dense: { size, distance: "Cosine" } }, sparse_vectors: { sparse: {} } } as const;
+      // A point has a vector for each passage, and is scored by the nearest.
+      const dense = { size, distance: "Cosine", multivector_config: { comparator: "max_sim" } } as const;
+      const vectors = { vectors: { dense }, sparse_vectors: { sparse: {} } } as const;
       // Search is exact, so no graph is built. Another process may create the collection first.
       await client.createCollection(name, { ...vectors, hnsw_config: { m: 0 } }).catch(async (error) => {
         if (!(await exists())) throw error;

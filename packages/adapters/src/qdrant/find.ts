@@ -9,8 +9,10 @@ import {
   type Search,
   type SearchResult,
   type Statistics,
+  similarityOf,
   surroundings,
 } from "@annalist/core";
+import { splitVectors } from "../stored.ts";
 import { best, type Measure, SCORED } from "./best.ts";
 import { type Collection, EXACT } from "./collection.ts";
 import { anyOf, type Condition, is, visibleIn, within } from "./filters.ts";
@@ -64,7 +66,7 @@ export async function find(
       revision,
       length: entry.length,
       frequencies: frequenciesOf(document, search),
-      similarity: similarityOf(document, search),
+      cosines: cosinesOf(document, search),
       validFrom: phases.findLast(({ since }) => since <= search.revision)?.from ?? 0,
       before,
       after,
@@ -97,8 +99,8 @@ function measuresOf(owned: Condition[], search: Search, statistics: Statistics, 
       frequenciesOf(document, search).reduce((sum, count, term) => sum + weigh(term, count, document.entry.length), 0),
   };
   const meaning: Measure = {
-    query: { using: "dense", query: [...(vector ?? [])] },
-    exact: (document) => similarityOf(document, search) ?? 0,
+    query: { using: "dense", query: [[...(vector ?? [])]] },
+    exact: (document) => similarityOf({ cosines: cosinesOf(document, search) }) ?? 0,
   };
   const parts = [...(weights.length > 0 ? [keywords] : []), ...(vector ? [meaning] : [])];
   const filter = { must: [...owned, ...visibleIn(search)] };
@@ -133,10 +135,11 @@ function frequenciesOf({ entry }: Document, { terms }: Search): number[] {
   return terms.map((term) => counts.get(term) ?? 0);
 }
 
-function similarityOf({ embedding }: Document, { vector }: Search): number | undefined {
-  if (!embedding || !vector) return undefined;
-  const own = new Int8Array(Buffer.from(embedding, "base64"));
-  return dot(own, vector) / (normOf(own) * normOf(vector) || 1);
+function cosinesOf({ embedding }: Document, { vector }: Search): number[] {
+  if (!embedding || !vector) return [];
+  const norm = normOf(vector);
+  const passages = splitVectors(Buffer.from(embedding, "base64"), vector.length);
+  return passages.map((passage) => dot(passage, vector) / (normOf(passage) * norm || 1));
 }
 
 type Turn = Document & { entry: { session: string } };

@@ -29,7 +29,7 @@ export interface Document {
   joins?: string;
   /** Its place in the queue for the embedder. */
   queued?: number;
-  /** The exact bytes in base64, since Qdrant keeps only the direction, in floats. */
+  /** The exact bytes of its vectors in base64, since Qdrant keeps only the direction, in floats. */
   embedding?: string;
 }
 

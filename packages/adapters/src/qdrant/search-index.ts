@@ -3,6 +3,7 @@ import type { Embedding, KeyStore, SearchChange, SearchIndex } from "@annalist/e
 import type { Schemas } from "@qdrant/js-client-rest";
 import { Generations } from "../remote/generations.ts";
 import { uuidOf } from "../remote/server.ts";
+import { joinVectors } from "../stored.ts";
 import { Collection, type Operation, type QdrantSettings, REQUEST_BYTES } from "./collection.ts";
 import { anyOf, type Condition, is, ownedBy, visibleIn, within } from "./filters.ts";
 import { find } from "./find.ts";
@@ -146,16 +147,18 @@ async function save(collection: Collection, space: string, generation: number, e
   const stored = await collection.retrieve<Document>(ids, ["revision", "queued"]);
   const queue = new Map(stored.map(({ revision, queued }) => [revision, queued]));
   const waiting = embeddings.filter(({ revision }) => queue.get(revision));
-  const points = waiting.flatMap(({ revision, vector }) =>
-    vector ? { id: idOf(revision), vector: { dense: [...vector] } } : [],
+  const points = waiting.flatMap(({ revision, vectors }) =>
+    vectors ? { id: idOf(revision), vector: { dense: vectors.map((vector) => [...vector]) } } : [],
   );
-  // The vector comes first, so that a crash between the two leaves the entry in the queue.
+  // The vectors come first, so that a crash between the two leaves the entry in the queue.
   await collection.update([
-    ...(points.length > 0 ? [{ update_vectors: { points, update_filter: { must: [QUEUED] } } }] : []),
-    ...waiting.map(({ revision, vector }) => {
+    ...[...inRuns(points, REQUEST_BYTES, byteLength)].map(
+      (points): Operation => ({ update_vectors: { points, update_filter: { must: [QUEUED] } } }),
+    ),
+    ...waiting.map(({ revision, vectors }) => {
       const failures = Math.min(failuresOf(queue.get(revision) ?? 0) + 1, MOST_FAILURES);
-      const payload = vector
-        ? { queued: null, embedding: Buffer.from(vector).toString("base64") }
+      const payload = vectors
+        ? { queued: null, embedding: joinVectors(vectors).toString("base64") }
         : { queued: failures * FAILURE + revision };
       return setPayload(payload, [{ has_id: [idOf(revision)] }, QUEUED]);
     }),

@@ -11,7 +11,7 @@ import {
   seal,
 } from "@annalist/engine";
 import { LRUCache } from "lru-cache";
-import { type Model, variantOf } from "../stored.ts";
+import { joinVectors, type Model, splitVectors, variantOf } from "../stored.ts";
 import { GENERATIONS_SCHEMA, Generations } from "./generations.ts";
 import { checksum, type ReadModelFile } from "./read-model-file.ts";
 
@@ -109,7 +109,7 @@ export function searchIndex(
       }
       for (const { revision, id, sealed, position } of vectors) {
         const bytes = keyring.unseal(id, sealed);
-        if (bytes) state.corpus.embed(revision, new Int8Array(bytes));
+        if (bytes && settings.model) state.corpus.embed(revision, splitVectors(bytes, settings.model.dimensions));
         state.position = position;
       }
       loaded = { ...state };
@@ -143,11 +143,11 @@ export function searchIndex(
     if (entry && settings.model) db.run("INSERT INTO unembedded VALUES (?, ?, ?, 0)", generation, revision, id);
   }
 
-  function save(generation: number, { revision, id, vector }: Embedding, keyring: Keyring): void {
+  function save(generation: number, { revision, id, vectors }: Embedding, keyring: Keyring): void {
     const entry = "WHERE generation = ? AND revision = ?";
-    if (!vector) db.run(`UPDATE unembedded SET failures = failures + 1 ${entry}`, generation, revision);
+    if (!vectors) db.run(`UPDATE unembedded SET failures = failures + 1 ${entry}`, generation, revision);
     else if (db.run(`DELETE FROM unembedded ${entry}`, generation, revision).changes > 0) {
-      const sealed = seal(keyring.key(id), vector);
+      const sealed = seal(keyring.key(id), joinVectors(vectors));
       db.run(
         "INSERT INTO vectors VALUES (NULL, ?, ?, ?, ?, ?)",
         generation,

@@ -1,6 +1,7 @@
 import { compact } from "../model/fields.ts";
 import type { Content, Origin } from "../model/memory.ts";
 import { type Moment, showsEarly } from "../model/version.ts";
+import { passagesOf } from "../text/passages.ts";
 import { termsOf } from "../text/terms.ts";
 import type { Period } from "./dates.ts";
 import type { Facets, Filter } from "./filter.ts";
@@ -41,9 +42,14 @@ export function entryOf(content: Content, { session }: Origin): Entry | undefine
   });
 }
 
-/** The text whose embedding stands for a memory. */
-export function embeddedTextOf({ speaker, text }: Content): string {
+/** A text as a model is shown it. */
+export function embeddedTextOf({ speaker, text }: Pick<Content, "speaker" | "text">): string {
   return speaker === undefined ? text : `${speaker}: ${text}`;
+}
+
+/** The texts whose embeddings stand for a memory: one for each of its passages. */
+export function embeddedPassagesOf({ speaker, text }: Content): string[] {
+  return passagesOf(text).map((passage) => embeddedTextOf({ speaker, text: passage.text }));
 }
 
 /**
@@ -76,9 +82,9 @@ export interface Scope {
 }
 
 /**
- * The candidates are the best `depth` by BM25, the best `depth` by cosine, and the best `depth` by their sum among
- * episodes close to the periods. Ties go to the later revision. Then come the two turns on either side of each of
- * those, and the memories in `ids`.
+ * The candidates are the best `depth` by BM25, the best `depth` by the cosine of their nearest passage, and the best
+ * `depth` by the sum of those among episodes close to the periods. Ties go to the later revision. Then come the two
+ * turns on either side of each of those, and the memories in `ids`.
  */
 export interface Search extends Scope {
   terms: string[];
@@ -96,8 +102,8 @@ export interface Candidate {
   length: number;
   /** How often it has each term of the search. */
   frequencies: number[];
-  /** The cosine with the search's vector, if both have one. */
-  similarity?: number;
+  /** The cosine of each of its passages with the search's vector. Empty if either has no vector. */
+  cosines: number[];
   validFrom: number;
   episodic: boolean;
   turn?: { session: string; asks: boolean };
@@ -119,6 +125,11 @@ export function candidateOf(
 ): Candidate {
   const turn = early && session !== undefined ? { session, asks } : undefined;
   return Object.assign(measured, { episodic: kind === "episodic", turn, speaker, importance });
+}
+
+/** How near a candidate is to the search in meaning: the cosine of its nearest passage. */
+export function similarityOf({ cosines }: Pick<Candidate, "cosines">): number | undefined {
+  return cosines.length > 0 ? Math.max(...cosines) : undefined;
 }
 
 /** Orders the episodes close to a search's periods. It is positive even for one that matches in neither way. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { compact } from "../model/fields.ts";
 import { DAY } from "../model/time.ts";
-import { bm25, type Candidate, type SearchResult, type Statistics } from "./candidates.ts";
+import { bm25, type Candidate, type SearchResult, type Statistics, similarityOf } from "./candidates.ts";
 import { closeness, type ParsedQuery } from "./query.ts";
 
 /** The signals and their default weights. docs/recall.md says what each adds. */
@@ -139,13 +139,13 @@ function matching(
   const bestKeywords = highest(all, keywordsOf, Math.max(0, ...once) / 2) || 1;
 
   // Models use different parts of the cosine's range, so it is measured from just below the last one that the search kept.
-  const cosines = new Float64Array(all.map(({ similarity = 0 }) => similarity)).sort();
+  const cosines = new Float64Array(all.map((it) => similarityOf(it) ?? 0)).sort();
   const floor = Math.max(minSimilarity, (cosines.at(-depth) ?? 0) - 0.02);
   // The least range keeps a weak best match weak.
   const range = Math.max((cosines.at(-1) ?? 0) - floor, 0.2);
   return (candidate) => ({
     keywords: (weights.keywords * keywordsOf(candidate)) / bestKeywords,
-    semantic: (weights.semantic * Math.max(0, (candidate.similarity ?? floor) - floor)) / range,
+    semantic: (weights.semantic * Math.max(0, (similarityOf(candidate) ?? floor) - floor)) / range,
   });
 }
 

@@ -1,5 +1,6 @@
 import {
   type Degraded,
+  embeddedPassagesOf,
   isFact,
   isUnavailable,
   type Memory,
@@ -41,7 +42,9 @@ export async function consolidate(
   }
 
   async function proposalFor(fact: Memory): Promise<Proposal | undefined> {
-    const [vector] = embedder ? await embed(embedder, [fact.text]).catch(byWordsAlone) : [];
+    // Two facts are compared by their first passages.
+    const opening = embeddedPassagesOf(fact).slice(0, 1);
+    const [vector] = embedder ? await embed(embedder, opening, "passage").catch(byWordsAlone) : [];
     const filter: Search["filter"] = { kind: ["semantic", "procedural"] };
     const search = { ...scope, filter, terms: queryTermsOf(fact.text), vector, periods: [], ids: [], depth: NEAREST };
     const { candidates } = await context.search.search(space, search);
@@ -49,9 +52,9 @@ export async function consolidate(
       .filter(({ id }) => id !== fact.id && !taken.has(id))
       .sort((a, b) => b.revision - a.revision);
     const memories = await memoriesById(context, space, snapshot, { ids: others.map(({ id }) => id) });
-    const found = others.flatMap(({ id, similarity }) => {
+    const found = others.flatMap(({ id, cosines }) => {
       const other = memories.get(id);
-      return (other && isFact(other) && propose(fact, other, similarity)) || [];
+      return (other && isFact(other) && propose(fact, other, cosines[0])) || [];
     });
     return found.find(({ type }) => type === "duplicate") ?? found[0];
   }

@@ -1,3 +1,6 @@
+/** Whether a text is being searched for, or is to be found. Some models embed the two differently. */
+export type Purpose = "query" | "passage";
+
 /** Turns texts into vectors. A text's vector must not depend on the others in the call. */
 export interface Embedder {
   /** Names the model and its precision. Another id means another index. */
@@ -6,7 +9,7 @@ export interface Embedder {
   /** The cosine that unrelated texts rarely pass with this model. The default is 0.2. */
   minSimilarity?: number;
   /** Throw an `AnnalistError` with the code `unavailable` to say that no text would succeed just now. */
-  embed(texts: string[], purpose?: "query" | "passage"): Promise<Float32Array[]>;
+  embed(texts: string[], purpose?: Purpose): Promise<Float32Array[]>;
 }
 
 /** Scores how well each text answers a query, higher being better. For the past to stay fixed, it must be deterministic. */

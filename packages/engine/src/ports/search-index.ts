@@ -15,8 +15,8 @@ export interface SearchChange {
 export interface Embedding {
   id: string;
   revision: number;
-  /** Absent if the embedder failed, which sends the entry to the back of the queue. */
-  vector?: Int8Array;
+  /** One for each passage. Absent if the embedder failed, which sends the entry to the back of the queue. */
+  vectors?: Int8Array[];
 }
 
 /** One index serves one embedder, so vectors of two models never meet. */

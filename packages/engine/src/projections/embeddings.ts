@@ -1,8 +1,8 @@
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
-import { type AnnalistError, embeddedTextOf, isUnavailable, type MemoryEvent, quantize } from "@annalist/core";
+import { type AnnalistError, embeddedPassagesOf, inRuns, isUnavailable, type MemoryEvent, quantize } from "@annalist/core";
 import { Deadline } from "../async/deadline.ts";
 import { eventsAt } from "../log/read.ts";
-import type { Embedder, Embedding, SearchIndex } from "../ports/index.ts";
+import type { Embedder, Embedding, Purpose, SearchIndex } from "../ports/index.ts";
 import type { ProjectionTarget } from "./projection.ts";
 
 /** How many texts an embedder is given at once. Some servers take no more. */
@@ -12,8 +12,8 @@ const BATCHES = 16;
 const QUICK_MS = 50;
 
 /** Calls an embedder, and checks its answer before any of it is stored or compared. */
-export async function embedExactly(embedder: Embedder, texts: string[]): Promise<Float32Array[]> {
-  const vectors = await embedder.embed(texts);
+export async function embedExactly(embedder: Embedder, texts: string[], purpose: Purpose): Promise<Float32Array[]> {
+  const vectors = await embedder.embed(texts, purpose);
   const fits = (vector: Float32Array): boolean => vector?.length === embedder.dimensions && allFinite(vector);
   if (vectors?.length === texts.length && vectors.every(fits)) return vectors;
   throw new Error(
@@ -26,8 +26,10 @@ function allFinite(vector: Float32Array): boolean {
   return true;
 }
 
-export async function embed(embedder: Embedder, texts: string[]): Promise<Int8Array[]> {
-  return (await embedExactly(embedder, texts)).map(quantize);
+export async function embed(embedder: Embedder, texts: string[], purpose: Purpose): Promise<Int8Array[]> {
+  const vectors: Float32Array[] = [];
+  for (const batch of inRuns(texts, BATCH)) vectors.push(...(await embedExactly(embedder, batch, purpose)));
+  return vectors.map(quantize);
 }
 
 /**
@@ -55,13 +57,13 @@ export async function embedBacklog(target: ProjectionTarget<SearchIndex>): Promi
       if (!outcome || closing.aborted) return false;
       embeddings.push(...outcome.embeddings);
       outage = outcome.outage;
-      stuck = outcome.embeddings.every(({ vector }) => !vector) && batch.every(({ failures }) => failures > 0);
+      stuck = outcome.embeddings.every(({ vectors }) => !vectors) && batch.every(({ failures }) => failures > 0);
       if (performance.now() > until) break;
     }
     await index.saveEmbeddings(space, embeddings);
     if (outage) throw outage;
     if (stuck) break;
-    done += embeddings.filter(({ vector }) => vector).length;
+    done += embeddings.filter(({ vectors }) => vectors).length;
     ports.progress({ task: `Embedding ${space}`, done: Math.min(done, total), total });
     await yieldToEventLoop();
   }
@@ -74,9 +76,17 @@ async function embedEvents(
   events: MemoryEvent[],
 ): Promise<{ embeddings: Embedding[]; outage?: AnnalistError }> {
   const attempt = async (some: MemoryEvent[]): Promise<Embedding[]> => {
-    const texts = some.flatMap(({ payload }) => (payload?.content ? embeddedTextOf(payload.content) : []));
-    const vectors = texts.length === 0 ? [] : await embed(embedder, texts);
-    return some.map(({ id, revision, payload }) => ({ id, revision, vector: payload?.content && vectors.shift() }));
+    const passages = some.map(({ payload }) => payload?.content && embeddedPassagesOf(payload.content));
+    const vectors = await embed(
+      embedder,
+      passages.flatMap((texts) => texts ?? []),
+      "passage",
+    );
+    return some.map(({ id, revision }, index) => ({
+      id,
+      revision,
+      vectors: passages[index] && vectors.splice(0, passages[index].length),
+    }));
   };
   const embeddings = events.length > 1 ? await attempt(events).catch(() => []) : [];
   let outage: AnnalistError | undefined;

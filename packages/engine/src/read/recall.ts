@@ -50,7 +50,7 @@ export async function recall(context: ReadContext, spaces: string[], request: Qu
   const degraded: Degraded = [];
   const embedding =
     embedder && mode !== "keyword"
-      ? await deadline.attempt("the embedder", embed(embedder, [parsed.topic]))
+      ? await deadline.attempt("the embedder", embed(embedder, [parsed.topic], "query"))
       : undefined;
   const vector = embedding?.value?.[0];
   if (embedding?.trouble) {

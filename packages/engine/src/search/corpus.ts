@@ -1,6 +1,6 @@
 import { type Entry, matcher, type Scope } from "@annalist/core";
 import type { SearchChange } from "../ports/index.ts";
-import { VectorTable } from "./vector-table.ts";
+import { PassageVectors } from "./passage-vectors.ts";
 import { Visibility } from "./visibility.ts";
 
 /** What a memory keeps through all its corrections. */
@@ -41,11 +41,11 @@ export class Corpus {
   readonly documents: Document[] = [];
   /** For each term, its documents as pairs of row and frequency, in order of row. */
   readonly postings = new Map<string, number[]>();
-  /** For each row, its number of terms, and 1 if it has a vector. */
+  /** For each row, its number of terms, and 1 if it has vectors. */
   readonly lengths: number[] = [];
   readonly embedded: number[] = [];
   readonly visibility = new Visibility();
-  readonly vectors = new VectorTable();
+  readonly vectors = new PassageVectors();
   readonly #lineages = new Map<string, Lineage>();
   readonly #bySpeaker = new Map<string, Document[]>();
   readonly #threads = new Map<string, Thread>();
@@ -69,10 +69,10 @@ export class Corpus {
     for (const id of used) this.#lineages.get(id)?.uses.push(revision);
   }
 
-  embed(revision: number, vector: Int8Array): void {
+  embed(revision: number, vectors: Int8Array[]): void {
     const row = this.#rowsBy(revision) - 1;
     if (this.documents[row]?.revision !== revision) return;
-    this.vectors.set(row, vector);
+    this.vectors.set(row, vectors);
     this.embedded[row] = 1;
   }
 

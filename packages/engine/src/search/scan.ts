@@ -32,7 +32,7 @@ export function scan(corpus: Corpus, search: Search): Omit<SearchResult, "revisi
         revision: document.revision,
         length: corpus.lengths[row] as number,
         frequencies: postings.map((pairs) => frequencyIn(pairs, row)),
-        similarity: corpus.embedded[row] ? cosines?.[row] : undefined,
+        cosines: cosines && corpus.embedded[row] ? cosines.of(row) : [],
         validFrom: validFromOf(row),
         uses: lineage.uses.findLastIndex((use) => use <= revision) + 1,
       });
@@ -48,10 +48,10 @@ export function scan(corpus: Corpus, search: Search): Omit<SearchResult, "revisi
     lineages.map(visible).map((document) => (document?.early ? admit(document).revision : undefined));
   const ifDated = (score: number, row: number): number =>
     seen[row] && documents[row]?.kind === "episodic" && closeness(validFromOf(row), periods) > 0
-      ? datedScore(score, cosines?.[row] ?? 0)
+      ? datedScore(score, cosines?.nearest[row] ?? 0)
       : 0;
 
-  const measures = [keywords, cosines, periods.length > 0 ? keywords.map(ifDated) : undefined];
+  const measures = [keywords, cosines?.nearest, periods.length > 0 ? keywords.map(ifDated) : undefined];
   for (const scores of measures) {
     for (const row of scores ? best(scores, seen, depth) : []) {
       const document = documents[row] as Document;

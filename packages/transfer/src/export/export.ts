@@ -70,7 +70,7 @@ async function listingOf(
 async function withVectors(embedder: Embedder, memories: Exported[]): Promise<Exported[]> {
   const embedded: Exported[] = [];
   for (const run of inRuns(memories, 32)) {
-    const vectors = await embedExactly(embedder, run.map(embeddedTextOf));
+    const vectors = await embedExactly(embedder, run.map(embeddedTextOf), "passage");
     embedded.push(
       ...run.map((memory, index) => ({ ...memory, model: embedder.id, vector: [...(vectors[index] ?? [])] })),
     );
