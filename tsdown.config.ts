@@ -16,8 +16,10 @@ const library: UserConfig = {
   dts: { eager: true },
   // Since TypeScript 6, a project that does not ask for Node's types does not get them.
   banner: { dts: '/// <reference types="node" />' },
+  copy: { from: "node_modules/chrono-node/LICENSE.txt", rename: "chrono-node.LICENSE.txt" },
   fixedExtension: false,
-  deps: { onlyBundle: [] },
+  // The date library has several hundred files. As one, it loads six times as fast.
+  deps: { onlyBundle: ["chrono-node"] },
 };
 
 const browser: UserConfig = {

@@ -11,6 +11,8 @@ export default defineConfig({
     ],
   },
   test: {
+    // As in the build, the date library's many files are loaded as one.
+    deps: { optimizer: { ssr: { enabled: true, include: ["chrono-node"] } } },
     globalSetup: "test/support/build.ts",
     // Restarting the servers would disturb every other suite, so that one runs last and alone.
     projects: [

@@ -38,6 +38,15 @@ describe.each(ways)("traces ($name)", ({ create }) => {
     expect((await ana.usage(ids[0], { asOf: 3 })).retrieved).toEqual([]);
   });
 
+  test("a trace records the version of the ranking, which the status gives for comparison", async () => {
+    const { memory, ana } = await drinks();
+    const { ranking } = await memory.status();
+    expect(ranking).toBeGreaterThan(1);
+    for (const { trace } of [await ana.recall("tea", { trace: true }), await ana.context("tea", { trace: true })]) {
+      expect((await ana.trace(trace)).ranking).toBe(ranking);
+    }
+  });
+
   test("a trace replays the exact answer after later changes, and in a store that imported it", async () => {
     const { memory, ana, ids } = await drinks();
     const { trace, ...answer } = await ana.recall("tea", {

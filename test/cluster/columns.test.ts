@@ -19,6 +19,8 @@ async function converse(ana, clock) {
   for (let day = 0; texts.length > 0; day++, clock.now += DAY) {
     const messages = texts.splice(0, 69).map((text, n) => ({ text, speaker: n % 2 ? "Ana" : "Bo", metadata: { n } }));
     const ids = (await ana.observe({ session: `s${day % 3}`, messages })).results.map(({ id }) => id);
+    const reply = messages.map(({ text }) => `${text}.`.repeat(2)).join(" ");
+    await ana.observe({ session: `s${day % 3}`, messages: [{ role: "assistant", text: reply }] });
     await ana.remember({
       key: "pet",
       text: `has a ${WORDS[day]} dog`,
@@ -51,7 +53,7 @@ async function readsOf(ana) {
       for (const query of queries) answers.push(await ana.recall(query, { asOf, limit: 100, ...options }));
     }
   }
-  return answers;
+  return [...answers, await ana.context("what did you paint?", { session: "s1" })];
 }
 
 withCluster("the cluster beside the embedded store", () => {
@@ -133,6 +135,17 @@ withCluster("the cluster beside the embedded store", () => {
     expect(await held()).toEqual([1, 1]);
     await (await storeOn((model) => connect(model, versions))).ana.erase(id);
     expect(await held()).toEqual([0, 0]);
+  });
+
+  test("the longest text fits Qdrant's limits with a wide embedder, and its last passage is found", async () => {
+    const { ana } = await openEmbedded({
+      ...emptyCluster().options,
+      embedder: trigramEmbedder("wide", 4096),
+      waitMs: Infinity,
+    });
+    await ana.remember({ text: `${`${"猫".repeat(400)}\n\n`.repeat(240)}${"marmalade ".repeat(300)}` });
+    const { hits, degraded } = await ana.recall("marmaladd");
+    expect([degraded, hits[0].passage.start > 90_000]).toEqual([[], true]);
   });
 
   test("the largest batch fits EventStoreDB's default limit, as do many large commands at once", async () => {

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { temporaryFolder } from "../support/backends.ts";
 import { CLI, finished, startNode } from "../support/processes.ts";
 import { openEmbedded } from "../support/stores.ts";
+import { FILLER } from "../support/turns.ts";
 
 /** A shell in an empty folder, where the store is the default one. */
 function shell(env = {}) {
@@ -80,6 +81,10 @@ test("recall explains itself, builds a context and leaves a trace", async () => 
   expect(await out("recall", "ana", "Paris", "--also", "docs", "--why")).toMatch(
     / {2}docs {2}.*France\n += keywords [\d.]+ \+ importance .*\n.* {2}ana {2}/,
   );
+  expect(await out("recall", "ana", "Paris", "--why", "--min-relevance", "0.9")).toContain("; relevance 1.00");
+  expect(await out("recall", "ana", "Paris metro map", "--min-relevance", "0.9")).toBe("Nothing found.\n");
+  await memory.space("long").remember({ text: `${FILLER} A tent. ${FILLER}` });
+  expect(await out("recall", "long", "tent")).toMatch(/^.{0,50}….{0,640}A tent.{0,640}…\n$/);
   expect(await out("profile", "ana")).toBe("- city: Lives in Paris\n");
   expect(await out("context", "ana", "Paris")).toBe(`${(await ana.context("Paris")).text}\n`);
   expect(await json("related", "docs", "france")).toMatchObject({ entities: [{ name: "Paris", depth: 1 }] });

@@ -3,6 +3,7 @@ import { MockLanguageModelV3 } from "ai/test";
 import { memoryMiddleware, memoryTools } from "annalist/ai-sdk";
 import { describe, expect, test } from "vitest";
 import { by, failure, listed } from "../support/stores.ts";
+import { LOGS } from "../support/turns.ts";
 import { places, said } from "./spaces.ts";
 
 const usage = { inputTokens: {}, outputTokens: {} };
@@ -161,6 +162,14 @@ describe.each(places)("the AI SDK, $name", ({ open }) => {
     await generateText({ model, messages: [user([{ type: "file", data: "AAAA", mediaType: "image/png" }])] });
     await generateText({ model, prompt: long });
     expect(await listed(ana)).toEqual(["(no text)", "A cat", long.slice(0, 100_000), "the end", "Long"]);
+  });
+
+  test("a question is searched for though it follows more logs than a query can hold", async () => {
+    const { ana } = await open();
+    await ana.observe({ session: "old", messages: [{ role: "user", text: "Our region is eu-west-3" }] });
+    const model = scripted(answer("Done"));
+    await generateText({ model: remembering(ana, model), prompt: `${LOGS}\nWhich region do we use?` });
+    expect(model.prompts[0][0].content[0].text).toContain("eu-west-3");
   });
 
   describe("tools", () => {

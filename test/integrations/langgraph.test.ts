@@ -5,6 +5,7 @@ import { AnnalistStore } from "annalist/langgraph";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { by, failure, listed, recalled } from "../support/stores.ts";
+import { LOGS } from "../support/turns.ts";
 import { places } from "./spaces.ts";
 
 const keysOf = (items) => items.map(({ key }) => key);
@@ -117,6 +118,15 @@ describe.each(places)("a LangGraph store, $name", ({ open }) => {
     expect(keysOf(await store.search(["a"], { query: "cello", offset: 1, limit: 1 }))).toEqual(["dog"]);
     expect(keysOf(await store.search([], { query: "cello", filter: { tags: ["pet"] } }))).toEqual(["dog"]);
     expect(await recalled(ana, "beagle")).toEqual(["text: Has a beagle\ntags: pet"]);
+  });
+
+  test("the score is the relevance, from 0 to 1, and a query that is too long is searched by its end too", async () => {
+    const { store } = await start();
+    await store.put(["a"], "both", { text: "cello lessons" });
+    await store.put(["a"], "one", { text: "driving lessons" });
+    const [both, one] = await store.search(["a"], { query: "cello lessons" });
+    expect([both.score, one.score > 0 && one.score < 0.5]).toEqual([1, true]);
+    expect((await store.search(["a"], { query: `${LOGS}\ndriving` }))[0]).toMatchObject({ key: "one", score: 1 });
   });
 
   test("an item keeps its creation time and its history, until it is erased", async () => {

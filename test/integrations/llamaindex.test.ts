@@ -5,6 +5,7 @@ import { createMemory, loadMemory } from "@llamaindex/core/memory";
 import { AnnalistMemoryBlock } from "annalist/llamaindex";
 import { describe, expect, test } from "vitest";
 import { failure } from "../support/stores.ts";
+import { LOGS } from "../support/turns.ts";
 import { places, said } from "./spaces.ts";
 
 // The agents' package comes with `llamaindex`, which does not export it.
@@ -30,6 +31,14 @@ const runners = {
 };
 
 describe.each(places)("a LlamaIndex memory block, $name", ({ open }) => {
+  test("a question is searched for though it follows more logs than a query can hold", async () => {
+    const { ana } = await open();
+    await ana.observe({ session: "old", messages: [{ role: "user", text: "Our region is eu-west-3" }] });
+    const block = new AnnalistMemoryBlock(ana, { session: "s1" });
+    const [{ content }] = await block.get([{ role: "user", content: `${LOGS}\nWhich region do we use?` }]);
+    expect(content).toContain("eu-west-3");
+  });
+
   test.each(Object.keys(runners))("a second %s's model is given what the first was told", async (runner) => {
     const { ana } = await open();
     async function run(session, message) {

@@ -143,10 +143,15 @@ export {
   similarityOf,
 } from "./recall/candidates.ts";
 export { type Filter, matcher } from "./recall/filter.ts";
-export { isFact, isSummaryKey, priorityOf, summaryKey } from "./recall/profile.ts";
-export { pack, profileLine } from "./recall/prompt.ts";
+export { mergeParts, partsOf } from "./recall/long-query.ts";
+export { type Offer, pack } from "./recall/pack.ts";
+export { isFact, isStandingInstruction, isSummaryKey, priorityOf, summaryKey } from "./recall/profile.ts";
+export { profileLine } from "./recall/prompt.ts";
 export { closeness, parseQuery, surroundings } from "./recall/query.ts";
-export { type Links, type Ranked, rank, type SpaceCandidates, weightsFor } from "./recall/rank.ts";
+export { calibrate, type Links, RANKING_VERSION, type Ranked, rank, type SpaceCandidates } from "./recall/rank.ts";
+export { weightsFor } from "./recall/weights.ts";
 export { entityOf, spellingOf, spellingsIn } from "./text/entities.ts";
 export { clip, detailsOf, excerpt, linesOf } from "./text/excerpts.ts";
-export { queryTermsOf } from "./text/terms.ts";
+export { passagesOf, withEllipses } from "./text/passages.ts";
+export { isQuestion, sentencesOf } from "./text/sentences.ts";
+export { stemsOf, termsOf } from "./text/terms.ts";

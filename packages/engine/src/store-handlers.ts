@@ -2,6 +2,7 @@ import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import {
   AnnalistError,
   isWithin,
+  RANKING_VERSION,
   type Status,
   type StoreOperations,
   type StoreOutput,
@@ -76,7 +77,7 @@ async function status(context: ReadContext, selection: Selection, sees: SpaceFil
       embeddings: { lag: embedder ? await search.countUnembedded(space) : 0 },
     };
   });
-  return { embedder: embedder?.id ?? "none", spaces };
+  return { embedder: embedder?.id ?? "none", ranking: RANKING_VERSION, spaces };
 }
 
 /** Also those that were projected once and that the log has lost since, so that the loss is reported. */

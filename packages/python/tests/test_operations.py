@@ -34,8 +34,10 @@ def test_a_memory_is_superseded_revised_and_read_as_of_earlier(ana):
 def test_memories_are_found_traced_and_paged(memory, ana):
     relation = {"subject": "Ana", "predicate": "owns", "object": "Rex"}
     ana.remember_many([{"text": "Allergic to peanuts", "valid_from": date(2020, 1, 1)}, {"relation": relation}])
+    assert ana.recall("peanuts and blood type", min_relevance=0.9)["hits"] == []
     found = ana.recall("peanuts", trace=True, from_=date(2019, 1, 1), session=None)
     id = found["hits"][0]["memory"]["id"]
+    assert found["hits"][0]["relevance"] == 1
     ana.mark_used(id, trace=found["trace"])
 
     assert ana.trace(found["trace"])["hits"][0]["used"]

@@ -1,3 +1,4 @@
+import { withEllipses } from "@annalist/core";
 import type { Hit } from "@annalist/library";
 import type { CliCommand } from "./command.ts";
 import { AS_OF, FILTER_FLAGS, flag, json, KIND, number, repeated, SESSION, VALID_AT, WRITE_FLAGS } from "./flags.ts";
@@ -10,6 +11,7 @@ const QUERY_FLAGS = [
   flag("--mode <mode>", "hybrid, keyword or semantic"),
   flag("--weights <json>", 'other weights for some signals, such as {"recency":0.2}', json),
   flag("--min-similarity <0..1>", "the cosine that a match by meaning must pass", number),
+  flag("--min-relevance <0..1>", "leave out what is less relevant, even if that leaves nothing", number),
   flag("--trace", "record the query and what it returned"),
   flag("--actor <name>", "who is asking, for the trace"),
 ];
@@ -20,9 +22,15 @@ function remark({ degraded, trace }: { degraded: { message: string }[]; trace?: 
   if (trace) note(`recorded as trace ${trace}`);
 }
 
-function whyLine({ why }: Hit): string {
+/** A long text is shown by the passage that matched. */
+function hitLine({ memory, passage }: Hit): string {
+  return memoryLine(passage ? { ...memory, text: withEllipses(passage, memory.text) } : memory);
+}
+
+function whyLine({ why, relevance }: Hit): string {
   const shares = Object.entries(why).sort(([, a], [, b]) => b - a);
-  return `       = ${shares.map(([signal, share]) => `${signal} ${share.toFixed(3)}`).join(" + ")}`;
+  const sum = shares.map(([signal, share]) => `${signal} ${share.toFixed(3)}`).join(" + ");
+  return `       = ${sum}; relevance ${relevance.toFixed(2)}`;
 }
 
 export function addRecallCommands(program: CliCommand): void {
@@ -32,13 +40,13 @@ export function addRecallCommands(program: CliCommand): void {
       'recall acme:user:ana "where does she live?" --why',
       'recall acme:user:ana "where does she live?" --as-of 1',
     )
-    .option("--why", "show each signal's share of each score")
+    .option("--why", "show each signal's share of each score, and the relevance")
     .flags(QUERY_FLAGS, AS_OF, VALID_AT, KIND, SESSION, FILTER_FLAGS)
     .run(async ({ store, show, flags: { also = [], why, ...options } }, name: string, query: string) => {
       const result = await (await store()).recall([name, ...also], query, options);
       remark(result);
       const lines = (hit: Hit): string[] => [
-        `${hit.score.toFixed(3)}  ${also.length > 0 ? `${hit.memory.space}  ` : ""}${memoryLine(hit.memory)}`,
+        `${hit.score.toFixed(3)}  ${also.length > 0 ? `${hit.memory.space}  ` : ""}${hitLine(hit)}`,
         ...(why ? [whyLine(hit)] : []),
       ];
       await show(result, ({ hits }) => (hits.length === 0 ? ["Nothing found."] : hits.flatMap(lines)));

@@ -5,7 +5,7 @@ import { limits } from "../model/limits.ts";
 import { draft, ids, memory, message, patch } from "../model/memory.ts";
 import { point } from "../model/time.ts";
 import { filter } from "../recall/filter.ts";
-import { weights } from "../recall/rank.ts";
+import { weights } from "../recall/weights.ts";
 import { asOf, type Declaration, limit, scope, validAt, write, writeOne } from "./declaration.ts";
 import { lifeCycle, storeLifeCycle } from "./life-cycle.ts";
 import * as results from "./results.ts";
@@ -23,6 +23,7 @@ const search = z.strictObject({
   mode: z.enum(["hybrid", "keyword", "semantic"]).default("hybrid"),
   weights: weights.optional().describe("Replaces the default weights of some signals. 0 turns one off."),
   minSimilarity: fraction.optional().describe("The cosine that a memory must pass to match by meaning."),
+  minRelevance: fraction.optional().describe("Leaves out hits with a lower relevance, even if that leaves none."),
   rerank: z.boolean().default(true).describe("Whether to use the store's reranker, if it has one."),
   trace: z.boolean().default(false).describe("Record the query and what it returned in the log."),
   actor: name.optional().describe("Who is asking, for the trace."),
@@ -32,7 +33,7 @@ const context = search.extend({
   ...filter.shape,
   session: name.optional().describe("The conversation under way, whose summary and last turns are included."),
   maxTokens: z.int().min(1).max(limits.contextTokens).default(2_000),
-  limit: limit.default(30).describe("How many memories to recall at most."),
+  limit: limit.default(50).describe("How many memories to recall at most."),
 });
 const pageSize = z.int().min(1).max(limits.page);
 const spaces = listOf(spaceName, limits.spacesPerRecall).refine((given) => given.length > 0, "must name a space");

@@ -42,6 +42,11 @@ export const hit = z.object({
   memory,
   score: z.number(),
   why: z.record(z.string(), z.number()).describe("Each signal's share of the score."),
+  relevance: z.number().describe("From 0 to 1. Unlike the score, it compares across queries."),
+  passage: z
+    .object({ start: z.int(), end: z.int(), text: z.string() })
+    .optional()
+    .describe("The part of a long text that matched best. The offsets count UTF-16 code units."),
 });
 export type Hit = z.output<typeof hit>;
 
@@ -138,6 +143,7 @@ const progress = z.object({ checkpoint: revision, lag: z.int().describe("Events 
 
 export const status = z.object({
   embedder: z.string(),
+  ranking: z.int().describe("The version of the ranking, which traces record."),
   spaces: z.array(
     z.object({
       space: z.string(),

@@ -27,3 +27,7 @@ export function* inRuns<T>(items: T[], limit: number, sizeOf: (item: T) => numbe
   }
   if (run.length > 0) yield run;
 }
+
+export function highest<T>(items: T[], measure: (item: T) => number, least = 0): number {
+  return items.reduce((most, item) => Math.max(most, measure(item)), least);
+}

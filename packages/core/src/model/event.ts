@@ -40,6 +40,11 @@ export const trace = z.strictObject({
     .optional()
     .describe("Only in the first of the read's spaces, as are its other options."),
   options: z.record(z.string(), z.unknown()).describe("Its `asOf` is the snapshot that the read used."),
+  ranking: z
+    .int()
+    .min(1)
+    .optional()
+    .describe("The version of the ranking that answered. A trace without one is of version 1."),
   scores: z.array(z.number()).optional(),
   lacked: z
     .array(z.string())

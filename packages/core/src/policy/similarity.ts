@@ -4,7 +4,7 @@ import { isUntrusted, type Memory, memory } from "../model/memory.ts";
 import { millis } from "../model/time.ts";
 import { spellingOf } from "../text/entities.ts";
 import { detailsOf } from "../text/excerpts.ts";
-import { queryTermsOf } from "../text/terms.ts";
+import { stemsOf } from "../text/terms.ts";
 
 export const proposal = z.object({
   type: z.enum(["duplicate", "contradiction"]),
@@ -65,11 +65,11 @@ function partsOf({ text, value }: Memory): {
   denies: boolean;
 } {
   const details = detailsOf(text);
-  const named = new Set(queryTermsOf(details.join(" ")));
+  const named = new Set(stemsOf(details.join(" ")));
   return {
     details: canonical([details.map(spellingOf), value ?? null]),
     count: details.length,
-    frame: queryTermsOf(text.replace(NEGATION, " ")).filter((term) => !named.has(term)),
+    frame: stemsOf(text.replace(NEGATION, " ")).filter((term) => !named.has(term)),
     directions: String(text.toLowerCase().match(DIRECTION)),
     denies: text.search(NEGATION) >= 0,
   };

@@ -2,6 +2,7 @@ import { compact } from "../model/fields.ts";
 import type { Content, Origin } from "../model/memory.ts";
 import { type Moment, showsEarly } from "../model/version.ts";
 import { passagesOf } from "../text/passages.ts";
+import { hasQuestion } from "../text/sentences.ts";
 import { termsOf } from "../text/terms.ts";
 import type { Period } from "./dates.ts";
 import type { Facets, Filter } from "./filter.ts";
@@ -17,18 +18,29 @@ export interface Entry extends Facets {
   importance?: number;
   /** Whether it holds a question. */
   asks?: boolean;
+  role?: ChatRole;
+  /** Whether it is knowledge that was made from a session's turns. */
+  summary?: boolean;
+}
+
+/** A side of a chat between a user and an assistant. */
+export type ChatRole = "user" | "assistant";
+
+/** Frameworks differ in what they call the two sides, and some callers give the role as the speaker. */
+function chatRoleOf({ speaker = "", role = speaker }: Content): ChatRole | undefined {
+  if (/^(user|human)$/i.test(role)) return "user";
+  return /^(assistant|ai|model)$/i.test(role) ? "assistant" : undefined;
 }
 
 /** The entry for a memory's content, unless recall leaves it out. */
-export function entryOf(content: Content, { session }: Origin): Entry | undefined {
+export function entryOf(content: Content, { session, derivedFrom }: Origin): Entry | undefined {
   const { kind, tags, metadata, text, key, speaker, importance, relation } = content;
   if (kind === "state") return undefined;
   // Text that was made from a key or a relation has their words already.
   const own = termsOf(text);
-  const named = termsOf([key, speaker, ...Object.values(relation ?? {})].join(" ")).filter(
+  const named = termsOf([key, speaker, ...(tags ?? []), ...Object.values(relation ?? {})].join(" ")).filter(
     (term) => !own.includes(term),
   );
-  const asks = /[?？؟]/.test(text) || undefined;
   return compact({
     kind,
     session,
@@ -36,7 +48,9 @@ export function entryOf(content: Content, { session }: Origin): Entry | undefine
     metadata,
     speaker,
     importance,
-    asks,
+    asks: hasQuestion(text) || undefined,
+    role: chatRoleOf(content),
+    summary: (kind === "knowledge" && session !== undefined && derivedFrom !== undefined) || undefined,
     terms: [...named, ...own],
     early: showsEarly(content),
   });
@@ -111,20 +125,22 @@ export interface Candidate {
   before?: (number | undefined)[];
   after?: (number | undefined)[];
   speaker?: string;
+  role?: ChatRole;
+  summary?: boolean;
   importance?: number;
   /** How often it had been used by the search's revision. */
   uses: number;
 }
 
-type Described = "episodic" | "turn" | "speaker" | "importance";
+type Described = "episodic" | "turn" | "speaker" | "role" | "summary" | "importance";
 
 /** Completes what an index has measured of a memory with what its entry says. */
 export function candidateOf(
-  { kind, session, early, asks = false, speaker, importance }: Omit<Entry, "terms">,
+  { kind, session, early, asks = false, speaker, role, summary, importance }: Omit<Entry, "terms">,
   measured: Omit<Candidate, Described>,
 ): Candidate {
   const turn = early && session !== undefined ? { session, asks } : undefined;
-  return Object.assign(measured, { episodic: kind === "episodic", turn, speaker, importance });
+  return Object.assign(measured, { episodic: kind === "episodic", turn, speaker, role, summary, importance });
 }
 
 /** How near a candidate is to the search in meaning: the cosine of its nearest passage. */
@@ -158,14 +174,21 @@ export interface SearchResult {
 const SATURATION = 1.2;
 const LENGTH_PENALTY = 0.75;
 
+/** The inverse document frequency of each term of the search. */
+export function rarityOf({ memories, holding }: Statistics): number[] {
+  return holding.map((count) => Math.log(1 + (memories - count + 0.5) / (count + 0.5)));
+}
+
+export function averageLength({ memories, length }: Statistics): number {
+  return length / memories || 1;
+}
+
 /** Okapi BM25: the score that one term of the search gives a memory. */
-export function bm25({
-  memories,
-  length: total,
-  holding,
-}: Statistics): (term: number, frequency: number, length: number) => number {
-  const rarity = holding.map((count) => Math.log(1 + (memories - count + 0.5) / (count + 0.5)));
-  const average = total / memories || 1;
+export function bm25(
+  statistics: Statistics,
+  average = averageLength(statistics),
+): (term: number, frequency: number, length: number) => number {
+  const rarity = rarityOf(statistics);
   return (term, frequency, length) =>
     ((rarity[term] as number) * frequency * (SATURATION + 1)) /
     (frequency + SATURATION * (1 - LENGTH_PENALTY + (LENGTH_PENALTY * length) / average));

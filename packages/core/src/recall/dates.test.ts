@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
-import { periodsOf } from "./dates.ts";
+import { languagesOf } from "../text/languages.ts";
+import { datesOf } from "./dates.ts";
 
+const periodsOf = (query, now) => datesOf(query, languagesOf(query), now).flatMap(({ periods }) => periods);
 const FRIDAY = Date.parse("2026-12-25T23:00Z");
 const days = (query) =>
   periodsOf(query, FRIDAY).map(({ from, to }) =>
@@ -58,3 +60,52 @@ test.each([
   "error 2023",
   "3/4 cup of sugar",
 ])("%s names no period", (query) => expect(days(query)).toEqual([]));
+
+test.each([
+  ["¿qué dije la semana pasada?", "2026-12-14 2026-12-20"],
+  ["Was habe ich letzte Woche gesagt?", "2026-12-14 2026-12-20"],
+  ["我上周说了什么？", "2026-12-14 2026-12-20"],
+  ["我上週說了什麼？", "2026-12-14 2026-12-20"],
+  ["先週何を話しましたか？", "2026-12-14 2026-12-20"],
+  ["qu'ai-je dit la semaine dernière ?", "2026-12-14 2026-12-20"],
+  ["cosa ho detto la scorsa settimana?", "2026-12-14 2026-12-20"],
+  ["o que eu disse na semana passada?", "2026-12-14 2026-12-20"],
+  ["wat zei ik vorige week?", "2026-12-14 2026-12-20"],
+  ["vad sa jag förra veckan?", "2026-12-14 2026-12-20"],
+  ["mitä sanoin viime viikolla?", "2026-12-14 2026-12-20"],
+  ["apa yang saya katakan minggu lalu?", "2026-12-14 2026-12-20"],
+  ["tôi đã nói gì tuần trước?", "2026-12-14 2026-12-20"],
+  ["что я сказал на прошлой неделе?", "2026-12-14 2026-12-20"],
+  ["що я сказав минулого тижня?", "2026-12-14 2026-12-20"],
+  ["ماذا قلت الأسبوع الماضي؟", "2026-12-14 2026-12-20"],
+  ["ayer", "2026-12-24 2026-12-24"],
+  ["reunión de anteayer", "2026-12-23 2026-12-23"],
+  ["¿qué pasó hace 3 días?", "2026-12-22 2026-12-22"],
+  ["¿qué pasó el 5 de mayo de 2023?", "2023-05-05 2023-05-05"],
+  ["¿qué hice el lunes?", "2026-12-21 2026-12-21"],
+  ["Was ist im Mai 2023 passiert?", "2023-05-01 2023-05-31"],
+  ["Was habe ich vor zwei Wochen gekauft?", "2026-12-07 2026-12-13"],
+  ["Was habe ich diese Woche gekauft?", "2026-12-21 2026-12-27"],
+  ["Was habe ich am 2024-02-29 gekauft?", "2024-02-29 2024-02-29"],
+  ["où étais-je l'année dernière ?", "2025-01-01 2025-12-31"],
+  ["что было 21 день назад?", "2026-12-04 2026-12-04"],
+  ["что было в мае 2023?", "2023-05-01 2023-05-31"],
+  ["上周五我做了什么？", "2026-12-18 2026-12-18"],
+  ["上个月的会议", "2026-11-01 2026-11-30"],
+  ["2023年12月の旅行", "2023-12-01 2023-12-31"],
+  ["3日前の会議", "2026-12-22 2026-12-22"],
+])("%s names %s", (query, period) => expect(days(query)).toEqual([period]));
+
+test.each([
+  "Mars rover",
+  "mayo or ketchup",
+  "Sam and Dom",
+  "a Mai Tai in LA",
+  "NYT subscription",
+  "Warum ist das so teuer?",
+  "Was ist hier?",
+  "Wo wohne ich jetzt?",
+  "est-ce que j'aime la mer ?",
+  "o que eu devo ter em casa?",
+  "где я сейчас живу?",
+])("%s names no period in another language", (query) => expect(days(query)).toEqual([]));

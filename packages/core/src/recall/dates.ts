@@ -1,5 +1,7 @@
-import { casual, type ParsedResult } from "chrono-node/en";
+import type { ParsedResult } from "chrono-node";
 import { ALWAYS, DAY } from "../model/time.ts";
+import type { Language } from "../text/languages.ts";
+import { dateParserFor } from "./date-parsers.ts";
 
 /** A stretch of time in milliseconds, without its end. */
 export interface Period {
@@ -7,46 +9,88 @@ export interface Period {
   to: number;
 }
 
+/** A date in a query. */
+export interface NamedDate {
+  text: string;
+  periods: Period[];
+  /**
+   * Whether its words only count back from now, as "last week" does. They meant another time when a memory used them.
+   * A memory that says "in May" or "on Friday" may well be about the date asked for.
+   */
+  relative: boolean;
+}
+
 /** A date with no year stands for itself in each of this many years, up to the read's own. */
 const YEARS_BACK = 10;
 const MAX_DATES = 4;
-/** "Now" asks what holds, not what was said today. "For 4 years" is a length. "Sat" is a word, and 3/4 a fraction. */
-const NOT_A_DATE = /^((right )?now|for .*|sat|sun|wed|mon|\d+\/\d+)$/i;
+/** "For 4 years" is a length, and 3/4 a fraction. "Sat" is a word. */
+const NOT_A_DATE = /^(for .*|\d+\/\d+|sat|sun|wed|mon)$/i;
+/** In other languages most abbreviations are words too, as "so" and "mer" are. These three are the whole name of May. */
+const ABBREVIATION = /^(?!ma[ij]$|mei$)[a-z]{2,3}\W*$/i;
+const WEEK = /\bweeks?\b|weken|woche|semana|semaine|settiman|veck|viik|minggu|tuần|недел|тиж|أسبوع|أسابيع|周|週/i;
+/** A shift of the clock that changes the weekday, the month and the year. */
+const OTHER_TIME = 430 * DAY;
 /** "The past month", "the last month" and "last 3 days" run up to now. "Last month" is a month of the calendar. */
 const UP_TO_NOW = /\b(past .*|the last \w+|last .+ \w+s)$/i;
 /** "Before May" is open-ended. "The week before May 9" is near that day. */
 const OPEN_ENDED = /(?<!(?:day|week|weekend|month|night)s? )\b(since|before|after) $/i;
 
-const parser = casual.clone();
-// The library reads no year that stands alone.
-parser.parsers.push({
-  pattern: () => /\b(?:in|of|during|since|before|after) ((?:19|20)\d\d)(?:-(0[1-9]|1[0-2]))?\b(?![-/])/i,
-  extract: (_, [, year, month]) => ({ year: Number(year), ...(month && { month: Number(month) }) }),
-});
-
-/** The periods that an English query names. Relative ones count from `now`, and days are UTC's. */
-export function periodsOf(query: string, now: number): Period[] {
-  return parser
-    .parse(query, { instant: new Date(now), timezone: 0 })
-    .filter(({ text }) => !NOT_A_DATE.test(text))
+/** The dates that a query names in English or in its other languages. They count from `now`, and days are UTC's. */
+export function datesOf(query: string, languages: Language[], now: number): NamedDate[] {
+  const found = (["en", ...languages] as const).flatMap((language) =>
+    parse(query, language, now).map((result) => ({ language, result })),
+  );
+  const longestFirst = found.toSorted((a, b) => b.result.text.length - a.result.text.length);
+  return found
+    .filter((date) => longestFirst.find(({ result }) => overlap(result, date.result)) === date)
     .slice(0, MAX_DATES)
-    .flatMap((result) => {
-      const lead = query.slice(Math.max(0, result.index - 20), result.index);
-      if (UP_TO_NOW.test(lead.slice(-4) + result.text)) return { from: result.start.date().getTime(), to: now + 1 };
-      const periods = periodsIn(result, now);
-      const latest = periods.find(({ from }) => from <= now);
-      const word = (lead.match(OPEN_ENDED) ?? result.text.match(/^(since|before|after) \d/i))?.[1]?.toLowerCase();
-      if (!word || !latest) return periods;
-      return word === "before"
-        ? { from: ALWAYS, to: latest.from }
-        : { from: word === "since" ? latest.from : latest.to, to: now + 1 };
+    .map(({ language, result }) => {
+      const periods = periodsOf(query, result, now);
+      const relative = periods.some(({ from }) => from <= now) && !namesCalendar(result, language, now);
+      return { text: result.text, periods, relative };
     });
 }
 
+function parse(text: string, language: Language | "en", now: number): ParsedResult[] {
+  return dateParserFor(language)
+    .parse(text, { instant: new Date(now), timezone: 0 })
+    .filter(({ text }) => !NOT_A_DATE.test(text) && (language === "en" || !ABBREVIATION.test(text)))
+    .filter((result) => !meansNow(result, now));
+}
+
+/** "Now" asks what holds, not what was said today. */
+function meansNow({ start }: ParsedResult, now: number): boolean {
+  return start.isCertain("second") && Math.abs(start.date().getTime() - now) < 1000;
+}
+
+function overlap(a: ParsedResult, b: ParsedResult): boolean {
+  return a.index < b.index + b.text.length && b.index < a.index + a.text.length;
+}
+
+/** Whether a date names a year, a month or a weekday. If so, that stays the same when it is read at another time. */
+function namesCalendar({ text, start }: ParsedResult, language: Language | "en", now: number): boolean {
+  const [later] = parse(text, language, now + OTHER_TIME);
+  const keeps = (unit: "year" | "month" | "weekday"): boolean =>
+    start.isCertain(unit) && (!later || later.start.get(unit) === start.get(unit));
+  return keeps("year") || keeps("month") || (keeps("weekday") && !/\b(last|past|this|weekend)\b/i.test(text));
+}
+
+function periodsOf(query: string, result: ParsedResult, now: number): Period[] {
+  const lead = query.slice(Math.max(0, result.index - 20), result.index);
+  if (UP_TO_NOW.test(lead.slice(-4) + result.text)) return [{ from: result.start.date().getTime(), to: now + 1 }];
+  const periods = periodsIn(result, now);
+  const latest = periods.find(({ from }) => from <= now);
+  const word = (lead.match(OPEN_ENDED) ?? result.text.match(/^(since|before|after) \d/i))?.[1]?.toLowerCase();
+  if (!word || !latest) return periods;
+  if (word === "before") return [{ from: ALWAYS, to: latest.from }];
+  return [{ from: word === "since" ? latest.from : latest.to, to: now + 1 }];
+}
+
 function periodsIn({ text, start, end }: ParsedResult, now: number): Period[] {
-  const [{ from }, { to }] = [calendarUnit(start), calendarUnit(end ?? start)];
+  const { from } = calendarUnit(start);
+  const { to } = calendarUnit(end ?? start);
   if (/weekend/i.test(text)) return [{ from: weekOf(from).to - 2 * DAY, to: weekOf(from).to }];
-  if (/\bweeks?\b/i.test(text) && !start.isCertain("weekday")) return [weekOf(/this/i.test(text) ? now : from)];
+  if (WEEK.test(text) && !start.isCertain("weekday")) return [weekOf(/this/i.test(text) ? now : from)];
   if (start.isCertain("year")) return [{ from, to }];
   if (start.isCertain("month")) {
     const shift = new Date(now).getUTCFullYear() - new Date(from).getUTCFullYear();

@@ -13,6 +13,11 @@ export function isFact({ kind, key }: Pick<Content, "kind" | "key">): boolean {
   return (kind === "semantic" || kind === "procedural") && !isSummaryKey(key);
 }
 
+/** Whether it holds whatever the topic is: a pinned memory, or a procedure. */
+export function isStandingInstruction({ kind, pinned }: Pick<Content, "kind" | "pinned">): boolean {
+  return pinned === true || kind === "procedural";
+}
+
 export function isSummaryKey(key = ""): boolean {
   return key.startsWith(SUMMARY);
 }

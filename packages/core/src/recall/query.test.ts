@@ -23,3 +23,44 @@ test.each([
 test("a speaker called April is not a month", () => {
   expect(parseQuery("what did April cook?", ["April"], 0).periods).toEqual([]);
 });
+
+const termsIn = (query) => parseQuery(query, [], Date.parse("2026-12-25T23:00Z")).terms.join(" ");
+
+test.each([
+  ["what did I cook last week?", "cook"],
+  ["what did I cook 3 days ago?", "cook"],
+  ["what did I cook last Friday?", "cook"],
+  ["Yesterday, what did I cook?", "cook"],
+  ["what should I cook today?", "cook"],
+  ["¿qué cociné la semana pasada?", "cocin"],
+  ["what about last week?", ""],
+  ["in the past 3 days", ""],
+])("the words that count back from now in %s are no keywords", (query, terms) => expect(termsIn(query)).toBe(terms));
+
+test.each([
+  ["dentist on Friday", "dentist fridai"],
+  ["born in 1990", "born 1990"],
+  ["deadline of March 15", "deadlin march 15"],
+  ["trip next week", "trip next week"],
+  ["who sang Yesterday?", "sang yesterdai"],
+  ["today", "todai"],
+])("the date in %s stays a keyword, as only a memory's text may hold it", (query, terms) =>
+  expect(termsIn(query)).toBe(terms),
+);
+
+test("a relative date is left out of what is embedded", () => {
+  expect(parseQuery("what did I do last week?", [], 0).topic).not.toContain("week");
+});
+
+test.each([
+  ["Wo ist die Katze?", "katz"],
+  ["¿dónde está mi gato?", "gato"],
+  ["где мой кот?", "кот"],
+  ["我的猫在哪里？", "猫"],
+  ["die cast", "die cast"],
+  ["non-blocking I/O", "non block o non-blocking non blocking i/o i o"],
+  ["son visit LA", "son visit la"],
+  ["a hotel in LA with an MIT discount", "hotel la mit discount"],
+])("only the function words of its own language are dropped from %s", (query, terms) =>
+  expect(termsIn(query)).toBe(terms),
+);

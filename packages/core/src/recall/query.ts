@@ -1,6 +1,8 @@
 import { DAY } from "../model/time.ts";
-import { isFunctionWord, queryTermsOf, termsOf, wordsOf } from "../text/terms.ts";
-import { type Period, periodsOf } from "./dates.ts";
+import { isFunctionWord, type Language, languagesOf } from "../text/languages.ts";
+import { keywordsOf, stemsOf, termsOf } from "../text/terms.ts";
+import { wordsOf } from "../text/words.ts";
+import { datesOf, type NamedDate, type Period } from "./dates.ts";
 
 /** What ranking reads in a query. */
 export interface ParsedQuery {
@@ -9,7 +11,7 @@ export interface ParsedQuery {
   speakers: string[];
   /** For each term, whether it is there only to name a speaker. */
   naming: boolean[];
-  /** The query without those names. In a conversation they say who, and drown out what. */
+  /** The query without those names or its relative dates. They say who and when, and drown out what. */
   topic: string;
   periods: Period[];
   /** Whether it asks what has happened, as "what did I do today?" does and "what should I cook today?" does not. */
@@ -36,12 +38,34 @@ export function parseQuery(query: string, known: string[], now: number): ParsedQ
   );
   const rest = without(partly, firstNames);
 
-  const topic = wordsOf(rest).every(isFunctionWord) ? query : rest;
-  const terms = queryTermsOf(query);
+  const languages = languagesOf(query);
+  const unnamed = saysSomething(rest, languages) ? rest : query;
+  const dates = datesOf(unnamed, languages, now);
+  const periods = dates.flatMap((date) => date.periods);
+  const past = PAST_TENSE.test(query) || periods.some(({ to }) => to <= now + 1);
+
+  // A date in the past is enough to find episodes. Any other query with no keyword has only its own words to go by.
+  const dateSuffices = past && periods.length > 0;
+  const keywords = keywordsOf(withoutRelative(dates, query), languages);
+  const terms = keywords.length > 0 || dateSuffices ? keywords : stemsOf(query);
+  const undated = withoutRelative(dates, unnamed);
+  const topic = (dateSuffices ? wordsOf(undated).length > 0 : saysSomething(undated, languages)) ? undated : unnamed;
   const topical = new Set(termsOf(topic));
-  const periods = periodsOf(topic, now);
-  const past = PAST_TENSE.test(query) || periods.some(({ to }) => to <= now);
   return { terms, speakers, naming: terms.map((term) => !topical.has(term)), topic, periods, past };
+}
+
+function saysSomething(text: string, languages: Language[]): boolean {
+  return wordsOf(text).some((word) => !isFunctionWord(word, languages));
+}
+
+/** A capital inside a sentence marks a name, as in "who sang Yesterday?", and that stays. */
+function withoutRelative(dates: NamedDate[], text: string): string {
+  return dates
+    .filter(({ relative }) => relative)
+    .reduce((rest, date) => {
+      const inSentence = /[\p{L}\p{N}] ["“']?$/u.test(rest.slice(0, rest.indexOf(date.text)));
+      return inSentence && /^\p{Lu}/u.test(date.text) ? rest : rest.replace(date.text, " ");
+    }, text);
 }
 
 function firstNameOf(name: string): string[] {

@@ -1,4 +1,5 @@
-import { isFunctionWord, wordsOf } from "./terms.ts";
+import { isFunctionWord } from "./languages.ts";
+import { wordsOf } from "./words.ts";
 
 const MAX_NAME_WORDS = 5;
 const MAX_QUERY_WORDS = 100;
@@ -19,5 +20,5 @@ export function spellingsIn(query: string): string[] {
   const runs = words.flatMap((_, first) =>
     Array.from({ length: MAX_NAME_WORDS }, (_, more) => words.slice(first, first + more + 1)),
   );
-  return [...new Set(runs.filter((run) => !run.every(isFunctionWord)).map((run) => run.join(" ")))];
+  return [...new Set(runs.filter((run) => !run.every((word) => isFunctionWord(word))).map((run) => run.join(" ")))];
 }

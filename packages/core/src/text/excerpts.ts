@@ -1,4 +1,4 @@
-import { queryTermsOf } from "./terms.ts";
+import { stemsOf } from "./terms.ts";
 
 const sentences = new Intl.Segmenter("und", { granularity: "sentence" });
 /** The longest line of an excerpt. */
@@ -23,12 +23,12 @@ export function linesOf(text: string, speaker: string | undefined): string[] {
  * much it stands for. A line's worth is in its words that no picked line has: rare ones, names and numbers most of all.
  */
 export function excerpt(groups: string[][], length: number): string[] {
-  const lines = groups.flatMap((group, turn) => group.map((text) => ({ text, turn, terms: queryTermsOf(text) })));
+  const lines = groups.flatMap((group, turn) => group.map((text) => ({ text, turn, terms: stemsOf(text) })));
   const worth = new Map<string, number>();
   for (const term of lines.flatMap(({ terms }) => terms)) worth.set(term, (worth.get(term) ?? 0) + 1);
   for (const [term, count] of worth) worth.set(term, Math.log(1 + lines.length / count));
   for (const { text } of lines) {
-    for (const term of queryTermsOf(detailsOf(text).join(" "))) worth.set(term, 1.5 * Math.log(1 + lines.length));
+    for (const term of stemsOf(detailsOf(text).join(" "))) worth.set(term, 1.5 * Math.log(1 + lines.length));
   }
   const scoreOf = ({ text, terms }: (typeof lines)[number]): number =>
     (terms.reduce((sum, term) => sum + (worth.get(term) ?? 0), 0) * (text.endsWith("?") ? 0.5 : 1)) /

@@ -43,3 +43,8 @@ function lengthOfFirst(text: string, room: Uint8Array): number {
   }
   return text.slice(0, longest).isWellFormed() ? longest : longest - 1;
 }
+
+/** A passage as it is shown in place of the whole text. */
+export function withEllipses({ start, end, text }: Passage, whole: string): string {
+  return (start > 0 ? "…" : "") + text.trim() + (end < whole.length ? "…" : "");
+}

@@ -8,9 +8,9 @@ import {
   type Output,
   type Proposal,
   propose,
-  queryTermsOf,
   type Request,
   type Search,
+  stemsOf,
 } from "@annalist/core";
 import { embed } from "../projections/embeddings.ts";
 import { memoriesById, presentRows, scan } from "../read/memories.ts";
@@ -46,7 +46,7 @@ export async function consolidate(
     const opening = embeddedPassagesOf(fact).slice(0, 1);
     const [vector] = embedder ? await embed(embedder, opening, "passage").catch(byWordsAlone) : [];
     const filter: Search["filter"] = { kind: ["semantic", "procedural"] };
-    const search = { ...scope, filter, terms: queryTermsOf(fact.text), vector, periods: [], ids: [], depth: NEAREST };
+    const search = { ...scope, filter, terms: stemsOf(fact.text), vector, periods: [], ids: [], depth: NEAREST };
     const { candidates } = await context.search.search(space, search);
     const others = candidates
       .filter(({ id }) => id !== fact.id && !taken.has(id))

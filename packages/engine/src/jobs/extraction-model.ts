@@ -12,8 +12,8 @@ import {
   millis,
   type Output,
   parse,
-  queryTermsOf,
   screen,
+  stemsOf,
   type Version,
 } from "@annalist/core";
 import type { LanguageModel } from "../ports/index.ts";
@@ -109,13 +109,13 @@ export async function readTurns(
 
 /** Finds the known memories whose own words a text repeats, so that erasing one of them erases that too. */
 function quoting(known: Memory[], turns: Version[]): (text: string) => string[] {
-  const said = new Set(queryTermsOf(turns.map(({ content }) => `${content.speaker ?? ""} ${content.text}`).join(" ")));
+  const said = new Set(stemsOf(turns.map(({ content }) => `${content.speaker ?? ""} ${content.text}`).join(" ")));
   const owned = known.map(({ id, text }) => {
-    const details = new Set(queryTermsOf(detailsOf(text).join(" ")));
-    return { id, details, terms: queryTermsOf(text).filter((term) => !said.has(term)) };
+    const details = new Set(stemsOf(detailsOf(text).join(" ")));
+    return { id, details, terms: stemsOf(text).filter((term) => !said.has(term)) };
   });
   return (text) => {
-    const terms = new Set(queryTermsOf(text));
+    const terms = new Set(stemsOf(text));
     const weightIn = ({ terms: own, details }: (typeof owned)[number]): number =>
       own.reduce((sum, term) => sum + (terms.has(term) ? (details.has(term) ? 2 : 1) : 0), 0);
     return owned.filter((memory) => weightIn(memory) > 1).map(({ id }) => id);

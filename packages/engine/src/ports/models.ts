@@ -14,7 +14,7 @@ export interface Embedder {
 
 /** Scores how well each text answers a query, higher being better. For the past to stay fixed, it must be deterministic. */
 export interface Reranker {
-  /** Whether its scores are logits to blend with those of the hits. By default they replace them. */
+  /** Whether its scores are a cross-encoder's logits, to be blended with those of the hits. By default they replace them. */
   blend?: boolean;
   rerank(query: string, texts: string[]): Promise<number[]>;
 }

@@ -1,5 +1,12 @@
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
-import { type AnnalistError, embeddedPassagesOf, inRuns, isUnavailable, type MemoryEvent, quantize } from "@annalist/core";
+import {
+  type AnnalistError,
+  embeddedPassagesOf,
+  inRuns,
+  isUnavailable,
+  type MemoryEvent,
+  quantize,
+} from "@annalist/core";
 import { Deadline } from "../async/deadline.ts";
 import { eventsAt } from "../log/read.ts";
 import type { Embedder, Embedding, Purpose, SearchIndex } from "../ports/index.ts";

@@ -8,7 +8,7 @@ import type { Projection } from "./projection.ts";
 /** Projects events into versions and marks. It also carries erasures out, before its checkpoint passes them. */
 export const memoriesProjection: Projection<MemoryChange, MemoryModel> = {
   name: "memories",
-  version: 1,
+  version: 2,
 
   async project(events, target, from) {
     await destroyKeys(events, target, from);

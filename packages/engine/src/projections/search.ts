@@ -6,7 +6,7 @@ import type { Projection } from "./projection.ts";
 /** Projects events into the keyword side of the search index. Embeddings follow apart, so no model can hold it up. */
 export const searchProjection: Projection<SearchChange, SearchIndex> = {
   name: "search",
-  version: 1,
+  version: 2,
   project: (events) => events.flatMap(changeOf),
   backlog: embedBacklog,
 };

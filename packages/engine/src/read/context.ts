@@ -1,4 +1,17 @@
-import { type Output, pack, type Request, summaryKey } from "@annalist/core";
+import {
+  type Hit,
+  isStandingInstruction,
+  type Memory,
+  type Offer,
+  type Output,
+  pack,
+  passagesOf,
+  priorityOf,
+  type Request,
+  revisionIn,
+  type Snapshot,
+  summaryKey,
+} from "@annalist/core";
 import { get } from "./memories.ts";
 import { profile } from "./profile.ts";
 import { recall } from "./recall.ts";
@@ -9,29 +22,67 @@ import type { ReadContext } from "./snapshot.ts";
 const CHARS_PER_TOKEN = 5;
 const RECENT_TURNS = 20;
 
-/** The first space gives the profile and the session. All of them are recalled from. */
+/** The first space gives the session and its profile. The others add their pinned memories and procedures. All are recalled from. */
 export async function packContext(
   context: ReadContext,
   spaces: string[],
   request: Omit<Request<"context">, "trace" | "actor">,
 ): Promise<Output<"context">> {
   const { session, maxTokens, ...query } = request;
+  const { validAt } = request;
   const [home] = spaces as [string];
   const [{ hits, snapshot, degraded }, count] = await Promise.all([
     recall(context, spaces, query),
     context.tokenCounter(),
   ]);
-  const when = { asOf: snapshot, validAt: request.validAt };
+  const when = { asOf: snapshot, validAt };
   const summary =
     session === undefined ? undefined : (await get(context, home, { key: summaryKey(session), ...when })).memory;
+  const recent =
+    session === undefined ? [] : await lastTurns(context, home, snapshot, { session, limit: RECENT_TURNS, validAt });
   const offers = {
-    profile: (await profile(context, home, { maxChars: maxTokens * CHARS_PER_TOKEN, ...when })).memories,
-    summary: summary && summary.kind !== "state" ? [summary] : [],
-    recalled: hits.map(({ memory }) => memory),
-    recent:
-      session === undefined
-        ? []
-        : await lastTurns(context, home, snapshot, { session, limit: RECENT_TURNS, validAt: request.validAt }),
+    profile: await profileOffers(context, spaces, { maxChars: maxTokens * CHARS_PER_TOKEN, ...when }),
+    summary: summary && summary.kind !== "state" ? [{ memory: summary }] : [],
+    recalled: await recalledOffers(context, spaces, snapshot, hits),
+    recent: recent.map((turn) => recentOffer(turn, hits)),
   };
   return { ...pack(home, offers, maxTokens, count), snapshot, degraded };
+}
+
+async function profileOffers(context: ReadContext, spaces: string[], request: Request<"profile">): Promise<Offer[]> {
+  const profiles = await Promise.all(spaces.map((space) => profile(context, space, request)));
+  return profiles
+    .flatMap(({ memories }, index) => (index === 0 ? memories : memories.filter(isStandingInstruction)))
+    .sort((a, b) => (priorityOf(b) ?? 0) - (priorityOf(a) ?? 0))
+    .map((memory) => ({ memory }));
+}
+
+/** A memory's own revision is that of its last change, so the order in which turns were said is read from their rows. */
+async function recalledOffers(
+  { memories }: ReadContext,
+  spaces: string[],
+  snapshot: Snapshot,
+  hits: Hit[],
+): Promise<Offer[]> {
+  // A reranker that replaces the scores has the last word on the order, and leaves relevance out of step with it.
+  const inStep = hits.every(({ score, why }) => why.reranker !== score);
+  const offers = hits.map(
+    ({ memory, passage, relevance }): Offer => ({ memory, passage, ...(inStep && { relevance }) }),
+  );
+  for (const space of spaces) {
+    const episodes = offers.filter(({ memory }) => memory.space === space && memory.kind === "episodic");
+    if (episodes.length === 0) continue;
+    const ids = episodes.map(({ memory }) => memory.id);
+    const rows = await memories.find(space, { ids, revision: revisionIn(snapshot, space) });
+    const created = new Map(rows.map((row) => [row.standing.id, row.created]));
+    for (const offer of episodes) offer.created = created.get(offer.memory.id);
+  }
+  return offers;
+}
+
+/** A long recent turn that does not fit is shown by the passage that the query matched, or else by its first. */
+function recentOffer(turn: Memory, hits: Hit[]): Offer {
+  const [first, second] = passagesOf(turn.text);
+  const matched = hits.find(({ memory }) => memory.id === turn.id && memory.space === turn.space)?.passage;
+  return { memory: turn, passage: matched ?? (second && first) };
 }

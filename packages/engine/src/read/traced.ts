@@ -3,6 +3,7 @@ import {
   type Degraded,
   type Hit,
   type Memory,
+  RANKING_VERSION,
   revisionIn,
   type Snapshot,
   screen,
@@ -46,7 +47,8 @@ export async function traced<Request extends Traceable, Result extends Answer>(
   const record = (space: string): Promise<unknown> => {
     const own = returned.filter(({ memory }) => memory.space === space);
     const scores = operation === "recall" ? own.map(({ score = 0 }) => score) : undefined;
-    const trace = compact({ operation, ...askedIn(space), scores, lacked: degraded.map(({ lacks }) => lacks) });
+    const lacked = degraded.map(({ lacks }) => lacks);
+    const trace = compact({ operation, ...askedIn(space), ranking: RANKING_VERSION, scores, lacked });
     return context.submit(space, {
       steps: [{ type: "trace", id, ids: own.map(({ memory }) => memory.id), trace }],
       options: { actor },

@@ -107,7 +107,7 @@ export class Corpus {
   }
 
   #add(id: string, revision: number, entry: Entry): void {
-    const { terms, kind, session, tags, metadata, early, speaker, importance, asks } = entry;
+    const { terms, kind, session, tags, metadata, early, speaker, importance, asks, role, summary } = entry;
     const lineage = this.#lineages.get(id) ?? { uses: [], searched: true };
     const row = this.documents.length;
     // Every field is named: a spread would give each document a shape of its own, and slow the scan several times over.
@@ -125,6 +125,8 @@ export class Corpus {
       speaker,
       importance,
       asks,
+      role,
+      summary,
     };
     lineage.latest = document;
     this.documents.push(document);

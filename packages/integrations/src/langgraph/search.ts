@@ -1,7 +1,7 @@
 import { limits, type Memory, type Space } from "@annalist/core";
 import type { SearchItem } from "@langchain/langgraph-checkpoint";
 import { listAll } from "../listing.ts";
-import { pieces } from "../speech.ts";
+import { queryOf } from "../speech.ts";
 import { filterOf } from "./filter.ts";
 import { itemOf, under } from "./items.ts";
 import type { Search } from "./operations.ts";
@@ -12,10 +12,10 @@ export async function search(space: Space, operation: Search): Promise<SearchIte
   const found: SearchItem[] = [];
   if (limit === 0) return found;
   let skipped = 0;
-  for await (const { memory, score } of candidates(space, namespacePrefix, query ?? "")) {
+  for await (const { memory, relevance } of candidates(space, namespacePrefix, query ?? "")) {
     const item = itemOf(memory);
     if (!item || !passes(item.value) || skipped++ < offset) continue;
-    if (found.push({ ...item, score }) === limit) break;
+    if (found.push({ ...item, score: relevance }) === limit) break;
   }
   return found;
 }
@@ -25,10 +25,10 @@ async function* candidates(
   space: Space,
   prefix: string[],
   question: string,
-): AsyncGenerator<{ memory: Memory; score?: number }> {
+): AsyncGenerator<{ memory: Memory; relevance?: number }> {
   const metadata = under(prefix);
-  const [query] = pieces(question, limits.queryLength);
-  const recalled = query === undefined ? undefined : await space.recall(query, { metadata, limit: limits.batch });
+  const query = queryOf(question);
+  const recalled = query ? await space.recall(query, { metadata, limit: limits.batch }) : undefined;
   const hits = recalled?.hits ?? [];
   yield* hits;
   const ranked = new Set(hits.map(({ memory }) => memory.id));

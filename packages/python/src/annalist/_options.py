@@ -59,6 +59,7 @@ class Search(Find, total=False):
     mode: Literal["hybrid", "keyword", "semantic"] | None
     weights: Mapping[str, float] | None
     min_similarity: float | None
+    min_relevance: float | None
     rerank: bool | None
     trace: bool | None
     actor: str | None

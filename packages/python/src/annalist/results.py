@@ -147,10 +147,20 @@ class Grant(TypedDict):
     prefixes: Literal["all"] | list[str]
 
 
+class Passage(TypedDict):
+    """The offsets count UTF-16 code units, so they are Python's only in a text with no character beyond U+FFFF."""
+
+    start: int
+    end: int
+    text: str
+
+
 class Hit(TypedDict):
     memory: Memory
     score: float
     why: dict[str, float]
+    relevance: float
+    passage: NotRequired[Passage]
 
 
 class _Lack(TypedDict):
@@ -196,6 +206,7 @@ class _Asked(TypedDict):
     spaces: list[str]
     query: NotRequired[str]
     options: dict[str, Any]
+    ranking: NotRequired[int]
     lacked: list[str]
 
 
@@ -333,6 +344,7 @@ class _SpaceStatus(_Head):
 
 class Status(TypedDict):
     embedder: str
+    ranking: int
     spaces: list[_SpaceStatus]
 
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { wordsOf } from "./terms.ts";
+import { wordsOf } from "./words.ts";
 
 test("ASCII text has the same words alone as beside other text", () => {
   const ascii = fc.array(fc.oneof(fc.string({ unit: "binary-ascii" }), fc.constant("aB3".repeat(30))));

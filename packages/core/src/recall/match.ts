@@ -1,0 +1,82 @@
+import { highest } from "../model/collections.ts";
+import { type Passage, passagesOf } from "../text/passages.ts";
+import { termsOf } from "../text/terms.ts";
+import { averageLength, bm25, type Candidate, rarityOf, type Statistics, similarityOf } from "./candidates.ts";
+import type { ParsedQuery } from "./query.ts";
+import type { Weights } from "./weights.ts";
+
+// How well a memory's own text matches a query, by keywords and by meaning.
+
+export interface Ranking {
+  parsed: ParsedQuery;
+  weights: Weights;
+  /** A cosine at or below this is no evidence of relevance. */
+  minSimilarity: number;
+  /** The depth that the search was given. */
+  depth: number;
+}
+
+export interface Matcher {
+  /** The weighted share of each measure, relative to the best candidate of this search. */
+  shares(candidate: Candidate): Pick<Weights, "keywords" | "semantic">;
+  /** From 0 to 1, on a scale that does not depend on the other candidates. */
+  relevance(candidate: Candidate): number;
+  /** The passage of a candidate's text that matches best, if it has more than one. */
+  passage(candidate: Candidate, text: string): Passage | undefined;
+}
+
+/** BM25 takes a turn to have at most this many terms on average. A few long replies would else set the norm for all. */
+const TURN_LENGTH = 25;
+/** A text has the query's full meaning once its cosine is this part of the way from the minimum to 1. */
+const FULL_SIMILARITY = 0.75;
+
+export function matcherFor(all: Candidate[], statistics: Statistics, ranking: Ranking): Matcher {
+  const { parsed, weights, minSimilarity, depth } = ranking;
+  // A term that only names a speaker is no keyword.
+  const rarity = rarityOf(statistics).map((value, term) => (parsed.naming[term] ? 0 : value));
+  const totalRarity = rarity.reduce((sum, value) => sum + value, 0) || 1;
+  const weighMemory = bm25(statistics);
+  const weighTurn = bm25(statistics, Math.min(averageLength(statistics), TURN_LENGTH));
+  const keywordsOf = ({ frequencies, length, turn }: Candidate): number =>
+    frequencies.reduce(
+      (sum, count, term) => (count && rarity[term] ? sum + (turn ? weighTurn : weighMemory)(term, count, length) : sum),
+      0,
+    );
+  // Matching only a word that most memories share stays a weak match, even when it is the best there is.
+  const bestKeywords = highest(all, keywordsOf, Math.max(0, ...rarity) / 2) || 1;
+
+  // Models use different parts of the cosine's range, so it is measured from just below the last one that the search kept.
+  const cosines = new Float64Array(all.map((candidate) => similarityOf(candidate) ?? 0)).sort();
+  const floor = Math.max(minSimilarity, (cosines.at(-depth) ?? 0) - 0.02);
+  // The least range keeps a weak best match weak.
+  const range = Math.max((cosines.at(-1) ?? 0) - floor, 0.2);
+
+  /** The share of the query's keywords that a text has, with the rare ones counting for more. */
+  const coverage = (has: (term: number) => unknown): number =>
+    rarity.reduce((sum, value, term) => (has(term) ? sum + value : sum), 0) / totalRarity;
+  const meaning = (cosine = 0): number =>
+    weights.semantic > 0 ? (cosine - minSimilarity) / (FULL_SIMILARITY * (1 - minSimilarity) || 1) : 0;
+
+  return {
+    shares: (candidate) => ({
+      keywords: (weights.keywords * keywordsOf(candidate)) / bestKeywords,
+      semantic: (weights.semantic * Math.max(0, (similarityOf(candidate) ?? floor) - floor)) / range,
+    }),
+
+    relevance(candidate) {
+      const byKeywords = coverage((term) => candidate.frequencies[term]);
+      const byMeaning = Math.min(1, Math.max(0, meaning(similarityOf(candidate))));
+      return 1 - (1 - byKeywords) * (1 - byMeaning);
+    },
+
+    passage({ cosines }, text) {
+      const passages = passagesOf(text);
+      if (passages.length === 1) return undefined;
+      const scores = passages.map((passage, index) => {
+        const terms = new Set(termsOf(passage.text));
+        return coverage((term) => terms.has(parsed.terms[term] as string)) + meaning(cosines[index]);
+      });
+      return passages[scores.indexOf(Math.max(...scores))];
+    },
+  };
+}

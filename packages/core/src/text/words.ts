@@ -1,0 +1,36 @@
+import anyAscii from "any-ascii";
+
+const UNSPACED = String.raw`\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}`;
+/** A run of a script written without spaces (bounded, as segmenting is slow on long ones), a word, or an emoji. */
+const TOKEN = new RegExp(
+  String.raw`([[${UNSPACED}]&&[\p{L}\p{M}\p{N}]]{1,256})|[[\p{L}\p{N}]--[${UNSPACED}]][[\p{L}\p{M}\p{N}]--[${UNSPACED}]]{0,63}|\p{Extended_Pictographic}`,
+  "gv",
+);
+const segmenter = new Intl.Segmenter("und", { granularity: "word" });
+
+const NOT_ASCII = /[\u0080-\uffff]/;
+/** Letters such as ł, ø, ß and þ, which are not a plain letter with an accent. */
+const OTHER_LATIN = /[\p{sc=Latin}--\p{ASCII}]/gv;
+
+/** A text in lower case and without accents, with its Latin letters as they are typed on an English keyboard. */
+export function fold(text: string): string {
+  if (!NOT_ASCII.test(text)) return text.toLowerCase();
+  return text
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .normalize("NFC")
+    .replace(OTHER_LATIN, (letter) => anyAscii(letter))
+    .toLowerCase();
+}
+
+/** The words of a text, folded. Nothing in it is syntax. Labels are made of these, as well as search terms. */
+export function wordsOf(text: string): string[] {
+  // The same as below, many times faster.
+  if (!NOT_ASCII.test(text)) return text.toLowerCase().match(/[a-z\d]{1,64}/g) ?? [];
+  const words: string[] = [];
+  for (const [word, unspaced] of fold(text).matchAll(TOKEN)) {
+    if (unspaced) for (const { segment } of segmenter.segment(unspaced)) words.push(segment);
+    else words.push(word);
+  }
+  return words;
+}
