@@ -1,4 +1,4 @@
-// How often the right fact comes first, in five languages. docs/languages.md has the method.
+// How often the right fact comes first, in five languages. docs/recall-benchmark.md has the method.
 
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

@@ -1,103 +1,95 @@
-// npm run bench:recall -- FILE, where FILE is LoCoMo's locomo10.json or a part of it. docs/recall.md has the method.
+// How much of the evidence for a question is recalled, on BEAM and LoCoMo. docs/recall-benchmark.md has the method.
 
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { type Degraded, type Memory, openMemory, type Space } from "annalist";
-import { countTokens } from "gpt-tokenizer-4/encoding/o200k_base";
-import { CATEGORIES, readLocomo } from "./locomo.ts";
+import { parseArgs } from "node:util";
+import { openMemory, type Reranker } from "annalist";
+import { modelDownloads, openModels } from "../../packages/annalist/src/models.ts";
+import { progressBar } from "../../packages/annalist/src/progress-bar.ts";
+import { benchLanguages } from "./languages.ts";
+import { annalist, type Options, observeAll } from "./recall/annalist.ts";
+import { baseline } from "./recall/baseline.ts";
+import type { Conversation } from "./recall/conversation.ts";
+import { readDataSet } from "./recall/data-set.ts";
+import { measuresOf, type Outcome, outcomesOf, type System } from "./recall/measures.ts";
+import { mem0 } from "./recall/mem0.ts";
+import { ModelCache } from "./recall/model-cache.ts";
+import { scratch } from "./speed/rig.ts";
 
-const SIGNALS = ["neighbours", "session", "speaker", "date", "length", "recency"] as const;
+const USAGE = `Usage: npm run bench:recall -- PATH... [--reranker] [--languages] [--ablations] [--no-peers]
+  PATH         LoCoMo's locomo10.json, BEAM's folder, or BEAM's chats as one file
+  --reranker   also measure with the local reranker
+  --languages  also measure the multilingual model in five languages
+  --ablations  also measure with each signal turned off
+  --no-peers   leave out Mem0 and the baseline`;
+const SIGNALS = ["neighbours", "session", "speaker", "role", "variety", "date", "length", "recency"] as const;
 
-const [path] = process.argv.slice(2);
-if (!path) {
-  console.error("Usage: npm run bench:recall -- path/to/locomo10.json");
+const flag = { type: "boolean" } as const;
+const { values: flags, positionals: paths } = parseArgs({
+  options: { reranker: flag, languages: flag, ablations: flag, "no-peers": flag },
+  allowPositionals: true,
+});
+if (paths.length === 0 && !flags.languages) {
+  console.error(USAGE);
   process.exit(2);
 }
-const conversations = readLocomo(resolve(process.env.INIT_CWD ?? ".", path));
-const dir = mkdtempSync(join(tmpdir(), "annalist-bench-"));
-process.on("exit", () => rmSync(dir, { recursive: true }));
-const memory = await openMemory({ dir, waitMs: Infinity });
 
-for (const [index, { sessions }] of conversations.entries()) {
-  console.error(`Loading conversation ${index + 1} of ${conversations.length}`);
-  for (const session of sessions) await memory.space(`locomo:${index}`).observe(session);
-  await memory.catchUp();
+// The variables choose the models, as they do for any store.
+const progress = progressBar(process.stderr);
+const rerankerDir = process.env.ANNALIST_RERANKER_DIR;
+const models = await openModels({ reranker: rerankerDir ? { folder: rerankerDir } : "local" }, progress, console.warn);
+const cache = new ModelCache(join(modelDownloads(progress).cache, "../bench-recall.db"));
+const embedder = models.embedder && cache.embedder(models.embedder);
+const reranker = cache.reranker(models.reranker as Reranker, rerankerDir ?? "local");
+
+function printRow(label: string, cells: string[]): void {
+  console.log([label.padEnd(40), ...cells.map((cell) => cell.padEnd(12))].join("").trimEnd());
 }
-const questions = conversations.flatMap(({ questions }, conversation) =>
-  questions.map((question) => ({ ...question, conversation, space: memory.space(`locomo:${conversation}`) })),
-);
 
-const mean = (numbers: number[]): number => numbers.reduce((sum, number) => sum + number, 0) / numbers.length;
-const row = (label: string, figure: string, note = ""): void =>
-  console.log(`${label.padEnd(28)}${figure.padEnd(8)}${note}`.trimEnd());
-
-/** For each question, the share of its evidence that is in the answer. */
-async function measure(
-  answer: (space: Space, question: string) => Promise<{ memories: Memory[]; degraded: Degraded }>,
-): Promise<number[]> {
-  const shares: number[] = [];
-  for (const { space, question, evidence } of questions) {
-    const { memories, degraded } = await answer(space, question);
-    if (degraded[0]) throw new Error(`A degraded answer is not a measurement. ${degraded[0].message}`);
-    shares.push(
-      evidence.filter((turn) => memories.some(({ metadata }) => metadata?.turn === turn)).length / evidence.length,
-    );
+function printParts(outcomes: Outcome[], partOf: (outcome: Outcome) => string): void {
+  for (const part of new Set(outcomes.map(partOf))) {
+    const some = outcomes.filter((outcome) => partOf(outcome) === part);
+    printRow(`  ${part} (${some.length})`, Object.values(measuresOf(some)));
   }
-  return shares;
 }
 
-function recallAt10(options?: Parameters<Space["recall"]>[1]): Promise<number[]> {
-  return measure(async (space, question) => {
-    const { hits, degraded } = await space.recall(question, { limit: 10, ...options });
-    return { memories: hits.map((hit) => hit.memory), degraded };
-  });
+async function measure(conversations: Conversation[]): Promise<void> {
+  async function report(label: string, system: System): Promise<Outcome[]> {
+    const outcomes = await outcomesOf(system, conversations);
+    printRow(label, Object.values(measuresOf(outcomes)));
+    return outcomes;
+  }
+  const memory = await openMemory({ dir: scratch(), embedder: embedder ?? "none", reranker, waitMs: Infinity });
+  const spaces = await observeAll(memory, conversations);
+  const reportWith = (label: string, options: Options = {}): Promise<Outcome[]> =>
+    report(label, annalist(spaces, { rerank: false, ...options }));
+
+  printRow("", Object.keys(measuresOf([])));
+  const outcomes = await reportWith("Annalist");
+  printParts(outcomes, ({ question }) => question.category);
+  printParts(outcomes, ({ conversation }) => `conversation ${conversation + 1}`);
+  if (flags.reranker) await reportWith("Annalist with the reranker", { rerank: true });
+  if (flags.ablations) {
+    if (embedder) await reportWith("Annalist without semantic", { mode: "keyword" });
+    if (embedder) await reportWith("Annalist without keywords", { mode: "semantic" });
+    for (const signal of SIGNALS) await reportWith(`Annalist without ${signal}`, { weights: { [signal]: 0 } });
+  }
+  // As `annalist serve` makes them.
+  for (const space of spaces) await space.compress({ keep: 10 });
+  await reportWith("Annalist with summaries");
+  await memory.close();
+
+  if (flags["no-peers"] || !embedder) return;
+  await report("BM25 and embeddings", await baseline(conversations, embedder));
+  await report("Mem0 OSS", await mem0(conversations, embedder));
 }
 
-const { embedder } = await memory.status();
-const shares = await recallAt10();
-const part = (label: string, belongs: (question: (typeof questions)[number]) => boolean): void => {
-  const some = shares.filter((_, index) => belongs(questions[index] as (typeof questions)[number]));
-  row(label, mean(some).toFixed(3), `${some.length} questions`);
-};
-console.log(`Embedder: ${embedder}\n`);
-part("recall@10", () => true);
-for (const [number, name] of Object.entries(CATEGORIES)) {
-  part(`  ${name}`, ({ category }) => category === Number(number));
+for (const path of paths) {
+  const conversations = readDataSet(resolve(process.env.INIT_CWD ?? ".", path));
+  const questions = conversations.flatMap(({ questions }) => questions).length;
+  console.log(
+    `\n${path}: ${conversations.length} conversations, ${questions} questions, ${embedder?.id ?? "no embedder"}`,
+  );
+  await measure(conversations);
 }
-for (const index of conversations.keys()) {
-  part(`  conversation ${index + 1}`, ({ conversation }) => conversation === index);
-}
-
-console.log("\nWith one signal off, and so what it adds");
-async function without(label: string, options: Parameters<typeof recallAt10>[0]): Promise<void> {
-  const score = mean(await recallAt10(options));
-  const added = mean(shares) - score;
-  row(`  ${label}`, score.toFixed(3), `${added < 0 ? "-" : "+"}${Math.abs(added).toFixed(3)}`);
-}
-if (embedder !== "none") {
-  await without("semantic (keywords only)", { mode: "keyword" });
-  await without("keywords (semantic only)", { mode: "semantic" });
-}
-for (const signal of SIGNALS) await without(signal, { weights: { [signal]: 0 } });
-
-const tokens: number[] = [];
-const inContext = await measure(async (space, question) => {
-  const context = await space.context(question);
-  tokens.push(context.tokens);
-  return context;
-});
-const transcripts = conversations.map(({ sessions }) =>
-  countTokens(
-    sessions.flatMap(({ messages }) => messages.map(({ speaker, text }) => `${speaker}: ${text}`)).join("\n"),
-  ),
-);
-const whole = mean(questions.map(({ conversation }) => transcripts[conversation] ?? 0));
-console.log("\nA context with the default budget");
-row(
-  "  tokens",
-  mean(tokens).toFixed(0),
-  `${((100 * mean(tokens)) / whole).toFixed(1)}% of the conversation's ${whole.toFixed(0)}`,
-);
-row("  evidence in it", mean(inContext).toFixed(3));
-await memory.close();
+await models.close();
+if (flags.languages) await benchLanguages();

@@ -53,9 +53,9 @@ export async function open(options: MemoryOptions = {}, dist = DIST): Promise<Me
   return openMemory({ embedder: cheap, waitMs: Infinity, ...options, dir: options.dir ?? scratch() });
 }
 
-export async function peer(name: "mem0" | "lancedb" | "usearch"): Promise<Peer> {
+export async function peer(name: "mem0" | "lancedb" | "usearch", embedder = cheap): Promise<Peer> {
   if (!existsSync(join(PEERS, "node_modules"))) execSync("npm ci", { cwd: PEERS, stdio: ["ignore", 2, 2] });
-  return (await import(join(PEERS, `${name}.ts`))).open(scratch());
+  return (await import(join(PEERS, `${name}.ts`))).open(scratch(), embedder);
 }
 
 /** Says what is under way, on a line that the next one replaces if this is a terminal. */

@@ -1,0 +1,50 @@
+// The models take most of a run's time, and give the same output for the same text. So that is kept between runs.
+
+import { hash } from "node:crypto";
+import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import type { Embedder, Reranker } from "annalist";
+import Database from "better-sqlite3";
+
+export class ModelCache {
+  readonly #get: Database.Statement<[string], Buffer>;
+  readonly #put: Database.Statement<[string, Float32Array]>;
+
+  constructor(path: string) {
+    mkdirSync(dirname(path), { recursive: true });
+    const db = new Database(path);
+    db.exec("PRAGMA journal_mode = WAL; CREATE TABLE IF NOT EXISTS outputs (key TEXT PRIMARY KEY, output BLOB)");
+    this.#get = db.prepare<[string], Buffer>("SELECT output FROM outputs WHERE key = ?").pluck();
+    this.#put = db.prepare("INSERT OR REPLACE INTO outputs VALUES (?, ?)");
+  }
+
+  embedder(model: Embedder): Embedder {
+    const { id, dimensions, minSimilarity } = model;
+    const embed: Embedder["embed"] = (texts, purpose) =>
+      this.#outputs([id, String(purpose)], texts, (missing) => model.embed(missing, purpose));
+    return { id, dimensions, minSimilarity, embed };
+  }
+
+  reranker(model: Reranker, id: string): Reranker {
+    const rerank: Reranker["rerank"] = async (query, texts) => {
+      const scores = await this.#outputs([id, query], texts, async (missing) =>
+        (await model.rerank(query, missing)).map((score) => Float32Array.of(score)),
+      );
+      return scores.flatMap((score) => [...score]);
+    };
+    return { blend: model.blend, rerank };
+  }
+
+  async #outputs(
+    call: string[],
+    texts: string[],
+    run: (texts: string[]) => Promise<Float32Array[]>,
+  ): Promise<Float32Array[]> {
+    const keyOf = (text: string): string => hash("sha256", JSON.stringify([...call, text]), "base64");
+    const missing = texts.filter((text) => !this.#get.get(keyOf(text)));
+    for (const [index, output] of (missing.length > 0 ? await run(missing) : []).entries()) {
+      this.#put.run(keyOf(missing[index] as string), output);
+    }
+    return texts.map((text) => new Float32Array(new Uint8Array(this.#get.get(keyOf(text)) as Buffer).buffer));
+  }
+}
