@@ -25,7 +25,7 @@ describe.each(ways)("long texts ($name)", ({ create }) => {
     const { hits } = await ana.recall("marmaladd");
     expect(hits.map(({ memory }) => memory.text).sort()).toEqual([text, "marmalade"]);
     const [{ passage }] = hits.filter((hit) => hit.memory.text === text);
-    expect(passage.text).toContain(MARMALADE);
+    expect(passage.text.match(/marmalade/g).length).toBeGreaterThan(20);
     expect(passage.text).toBe(text.slice(passage.start, passage.end));
     expect(hits.find((hit) => hit.memory.text === "marmalade")).not.toHaveProperty("passage");
   });

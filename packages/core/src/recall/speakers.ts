@@ -22,8 +22,9 @@ export function speakersOf({ speakers, naming, topic }: ParsedQuery): Speakers {
     if (role === "assistant" && aboutAssistant) return 1;
     if (speakers.length === 0) return 0;
     if (speaker !== undefined) return Number(speakers.includes(speaker));
-    // A fact that names nobody may well be about them.
-    return frequencies.some((count, term) => count > 0 && naming[term]) ? 1 : 0.5;
+    if (frequencies.some((count, term) => count > 0 && naming[term])) return 1;
+    // A fact that names nobody may well be about them. A turn with a role is known to be someone else's.
+    return role ? 0 : 0.5;
   }
   return {
     isNamed,
