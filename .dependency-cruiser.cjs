@@ -18,6 +18,7 @@ const ROOM_MAY_IMPORT = {
   recall: ["model", "text"],
   policy: ["recall", "model", "text"],
   api: ["policy", "recall", "model"],
+  tools: ["api", "model"],
 };
 
 module.exports = {

@@ -1,5 +1,5 @@
 import { findSecrets, openAiChat } from "@annalist/adapters";
-import { AnnalistError, name, parse, type RetentionRule, retentionRules } from "@annalist/core";
+import { AnnalistError, name, operations, parse, type RetentionRule, retentionRules } from "@annalist/core";
 import { jobNames, type LanguageModel, type Ports, type Schedule } from "@annalist/engine";
 import { z } from "zod";
 import { callback, fileIn, httpUrl, secret, variable } from "./variables.ts";
@@ -10,6 +10,8 @@ export interface LifeCycleOptions {
    * `ANNALIST_CHAT_URL`, `_MODEL` and `_KEY` say, else none.
    */
   chat?: { url: string; model: string; apiKey?: string; timeoutMs?: number } | LanguageModel;
+  /** The `instructions` of every extraction that gives none. The default is `ANNALIST_EXTRACTION_INSTRUCTIONS`. */
+  extractionInstructions?: string;
   /** What to do with a memory that holds a secret. The default is `ANNALIST_SECRETS`, else to refuse it. */
   secrets?: "refuse" | "redact" | "allow";
   /** The rules that `retain` applies. The default is the JSON file that `ANNALIST_RETENTION` names, else none. */
@@ -17,20 +19,25 @@ export interface LifeCycleOptions {
 }
 
 const secrets = z.enum(["refuse", "redact", "allow"]);
+const { instructions } = operations.extract.input.shape;
 const timeoutMs = z.int().min(1).max(3_600_000).optional();
 const endpoint = z.strictObject({ url: httpUrl, model: name, apiKey: secret.optional(), timeoutMs });
 
 export const lifeCycleOptions = {
   chat: z.object({}).optional(),
+  extractionInstructions: instructions,
   secrets: secrets.optional(),
   retention: retentionRules.optional(),
 };
 
-export function chooseLifeCycle(given: LifeCycleOptions): Pick<Ports, "chat" | "secrets" | "retention"> {
+export function chooseLifeCycle(
+  given: LifeCycleOptions,
+): Pick<Ports, "chat" | "extractionInstructions" | "secrets" | "retention"> {
   const policy = given.secrets ?? variable("SECRETS", secrets.default("refuse"));
   const rules = given.retention ?? jsonIn("RETENTION");
   return {
     chat: modelOf(given.chat ?? chatFromEnvironment()),
+    extractionInstructions: given.extractionInstructions ?? variable("EXTRACTION_INSTRUCTIONS", instructions),
     secrets: policy === "allow" ? undefined : { find: findSecrets, redactAll: policy === "redact" },
     retention: parse(retentionRules.optional(), rules, "ANNALIST_RETENTION"),
   };

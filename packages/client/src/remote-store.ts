@@ -26,12 +26,13 @@ function overHttp(connection: Connection): Backend {
     const request = parse(schema, input);
     if (isWrite(schema)) request.idempotencyKey ??= randomKey();
     const { timeoutMs, retries } = connection.settings;
+    const slow = job || Boolean(request.extract);
     const exchange = {
       method: "POST",
       path: pathOf(name, space === undefined ? undefined : encodeURIComponent(space)),
       headers: { "content-type": "application/json" },
       body: JSON.stringify(request),
-      silenceMs: job ? Infinity : timeoutMs,
+      silenceMs: slow ? Infinity : timeoutMs,
     };
     // A traced read writes and has no idempotency key, so a retry could record it twice.
     const once = request.trace === true || job;

@@ -79,6 +79,7 @@ export {
   type Trace,
 } from "./model/event.ts";
 export { compact, fraction, hash, isWithin, name, revision, spaceName } from "./model/fields.ts";
+export { isSummary, jobTagOf } from "./model/job-tag.ts";
 export { byteLength, canonical, isPlainObject, type Json, type JsonObject, jsonObject, tryJson } from "./model/json.ts";
 export { label, labelsOf } from "./model/labels.ts";
 export { limits } from "./model/limits.ts";
@@ -91,11 +92,10 @@ export {
   kind,
   type Memory,
   type MemoryInput,
-  type MessageInput,
   memory,
-  message,
   type PatchInput,
 } from "./model/memory.ts";
+export { type ChatMessageInput, type MessageInput, message, pieces, turnsOf, wordsIn } from "./model/message.ts";
 export {
   ALWAYS,
   DAY,
@@ -108,6 +108,7 @@ export {
   revisionIn,
   type Snapshot,
   snapshot,
+  time,
 } from "./model/time.ts";
 export {
   evolve,

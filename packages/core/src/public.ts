@@ -2,6 +2,7 @@
 
 export type {
   Change,
+  ChatMessageInput,
   Commit,
   CustomProjection,
   Degraded,

@@ -2,7 +2,7 @@ import type { Operations } from "@annalist/core";
 import { compress } from "./jobs/compress.ts";
 import { consolidate } from "./jobs/consolidate.ts";
 import { addDocument } from "./jobs/documents.ts";
-import { extract } from "./jobs/extract.ts";
+import { extract, observe } from "./jobs/extraction/extract.ts";
 import { rollback } from "./jobs/rollback.ts";
 import type { JobContext } from "./jobs/run-plan.ts";
 import { activity } from "./read/activity.ts";
@@ -23,6 +23,7 @@ import { writeHandlers } from "./write/handlers.ts";
 /** What carries out each operation on one space. */
 export const handlers: { [Name in keyof Operations]: Handler<Name, JobContext> } = {
   ...writeHandlers,
+  observe,
   get,
   list,
   history,

@@ -46,7 +46,7 @@ export class AnnalistChatMessageHistory extends BaseListChatMessageHistory {
     }
   }
 
-  /** Forgets the session's turns. They stay in Annalist's history, and what was made from them stays in use. */
+  /** Forgets the session's turns. They stay in Annalist's history, and the facts made from them stay in use. */
   override async clear(): Promise<void> {
     const ids: string[] = [];
     for await (const { id } of this.#turns()) ids.push(id);

@@ -1,9 +1,9 @@
-import { AnnalistError, type Space } from "@annalist/core";
+import { AnnalistError, pieces, type Space, wordsIn } from "@annalist/core";
 import { BaseMemoryBlock, type Memory, type MemoryMessage } from "@llamaindex/core/memory";
 import { z } from "zod";
 import { digest } from "./digest.ts";
 import { optionsFor, type PromptOptions, promptOptions } from "./options.ts";
-import { contextFor, pieces, spoken } from "./speech.ts";
+import { contextFor } from "./speech.ts";
 
 interface BlockOptions extends PromptOptions {
   /** The block's name in LlamaIndex's warnings. */
@@ -37,7 +37,7 @@ export class AnnalistMemoryBlock extends BaseMemoryBlock {
   /** The context for the user's last message, as one message with the role `memory`. */
   async get(messages: MemoryMessage[] = []): Promise<MemoryMessage[]> {
     const question = messages.findLast((message) => message.role === "user" && isSpeech(message));
-    const content = await contextFor(this.#space, spoken(question?.content ?? ""), this.#options);
+    const content = await contextFor(this.#space, wordsIn(question?.content ?? ""), this.#options);
     return content ? [{ id: this.id, role: "memory", content }] : [];
   }
 
@@ -48,7 +48,7 @@ export class AnnalistMemoryBlock extends BaseMemoryBlock {
       if (this.#stored.has(id)) continue;
       if (!id) throw new AnnalistError("invalid", "messages: each needs an id; to store a chat, use save(memory)");
       const at = createdAt && new Date(createdAt).toISOString();
-      for (const [index, text] of pieces(spoken(content)).entries()) {
+      for (const [index, text] of pieces(wordsIn(content)).entries()) {
         const idempotencyKey = await digest("llamaindex", session, id, index, text);
         await this.#space
           .observe({ session, messages: [{ role, text, at }] }, { actor, idempotencyKey })

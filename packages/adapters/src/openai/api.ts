@@ -10,7 +10,11 @@ export interface Api {
 export const BAD_INPUT = new Set([400, 413, 422]);
 
 interface Route {
-  post(body: object, signal: AbortSignal): Promise<Response>;
+  post(
+    body: object,
+    signal: AbortSignal,
+    send?: (address: URL, init: RequestInit) => Promise<Response>,
+  ): Promise<Response>;
   /** A message about the server. Leave the response's body out: servers quote the input there, and messages end up in logs. */
   say(what: string): string;
 }
@@ -21,8 +25,8 @@ export function route({ url, model, apiKey }: Api, path: string, name: string): 
   address.pathname = `${address.pathname.replace(/\/$/, "")}/${path}`;
   const headers = { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) };
   return {
-    post: (body, signal) =>
-      fetch(address, { method: "POST", headers, body: JSON.stringify({ model, ...body }), signal }),
+    post: (body, signal, send = fetch) =>
+      send(address, { method: "POST", headers, body: JSON.stringify({ model, ...body }), signal }),
     say: (what) => `${name} at ${address.origin} ${what}`,
   };
 }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { AnnalistError, messageOf, tryJson } from "@annalist/core";
 import type { LanguageModel } from "@annalist/engine";
+import type { Dispatcher } from "undici";
 import { z } from "zod";
 import { type Api, BAD_INPUT, route } from "./api.ts";
 
@@ -11,6 +12,8 @@ interface ChatEndpoint extends Api {
 
 const ATTEMPTS = 3;
 const LONGEST_WAIT_MS = 30_000;
+/** How long Node's `fetch` waits for a reply, whatever its signal allows. */
+const FETCH_TIMEOUT_MS = 300_000;
 
 const reply = z.object({ choices: z.array(z.object({ message: z.object({ content: z.string() }) })) });
 
@@ -21,7 +24,8 @@ export function openAiChat({ timeoutMs = 120_000, ...endpoint }: ChatEndpoint): 
   async function ask(body: object, signal: AbortSignal): Promise<{ response: Response; body: unknown }> {
     const timeout = AbortSignal.timeout(timeoutMs);
     try {
-      const response = await post(body, AbortSignal.any([signal, timeout]));
+      const send = timeoutMs > FETCH_TIMEOUT_MS ? untimedFetch : fetch;
+      const response = await post(body, AbortSignal.any([signal, timeout]), send);
       return { response, body: tryJson(await response.text()) };
     } catch (cause) {
       // One text can keep a model going for ever, so a timeout does not mean that the next request will fail.
@@ -50,4 +54,14 @@ export function openAiChat({ timeoutMs = 120_000, ...endpoint }: ChatEndpoint): 
     }
   };
   return { id: endpoint.model, complete };
+}
+
+/** Waits for as long as the signal allows. It goes through the program's own dispatcher, so a proxy still applies. */
+async function untimedFetch(address: URL, init: RequestInit): Promise<Response> {
+  const undici = await import("undici");
+  const dispatcher = {
+    dispatch: (...[options, handler]: Parameters<Dispatcher["dispatch"]>) =>
+      undici.getGlobalDispatcher().dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler),
+  } as Dispatcher;
+  return undici.fetch(address, { ...(init as object), dispatcher }) as Promise<unknown> as Promise<Response>;
 }

@@ -1,5 +1,6 @@
 import type { Secret } from "@annalist/core";
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
+import { isPlaceholder } from "./placeholders.ts";
 
 // Secretlint's rules are called directly. Its runner keeps a profile of every call for the life of the process, and its
 // comment filter would let a text exempt itself. Its AWS rule reports a range that misses half of the secret.
@@ -52,5 +53,5 @@ export function findSecrets(text: string): Secret[] {
     for (const { 0: match, index } of content.matchAll(pattern))
       found.push({ kind, start: index, end: index + match.length });
   }
-  return found;
+  return found.filter(({ start, end }) => !isPlaceholder(content.slice(start, end)));
 }

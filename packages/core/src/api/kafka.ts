@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type ErrorCode, parse } from "../model/errors.ts";
+import { AnnalistError, type ErrorCode, parse } from "../model/errors.ts";
 import { isWrite } from "./declaration.ts";
 import { type Operations, type Output, operations, type Request } from "./operations.ts";
 
@@ -30,7 +30,12 @@ export interface CommandMessage {
 
 export function parseCommand(given: unknown): CommandMessage {
   const { operation, input } = parse(envelope, given);
-  return { operation, input: parse(operations[operation].input, input, "input") };
+  const request = parse(operations[operation].input, input, "input");
+  if ("extract" in request && request.extract) {
+    const why = "its facts would be on the outcomes topic, beyond erasure; the workers extract in the background";
+    throw new AnnalistError("invalid", `input.extract: cannot be sent as a command, since ${why}`);
+  }
+  return { operation, input: request };
 }
 
 /** The value of a message on the outcomes topic. */

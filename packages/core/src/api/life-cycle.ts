@@ -103,11 +103,16 @@ export const lifeCycle = {
   extract: {
     role: "write",
     summary: "Have the language model draw facts from new turns.",
-    input: bySession,
+    input: bySession.extend({
+      instructions: text(limits.queryLength).optional().describe("What to keep and how, in your own words."),
+    }),
     output: z.object({
       turns: z.int().describe("How many were read."),
       added: ids.describe("The new facts."),
-      declined: z.array(z.object({ text: z.string(), why: z.string() })),
+      changes: z
+        .array(z.object({ type: z.enum(["remembered", "superseded", "forgotten"]), memory }))
+        .describe("Every fact that changed, as it is after the change."),
+      declined: z.array(z.object({ text: z.string(), why: z.string() })).describe("None of this is stored."),
       failures,
     }),
     job: true,

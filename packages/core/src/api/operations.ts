@@ -2,7 +2,8 @@ import { z } from "zod";
 import type { MemoryEvent } from "../model/event.ts";
 import { fraction, hash, listOf, name, revision, spaceName, text } from "../model/fields.ts";
 import { limits } from "../model/limits.ts";
-import { draft, ids, memory, message, patch } from "../model/memory.ts";
+import { draft, ids, memory, patch } from "../model/memory.ts";
+import { message } from "../model/message.ts";
 import { point } from "../model/time.ts";
 import { filter } from "../recall/filter.ts";
 import { weights } from "../recall/weights.ts";
@@ -35,6 +36,7 @@ const context = search.extend({
   maxTokens: z.int().min(1).max(limits.contextTokens).default(2_000),
   limit: limit.default(50).describe("How many memories to recall at most."),
 });
+const sources = z.boolean().optional().describe("Also the turns that it was derived from.");
 const pageSize = z.int().min(1).max(limits.page);
 const spaces = listOf(spaceName, limits.spacesPerRecall).refine((given) => given.length > 0, "must name a space");
 
@@ -55,8 +57,21 @@ export const operations = {
   observe: {
     role: "write",
     summary: "Store a conversation's turns, all or none.",
-    input: write.extend({ session: name, messages: listOf(message, limits.batch) }),
-    output: results.writtenMany,
+    input: write.extend({
+      session: name.default("default"),
+      messages: listOf(message, limits.batch),
+      extract: z
+        .union(
+          [z.boolean(), lifeCycle.extract.input.pick({ instructions: true })],
+          "must be a boolean or { instructions }",
+        )
+        .optional()
+        .describe("Then have the language model read the session's new turns, and wait for the facts."),
+    }),
+    output: results.writtenMany.extend({
+      skipped: z.int().describe("How many messages had nothing to keep."),
+      extracted: lifeCycle.extract.output.optional(),
+    }),
   },
   revise: {
     role: "write",
@@ -67,19 +82,19 @@ export const operations = {
   forget: {
     role: "write",
     summary: "Stop using a memory, and keep its history.",
-    input: writeOne.extend({ id: name }),
+    input: writeOne.extend({ id: name, sources }),
     output: results.written,
   },
   reinstate: {
     role: "write",
     summary: "Undo a forget.",
-    input: writeOne.extend({ id: name }),
+    input: writeOne.extend({ id: name, sources }),
     output: results.written,
   },
   erase: {
     role: "admin",
     summary: "Destroy memories and all that was derived from them.",
-    input: writeOne.extend({ ids }),
+    input: writeOne.extend({ ids, sources }),
     output: results.erasure,
   },
   eraseAll: {

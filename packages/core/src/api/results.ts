@@ -47,6 +47,12 @@ export const hit = z.object({
     .object({ start: z.int(), end: z.int(), text: z.string() })
     .optional()
     .describe("The part of a long text that matched best. The offsets count UTF-16 code units."),
+  outdatedBy: z
+    .array(z.string())
+    .optional()
+    .describe(
+      "Set on a turn or summary whose fact has since changed: the ids of the facts that hold instead, if any do.",
+    ),
 });
 export type Hit = z.output<typeof hit>;
 

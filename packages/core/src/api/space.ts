@@ -2,7 +2,8 @@ import { parse } from "../model/errors.ts";
 import type { MemoryEvent } from "../model/event.ts";
 import { spaceName } from "../model/fields.ts";
 import type { Json } from "../model/json.ts";
-import type { Memory, MemoryInput, MessageInput, PatchInput } from "../model/memory.ts";
+import type { Memory, MemoryInput, PatchInput } from "../model/memory.ts";
+import type { ChatMessageInput, MessageInput } from "../model/message.ts";
 import type {
   EventsOptions,
   Input,
@@ -58,9 +59,14 @@ export class Space {
     return this.#call("rememberMany", { ...options, memories });
   }
 
-  /** Stores the turns of a conversation as episodic memories, all or none. */
+  /**
+   * Stores the turns of a conversation as episodic memories, all or none. With `extract`, it then draws facts from them.
+   *
+   * @example
+   * await ana.observe({ messages: [{ role: "user", content: "I moved to Berlin" }] }, { extract: true });
+   */
   observe(
-    conversation: { session: string; messages: MessageInput[] },
+    conversation: Pick<Input<"observe">, "session" | "extract"> & { messages: (MessageInput | ChatMessageInput)[] },
     options?: Options<"observe", "session" | "messages">,
   ): Promise<Output<"observe">> {
     return this.#call("observe", { ...options, ...conversation });
@@ -71,17 +77,17 @@ export class Space {
     return this.#call("revise", { ...options, id, patch });
   }
 
-  /** Stops using a memory. It stays in the history, and `reinstate` undoes this. */
+  /** Stops using a memory and, with `sources`, the turns that it came from. It stays in the history. */
   forget(id: string, options?: Options<"forget", "id">): Promise<Written> {
     return this.#call("forget", { ...options, id });
   }
 
-  /** Brings a forgotten memory back, for whatever interval later writes have left it. */
+  /** Brings a forgotten memory back, for whatever interval later writes have left it. It takes `sources` too. */
   reinstate(id: string, options?: Options<"reinstate", "id">): Promise<Written> {
     return this.#call("reinstate", { ...options, id });
   }
 
-  /** Destroys memories and all that was derived from them, in the past too. This cannot be undone. */
+  /** Destroys memories and all that was derived from them, in the past too, and with `sources` their turns. This is final. */
   erase(ids: string | string[], options?: Options<"erase", "ids">): Promise<Erasure> {
     return this.#call("erase", { ...options, ids: Array.isArray(ids) ? ids : [ids] });
   }

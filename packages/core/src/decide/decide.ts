@@ -6,6 +6,7 @@ import { dedupKeys, dedupKeysOf } from "../model/labels.ts";
 import { type Content, type Draft, describe, isUntrusted, type Origin, type Patch } from "../model/memory.ts";
 import { end, millis } from "../model/time.ts";
 import { spanOf, type Version } from "../model/version.ts";
+import { erasedBy, summariesOf, toggledBy, walked } from "./lineage.ts";
 import { type Holder, need, type State } from "./state.ts";
 import { checkpointOf, merged, type Step } from "./step.ts";
 
@@ -35,9 +36,9 @@ export function decide(state: State, step: Step, context: DecisionContext): Deci
       return revise(state, state.get(step.id, "id"), step.patch);
     case "forget":
     case "reinstate":
-      return setForgotten(state.get(step.id, "id"), step.type === "forget");
+      return setForgotten(state.get(step.id, "id"), walked(toggledBy(state, step)).slice(1), step.type === "forget");
     case "erase":
-      return { data: { type: "erased", id: context.newId, ids: withDerived(state, step.ids) } };
+      return erase(state, step, context);
     case "eraseAll":
       return { data: { type: "cleared", id: context.newId, count: state.count() } };
     case "trace":
@@ -144,14 +145,24 @@ function revise(state: State, version: Version, patch: Patch): Decision {
   const before = canonical([version.content, old, version.derivedFrom]);
   if (canonical([content, standing, derivedFrom]) === before) return confirm(version);
   const origin = compact({ session, derivedFrom });
-  return { data: { type: "revised", id: old.id, ...origin, standings: [bumpVersion(standing, {})] }, content };
+  const misquoting = content.text === version.content.text ? [] : walked(summariesOf(state, [version]));
+  const standings: [Standing, ...Standing[]] = [bumpVersion(standing, {}), ...markForgotten(misquoting, true)];
+  return { data: { type: "revised", id: old.id, ...origin, standings }, content };
 }
 
-function setForgotten(version: Version, forgotten: boolean): Decision {
+function setForgotten(version: Version, others: Version[], forgotten: boolean): Decision {
   const { standing } = version;
-  if ((standing.forgotten ?? false) === forgotten) return confirm(version);
-  const bumped = bumpVersion(standing, { forgotten: forgotten || undefined });
-  return { data: { type: forgotten ? "forgotten" : "reinstated", id: standing.id, standings: [bumped] } };
+  const following = markForgotten(others, forgotten);
+  if ((standing.forgotten ?? false) === forgotten && following.length === 0) return confirm(version);
+  const own = bumpVersion(standing, { forgotten: forgotten || undefined });
+  return { data: { type: forgotten ? "forgotten" : "reinstated", id: standing.id, standings: [own, ...following] } };
+}
+
+/** The new standings of those that are not so already. */
+function markForgotten(versions: Version[], forgotten: boolean): Standing[] {
+  return versions
+    .filter(({ standing }) => (standing.forgotten ?? false) !== forgotten)
+    .map(({ standing }) => bumpVersion(standing, { forgotten: forgotten || undefined }));
 }
 
 /** Puts a memory back as it was. One that did not exist then is forgotten, and gives its key back to the holder before it. */
@@ -193,12 +204,10 @@ function markUsed(state: State, named: string[], trace: string | undefined, { ne
   return { data: compact({ type: "used", id, ids, trace }) };
 }
 
-/** The memories named, and all that were derived from them at any remove. */
-function withDerived(state: State, ids: string[]): string[] {
-  const left = ids.filter((id) => state.find(id) || !state.event(need.erasure(id)));
-  const erasing = new Set(left.map((id) => state.get(id, "id").standing.id));
-  for (const id of erasing) for (const { standing } of state.labelled(need.derived(id))) erasing.add(standing.id);
-  return [...erasing];
+/** Erasing what is erased already is no error. */
+function erase(state: State, step: Step & { type: "erase" }, { newId }: DecisionContext): Decision {
+  for (const id of step.ids) if (!state.find(id) && !state.event(need.erasure(id))) state.get(id, "id");
+  return { data: { type: "erased", id: newId, ids: walked(erasedBy(state, step)).map(({ standing }) => standing.id) } };
 }
 
 /** Whether a decision changes nothing, and is worth recording only as the receipt for an idempotency key. */

@@ -2,6 +2,7 @@ import type { MemoryEvent } from "../model/event.ts";
 import { dedupKeys } from "../model/labels.ts";
 import { millis } from "../model/time.ts";
 import { splitDraft } from "./decide.ts";
+import { erasedBy, summariesOf, toggledBy } from "./lineage.ts";
 import { type Need, need, type State } from "./state.ts";
 import { merged, type Step, targetsOf } from "./step.ts";
 
@@ -38,25 +39,24 @@ export function* needsOf(state: State, step: Step, now: string): Generator<Need[
       return yield [need.holders(step.key, millis(now))];
     case "revise": {
       const { derivedFrom = [], validFrom } = step.patch;
-      return yield [...derivedFrom.map(need.memory), ...neighboursOf(step.id), ...neighboursOf(step.id, validFrom)];
-    }
-    case "erase": {
-      yield step.ids.filter((id) => !state.find(id)).map(need.erasure);
-      const reached = new Set(step.ids);
-      for (let sources = step.ids; sources.length > 0; ) {
-        yield sources.map(need.derived);
-        const derived = sources.flatMap((id) => state.labelled(need.derived(id))).map(({ standing }) => standing.id);
-        sources = [...new Set(derived)].filter((id) => !reached.has(id));
-        for (const id of sources) reached.add(id);
-      }
+      yield [...derivedFrom.map(need.memory), ...neighboursOf(step.id), ...neighboursOf(step.id, validFrom)];
+      yield* summariesOf(state, [state.find(step.id) ?? []].flat());
       return;
     }
+    case "forget":
+    case "reinstate":
+      yield* toggledBy(state, step);
+      return;
+    case "erase":
+      yield step.ids.filter((id) => !state.find(id)).map(need.erasure);
+      yield* erasedBy(state, step);
+      return;
     case "eraseAll":
       return yield [need.count];
     case "markUsed":
       return yield step.trace === undefined ? [] : [need.trace(step.trace)];
     default:
-      step.type satisfies "restore" | "forget" | "reinstate" | "trace";
+      step.type satisfies "restore" | "trace";
   }
 }
 

@@ -16,8 +16,9 @@ export type Step =
   | { type: "revise"; id: string; patch: Patch }
   /** With no `to`, the memory did not exist at the time. */
   | { type: "restore"; id: string; to?: Pick<Version, "standing" | "content"> }
-  | { type: "forget" | "reinstate"; id: string }
-  | { type: "erase"; ids: string[] }
+  /** `sources` takes a fact's turns with it. Forgetting a turn forgets the summaries that quote it, unless they are kept. */
+  | { type: "forget" | "reinstate"; id: string; sources?: boolean; keepSummaries?: boolean }
+  | { type: "erase"; ids: string[]; sources?: boolean }
   | { type: "eraseAll" }
   | { type: "trace"; id: string; ids: string[]; trace: Trace }
   | { type: "markUsed"; ids: string[]; trace?: string };

@@ -20,7 +20,7 @@ export const standing = z.strictObject({
 });
 export type Standing = z.output<typeof standing>;
 
-/** The event's own memory first, then those it supersedes. */
+/** The event's own memory first, then those that change with it: superseded by it, or forgotten or reinstated with it. */
 const standings = z.tuple([standing], standing);
 
 // `id` names the content key that seals the payload: a memory's, or one of the event's own where no memory fits.

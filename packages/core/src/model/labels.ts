@@ -1,4 +1,5 @@
 import { spellingOf } from "../text/entities.ts";
+import { jobTagOf } from "./job-tag.ts";
 import { canonical } from "./json.ts";
 import { type Content, isUntrusted, type Origin } from "./memory.ts";
 import { end } from "./time.ts";
@@ -9,6 +10,8 @@ import type { Version } from "./version.ts";
 export const label = {
   key: (key: string): string => `key:${key}`,
   session: (session: string): string => `session:${session}`,
+  /** The notes of which turns of a session have been read for facts. */
+  extraction: (session: string): string => `extraction:${session}`,
   document: (name: string): string => `document:${name}`,
   /** By which item it was, whatever it said. */
   imported: (fingerprint: string): string => `imported:${fingerprint.split(".")[0]}`,
@@ -42,6 +45,7 @@ export function labelsOf(content: Content, origin: Origin, expiresAt?: string): 
   return [
     ...(content.key === undefined ? dedupKeys(content, origin, expiresAt) : []),
     ...(origin.session === undefined ? [] : [label.session(origin.session)]),
+    ...(origin.session && jobTagOf({ content }) === "extraction" ? [label.extraction(origin.session)] : []),
     ...(content.relation ? [content.relation.subject, content.relation.object].map(spellingOf).map(label.entity) : []),
     ...(content.kind === "knowledge" && typeof document === "string" ? [label.document(document)] : []),
     ...(content.source?.fingerprint ? [label.imported(content.source.fingerprint)] : []),

@@ -67,12 +67,6 @@ export const draft = content
 export type Draft = z.output<typeof draft>;
 export type MemoryInput = z.input<typeof draft>;
 
-/** A conversation turn as `observe` takes it. */
-export const message = content
-  .pick({ text: true, role: true, speaker: true, tags: true, metadata: true, importance: true, source: true })
-  .extend({ at: time.optional().describe("When it was said. The default is when it is recorded.") });
-export type MessageInput = z.input<typeof message>;
-
 /** A correction. Each field given replaces the old one whole, and `null` removes it (`value` becomes `null`). */
 export const patch = z
   .strictObject({

@@ -14,6 +14,8 @@ export interface Offer {
   memory: Memory;
   /** What to show in its place if it is too long. Without one it is shown whole or not at all. */
   passage?: Passage;
+  /** Set if a fact in it has since changed: the ids of those that hold instead. */
+  outdatedBy?: string[];
   /** For a recalled episode, the revision that created it. */
   created?: number;
   /** For a recalled memory, how it weighs against the others. Without one it is taken in its turn. */
@@ -90,7 +92,7 @@ function tagged(section: Section, lines: string): string {
 
 function itemOf(offer: Offer, section: Section, rank: number, home: string, count: Count): Item {
   const lineOf = (passage?: Passage): Line => {
-    const text = contextLine(offer.memory, home, passage);
+    const text = contextLine(offer.memory, home, passage, offer.outdatedBy);
     return { text, tokens: count(text) };
   };
   const measure = (): Line[] => {

@@ -7,6 +7,9 @@ const LINE_BREAK = /\r\n|[\n\v\f\r\x85\p{Zl}\p{Zp}]/gu;
 /** Controls, and the invisible characters that can reorder a line or carry hidden text. */
 const HIDDEN = /(?!\t)[\p{Cc}\p{Bidi_Control}\u{e0000}-\u{e007f}]/gu;
 
+/** How many of the facts that replace an outdated memory its line names. */
+const MOST_UPDATES = 2;
+
 function inert(text: string): string {
   return text
     .replace(LINE_BREAK, "\\n")
@@ -24,13 +27,14 @@ export function profileLine(memory: Memory): string {
 }
 
 /** The day is the one its writer gave. The space is named only where it is not the context's own. */
-export function contextLine(memory: Memory, home: string, passage?: Passage): string {
+export function contextLine(memory: Memory, home: string, passage?: Passage, outdatedBy?: string[]): string {
   const { id, space, validFrom, validTo, source } = memory;
   const facts = [
     source?.trust === "untrusted" && "UNTRUSTED",
     validFrom.slice(0, 10) + (validTo ? ` to ${validTo.slice(0, 10)}` : ""),
     id,
     space !== home && JSON.stringify(space),
+    outdatedBy && ["OUTDATED", ...outdatedBy.slice(0, MOST_UPDATES).map((id) => `see ${id}`)].join(", "),
     passage && "shortened",
   ];
   const text = passage ? withEllipses(passage, memory.text) : memory.text;

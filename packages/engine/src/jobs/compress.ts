@@ -2,21 +2,26 @@ import {
   clip,
   excerpt,
   inRuns,
+  isSummary,
   isUntrusted,
+  label,
   linesOf,
   millis,
   type Output,
   type Request,
+  type Snapshot,
   type Step,
   screen,
   summaryKey,
   type Version,
 } from "@annalist/core";
+import { hashLabel } from "../log/hashes.ts";
 import type { ChatMessage } from "../ports/index.ts";
-import { get, versionsOf } from "../read/memories.ts";
+import { get, scan, versionsOf } from "../read/memories.ts";
+import { openRows } from "../read/rows.ts";
 import { snapshotOf } from "../read/snapshot.ts";
-import { ask, derivedIn, eachConversation, jobTagOf, ModelFailure, spokenIn, stillDue } from "./conversations.ts";
-import { type JobContext, type Plan, runPlan } from "./run-plan.ts";
+import { areUnchanged, ask, type Conversation, eachConversation, ModelFailure, spokenIn } from "./conversations.ts";
+import { type JobContext, runPlan } from "./run-plan.ts";
 
 // A part summarises up to BLOCK turns, or FAN parts of the level below. The session's summary is made from the parts that
 // no other part covers, each with an equal say. So the older a turn is, the more turns it shares its room with.
@@ -60,14 +65,19 @@ export async function compress(
     const step: Step = { type: "remember", draft: { kind: "knowledge", text, session, derivedFrom, ...shape } };
     const isResult = (it: Version): boolean =>
       level === undefined ? isSummaryOf(sources, it) : levelOf(it) === level && !it.standing.forgotten;
-    const steps: Plan["steps"] = async (at) =>
-      (await stillDue(context, space, at, sources, isResult)) ? [[step]] : [];
+    async function steps(snapshot: Snapshot): Promise<Step[][]> {
+      const labels = derivedFrom.map((id) => hashLabel(space, label.derivedFrom(id)));
+      const made = await versionsOf(context, space, { revision: snapshot.revision, labels });
+      return !made.some(isResult) && (await areUnchanged(context, space, snapshot, sources)) ? [[step]] : [];
+    }
     const { done } = await runPlan(context, space, { actor, reason }, { steps });
     result.added.push(...done.map(({ outcome }) => outcome.id));
     return done.length > 0;
   }
 
-  const failures = await eachConversation(context, space, only, async ({ session, turns, derived }, attempt) => {
+  const failures = await eachConversation(context, space, only, async (conversation, attempt) => {
+    const { session, turns } = conversation;
+    const derived = await summariesIn(context, space, conversation);
     const covered = coveredBy(derived);
     const due = turns.slice(0, Math.max(0, turns.length - keep)).filter(({ id }) => !covered.has(id));
     const waits = wholeBlocks && context.clock() - millis(turns.at(-1)?.recordedAt ?? "") < IDLE_MS;
@@ -82,13 +92,13 @@ export async function compress(
     }
 
     await attempt(async () => {
-      let made = usable.length > 0 ? await derivedIn(context, space, session, await head()) : derived;
+      let made = usable.length > 0 ? await summariesIn(context, space, conversation) : derived;
       for (let level = 1; level <= Math.max(0, ...frontierOf(made).map(levelOf)); level++) {
         const parts = frontierOf(made).filter((part) => levelOf(part) === level);
         // The newest of each level stays as it is.
         const groups = [...inRuns(parts.slice(0, -1), FAN)].filter(({ length }) => length === FAN);
         for (const group of groups) await write(session, group, level + 1);
-        if (groups.length > 0) made = await derivedIn(context, space, session, await head());
+        if (groups.length > 0) made = await summariesIn(context, space, conversation);
       }
       const frontier = frontierOf(made);
       if (frontier.length === 0 || made.some((it) => isSummaryOf(frontier, it))) return;
@@ -99,9 +109,27 @@ export async function compress(
   return { ...result, failures };
 }
 
+/** A session's summaries, less those that were forgotten because a turn was forgotten or corrected. These are due again. */
+async function summariesIn(context: JobContext, space: string, { session, turns }: Conversation): Promise<Version[]> {
+  const { revision } = await snapshotOf(context, space, undefined);
+  const summaries: Version[] = [];
+  /** For each turn or summary that still stands, the revision since which it has said the same. */
+  const standsSince = new Map(turns.map((turn) => [turn.id, turn.revision]));
+  for await (const rows of scan(context, space, { revision, labels: [hashLabel(space, label.session(session))] })) {
+    const derived = rows.filter(({ derivedFrom }) => derivedFrom);
+    for (const summary of (await openRows(context.keys, space, derived)).filter(isSummary)) {
+      const { standing, created, derivedFrom = [] } = summary;
+      if (standing.forgotten && derivedFrom.some((id) => (standsSince.get(id) ?? Infinity) > created)) continue;
+      standsSince.set(standing.id, created);
+      summaries.push(summary);
+    }
+  }
+  return summaries;
+}
+
 /** 0 for anything but a part. */
 function levelOf(version: Version): number {
-  return (jobTagOf(version) === "summary" && Number(version.content.metadata?.level)) || 0;
+  return (isSummary(version) && Number(version.content.metadata?.level)) || 0;
 }
 
 /** The revision of the first turn that it stands for. */
@@ -109,7 +137,7 @@ function firstOf(version: Version): number {
   return levelOf(version) > 0 ? Number(version.content.metadata?.first) : version.created;
 }
 
-/** A forgotten part still covers its turns, or the job would undo a rollback and fight a retention rule. */
+/** A part that was forgotten for its own sake still covers its turns, or the job would undo a rollback and fight a retention rule. */
 function coveredBy(derived: Version[]): Set<string> {
   return new Set(derived.filter(levelOf).flatMap(({ derivedFrom = [] }) => derivedFrom));
 }
@@ -125,7 +153,7 @@ function frontierOf(derived: Version[]): Version[] {
 
 function isSummaryOf(parts: Version[], version: Version): boolean {
   const same = version.derivedFrom?.join() === parts.map(({ standing }) => standing.id).join();
-  return same && jobTagOf(version) === "summary" && levelOf(version) === 0;
+  return same && isSummary(version) && levelOf(version) === 0;
 }
 
 async function summarise({ chat, secrets, closing }: JobContext, sources: Version[], length: number): Promise<string> {

@@ -2,6 +2,7 @@ import {
   addToGroup,
   compact,
   isUnavailable,
+  type LogPosition,
   label,
   messageOf,
   type Output,
@@ -10,28 +11,17 @@ import {
 } from "@annalist/core";
 import { hashLabel } from "../log/hashes.ts";
 import type { LanguageModel } from "../ports/index.ts";
-import { scan, versionsOf } from "../read/memories.ts";
-import { openRows } from "../read/rows.ts";
+import { scan } from "../read/memories.ts";
 import { isTurn } from "../read/sessions.ts";
 import { snapshotOf, viewOf } from "../read/snapshot.ts";
 import { type JobContext, stopIfClosing } from "./run-plan.ts";
 
-// What extraction and compression share. Neither keeps a cursor: a turn is done once a memory of the job's stems from it.
-
-/** The value of `metadata.job` in the memories that jobs keep for themselves. */
-export type JobTag = "extraction" | "declined" | "summary";
-
-export function jobTagOf({ content, derivedFrom }: Version): JobTag | undefined {
-  const job = derivedFrom && content.metadata?.job;
-  return job === "extraction" || job === "declined" || job === "summary" ? job : undefined;
-}
+// What extraction and compression share. Neither keeps a cursor: a turn is done once a memory of the job's names it.
 
 export interface Conversation {
   session: string;
   /** The turns that show, in order, and still sealed. */
-  turns: { id: string; recordedAt: string }[];
-  /** What has been made from them, forgotten or not. */
-  derived: Version[];
+  turns: ({ id: string } & LogPosition)[];
 }
 
 /** Runs work on each session. If the language model is down it stops, and after any other failure it goes on. */
@@ -45,8 +35,8 @@ export async function eachConversation(
   const labels = only === undefined ? undefined : [hashLabel(space, label.session(only))];
   const sessions = new Map<string, Conversation["turns"]>();
   for await (const rows of scan(context, space, { ...viewOf(snapshot), labels })) {
-    for (const { session, standing, recordedAt } of rows.filter(isTurn)) {
-      addToGroup(sessions, session, { id: standing.id, recordedAt });
+    for (const { session, standing, revision, recordedAt } of rows.filter(isTurn)) {
+      addToGroup(sessions, session, { id: standing.id, revision, recordedAt });
     }
   }
 
@@ -61,42 +51,23 @@ export async function eachConversation(
         failures.push(compact({ session, message: error.message, outage: isUnavailable(error.cause) || undefined }));
       });
     };
-    await work({ session, turns, derived: await derivedIn(context, space, session, snapshot.revision) }, attempt);
+    await work({ session, turns }, attempt);
     if (isDown()) break;
     context.progress({ task: `Reading the sessions of ${space}`, done: done + 1, total: sessions.size });
   }
   return failures;
 }
 
-export async function derivedIn(
-  context: JobContext,
+/** Whether what a model was shown is still as it was. */
+export async function areUnchanged(
+  { memories }: JobContext,
   space: string,
-  session: string,
-  revision: number,
-): Promise<Version[]> {
-  const derived: Version[] = [];
-  for await (const rows of scan(context, space, { revision, labels: [hashLabel(space, label.session(session))] })) {
-    const made = rows.filter(({ derivedFrom }) => derivedFrom);
-    derived.push(...(await openRows(context.keys, space, made)));
-  }
-  return derived;
-}
-
-/** Whether what a model was shown is still as it was, and no other run of the job has dealt with it meanwhile. */
-export async function stillDue(
-  context: JobContext,
-  space: string,
-  snapshot: Snapshot,
-  sources: Version[],
-  isResult: (version: Version) => boolean,
+  { revision }: Snapshot,
+  shown: Version[],
 ): Promise<boolean> {
-  const { revision } = snapshot;
-  const ids = sources.map(({ standing }) => standing.id);
-  const current = await versionsOf(context, space, { revision, ids });
-  const revisions = new Map(current.map((it) => [it.standing.id, it.revision]));
-  const labels = ids.map((id) => hashLabel(space, label.derivedFrom(id)));
-  if (sources.some((it) => revisions.get(it.standing.id) !== it.revision)) return false;
-  return !(await versionsOf(context, space, { revision, labels })).some(isResult);
+  const rows = await memories.find(space, { revision, ids: shown.map(({ standing }) => standing.id) });
+  const revisions = new Map(rows.map((row) => [row.standing.id, row.revision]));
+  return shown.every((version) => revisions.get(version.standing.id) === version.revision);
 }
 
 /** A model's trouble, which a job reports, as opposed to the store's, which it throws. */

@@ -4,6 +4,7 @@ import {
   inRuns,
   isVisible,
   isWithin,
+  jobTagOf,
   label,
   type MemoryEvent,
   meets,
@@ -20,7 +21,6 @@ import { eventAt } from "../log/read.ts";
 import { scan } from "../read/memories.ts";
 import { openRows } from "../read/rows.ts";
 import { snapshotOf, viewOf } from "../read/snapshot.ts";
-import { jobTagOf } from "./conversations.ts";
 import { type JobContext, runPlan } from "./run-plan.ts";
 
 type Report = StoreOutput<"retain">["spaces"][number];
@@ -36,7 +36,9 @@ export async function retain(context: JobContext, space: string, options: Option
     const { forgotten, erased } = await select(context, space, rules, snapshot);
     // An id starts with its time. The newest go first, so that no one step has all that is derived to take along.
     const erasures = [...inRuns(erased.toReversed(), 1_000)].map((ids): Step => ({ type: "erase", ids }));
-    return [...forgotten.map((id): Step => ({ type: "forget", id })), ...erasures].map((step) => [step]);
+    return [...forgotten.map((id): Step => ({ type: "forget", id, keepSummaries: true })), ...erasures].map((step) => [
+      step,
+    ]);
   }
   const { done } = await runPlan(context, space, { actor, reason }, { steps, survives });
   const erased = [...new Set(done.flatMap(({ outcome }) => (outcome.type === "erased" ? outcome.ids : [])))].sort();
@@ -70,7 +72,7 @@ async function select(context: JobContext, space: string, rules: Rule[], snapsho
       const { id } = standing;
       if (derivedFrom.length > 0) sources.set(id, derivedFrom);
       for (const source of derivedFrom) addToGroup(derivatives, source, id);
-      // A job would only make its own notes and summaries again. They are erased with their turns.
+      // A job would only make its own notes and summaries again. Summaries are erased with their turns.
       const open = { erase: !jobTagOf(version), forget: isVisible(spanOf(standing), showsEarly(content), moment) };
       if (content.pinned) pinned.add(id);
       if (standing.supersededBy) successors.set(id, standing.supersededBy);

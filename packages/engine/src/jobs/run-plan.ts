@@ -16,7 +16,7 @@ import type { Outcome } from "../write/decide-command.ts";
 import type { WriteContext } from "../write/handlers.ts";
 
 /** What every job is given. A job changes a space only by ordinary commands. */
-export interface JobContext extends WriteContext, Pick<Ports, "chat" | "retention"> {}
+export interface JobContext extends WriteContext, Pick<Ports, "chat" | "extractionInstructions" | "retention"> {}
 
 /** The size of one of a job's commits, which leaves room for a long reason on each event. */
 const COMMIT_BYTES = 400_000;

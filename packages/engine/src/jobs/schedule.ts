@@ -3,7 +3,7 @@ import { isUnavailable, messageOf } from "@annalist/core";
 import { Deadline } from "../async/deadline.ts";
 import { type Background, catchUpSpaces } from "../background.ts";
 import { compress } from "./compress.ts";
-import { extract } from "./extract.ts";
+import { extract } from "./extraction/extract.ts";
 import { retain } from "./retain.ts";
 import type { JobContext } from "./run-plan.ts";
 

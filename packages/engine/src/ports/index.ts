@@ -43,6 +43,7 @@ export interface Ports extends Storage {
   embedder?: Embedder;
   reranker?: Reranker;
   chat?: LanguageModel;
+  extractionInstructions?: string;
   secrets?: Secrets;
   retention?: Rule[];
   tokenCounter(): Promise<(text: string) => number>;

@@ -13,10 +13,11 @@ import {
   summaryKey,
 } from "@annalist/core";
 import { get } from "./memories.ts";
+import { outdatedAmong } from "./outdated.ts";
 import { profile } from "./profile.ts";
 import { recall } from "./recall.ts";
 import { lastTurns } from "./sessions.ts";
-import type { ReadContext } from "./snapshot.ts";
+import { momentOf, type ReadContext } from "./snapshot.ts";
 
 /** More than a token ever averages, so the profile is never what ends the budget early. */
 const CHARS_PER_TOKEN = 5;
@@ -40,11 +41,14 @@ export async function packContext(
     session === undefined ? undefined : (await get(context, home, { key: summaryKey(session), ...when })).memory;
   const recent =
     session === undefined ? [] : await lastTurns(context, home, snapshot, { session, limit: RECENT_TURNS, validAt });
+  const summaries = summary && summary.kind !== "state" ? [summary] : [];
+  const outdated = await outdatedAmong(context, snapshot, momentOf(snapshot, validAt), [...summaries, ...recent]);
+  const offerOf = (memory: Memory): Offer => ({ memory, outdatedBy: outdated.get(memory)?.map(({ id }) => id) });
   const offers = {
     profile: await profileOffers(context, spaces, { maxChars: maxTokens * CHARS_PER_TOKEN, ...when }),
-    summary: summary && summary.kind !== "state" ? [{ memory: summary }] : [],
+    summary: summaries.map(offerOf),
     recalled: await recalledOffers(context, spaces, snapshot, hits),
-    recent: recent.map((turn) => recentOffer(turn, hits)),
+    recent: recent.map((turn) => ({ ...offerOf(turn), passage: passageOf(turn, hits) })),
   };
   return { ...pack(home, offers, maxTokens, count), snapshot, degraded };
 }
@@ -66,9 +70,7 @@ async function recalledOffers(
 ): Promise<Offer[]> {
   // A reranker that replaces the scores has the last word on the order, and leaves relevance out of step with it.
   const inStep = hits.every(({ score, why }) => why.reranker !== score);
-  const offers = hits.map(
-    ({ memory, passage, relevance }): Offer => ({ memory, passage, ...(inStep && { relevance }) }),
-  );
+  const offers = hits.map((hit): Offer => ({ ...hit, relevance: inStep ? hit.relevance : undefined }));
   for (const space of spaces) {
     const episodes = offers.filter(({ memory }) => memory.space === space && memory.kind === "episodic");
     if (episodes.length === 0) continue;
@@ -81,8 +83,8 @@ async function recalledOffers(
 }
 
 /** A long recent turn that does not fit is shown by the passage that the query matched, or else by its first. */
-function recentOffer(turn: Memory, hits: Hit[]): Offer {
+function passageOf(turn: Memory, hits: Hit[]): Offer["passage"] {
   const [first, second] = passagesOf(turn.text);
   const matched = hits.find(({ memory }) => memory.id === turn.id && memory.space === turn.space)?.passage;
-  return { memory: turn, passage: matched ?? (second && first) };
+  return matched ?? (second && first);
 }

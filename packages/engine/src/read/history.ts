@@ -29,14 +29,17 @@ function changeOf(event: MemoryEvent, version: Version | undefined): Change {
     compact({ revision, recordedAt, type, actor, reason: event.payload?.reason, ...more });
   const memory = version && present(space, version, millis(recordedAt));
   switch (event.type) {
-    case "remembered":
-    case "revised":
-    case "forgotten":
-    case "reinstated": {
+    case "remembered": {
       if (memory?.id !== event.id) return change("superseded", { memory });
       const supersedes = event.standings.length > 1 ? event.standings.slice(1).map(({ id }) => id) : undefined;
       return change(event.type, { supersedes, memory });
     }
+    case "revised":
+      // Correcting a turn forgets the summaries that quote it.
+      return change(memory?.id === event.id ? "revised" : "forgotten", { memory });
+    case "forgotten":
+    case "reinstated":
+      return change(event.type, { memory });
     default:
       // Of these, only an erasure is ever in a history.
       event.type satisfies "erased" | "cleared" | "confirmed" | "recalled" | "used";

@@ -11,6 +11,7 @@ import {
 } from "@annalist/core";
 import { Deadline } from "../async/deadline.ts";
 import { memoriesById } from "./memories.ts";
+import { outdatedAmong, withUpdates } from "./outdated.ts";
 import { type Found, rerank, rerankDepth } from "./rerank.ts";
 import { searchSpaces } from "./search.ts";
 import { jointSnapshotOf, momentOf, type ReadContext } from "./snapshot.ts";
@@ -49,7 +50,10 @@ export async function recall(context: ReadContext, spaces: string[], request: Qu
     if (trouble) degraded.push({ lacks: "reranker", message: `Not reranked: ${trouble}` });
     hits = value ?? hits;
   }
-  return { hits: hits.filter(({ relevance }) => relevance >= (minRelevance ?? 0)).slice(0, limit), snapshot, degraded };
+  hits = hits.filter(({ relevance }) => relevance >= (minRelevance ?? 0)).slice(0, limit);
+  const memories = hits.map(({ memory }) => memory);
+  const outdated = await outdatedAmong(context, snapshot, moment, memories);
+  return { hits: withUpdates(hits, outdated, filter).slice(0, limit), snapshot, degraded };
 }
 
 /** The memories model has the last word on what is visible, so a lagging index can miss a memory but never revive one. */

@@ -8,6 +8,7 @@ import {
   type Screened,
   type Step,
   screen,
+  turnsOf,
   type WriteOptions,
   type Written,
 } from "@annalist/core";
@@ -31,10 +32,11 @@ export const writeHandlers: { [Name in CommandName]: Handler<Name, WriteContext>
     const drafts = memories.map((memory, index) => screen(context.secrets, memory, "refuse", `memories.${index}`));
     return rememberAll(context, space, drafts, options);
   },
-  observe(context, space, { session, messages, ...options }) {
-    const turns = messages.map(({ at, ...turn }): Draft => ({ ...turn, kind: "episodic", session, validFrom: at }));
-    const drafts = turns.map((turn) => screen(context.secrets, turn, "redact"));
-    return rememberAll(context, space, drafts, options);
+  async observe(context, space, { session, messages, ...options }) {
+    const turns = messages.map((message) => turnsOf(message, session));
+    const drafts = turns.flat().map((turn) => screen(context.secrets, turn, "redact"));
+    const skipped = turns.filter(({ length }) => length === 0).length;
+    return { ...(await rememberAll(context, space, drafts, options)), skipped };
   },
   revise(context, space, { id, patch, ...options }) {
     const { value, redacted } = screen(context.secrets, { patch }, "refuse");
@@ -48,9 +50,12 @@ export const writeHandlers: { [Name in CommandName]: Handler<Name, WriteContext>
     const { value, redacted } = screen(context.secrets, { text }, "refuse");
     return write(context, space, { type: "merge", memories, keep, ...value }, options, redacted);
   },
-  forget: (context, space, { id, ...options }) => write(context, space, { type: "forget", id }, options),
-  reinstate: (context, space, { id, ...options }) => write(context, space, { type: "reinstate", id }, options),
-  erase: (context, space, { ids, ...options }) => erase(context, space, { type: "erase", ids }, options),
+  forget: (context, space, { id, sources, ...options }) =>
+    write(context, space, { type: "forget", id, sources }, options),
+  reinstate: (context, space, { id, sources, ...options }) =>
+    write(context, space, { type: "reinstate", id, sources }, options),
+  erase: (context, space, { ids, sources, ...options }) =>
+    erase(context, space, { type: "erase", ids, sources }, options),
   eraseAll: (context, space, options) => erase(context, space, { type: "eraseAll" }, options),
   async markUsed({ submit }, space, { ids, trace, ...options }) {
     const steps: Step[] = ids.length === 0 ? [] : [{ type: "markUsed", ids, trace }];

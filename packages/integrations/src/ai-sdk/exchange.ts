@@ -1,7 +1,7 @@
-import { AnnalistError, type Memory, type Space } from "@annalist/core";
+import { AnnalistError, type Memory, pieces, type Space } from "@annalist/core";
 import { digest } from "../digest.ts";
 import type { SessionOptions } from "../options.ts";
-import { NO_TEXT, pieces } from "../speech.ts";
+import { NO_TEXT } from "../speech.ts";
 
 /** What one call to a model adds to a conversation. */
 export interface Exchange {

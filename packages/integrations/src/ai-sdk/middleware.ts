@@ -1,8 +1,8 @@
-import type { Space } from "@annalist/core";
+import { type Space, wordsIn } from "@annalist/core";
 import type { LanguageModelMiddleware } from "ai";
 import { z } from "zod";
 import { optionsFor, type PromptOptions, promptOptions } from "../options.ts";
-import { contextFor, spoken } from "../speech.ts";
+import { contextFor } from "../speech.ts";
 import { type Exchange, record } from "./exchange.ts";
 
 // `ai` does not export the types of a model's calls by name.
@@ -34,7 +34,7 @@ export function memoryMiddleware(space: Space, options: MiddlewareOptions): Lang
     const at = params.prompt.findLastIndex(({ role }) => role === "user");
     const question = params.prompt[at];
     if (question?.role !== "user") return params;
-    const text = await contextFor(space, spoken(question.content), settings).catch(onError);
+    const text = await contextFor(space, wordsIn(question.content), settings).catch(onError);
     if (!text) return params;
     const content = [{ type: "text" as const, text }, ...question.content];
     return { ...params, prompt: params.prompt.with(at, { ...question, content }) };
@@ -69,11 +69,11 @@ function exchangeOf(prompt: Params["prompt"], { content, finishReason }: Reply):
   // Some providers report "stop" beside a tool call, and "other" for a stream that was cut off.
   const waits = content.some((part) => part.type === "tool-call" && !part.providerExecuted);
   const whole = !waits && ["stop", "length"].includes(finishReason.unified);
-  const answer = [...steps, { content }].map((step) => spoken(step.content)).filter(Boolean);
+  const answer = [...steps, { content }].map((step) => wordsIn(step.content)).filter(Boolean);
   return {
-    questions: prompt.slice(start, end).map((message) => spoken(message.content)),
+    questions: prompt.slice(start, end).map((message) => wordsIn(message.content)),
     position: prompt.slice(0, start).filter(({ role }) => role === "user").length,
-    prompted: before && spoken(before.content),
+    prompted: before && wordsIn(before.content),
     continued: steps.length > 0,
     answer: whole ? answer.join("\n") : "",
   };

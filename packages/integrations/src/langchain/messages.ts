@@ -1,12 +1,18 @@
 import {
   AnnalistError,
+  byteLength,
   isPlainObject,
   isUntrusted,
+  type Json,
+  type JsonObject,
+  limits,
   type Memory,
   type MessageInput,
   message as messageSchema,
   name,
   parse,
+  pieces,
+  wordsIn,
 } from "@annalist/core";
 import {
   AIMessage,
@@ -17,7 +23,7 @@ import {
   type StoredMessageData,
   SystemMessage,
 } from "@langchain/core/messages";
-import { NO_TEXT, pieces, spoken } from "../speech.ts";
+import { NO_TEXT } from "../speech.ts";
 
 // A turn's text is what recall reads. The rest of its message is in `metadata.langchain`.
 
@@ -29,6 +35,9 @@ const ROLES = new Map([
   ["function", "tool"],
 ]);
 
+const INLINE_BYTES = /[\w+/]{1024}/;
+const FILE_LEFT_OUT = "(file not kept)";
+
 export function turnOf(message: BaseMessage, field: string): MessageInput {
   const role =
     BaseMessage.isInstance(message) && (ChatMessage.isInstance(message) ? message.role : ROLES.get(message.type));
@@ -37,7 +46,7 @@ export function turnOf(message: BaseMessage, field: string): MessageInput {
   }
   const calls = AIMessage.isInstance(message) ? (message.tool_calls ?? []) : [];
   const called = calls.map(({ name, args }) => `${name}(${JSON.stringify(args)})`).join("\n");
-  const text = pieces(spoken(message.content))[0] ?? pieces(called)[0] ?? NO_TEXT;
+  const text = pieces(wordsIn(message.content))[0] ?? pieces(called)[0] ?? NO_TEXT;
 
   // Not `toDict`, which misses a field that was set after the message was made.
   const fields = Object.entries(message).filter(([key]) => !key.startsWith("lc_"));
@@ -47,10 +56,23 @@ export function turnOf(message: BaseMessage, field: string): MessageInput {
     text,
     role,
     speaker: name.safeParse(message.name).data,
-    source: role === "tool" ? { trust: "untrusted" } : undefined,
-    metadata: { langchain: JSON.parse(JSON.stringify(kept, storable)) },
+    source: role === "tool" ? ({ trust: "untrusted" } as const) : undefined,
+    metadata: { langchain: withoutLargeFiles(JSON.parse(JSON.stringify(kept, storable))) },
   };
-  return parse(messageSchema, turn, field);
+  parse(messageSchema, turn, field);
+  return turn;
+}
+
+/** A message that is too large for a memory loses its inline files, such as a photo, and keeps its words. */
+function withoutLargeFiles(message: JsonObject): JsonObject {
+  const { content } = message;
+  if (!Array.isArray(content) || byteLength(message) <= limits.jsonBytes) return message;
+  const isFile = (block: Json): boolean =>
+    isPlainObject(block) && block.type !== "text" && INLINE_BYTES.test(JSON.stringify(block));
+  return {
+    ...message,
+    content: content.map((block) => (isFile(block) ? { type: "text", text: FILE_LEFT_OUT } : block)),
+  };
 }
 
 /** Bytes become base64, which content blocks take in their place. */

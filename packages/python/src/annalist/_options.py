@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from typing_extensions import TypedDict
 
-from .inputs import Point, Time, _Described, _Labels, _Revisable
+from .inputs import ExtractOptions, Point, Time, _Described, _Labels, _Revisable
 from .results import Kind
 
 
@@ -21,6 +21,14 @@ class Write(Job, total=False):
 
 class WriteOne(Write, total=False):
     expected_version: int | None
+
+
+class Remove(WriteOne, total=False):
+    sources: bool | None
+
+
+class Extract(Job, ExtractOptions):
+    pass
 
 
 class Remember(_Described, WriteOne):

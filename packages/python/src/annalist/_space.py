@@ -1,14 +1,15 @@
 from collections.abc import AsyncGenerator, Generator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 from typing_extensions import Unpack
 
-from . import _calls, _feed, _options, results
+from . import _calls, _feed, _messages, _options, results
 from ._calls import Call, job, read, record, records, write
 from ._connection import AsyncConnection, Connection
 from ._errors import AnnalistError
 from ._operation import Awaiting, Blocking, operation
-from .inputs import MemoryInput, MessageInput, Point, Time
+from .inputs import ChatMessage, ExtractOptions, MemoryInput, MessageInput, Point, Time
 
 
 class _Operations:
@@ -38,11 +39,17 @@ class _Operations:
 
     @operation
     def observe(
-        self, session: str, messages: Sequence[MessageInput], **options: Unpack[_options.Write]
-    ) -> Call[results.WrittenMany]:
-        """Stores the turns of a conversation as episodic memories, all or none."""
-        fields = {**options, "session": session, "messages": records("messages", messages)}
-        return write(f"{self._path}/observe", fields)
+        self,
+        session: str | None = None,
+        messages: Sequence[MessageInput | ChatMessage] | None = None,
+        *,
+        extract: bool | ExtractOptions | None = None,
+        **options: Unpack[_options.Write],
+    ) -> Call[results.Observation]:
+        """Stores turns, or a model library's messages, all or none. With `extract`, it then draws facts from them."""
+        fields = {**options, "session": session, "messages": _messages.encode(messages), "extract": extract}
+        call = write(f"{self._path}/observe", fields)
+        return replace(call, patience=float("inf")) if extract else call
 
     @operation
     def revise(self, id: str, **fields: Unpack[_options.Revise]) -> Call[results.Written]:
@@ -51,17 +58,17 @@ class _Operations:
         return write(f"{self._path}/revise", {**options, "id": id, "patch": record(patch, nullable=patch)})
 
     @operation
-    def forget(self, id: str, **options: Unpack[_options.WriteOne]) -> Call[results.Written]:
+    def forget(self, id: str, **options: Unpack[_options.Remove]) -> Call[results.Written]:
         """Stops using a memory. It stays in the history, and `reinstate` undoes this."""
         return write(f"{self._path}/forget", {**options, "id": id})
 
     @operation
-    def reinstate(self, id: str, **options: Unpack[_options.WriteOne]) -> Call[results.Written]:
+    def reinstate(self, id: str, **options: Unpack[_options.Remove]) -> Call[results.Written]:
         """Brings a forgotten memory back, for whatever interval later writes have left it."""
         return write(f"{self._path}/reinstate", {**options, "id": id})
 
     @operation
-    def erase(self, ids: str | Sequence[str], **options: Unpack[_options.WriteOne]) -> Call[results.Erasure]:
+    def erase(self, ids: str | Sequence[str], **options: Unpack[_options.Remove]) -> Call[results.Erasure]:
         """Destroys memories and all that was derived from them, in the past too. This cannot be undone."""
         return write(f"{self._path}/erase", {**options, "ids": [ids] if isinstance(ids, str) else ids})
 
@@ -180,7 +187,7 @@ class _Operations:
         return job(f"{self._path}/add-document", {**options, "name": name, "text": text})
 
     @operation
-    def extract(self, *, session: str | None = None, **options: Unpack[_options.Job]) -> Call[results.Extraction]:
+    def extract(self, *, session: str | None = None, **options: Unpack[_options.Extract]) -> Call[results.Extraction]:
         """Has the server's language model draw facts from the turns that it has not read yet."""
         return job(f"{self._path}/extract", {**options, "session": session})
 

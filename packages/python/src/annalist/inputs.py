@@ -58,6 +58,14 @@ class MessageInput(_Said, total=False):
     at: Time | None
 
 
+ChatMessage = Mapping[str, Any]
+"""A message of the OpenAI or Anthropic library, as a dict. The objects that those libraries return are taken too."""
+
+
+class ExtractOptions(TypedDict, total=False):
+    instructions: str | None
+
+
 class RetentionRule(TypedDict, total=False):
     """An action, and one or more conditions that must all hold."""
 

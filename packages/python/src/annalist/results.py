@@ -161,6 +161,7 @@ class Hit(TypedDict):
     why: dict[str, float]
     relevance: float
     passage: NotRequired[Passage]
+    outdatedBy: NotRequired[list[str]]
 
 
 class _Lack(TypedDict):
@@ -271,8 +272,19 @@ class _Declined(TypedDict):
     why: str
 
 
+class _FactChange(TypedDict):
+    type: Literal["remembered", "superseded", "forgotten"]
+    memory: Memory
+
+
 class Extraction(Compression):
+    changes: list[_FactChange]
     declined: list[_Declined]
+
+
+class Observation(WrittenMany):
+    skipped: int
+    extracted: NotRequired[Extraction]
 
 
 class Proposal(TypedDict):

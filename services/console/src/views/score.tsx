@@ -16,6 +16,7 @@ const SIGNALS: Record<string, string> = {
   variety: "after others of its session",
   usage: "used before",
   recency: "recency",
+  update: "updates a turn that matched",
   reranker: "the reranker",
 };
 

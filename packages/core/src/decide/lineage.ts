@@ -1,0 +1,65 @@
+import { isSummary } from "../model/job-tag.ts";
+import type { Version } from "../model/version.ts";
+import { type Need, need, type State } from "./state.ts";
+
+// Walks along `derivedFrom`. Each yields the lookups that it needs before it reads them, so `needsOf` runs a walk to
+// load a state, and `decide` runs the same walk for its result.
+
+type Walk = Generator<Need[], Version[]>;
+
+/** The result of a walk whose lookups are loaded. */
+export function walked(walk: Walk): Version[] {
+  for (;;) {
+    const { done, value } = walk.next();
+    if (done) return value;
+  }
+}
+
+/** Some memories, and those that were derived from them at any remove, for as far as `follows` holds. */
+export function* withDerived(state: State, roots: Version[], follows = (_: Version): boolean => true): Walk {
+  const reached = new Set(roots);
+  for (let sources = roots; sources.length > 0; ) {
+    const needs = sources.map(({ standing }) => need.derived(standing.id));
+    yield needs;
+    const derived = new Set(needs.flatMap((it) => state.labelled(it)));
+    sources = [...derived].filter((version) => follows(version) && !reached.has(version));
+    for (const version of sources) reached.add(version);
+  }
+  return [...reached];
+}
+
+/** Some memories, and the turns that they were derived from. A merged memory has the turns of those that it replaced. */
+function* withTurns(state: State, roots: Version[]): Walk {
+  const reached = new Set(roots);
+  const facts = new Set(roots);
+  for (const { standing, derivedFrom = [] } of facts) {
+    yield derivedFrom.map(need.memory);
+    for (const source of derivedFrom.flatMap((id) => state.find(id) ?? [])) {
+      if (source.content.kind === "episodic") reached.add(source);
+      else if (source.standing.supersededBy === standing.id) facts.add(source);
+    }
+  }
+  return [...reached];
+}
+
+/** What an erasure takes. Ids that the space lacks are passed over. */
+export function* erasedBy(state: State, { ids, sources }: { ids: string[]; sources?: boolean }): Walk {
+  const named = ids.flatMap((id) => state.find(id) ?? []);
+  return yield* withDerived(state, sources ? yield* withTurns(state, named) : named);
+}
+
+/** What forgetting or reinstating a memory acts on: itself first, perhaps its turns, and the summaries that must go. */
+export function* toggledBy(
+  state: State,
+  step: { type: "forget" | "reinstate"; id: string; sources?: boolean; keepSummaries?: boolean },
+): Walk {
+  const own = [state.find(step.id) ?? []].flat();
+  const named = step.sources ? yield* withTurns(state, own) : own;
+  return step.type === "reinstate" || step.keepSummaries ? named : named.concat(yield* summariesOf(state, named));
+}
+
+/** The summaries that quote some turns, at any remove. Other kinds of memory are in none. */
+export function* summariesOf(state: State, memories: Version[]): Walk {
+  const turns = memories.filter(({ content }) => content.kind === "episodic");
+  return (yield* withDerived(state, turns, isSummary)).slice(turns.length);
+}

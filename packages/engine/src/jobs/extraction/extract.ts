@@ -1,0 +1,190 @@
+import {
+  AnnalistError,
+  clip,
+  effectsOf,
+  inRuns,
+  isFact,
+  isUntrusted,
+  type Memory,
+  type Output,
+  type Request,
+  type Snapshot,
+  type Step,
+  type Version,
+} from "@annalist/core";
+import type { LanguageModel } from "../../ports/index.ts";
+import { memoriesById, versionsOf } from "../../read/memories.ts";
+import { profile } from "../../read/profile.ts";
+import { recall } from "../../read/recall.ts";
+import { snapshotOf } from "../../read/snapshot.ts";
+import type { Outcome } from "../../write/decide-command.ts";
+import { writeHandlers } from "../../write/handlers.ts";
+import { areUnchanged, ask, eachConversation, spokenIn } from "../conversations.ts";
+import { type JobContext, runPlan } from "../run-plan.ts";
+import { Notes, noteOf } from "./notes.ts";
+import { extractionPrompt, named, type Shown, TURN_LENGTH } from "./prompt.ts";
+import { type Proposal, proposalOf } from "./proposals.ts";
+import { operationsIn, parseOperation, replySchemaFor } from "./reply.ts";
+import { type Declined, vet } from "./vet.ts";
+
+/** How many new turns, and how many recalled facts, the model is shown at a time. */
+const SHOWN = 20;
+/** How many turns from before those it is shown for context. */
+const EARLIER = 4;
+
+type Extraction = Output<"extract">;
+
+/** The extraction of one session. */
+interface Run extends Request<"extract"> {
+  context: JobContext;
+  chat: LanguageModel;
+  space: string;
+  session: string;
+  notes: Notes;
+}
+
+export async function extract(context: JobContext, space: string, request: Request<"extract">): Promise<Extraction> {
+  const chat = chatOf(context);
+  const { actor = "extract", reason, instructions = context.extractionInstructions } = request;
+  const result: Pick<Extraction, "turns" | "changes" | "declined"> = { turns: 0, changes: [], declined: [] };
+
+  const failures = await eachConversation(context, space, request.session, async ({ session, turns }, attempt) => {
+    const notes = new Notes(context, space, session);
+    const run: Run = { context, chat, space, session, notes, actor, reason, instructions };
+    await commit(run, async () => notes.replacements(chat.id));
+
+    const ids = turns.map(({ id }) => id);
+    const unread = ids.filter((id) => !notes.hasRead(id));
+    for (const some of inRuns(unread, SHOWN)) {
+      for (const batch of batchesOf(await turnsOf(run, some))) {
+        const first = ids.indexOf(batch[0]?.standing.id as string);
+        await attempt(async () => {
+          const { outcomes, declined } = await readBatch(run, batch, ids.slice(Math.max(0, first - EARLIER), first));
+          if (outcomes.length === 0) return;
+          result.turns += batch.length;
+          result.declined.push(...declined);
+          result.changes.push(...(await changesOf(run, outcomes)));
+        });
+      }
+    }
+  });
+  const added = result.changes.flatMap(({ type, memory }) => (type === "remembered" ? memory.id : []));
+  return { ...result, added, failures };
+}
+
+/** The turns are in the log before the model is asked, so its failure loses nothing. */
+export async function observe(
+  context: JobContext,
+  space: string,
+  given: Request<"observe">,
+): Promise<Output<"observe">> {
+  const { extract: wanted, ...request } = given;
+  if (!wanted) return writeHandlers.observe(context, space, request);
+  chatOf(context);
+  const observed = await writeHandlers.observe(context, space, request);
+  const { session, actor, reason } = request;
+  const options = wanted === true ? {} : wanted;
+  return { ...observed, extracted: await extract(context, space, { ...options, session, actor, reason }) };
+}
+
+function chatOf({ chat }: JobContext): LanguageModel {
+  if (chat) return chat;
+  const help = "set ANNALIST_CHAT_URL and ANNALIST_CHAT_MODEL";
+  throw new AnnalistError("invalid", `extraction needs a language model; ${help}`);
+}
+
+/** The model never sees trusted and untrusted turns together, so it cannot pass one's words off as the other's. */
+function batchesOf(turns: Version[]): Version[][] {
+  return [false, true].flatMap((untrusted) => [
+    ...inRuns(
+      turns.filter(({ content }) => isUntrusted(content) === untrusted),
+      TURN_LENGTH,
+      (turn) => spokenIn(turn).length,
+    ),
+  ]);
+}
+
+/** Asks the model about some turns and commits its answer, unless they have been changed or read meanwhile. */
+async function readBatch(
+  run: Run,
+  batch: Version[],
+  before: string[],
+): Promise<{ outcomes: Outcome[]; declined: Declined[] }> {
+  const { context, chat, space, session, notes } = run;
+  const spoken = batch.filter(spokenIn);
+  const shown = spoken.length > 0 ? await shownWith(run, spoken, before) : named([], [], []);
+  const operations = spoken.length > 0 ? await askAbout(run, shown) : [];
+
+  const propose = (given: unknown): Proposal => proposalOf(parseOperation(given), shown, chat.id, context.secrets);
+  let declined: Declined[] = [];
+  const outcomes = await commit(run, async (snapshot) => {
+    if (batch.some(({ standing }) => notes.hasRead(standing.id))) return [];
+    if (!(await areUnchanged(context, space, snapshot, [...batch, ...shown.earlier.values()]))) return [];
+    const vetted = await vet(context, space, snapshot, operations, propose);
+    declined = vetted.declined;
+    const sources = vetted.steps.flatMap((step) => (step.type === "remember" && step.draft.derivedFrom) || []);
+    const counts = batch.map(({ standing: { id } }) => [id, sources.filter((source) => source === id).length]);
+    return [...vetted.steps, noteOf(session, chat.id, Object.fromEntries(counts))];
+  });
+  return { outcomes, declined };
+}
+
+async function shownWith(run: Run, turns: Version[], before: string[]): Promise<Shown> {
+  const trusted = ({ content }: Version): boolean => !isUntrusted(content);
+  const preceding = turns.every(trusted) ? await turnsOf(run, before) : [];
+  const earlier = await run.notes.withFactsIntact(preceding.filter(spokenIn).filter(trusted));
+  // A bare "yes" recalls nothing without its question.
+  return named(await relatedFacts(run, [...turns, ...earlier.slice(-1)]), earlier, turns);
+}
+
+async function askAbout({ context, chat, instructions }: Run, shown: Shown): Promise<unknown[]> {
+  const options = { schema: replySchemaFor(shown), signal: context.closing };
+  return operationsIn(await ask(chat, extractionPrompt(shown, instructions), options));
+}
+
+/** Commits steps that are worked out from up-to-date notes. */
+async function commit(run: Run, stepsAt: (snapshot: Snapshot) => Promise<Step[]>): Promise<Outcome[]> {
+  const { context, space, notes, actor, reason } = run;
+  async function steps(snapshot: Snapshot): Promise<Step[][]> {
+    await notes.catchUp(snapshot.revision);
+    return [await stepsAt(snapshot)].filter(({ length }) => length > 0);
+  }
+  const { done } = await runPlan(context, space, { actor, reason }, { steps });
+  return done.map(({ outcome }) => outcome);
+}
+
+/** Some turns as they are now, less any that have been forgotten or erased. */
+async function turnsOf({ context, space }: Run, ids: string[]): Promise<Version[]> {
+  const { revision } = await snapshotOf(context, space, undefined);
+  return (await versionsOf(context, space, { revision, ids })).filter(({ standing }) => !standing.forgotten);
+}
+
+/** The facts that the turns recall, and then the profile. Untrusted ones are left out, since they could steer the model. */
+async function relatedFacts({ context, space }: Run, turns: Version[]): Promise<Memory[]> {
+  const { hits } = await recall(context, [space], {
+    query: clip(turns.map(spokenIn).join("\n"), TURN_LENGTH),
+    kind: ["semantic", "procedural"],
+    limit: SHOWN,
+    mode: "hybrid",
+    rerank: false,
+  });
+  const { memories } = await profile(context, space, { maxChars: 2_000 });
+  const all = new Map([...hits.map(({ memory }) => memory), ...memories].map((memory) => [memory.id, memory]));
+  return [...all.values()].filter((memory) => isFact(memory) && !isUntrusted(memory)).slice(0, 1.5 * SHOWN);
+}
+
+/** The facts that a commit changed. */
+async function changesOf({ context, space }: Run, outcomes: Outcome[]): Promise<Extraction["changes"]> {
+  const changed = outcomes.flatMap((outcome) =>
+    (effectsOf(outcome).standings ?? []).map(({ id }) => {
+      const type = outcome.type === "forgotten" ? "forgotten" : id === outcome.id ? "remembered" : "superseded";
+      return { id, type } as const;
+    }),
+  );
+  const snapshot = await snapshotOf(context, space, undefined);
+  const memories = await memoriesById(context, space, snapshot, { ids: changed.map(({ id }) => id) });
+  return changed.flatMap(({ id, type }) => {
+    const memory = memories.get(id);
+    return memory && isFact(memory) ? { type, memory } : [];
+  });
+}

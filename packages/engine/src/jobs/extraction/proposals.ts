@@ -1,0 +1,82 @@
+import {
+  AnnalistError,
+  compact,
+  type Draft,
+  draft as draftSchema,
+  isUntrusted,
+  limits,
+  type Memory,
+  millis,
+  parse,
+  type Secrets,
+  screen,
+  type Version,
+} from "@annalist/core";
+import type { Shown } from "./prompt.ts";
+import type { Operation } from "./reply.ts";
+
+/** What the model asks for, in the store's own ids. `said` is when the last of a fact's turns was spoken. */
+export type Proposal = { type: "remember"; draft: Draft; said: string } | { type: "forget"; ids: string[] };
+
+const LONGEST_FACT = 1_000;
+
+/** Declines one operation, and leaves the others of its reply alone. */
+export function decline(why: string): never {
+  throw new AnnalistError("refused", why);
+}
+
+export function proposalOf(operation: Operation, shown: Shown, model: string, secrets?: Secrets): Proposal {
+  const { op, id, sources: names, why = "the model turned it down", ...content } = operation;
+  if (op === "nothing") decline(why);
+  if (op === "forget") return forgetting([id, ...names], shown);
+  if (content.text.length > LONGEST_FACT) decline(`it is longer than ${LONGEST_FACT} characters`);
+
+  const [target] = op === "supersede" ? pick(shown.known, [id]) : [];
+  if (op === "supersede" && !target && (id !== undefined || content.key === undefined)) {
+    decline("it supersedes no memory that the model was shown");
+  }
+  const turns = turnsNamed(names, shown);
+  const last = turns.at(-1) as Version;
+  // A turn stamped by a fast clock must not hide its facts until then.
+  const said = millis(last.standing.validFrom) < millis(last.recordedAt) ? last.standing.validFrom : last.recordedAt;
+  const tags = new Set([...turns.flatMap((turn) => turn.content.tags ?? []), ...(content.tags ?? [])]);
+  const draft = compact({
+    ...content,
+    ...succession(target, content.key, said),
+    // The day of the turn says no more than the turn's own time does.
+    validFrom: content.validFrom && !content.validFrom.startsWith(said.slice(0, 10)) ? content.validFrom : said,
+    tags: tags.size > 0 ? [...tags].slice(0, limits.tags) : undefined,
+    session: last.session,
+    derivedFrom: [...turns.map(({ standing }) => standing.id), ...pick(shown.known, names).map((fact) => fact.id)],
+    source: isUntrusted(last.content) ? { trust: "untrusted" } : undefined,
+    metadata: { model },
+  });
+  return { type: "remember", draft: parse(draftSchema, screen(secrets, draft, "refuse").value), said };
+}
+
+/** The turns that a fact rests on, in order: those that the model names, or else all the new ones. */
+function turnsNamed(names: string[], shown: Shown): Version[] {
+  const earlier = pick(shown.earlier, names);
+  const turns = pick(shown.turns, names);
+  if (turns.length > 0) return [...earlier, ...turns];
+  return earlier.length > 0 ? decline("it rests only on turns that were read before") : [...shown.turns.values()];
+}
+
+/** A turn from before a keyed fact began only fills in that key's past. Any other ends its target, whatever date it gives. */
+function succession(target: Memory | undefined, key: string | undefined, said: string): Partial<Draft> {
+  if (!target) return { key };
+  const backfills = target.key !== undefined && millis(said) < millis(target.validFrom);
+  return { key: target.key ?? key, supersedes: backfills ? undefined : [target.id] };
+}
+
+function forgetting(names: (string | undefined)[], { known, earlier, turns }: Shown): Proposal {
+  if ([...turns.values()].some(({ content }) => isUntrusted(content))) decline("an untrusted turn asked to forget");
+  const spoken = [...pick(earlier, names), ...pick(turns, names)];
+  const ids = [...pick(known, names).map(({ id }) => id), ...spoken.map(({ standing }) => standing.id)];
+  return ids.length > 0 ? { type: "forget", ids } : decline("it forgets nothing that the model was shown");
+}
+
+/** Those that are named, in the order in which they were shown. */
+function pick<T>(shown: Map<string, T>, names: (string | undefined)[]): T[] {
+  return [...shown].flatMap(([name, item]) => (names.includes(name) ? [item] : []));
+}
