@@ -156,3 +156,4 @@ export { clip, detailsOf, excerpt, linesOf } from "./text/excerpts.ts";
 export { passagesOf, withEllipses } from "./text/passages.ts";
 export { isQuestion, sentencesOf } from "./text/sentences.ts";
 export { stemsOf, termsOf } from "./text/terms.ts";
+export { TOOL_INSTRUCTIONS, type Tool, type ToolName, toolsFor } from "./tools/tools.ts";

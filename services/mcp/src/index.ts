@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { AnnalistError, authorize, parse, storeOperations } from "@annalist/core";
+import { AnnalistError, authorize, parse, storeOperations, TOOL_INSTRUCTIONS } from "@annalist/core";
 import type { Access } from "@annalist/library/internal";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
@@ -14,12 +14,9 @@ export interface McpSettings {
 }
 
 function createServer({ access, spaces: given, version }: McpSettings): McpServer {
-  const spaces = [...new Set(parse(storeOperations.recall.input.shape.spaces, given, "space"))] as [
-    string,
-    ...string[],
-  ];
+  const spaces = [...new Set(parse(storeOperations.recall.input.shape.spaces, given, "space"))];
   authorize(access.grant, "read", spaces);
-  const server = new McpServer({ name: "annalist", version });
+  const server = new McpServer({ name: "annalist", version }, { instructions: TOOL_INSTRUCTIONS });
   addTools(server, access, spaces);
   for (const space of spaces) {
     const about = { description: `The most important current memories of ${space}.`, mimeType: "text/plain" };
