@@ -42,12 +42,12 @@ export class CliCommand extends Command {
   }
 
   /** Sets what the command does. The action's further parameters are the command's arguments. */
-  run<Arguments extends unknown[]>(action: (invocation: Invocation, ...given: Arguments) => Promise<void>): this {
+  run<Arguments extends unknown[]>(action: (invocation: Invocation, ...given: Arguments) => Promise<unknown>): this {
     return this.action(() => invoke(this, (invocation) => action(invocation, ...(this.processedArgs as Arguments))));
   }
 }
 
-async function invoke(command: Command, action: (invocation: Invocation) => Promise<void>): Promise<void> {
+async function invoke(command: Command, action: (invocation: Invocation) => Promise<unknown>): Promise<void> {
   const { dir, json = false } = command.optsWithGlobals<{ dir?: string; json?: boolean }>();
   const { tag, ...flags } = command.opts();
   const remarks: string[] = [];

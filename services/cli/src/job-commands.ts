@@ -4,11 +4,11 @@ import { AnnalistError } from "@annalist/library";
 import type { CliCommand } from "./command.ts";
 import { EXPECTED_REVISION, flag, JOB_FLAGS, LABEL_FLAGS, number, SCOPE_FLAGS, SESSION, WRITE_FLAGS } from "./flags.ts";
 import { readText } from "./text-file.ts";
-import { count, countMemories, memoryLine, redactedLines, writtenLines } from "./views.ts";
+import { count, countMemories, extractionLines, memoryLine, redactedLines, writtenLines } from "./views.ts";
 
 const DRY_RUN = flag("--dry-run", "show what would be done, and do nothing");
 
-function failIfAny([first, ...more]: { session: string; message: string }[]): void {
+export function failIfAny([first, ...more]: { session: string; message: string }[]): void {
   if (!first) return;
   const others = more.length > 0 ? `, and ${more.length} more` : "";
   throw new AnnalistError("unavailable", `${first.session}: ${first.message}${others}; run it again`);
@@ -38,12 +38,10 @@ export function addJobCommands(program: CliCommand): void {
     .define("extract <space>", "have the language model draw facts from new turns")
     .examples("extract acme:user:ana")
     .flags(JOB_FLAGS, SESSION)
+    .option("--instructions <text>", "what to keep and how, in your own words")
     .run(async ({ space, show, flags }, name: string) => {
       const result = await (await space(name, "refuse")).extract(flags);
-      await show(result, ({ turns, added, declined }) => [
-        `read ${count(turns, "turn")} and kept ${countMemories(added.length)}`,
-        ...declined.map(({ text, why }) => `declined: ${text} (${why})`),
-      ]);
+      await show(result, extractionLines);
       failIfAny(result.failures);
     });
 

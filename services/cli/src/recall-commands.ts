@@ -23,8 +23,9 @@ function remark({ degraded, trace }: { degraded: { message: string }[]; trace?: 
 }
 
 /** A long text is shown by the passage that matched. */
-function hitLine({ memory, passage }: Hit): string {
-  return memoryLine(passage ? { ...memory, text: withEllipses(passage, memory.text) } : memory);
+function hitLine({ memory, passage, outdatedBy }: Hit): string {
+  const line = memoryLine(passage ? { ...memory, text: withEllipses(passage, memory.text) } : memory);
+  return outdatedBy ? `${line} (outdated)` : line;
 }
 
 function whyLine({ why, relevance }: Hit): string {

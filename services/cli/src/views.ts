@@ -41,6 +41,22 @@ export function writtenLines({ outcome, id, version, revision, redacted }: Writt
   return [`${what} (version ${version}, revision ${revision})`, ...redactedLines(redacted)];
 }
 
+export function observedLines({ results, skipped, extracted }: Output<"observe">): string[] {
+  return [
+    ...results.flatMap(writtenLines),
+    ...(skipped > 0 ? [`passed over ${count(skipped, "message")} with nothing to keep`] : []),
+    ...(extracted ? extractionLines(extracted) : []),
+  ];
+}
+
+export function extractionLines({ turns, added, changes, declined }: Output<"extract">): string[] {
+  return [
+    `read ${count(turns, "turn")} and kept ${countMemories(added.length)}`,
+    ...changes.map(({ type, memory }) => `${type}: ${memoryLine(memory)}`),
+    ...declined.map(({ text, why }) => `declined: ${text} (${why})`),
+  ];
+}
+
 export function redactedLines(kinds: string[] | undefined): string[] {
   return kinds ? [`redacted: ${kinds.join(", ")}`] : [];
 }
