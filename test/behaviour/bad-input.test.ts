@@ -48,7 +48,7 @@ const REFUSALS = [
     "too_large",
     "events",
   ],
-  ["turns with no session", (ana) => ana.observe({ messages: [] }), "invalid", "session"],
+  ["turns with a blank session", (ana) => ana.observe({ session: " ", messages: [] }), "invalid", "session"],
   ["a new key in a correction", (ana) => ana.revise("id", { key: "k" }), "invalid", "patch.key: cannot be revised"],
   ["an empty correction", (ana) => ana.revise("id", {}), "invalid", "patch"],
   ["no id to erase", (ana) => ana.erase(), "invalid", "ids.0"],

@@ -70,14 +70,14 @@ describe.each(ways)("ranking a chat with an assistant ($name)", ({ create }) => 
     expect(await recalled(ana, "instrument")).toEqual(["Which instrument do you play?", "The cello", "Hello"]);
   });
 
-  test("summaries do not bury the turns that they repeat, and are found once those are forgotten", async () => {
-    const { ana } = await storeOn(create());
+  test("summaries do not bury the turns that they repeat, and are found once a retention rule has forgotten those", async () => {
+    const { memory, ana } = await storeOn(create());
     const messages = Array.from({ length: 8 }, (_, n) => ({ speaker: "Ana", text: `I saw heron number ${n}.` }));
-    const { results } = await ana.observe({ session: "s", messages });
+    await ana.observe({ session: "s", messages });
     await ana.compress({ keep: 0 });
     const kinds = async () => (await ana.recall("heron")).hits.map(({ memory }) => memory.kind);
     expect(await kinds()).toEqual([...Array(8).fill("episodic"), "knowledge", "knowledge"]);
-    for (const { id } of results) await ana.forget(id);
+    await memory.retain({ rules: [{ action: "forget", kind: "episodic" }] });
     expect(await kinds()).toEqual(["knowledge", "knowledge"]);
   });
 });

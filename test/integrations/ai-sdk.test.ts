@@ -207,7 +207,7 @@ describe.each(places)("the AI SDK, $name", ({ open }) => {
       const { id } = await bo.remember({ text: "Plays the tuba" });
       const refusal = (words) => ({ type: "error-text", value: expect.stringContaining(words) });
       expect(await use(ana, "erase", { id })).toEqual(refusal("unavailable tool"));
-      expect(await use(ana, "recall", { query: "tuba", space: "bo" })).toEqual(refusal("Unrecognized key"));
+      expect(await use(ana, "recall", { query: "tuba", space: "bo" })).toEqual(refusal("space: must be ana"));
       expect(await use(ana, "forget", { id })).toEqual(refusal("this space has no memory"));
       expect(await listed(bo)).toEqual(["Plays the tuba"]);
     });

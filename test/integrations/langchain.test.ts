@@ -25,6 +25,17 @@ describe.each(places)("a LangChain history, $name", ({ open }) => {
     return { ana, memory, history: new AnnalistChatMessageHistory(ana, { session: "s1", actor: "bot" }) };
   }
 
+  test("a message with a large inline photo keeps its words, and so does the reply", async () => {
+    const { history } = await start();
+    const photo = { type: "image_url", image_url: { url: `data:image/png;base64,${"QUJD".repeat(400_000)}` } };
+    const asking = new HumanMessage({ content: [{ type: "text", text: "What bird is this?" }, photo] });
+    await history.addMessages([asking, new AIMessage("A heron")]);
+    expect((await history.getMessages()).map(({ text }) => text)).toEqual([
+      expect.stringMatching(/^What bird is this\?\s*\(file not kept\)$/),
+      "A heron",
+    ]);
+  });
+
   test("a second chain's model is given what the first one's streamed, in that session alone", async () => {
     const { ana } = await start();
     const given = [];

@@ -1,4 +1,6 @@
-import { describe, expect, test } from "vitest";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Agent, getGlobalDispatcher, setGlobalDispatcher } from "undici";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { scriptedChat } from "../support/chat.ts";
 import { archiveOf, DAY, failure, listed, openEmbedded, stillClock, storeOn, ways } from "../support/stores.ts";
 
@@ -12,7 +14,7 @@ async function open(otherwise?, timeoutMs?) {
 }
 
 describe.each(ways)("extraction ($name)", ({ create }) => {
-  test("turns become facts with their sources, once, and what was turned down is on record", async () => {
+  test("turns become facts with their sources, once, and what was turned down is returned and not stored", async () => {
     const { chat, replies, requests } = await scriptedChat();
     const clock = stillClock();
     const { memory, ana } = await storeOn(create(), { chat, clock });
@@ -40,17 +42,13 @@ describe.each(ways)("extraction ($name)", ({ create }) => {
       session: "s",
       metadata: { model: "scripted" },
     });
-    expect((await ana.list({ kind: "state", metadata: { job: "declined" } })).memories).toMatchObject([
-      { value: declined },
-    ]);
+    expect(await archiveOf(memory)).not.toMatch(/Is tired|it will pass/);
     expect(requests[0]).toMatchObject({ path: "/v1/chat/completions", authorization: "Bearer key", model: "scripted" });
     expect([(await ana.extract()).turns, requests.length]).toEqual([0, 1]);
 
     await ana.erase(turns[1]);
     expect([await facts(ana), (await archiveOf(memory)).includes("zebra")]).toEqual([[], false]);
-    replies.push([add("Lives in Berlin", { key: "city" })]);
-    await ana.extract();
-    expect([await facts(ana), requests[1].shown.turns.length]).toEqual([["Lives in Berlin"], 1]);
+    expect([(await ana.extract()).turns, requests.length]).toEqual([0, 1]);
   });
 });
 
@@ -176,7 +174,7 @@ test("without a model, extraction says what to set", async () => {
   await expect((await openEmbedded()).ana.extract()).rejects.toMatchObject(failure("invalid", "ANNALIST_CHAT_URL"));
 });
 
-test("a pinned fact stays, a key keeps its name, and a fact that quotes a known one is erased with it", async () => {
+test("a pinned fact stays, a key keeps its name, and a fact that names a known one as its source is erased with it", async () => {
   const { memory, ana, replies } = await open();
   await ana.remember({ text: "Allergic to peanuts", pinned: true });
   const { id } = await ana.remember({ key: "home", text: "Lives at 12 Zebra Street" });
@@ -185,6 +183,7 @@ test("a pinned fact stays, a key keeps its name, and a fact that quotes a known 
     known.map(({ id, key }) => ({
       op: "supersede",
       id,
+      sources: ["t1", id],
       key: key && "place",
       text: key ? "Left Zebra Street for Oslo" : "x",
     })),
@@ -193,4 +192,67 @@ test("a pinned fact stays, a key keeps its name, and a fact that quotes a known 
   expect((await ana.get({ key: "home" })).text).toContain("Oslo");
   await ana.erase(id);
   expect(await archiveOf(memory)).not.toContain("Zebra");
+});
+
+test("a fact takes the details that the model gives, and its turns' tags", async () => {
+  const { ana, replies } = await open();
+  await say(ana, "I started at Acme last March, on a contract", { tags: ["chat"] });
+  await say(ana, "Anyway", { tags: ["other"] });
+  const details = { validFrom: "2020-03", expiresAt: "2999-01-01", importance: 0.9, tags: ["work"] };
+  replies.push([add("Works at Acme", { ...details, sources: ["t1"] }), add("Is chatty", { validFrom: "lately" })]);
+  expect((await ana.extract()).changes.map(({ memory }) => memory)).toMatchObject([
+    {
+      validFrom: expect.stringMatching(/^2020-03-01/),
+      expiresAt: expect.stringMatching(/^2999-01-01/),
+      importance: 0.9,
+      tags: ["chat", "work"],
+    },
+    { text: "Is chatty", tags: ["chat", "other"] },
+  ]);
+});
+
+test("the model sees the question that a short answer belongs to, and the caller's instructions", async () => {
+  const { ana, replies, requests } = await open();
+  const asked = await ana.observe({
+    messages: [{ role: "assistant", content: "Still allergic to nuts?" }],
+    extract: true,
+  });
+  replies.push([add("Is allergic to nuts", { sources: ["e1", "t1"] })]);
+  const extract = { instructions: "Keep only health facts." };
+  const { results, extracted } = await ana.observe({ messages: [{ role: "user", content: "Yes" }] }, { extract });
+
+  expect(requests[1].shown).toMatchObject({ earlier: [{ text: "Still allergic to nuts?" }], turns: [{ text: "Yes" }] });
+  expect(requests.map(({ messages }) => messages[0].content.includes("only health facts"))).toEqual([false, true]);
+  expect(extracted.changes).toMatchObject([
+    { type: "remembered", memory: { derivedFrom: [asked.results[0].id, results[0].id] } },
+  ]);
+});
+
+test("turns are kept though the model fails, and none is stored if there is no model to ask", async () => {
+  const conversation = { messages: [{ role: "user", content: "tea" }], extract: true };
+  const { ana } = await open(401);
+  expect([(await ana.observe(conversation)).extracted.failures.length, await listed(ana)]).toEqual([1, ["tea"]]);
+
+  const plain = await openEmbedded();
+  await expect(plain.ana.observe(conversation)).rejects.toMatchObject(failure("invalid", "ANNALIST_CHAT_URL"));
+  expect(await listed(plain.ana)).toEqual([]);
+});
+
+test("a timeout past that of Node's fetch lifts fetch's own limits", async () => {
+  const impatient = new Agent({ headersTimeout: 1 });
+  const usual = getGlobalDispatcher();
+  setGlobalDispatcher(impatient);
+  onTestFinished(() => setGlobalDispatcher(usual));
+  // The dispatcher's timers tick about once a second.
+  const slowly = () => sleep(2_500, [add("Likes tea")]);
+
+  const failuresWith = async (timeoutMs) => {
+    const { ana } = await open(slowly, timeoutMs);
+    await say(ana, "tea");
+    return (await ana.extract()).failures;
+  };
+  expect(await Promise.all([failuresWith(300_000), failuresWith(300_001)])).toMatchObject([
+    [{ message: expect.stringContaining("Timeout") }],
+    [],
+  ]);
 });

@@ -94,3 +94,20 @@ test("a store can redact everywhere, or allow secrets, and its archive then impo
   await strict.memory.import(allowing.memory.export());
   expect([await listed(redacting.ana), await listed(strict.ana)]).toEqual([["[REDACTED]"], [GITHUB]]);
 });
+
+test.each([
+  "mongodb+srv://<username>:<password>@cluster0.example.net/app",
+  "postgres://app:$DB_PASSWORD@localhost:5432/app",
+  "SLACK_TOKEN=xoxb-your-bot-token",
+  `OPENAI_API_KEY=sk-proj-${"x".repeat(48)}`,
+])("the placeholder in %s is no secret", async (text) => {
+  const { ana } = await openEmbedded();
+  await ana.remember({ text });
+  expect(await listed(ana)).toEqual([text]);
+});
+
+test("a password beside a placeholder is still a secret", async () => {
+  const { ana } = await openEmbedded();
+  const text = `mongodb+srv://<username>:${noise(20)}@cluster0.example.net/app`;
+  await expect(ana.remember({ text })).rejects.toMatchObject(failure("refused"));
+});

@@ -1,6 +1,7 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { countTokens } from "gpt-tokenizer-4/encoding/o200k_base";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { temporaryFolder } from "../support/backends.ts";
 import { CLI, environment, finished, startNode } from "../support/processes.ts";
@@ -53,6 +54,7 @@ describe.each(Object.entries(transports))("MCP over %s", (_, transport) => {
       "context",
       "forget",
       "history",
+      "list",
       "recall",
       "remember",
       "revise",
@@ -95,7 +97,7 @@ describe.each(Object.entries(transports))("MCP over %s", (_, transport) => {
     for (const [name, input] of [
       ["recall", { query: "secret", space: "acme:bo" }],
       ["remember", { text: "x", space: "acme:ana:below" }],
-      ["remember", { text: "x", actor: "admin" }],
+      ["remember", { text: "x", importance: "high" }],
       ["erase", { id }],
     ]) {
       expect(await attempt(name, input)).toMatchObject({ isError: true });
@@ -108,9 +110,40 @@ describe.each(Object.entries(transports))("MCP over %s", (_, transport) => {
     expect(await memory.spaces()).toEqual({ spaces: [{ space: "acme:bo", revision: 1 }] });
   });
 
+  test("its schemas are plain and short, and it has instructions", async () => {
+    const { client, tools } = await session();
+    const published = JSON.stringify(tools);
+    expect(published).not.toMatch(/"(pattern|format|anyOf|oneOf|allOf|\$ref)"/);
+    expect(countTokens(published)).toBeLessThan(2_500);
+    // In OpenAI's strict mode a model must give every argument, so each option must take null.
+    for (const { inputSchema } of tools) {
+      const options = Object.entries(inputSchema.properties).filter(([name]) => !inputSchema.required.includes(name));
+      for (const [, { type }] of options) expect(type).toContain("null");
+    }
+    expect(client.getInstructions()).toContain("long-term memory");
+  });
+
+  test("it takes input as clients send it, and a bare date covers its whole day", async () => {
+    const { memory, call } = await session();
+    const loose = { key: "", kind: null, toolCallId: "c1", actor: "admin" };
+    const tea = await call("remember", { ...loose, text: "Likes tea", tags: '["food"]', importance: "0.9" });
+    await call("remember", { text: "Tea cures all", tags: "food, web", untrusted: "true", space: "acme:docs" });
+    expect((await memory.space("acme:ana").history(tea.id)).changes).toMatchObject([
+      { actor: "mcp", memory: { tags: ["food"], importance: 0.9 } },
+    ]);
+
+    const today = tea.recordedAt.slice(0, 10);
+    const found = await call("recall", { query: "likes", asOf: today, validAt: today, limit: "5", tags: "food" });
+    expect(found.memories).toMatchObject([{ text: "Likes tea", tags: ["food"] }]);
+    expect((await call("list", { tags: "web", kind: "" })).memories).toMatchObject([{ untrusted: true }]);
+    const newest = await call("list", { limit: 1 });
+    expect(newest).toMatchObject({ memories: [{ text: "Tea cures all" }], more: true });
+    expect(await call("forget", { id: newest.memories[0].id })).toMatchObject({ outcome: "forgotten" });
+  });
+
   test("read-only, it offers no tool that writes", async () => {
     const { tools, attempt } = await session(true);
-    expect(tools.map(({ name }) => name).sort()).toEqual(["context", "history", "recall"]);
+    expect(tools.map(({ name }) => name).sort()).toEqual(["context", "history", "list", "recall"]);
     expect(await attempt("remember", { text: "x" })).toMatchObject({ isError: true });
   });
 });

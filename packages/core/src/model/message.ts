@@ -29,7 +29,8 @@ const parts = z.array(part);
 
 const fields = details
   .extend({
-    text: content.shape.text.optional(),
+    // A blank one is passed over before it is checked, so the published schema allows it.
+    text: content.shape.text.meta({ pattern: undefined }).optional(),
     content: z
       .union([z.string(), parts], "must be text, null, or a list of parts that each have a type")
       .nullish()
