@@ -12,6 +12,21 @@ def texts(memories):
     return [memory["text"] for memory in memories]
 
 
+def test_chat_messages_keep_their_words_and_a_fact_takes_its_turn_with_it(ana):
+    photo = {"type": "image_url", "image_url": {"url": "data:image/png;base64," + "QUJD" * 1_000_000}}
+    messages = [
+        {"role": "system", "content": "Be brief"},
+        {"role": "user", "content": [{"type": "text", "text": "My heron"}, photo]},
+        {"role": "assistant", "content": None, "tool_calls": [{"id": "c1"}]},
+    ]
+    observed = ana.observe(messages=messages)
+    assert (texts(ana.turns("default")["memories"]), observed["skipped"]) == (["My heron"], 2)
+
+    fact = ana.remember("Has a heron", derived_from=[observed["results"][0]["id"]])
+    ana.forget(fact["id"], sources=True)
+    assert ana.list()["memories"] == []
+
+
 def test_a_memory_is_superseded_revised_and_read_as_of_earlier(ana):
     paris = ana.remember("Lives in Paris", key="city")
     berlin = ana.remember("Lives in Berlin", key="city", tags=("home",), actor="bot", reason="she moved")

@@ -48,7 +48,7 @@ export function fold(stored: Tracked[], from: number, changes: SearchChange[]): 
   return folded;
 }
 
-/** Another projector may have taken the document further already. */
+/** Another process may have taken the document further already. */
 function rewound(document: Tracked, revision: number): Tracked {
   const phases = document.phases
     .filter(({ since }) => since <= revision)

@@ -14,7 +14,7 @@ export function pointersIn(collection: Collection): Pointers {
     async move(space, from, to) {
       const unmoved = from && [is("pointer.generation", from.generation), is("pointer.revision", from.revision)];
       await collection.update([put(space, to, from ? "update_only" : "insert_only", unmoved)]);
-      // The server does not say whether the condition held. If another projector got as far, that serves as well.
+      // The server does not say whether the condition held. If another process got as far, that serves as well.
       const now = await get(space);
       return now?.generation === to.generation && now.revision >= to.revision;
     },

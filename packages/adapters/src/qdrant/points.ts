@@ -17,7 +17,7 @@ export interface Phase extends Span {
 export interface Document {
   id: string;
   revision: number;
-  /** The revision of its last change. An update needs a later one, so a slow projector undoes nothing. */
+  /** The revision of its last change. An update needs a later one, so a slow process undoes nothing. */
   stamp: number;
   /** The revision of the memory's next document. */
   next: number;

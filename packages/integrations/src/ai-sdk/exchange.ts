@@ -36,7 +36,7 @@ export async function record(space: Space, exchange: Exchange, { session, actor 
       pieces(text).map((text) => ({ role, text, metadata: { digest } })),
     );
     if (messages.length === 0) return;
-    // A twin of this call may be writing too. In a space too busy to tell, a repeat is better than a loss.
+    // A duplicate of this call may be writing too. In a space too busy to tell, a repeat is better than a loss.
     const expectedRevision = tries <= GUARDED_TRIES ? snapshot.revision : undefined;
     try {
       await space.observe({ session, messages }, { actor, expectedRevision });
