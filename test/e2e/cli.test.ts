@@ -2,23 +2,9 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { expect, test } from "vitest";
-import { temporaryFolder } from "../support/backends.ts";
 import { CLI, finished, startNode } from "../support/processes.ts";
-import { openEmbedded } from "../support/stores.ts";
+import { shell } from "../support/shell.ts";
 import { FILLER } from "../support/turns.ts";
-
-/** A shell in an empty folder, where the store is the default one. */
-function shell(env = {}) {
-  const cwd = temporaryFolder();
-  const run = (...args) => finished(startNode([CLI, ...args], { cwd, env }));
-  const out = async (...args) => {
-    const { stdout, ...rest } = await run(...args);
-    expect(rest).toEqual({ stderr: "", code: 0 });
-    return stdout;
-  };
-  const json = async (...args) => JSON.parse(await out(...args, "--json"));
-  return { cwd, run, out, json, library: () => openEmbedded({ dir: join(cwd, ".annalist") }) };
-}
 
 test("a memory's whole life, from the command line", async () => {
   const { out, json } = shell();

@@ -9,7 +9,7 @@ let memory;
 async function perform([space, method, ...args]) {
   if (method !== "open") return (space ? memory.space(space) : memory)[method](...args);
   await memory?.close();
-  memory = await openMemory({ dir: args[0], embedder });
+  memory = await openMemory({ dir: args[0], embedder, ...args[1] });
 }
 
 for await (const line of createInterface(process.stdin)) {

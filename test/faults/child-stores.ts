@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect } from "vitest";
 import { built, startNode } from "../support/processes.ts";
 
 /** A method of a space, or with no space of the store. */
@@ -31,3 +33,18 @@ export const allowing =
   (error) => {
     if (!codes.includes(error.code)) throw error;
   };
+
+/** Kills a process that share of the way through its third round. Gives the number of calls that had returned. */
+export async function interrupt(dir: string, rounds: Call[][], moment: number) {
+  const { call, kill } = await startChildStore(dir);
+  let acknowledged = 0;
+  const acknowledge = (request: Call) => call(...request).then(() => acknowledged++, allowing("ended"));
+  const ends = rounds.map((calls) => Promise.all(calls.map(acknowledge)));
+  await ends[0];
+  const start = performance.now();
+  await ends[1];
+  await sleep(moment * (performance.now() - start));
+  expect(kill(), "the process was still alive").toBe(true);
+  await Promise.all(ends);
+  return acknowledged;
+}

@@ -1,11 +1,10 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { MemoryStore } from "annalist";
 import { expect, test } from "vitest";
 import { temporaryFolder } from "../support/backends.ts";
 import { archiveOf, bytesIn, openEmbedded } from "../support/stores.ts";
-import { allowing, type Call, startChildStore } from "./child-stores.ts";
+import { type Call, interrupt } from "./child-stores.ts";
 import { embedder } from "./embedder.js";
 import { copyOf, expectSound, keyFinder, notes, times } from "./folders.ts";
 import { draw, report, share, sized, TIMEOUT } from "./size.ts";
@@ -19,6 +18,7 @@ interface Drill {
   kills: number;
   /** An import is many commands, so it may be left half done. */
   divisible?: boolean;
+  erases?: boolean;
   /** Prepares the store for one round, and gives that round's calls. */
   round(memory: MemoryStore, name: string): Promise<Call[]>;
 }
@@ -51,6 +51,16 @@ const DRILLS: Drill[] = [
     async round(memory, name) {
       await memory.space(name).rememberMany(notes(60, "zebra"));
       return [[name, "eraseAll"]];
+    },
+  },
+  {
+    during: "the erasure of a prefix",
+    kills: sized(2, 25),
+    divisible: true,
+    erases: true,
+    async round(memory, name) {
+      for (const owner of OWNERS) await memory.space(`${name}:${owner}`).rememberMany(notes(20, "zebra"));
+      return [[null, "eraseAll", { prefix: name }]];
     },
   },
   {
@@ -113,35 +123,20 @@ async function rehearse(dir: string, calls: Call[], keysIn: ReturnType<typeof ke
   return states;
 }
 
-/** Kills a process that share of the way through its third round. Gives the number of calls that had returned. */
-async function interrupt(dir: string, rounds: Call[][], moment: number) {
-  const { call, kill } = await startChildStore(dir);
-  let acknowledged = 0;
-  const acknowledge = (request: Call) => call(...request).then(() => acknowledged++, allowing("ended"));
-  const ends = rounds.map((calls) => Promise.all(calls.map(acknowledge)));
-  await ends[0];
-  const start = performance.now();
-  await ends[1];
-  await sleep(moment * (performance.now() - start));
-  expect(kill(), "the process was still alive").toBe(true);
-  await Promise.all(ends);
-  return acknowledged;
-}
-
 test.for(DRILLS)(
   "after kill -9 during $during, what was acknowledged is there once, and the rest can be repeated",
   TIMEOUT,
-  async ({ during, kills, divisible, round }) => {
-    const lazyInit = await openEmbedded({ embedder });
+  async ({ during, kills, divisible, erases, round }) => {
+    const prepared = await openEmbedded({ embedder });
     const rounds = [];
-    for (const name of ROUNDS) rounds.push(await round(lazyInit.memory, name));
-    await lazyInit.memory.close();
-    const [calls, keysIn] = [rounds.flat(), keyFinder(lazyInit.dir)];
-    const states = await rehearse(copyOf(lazyInit.dir), calls, keysIn);
+    for (const name of ROUNDS) rounds.push(await round(prepared.memory, name));
+    await prepared.memory.close();
+    const [calls, keysIn] = [rounds.flat(), keyFinder(prepared.dir)];
+    const states = await rehearse(copyOf(prepared.dir), calls, keysIn);
 
     let [inside, late, begun] = [0, 0, 0];
     for (const moment of draw(share, 2 * kills + 10)) {
-      const dir = copyOf(lazyInit.dir);
+      const dir = copyOf(prepared.dir);
       const acknowledged = await interrupt(dir, rounds, moment);
       // On a copy, since repeating a call could mend what the kill broke.
       await expectSound(await openEmbedded({ dir: copyOf(dir), embedder }));
@@ -149,7 +144,9 @@ test.for(DRILLS)(
       const found = { events: await eventsOf(memory), keys: keysIn(dir) };
       const [before, after = before] = states.slice(acknowledged);
       const written = found.events.length > before.events.length;
-      if (divisible) expect(found.events).toEqual(expect.arrayContaining(before.events));
+      // An erasure takes the text of events that were there before.
+      const kept = (event) => found.events.some((it) => event.startsWith(it) && (it === event || erases));
+      if (divisible) expect(before.events.filter((event) => !kept(event))).toEqual([]);
       else expect(found).toEqual(written ? after : before);
       expect(bytesIn(dir).includes("zebra")).toBe(false);
 

@@ -172,6 +172,21 @@ describe.each(places)("the AI SDK, $name", ({ open }) => {
     expect(model.prompts[0][0].content[0].text).toContain("eu-west-3");
   });
 
+  test("the middleware and the tools can leave traces, which carry the caller's request id", async () => {
+    const { memory, ana } = await open();
+    const { id } = await ana.remember({ text: "Plays the cello" });
+    const model = scripted(reply("tool-calls", call("recall", { query: "cello" })), answer("Yes"));
+    await generateText({
+      model: remembering(ana, model, { trace: true }),
+      tools: memoryTools(ana, { trace: true, requestId: "r1" }),
+      providerOptions: { annalist: { requestId: "r1" } },
+      stopWhen: stepCountIs(2),
+      prompt: "Do I play?",
+    });
+    const { traces } = await memory.traces({ space: "ana", memory: id, requestId: "r1" });
+    expect(traces.map(({ query }) => query)).toEqual(["Do I play?", "cello", "Do I play?"]);
+  });
+
   describe("tools", () => {
     /** What the model is told when it makes a call. */
     async function use(space, name, input) {

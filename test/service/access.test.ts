@@ -43,6 +43,7 @@ function table({ id, trace, archive, duplicates }) {
     compress: ["write"],
     merge: ["write", { memories: duplicates, keep: duplicates[0].id }],
     rollback: ["write", { to: 0, dryRun: true }],
+    repair: ["admin"],
     erase: ["admin", { ids: [id] }],
     "erase-all": ["admin"],
   };
@@ -52,6 +53,9 @@ function table({ id, trace, archive, duplicates }) {
     "/v1/spaces": ["read", { space: ANA }],
     "/v1/status": ["read", { space: ANA }],
     "/v1/verify": ["read", { space: ANA }],
+    "/v1/mentions": ["read", { space: ANA, name: "nobody" }],
+    "/v1/traces": ["read", { space: ANA }],
+    "/v1/erase-all": ["admin", { prefix: ANA, dryRun: true }],
     "/v1/export": ["read", undefined, `?space=${ANA}`],
     "/v1/mcp": ["read", { jsonrpc: "2.0", id: 1, method: "tools/list" }, `?space=${ANA}`],
     "/v1/catch-up": ["write", { space: ANA }],

@@ -14,12 +14,16 @@ export function temporaryFolder(context = { onTestFinished }) {
 }
 
 /** Connects to one empty store, as often as a test likes: each connection stands for another process. */
-export type Connect = (model?: { id: string; dimensions: number }, versions?: object) => Promise<Storage>;
+export type Connect = (
+  model?: { id: string; dimensions: number },
+  versions?: object,
+  more?: object,
+) => Promise<Storage>;
 
 const connecting =
   (settings): Connect =>
-  async (model, versions) => {
-    const storage = await openStorage({ ...settings, model, versions, cacheBytes: 2 ** 28 });
+  async (model, versions, more) => {
+    const storage = await openStorage({ ...settings, ...more, model, versions, cacheBytes: 2 ** 28 });
     onTestFinished(storage.close);
     return storage;
   };

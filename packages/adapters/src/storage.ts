@@ -1,11 +1,14 @@
 import { type Bus, PROJECTION_VERSIONS, type Storage } from "@annalist/engine";
 import type { KafkaSettings } from "./kafka/bus.ts";
+import { type MasterKeys, withMasterKey } from "./keys/master-key.ts";
 import { Folder } from "./sqlite/folder.ts";
+import { isReadOnly, readOnlyError, refusingWrites, temporaryCopy } from "./sqlite/read-only.ts";
 import type { SearchSettings } from "./sqlite/search-index.ts";
 
-// A server's driver is imported only when its address is given. None connects before it is first needed.
+// A server's driver is imported only when its address is given. None connects before it is first needed, unless
+// there is a master key to check.
 
-export interface StorageSettings extends SearchSettings {
+export interface StorageSettings extends SearchSettings, MasterKeys {
   dir: string;
   /** Starts the name of every stream, collection and topic. */
   namespace: string;
@@ -20,6 +23,18 @@ export interface StorageSettings extends SearchSettings {
 
 /** Puts each port on its server, or in the folder if it has none. */
 export async function openStorage(settings: StorageSettings): Promise<Storage> {
+  const { dir, logUrl, mongoUrl, qdrantUrl, oldMasterKey } = settings;
+  if (logUrl || mongoUrl || qdrantUrl || !isReadOnly(dir)) return openPorts(settings);
+  if (oldMasterKey) throw readOnlyError(dir);
+  const copy = await temporaryCopy(dir);
+  const storage = await openPorts({ ...settings, dir: copy.dir }).catch((error) => {
+    copy.close();
+    throw error;
+  });
+  return refusingWrites({ ...storage, close: () => storage.close().finally(copy.close) }, dir);
+}
+
+async function openPorts(settings: StorageSettings): Promise<Storage> {
   const { namespace, logUrl, mongoUrl, qdrantUrl, qdrantKey, model, versions = PROJECTION_VERSIONS } = settings;
   const folder = new Folder(settings.dir, settings.warn ?? (() => {}));
   const opened: { close(): unknown }[] = [folder];
@@ -34,14 +49,16 @@ export async function openStorage(settings: StorageSettings): Promise<Storage> {
     const log = logUrl
       ? keep((await import("./eventstore/event-log.ts")).openEventStore(logUrl, namespace))
       : await folder.log();
-    const records = mongoUrl
-      ? keep((await import("./mongo/records.ts")).openMongo(mongoUrl, namespace, versions.memories))
-      : await folder.records(versions.memories);
+    const mongo =
+      mongoUrl && keep((await import("./mongo/records.ts")).openMongo(mongoUrl, namespace, versions.memories));
+    const keys = withMasterKey(mongo ? mongo.keys : await folder.keys(), settings);
+    if (!mongo || settings.masterKey) await keys.ready();
+    const records = mongo || (await folder.records(versions.memories));
     const qdrant = qdrantUrl && { url: qdrantUrl, apiKey: qdrantKey, namespace, model, version: versions.search };
     const search = qdrant
-      ? (await import("./qdrant/search-index.ts")).openQdrant(qdrant, records.keys)
-      : await folder.search(records.keys, versions.search, settings);
-    return { ...log, ...records, search, close };
+      ? (await import("./qdrant/search-index.ts")).openQdrant(qdrant, keys)
+      : await folder.search(keys, versions.search, settings);
+    return { ...log, ...records, keys, search, close };
   } catch (error) {
     await close();
     throw error;

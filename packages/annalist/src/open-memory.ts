@@ -3,6 +3,7 @@ import { AnnalistError } from "@annalist/core";
 import { Engine } from "@annalist/engine";
 import { kafkaBrokers } from "./kafka.ts";
 import { chooseLifeCycle } from "./life-cycle.ts";
+import { chooseMasterKeys } from "./master-keys.ts";
 import { MemoryStore } from "./memory-store.ts";
 import { openModels } from "./models.ts";
 import { checkOptions, type MemoryOptions, storeDir } from "./options.ts";
@@ -33,10 +34,12 @@ export async function openEngine(options: MemoryOptions): Promise<Engine> {
   } = options;
   const servers = chooseServers(options);
   const lifeCycle = chooseLifeCycle(options);
+  const masterKeys = chooseMasterKeys(options);
   const projectedByWorkers = Boolean(servers.logUrl ?? kafkaBrokers());
   const { close: closeModels, ...models } = await openModels(options, onProgress ?? progressBar(process.stderr), warn);
   const storage = await openStorage({
     ...servers,
+    ...masterKeys,
     dir: storeDir(options.dir),
     model: models.embedder,
     warn,

@@ -2,11 +2,12 @@ import { parse } from "@annalist/core";
 import type { Progress } from "@annalist/engine";
 import { z } from "zod";
 import { type LifeCycleOptions, lifeCycleOptions } from "./life-cycle.ts";
+import { type MasterKeyOptions, masterKeyOptions } from "./master-keys.ts";
 import type { EmbedderOption, RerankerOption } from "./model-options.ts";
 import { type ServerOptions, serverOptions } from "./servers.ts";
 import { callback, path } from "./variables.ts";
 
-export interface MemoryOptions extends ServerOptions, LifeCycleOptions {
+export interface MemoryOptions extends ServerOptions, LifeCycleOptions, MasterKeyOptions {
   /** The store's folder, made if need be. The default is `ANNALIST_DIR`, else `.annalist`. */
   dir?: string;
   /** The default is what the `ANNALIST_EMBEDDER` variables say, else `"local"`. */
@@ -30,6 +31,7 @@ export interface MemoryOptions extends ServerOptions, LifeCycleOptions {
 const options = z.strictObject({
   ...serverOptions,
   ...lifeCycleOptions,
+  ...masterKeyOptions,
   dir: path.optional(),
   embedder: z.unknown().optional(),
   reranker: z.unknown().optional(),

@@ -1,6 +1,7 @@
 import {
   AnnalistError,
   type Backend,
+  type EventFilter,
   eventsInput,
   HEARTBEAT_MS,
   type Point,
@@ -30,7 +31,7 @@ export function feedsOver(connection: Connection): Pick<Backend, "openFeed" | "o
   };
 }
 
-interface FeedRequest extends Pick<StoreEventsOptions, "prefix" | "signal"> {
+interface FeedRequest extends Pick<StoreEventsOptions, "prefix" | "signal">, EventFilter {
   after?: string | number;
   asOf?: string | number;
   follow: boolean;

@@ -23,8 +23,10 @@ export {
 } from "./api/operations.ts";
 export type {
   Change,
+  Damaged,
   Degraded,
   Erasure,
+  ErasurePreview,
   Hit,
   Imported,
   Status,
@@ -36,6 +38,7 @@ export * as results from "./api/results.ts";
 export { type Backend, Space, type Subject } from "./api/space.ts";
 export { Store } from "./api/store.ts";
 export {
+  attestationInput,
   type Backup,
   type BackupOptions,
   backupInput,
@@ -53,6 +56,7 @@ export { decide, isReceipt } from "./decide/decide.ts";
 export { needsOf, sharesState, subjectsChangedBy } from "./decide/needs.ts";
 export { type Need, State } from "./decide/state.ts";
 export { checkRevision, checkVersion, type Step, targetsOf } from "./decide/step.ts";
+export { type AttestedHead, attestedHeads } from "./model/attestation.ts";
 export { addToGroup, inRuns, splitRuns } from "./model/collections.ts";
 export {
   AnnalistError,
@@ -143,6 +147,7 @@ export {
   type Statistics,
   similarityOf,
 } from "./recall/candidates.ts";
+export { type EventFilter, eventMatcher } from "./recall/event-filter.ts";
 export { type Filter, matcher } from "./recall/filter.ts";
 export { mergeParts, partsOf } from "./recall/long-query.ts";
 export { type Offer, pack } from "./recall/pack.ts";
@@ -153,6 +158,7 @@ export { calibrate, type Links, RANKING_VERSION, type Ranked, rank, type SpaceCa
 export { weightsFor } from "./recall/weights.ts";
 export { entityOf, spellingOf, spellingsIn } from "./text/entities.ts";
 export { clip, detailsOf, excerpt, linesOf } from "./text/excerpts.ts";
+export { mentionOf } from "./text/mentions.ts";
 export { passagesOf, withEllipses } from "./text/passages.ts";
 export { isQuestion, sentencesOf } from "./text/sentences.ts";
 export { stemsOf, termsOf } from "./text/terms.ts";

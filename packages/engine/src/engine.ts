@@ -24,7 +24,8 @@ import type { Ports } from "./ports/index.ts";
 import { ProjectionRunner } from "./projections/runner.ts";
 import { type FeedContext, openFeed } from "./read/feed.ts";
 import { openStoreFeed } from "./read/store-feed.ts";
-import { type SpaceFilter, storeHandlers } from "./store-handlers.ts";
+import type { SpaceFilter } from "./spaces.ts";
+import { storeHandlers } from "./store-handlers.ts";
 import { Tokens } from "./tokens.ts";
 import { type TransferContext, transferContext } from "./transfer-context.ts";
 import type { AppendContext } from "./write/append.ts";
@@ -116,7 +117,7 @@ export class Engine implements Backend {
   }
 
   /** An operation that has itself written is not started again after a reset, or its report would leave that part out. */
-  #carryOut<T>(work: (context: JobContext) => Promise<T>): Promise<T> {
+  #carryOut<T>(work: (context: JobContext & AppendContext) => Promise<T>): Promise<T> {
     let untouched = true;
     const submit: JobContext["submit"] = async (space, command) => {
       const receipt = await this.#context.submit(space, command);

@@ -1,4 +1,9 @@
 import type { Operations } from "@annalist/core";
+import { erase, eraseAll } from "./audit/erase.ts";
+import { traced } from "./audit/record-trace.ts";
+import { repair } from "./audit/repair.ts";
+import { trace, usage } from "./audit/traces.ts";
+import { verify } from "./audit/verify.ts";
 import { compress } from "./jobs/compress.ts";
 import { consolidate } from "./jobs/consolidate.ts";
 import { addDocument } from "./jobs/documents.ts";
@@ -6,7 +11,6 @@ import { extract, observe } from "./jobs/extraction/extract.ts";
 import { rollback } from "./jobs/rollback.ts";
 import type { JobContext } from "./jobs/run-plan.ts";
 import { activity } from "./read/activity.ts";
-import { trace, usage } from "./read/audit.ts";
 import { packContext } from "./read/context.ts";
 import { diff } from "./read/diff.ts";
 import { related } from "./read/graph.ts";
@@ -16,14 +20,15 @@ import { profile } from "./read/profile.ts";
 import { recall } from "./read/recall.ts";
 import { loadCheckpoint, sessions, turns } from "./read/sessions.ts";
 import type { Handler } from "./read/snapshot.ts";
-import { traced } from "./read/traced.ts";
-import { verify } from "./read/verify.ts";
+import type { AppendContext } from "./write/append.ts";
 import { writeHandlers } from "./write/handlers.ts";
 
 /** What carries out each operation on one space. */
-export const handlers: { [Name in keyof Operations]: Handler<Name, JobContext> } = {
+export const handlers: { [Name in keyof Operations]: Handler<Name, JobContext & AppendContext> } = {
   ...writeHandlers,
   observe,
+  erase,
+  eraseAll,
   get,
   list,
   history,
@@ -44,4 +49,5 @@ export const handlers: { [Name in keyof Operations]: Handler<Name, JobContext> }
   extract,
   compress,
   rollback,
+  repair,
 };

@@ -1,6 +1,7 @@
 export { counted } from "./async/progress.ts";
 export { ReadModelReset } from "./async/reset.ts";
 export { SingleFlight } from "./async/single-flight.ts";
+export { Verifier } from "./audit/verify.ts";
 export { catchUpSpaces, followIntact, projectFromLog } from "./background.ts";
 export { Engine } from "./engine.ts";
 export type { ImportItem } from "./jobs/import.ts";
@@ -10,7 +11,7 @@ export { Keyring, seal } from "./log/seal.ts";
 export * from "./ports/index.ts";
 export { embedExactly } from "./projections/embeddings.ts";
 export { PROJECTION_VERSIONS } from "./projections/runner.ts";
-export { Verifier } from "./read/verify.ts";
 export { Corpus } from "./search/corpus.ts";
 export { scan } from "./search/scan.ts";
+export { Damage, PartialFailure } from "./spaces.ts";
 export type { TransferContext } from "./transfer-context.ts";

@@ -6,13 +6,13 @@ import { Chain } from "./log/chain.ts";
 import { chainPositionAt, type OpenedEvent, readCommits } from "./log/read.ts";
 import type { ChainPosition, Head, Ports } from "./ports/index.ts";
 import { snapshotOf } from "./read/snapshot.ts";
-import { knownSpaces } from "./store-handlers.ts";
+import { knownSpaces } from "./spaces.ts";
 import { type AppendContext, appendEvents } from "./write/append.ts";
 
 /** All that export and import may do with a store. */
 export interface TransferContext extends Pick<Backend, "call">, Pick<Ports, "embedder" | "secrets" | "progress"> {
   sharedAppendBytes: number;
-  spaces(): Promise<string[]>;
+  spaces(prefix?: string): Promise<string[]>;
   head(space: string): Promise<Head>;
   snapshot(space: string, asOf: Point | undefined, field?: string): Promise<Snapshot>;
   positionAt(space: string, revision: number): Promise<ChainPosition>;
@@ -32,7 +32,7 @@ export function transferContext(context: JobContext & AppendContext, call: Backe
     secrets,
     progress,
     sharedAppendBytes: log.sharedAppendBytes,
-    spaces: () => knownSpaces(context),
+    spaces: (prefix) => knownSpaces(context, { prefix }, () => true),
     head: (space) => log.head(space),
     snapshot: (space, asOf, field) => snapshotOf(context, space, asOf, field),
     positionAt: (space, revision) => chainPositionAt(log, space, revision),

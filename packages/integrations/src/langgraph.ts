@@ -10,7 +10,7 @@ import { contentOf, itemOf, slotOf, under } from "./langgraph/items.ts";
 import { type ListNamespaces, type Put, parseOperation, type Read } from "./langgraph/operations.ts";
 import { search } from "./langgraph/search.ts";
 import { listAll } from "./listing.ts";
-import { optionsFor, type WriterOptions, writerOptions } from "./options.ts";
+import { optionsFor, type ReaderOptions, readerOptions } from "./options.ts";
 
 /**
  * A LangGraph store within one space. Each item is a memory, which `put` revises and `delete` forgets.
@@ -20,11 +20,11 @@ import { optionsFor, type WriterOptions, writerOptions } from "./options.ts";
  */
 export class AnnalistStore extends BaseStore {
   readonly #space: Space;
-  readonly #options: WriterOptions;
+  readonly #options: ReaderOptions;
 
-  constructor(space: Space, options: WriterOptions = {}) {
+  constructor(space: Space, options: ReaderOptions = {}) {
     super();
-    this.#options = optionsFor(space, writerOptions, options);
+    this.#options = optionsFor(space, readerOptions, options);
     this.#space = space;
   }
 
@@ -47,7 +47,7 @@ export class AnnalistStore extends BaseStore {
   }
 
   async #read(operation: Read): Promise<unknown> {
-    if ("namespacePrefix" in operation) return search(this.#space, operation);
+    if ("namespacePrefix" in operation) return search(this.#space, operation, this.#options);
     if (!("key" in operation)) return this.#listNamespaces(operation);
     const memory = await this.#space.get({ key: await slotOf(operation.namespace, operation.key) });
     return memory ? itemOf(memory) : null;
@@ -65,7 +65,7 @@ export class AnnalistStore extends BaseStore {
 
   async #write(slot: string, { namespace, key, value, index }: Put): Promise<unknown> {
     const space = this.#space;
-    const options = this.#options;
+    const options = { actor: this.#options.actor };
     const held = await space.get({ key: slot });
     if (value === null) return held && space.forget(held.id, options);
 

@@ -38,7 +38,7 @@ interface AvroField {
 
 const optional = (name: string, type: AvroType): AvroField => ({ name, type: ["null", type], default: null });
 
-export const AVRO_SCHEMA = {
+const AVRO_SCHEMA = {
   type: "record",
   name: "Memory",
   namespace: `annalist.v${SNAPSHOT.version}`,
@@ -52,6 +52,14 @@ export const AVRO_SCHEMA = {
     optional("vector", { type: "array", items: "float" }),
   ] as AvroField[],
 };
+
+/** Only an export that asks for some statuses has that field. */
+export function avroSchema(withStatus: boolean): typeof AVRO_SCHEMA {
+  return {
+    ...AVRO_SCHEMA,
+    fields: [...AVRO_SCHEMA.fields, ...(withStatus ? [{ name: "status", type: "string" }] : [])],
+  };
+}
 
 /** `value` and `metadata` are JSON text. */
 export function rowOf({ value, metadata, relation, source, ...rest }: Exported): Record<string, unknown> {

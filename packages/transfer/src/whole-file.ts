@@ -4,16 +4,20 @@ import { rename } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { AnnalistError } from "@annalist/core";
+import { PartialFailure } from "@annalist/engine";
 
-/** Writes a file that only its owner can read, and that appears whole or not at all. Returns its size. */
+/**
+ * Writes a file that only its owner can read, and that appears whole or not at all. Returns its size.
+ * Content that ends with a `PartialFailure` is kept, under a name that says so.
+ */
 export async function writeWholeFile(
   path: string,
   content: AsyncIterable<Uint8Array>,
   overwrite: boolean,
 ): Promise<number> {
   // Hidden, so that one which a crash leaves is not taken for part of a backup.
-  const partial = join(dirname(path), `.${randomUUID()}.partial`);
-  const discard = (): void => rmSync(partial, { force: true });
+  const temporary = join(dirname(path), `.${randomUUID()}.partial`);
+  const discard = (): void => rmSync(temporary, { force: true });
   const check = (): void => {
     const existing = lstatSync(path, { throwIfNoEntry: false });
     if (existing && !existing.isFile()) {
@@ -21,14 +25,29 @@ export async function writeWholeFile(
     }
     if (existing && !overwrite) throw new AnnalistError("conflict", `${path} exists; add --force to overwrite it`);
   };
+  let partial: PartialFailure | undefined;
+  async function* untilPartial(): AsyncGenerator<Uint8Array> {
+    try {
+      yield* content;
+    } catch (error) {
+      if (!(error instanceof PartialFailure)) throw error;
+      partial = error;
+    }
+  }
   try {
     check();
-    const file = createWriteStream(partial, { fd: openSync(partial, "wx", 0o600), flush: true });
+    const file = createWriteStream(temporary, { fd: openSync(temporary, "wx", 0o600), flush: true });
     process.once("exit", discard);
-    await pipeline(content, file);
+    await pipeline(untilPartial(), file);
+    if (partial) {
+      await rename(temporary, `${path}.partial`);
+      throw new AnnalistError(partial.code, `${partial.message}; it was written to ${path}.partial`, {
+        cause: partial,
+      });
+    }
     // It may have appeared while this one was being written.
     check();
-    await rename(partial, path);
+    await rename(temporary, path);
     return file.bytesWritten;
   } catch (cause) {
     const { syscall, message } = cause as NodeJS.ErrnoException;

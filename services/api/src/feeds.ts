@@ -30,8 +30,8 @@ export function sendFeed(c: Context<Env>, stopping: AbortSignal): Promise<Respon
 }
 
 export function sendStoreFeed(c: Context<Env>, stopping: AbortSignal): Promise<Response> {
-  const { prefix, follow, after } = parse(storeFeedQuery, queryOf(c));
-  const request = { prefix, after: c.req.header("last-event-id") ?? after, follow: follow !== "false" };
+  const { follow, after, ...selection } = parse(storeFeedQuery, queryOf(c));
+  const request = { ...selection, after: c.req.header("last-event-id") ?? after, follow: follow !== "false" };
   return sendEvents(c, stopping, (signal) => c.var.access.openStoreFeed({ ...request, signal }));
 }
 

@@ -1,7 +1,9 @@
+import type { Damaged } from "@annalist/core";
 import { AnnalistError, type MemoryOptions, type Space } from "@annalist/library";
 import { type Engine, MemoryStore, missingStore, openEngine, progressBar } from "@annalist/library/internal";
 import { Command, type Option, type OptionValues } from "commander";
 import { note, print } from "./terminal.ts";
+import { count } from "./views.ts";
 
 type IfMissing = "create" | "refuse";
 
@@ -16,7 +18,10 @@ export interface Invocation {
   space(name: string, ifMissing?: IfMissing): Promise<Space>;
   /** The same, for a server, which brings its own options. */
   engine(ifMissing?: IfMissing, options?: MemoryOptions): Promise<Engine>;
-  /** Prints what the library returned: as it is under --json, else through `view`, or `ifEmpty` if that gives no line. */
+  /**
+   * Prints what the library returned: as it is under --json, else through `view`, or `ifEmpty` if that gives no line.
+   * It then throws if the result names damaged spaces.
+   */
   show<T>(result: T, view: (result: T) => string[], ifEmpty?: string): Promise<void>;
 }
 
@@ -71,6 +76,11 @@ async function invoke(command: Command, action: (invocation: Invocation) => Prom
     async show(result, view, ifEmpty) {
       const lines = json ? [JSON.stringify(result)] : view(result);
       for (const line of lines.length === 0 && ifEmpty ? [ifEmpty] : lines) await print(line);
+      const { damaged = [] } = result as { damaged?: Damaged };
+      if (damaged.length > 0) {
+        const lacking = damaged.map(({ message }) => message).join(". ");
+        throw new AnnalistError("corrupt", `this lacks ${count(damaged.length, "damaged space")}. ${lacking}`);
+      }
     },
   };
   try {

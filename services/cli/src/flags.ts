@@ -27,6 +27,13 @@ export const AS_OF = flag("--as-of <revision|time>", "answer from what had been 
 export const VALID_AT = flag("--valid-at <time>", "answer with what was true then");
 export const KIND = flag("--kind <kind>", "only this kind; repeat for more", repeated);
 export const SESSION = flag("--session <name>", "only this session");
+export const STATUS = flag(
+  "--status <status>",
+  "active, superseded or forgotten; repeat for more, or give all for every memory held",
+  (value, earlier: string | string[] = []) => (value === "all" ? value : [earlier, value].flat()),
+);
+export const SOURCES = flag("--sources", "also the turns that it came from");
+export const DRY_RUN = flag("--dry-run", "show what would be done, and do nothing");
 export const EXPECTED_REVISION = flag("--expected-revision <n>", "refuse unless the space is at this revision", number);
 
 export const SCOPE_FLAGS = [

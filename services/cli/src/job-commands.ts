@@ -2,11 +2,18 @@ import { relative } from "node:path";
 import { messageOf } from "@annalist/core";
 import { AnnalistError } from "@annalist/library";
 import type { CliCommand } from "./command.ts";
-import { EXPECTED_REVISION, flag, JOB_FLAGS, LABEL_FLAGS, number, SCOPE_FLAGS, SESSION, WRITE_FLAGS } from "./flags.ts";
+import {
+  DRY_RUN,
+  EXPECTED_REVISION,
+  JOB_FLAGS,
+  LABEL_FLAGS,
+  number,
+  SCOPE_FLAGS,
+  SESSION,
+  WRITE_FLAGS,
+} from "./flags.ts";
 import { readText } from "./text-file.ts";
 import { count, countMemories, extractionLines, memoryLine, redactedLines, writtenLines } from "./views.ts";
-
-const DRY_RUN = flag("--dry-run", "show what would be done, and do nothing");
 
 export function failIfAny([first, ...more]: { session: string; message: string }[]): void {
   if (!first) return;

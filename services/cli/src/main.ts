@@ -2,7 +2,9 @@
 import { AnnalistError, type ErrorCode } from "@annalist/library";
 import { CommanderError } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
+import { addAuditCommands } from "./audit-commands.ts";
 import { CliCommand } from "./command.ts";
+import { addEraseCommand } from "./erase-command.ts";
 import { addJobCommands } from "./job-commands.ts";
 import { addReadCommands } from "./read-commands.ts";
 import { addRecallCommands } from "./recall-commands.ts";
@@ -41,11 +43,13 @@ A time is a date (2024-06-01) or has its zone (2024-06-01T09:30+02:00).
 Put -- before a text that starts with a dash.`,
   );
 addWriteCommands(program);
+addEraseCommand(program);
 addRecallCommands(program);
 addReadCommands(program);
 addSessionCommands(program);
 addJobCommands(program);
 addTransferCommands(program);
+addAuditCommands(program);
 addStoreCommands(program);
 addServiceCommands(program);
 

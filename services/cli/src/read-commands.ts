@@ -1,8 +1,17 @@
 import { AnnalistError, limits, type Subject } from "@annalist/library";
 import type { CliCommand } from "./command.ts";
-import { AS_OF, FILTER_FLAGS, flag, KIND, number, SESSION, VALID_AT } from "./flags.ts";
+import { AS_OF, FILTER_FLAGS, flag, KIND, number, repeated, SESSION, STATUS, VALID_AT } from "./flags.ts";
 import { note, print } from "./terminal.ts";
-import { changeLines, diffLines, eventLine, memoryFields, memoryLine, periodLines, TRUNCATED } from "./views.ts";
+import {
+  changeLines,
+  diffLines,
+  eventLine,
+  memoryFields,
+  memoryLine,
+  memoryLineWithStatus,
+  periodLines,
+  TRUNCATED,
+} from "./views.ts";
 
 const KEY = flag("--key <key>", "a key, in place of an id");
 
@@ -16,7 +25,7 @@ export function addReadCommands(program: CliCommand): void {
   program
     .define("list <space>", "show every memory that holds at a moment")
     .examples("list acme:user:ana --valid-at 2022-01-01")
-    .flags(AS_OF, VALID_AT, KIND, SESSION, FILTER_FLAGS)
+    .flags(AS_OF, VALID_AT, KIND, SESSION, STATUS, FILTER_FLAGS)
     .option("--order <order>", "oldest or newest first (default: oldest)")
     .run(async ({ store, json, flags }, name: string) => {
       // Printed a page at a time, so that a space of any size fits. The JSON is still one object.
@@ -26,7 +35,7 @@ export function addReadCommands(program: CliCommand): void {
       else if (page.memories.length === 0) await print("No memories.");
       for (let comma = ""; ; comma = ",") {
         if (json) await print(page.memories.length > 0 ? comma + JSON.stringify(page.memories).slice(1, -1) : "");
-        else await print(...page.memories.map(memoryLine));
+        else await print(...page.memories.map(flags.status ? memoryLineWithStatus : memoryLine));
         if (!page.cursor) break;
         page = await space.list({ ...flags, limit: limits.batch, cursor: page.cursor });
       }
@@ -75,10 +84,17 @@ export function addReadCommands(program: CliCommand): void {
 
   program
     .define("events [space]", "show the log of one space, or of many; with --json, one event a line")
-    .examples("events acme:user:ana --after 1", "events --prefix acme --json")
+    .examples(
+      "events acme:user:ana --after 1",
+      "events --prefix acme --actor support-bot --from 2026-06-02 --to 2026-06-03",
+    )
     .option("--prefix <prefix>", "in place of a space: this one and those under it (default: every space)")
     .option("--after <revision|position>", "start after this revision of a space, or this position among many")
     .option("--follow", "keep waiting for new events")
+    .option("--actor <name>", "among many spaces: only this actor's")
+    .option("--type <type>", "among many spaces: only this type; repeat for more", repeated)
+    .option("--from <time>", "among many spaces: only those recorded at this time or later")
+    .option("--to <time>", "among many spaces: only those recorded before this time")
     .flags(AS_OF)
     .run(async ({ store, space, show, flags }, name?: string) => {
       if (name === undefined) {

@@ -14,6 +14,7 @@ const QUERY_FLAGS = [
   flag("--min-relevance <0..1>", "leave out what is less relevant, even if that leaves nothing", number),
   flag("--trace", "record the query and what it returned"),
   flag("--actor <name>", "who is asking, for the trace"),
+  flag("--request-id <id>", "your own id for the request, for the trace"),
 ];
 
 /** What belongs beside an answer goes to standard error, so that the answer can be piped. */
@@ -102,12 +103,15 @@ export function addRecallCommands(program: CliCommand): void {
     .examples("trace acme:user:ana TRACE")
     .flags(AS_OF)
     .run(async ({ space, show, flags }, name: string, id: string) =>
-      show(await (await space(name)).trace(id, flags), ({ revision, recordedAt, operation, query, hits }) => [
-        `r${revision}  ${recordedAt}  ${operation}: ${query}`,
-        ...table(
-          hits.map(({ memory, score, used }) => [used ? "used" : "", score?.toFixed(3) ?? "", memoryLine(memory)]),
-        ),
-      ]),
+      show(
+        await (await space(name)).trace(id, flags),
+        ({ revision, recordedAt, operation, query = "(its query is not kept here)", hits }) => [
+          `r${revision}  ${recordedAt}  ${operation}: ${query}`,
+          ...table(
+            hits.map(({ memory, score, used }) => [used ? "used" : "", score?.toFixed(3) ?? "", memoryLine(memory)]),
+          ),
+        ],
+      ),
     );
 
   program

@@ -5,7 +5,7 @@ import { AnnalistError, type Imported, type Source, type Verifications, verifyAr
 import { progressBar, writeWholeFile } from "@annalist/library/internal";
 import type { OptionValues } from "commander";
 import type { CliCommand, Invocation } from "./command.ts";
-import { AS_OF, flag, KIND, number, repeated, SCOPE_FLAGS, SESSION, VALID_AT } from "./flags.ts";
+import { AS_OF, flag, KIND, number, repeated, SCOPE_FLAGS, SESSION, STATUS, VALID_AT } from "./flags.ts";
 import { note } from "./terminal.ts";
 import { readText } from "./text-file.ts";
 import { count, countMemories, redactedLines, verificationLines } from "./views.ts";
@@ -67,12 +67,18 @@ function reportLines({ formats, spaces, imported, reasons, warnings, redacted, d
 }
 
 async function verify({ store, flags }: Invocation, file?: string): Promise<Verifications> {
-  const { prefix, space, head, asOf, ...keys } = flags;
+  const { prefix, space, head, asOf, attestation: noteFile, publicKey: keyFile, ...keys } = flags;
+  const [attestation, publicKey] = await Promise.all([noteFile, keyFile].map((path) => path && readText(path)));
   if (file !== undefined && (prefix ?? space ?? head ?? asOf) !== undefined) {
     throw new AnnalistError("invalid", "--prefix, --space, --head and --as-of are for a store, not a file");
   }
   if (file !== undefined) {
-    return verifyArchive(source(file), { ...(await unlocking(keys)), onProgress: progressBar(process.stderr) });
+    return verifyArchive(source(file), {
+      ...(await unlocking(keys)),
+      attestation,
+      publicKey,
+      onProgress: progressBar(process.stderr),
+    });
   }
   if ((head ?? asOf) !== undefined && space === undefined) {
     const flag = head === undefined ? "--as-of" : "--head";
@@ -82,7 +88,11 @@ async function verify({ store, flags }: Invocation, file?: string): Promise<Veri
     throw new AnnalistError("invalid", "give either --prefix or --space");
   }
   const memory = await store("refuse");
-  if (space === undefined) return memory.verify({ prefix });
+  if ((noteFile ?? keyFile) !== undefined && (head ?? asOf) !== undefined) {
+    throw new AnnalistError("invalid", "--attestation cannot be used with --head or --as-of");
+  }
+  if (space === undefined || (noteFile ?? keyFile) !== undefined)
+    return memory.verify({ prefix, space, attestation, publicKey });
   const result = await memory.space(space).verify({ head, asOf });
   if (result.ok && result.revision === 0) {
     throw new AnnalistError("not_found", `${space} has no events${asOf === undefined ? "" : " by then"}`);
@@ -93,7 +103,11 @@ async function verify({ store, flags }: Invocation, file?: string): Promise<Veri
 export function addTransferCommands(program: CliCommand): void {
   program
     .define("export [space]", "write an archive, a snapshot or a chat history of one space, or of all")
-    .examples("export --out everything.jsonl", "export acme:user:ana --as-of 1 --out ana.csv")
+    .examples(
+      "export --out everything.jsonl",
+      "export acme:user:ana --as-of 1 --out ana.csv",
+      "export --prefix acme:user:ana --status all --out ana.md",
+    )
     .requiredOption(
       "--out <file>",
       "the file to write, or - for standard output; .csv, .md, .avro, .gz and .age are heeded",
@@ -102,7 +116,8 @@ export function addTransferCommands(program: CliCommand): void {
     .option("--format <format>", "archive (the default), json, csv, markdown, avro, openai, langchain or llamaindex")
     .flags(AS_OF)
     .option("--since <revision|time>", "for an archive: leave out what had been written by then")
-    .flags(VALID_AT, KIND, SESSION)
+    .option("--prefix <space>", "in place of a space: this one and those under it")
+    .flags(VALID_AT, KIND, SESSION, STATUS)
     .option("--vectors", "add each memory's embedding")
     .option("--gzip", "compress it")
     .flags(ENCRYPT, PASSPHRASE, RECIPIENT)
@@ -159,15 +174,17 @@ export function addTransferCommands(program: CliCommand): void {
 
   program
     .define("verify [file]", "check the hash chains of the store, or of an archive file")
-    .examples("verify", "verify everything.jsonl")
+    .examples("verify", "verify everything.jsonl", "verify --attestation 2026-06.attestation --public-key public.pem")
     .flags(SCOPE_FLAGS)
     .option("--head <hash>", "a head hash noted earlier, which the space's chain must still hold")
     .option("--as-of <revision|time>", "check the space's chain only that far")
+    .option("--attestation <file>", "an earlier attestation, all of which must still hold")
+    .option("--public-key <file>", "its signer's Ed25519 public key, in PEM")
     .flags(PASSPHRASE, IDENTITY)
     .run(async (invocation, file?: string) => {
       const result = await verify(invocation, file);
       await invocation.show(result, verificationLines, "No events to verify.");
-      const problem = result.spaces.find(({ ok }) => !ok)?.problem;
-      if (problem) throw new AnnalistError("corrupt", problem.message);
+      const problems = result.spaces.flatMap(({ problem }) => problem?.message ?? []);
+      if (problems.length > 0) throw new AnnalistError("corrupt", problems.join(". "));
     });
 }

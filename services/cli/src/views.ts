@@ -30,6 +30,10 @@ export function memoryLine(memory: Memory): string {
   return `${memory.id}  ${day(memory.validFrom)}  ${statementOf(memory)}`;
 }
 
+export function memoryLineWithStatus(memory: Memory): string {
+  return `${memory.status.padEnd(10)}  ${memoryLine(memory)}`;
+}
+
 export function memoryFields(memory: Memory): string[] {
   return table(
     Object.entries(memory).map(([field, value]) => [field, typeof value === "string" ? value : JSON.stringify(value)]),

@@ -1,13 +1,11 @@
 import { compact } from "@annalist/core";
-import { AnnalistError, type Space } from "@annalist/library";
+import type { Space } from "@annalist/library";
 import type { OptionValues } from "commander";
 import type { CliCommand, Invocation } from "./command.ts";
-import { CHANGE_FLAGS, flag, MEMORY_FLAGS, MESSAGE_FLAGS, repeated, WRITE_FLAGS } from "./flags.ts";
+import { CHANGE_FLAGS, MEMORY_FLAGS, MESSAGE_FLAGS, repeated, SOURCES, WRITE_FLAGS } from "./flags.ts";
 import { failIfAny } from "./job-commands.ts";
 import { note } from "./terminal.ts";
-import { countMemories, observedLines, writtenLines } from "./views.ts";
-
-const SOURCES = flag("--sources", "also the turns that it came from");
+import { observedLines, writtenLines } from "./views.ts";
 
 /**
  * Reports a write as soon as it is durable, then embeds it, since this process will not be there to do so later.
@@ -81,16 +79,4 @@ export function addWriteCommands(program: CliCommand): void {
         show(await (await space(name))[verb](id, flags), writtenLines),
       );
   }
-
-  program
-    .define("erase <space> [ids...]", "destroy memories and all that was derived from them, for good")
-    .examples("erase acme:user:ana ID", "erase acme:user:ana --all")
-    .option("--all", "erase every memory of the space")
-    .flags(SOURCES, CHANGE_FLAGS)
-    .run(async ({ store, show, flags: { all = false, ...options } }, name: string, ids: string[]) => {
-      if (all === ids.length > 0) throw new AnnalistError("invalid", "give either the ids to erase, or --all");
-      const space = (await store()).space(name);
-      const result = await (all ? space.eraseAll(options) : space.erase(ids, options));
-      await show(result, ({ erased, revision }) => [`erased ${countMemories(erased)} (revision ${revision})`]);
-    });
 }

@@ -9,6 +9,7 @@ const TONES: Record<string, string> = {
   superseded: "warn",
   forgotten: "warn",
   erased: "bad",
+  lost: "bad",
   cleared: "bad",
 };
 

@@ -1,3 +1,4 @@
+import { isWithin } from "@annalist/core";
 import { type EventLog, foreignPosition, ORIGIN, type SealedEvent } from "@annalist/engine";
 import {
   ANY,
@@ -64,12 +65,13 @@ export function openEventStore(url: string, namespace: string): { log: EventLog;
       return server.append(prefix + space, expected === 0 ? NO_STREAM : BigInt(expected - 1), records);
     },
 
-    async spaces() {
+    async spaces(within) {
+      const isWanted = (space: string): boolean => isWithin(space, within ?? space);
       for await (const { data } of server.read(register, {})) {
         const { space } = data as { space: string };
-        if (!begun.has(space) && (await last(space))) begun.add(space);
+        if (isWanted(space) && !begun.has(space) && (await last(space))) begun.add(space);
       }
-      return [...begun];
+      return [...begun].filter(isWanted);
     },
 
     position: async () => writePosition(await server.last()),

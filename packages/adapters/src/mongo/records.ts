@@ -1,5 +1,6 @@
-import type { ContentKey, KeyStore, MemoryModel, TokenRecord, TokenStore } from "@annalist/engine";
+import type { ContentKey, MemoryModel, TokenRecord, TokenStore } from "@annalist/engine";
 import type { AnyBulkWriteOperation } from "mongodb";
+import type { StoredKeys } from "../keys/stored-keys.ts";
 import { Connection, idOf, unlessTaken } from "./connection.ts";
 import { memoryModel } from "./memory-model.ts";
 
@@ -7,7 +8,7 @@ export function openMongo(
   url: string,
   namespace: string,
   version: number,
-): { keys: KeyStore; tokens: TokenStore; memories: MemoryModel; close(): Promise<void> } {
+): { keys: StoredKeys; tokens: TokenStore; memories: MemoryModel; close(): Promise<void> } {
   const server = new Connection(url, namespace);
   return {
     keys: keyStore(server),
@@ -17,12 +18,14 @@ export function openMongo(
   };
 }
 
+const PAGE = 2_000;
+
 interface KeyDocument {
   _id: string;
   key: ContentKey;
 }
 
-function keyStore(server: Connection): KeyStore {
+function keyStore(server: Connection): StoredKeys {
   const using = server.collection<KeyDocument>("keys");
   async function upsert(
     space: string,
@@ -44,6 +47,26 @@ function keyStore(server: Connection): KeyStore {
     },
     add: (space, keys) => upsert(space, "$setOnInsert", keys),
     destroy: (space, ids) => upsert(space, "$set", new Map(ids.map((id) => [id, "erased"]))),
+
+    async *scan() {
+      for (let after: string | undefined = ""; after !== undefined; ) {
+        const filter = { _id: { $gt: after } };
+        const page: KeyDocument[] = await using((keys) => keys.find(filter).sort("_id").limit(PAGE).toArray());
+        yield page.map(({ _id, key }) => {
+          const [space = "", id = ""] = _id.split("\n");
+          return { space, id, key };
+        });
+        after = page.at(-1)?._id;
+      }
+    },
+    async replace(changes) {
+      const writes = changes.map(({ space, id, from, key }) => ({
+        updateOne: { filter: { _id: idOf(space, id), key: from }, update: { $set: { key } } },
+      }));
+      await using((keys) => keys.bulkWrite(writes));
+    },
+    // The oplog and the data files are the server's to expire.
+    async compact() {},
   };
 }
 

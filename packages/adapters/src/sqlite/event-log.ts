@@ -24,9 +24,11 @@ const ENTRIES = 500;
 /** One index seek for each space, where DISTINCT would visit every event. */
 const SPACES = `
   WITH RECURSIVE found (space) AS (
-    SELECT min(space) FROM events
-    UNION ALL SELECT (SELECT min(space) FROM events WHERE space > found.space) FROM found WHERE space IS NOT NULL
-  ) SELECT space FROM found WHERE space IS NOT NULL`;
+    SELECT min(space) FROM events WHERE space >= :from
+    UNION ALL SELECT (SELECT min(space) FROM events WHERE space > found.space) FROM found WHERE space < :to
+  ) SELECT space FROM found WHERE space < :to`;
+/** SQLite sorts bytes after any text. */
+const EVERY_NAME = { from: "", to: Buffer.alloc(1) };
 
 interface EventRow {
   revision: number;
@@ -77,7 +79,13 @@ export function eventLog(db: Database): EventLog {
         return true;
       }),
 
-    spaces: () => db.peek(() => db.all<{ space: string }>(SPACES).map(({ space }) => space)),
+    spaces: (prefix) =>
+      db.peek(() => {
+        // A semicolon is the character after a colon.
+        const range = prefix === undefined ? EVERY_NAME : { from: `${prefix}:`, to: `${prefix};` };
+        const under = db.all<{ space: string }>(SPACES, range).map(({ space }) => space);
+        return prefix !== undefined && last(prefix) ? [prefix, ...under] : under;
+      }),
 
     position: async () => String(await end()),
 

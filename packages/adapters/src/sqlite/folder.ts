@@ -3,6 +3,7 @@ import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { AnnalistError, messageOf } from "@annalist/core";
 import type { EventLog, KeyStore, MemoryModel, SearchIndex, TokenStore, WriteLock } from "@annalist/engine";
+import type { StoredKeys } from "../keys/stored-keys.ts";
 import { Database, type Layout } from "./database.ts";
 import { eventLog, LOG_LAYOUT } from "./event-log.ts";
 import { KEYS_LAYOUT, keyStore } from "./key-store.ts";
@@ -50,9 +51,12 @@ export class Folder {
     return { log, lock: await this.#open("write.lock", writeLock) };
   }
 
-  async records(version: number): Promise<{ keys: KeyStore; tokens: TokenStore; memories: MemoryModel }> {
+  async keys(): Promise<StoredKeys> {
+    return keyStore(await this.#database(KEYS_FILE, KEYS_LAYOUT));
+  }
+
+  async records(version: number): Promise<{ tokens: TokenStore; memories: MemoryModel }> {
     return {
-      keys: keyStore(await this.#database(KEYS_FILE, KEYS_LAYOUT)),
       tokens: tokenStore(await this.#database("tokens.db", TOKENS_LAYOUT)),
       memories: memoryModel(await this.#readModel("memories", version, MEMORIES_SCHEMA)),
     };

@@ -1,8 +1,11 @@
-import type { ContentKey, KeyStore } from "@annalist/engine";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
+import type { ContentKey } from "@annalist/engine";
+import type { StoredKey, StoredKeys } from "../keys/stored-keys.ts";
 import type { Database, Layout } from "./database.ts";
 
 // SQLite leaves copies of rows behind when it moves them between pages, even with secure_delete. So rows here never
 // move: they are only appended, the key is in no index, and a tombstone of the same length overwrites it in place.
+// Wrapping makes a key longer, so after that the file is written anew.
 
 export const KEYS_LAYOUT: Layout = {
   version: 1,
@@ -12,8 +15,15 @@ export const KEYS_LAYOUT: Layout = {
 
 /** Not zeros, which a damaged disk could produce. */
 const TOMBSTONE = Buffer.from("erased".padEnd(32, "."));
+/** A key is overwritten with as much of this as it is long. */
+const LONG_TOMBSTONE = Buffer.from("erased".padEnd(64, "."));
+const PAGE = 2_000;
 
-export function keyStore(db: Database): KeyStore {
+function decode(key: Buffer): ContentKey {
+  return TOMBSTONE.equals(key.subarray(0, TOMBSTONE.length)) ? "erased" : key;
+}
+
+export function keyStore(db: Database): StoredKeys {
   const add = (space: string, id: string, key: Uint8Array): unknown =>
     db.run("INSERT OR IGNORE INTO keys (space, id, key) VALUES (?, ?, ?)", space, id, key);
 
@@ -22,7 +32,7 @@ export function keyStore(db: Database): KeyStore {
       db.peek(() => {
         const sql = `SELECT id, key FROM (SELECT value AS id FROM json_each(?)) CROSS JOIN keys USING (id) WHERE space = ?`;
         const rows = db.all<{ id: string; key: Buffer }>(sql, JSON.stringify(ids), space);
-        return new Map<string, ContentKey>(rows.map(({ id, key }) => [id, TOMBSTONE.equals(key) ? "erased" : key]));
+        return new Map<string, ContentKey>(rows.map(({ id, key }) => [id, decode(key)]));
       }),
 
     add: (space, keys) =>
@@ -31,12 +41,39 @@ export function keyStore(db: Database): KeyStore {
       }),
 
     async destroy(space, ids) {
+      const sql = "UPDATE keys SET key = substr(?, 1, max(32, length(key))) WHERE space = ? AND id = ?";
       await db.write(() => {
         for (const id of ids) {
-          const { changes } = db.run("UPDATE keys SET key = ? WHERE space = ? AND id = ?", TOMBSTONE, space, id);
+          const { changes } = db.run(sql, LONG_TOMBSTONE, space, id);
           if (changes === 0) add(space, id, TOMBSTONE);
         }
       });
+      await db.scrub();
+    },
+
+    async *scan() {
+      // Not by rowid, which another process's compaction may change.
+      const sql = `SELECT space, id, key FROM keys WHERE (space, id) > (?, ?) ORDER BY space, id LIMIT ${PAGE}`;
+      for (
+        let last: { space: string; id: string } | undefined = { space: "", id: "" };
+        last;
+        await yieldToEventLoop()
+      ) {
+        const { space, id } = last;
+        const rows: StoredKey<Buffer>[] = await db.peek(() => db.all(sql, space, id));
+        yield rows.map((row) => ({ ...row, key: decode(row.key) }));
+        last = rows.at(-1);
+      }
+    },
+
+    replace: (changes) =>
+      db.write(() => {
+        const sql = "UPDATE keys SET key = ? WHERE space = ? AND id = ? AND key = ?";
+        for (const { space, id, from, key } of changes) db.run(sql, key, space, id, from);
+      }),
+
+    async compact() {
+      await db.peek(() => db.run("VACUUM"));
       await db.scrub();
     },
   };

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { parse } from "../model/errors.ts";
 import { purgedBy } from "../model/event.ts";
-import { type StoreEvent, type StoreEventsOptions, storeEventsInput } from "./operations.ts";
+import { type StoreEvent, storeEventsInput } from "./operations.ts";
 import type { Backend } from "./space.ts";
 
 /** The events of one command, which are all of one space. */
@@ -27,13 +27,17 @@ export interface CustomProjection {
 const method = z.custom((value) => typeof value === "function", "must be a function");
 const customProjection = z.object({ checkpoint: method, apply: method, erase: method });
 
+/** It takes no filter, since a projection must have whole commits and every erasure. */
+const projectOptions = storeEventsInput.pick({ prefix: true, follow: true, signal: true });
+export type ProjectOptions = z.input<typeof projectOptions>;
+
 export async function runCustomProjection(
   backend: Backend,
   projection: CustomProjection,
-  options: Omit<StoreEventsOptions, "after">,
+  options: ProjectOptions,
 ): Promise<void> {
   parse(customProjection, projection, "projection");
-  const request = parse(storeEventsInput.omit({ after: true }), options);
+  const request = parse(projectOptions, options);
   const after = (await projection.checkpoint()) ?? undefined;
   let events: StoreEvent[] = [];
   for await (const event of await backend.openStoreFeed({ ...request, after })) {

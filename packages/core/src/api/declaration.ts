@@ -30,11 +30,13 @@ export const writeOne = write.extend({
   expectedVersion: z.int().min(1).optional().describe("Refuse the write unless the memory is at this version."),
 });
 export type WriteOptions = z.output<typeof writeOne>;
+export const job = write.pick({ actor: true, reason: true });
 
 export const asOf = point
   .optional()
   .describe("Recorded time: answer from what had been written by this revision or time.");
 export const validAt = time.optional().describe("World time: answer with what was true then.");
+export const dryRun = z.boolean().default(false).describe("Report what would be done, and write nothing.");
 export const limit = z.int().min(1).max(limits.batch);
 
 export const scope = z.strictObject({

@@ -35,6 +35,10 @@ export function parseCommand(given: unknown): CommandMessage {
     const why = "its facts would be on the outcomes topic, beyond erasure; the workers extract in the background";
     throw new AnnalistError("invalid", `input.extract: cannot be sent as a command, since ${why}`);
   }
+  if ("dryRun" in request && request.dryRun) {
+    const why = "its preview would be on the outcomes topic, beyond erasure";
+    throw new AnnalistError("invalid", `input.dryRun: cannot be sent as a command, since ${why}`);
+  }
   return { operation, input: request };
 }
 

@@ -5,15 +5,13 @@ import { limits } from "../model/limits.ts";
 import { content, memory } from "../model/memory.ts";
 import { instant, point, snapshot } from "../model/time.ts";
 import { retentionRules } from "../policy/retention.ts";
-import { asOf, type Declaration, limit, scope, write } from "./declaration.ts";
+import { asOf, type Declaration, dryRun, job, limit, scope, write } from "./declaration.ts";
 import * as results from "./results.ts";
 
 // The operations that select, compress, retain and roll back. A job works out what is left to do each time it runs, so
 // it needs no idempotency key.
 
-const job = write.pick({ actor: true, reason: true });
 const bySession = job.extend({ session: name.optional().describe("The default is every session.") });
-const dryRun = z.boolean().default(false).describe("Report what would be done, and do nothing.");
 const ids = z.array(z.string());
 const failures = z
   .array(

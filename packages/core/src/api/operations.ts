@@ -5,11 +5,14 @@ import { limits } from "../model/limits.ts";
 import { draft, ids, memory, patch } from "../model/memory.ts";
 import { message } from "../model/message.ts";
 import { point } from "../model/time.ts";
-import { filter } from "../recall/filter.ts";
+import { eventFilter } from "../recall/event-filter.ts";
+import { filter, statusFilter } from "../recall/filter.ts";
 import { weights } from "../recall/weights.ts";
-import { asOf, type Declaration, limit, scope, validAt, write, writeOne } from "./declaration.ts";
+import { audit, storeAudit } from "./audit.ts";
+import { asOf, type Declaration, dryRun, limit, scope, validAt, write, writeOne } from "./declaration.ts";
 import { lifeCycle, storeLifeCycle } from "./life-cycle.ts";
 import * as results from "./results.ts";
+import { attestationInput } from "./transfer.ts";
 
 // Every operation is declared here once. Each way into Annalist validates with these schemas and takes its types from them.
 
@@ -28,6 +31,7 @@ const search = z.strictObject({
   rerank: z.boolean().default(true).describe("Whether to use the store's reranker, if it has one."),
   trace: z.boolean().default(false).describe("Record the query and what it returned in the log."),
   actor: name.optional().describe("Who is asking, for the trace."),
+  requestId: name.optional().describe("Your own id for the request that this read serves, for the trace."),
 });
 const recall = search.extend({ ...filter.shape, limit: limit.default(10) });
 const context = search.extend({
@@ -94,13 +98,13 @@ export const operations = {
   erase: {
     role: "admin",
     summary: "Destroy memories and all that was derived from them.",
-    input: writeOne.extend({ ids, sources }),
+    input: writeOne.extend({ ids, sources, dryRun }),
     output: results.erasure,
   },
   eraseAll: {
     role: "admin",
     summary: "Destroy every memory of the space.",
-    input: write,
+    input: write.extend({ dryRun }),
     output: results.erasure,
   },
   markUsed: {
@@ -122,6 +126,7 @@ export const operations = {
     input: filter.extend({
       asOf,
       validAt,
+      status: statusFilter,
       order: z.enum(["oldest", "newest"]).default("oldest").describe("Which come first, by when they were remembered."),
       limit: pageSize.default(100),
       cursor: text(limits.noteLength).optional(),
@@ -201,6 +206,7 @@ export const operations = {
     job: true,
   },
   ...lifeCycle,
+  ...audit,
 } satisfies Record<string, Declaration>;
 
 /** The operations on a whole store. */
@@ -221,7 +227,7 @@ export const storeOperations = {
     role: "read",
     summary: "List the spaces.",
     input: scope,
-    output: z.object({ spaces: z.array(z.object({ space: z.string(), revision })) }),
+    output: z.object({ spaces: z.array(z.object({ space: z.string(), revision })), damaged: results.damaged }),
   },
   status: {
     role: "read",
@@ -245,12 +251,13 @@ export const storeOperations = {
   },
   verify: {
     role: "read",
-    summary: "Check the hash chain of each space.",
-    input: scope,
+    summary: "Check the hash chain of each space, and perhaps that it still holds what an attestation lists.",
+    input: scope.extend(attestationInput.shape),
     output: results.verifications,
     job: true,
   },
   ...storeLifeCycle,
+  ...storeAudit,
 } satisfies Record<string, Declaration>;
 
 export const eventsInput = z
@@ -262,7 +269,7 @@ export const eventsInput = z
   })
   .refine(({ follow, asOf }) => !follow || asOf === undefined, { path: ["asOf"], error: "cannot be used with follow" });
 
-export const storeEventsInput = z.strictObject({
+export const storeEventsInput = eventFilter.extend({
   prefix: scope.shape.prefix,
   after: text(limits.positionLength).optional().describe("Start after the event with this `position`."),
   follow: eventsInput.shape.follow,

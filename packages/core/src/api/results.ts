@@ -27,11 +27,36 @@ export type Written = z.output<typeof written>;
 
 export const writtenMany = z.object({ results: z.array(written), revision });
 
+export const erasurePreview = z.object({
+  memories: z.array(memory.pick({ id: true, kind: true, text: true })).describe("A long text is cut short."),
+  traces: z.array(z.string()).describe("The traced reads whose queries would go."),
+  remains: z
+    .array(
+      z.object({
+        type: z.enum(["reason", "query"]),
+        space: z.string().optional().describe("Where it is kept, if that is known."),
+        ids: z.array(z.string()).describe("What to erase there, for it to go."),
+        text: z.string().optional(),
+      }),
+    )
+    .describe("Words that may speak of what is erased, and that would stay."),
+});
+export type ErasurePreview = z.output<typeof erasurePreview>;
+
 export const erasure = z.object({
   erased: z.int().describe("How many memories were erased, derived ones included."),
   ...place,
+  dryRun: z.boolean().optional(),
+  preview: erasurePreview.optional().describe("For a dry run."),
+  spacesLeft: z.array(z.string()).optional().describe("The spaces under this one that `eraseAll` left alone."),
 });
 export type Erasure = z.output<typeof erasure>;
+
+export const damaged = z
+  .array(z.object({ space: z.string(), message: z.string() }))
+  .optional()
+  .describe("The spaces that could not be read, and that this result lacks.");
+export type Damaged = NonNullable<z.output<typeof damaged>>;
 
 export const degraded = z
   .array(z.object({ lacks: z.enum(["index", "embeddings", "reranker"]), message: z.string() }))
@@ -85,7 +110,7 @@ export const neighbourhood = z.object({
 
 const occasion = z.object({ revision, recordedAt: instant, actor: z.string().optional() });
 
-export const traced = occasion.extend(trace.omit({ scores: true }).shape).extend({
+export const traced = occasion.extend(trace.omit({ scores: true, sealedRequest: true, share: true }).shape).extend({
   id: z.string(),
   hits: z.array(z.object({ memory, score: z.number().optional(), used: z.boolean() })),
 });
@@ -105,7 +130,7 @@ export const page = z.object({
 export const change = z.object({
   revision,
   recordedAt: instant,
-  type: z.enum(["remembered", "revised", "superseded", "forgotten", "reinstated", "erased"]),
+  type: z.enum(["remembered", "revised", "superseded", "forgotten", "reinstated", "erased", "lost"]),
   actor: z.string().optional(),
   reason: z.string().optional(),
   supersedes: z.array(z.string()).optional(),
@@ -159,6 +184,7 @@ export const status = z.object({
       embeddings: z.object({ lag: z.int().describe("Indexed memories that wait for their embedding.") }),
     }),
   ),
+  damaged,
 });
 export type Status = z.output<typeof status>;
 
@@ -173,5 +199,6 @@ export const imported = z.object({
   warnings: z.array(z.string()),
   redacted: z.array(z.string()).describe("The kinds of secret that were taken out."),
   dryRun: z.boolean(),
+  damaged,
 });
 export type Imported = z.output<typeof imported>;

@@ -92,7 +92,7 @@ export class Space {
     return this.#call("erase", { ...options, ids: Array.isArray(ids) ? ids : [ids] });
   }
 
-  /** Erases every memory of this space, and of no space under it. */
+  /** Erases every memory of this space, and of no space under it. The result names those that it left. */
   eraseAll(options: Options<"eraseAll"> = {}): Promise<Erasure> {
     return this.#call("eraseAll", options);
   }
@@ -232,6 +232,11 @@ export class Space {
   /** Checks every event against the hash chain. Damage is reported in the result, not thrown. */
   verify(options: Options<"verify"> = {}): Promise<Output<"verify">> {
     return this.#call("verify", options);
+  }
+
+  /** Gives up the content whose keys are missing, for good, so that the rest of the space works again. */
+  repair(options: Options<"repair"> = {}): Promise<Output<"repair">> {
+    return this.#call("repair", options);
   }
 
   /** The space's events in order. With `follow` it goes on until `signal` aborts or the store closes. */

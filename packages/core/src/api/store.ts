@@ -1,7 +1,13 @@
-import { type CustomProjection, runCustomProjection } from "./custom-projection.ts";
+import { z } from "zod";
+import { signAttestation } from "../model/attestation.ts";
+import { AnnalistError, parse } from "../model/errors.ts";
+import { type CustomProjection, type ProjectOptions, runCustomProjection } from "./custom-projection.ts";
+import { scope } from "./declaration.ts";
 import type { StoreEvent, StoreEventsOptions, StoreInput, StoreOutput } from "./operations.ts";
 import type { Status, Verifications } from "./results.ts";
 import { type Backend, Space } from "./space.ts";
+
+const attestOptions = scope.extend({ key: z.string() });
 
 /** Every space of a store. Where an operation takes a `prefix`, it means whole segments. */
 export class Store {
@@ -46,7 +52,7 @@ export class Store {
   }
 
   /** Catches a read model of your own up from its checkpoint. With `follow` it goes on, as `events` does. */
-  project(projection: CustomProjection, options: Omit<StoreEventsOptions, "after"> = {}): Promise<void> {
+  project(projection: CustomProjection, options: ProjectOptions = {}): Promise<void> {
     return runCustomProjection(this.#backend, projection, options);
   }
 
@@ -75,8 +81,41 @@ export class Store {
     return this.#backend.callStore("retain", options);
   }
 
-  /** Verifies every space. Damage is reported in the result, not thrown. */
+  /** Erases every space under a prefix. If it is interrupted, run it again. */
+  eraseAll(options: StoreInput<"eraseAll">): Promise<StoreOutput<"eraseAll">> {
+    return this.#backend.callStore("eraseAll", options);
+  }
+
+  /** Every event that mentions a name, in any field and any version. It reads all of each space's log. */
+  mentions(name: string, options?: Omit<StoreInput<"mentions">, "name">): Promise<StoreOutput<"mentions">> {
+    return this.#backend.callStore("mentions", { ...options, name });
+  }
+
+  /**
+   * The traced reads of a space, each with the other spaces that it read.
+   *
+   * @example
+   * const { traces } = await memory.traces({ space: "acme:docs", memory: poisoned.id });
+   */
+  traces(options: StoreInput<"traces">): Promise<StoreOutput<"traces">> {
+    return this.#backend.callStore("traces", options);
+  }
+
+  /** Verifies every space, perhaps against an `attestation`. Damage is reported in the result, not thrown. */
   verify(options: StoreInput<"verify"> = {}): Promise<Verifications> {
     return this.#backend.callStore("verify", options);
+  }
+
+  /** Verifies every space, and signs their heads. `key` is an Ed25519 private key in PEM, and is never sent anywhere. */
+  async attest(options: z.input<typeof attestOptions>): Promise<string> {
+    const { key, ...selection } = parse(attestOptions, options);
+    const { spaces } = await this.verify(selection);
+    const problems = spaces.flatMap(({ problem }) => problem?.message ?? []);
+    if (problems.length > 0) throw new AnnalistError("corrupt", `nothing was signed, since ${problems.join("; and ")}`);
+    if (spaces.length === 0) throw new AnnalistError("not_found", "there is no space to attest");
+    return signAttestation(
+      spaces.map(({ space, revision, head: hash }) => ({ space, revision, hash })),
+      key,
+    );
   }
 }

@@ -2,8 +2,8 @@ import { z } from "zod";
 import { listOf, name, spaceName } from "../model/fields.ts";
 import { limits } from "../model/limits.ts";
 import { point } from "../model/time.ts";
-import { filter } from "../recall/filter.ts";
-import { asOf, validAt } from "./declaration.ts";
+import { filter, statusFilter } from "../recall/filter.ts";
+import { asOf, scope, validAt } from "./declaration.ts";
 
 // The options and results of export, backup and import.
 
@@ -29,7 +29,7 @@ export interface Backup {
 }
 
 /** The options that each format takes, beyond those that all do. */
-const SNAPSHOT = ["validAt", "kind", "session"];
+const SNAPSHOT = ["validAt", "kind", "session", "status"];
 const TAKES = {
   archive: ["since"],
   json: [...SNAPSHOT, "vectors"],
@@ -44,12 +44,14 @@ const TAKES = {
 export const exportInput = envelope
   .extend({
     space: spaceName.optional().describe("The default is every space."),
+    prefix: scope.shape.prefix,
     format: z.enum(Object.keys(TAKES) as [keyof typeof TAKES]).default("archive"),
     asOf,
     since: point.optional().describe("For an archive: leave out what had been written by then."),
     validAt,
     kind: filter.shape.kind,
     session: name.optional(),
+    status: statusFilter,
     vectors: z.boolean().optional().describe("Add each memory's embedding, and the model's name."),
   })
   .refine(oneLock, ONE_LOCK)
@@ -57,13 +59,18 @@ export const exportInput = envelope
     const refuse = (field: string, message: string): void =>
       context.addIssue({ code: "custom", path: [field], message });
     const takes: string[] = TAKES[request.format] ?? [];
-    for (const field of ["since", "validAt", "kind", "session", "vectors"] as const) {
+    for (const field of ["since", "validAt", "kind", "session", "status", "vectors"] as const) {
       if ((request[field] ?? false) !== false && !takes.includes(field)) {
         refuse(field, `does not apply to the format ${request.format}`);
       }
     }
-    if (request.space !== undefined) return;
-    if (takes[0] === "session") refuse("space", "a chat history needs exactly one space");
+    if (request.space !== undefined) {
+      if (request.prefix !== undefined) refuse("prefix", "cannot be used with a space");
+      return;
+    }
+    if (takes[0] === "session" && request.prefix === undefined) {
+      refuse("space", "a chat history needs exactly one space, or a prefix");
+    }
     for (const field of ["asOf", "since"] as const) {
       if (typeof (request[field] ?? "") !== "string") {
         refuse(field, "a revision needs exactly one space; name one, or give a time");
@@ -78,6 +85,11 @@ export const keysInput = z.strictObject({
   identities: ageKeys.describe("Secret keys, for a file in the age format."),
 });
 export type Keys = z.output<typeof keysInput>;
+
+export const attestationInput = z.strictObject({
+  attestation: z.string().optional().describe("The text of an earlier attestation, all of which must still hold."),
+  publicKey: z.string().optional().describe("Its signer's Ed25519 key, in PEM."),
+});
 
 /** Text that one of the platform's constructors accepts. */
 function knownTo(construct: (text: string) => unknown, error: string): z.ZodOptional<z.ZodString> {

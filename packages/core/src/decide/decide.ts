@@ -41,6 +41,8 @@ export function decide(state: State, step: Step, context: DecisionContext): Deci
       return erase(state, step, context);
     case "eraseAll":
       return { data: { type: "cleared", id: context.newId, count: state.count() } };
+    case "recordLoss":
+      return { data: { type: "lost", id: context.newId, ids: step.ids } };
     case "trace":
       return recordTrace(state, step.id, step.ids, step.trace);
     case "markUsed":
@@ -204,10 +206,12 @@ function markUsed(state: State, named: string[], trace: string | undefined, { ne
   return { data: compact({ type: "used", id, ids, trace }) };
 }
 
-/** Erasing what is erased already is no error. */
+/** An id may be a trace's. Erasing what is erased already is no error. */
 function erase(state: State, step: Step & { type: "erase" }, { newId }: DecisionContext): Decision {
-  for (const id of step.ids) if (!state.find(id) && !state.event(need.erasure(id))) state.get(id, "id");
-  return { data: { type: "erased", id: newId, ids: walked(erasedBy(state, step)).map(({ standing }) => standing.id) } };
+  const traces = new Set(step.ids.filter((id) => !state.find(id) && !state.event(need.erasure(id))));
+  for (const id of traces) if (!state.event(need.trace(id))) state.get(id, "id");
+  const memories = walked(erasedBy(state, step)).map(({ standing }) => standing.id);
+  return { data: { type: "erased", id: newId, ids: [...memories, ...traces] } };
 }
 
 /** Whether a decision changes nothing, and is worth recording only as the receipt for an idempotency key. */

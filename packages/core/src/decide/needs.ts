@@ -48,7 +48,7 @@ export function* needsOf(state: State, step: Step, now: string): Generator<Need[
       yield* toggledBy(state, step);
       return;
     case "erase":
-      yield step.ids.filter((id) => !state.find(id)).map(need.erasure);
+      yield step.ids.flatMap((id) => (state.find(id) ? [] : [need.erasure(id), need.trace(id)]));
       yield* erasedBy(state, step);
       return;
     case "eraseAll":
@@ -56,7 +56,7 @@ export function* needsOf(state: State, step: Step, now: string): Generator<Need[
     case "markUsed":
       return yield step.trace === undefined ? [] : [need.trace(step.trace)];
     default:
-      step.type satisfies "restore" | "trace";
+      step.type satisfies "restore" | "trace" | "recordLoss";
   }
 }
 
@@ -77,6 +77,7 @@ export function subjectsChangedBy(event: MemoryEvent): string[] | "all" {
     case "forgotten":
     case "reinstated":
     case "erased":
+    case "lost":
     case "cleared":
       return "all";
   }

@@ -20,6 +20,7 @@ export type Step =
   | { type: "forget" | "reinstate"; id: string; sources?: boolean; keepSummaries?: boolean }
   | { type: "erase"; ids: string[]; sources?: boolean }
   | { type: "eraseAll" }
+  | { type: "recordLoss"; ids: string[] }
   | { type: "trace"; id: string; ids: string[]; trace: Trace }
   | { type: "markUsed"; ids: string[]; trace?: string };
 
@@ -32,6 +33,7 @@ export function targetsOf(step: Step): string[] {
       return step.memories.map(({ id }) => id);
     case "checkpoint":
     case "eraseAll":
+    case "recordLoss":
       return [];
     default:
       return "ids" in step ? step.ids : [step.id];

@@ -28,6 +28,7 @@ const written = z.strictObject({ type: z.enum(["remembered", "revised"]), id: na
 const toggled = z.strictObject({ type: z.enum(["forgotten", "reinstated"]), id: name, standings });
 const confirmed = z.strictObject({ type: z.literal("confirmed"), id: name, version: z.int().min(1) });
 const erased = z.strictObject({ type: z.literal("erased"), id: name, ids: z.array(name) });
+const lost = z.strictObject({ type: z.literal("lost"), id: name, ids: z.array(name) });
 const cleared = z.strictObject({ type: z.literal("cleared"), id: name, count: z.int().min(0) });
 const recalled = z.strictObject({ type: z.literal("recalled"), id: name, ids: z.array(name) });
 const used = z.strictObject({ type: z.literal("used"), id: name, ids: z.array(name), trace: name.optional() });
@@ -39,6 +40,9 @@ export const trace = z.strictObject({
   query: text(limits.queryLength)
     .optional()
     .describe("Only in the first of the read's spaces, as are its other options."),
+  sealedRequest: z.base64url().optional().describe("For a read of several spaces: its query and options, encrypted."),
+  share: z.base64url().optional().describe("In each of the other spaces: one part of the key to `sealedRequest`."),
+  requestId: name.optional().describe("The caller's own id for the request that the read served."),
   options: z.record(z.string(), z.unknown()).describe("Its `asOf` is the snapshot that the read used."),
   ranking: z
     .int()
@@ -54,7 +58,14 @@ export type Trace = z.output<typeof trace>;
 
 /** What was decided, less the content. */
 export type EventData = z.output<
-  typeof written | typeof toggled | typeof confirmed | typeof erased | typeof cleared | typeof recalled | typeof used
+  | typeof written
+  | typeof toggled
+  | typeof confirmed
+  | typeof erased
+  | typeof lost
+  | typeof cleared
+  | typeof recalled
+  | typeof used
 >;
 
 /** What `decide` returns, before it has a place in the log. */
@@ -96,14 +107,16 @@ const anyType = z.discriminatedUnion("type", [
   toggled.extend(opened),
   confirmed.extend(opened),
   erased.extend(opened),
+  lost.extend(opened),
   cleared.extend(opened),
   recalled.extend(opened),
   used.extend(opened),
 ]);
 
-const TYPES = new Set<unknown>(
+export const eventType = z.enum(
   anyType.options.flatMap(({ shape: { type } }) => (type instanceof z.ZodEnum ? type.options : type.value)),
 );
+const TYPES = new Set<unknown>(eventType.options);
 
 export function isKnownEvent({ format, type }: { format?: unknown; type?: unknown }): boolean {
   return format === EVENT_FORMAT && TYPES.has(type);
@@ -145,6 +158,7 @@ export function effectsOf(data: EventData): Effects {
     case "confirmed":
       return { reusesKey: true };
     case "erased":
+    case "lost":
       return { erased: data.ids };
     case "cleared":
       return { erased: "all" };

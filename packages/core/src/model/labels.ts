@@ -19,6 +19,10 @@ export const label = {
   idempotency: (hash: string): string => `idempotency:${hash}`,
   erased: (id: string): string => `erased:${id}`,
   cleared: "cleared",
+  /** Every event that destroys keys. */
+  erasure: "erasure",
+  /** Every traced read. */
+  traces: "traces",
   entity: (spelling: string): string => `entity:${spelling}`,
   /** A trace's own event, then the uses that cite it. */
   trace: (id: string): string => `trace:${id}`,

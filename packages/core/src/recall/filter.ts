@@ -2,7 +2,7 @@ import { z } from "zod";
 import { listOf, name } from "../model/fields.ts";
 import { isPlainObject, type JsonObject, jsonObject } from "../model/json.ts";
 import { limits } from "../model/limits.ts";
-import { type Kind, kind } from "../model/memory.ts";
+import { type Kind, kind, memory } from "../model/memory.ts";
 import { millis, time } from "../model/time.ts";
 
 const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()]);
@@ -33,6 +33,15 @@ export const filter = z.strictObject({
   to: time.optional().describe("Only memories whose validFrom is before this time."),
 });
 export type Filter = z.output<typeof filter>;
+
+const oneStatus = memory.shape.status;
+export const statusFilter = z
+  .union(
+    [z.literal("all"), oneStatus, listOf(oneStatus, limits.tags).refine(({ length }) => length > 0)],
+    `must be all, ${oneStatus.options.join(", ")}, or a list of statuses`,
+  )
+  .optional()
+  .describe("Also those that no longer hold. `all` is every memory, expired and future ones too.");
 
 /** The fields of a memory that a filter reads, besides its `validFrom`. */
 export interface Facets {

@@ -18,6 +18,15 @@ export function seal(key: ContentKey, plain: string | NodeJS.ArrayBufferView): U
   return Buffer.concat([nonce, cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
 }
 
+/** Throws if the bytes or the key are not those of `seal`. */
+export function unseal(key: Uint8Array, sealed: Uint8Array): Buffer {
+  const decipher = createDecipheriv(CIPHER, key, sealed.subarray(0, NONCE), { authTagLength: TAG });
+  decipher.setAuthTag(sealed.subarray(-TAG));
+  const plain = decipher.update(sealed.subarray(NONCE, -TAG));
+  decipher.final();
+  return plain;
+}
+
 /** The content keys of some of a space's memories, as they were a moment ago. Never keep one: it may be erased next. */
 export class Keyring {
   readonly #space: string;
@@ -35,7 +44,7 @@ export class Keyring {
   key(id: string): ContentKey {
     const key = this.#keys.get(id);
     if (key) return key;
-    const help = "restore the key store from the backup that was taken with the log";
+    const help = "restore the key store from the backup that was taken with the log, or see `annalist repair`";
     throw this.#corrupt(`the content key of ${id} is missing, and was not erased; ${help}`);
   }
 
@@ -44,11 +53,7 @@ export class Keyring {
     const key = this.key(id);
     if (key === "erased") return undefined;
     try {
-      const decipher = createDecipheriv(CIPHER, key, sealed.subarray(0, NONCE), { authTagLength: TAG });
-      decipher.setAuthTag(sealed.subarray(-TAG));
-      const plain = decipher.update(sealed.subarray(NONCE, -TAG));
-      decipher.final();
-      return plain;
+      return unseal(key, sealed);
     } catch (cause) {
       throw this.#corrupt(`the sealed content of ${id}, or its key, was changed`, { cause });
     }

@@ -1,12 +1,12 @@
 import { type ClearEvent, effectsOf, label } from "@annalist/core";
 import { hashLabel } from "../log/hashes.ts";
-import { clearEventsAt, type OpenedEvent, readClear } from "../log/read.ts";
+import { clearEventsAt, eventAt, readClear } from "../log/read.ts";
 import type { MemoryModel } from "../ports/index.ts";
 import type { ProjectionTarget } from "./projection.ts";
 
 /** Destroys the content keys that some events erase. `from` is the revision before those events. */
 export async function destroyKeys(
-  events: OpenedEvent[],
+  events: ClearEvent[],
   { ports: { log, keys }, space, model }: ProjectionTarget<MemoryModel>,
   from: number,
 ): Promise<void> {
@@ -22,10 +22,32 @@ export async function destroyKeys(
     await keys.destroy(space, [...erased, ...idsOf(earlier), ...idsOf(audits)]);
   }
 
+  const lost = events.flatMap((event) => (event.type === "lost" ? event.ids : []));
+  if (lost.length > 0) await keys.destroy(space, lost);
+
   const cleared = events.findLast(({ type }) => type === "cleared");
   if (!cleared) return;
   // Every key in use before it goes, back to the last time that was done.
   const since = (await marks(label.cleared)).at(-1) ?? 1;
   for await (const page of readClear(log, space, since - 1, cleared.revision - 1))
     await keys.destroy(space, idsOf(page));
+}
+
+/**
+ * A key store that was restored from a backup has the keys of what was erased since. The log wins, so they go again.
+ * They go in the order of the log, so if the last erasure has taken effect then all have.
+ */
+export async function destroyRestoredKeys(target: ProjectionTarget<MemoryModel>): Promise<void> {
+  const { ports, space, model } = target;
+  const { revision } = await model.checkpoint(space);
+  const erasures = await model.marks(space, hashLabel(space, label.erasure), revision);
+  const last = erasures.at(-1) ?? 0;
+  // A log that has lost events is reported by the catch-up that follows.
+  if (last <= 1 || last > (await ports.log.head(space)).revision) return;
+  const { erased = [] } = effectsOf(await eventAt(ports.log, space, last));
+  const ids = erased === "all" ? [(await eventAt(ports.log, space, last - 1)).id] : erased;
+  const keys = await ports.keys.get(space, ids);
+  if (ids.every((id) => keys.get(id) === "erased")) return;
+  for (const event of await clearEventsAt(ports.log, space, erasures))
+    await destroyKeys([event], target, event.revision - 1);
 }

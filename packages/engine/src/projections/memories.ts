@@ -2,13 +2,14 @@ import { type EventData, effectsOf, evolve, label, labelsOf, priorityOf, purgedB
 import { hashLabel } from "../log/hashes.ts";
 import type { OpenedEvent } from "../log/read.ts";
 import type { MemoryChange, MemoryModel, StoredContent } from "../ports/index.ts";
-import { destroyKeys } from "./erasure.ts";
+import { destroyKeys, destroyRestoredKeys } from "./erasure.ts";
 import type { Projection } from "./projection.ts";
 
 /** Projects events into versions and marks. It also carries erasures out, before its checkpoint passes them. */
 export const memoriesProjection: Projection<MemoryChange, MemoryModel> = {
   name: "memories",
   version: 2,
+  prepare: destroyRestoredKeys,
 
   async project(events, target, from) {
     await destroyKeys(events, target, from);
@@ -58,11 +59,12 @@ function storedContentOf(event: OpenedEvent): StoredContent | undefined {
 function marksOf(data: EventData): string[] {
   switch (data.type) {
     case "erased":
-      return data.ids.map(label.erased);
+    case "lost":
+      return data.ids.length > 0 ? [...data.ids.map(label.erased), label.erasure] : [];
     case "cleared":
-      return [label.cleared];
+      return [label.cleared, label.erasure];
     case "recalled":
-      return [...data.ids.map(label.usage), label.trace(data.id)];
+      return [...data.ids.map(label.usage), label.trace(data.id), label.traces];
     case "used":
       return [...data.ids.map(label.usage), ...(data.trace === undefined ? [] : [label.trace(data.trace)])];
     default:

@@ -12,6 +12,8 @@ export interface Projection<Change = unknown, Model extends ReadModel<Change> = 
    * has storage of its own, which starts empty, so every space is replayed into it.
    */
   version: number;
+  /** Runs before a process first uses a space's model. */
+  prepare?(target: ProjectionTarget<Model>): Promise<void>;
   /** Turns whole commits into changes to a model that is at the revision `from`. It decides nothing and reads no clock. */
   project(events: OpenedEvent[], target: ProjectionTarget<Model>, from: number): Change[] | Promise<Change[]>;
   /** Slow work that follows behind the checkpoint, so that it holds nothing up. It says whether it got any done. */

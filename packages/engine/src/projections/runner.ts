@@ -1,4 +1,5 @@
 import { messageOf } from "@annalist/core";
+import { LRUCache } from "lru-cache";
 import { retryAfterReset } from "../async/reset.ts";
 import { SingleFlight } from "../async/single-flight.ts";
 import type { Warnings } from "../async/warnings.ts";
@@ -29,6 +30,7 @@ export class ProjectionRunner {
   readonly #closing: AbortSignal;
   readonly #catchingUp = new SingleFlight<Head>();
   readonly #backlogs = new SingleFlight<boolean>();
+  readonly #prepared = new LRUCache<string, true>({ max: 50_000 });
   readonly #scheduled = new Map<string, NodeJS.Timeout>();
   readonly #indexing = new Set<Promise<unknown>>();
 
@@ -40,8 +42,17 @@ export class ProjectionRunner {
 
   /** Brings one read model up to the log's head, and gives that head. */
   catchUp(name: Name, space: string): Promise<Head> {
-    return this.#catchingUp.run(`${name} ${space}`, () =>
-      retryAfterReset(() => catchUp(projectionNamed(name), this.#target(space, this.#ports[name]))),
+    const task = `${name} ${space}`;
+    const projection = projectionNamed(name);
+    return this.#catchingUp.run(task, () =>
+      retryAfterReset(async () => {
+        const target = this.#target(space, this.#ports[name]);
+        if (projection.prepare && !this.#prepared.get(task)) {
+          await projection.prepare(target);
+          this.#prepared.set(task, true);
+        }
+        return catchUp(projection, target);
+      }),
     );
   }
 

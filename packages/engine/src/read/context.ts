@@ -27,7 +27,7 @@ const RECENT_TURNS = 20;
 export async function packContext(
   context: ReadContext,
   spaces: string[],
-  request: Omit<Request<"context">, "trace" | "actor">,
+  request: Omit<Request<"context">, "trace" | "actor" | "requestId">,
 ): Promise<Output<"context">> {
   const { session, maxTokens, ...query } = request;
   const { validAt } = request;

@@ -39,6 +39,7 @@ function changeOf(event: MemoryEvent, version: Version | undefined): Change {
       return change(memory?.id === event.id ? "revised" : "forgotten", { memory });
     case "forgotten":
     case "reinstated":
+    case "lost":
       return change(event.type, { memory });
     default:
       // Of these, only an erasure is ever in a history.

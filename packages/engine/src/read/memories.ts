@@ -5,11 +5,14 @@ import {
   isVisible,
   label,
   type Memory,
+  type Moment,
   matcher,
   millis,
   present,
+  type Request,
   revisionIn,
   type Snapshot,
+  showsEarly,
   snapshot as snapshotSchema,
   spanOf,
   type Version,
@@ -72,8 +75,8 @@ export async function* scan({ memories }: ReadContext, space: string, query: Row
 const position = z.strictObject({ snapshot: snapshotSchema, after: z.int().optional(), listing: z.string() });
 
 export const list: Handler<"list"> = async (context, space, request) => {
-  const { asOf, validAt, limit, cursor, order, ...filter } = request;
-  const listing = hashLabel(space, canonical({ filter, validAt, order }));
+  const { asOf, validAt, limit, cursor, order, status, ...filter } = request;
+  const listing = hashLabel(space, canonical({ filter, validAt, order, status }));
   const from = cursor === undefined ? undefined : readCursor(position, cursor);
   if (cursor !== undefined && from?.listing !== listing) {
     const help = "must come from a list of this space with the same filters, order and validAt";
@@ -83,13 +86,14 @@ export const list: Handler<"list"> = async (context, space, request) => {
   const matches = matcher(filter);
 
   const labels = filter.session === undefined ? undefined : [hashLabel(space, label.session(filter.session))];
-  const query = { ...viewOf(snapshot, validAt), labels, order };
+  const { revision, moment } = viewOf(snapshot, validAt);
+  const query = { revision, moment: status === undefined ? moment : undefined, labels, order };
   const memories: Memory[] = [];
   let after = from?.after;
   for await (const rows of scan(context, space, { ...query, after, limit: limit + 1 })) {
     for (const version of await openRows(context.keys, space, rows)) {
       const memory = present(space, version, millis(snapshot.at));
-      if (!matches(memory, millis(memory.validFrom))) continue;
+      if (!matches(memory, millis(memory.validFrom)) || !hasStatus(version, memory, moment, status)) continue;
       if (memories.length === limit) return { memories, cursor: writeCursor({ snapshot, after, listing }), snapshot };
       memories.push(memory);
       after = version.created;
@@ -97,6 +101,19 @@ export const list: Handler<"list"> = async (context, space, request) => {
   }
   return { memories, snapshot };
 };
+
+/** An active memory is listed only while it holds. With a `validAt`, that goes for every status. */
+function hasStatus(
+  { standing, content }: Version,
+  { status }: Memory,
+  moment: Moment,
+  wanted: Request<"list">["status"] = "all",
+): boolean {
+  const span = spanOf(standing);
+  if (moment.validAt !== undefined && !(span.from <= moment.validAt && moment.validAt < span.to)) return false;
+  if (wanted === "all") return true;
+  return [wanted].flat().includes(status) && (status !== "active" || isVisible(span, showsEarly(content), moment));
+}
 
 /** All the versions that a query selects, unsealed, in order of creation. */
 export async function versionsOf(context: ReadContext, space: string, query: RowQuery): Promise<Version[]> {

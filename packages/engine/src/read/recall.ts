@@ -16,7 +16,7 @@ import { type Found, rerank, rerankDepth } from "./rerank.ts";
 import { searchSpaces } from "./search.ts";
 import { jointSnapshotOf, momentOf, type ReadContext } from "./snapshot.ts";
 
-export type Query = Omit<Request<"recall">, "trace" | "actor">;
+export type Query = Omit<Request<"recall">, "trace" | "actor" | "requestId">;
 
 export async function recall(context: ReadContext, spaces: string[], request: Query): Promise<Output<"recall">> {
   const {

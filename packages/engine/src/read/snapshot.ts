@@ -9,10 +9,14 @@ import {
   type Request,
   revisionIn,
   type Snapshot,
+  type StoreOperations,
+  type StoreOutput,
+  type StoreRequest,
 } from "@annalist/core";
 import { eventAt, lastWhere } from "../log/read.ts";
 import { type EventLog, type Head, ORIGIN, type Ports, type ReadModels } from "../ports/index.ts";
 import type { ProjectionRunner } from "../projections/runner.ts";
+import type { SpaceFilter } from "../spaces.ts";
 
 /** What every read is given. */
 export interface ReadContext
@@ -30,6 +34,13 @@ export type Handler<Name extends keyof Operations, Context = ReadContext> = (
   space: string,
   request: Request<Name>,
 ) => Promise<Output<Name>>;
+
+/** Carries out one operation on a whole store. */
+export type StoreHandler<Name extends keyof StoreOperations, Context = ReadContext> = (
+  context: Context,
+  request: StoreRequest<Name>,
+  sees: SpaceFilter,
+) => Promise<StoreOutput<Name>>;
 
 /** Fixes the point a read answers from. Even a read of the past catches up first, to honour today's erasures. */
 export async function snapshotOf(context: ReadContext, space: string, asOf?: Point, field?: string): Promise<Snapshot> {

@@ -1,5 +1,5 @@
 import {
-  isWithin,
+  eventMatcher,
   parse,
   revision,
   type StoreEvent,
@@ -11,7 +11,7 @@ import {
 import { z } from "zod";
 import { stopsSpace } from "../log/chain.ts";
 import { foreignPosition, type LogEntry } from "../ports/index.ts";
-import type { SpaceFilter } from "../store-handlers.ts";
+import { type SpaceFilter, selector } from "../spaces.ts";
 import { readCursor, writeCursor } from "./cursor.ts";
 import { eventsAfter, type FeedContext, startFeed } from "./feed.ts";
 
@@ -32,7 +32,8 @@ export function openStoreFeed(
   sees: SpaceFilter,
 ): Promise<AsyncIterable<StoreEvent>> {
   const { prefix, after, ...request } = parse(storeEventsInput, options);
-  const matches = (space: string): boolean => sees(space) && isWithin(space, prefix ?? space);
+  const matches = selector({ prefix }, sees);
+  const isWanted = eventMatcher(request);
   const start = readPosition(after);
   const owed = new Map(start.owed.filter(({ space }) => matches(space)).map((it) => [it.space, it]));
   let position = start.position;
@@ -46,7 +47,7 @@ export function openStoreFeed(
         stretch.after = event.revision;
         position = entries[event.revision - after - 1]?.position ?? position;
         if (event.revision === until) owed.delete(space);
-        yield { ...event, position: writePosition(position, [...owed.values()]) };
+        if (isWanted(event)) yield { ...event, position: writePosition(position, [...owed.values()]) };
       }
       context.warnings.report(`feed ${space}`, []);
     } catch (error) {

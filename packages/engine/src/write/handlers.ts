@@ -2,8 +2,6 @@ import {
   type CommandName,
   compact,
   type Draft,
-  type Erasure,
-  erasedCount,
   type Output,
   type Screened,
   type Step,
@@ -22,8 +20,8 @@ export interface WriteContext extends ReadContext, Pick<Ports, "secrets"> {
   submit(space: string, command: Command): Promise<Receipt>;
 }
 
-/** Each write operation as steps for the command loop, and their outcomes as its result. */
-export const writeHandlers: { [Name in CommandName]: Handler<Name, WriteContext> } = {
+/** Each write operation as steps for the command loop, and their outcomes as its result. Erasure is in audit/erase.ts. */
+export const writeHandlers: { [Name in Exclude<CommandName, "erase" | "eraseAll">]: Handler<Name, WriteContext> } = {
   remember(context, space, { memory, ...options }) {
     const { value: draft, redacted } = screen(context.secrets, memory, "refuse", "memory");
     return write(context, space, { type: "remember", draft }, options, redacted);
@@ -54,9 +52,6 @@ export const writeHandlers: { [Name in CommandName]: Handler<Name, WriteContext>
     write(context, space, { type: "forget", id, sources }, options),
   reinstate: (context, space, { id, sources, ...options }) =>
     write(context, space, { type: "reinstate", id, sources }, options),
-  erase: (context, space, { ids, sources, ...options }) =>
-    erase(context, space, { type: "erase", ids, sources }, options),
-  eraseAll: (context, space, options) => erase(context, space, { type: "eraseAll" }, options),
   async markUsed({ submit }, space, { ids, trace, ...options }) {
     const steps: Step[] = ids.length === 0 ? [] : [{ type: "markUsed", ids, trace }];
     return { revision: (await submit(space, { steps, options })).revision };
@@ -85,13 +80,6 @@ async function rememberAll(
   return { results: outcomes.map((outcome, index) => written(outcome, drafts[index]?.redacted)), revision };
 }
 
-async function erase(context: WriteContext, space: string, step: Step, options: WriteOptions): Promise<Erasure> {
-  const [outcome] = (await context.submit(space, { steps: [step], options })).outcomes as [Outcome];
-  // Projecting the event is what destroys the keys, so an erasure cut short here is finished by the next catch-up.
-  await context.projections.index(space);
-  return { erased: erasedCount(outcome), revision: outcome.revision, recordedAt: outcome.recordedAt };
-}
-
 function written(outcome: Outcome, redacted?: string[]): Written {
   const { id, revision, recordedAt } = outcome;
   const result = (version: number, outcome: Written["outcome"]): Written =>
@@ -106,7 +94,7 @@ function written(outcome: Outcome, redacted?: string[]): Written {
     case "reinstated":
       return result(outcome.standings[0].version, outcome.type);
     default:
-      outcome.type satisfies "erased" | "cleared" | "recalled" | "used";
+      outcome.type satisfies "erased" | "lost" | "cleared" | "recalled" | "used";
       throw new TypeError(`a write to one memory came to ${outcome.type}`);
   }
 }

@@ -44,6 +44,7 @@ const RECORDS: Record<Step["type"], EventData["type"][]> = {
   reinstate: ["reinstated", "confirmed"],
   erase: ["erased"],
   eraseAll: ["cleared"],
+  recordLoss: ["lost"],
   trace: ["recalled"],
   markUsed: ["used"],
 };

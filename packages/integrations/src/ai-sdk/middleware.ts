@@ -34,7 +34,8 @@ export function memoryMiddleware(space: Space, options: MiddlewareOptions): Lang
     const at = params.prompt.findLastIndex(({ role }) => role === "user");
     const question = params.prompt[at];
     if (question?.role !== "user") return params;
-    const text = await contextFor(space, wordsIn(question.content), settings).catch(onError);
+    const requestId = (params.providerOptions?.annalist?.requestId as string | undefined) ?? settings.requestId;
+    const text = await contextFor(space, wordsIn(question.content), { ...settings, requestId }).catch(onError);
     if (!text) return params;
     const content = [{ type: "text" as const, text }, ...question.content];
     return { ...params, prompt: params.prompt.with(at, { ...question, content }) };

@@ -1,6 +1,6 @@
 import { type Space, toolsFor } from "@annalist/core";
 import { jsonSchema, type Tool, tool } from "ai";
-import { optionsFor, type WriterOptions, writerOptions } from "../options.ts";
+import { optionsFor, type ReaderOptions, readerOptions } from "../options.ts";
 
 const NAMES = ["remember", "recall", "list", "revise", "forget"] as const;
 
@@ -10,8 +10,8 @@ const NAMES = ["remember", "recall", "list", "revise", "forget"] as const;
  * @example
  * await generateText({ model, prompt, tools: memoryTools(ana), stopWhen: stepCountIs(5) });
  */
-export function memoryTools(space: Space, options: WriterOptions = {}): Record<(typeof NAMES)[number], Tool> {
-  const tools = toolsFor({ spaces: [space], all: space, ...optionsFor(space, writerOptions, options) });
+export function memoryTools(space: Space, options: ReaderOptions = {}): Record<(typeof NAMES)[number], Tool> {
+  const tools = toolsFor({ spaces: [space], all: space, ...optionsFor(space, readerOptions, options) });
   const entries = NAMES.map((name) => {
     const { description, inputSchema, run } = tools[name];
     // OpenAI's strict mode refuses a schema with optional fields.

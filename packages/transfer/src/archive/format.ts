@@ -16,6 +16,9 @@ export const section = z
   .refine(({ base, head }) => head.revision > base.revision, { path: ["head"], error: "must come after its base" });
 export type Section = z.output<typeof section>;
 
+/** Stands in place of a space's section, or ends it early. */
+export const damagedSpace = z.strictObject({ damaged: spaceName, message: z.string() });
+
 export const manifest = z.strictObject({
   manifest: z.strictObject({ spaces: z.int(), events: z.int(), erased: z.int() }),
 });

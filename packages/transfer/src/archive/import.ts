@@ -5,13 +5,15 @@ import { Spool } from "../spool.ts";
 import { readArchive } from "./read.ts";
 
 const needsKey = (event: MemoryEvent): boolean => effectsOf(event).reusesKey === true && event.payload !== null;
-const memoryOf = ({ space, id }: MemoryEvent): string => `${space}\n${id}`;
+const memoryOf = ({ space, id }: { space: string; id: string }): string => `${space}\n${id}`;
 
 /** The events that some archives have and the store lacks. All are verified, and known to fit, before any is written. */
 export class ArchiveImport {
   added = 0;
   present = 0;
   readonly spaces = new Set<string>();
+  /** The spaces that an archive says it lacks, and that no later one has made up for. */
+  readonly damaged = new Map<string, string>();
   readonly #store: TransferContext;
   readonly #only?: string;
   readonly #authorize: (space: string) => void;
@@ -20,6 +22,8 @@ export class ArchiveImport {
   readonly #tips = new Map<string, ChainPosition>();
   /** The memories that the new events change. Those that they only begin are too many to hold. */
   readonly #changed = new Set<string>();
+  /** The memories whose keys were lost. Unlike an erasure, that leaves what was derived from them. */
+  readonly #lost = new Set<string>();
 
   constructor(store: TransferContext, only: string | undefined, authorize: (space: string) => void) {
     this.#store = store;
@@ -51,7 +55,7 @@ export class ArchiveImport {
     for await (const events of this.#spool.read()) {
       const [{ space, revision, previous }] = events;
       checkFit(space, await store.positionAt(space, revision - 1), previous);
-      if (!(await store.restore(space, revision - 1, await withoutDerived(store, space, events)))) {
+      if (!(await store.restore(space, revision - 1, await withoutDerived(store, space, events, this.#lost)))) {
         const help = "import again to see whether the archive still fits";
         throw new AnnalistError("conflict", `${space} was written to during the import; ${help}`);
       }
@@ -73,7 +77,8 @@ export class ArchiveImport {
       if (revision <= stored.revision) checkFit(space, await store.positionAt(space, revision), hash);
       else if (revision === tip.revision) checkFit(space, tip, hash);
     };
-    for await (const { section, event } of readArchive(source)) {
+    const onDamaged = (space: string, message: string): unknown => this.damaged.set(space, message);
+    for await (const { section, event } of readArchive(source, { onDamaged })) {
       const { space, revision } = event;
       if (revision === section.base.revision + 1) {
         this.#admit(space);
@@ -84,12 +89,14 @@ export class ArchiveImport {
           throw new AnnalistError("conflict", `${space}: ${gap}; import the events between first`);
         }
         await compare(space, section.base);
-        if (section.head.revision > tip.revision) this.#tips.set(space, section.head);
+        this.damaged.delete(space);
       }
+      if (event.type === "lost") for (const id of event.ids) this.#lost.add(memoryOf({ space, id }));
       if (revision === Math.min(tip.revision, section.head.revision)) await compare(space, event);
       if (revision <= tip.revision) this.present++;
       else {
         if (needsKey(event)) this.#changed.add(memoryOf(event));
+        this.#tips.set(space, { revision, hash: event.hash });
         this.added++;
         yield event;
       }
@@ -106,8 +113,14 @@ export class ArchiveImport {
 }
 
 /** An older archive may hold what was derived from a memory that this store knows to be erased. That goes too. */
-async function withoutDerived(store: TransferContext, space: string, events: MemoryEvent[]): Promise<MemoryEvent[]> {
-  const sourcesOf = (event: MemoryEvent): string[] => effectsOf(event).origin?.derivedFrom ?? [];
+async function withoutDerived(
+  store: TransferContext,
+  space: string,
+  events: MemoryEvent[],
+  lost: Set<string>,
+): Promise<MemoryEvent[]> {
+  const sourcesOf = (event: MemoryEvent): string[] =>
+    (effectsOf(event).origin?.derivedFrom ?? []).filter((id) => !lost.has(memoryOf({ space, id })));
   const erased = await store.erasures(space, [...new Set(events.flatMap(sourcesOf))]);
   return events.map((event) => {
     if (!sourcesOf(event).some((id) => erased.get(id))) return event;

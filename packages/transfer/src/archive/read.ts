@@ -1,5 +1,6 @@
 import {
   AnnalistError,
+  type AttestedHead,
   canonical,
   event,
   isKnownEvent,
@@ -14,10 +15,16 @@ import {
 import { ORIGIN, UnknownEvent, Verifier } from "@annalist/engine";
 import type { Source } from "../bytes.ts";
 import { readLines } from "../lines.ts";
-import { type Counts, HEADER, header, manifest, type Section, section } from "./format.ts";
+import { type Counts, damagedSpace, HEADER, header, manifest, type Section, section } from "./format.ts";
 
 /** Room for the largest event, even after a tool has rewritten every character of it as an escape. */
 const MAX_LINE = 4 * limits.commitBytes;
+
+export interface ReadOptions {
+  /** Told of each space that was damaged when the archive was written, and that it therefore holds in part or not at all. */
+  onDamaged(space: string, message: string): void;
+  attested?: AttestedHead[];
+}
 
 /** Takes an archive's lines in order, and throws at the first that is wrong. */
 class ArchiveChecker {
@@ -26,11 +33,20 @@ class ArchiveChecker {
   readonly #spaces = new Set<string>();
   #open?: { section: Section; verifier: Verifier };
   #ended = false;
+  /** Those whose section has not come yet. */
+  readonly #attested: Map<string, AttestedHead>;
+  readonly #onDamaged: ReadOptions["onDamaged"];
+
+  constructor({ attested = [], onDamaged }: ReadOptions) {
+    this.#attested = new Map(attested.map((head) => [head.space, head]));
+    this.#onDamaged = onDamaged;
+  }
 
   next(data: unknown): { section: Section; event: MemoryEvent } | undefined {
     if (this.#ended) throw new Error("there is more after the manifest");
-    if (this.#open) return this.#event(data, this.#open.section, this.#open.verifier);
-    if (isPlainObject(data) && "manifest" in data) this.#end(parse(manifest, data).manifest);
+    if (isPlainObject(data) && "damaged" in data) this.#passOver(parse(damagedSpace, data));
+    else if (this.#open) return this.#event(data, this.#open.section, this.#open.verifier);
+    else if (isPlainObject(data) && "manifest" in data) this.#end(parse(manifest, data).manifest);
     else if (isPlainObject(data) && "section" in data) this.#begin(parse(section, data));
     else throw new Error("a section or the manifest should be here");
     return undefined;
@@ -47,6 +63,21 @@ class ArchiveChecker {
     this.#spaces.add(space);
     this.#counts.spaces++;
     this.#open = { section, verifier: new Verifier(space, base) };
+
+    const attested = this.#attested.get(space);
+    if (!attested) return;
+    this.#attested.delete(space);
+    this.#open.verifier.witnesses.push({ ...attested, how: "attested" });
+    if (attested.revision <= base.revision && attested.hash !== base.hash) {
+      throw new Error(`${space} starts after event ${base.revision}, and not from the event that was attested`);
+    }
+  }
+
+  #passOver({ damaged: space, message }: { damaged: string; message: string }): void {
+    const { section, verifier } = this.#open ?? {};
+    verifier?.finish(section?.section === space ? 0 : section?.head.revision);
+    this.#open = undefined;
+    this.#onDamaged(space, message);
   }
 
   #event(data: unknown, section: Section, verifier: Verifier): { section: Section; event: MemoryEvent } {
@@ -65,6 +96,7 @@ class ArchiveChecker {
       if (clear.hash !== head.hash) {
         throw new Error(`${clear.space} does not end at the head that its section announced`);
       }
+      verifier.reachWitnesses();
       this.verified.push(verifier.report);
       this.#open = undefined;
     }
@@ -75,6 +107,8 @@ class ArchiveChecker {
     const said = canonical(counts);
     const found = canonical(this.#counts);
     if (said !== found) throw new Error(`the manifest counts ${said}, but the archive holds ${found}`);
+    const [removed] = this.#attested.keys();
+    if (removed !== undefined) throw new Error(`${removed} was attested, and the archive lacks it`);
     this.#ended = true;
   }
 }
@@ -82,8 +116,9 @@ class ArchiveChecker {
 /** The events of an archive, each verified. Only once it has ended without an error is the archive known to be whole. */
 export async function* readArchive(
   source: Source,
+  options: ReadOptions,
 ): AsyncGenerator<{ section: Section; event: MemoryEvent }, Verification[]> {
-  const checker = new ArchiveChecker();
+  const checker = new ArchiveChecker(options);
   let last = 0;
   for await (const { number, text } of readLines(source, MAX_LINE)) {
     if (last === 0) checkHeader(number, text);

@@ -1,34 +1,40 @@
 import { stat } from "node:fs/promises";
 import { basename } from "node:path";
-import { type Keys, keysInput, parse, type Verifications } from "@annalist/core";
+import { attestationInput, attestedHeads, type Keys, keysInput, parse, type Verifications } from "@annalist/core";
 import type { Progress } from "@annalist/engine";
 import { z } from "zod";
 import { chunksOf, metered, type Source } from "../bytes.ts";
 import { unwrap } from "../envelope.ts";
 import { readArchive } from "./read.ts";
 
-export interface VerifyArchiveOptions extends Keys {
+export interface VerifyArchiveOptions extends Keys, z.input<typeof attestationInput> {
   /** Told how many bytes have been read, if the source is a file's path. */
   onProgress?: (progress: Progress) => void;
 }
 
 const input = keysInput.extend({
+  ...attestationInput.shape,
   onProgress: z
     .custom<(progress: Progress) => void>((value) => typeof value === "function", "must be a function")
     .optional(),
 });
 
 export async function verifyArchive(source: Source, options: VerifyArchiveOptions): Promise<Verifications> {
-  const { onProgress, ...keys } = parse(input, options);
+  const { onProgress, attestation, publicKey, ...keys } = parse(input, options);
+  const attested = await attestedHeads({ attestation, publicKey });
   let bytes = chunksOf(source);
   if (onProgress && typeof source === "string") {
     // A pipe has no size, and reading says what is wrong with a path.
     const total = (await stat(source).catch(() => undefined))?.size;
     if (total) bytes = metered(bytes, (done) => onProgress({ task: `Verifying ${basename(source)}`, done, total }));
   }
-  const events = readArchive((await unwrap(bytes, keys)).all);
+  const events = readArchive((await unwrap(bytes, keys)).all, { attested, onDamaged });
   for (;;) {
     const { done, value } = await events.next();
     if (done) return { ok: true, spaces: value };
   }
+}
+
+function onDamaged(space: string, message: string): never {
+  throw new Error(`the archive is partial, since ${space} was damaged when it was written (${message})`);
 }

@@ -1,24 +1,29 @@
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { AnnalistError, type ExportRequest } from "@annalist/core";
-import { counted, type TransferContext } from "@annalist/engine";
+import { type ChainPosition, counted, type Damage, type TransferContext } from "@annalist/engine";
 import { type Counts, HEADER, type Section } from "./format.ts";
 
-/** The text of an archive, a page at a time. A damaged log ends it with an error, never with a manifest. */
-export async function* writeArchive(
-  store: TransferContext,
-  spaces: string[],
-  boundsOf: (space: string) => Pick<ExportRequest, "asOf" | "since">,
-): AsyncGenerator<string> {
+export interface ArchivePlan {
+  spaces: string[];
+  boundsOf(space: string): Pick<ExportRequest, "asOf" | "since">;
+  /** The archive names each space that this takes note of. */
+  damage: Damage;
+  /** Told how far each space has been written. */
+  onWritten?(space: string, position: ChainPosition, events: number): void;
+}
+
+/** The text of an archive, a page at a time. */
+export async function* writeArchive(store: TransferContext, plan: ArchivePlan): AsyncGenerator<string> {
   // Held back until the first page, so that a bad request fails before any output.
   let text = line(HEADER);
   const manifest: Counts = { spaces: 0, events: 0, erased: 0 };
-  for (const space of counted(spaces, "Exporting spaces", store.progress)) {
-    await yieldToEventLoop();
-    const { asOf, since } = boundsOf(space);
+
+  async function* writeSection(space: string): AsyncGenerator<string> {
+    const { asOf, since } = plan.boundsOf(space);
     const head = await store.positionAt(space, (await store.snapshot(space, asOf)).revision);
     const base = await store.positionAt(space, (await store.snapshot(space, since ?? 0, "since")).revision);
     if (base.revision > head.revision) throw new AnnalistError("invalid", "since: must not be later than asOf");
-    if (base.revision === head.revision) continue;
+    if (base.revision === head.revision) return;
     text += line({ section: space, base, head } satisfies Section);
     manifest.spaces++;
 
@@ -28,10 +33,24 @@ export async function* writeArchive(
         manifest.events++;
         if (event.payload === null) manifest.erased++;
       }
-      const done = (page.at(-1) ?? base).revision - base.revision;
-      store.progress({ task: `Exporting ${space}`, done, total: head.revision - base.revision });
+      const { revision, hash } = page.at(-1) ?? base;
+      plan.onWritten?.(space, { revision, hash }, page.length);
+      store.progress({
+        task: `Exporting ${space}`,
+        done: revision - base.revision,
+        total: head.revision - base.revision,
+      });
       yield text;
       text = "";
+    }
+  }
+
+  for (const space of counted(plan.spaces, "Exporting spaces", store.progress)) {
+    await yieldToEventLoop();
+    try {
+      yield* writeSection(space);
+    } catch (error) {
+      text += line({ damaged: space, message: plan.damage.note(space, error) });
     }
   }
   yield text + line({ manifest });

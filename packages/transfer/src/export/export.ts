@@ -1,5 +1,5 @@
-import { AnnalistError, type ExportRequest, embeddedTextOf, inRuns, type Snapshot } from "@annalist/core";
-import { counted, type Embedder, embedExactly, type TransferContext } from "@annalist/engine";
+import { AnnalistError, type ExportRequest, embeddedTextOf, inRuns } from "@annalist/core";
+import { counted, Damage, type Embedder, embedExactly, type TransferContext } from "@annalist/engine";
 import { writeArchive } from "../archive/write.ts";
 import { type Bytes, chunksOf } from "../bytes.ts";
 import { wrap } from "../envelope.ts";
@@ -9,22 +9,26 @@ import { type Listing, SNAPSHOTS } from "./snapshots.ts";
 
 const PAGE = 500;
 
-/** The bytes of an export in any format. */
+/** The bytes of an export in any format. If some of its spaces are damaged, it gives all the others and then throws. */
 export async function* exportStore(
   store: TransferContext,
   request: ExportRequest,
   sees: (space: string) => boolean,
 ): Bytes {
-  const { space: only, format } = request;
+  const { space: only, prefix, format } = request;
+  const spaces = only === undefined ? (await store.spaces(prefix)).filter(sees) : [only];
   if (only !== undefined && (await store.head(only)).revision === 0) {
     throw new AnnalistError("not_found", `space: ${only} has no events`);
   }
-  const spaces = only === undefined ? (await store.spaces()).filter(sees) : [only];
+  if (prefix !== undefined && spaces.length === 0)
+    throw new AnnalistError("not_found", `prefix: no space is within ${prefix}`);
+  const damage = new Damage({ failAtOnce: only !== undefined });
   const content =
     format === "archive"
-      ? writeArchive(store, spaces, () => request)
-      : { ...SNAPSHOTS, ...CHATS }[format](await listingOf(store, spaces, request));
+      ? writeArchive(store, { spaces, boundsOf: () => request, damage })
+      : { ...SNAPSHOTS, ...CHATS }[format](await listingOf(store, spaces, request, damage));
   yield* wrap(inBytes(content), request);
+  damage.throwIfAny("the export is partial, and has the other spaces");
 }
 
 export async function* inBytes(content: AsyncIterable<string | Uint8Array>): Bytes {
@@ -34,18 +38,37 @@ export async function* inBytes(content: AsyncIterable<string | Uint8Array>): Byt
 async function listingOf(
   store: TransferContext,
   names: string[],
-  { asOf, validAt, kind, session, vectors }: ExportRequest,
+  { prefix, asOf, validAt, kind, session, status, vectors }: ExportRequest,
+  damage: Damage,
 ): Promise<Listing> {
   const { embedder, progress } = store;
   if (vectors && !embedder) throw new AnnalistError("invalid", "vectors: this store has no embedder");
-  const spaces: (Snapshot & { space: string })[] = [];
-  for (const space of names) spaces.push({ space, ...(await store.snapshot(space, asOf)) });
 
-  async function* pages(filter = { kind, session }): AsyncGenerator<Exported[]> {
-    for (const { space, ...snapshot } of counted(spaces, "Exporting spaces", progress)) {
+  async function* unlessDamaged<T>(space: string, read: () => AsyncIterable<T>): AsyncGenerator<T> {
+    try {
+      yield* read();
+    } catch (error) {
+      damage.note(space, error);
+    }
+  }
+
+  const spaces = await damage.each(names, async (space) => ({ space, ...(await store.snapshot(space, asOf)) }));
+
+  function pagesOf(
+    { space, ...snapshot }: Listing["spaces"][number],
+    filter = { kind, session },
+  ): AsyncGenerator<Exported[]> {
+    return unlessDamaged(space, async function* () {
       let cursor: string | undefined;
       do {
-        const page = await store.call("list", space, { ...filter, asOf: snapshot, validAt, cursor, limit: PAGE });
+        const page = await store.call("list", space, {
+          ...filter,
+          status,
+          asOf: snapshot,
+          validAt,
+          cursor,
+          limit: PAGE,
+        });
         cursor = page.cursor;
         if (page.memories.length > 0) {
           yield vectors && embedder ? await withVectors(embedder, page.memories) : page.memories;
@@ -53,17 +76,26 @@ async function listingOf(
         const done = cursor ? Math.min(...page.memories.map(({ revision }) => revision)) : snapshot.revision;
         progress({ task: `Exporting ${space}`, done, total: snapshot.revision });
       } while (cursor);
-    }
+    });
   }
 
-  async function* conversations(): AsyncGenerator<[string, AsyncGenerator<Exported[]>]> {
-    const [{ space, ...snapshot }] = spaces as [(typeof spaces)[number]];
-    const { sessions } = await store.call("sessions", space, { asOf: snapshot });
-    for (const { session: name } of counted(sessions.reverse(), "Exporting sessions", progress)) {
-      if ((session ?? name) === name) yield [name, pages({ kind: "episodic", session: name })];
+  async function* pages(): AsyncGenerator<Exported[]> {
+    for (const point of counted(spaces, "Exporting spaces", progress)) yield* pagesOf(point);
+  }
+
+  async function* conversations(): ReturnType<Listing["conversations"]> {
+    for (const { space, ...snapshot } of spaces) {
+      yield* unlessDamaged(space, async function* (): ReturnType<Listing["conversations"]> {
+        const { sessions } = await store.call("sessions", space, { asOf: snapshot });
+        for (const { session: name } of counted(sessions.reverse(), "Exporting sessions", progress)) {
+          const title = prefix === undefined ? name : `${space}/${encodeURIComponent(name)}`;
+          if ((session ?? name) === name)
+            yield [title, pagesOf({ space, ...snapshot }, { kind: "episodic", session: name })];
+        }
+      });
     }
   }
-  return { spaces, model: vectors ? embedder?.id : undefined, pages, conversations };
+  return { spaces, model: vectors ? embedder?.id : undefined, withStatus: status !== undefined, pages, conversations };
 }
 
 /** They are made afresh, since an index keeps its vectors at a lower precision. */

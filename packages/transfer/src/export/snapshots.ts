@@ -2,14 +2,16 @@ import type { Memory, Snapshot } from "@annalist/core";
 import avro from "avsc";
 import { stringify } from "csv-stringify/sync";
 import { through } from "../bytes.ts";
-import { AVRO_SCHEMA, type Exported, escapeCell, FOR_READING, rowOf, SNAPSHOT } from "../table.ts";
+import { avroSchema, type Exported, escapeCell, FOR_READING, rowOf, SNAPSHOT } from "../table.ts";
 
 /** The memories that an export shows, a page at a time. No page is empty. */
 export interface Listing {
   spaces: (Snapshot & { space: string })[];
   model?: string;
+  /** Whether it may hold memories that are not active. */
+  withStatus: boolean;
   pages(): AsyncGenerator<Exported[]>;
-  /** The sessions of its one space, each with its turns. */
+  /** The sessions, each with its turns. Under a prefix, each one's name starts with its space's. */
   conversations(): AsyncGenerator<[string, AsyncGenerator<Exported[]>]>;
 }
 
@@ -36,9 +38,9 @@ async function* json({ spaces, model, pages }: Listing): AsyncGenerator<string> 
 }
 
 /** The byte order mark is what tells Excel that it is UTF-8. */
-async function* csv({ model, pages }: Listing): AsyncGenerator<string> {
-  const columns = AVRO_SCHEMA.fields
-    .map(({ name }) => name)
+async function* csv({ model, withStatus, pages }: Listing): AsyncGenerator<string> {
+  const columns = avroSchema(withStatus)
+    .fields.map(({ name }) => name)
     .filter((name) => model || !["model", "vector"].includes(name));
   const cellOf = (value: unknown): string =>
     escapeCell(typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
@@ -52,12 +54,12 @@ async function* csv({ model, pages }: Listing): AsyncGenerator<string> {
   }
 }
 
-function avroFile({ pages }: Listing): AsyncIterable<Uint8Array> {
+function avroFile({ withStatus, pages }: Listing): AsyncIterable<Uint8Array> {
   async function* rows(): AsyncGenerator<object> {
     for await (const page of pages()) yield* page.map(rowOf);
   }
   const options = { codec: "deflate", writeHeader: "always" };
-  return through(rows(), new avro.streams.BlockEncoder(AVRO_SCHEMA as avro.Schema, options as never));
+  return through(rows(), new avro.streams.BlockEncoder(avroSchema(withStatus) as avro.Schema, options as never));
 }
 
 /** Nothing in a memory becomes markup. */
@@ -70,17 +72,22 @@ function inert(text: string): string {
     .replace(/(?![\n\t])\p{Cc}/gu, "\ufffd");
 }
 
-function markdownLine({ key, speaker, role, text, validFrom, validTo, source }: Memory): string {
+function markdownLine(
+  { key, speaker, role, text, validFrom, validTo, expiresAt, status, source }: Memory,
+  withStatus: boolean,
+): string {
   const lead = key ?? speaker ?? role;
   const notes = [
     validFrom.slice(0, 10),
     validTo && `to ${validTo.slice(0, 10)}`,
+    withStatus && expiresAt && `expires ${expiresAt.slice(0, 10)}`,
+    withStatus && status,
     source?.trust === "untrusted" && "untrusted",
   ];
   return `- ${lead === undefined ? "" : `**${inert(lead.trim())}:** `}${inert(text.trim())} *(${notes.filter(Boolean).join(", ")})*\n`;
 }
 
-async function* markdown({ spaces, pages }: Listing): AsyncGenerator<string> {
+async function* markdown({ spaces, withStatus, pages }: Listing): AsyncGenerator<string> {
   const points = new Map(spaces.map(({ space, revision, at }) => [space, `As of revision ${revision}, at ${at}.`]));
   let last: { space?: string; section?: string } = {};
   yield `${FOR_READING}\n`;
@@ -91,7 +98,7 @@ async function* markdown({ spaces, pages }: Listing): AsyncGenerator<string> {
       const title = space === last.space ? "" : `\n# ${inert(space)}\n\n${points.get(space)}\n`;
       const heading = !title && section === last.section ? "" : `\n## ${section}\n\n`;
       last = { space, section };
-      return title + heading + markdownLine(memory);
+      return title + heading + markdownLine(memory, withStatus);
     });
     yield lines.join("");
   }

@@ -1,7 +1,7 @@
 import { inflateRawSync } from "node:zlib";
 import { AnnalistError } from "@annalist/core";
 import { HEAD_BYTES } from "../envelope.ts";
-import { AVRO_SCHEMA, type AvroType, newerSnapshot, SNAPSHOT } from "../table.ts";
+import { type AvroType, avroSchema, newerSnapshot, SNAPSHOT } from "../table.ts";
 import type { File } from "./files.ts";
 
 // Reads our own snapshots in Avro's container format. The library that writes them trusts the counts in a file, so
@@ -99,7 +99,8 @@ export async function* avroRecords({ bytes, expand }: File): AsyncGenerator<[str
   }
 
   await fill(HEAD_BYTES);
-  const { deflated, marker } = headerOf(input);
+  const { deflated, marker, withStatus } = headerOf(input);
+  const { fields } = avroSchema(withStatus);
   while (await fill(COUNTS_BYTES)) {
     const count = input.long();
     const size = input.long();
@@ -110,22 +111,23 @@ export async function* avroRecords({ bytes, expand }: File): AsyncGenerator<[str
     const block = new Cursor(deflated ? inflateRawSync(data, { maxOutputLength: BLOCK_BYTES }) : data);
     if (deflated) expand(block.rest.length);
     for (let left = count; left > 0; left--) {
-      yield AVRO_SCHEMA.fields.map(({ name, type }) => [name, block.value(type)]);
+      yield fields.map(({ name, type }) => [name, block.value(type)]);
     }
     if (block.rest.length > 0) throw new Error("a block holds more records than it counts");
   }
 }
 
 /** The schema is ours, and is not taken from the file. */
-function headerOf(input: Cursor): { deflated: boolean; marker: Buffer } {
+function headerOf(input: Cursor): { deflated: boolean; marker: Buffer; withStatus: boolean } {
   input.take("Obj\x01".length);
   const settings = new Map(input.list((): [string, string] => [input.text(), input.text()]));
-  const version = Number(settings.get("avro.schema")?.match(/"annalist\.v(\d+)/)?.[1]);
+  const schema = settings.get("avro.schema") ?? "";
+  const version = Number(schema.match(/"annalist\.v(\d+)/)?.[1]);
   if (!version) throw new AnnalistError("invalid", "it is Avro, but not an Annalist snapshot");
   if (version !== SNAPSHOT.version) throw newerSnapshot(version);
   const codec = settings.get("avro.codec") ?? "null";
   if (codec !== "null" && codec !== "deflate") {
     throw new AnnalistError("invalid", "it is Avro with a codec other than deflate; write it again with that, or none");
   }
-  return { deflated: codec === "deflate", marker: input.take(MARKER_BYTES) };
+  return { deflated: codec === "deflate", marker: input.take(MARKER_BYTES), withStatus: schema.includes('"status"') };
 }

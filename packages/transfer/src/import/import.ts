@@ -82,6 +82,7 @@ export async function importSource(
     if (!request.dryRun) await archives.commit();
     const { imported, present } = await pending.commit(store, request);
     if (present + archives.present > 0) skip("it is there already", "", present + archives.present);
+    const damaged = [...archives.damaged].map(([space, message]) => ({ space, message }));
     return {
       formats: [...formats],
       spaces: new Set([...spaces, ...archives.spaces]).size,
@@ -91,6 +92,7 @@ export async function importSource(
       warnings: [...warnings],
       redacted: [...pending.redacted],
       dryRun: request.dryRun,
+      ...(damaged.length > 0 && { damaged }),
     };
   } finally {
     await Promise.all([archives.close(), pending.close()]);

@@ -68,6 +68,7 @@ interface Row {
   fields: Record<string, unknown>;
   others: [string, unknown][];
   own: boolean;
+  forgotten: boolean;
   /** Whether `value` is JSON in text. */
   flat: boolean;
   place: string;
@@ -109,9 +110,10 @@ export class Rows {
     throw new AnnalistError("invalid", `${row.place}: ${found}; set dateOrder (--date-order) to dmy or mdy`);
   }
 
-  #itemOf({ fields, others, own, flat, place }: Row): SourceItem[] {
+  #itemOf({ fields, others, own, forgotten, flat, place }: Row): SourceItem[] {
     const context = this.#context;
     context.place = place;
+    if (forgotten) return context.skip("it had been forgotten");
     const { id, space, user, subject, predicate, object, source, trust, metadata, ...rest } = fields;
     if (typeof user === "object" || typeof space === "object") return context.skip("its user or space is not a name");
     const memory: Record<string, unknown> = rest;
@@ -172,7 +174,8 @@ export class Rows {
 /** Gives each field its best column. An empty cell is no value. */
 function sort(cells: [string, unknown][], flat: boolean, place: string): Row {
   const own = isSnapshotRow(cells.map(([column]) => column));
-  const row: Row = { fields: {}, others: [], own, flat, place };
+  const forgotten = own && cells.some(([column, value]) => spellingOf(column) === "status" && value === "forgotten");
+  const row: Row = { fields: {}, others: [], own, forgotten, flat, place };
   const ranked = cells.map(([column, value]) => ({
     column,
     value,

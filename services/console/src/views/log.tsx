@@ -67,6 +67,7 @@ function Subject({ event }: { event: MemoryEvent }): VNode {
     case "cleared":
       return <p>All {memories(event.count)}</p>;
     case "erased":
+    case "lost":
       return <p>{memories(event.ids.length)}</p>;
     case "recalled":
       return unlessErased(link("trace", id, `${payload?.trace?.query ?? "A read"} → ${memories(event.ids.length)}`));

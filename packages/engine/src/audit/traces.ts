@@ -6,12 +6,15 @@ import {
   type Output,
   parse,
   quote,
+  type StoreOutput,
   snapshot as snapshotSchema,
 } from "@annalist/core";
 import { hashLabel } from "../log/hashes.ts";
 import { clearEventsAt, eventsAt } from "../log/read.ts";
-import { memoriesById } from "./memories.ts";
-import { type Handler, snapshotOf } from "./snapshot.ts";
+import { memoriesById } from "../read/memories.ts";
+import { type Handler, type StoreHandler, snapshotOf } from "../read/snapshot.ts";
+import { Damage } from "../spaces.ts";
+import { isFirstPart, partsOfTraces, requestOf, tracesMarked } from "./find-traces.ts";
 
 /** What a traced read was asked and what it returned from this space, with the memories as they were then. */
 export const trace: Handler<"trace"> = async (context, space, { id, asOf }) => {
@@ -25,7 +28,8 @@ export const trace: Handler<"trace"> = async (context, space, { id, asOf }) => {
     throw new AnnalistError("not_found", `id: the trace ${id} was erased, ${how}`);
   }
 
-  const { scores, ...asked } = recorded;
+  const { scores, sealedRequest, share, ...rest } = recorded;
+  const asked = { ...rest, ...(await requestOf(context, id, recorded)) };
   const then = parse(snapshotSchema, asked.options.asOf, "asOf");
   const memories = await memoriesById(context, space, then, { ids: event.ids });
   const used = new Set(uses.flatMap((use) => (use.type === "used" ? use.ids : [])));
@@ -49,4 +53,26 @@ export const usage: Handler<"usage"> = async (context, space, { id, asOf }) => {
         return compact({ revision, recordedAt, actor, trace: event.type === "used" ? event.trace : event.id });
       });
   return { retrieved: entriesOf("recalled"), used: entriesOf("used"), snapshot };
+};
+
+export const traces: StoreHandler<"traces"> = async (context, { space, memory, requestId }, sees) => {
+  const marked = await tracesMarked(context, space, [memory === undefined ? label.traces : label.usage(memory)]);
+  const own = marked.filter(({ payload }) => requestId === undefined || payload?.trace?.requestId === requestId);
+  const damage = new Damage();
+  const parts = await partsOfTraces(
+    context,
+    own.map(({ id }) => id),
+    sees,
+    damage,
+  );
+
+  const traces: StoreOutput<"traces">["traces"] = [];
+  for (const { id, recordedAt, actor, payload } of own) {
+    const found = parts.get(id) ?? [];
+    const first = found.find(isFirstPart)?.payload?.trace;
+    const query = first && (await requestOf(context, id, first)).query;
+    const spaces = found.map((part) => part.space);
+    traces.push(compact({ id, recordedAt, actor, requestId: payload?.trace?.requestId, spaces, query }));
+  }
+  return { traces, ...damage.report };
 };

@@ -10,13 +10,15 @@ import {
   type Trace,
 } from "@annalist/core";
 import { newId } from "../log/random.ts";
+import type { ReadContext } from "../read/snapshot.ts";
 import type { WriteContext } from "../write/handlers.ts";
-import type { ReadContext } from "./snapshot.ts";
+import { splitRequest } from "./split-request.ts";
 
 interface Traceable {
   query: string;
   trace: boolean;
   actor?: string;
+  requestId?: string;
 }
 
 type Answer = { snapshot: Snapshot; degraded: Degraded } & ({ hits: Hit[] } | { memories: Memory[] });
@@ -28,27 +30,35 @@ type Answer = { snapshot: Snapshot; degraded: Degraded } & ({ hits: Hit[] } | { 
 export async function traced<Request extends Traceable, Result extends Answer>(
   context: WriteContext,
   named: string[],
-  { trace, actor, ...request }: Request,
-  read: (context: ReadContext, spaces: string[], request: Omit<Request, "trace" | "actor">) => Promise<Result>,
+  { trace, actor, requestId, ...request }: Request,
+  read: (
+    context: ReadContext,
+    spaces: string[],
+    request: Omit<Request, "trace" | "actor" | "requestId">,
+  ) => Promise<Result>,
 ): Promise<Result & { trace?: string }> {
   const spaces = [...new Set(named)];
   const answer = await read(context, spaces, request);
   if (!trace) return answer;
 
   const { snapshot, degraded } = answer;
-  const { query, ...options } = screen(context.secrets, request as Omit<Traceable, "trace">, "redact").value;
+  const { query, ...options } = screen(context.secrets, request as Pick<Traceable, "query">, "redact").value;
   const id = newId(snapshot.at);
   const [operation, returned]: [Trace["operation"], { memory: Memory; score?: number }[]] =
     "hits" in answer ? ["recall", answer.hits] : ["context", answer.memories.map((memory) => ({ memory }))];
-  const askedIn = (space: string): Pick<Trace, "spaces" | "query" | "options"> =>
-    space === spaces[0]
-      ? { spaces, query, options: compact({ ...options, asOf: snapshot }) }
-      : { spaces: [space], options: { asOf: { revision: revisionIn(snapshot, space), at: snapshot.at } } };
-  const record = (space: string): Promise<unknown> => {
+  const asked = { query, options: compact({ ...options, asOf: snapshot }) };
+  const { sealedRequest, shares } = splitRequest(asked, spaces.length - 1);
+  const partFor = (space: string, index: number): Omit<Trace, "operation" | "lacked"> => {
+    if (spaces.length === 1) return { spaces, ...asked };
+    if (index === 0) return { spaces, sealedRequest, options: { asOf: snapshot } };
+    const asOf = { revision: revisionIn(snapshot, space), at: snapshot.at };
+    return { spaces: [space], share: shares[index - 1], options: { asOf } };
+  };
+  const record = (space: string, index: number): Promise<unknown> => {
     const own = returned.filter(({ memory }) => memory.space === space);
     const scores = operation === "recall" ? own.map(({ score = 0 }) => score) : undefined;
     const lacked = degraded.map(({ lacks }) => lacks);
-    const trace = compact({ operation, ...askedIn(space), ranking: RANKING_VERSION, scores, lacked });
+    const trace = compact({ operation, ...partFor(space, index), requestId, ranking: RANKING_VERSION, scores, lacked });
     return context.submit(space, {
       steps: [{ type: "trace", id, ids: own.map(({ memory }) => memory.id), trace }],
       options: { actor },

@@ -1,0 +1,105 @@
+import {
+  AnnalistError,
+  checkRevision,
+  checkVersion,
+  compact,
+  type Erasure,
+  type ErasurePreview,
+  effectsOf,
+  erasedCount,
+  isWithin,
+  type Step,
+  type StoreOutput,
+  type WriteOptions,
+} from "@annalist/core";
+import { counted } from "../async/progress.ts";
+import { stopsSpace } from "../log/chain.ts";
+import { eventAt } from "../log/read.ts";
+import { type Handler, type ReadContext, type StoreHandler, snapshotOf } from "../read/snapshot.ts";
+import { Damage, eachSpace, loggedSpaces, type SpaceFilter } from "../spaces.ts";
+import type { Outcome } from "../write/decide-command.ts";
+import { startDryRun } from "../write/dry-run.ts";
+import type { WriteContext } from "../write/handlers.ts";
+import { previewOf } from "./erasure-preview.ts";
+import { isFirstPart, partsOfTraces } from "./find-traces.ts";
+
+export const erase: Handler<"erase", WriteContext> = (context, space, { ids, sources, dryRun, ...options }) =>
+  (dryRun ? preview : commit)(context, space, { type: "erase", ids, sources }, options);
+
+export const eraseAll: Handler<"eraseAll", WriteContext> = async (context, space, { dryRun, ...options }) => {
+  const result = await (dryRun ? preview : commit)(context, space, { type: "eraseAll" }, options);
+  const spacesLeft: string[] = [];
+  for (const other of await loggedSpaces(context, { prefix: space }, (it) => it !== space)) {
+    if (!(await clearedAt(context, other))) spacesLeft.push(other);
+  }
+  return spacesLeft.length > 0 ? { ...result, spacesLeft } : result;
+};
+
+export const eraseByPrefix: StoreHandler<"eraseAll", WriteContext> = async (context, request, sees) => {
+  const { prefix, dryRun, ...options } = request;
+  // To erase only what the token covers would pass for having erased it all.
+  if (!sees(prefix)) throw new AnnalistError("forbidden", `the token does not cover ${prefix}`);
+  const names = counted(await loggedSpaces(context, { prefix }, sees), "Erasing spaces", context.progress);
+  const spaces = await eachSpace(names, async (space): Promise<StoreOutput<"eraseAll">["spaces"][number]> => {
+    const cleared = !dryRun && (await clearedAt(context, space));
+    // An earlier run may have ended before it destroyed the keys.
+    if (cleared) return context.projections.index(space).then(() => ({ space, erased: 0, revision: cleared }));
+    const result = await (dryRun ? preview : commit)(context, space, { type: "eraseAll" }, options);
+    return compact({ space, erased: result.erased, revision: result.revision, preview: result.preview });
+  });
+  await locateQueries(
+    context,
+    spaces.flatMap(({ preview }) => preview ?? []),
+    prefix,
+    sees,
+  );
+  return { erased: spaces.reduce((sum, { erased }) => sum + erased, 0), spaces, dryRun };
+};
+
+async function commit(context: WriteContext, space: string, step: Step, options: WriteOptions): Promise<Erasure> {
+  const [outcome] = (await context.submit(space, { steps: [step], options })).outcomes as [Outcome];
+  // Projecting the event is what destroys the keys, so an erasure cut short here is finished by the next catch-up.
+  await context.projections.index(space);
+  return { erased: erasedCount(outcome), revision: outcome.revision, recordedAt: outcome.recordedAt };
+}
+
+async function preview(context: ReadContext, space: string, step: Step, options: WriteOptions): Promise<Erasure> {
+  const snapshot = await snapshotOf(context, space);
+  const { revision, at } = snapshot;
+  const run = await startDryRun(context, space, snapshot, [step]);
+  checkRevision(space, revision, options.expectedRevision);
+  if (options.expectedVersion !== undefined) checkVersion(run.state, step, options.expectedVersion, at);
+  const { data } = run.decide(step);
+  const found = await previewOf(context, space, snapshot, effectsOf(data).erased ?? []);
+  return { erased: erasedCount(data), revision, recordedAt: at, dryRun: true, preview: found };
+}
+
+/** A space's revision, if its last event erased everything. That cannot be known of a damaged one. */
+async function clearedAt({ log }: ReadContext, space: string): Promise<number | undefined> {
+  try {
+    const { revision } = await log.head(space);
+    return (await eventAt(log, space, revision)).type === "cleared" ? revision : undefined;
+  } catch (error) {
+    if (stopsSpace(error)) return undefined;
+    throw error;
+  }
+}
+
+/** Says where each query that would stay is kept, and drops those that would go with the prefix. */
+async function locateQueries(
+  context: ReadContext,
+  previews: ErasurePreview[],
+  prefix: string,
+  sees: SpaceFilter,
+): Promise<void> {
+  const ids = previews.flatMap(({ remains }) => remains.flatMap(({ ids }) => ids));
+  const parts = await partsOfTraces(context, ids, sees, new Damage());
+  for (const preview of previews) {
+    preview.remains = preview.remains.flatMap((query) => {
+      const found = parts.get(query.ids[0] as string) ?? [];
+      const first = found.find(isFirstPart);
+      if (!first) return query;
+      return isWithin(first.space, prefix) ? [] : { ...query, space: first.space, text: first.payload?.trace?.query };
+    });
+  }
+}

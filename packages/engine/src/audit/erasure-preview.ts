@@ -1,0 +1,66 @@
+import { clip, type ErasurePreview, label, type Snapshot } from "@annalist/core";
+import { eventsAt, lastWhere } from "../log/read.ts";
+import { scan } from "../read/memories.ts";
+import { openRows } from "../read/rows.ts";
+import type { ReadContext } from "../read/snapshot.ts";
+import { isFirstPart, tracesMarked } from "./find-traces.ts";
+
+type Remains = ErasurePreview["remains"];
+
+const TEXT_LENGTH = 200;
+
+/** What would go with some memories, or with all of a space's, and what would stay. */
+export async function previewOf(
+  context: ReadContext,
+  space: string,
+  { revision }: Snapshot,
+  erased: string[] | "all",
+): Promise<ErasurePreview> {
+  const ids = erased === "all" ? undefined : erased;
+  const memories: ErasurePreview["memories"] = [];
+  for await (const rows of scan(context, space, { revision, ids })) {
+    for (const { standing, content } of await openRows(context.keys, space, rows)) {
+      memories.push({ id: standing.id, kind: content.kind, text: clip(content.text, TEXT_LENGTH) });
+    }
+  }
+
+  const labels = ids?.flatMap((id) => [label.usage(id), label.trace(id)]) ?? [label.traces];
+  const traces = (await tracesMarked(context, space, labels)).filter(({ payload }) => payload?.trace);
+  // The first release kept the query of several spaces in the first of them, with no share in the others.
+  const keptElsewhere = traces.filter((event) => !isFirstPart(event) && !event.payload?.trace?.share);
+  const remains: Remains = [
+    ...(ids ? await reasonsKeptByOthers(context, space, revision, ids) : []),
+    ...keptElsewhere.map(({ id }) => ({ type: "query" as const, ids: [id] })),
+  ];
+  return { memories, traces: traces.map(({ id }) => id), remains };
+}
+
+/** A command's reason is sealed with each memory that it wrote, and may speak of any that it wrote or superseded. */
+async function reasonsKeptByOthers(
+  context: ReadContext,
+  space: string,
+  revision: number,
+  ids: string[],
+): Promise<Remains> {
+  const changes = new Set<number>();
+  for (const id of ids) {
+    for (const version of await context.memories.versions(space, { id }, revision)) changes.add(version.revision);
+  }
+  const events = await eventsAt(
+    context,
+    space,
+    [...changes].sort((a, b) => a - b),
+  );
+  const commits = new Map(events.flatMap(({ commit, payload }) => (payload?.reason ? [[commit, payload.reason]] : [])));
+
+  const erased = new Set(ids);
+  const remains: Remains = [];
+  for (const [commit, text] of commits) {
+    const before = await lastWhere(context.log, space, commit, (event) => event.commit < commit);
+    const revisions = Array.from({ length: commit - before }, (_, index) => before + index + 1);
+    const keepers = (await eventsAt(context, space, revisions)).filter(({ id, payload }) => payload && !erased.has(id));
+    if (keepers.length > 0)
+      remains.push({ type: "reason", space, ids: [...new Set(keepers.map(({ id }) => id))], text });
+  }
+  return remains;
+}

@@ -1,0 +1,67 @@
+import { addToGroup, label, type MemoryEvent, type Trace } from "@annalist/core";
+import { stopsSpace } from "../log/chain.ts";
+import { hashLabel } from "../log/hashes.ts";
+import { eventsAt } from "../log/read.ts";
+import { type ReadContext, snapshotOf } from "../read/snapshot.ts";
+import { type Damage, loggedSpaces, type SpaceFilter } from "../spaces.ts";
+import { joinRequest, type TracedRequest } from "./split-request.ts";
+
+// A read of several spaces leaves an event in each, all with the same id. Only the first names the others.
+
+export type Recalled = MemoryEvent & { type: "recalled" };
+
+/** A space's `recalled` events that have any of these labels, oldest first. */
+export async function tracesMarked(context: ReadContext, space: string, labels: string[]): Promise<Recalled[]> {
+  const { revision } = await snapshotOf(context, space);
+  const marks = new Set<number>();
+  for (const name of labels) {
+    for (const mark of await context.memories.marks(space, hashLabel(space, name), revision)) marks.add(mark);
+  }
+  const events = await eventsAt(
+    context,
+    space,
+    [...marks].sort((a, b) => a - b),
+  );
+  return events.filter((event) => event.type === "recalled");
+}
+
+/** What was asked, as far as one space's part of a trace still tells. */
+export async function requestOf(context: ReadContext, id: string, trace: Trace): Promise<TracedRequest> {
+  const { query, options, sealedRequest, spaces } = trace;
+  if (sealedRequest === undefined) return { query, options };
+  const shares = await Promise.all(spaces.slice(1).map((space) => shareIn(context, space, id)));
+  return shares.every((share) => share !== undefined) ? joinRequest(sealedRequest, shares) : { options };
+}
+
+/** Another space's damage is not this one's error, so it counts as a share that is gone. */
+async function shareIn(context: ReadContext, space: string, id: string): Promise<string | undefined> {
+  try {
+    return (await tracesMarked(context, space, [label.trace(id)]))[0]?.payload?.trace?.share;
+  } catch (error) {
+    if (stopsSpace(error)) return undefined;
+    throw error;
+  }
+}
+
+/** For each trace, its events in all the spaces that the caller may see. It asks each space one question. */
+export async function partsOfTraces(
+  context: ReadContext,
+  ids: string[],
+  sees: SpaceFilter,
+  damage: Damage,
+): Promise<Map<string, Recalled[]>> {
+  const parts = new Map<string, Recalled[]>();
+  if (ids.length === 0) return parts;
+  await damage.each(await loggedSpaces(context, {}, sees), async (space) => {
+    // Each part has a key, or a tombstone, under the trace's id.
+    const held = [...(await context.keys.get(space, ids)).keys()];
+    const events = held.length > 0 ? await tracesMarked(context, space, held.map(label.trace)) : [];
+    for (const event of events) addToGroup(parts, event.id, event);
+  });
+  return parts;
+}
+
+/** Whether this is the part of a trace that was given the request. */
+export function isFirstPart({ payload }: Recalled): boolean {
+  return (payload?.trace?.query ?? payload?.trace?.sealedRequest) !== undefined;
+}

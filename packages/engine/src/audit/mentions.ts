@@ -1,0 +1,53 @@
+import { type MemoryEvent, mentionOf, passagesOf, type StoreOutput, withEllipses } from "@annalist/core";
+import { counted } from "../async/progress.ts";
+import { Chain } from "../log/chain.ts";
+import { readEvents } from "../log/read.ts";
+import { type ReadContext, type StoreHandler, snapshotOf } from "../read/snapshot.ts";
+import { Damage, loggedSpaces } from "../spaces.ts";
+import { requestOf } from "./find-traces.ts";
+
+/** It reads the log, since no index has the past versions, the reasons or the queries. */
+export const mentions: StoreHandler<"mentions"> = async (context, { name, ...selection }, sees) => {
+  const hasName = mentionOf(name);
+  const found: StoreOutput<"mentions">["mentions"] = [];
+  const damage = new Damage();
+  const spaces = counted(await loggedSpaces(context, selection, sees), "Searching spaces", context.progress);
+  await damage.each(spaces, async (space) => {
+    const head = await snapshotOf(context, space);
+    for await (const page of readEvents(context, new Chain(space), head.revision)) {
+      for (const event of page) {
+        const texts = Object.entries(await fieldsOf(context, event)).flatMap(([field, value]) =>
+          textsIn(value).flatMap((text) => (hasName(text) ? { field, text } : [])),
+        );
+        if (!texts[0]) continue;
+        const { revision, recordedAt, type, id } = event;
+        const passage = passagesOf(texts[0].text).find(({ text }) => hasName(text));
+        const text = passage ? withEllipses(passage, texts[0].text) : texts[0].text;
+        found.push({
+          space,
+          revision,
+          recordedAt,
+          type,
+          id,
+          fields: [...new Set(texts.map(({ field }) => field))],
+          text,
+        });
+      }
+    }
+  });
+  return { mentions: found, ...damage.report };
+};
+
+/** The fields of an event that hold a caller's own words. The actor and the session are there after erasure too. */
+async function fieldsOf(context: ReadContext, event: MemoryEvent): Promise<Record<string, unknown>> {
+  const { content, reason, trace } = event.payload ?? {};
+  const { text, kind, ...details } = content ?? {};
+  const request = trace && { ...(await requestOf(context, event.id, trace)), requestId: trace.requestId };
+  return { text, ...details, reason, ...request, actor: event.actor, session: "session" in event && event.session };
+}
+
+function textsIn(value: unknown): string[] {
+  if (typeof value === "string" || typeof value === "number") return [String(value)];
+  if (Array.isArray(value)) return value.flatMap(textsIn);
+  return value && typeof value === "object" ? textsIn(Object.entries(value)) : [];
+}

@@ -1,0 +1,76 @@
+import { Readable } from "node:stream";
+import { writeWholeFile } from "@annalist/library/internal";
+import type { CliCommand } from "./command.ts";
+import { DRY_RUN, JOB_FLAGS, SCOPE_FLAGS } from "./flags.ts";
+import { table } from "./terminal.ts";
+import { readText } from "./text-file.ts";
+import { count } from "./views.ts";
+
+export function addAuditCommands(program: CliCommand): void {
+  program
+    .define("mentions <name>", "find every event that mentions a name, past versions included")
+    .examples('mentions "Ana Silva" --prefix acme')
+    .flags(SCOPE_FLAGS)
+    .run(async ({ store, show, flags }, name: string) => {
+      const result = await (await store("refuse")).mentions(name, flags);
+      const rows = result.mentions.map((it) => [
+        it.space,
+        `r${it.revision}`,
+        it.type,
+        it.id,
+        it.fields.join(),
+        it.text,
+      ]);
+      await show(result, () => table(rows), "No mentions.");
+    });
+
+  program
+    .define("traces <space>", "list a space's traced reads, each with the other spaces that it read")
+    .examples("traces acme:docs --memory ID")
+    .option("--memory <id>", "only those that returned this memory")
+    .option("--request-id <id>", "only those that carry this id")
+    .run(async ({ store, show, flags }, space: string) => {
+      const result = await (await store("refuse")).traces({ ...flags, space });
+      const rows = result.traces.map(({ id, recordedAt, actor = "", requestId = "", spaces, query = "" }) => [
+        recordedAt,
+        id,
+        requestId,
+        actor,
+        spaces.join(" "),
+        query,
+      ]);
+      await show(result, () => table(rows), "No traces.");
+    });
+
+  program
+    .define("attest", "verify every space, and sign their heads")
+    .examples("attest --key secret.pem --out 2026-06.attestation")
+    .requiredOption("--key <file>", "an Ed25519 private key in PEM")
+    .requiredOption("--out <file>", "the file to write")
+    .option("--force", "overwrite the file if it exists")
+    .flags(SCOPE_FLAGS)
+    .run(async ({ store, show, flags: { key, out, force = false, ...scope } }) => {
+      const attestation = await (await store("refuse")).attest({ ...scope, key: await readText(key) });
+      const bytes = await writeWholeFile(out, Readable.from(Buffer.from(attestation)), force);
+      await show({ file: out, bytes }, () => [`wrote ${out} (${bytes} bytes)`]);
+    });
+
+  program
+    .define("repair", "give up the content whose keys are missing, so that the rest of a space works again")
+    .examples("repair --space acme:user:ana --dry-run")
+    .requiredOption("--space <space>", "the damaged space")
+    .flags(DRY_RUN, JOB_FLAGS)
+    .run(async ({ space, show, flags: { space: name, ...options } }) => {
+      const result = await (await space(name, "refuse")).repair(options);
+      const { lost, dryRun, revision } = result;
+      const summary = `${dryRun ? "would record" : "recorded"} the loss of ${count(lost.length, "key")} (revision ${revision})`;
+      const rows = lost.map((it) => [
+        `r${it.revision}`,
+        it.recordedAt,
+        it.type,
+        it.id,
+        it.actor ? `by ${it.actor}` : "",
+      ]);
+      await show(result, () => (lost.length > 0 ? [summary, ...table(rows)] : []), "No content is lost.");
+    });
+}

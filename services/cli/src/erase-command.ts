@@ -1,0 +1,62 @@
+import type { ErasurePreview } from "@annalist/core";
+import { AnnalistError } from "@annalist/library";
+import type { CliCommand, Invocation } from "./command.ts";
+import { CHANGE_FLAGS, DRY_RUN, SOURCES } from "./flags.ts";
+import { count, countMemories } from "./views.ts";
+
+const ALWAYS_STAYS = "The names of spaces, sessions and actors stay in the log, with ids and times.";
+
+function previewLines({ memories, traces, remains }: ErasurePreview): string[] {
+  return [
+    ...memories.map(({ id, kind, text }) => `  ${id}  ${kind}  ${text}`),
+    ...traces.map((id) => `  ${id}  the query of this trace`),
+    ...remains.map(({ type, space = "another space", ids, text }) => {
+      const words = text === undefined ? "" : `: ${text}`;
+      return `  a ${type} would stay in ${space}, with ${ids.join(" ")}${words}`;
+    }),
+  ];
+}
+
+function erasureLines(result: { erased: number; revision: number; preview?: ErasurePreview }): [string, ...string[]] {
+  const { erased, revision, preview } = result;
+  if (!preview) return [`erased ${countMemories(erased)} (revision ${revision})`];
+  return [`would erase ${countMemories(erased)} (at revision ${revision})`, ...previewLines(preview)];
+}
+
+async function eraseByPrefix({ store, show, flags: { all, prefix, ...options } }: Invocation): Promise<void> {
+  const result = await (await store("refuse")).eraseAll({ prefix, ...options });
+  const lines = result.spaces.flatMap(({ space, ...erasure }) => {
+    const [first, ...rest] = erasureLines(erasure);
+    return [`${space}: ${first}`, ...rest];
+  });
+  await show(
+    result,
+    () => (result.dryRun && lines[0] ? [...lines, ALWAYS_STAYS] : lines),
+    `No space is within ${prefix}.`,
+  );
+}
+
+export function addEraseCommand(program: CliCommand): void {
+  program
+    .define("erase [space] [ids...]", "destroy memories and all that was derived from them, for good")
+    .examples("erase acme:user:ana ID", "erase acme:user:ana --all", "erase --prefix acme:user:ana --dry-run")
+    .option("--all", "erase every memory of the space")
+    .option("--prefix <space>", "in place of a space: erase every memory of this one and of those under it")
+    .flags(SOURCES, DRY_RUN, CHANGE_FLAGS)
+    .run(async (invocation, name: string | undefined, ids: string[]) => {
+      const { all = false, prefix, ...options } = invocation.flags;
+      if ((name === undefined) === (prefix === undefined))
+        throw new AnnalistError("invalid", "give either a space or --prefix");
+      if (name === undefined) return eraseByPrefix(invocation);
+      if (all === ids.length > 0) throw new AnnalistError("invalid", "give either the ids to erase, or --all");
+      const space = await invocation.space(name);
+      const result = await (all ? space.eraseAll(options) : space.erase(ids, options));
+      await invocation.show(result, ({ spacesLeft: left, dryRun }) => [
+        ...erasureLines(result),
+        ...(left
+          ? [`left alone ${count(left.length, "space")} under it, which --prefix erases: ${left.join(", ")}`]
+          : []),
+        ...(dryRun ? [ALWAYS_STAYS] : []),
+      ]);
+    });
+}
