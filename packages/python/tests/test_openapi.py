@@ -45,8 +45,8 @@ def declared(api, route):
     names = {it["name"] for it in route.get("parameters", []) if it["in"] != "path"} - SAME_AS_A_FIELD
     for name, schema in json_schema(api, route.get("requestBody", {})).get("properties", {}).items():
         if name in ("memory", "patch", "memories", "messages", "rules"):
-            # A patch declares `key` only to refuse it.
-            names |= {f"{name}.{it}" for it in schema.get("items", schema)["properties"]} - {"patch.key"}
+            # A patch declares `key` only to refuse it. A message's `content` takes the place of its `text`.
+            names |= {f"{name}.{it}" for it in schema.get("items", schema)["properties"]} - {"patch.key", "messages.content"}
         else:
             names.add(name)
     return names

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from ._attestation import Heads, attested_heads
 from ._chain import Chain, Flaw, require
 from ._errors import AnnalistError
 from ._json import decode
@@ -13,11 +14,13 @@ from .results import Verification, Verifications
 _AGE = ("age-encryption.org/", "-----BEGIN AGE ENCRYPTED FILE")
 
 
-def verify_archive(source: Source) -> Verifications:
+def verify_archive(source: Source, *, attestation: str | None = None, public_key: str | None = None) -> Verifications:
     """Checks every hash, every digest and the manifest of an archive, given its path or a binary file.
 
     It may be compressed, but not encrypted. A damaged or cut-off one raises `corrupt`, naming the line.
+    Given the text of an attestation and its signer's key in PEM, it must also hold all that was attested.
     """
+    attested = attested_heads(attestation, public_key)
     lines = read_lines(source)
     number, header = next(lines, (1, ""))
     _check_header(number, header)
@@ -29,7 +32,7 @@ def verify_archive(source: Source) -> Verifications:
             yield _record(text)
 
     try:
-        return {"ok": True, "spaces": _check_sections(records())}
+        return {"ok": True, "spaces": _check_sections(records(), attested)}
     except Flaw as flaw:
         raise AnnalistError("corrupt", f"line {number}: {flaw}") from None
     except RecursionError:
@@ -64,14 +67,14 @@ def _check_header(number: int, text: str) -> None:
     raise AnnalistError("invalid", f"line {number}: {cause}")
 
 
-def _check_sections(records: Iterator[Any]) -> list[Verification]:
+def _check_sections(records: Iterator[Any], attested: Heads) -> list[Verification]:
     verified: dict[str, Verification] = {}
     counts = {"spaces": 0, "events": 0, "erased": 0}
     while not _has(record := _next(records), "manifest"):
         space, base, head = _section(record)
         if space in verified:
             raise Flaw(f"{space} has a second section")
-        chain = Chain(space, base["revision"], base["hash"])
+        chain = Chain(space, base["revision"], base["hash"], attested.get(space))
         while chain.revision < head["revision"]:
             event = _next(records)
             if _has(event, "section") or _has(event, "manifest"):
@@ -85,6 +88,8 @@ def _check_sections(records: Iterator[Any]) -> list[Verification]:
     require(record["manifest"], dict.fromkeys(counts, (int,)), only=True)
     if record["manifest"] != counts:
         raise Flaw(f"the manifest counts {_shown(record['manifest'])}, but the archive holds {_shown(counts)}")
+    if removed := attested.keys() - verified.keys():
+        raise Flaw(f"{min(removed)} was attested, and the archive lacks it")
     for _ in records:
         raise Flaw("there is more after the manifest")
     return list(verified.values())
@@ -104,6 +109,8 @@ def _section(record: Any) -> tuple[str, dict[str, Any], dict[str, Any]]:
 
 def _next(records: Iterator[Any]) -> Any:
     for record in records:
+        if _has(record, "damaged"):
+            raise Flaw(f"the archive is partial, since {record['damaged']} was damaged when it was written")
         return record
     raise Flaw("the archive is cut off: it ends here with no manifest")
 

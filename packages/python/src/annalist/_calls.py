@@ -80,9 +80,9 @@ def query(options: Mapping[str, object], space: str | None) -> dict[str, Any]:
                     raise AnnalistError("invalid", f"{name}: this snapshot does not cover {space or 'every space'}")
             case {"revision": revision}:
                 fields[name] = revision
-            case [] if name == "kind":
-                # A URL would drop it, and so match every kind.
-                raise AnnalistError("invalid", "kind: must name at least one kind")
+            case [] if name in ("kind", "status", "type"):
+                # A URL would drop it, and so match everything.
+                raise AnnalistError("invalid", f"{name}: must name at least one {name}")
     return fields
 
 

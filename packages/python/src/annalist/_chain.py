@@ -18,7 +18,7 @@ _EVERY_EVENT = {
 }
 _FURTHER: dict[str, dict[str, tuple[type, ...]]] = {
     **{name: {"standings": (list,)} for name in ["remembered", "revised", "forgotten", "reinstated"]},
-    **{name: {"ids": (list,)} for name in ["erased", "recalled", "used"]},
+    **{name: {"ids": (list,)} for name in ["erased", "lost", "recalled", "used"]},
     "confirmed": {"version": (int,)},
     "cleared": {"count": (int,)},
 }
@@ -45,9 +45,12 @@ def require(record: Any, shape: Mapping[str, tuple[type, ...]], *, only: bool = 
 class Chain:
     """Takes the events that follow a base, and raises at the first that does not belong."""
 
-    def __init__(self, space: str, revision: int, hash: str) -> None:
+    def __init__(self, space: str, revision: int, hash: str, attested: tuple[int, str] | None = None) -> None:
         if revision == 0 and hash != _ORIGIN:
             raise Flaw(f"{space} does not start at the origin")
+        self._attested_revision, self._attested_hash = attested or (revision, hash)
+        if self._attested_revision <= revision and self._attested_hash != hash:
+            raise Flaw(f"{space} starts after event {revision}, and not from the event that was attested")
         self._space = space
         self._last: dict[str, Any] = {"revision": revision, "commit": revision, "hash": hash}
         self._withheld: set[str] = set()
@@ -65,7 +68,7 @@ class Chain:
             raise self.flaw(cause)
         if event["payload"] is None and event["type"] not in ("recalled", "used"):
             self._withheld.add(event["id"])
-        if event["type"] == "erased":
+        if event["type"] in ("erased", "lost"):
             self._withheld.difference_update(map(str, event["ids"]))
         if event["type"] == "cleared":
             self._withheld.clear()
@@ -76,6 +79,8 @@ class Chain:
             raise self.flaw("is missing")
         if self._last["hash"] != hash:
             raise Flaw(f"{self._space} does not end at the head that its section announced")
+        if self.revision < self._attested_revision:
+            raise self.flaw(f"is missing, though event {self._attested_revision} was attested: the log was shortened")
         withheld = len(self._withheld)
         return {"space": self._space, "ok": True, "revision": self.revision, "head": hash, "withheld": withheld}
 
@@ -91,6 +96,8 @@ class Chain:
             return "was changed: it does not match its hash"
         if event["previous"] != last["hash"]:
             return "does not follow from the event before it: one of the two was replaced"
+        if event["revision"] == self._attested_revision and event["hash"] != self._attested_hash:
+            return "is not the one that was attested: the log was rewritten here or earlier"
         if event["space"] != self._space:
             return "belongs to another space"
         if _moment(event["recordedAt"]) < _moment(last.get("recordedAt", event["recordedAt"])):

@@ -4,7 +4,7 @@ from typing import Any, cast
 import httpx
 from typing_extensions import Self, Unpack
 
-from . import _calls, _feed, _options, _upload, results
+from . import _attestation, _calls, _feed, _options, _upload, results
 from ._calls import Call, job, read, records
 from ._connection import AsyncConnection, Connection
 from ._operation import Awaiting, Blocking, operation
@@ -57,17 +57,32 @@ class _Operations:
         return job("/v1/retain", {**options, "rules": None if rules is None else records("rules", rules)})
 
     @operation
-    def verify(self, **scope: Unpack[_options.Scope]) -> Call[results.Verifications]:
-        """Verifies every space. Damage is reported in the result, not raised."""
-        return job("/v1/verify", scope)
+    def erase_all(self, *, prefix: str, **options: Unpack[_options.PreviewedJob]) -> Call[results.PrefixErasure]:
+        """Erases every space under a prefix. If it is interrupted, run it again."""
+        return job("/v1/erase-all", {**options, "prefix": prefix})
+
+    @operation
+    def mentions(self, name: str, **scope: Unpack[_options.Scope]) -> Call[results.Mentions]:
+        """Every event that mentions a name, in any field and any version."""
+        return job("/v1/mentions", {**scope, "name": name})
+
+    @operation
+    def traces(self, *, space: str, memory: str | None = None, request_id: str | None = None) -> Call[results.Traces]:
+        """The traced reads of a space, or those that returned a memory, each with the other spaces that it read."""
+        return job("/v1/traces", {"space": space, "memory": memory, "request_id": request_id})
+
+    @operation
+    def verify(self, **options: Unpack[_options.Verify]) -> Call[results.Verifications]:
+        """Verifies every space, perhaps against an attestation. Damage is reported in the result, not raised."""
+        return job("/v1/verify", options)
 
     @operation
     def whoami(self) -> Call[results.Grant]:
         """The name, role and prefixes of this client's token."""
         return Call("GET", "/v1/whoami")
 
-    def _cursor(self, prefix: str | None, after: str | None, follow: bool) -> _feed.Cursor[results.StoreEvent]:
-        query = _calls.query({"prefix": prefix, "after": after, "follow": bool(follow)}, None)
+    def _cursor(self, options: _options.Events, follow: bool) -> _feed.Cursor[results.StoreEvent]:
+        query = _calls.query({**options, "follow": bool(follow)}, None)
         return _feed.Cursor(self._connection, "/v1/events", query)
 
 
@@ -85,11 +100,13 @@ class Client(Blocking, _Operations):
         """The space with this name, such as `acme:user:ana`. It exists from its first write."""
         return Space(self._connection, name)
 
-    def events(
-        self, *, prefix: str | None = None, after: str | None = None, follow: bool = False
-    ) -> Generator[results.StoreEvent]:
+    def events(self, *, follow: bool = False, **options: Unpack[_options.Events]) -> Generator[results.StoreEvent]:
         """The events of every space under a prefix, in the order of the log. `after` is an event's `position`."""
-        return _feed.events(self._connection, self._cursor(prefix, after, follow))
+        return _feed.events(self._connection, self._cursor(options, follow))
+
+    def attest(self, *, key: str, **scope: Unpack[_options.Scope]) -> str:
+        """Verifies every space, and signs their heads. `key` is an Ed25519 private key in PEM, and is never sent."""
+        return _attestation.sign(self.verify(**scope), key)
 
     def export(self, **options: Unpack[_options.Export]) -> Generator[bytes]:
         """Streams an export of one space, or of all that the token may see. It raises if the export is cut short."""
@@ -120,11 +137,13 @@ class AsyncClient(Awaiting, _Operations):
         """As `Client.space`."""
         return AsyncSpace(self._connection, name)
 
-    def events(
-        self, *, prefix: str | None = None, after: str | None = None, follow: bool = False
-    ) -> AsyncGenerator[results.StoreEvent]:
+    def events(self, *, follow: bool = False, **options: Unpack[_options.Events]) -> AsyncGenerator[results.StoreEvent]:
         """As `Client.events`, for `async for`."""
-        return _feed.async_events(self._connection, self._cursor(prefix, after, follow))
+        return _feed.async_events(self._connection, self._cursor(options, follow))
+
+    async def attest(self, *, key: str, **scope: Unpack[_options.Scope]) -> str:
+        """As `Client.attest`."""
+        return _attestation.sign(await self.verify(**scope), key)
 
     def export(self, **options: Unpack[_options.Export]) -> AsyncGenerator[bytes]:
         """As `Client.export`, for `async for`."""

@@ -11,7 +11,7 @@ _WORDS = ("type", "text", "refusal", "content")
 
 
 def encode(messages: object) -> list[dict[str, Any]]:
-    given = [_as_dict(message) for message in messages] if isinstance(messages, list | tuple) else [None]
+    given: list[Any] = [_as_dict(message) for message in messages] if isinstance(messages, list | tuple) else [None]
     if not all(isinstance(message, Mapping) for message in given):
         raise AnnalistError("invalid", "messages: must be a list of dicts")
     return [record(message) if message.get("text") is not None else _chat_message(message) for message in given]

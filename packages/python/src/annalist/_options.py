@@ -6,7 +6,10 @@ from typing import Any, Literal
 from typing_extensions import TypedDict
 
 from .inputs import ExtractOptions, Point, Time, _Described, _Labels, _Revisable
-from .results import Kind
+from .results import EventType, Kind
+
+_Status = Literal["active", "superseded", "forgotten"]
+Statuses = _Status | Sequence[_Status] | Literal["all"]
 
 
 class Job(TypedDict, total=False):
@@ -25,6 +28,22 @@ class WriteOne(Write, total=False):
 
 class Remove(WriteOne, total=False):
     sources: bool | None
+
+
+class Preview(TypedDict, total=False):
+    dry_run: bool | None
+
+
+class Erase(Remove, Preview):
+    pass
+
+
+class EraseAll(Write, Preview):
+    pass
+
+
+class PreviewedJob(Job, Preview):
+    pass
 
 
 class Extract(Job, ExtractOptions):
@@ -70,6 +89,7 @@ class Search(Find, total=False):
     min_relevance: float | None
     rerank: bool | None
     trace: bool | None
+    request_id: str | None
     actor: str | None
 
 
@@ -78,12 +98,28 @@ class Scope(TypedDict, total=False):
     space: str | None
 
 
-class Retain(Scope, Job, total=False):
-    dry_run: bool | None
+class Retain(Scope, PreviewedJob):
+    pass
+
+
+class Verify(Scope, total=False):
+    attestation: str | None
+    public_key: str | None
+
+
+class Events(TypedDict, total=False):
+    prefix: str | None
+    after: str | None
+    actor: str | None
+    type: EventType | Sequence[EventType] | None
+    from_: Time | None
+    to: Time | None
 
 
 class Export(Read, total=False):
     space: str | None
+    prefix: str | None
+    status: Statuses | None
     format: Literal["archive", "json", "csv", "avro", "markdown", "openai", "langchain", "llamaindex"] | None
     since: Point | None
     kind: Kind | Sequence[Kind] | None

@@ -68,12 +68,12 @@ class _Operations:
         return write(f"{self._path}/reinstate", {**options, "id": id})
 
     @operation
-    def erase(self, ids: str | Sequence[str], **options: Unpack[_options.Remove]) -> Call[results.Erasure]:
+    def erase(self, ids: str | Sequence[str], **options: Unpack[_options.Erase]) -> Call[results.Erasure]:
         """Destroys memories and all that was derived from them, in the past too. This cannot be undone."""
         return write(f"{self._path}/erase", {**options, "ids": [ids] if isinstance(ids, str) else ids})
 
     @operation
-    def erase_all(self, **options: Unpack[_options.Write]) -> Call[results.Erasure]:
+    def erase_all(self, **options: Unpack[_options.EraseAll]) -> Call[results.Erasure]:
         """Erases every memory of this space, and of no space under it."""
         return write(f"{self._path}/erase-all", options)
 
@@ -97,11 +97,12 @@ class _Operations:
         self,
         *,
         order: Literal["oldest", "newest"] | None = None,
+        status: _options.Statuses | None = None,
         cursor: str | None = None,
         **options: Unpack[_options.Find],
     ) -> Call[results.Page]:
         """A page of the memories that hold at a moment, oldest first unless `order` says otherwise."""
-        return read(f"{self._path}/list", {**options, "order": order, "cursor": cursor})
+        return read(f"{self._path}/list", {**options, "order": order, "status": status, "cursor": cursor})
 
     @operation
     def history(
@@ -233,6 +234,11 @@ class _Operations:
     def verify(self, *, head: str | None = None, as_of: Point | None = None) -> Call[results.Verification]:
         """Checks every event against the hash chain. Damage is reported in the result, not raised."""
         return job(f"{self._path}/verify", {"head": head, "as_of": as_of})
+
+    @operation
+    def repair(self, **options: Unpack[_options.PreviewedJob]) -> Call[results.Repair]:
+        """Gives up the content whose keys are missing, for good, so that the rest of the space works again."""
+        return job(f"{self._path}/repair", options)
 
     def _cursor(self, after: int, follow: bool, as_of: Point | None) -> _feed.Cursor[results.Event]:
         query = _calls.query({"after": after, "follow": bool(follow), "as_of": as_of}, self.name)

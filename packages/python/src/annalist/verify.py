@@ -3,6 +3,7 @@
 import argparse
 import json
 import sys
+from pathlib import Path
 
 from . import AnnalistError, verify_archive
 
@@ -16,13 +17,23 @@ def _printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
+def _text_in(path: str) -> str:
+    try:
+        return Path(path).read_text("utf-8-sig")
+    except (OSError, UnicodeError) as cause:
+        raise argparse.ArgumentTypeError(f"cannot read {path}: {cause}") from cause
+
+
 def _main() -> int:
     parser = argparse.ArgumentParser("python -m annalist.verify", description="Check an Annalist archive.")
     parser.add_argument("file", metavar="FILE", help="the archive, perhaps compressed, or - for standard input")
     parser.add_argument("--json", action="store_true", help="print what verify_archive returns")
+    parser.add_argument("--attestation", type=_text_in, metavar="FILE", help="all of which the archive must hold")
+    parser.add_argument("--public-key", type=_text_in, metavar="FILE", help="its signer's Ed25519 key, in PEM")
     arguments = parser.parse_args()
     try:
-        result = verify_archive(sys.stdin.buffer if arguments.file == "-" else arguments.file)
+        source = sys.stdin.buffer if arguments.file == "-" else arguments.file
+        result = verify_archive(source, attestation=arguments.attestation, public_key=arguments.public_key)
     except AnnalistError as error:
         problem = json.dumps({"error": {"code": error.code, "message": error.message}})
         print(problem if arguments.json else _printable(f"annalist: {error.code}: {error}"), file=sys.stderr)
