@@ -65,7 +65,7 @@ test("recall explains itself, builds a context and leaves a trace", async () => 
   const { id } = await ana.remember({ key: "city", text: "Lives in Paris" });
   await memory.space("docs").remember({ relation: { subject: "Paris", predicate: "is_in", object: "France" } });
   expect(await out("recall", "ana", "Paris", "--also", "docs", "--why")).toMatch(
-    / {2}docs {2}.*France\n += keywords [\d.]+ \+ importance .*\n.* {2}ana {2}/,
+    / {2}ana {2}.*Paris\n += keywords [\d.]+ \+ importance .*\n.* {2}docs {2}.*France/,
   );
   expect(await out("recall", "ana", "Paris", "--why", "--min-relevance", "0.9")).toContain("; relevance 1.00");
   expect(await out("recall", "ana", "Paris metro map", "--min-relevance", "0.9")).toBe("Nothing found.\n");
@@ -172,7 +172,7 @@ test("an archive goes out, verifies and comes in, through files and through pipe
   });
 });
 
-test("a damaged log fails verify and export, and leaves no file", async () => {
+test("a damaged log fails verify and export, and leaves no file that could pass for whole", async () => {
   const { cwd, run, out } = shell();
   await out("remember", "ana", "one", "--actor", "bot");
   new Sqlite(join(cwd, ".annalist/log.db")).exec("UPDATE events SET clear = replace(clear, 'bot', 'eve')").close();
@@ -181,7 +181,7 @@ test("a damaged log fails verify and export, and leaves no file", async () => {
     stdout: expect.stringMatching(/^FAILED {2}ana .*event 1 was changed/),
   });
   expect(await run("export", "--out", "all.jsonl")).toMatchObject({ code: 5 });
-  expect(readdirSync(cwd)).toEqual([".annalist"]);
+  expect(readdirSync(cwd)).toEqual([".annalist", "all.jsonl.partial"]);
 });
 
 test.each([

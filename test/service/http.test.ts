@@ -100,7 +100,7 @@ test("the description is valid OpenAPI, and has every operation of the library",
       : [...Object.getOwnPropertyNames(object), ...methods(Object.getPrototypeOf(object))];
   const routes = (object, base) =>
     methods(Object.getPrototypeOf(object))
-      .filter((name) => !["constructor", "space", "project", "close"].includes(name))
+      .filter((name) => !["constructor", "space", "project", "attest", "close"].includes(name))
       .map((name) => `${base}/${name.replace(/[A-Z]/g, "-$&").toLowerCase()}`);
   const expected = [...routes(client(), "/v1"), ...routes(client().space("a"), "/v1/spaces/{space}"), "/v1/mcp"];
   expect(

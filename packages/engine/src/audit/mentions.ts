@@ -42,7 +42,10 @@ export const mentions: StoreHandler<"mentions"> = async (context, { name, ...sel
 async function fieldsOf(context: ReadContext, event: MemoryEvent): Promise<Record<string, unknown>> {
   const { content, reason, trace } = event.payload ?? {};
   const { text, kind, ...details } = content ?? {};
-  const request = trace && { ...(await requestOf(context, event.id, trace)), requestId: trace.requestId };
+  const { query, options: given = {} } = (trace && (await requestOf(context, event.id, trace))) ?? {};
+  // A snapshot names the read's spaces, which is no mention of their owners.
+  const { asOf, ...options } = given as Record<string, unknown>;
+  const request = { query, options, requestId: trace?.requestId };
   return { text, ...details, reason, ...request, actor: event.actor, session: "session" in event && event.session };
 }
 

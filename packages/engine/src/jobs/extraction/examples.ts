@@ -29,7 +29,7 @@ export const EXAMPLES = [
     operations: [
       {
         op: "supersede",
-        sources: ["e1", "t1"],
+        sources: ["t1", "e1"],
         text: "Vive a Matera.",
         id: "m1",
         key: "city",
@@ -50,6 +50,18 @@ export const EXAMPLES = [
       turn("t2", "assistant", "I won't bring up the debt again."),
     ],
     operations: [{ op: "forget", sources: ["t1", "t2"], text: "The debt to a cousin.", id: "m2" }],
+  },
+  {
+    known: [
+      { id: "m1", key: "units", text: "Always give the user metric units." },
+      { id: "m2", key: "bank", text: "The user banks with Northway." },
+    ],
+    earlier: [],
+    turns: [
+      turn("t1", "user", "I closed that account and opened one at Fernhill."),
+      turn("t2", "assistant", "Fernhill has branches in most towns."),
+    ],
+    operations: [{ op: "supersede", sources: ["t1"], text: "The user banks with Fernhill.", id: "m2", key: "bank" }],
   },
   {
     known: [{ id: "m1", key: "employer", text: "The user works as a vet at Harbour Clinic." }],
