@@ -69,4 +69,10 @@ export const EXAMPLES = [
     turns: [turn("t1", "user", "How far away is the Moon?"), turn("t2", "assistant", "About 384,000 km.")],
     operations: [],
   },
+  {
+    known: [{ id: "m1", key: "bank", text: "The user banks with Fernhill." }],
+    earlier: [turn("e1", "user", "I closed that account and opened one at Fernhill.")],
+    turns: [turn("t1", "user", "My sister is called Ines."), turn("t2", "assistant", "What a lovely name.")],
+    operations: [{ op: "add", sources: ["t1"], text: "The user's sister is called Ines.", key: "sister" }],
+  },
 ];

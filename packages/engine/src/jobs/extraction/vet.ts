@@ -98,6 +98,8 @@ function checkFact(run: DryRun, { draft, said }: Proposal & { type: "remember" }
   const step = remember(overtaken ? { ...draft, validFrom: said } : draft);
   for (const { content, standing } of affectedBy(run, run.decide(step))) {
     if (content.pinned) decline("it would supersede a pinned memory");
+    const isRepeat = content.text === draft.text && standing.expiresAt === draft.expiresAt;
+    if (isRepeat && !standing.forgotten) decline("it is known already");
     if (!isFact(content)) decline("its key is held by something other than a fact");
     if (millis(standing.validFrom) > Math.max(millis(said), millis(draft.validFrom ?? said))) {
       decline("it is older than what it would supersede");
