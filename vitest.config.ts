@@ -24,6 +24,8 @@ export default defineConfig({
     ],
     // The default leaves a core idle, which on a machine with two is half of it.
     maxWorkers: "100%",
+    // To load the source again for each file would take a sixth of the run.
+    isolate: false,
     testTimeout: 180_000,
     hookTimeout: 30_000,
     // No test may depend on the machine's zone, so they all run far from UTC.

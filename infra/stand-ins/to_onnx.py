@@ -63,7 +63,8 @@ class Bert(Graph):
         length = self.op("Gather", self.op("Shape", "input_ids"), np.int64(1))
         positions = self.op("Range", np.int64(0), length, np.int64(1))
         indices = {"word": "input_ids", "token_type": "token_type_ids", "position": positions}
-        rows = [self.op("Gather", self.weights[f"embeddings.{kind}_embeddings.weight"], at) for kind, at in indices.items()]
+        tables = {kind: self.weights[f"embeddings.{kind}_embeddings.weight"] for kind in indices}
+        rows = [self.op("Gather", tables[kind], at) for kind, at in indices.items()]
         return self.normalise("embeddings", self.op("Sum", *rows))
 
     def attend(self, name: str, x: str, bias: str) -> str:
@@ -111,7 +112,8 @@ def convert(folder: Path) -> onnx.ModelProto:
 
 if __name__ == "__main__":
     repository, folder = sys.argv[1], Path(sys.argv[2])
-    snapshot_download(repository, local_dir=folder, allow_patterns=["*.json", "model.safetensors"], ignore_patterns="onnx/*")
+    wanted = ["*.json", "model.safetensors"]
+    snapshot_download(repository, local_dir=folder, allow_patterns=wanted, ignore_patterns="onnx/*")
     (folder / "onnx").mkdir(exist_ok=True)
     onnx.save(convert(folder), folder / "partial.onnx")
     (folder / "partial.onnx").rename(folder / "onnx/model.onnx")

@@ -19,7 +19,7 @@ describe.each(backends)("the $name event log", ({ create }) => {
     const { log } = await create()();
     expect(await log.head("a")).toEqual(ORIGIN);
     expect(await log.read("a", 0, 10)).toEqual([]);
-    expect(await log.spaces()).toEqual([]);
+    expect((await collect(log.spaces())).flat()).toEqual([]);
   });
 
   test("another connection reads back exactly what was appended", async () => {
@@ -58,7 +58,9 @@ describe.each(backends)("the $name event log", ({ create }) => {
     const names = ["a", "A", "a-b", "a_b", "a:b", "%", "*", "$all", "a.b", "北京"];
     for (const name of names) await log.append(name, 0, events(name, 1, 1));
     for (const name of names) expect(await readAll(log, name)).toEqual(events(name, 1, 1));
-    expect((await log.spaces()).sort()).toEqual(names.sort());
+    const listed = (await collect(log.spaces())).flat();
+    expect(listed.toSorted()).toEqual(names.sort());
+    expect((await collect(log.spaces(undefined, listed[1]))).flat()).toEqual(listed.slice(2));
   });
 
   test("a follower gets every space's events in order, from the start or after a position, until it is stopped", async () => {

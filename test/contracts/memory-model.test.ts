@@ -62,16 +62,21 @@ describe.each(backends)("the $name memories model", ({ create }) => {
 
   test("it finds each row once among several labels, the newest first or by priority", async () => {
     const model = await filled([
-      version("w", 1, 1, { labels: ["p", "q"], priority: 1.5 }),
+      version("w", 1, 1, { labels: ["p", "q"], priority: 1.5, size: 20 }),
       version("x", 2, 2, { labels: ["q"] }),
-      version("y", 3, 3, { labels: ["r"], priority: 0 }),
-      version("z", 4, 4, { priority: 1.5 }),
+      version("y", 3, 3, { labels: ["r"], priority: 0, size: 10 }),
+      version("z", 4, 4, { priority: 1.5, size: 20 }),
     ]);
     const find = async (query) => names(await model.find("a", { revision: 4, ...query }));
     expect([await find({ labels: ["q", "p"] }), await find({ labels: [] })]).toEqual([["w@1", "x@2"], []]);
     expect(await find({ labels: ["q", "r"], order: "newest", limit: 2 })).toEqual(["y@3", "x@2"]);
     expect(await find({ order: "priority" })).toEqual(["z@4", "w@1", "y@3"]);
-    expect(await find({ order: "priority", offset: 1, limit: 1 })).toEqual(["w@1"]);
+    expect(await find({ order: "priority", afterPriority: 1.5, after: 4, limit: 1 })).toEqual(["w@1"]);
+    expect(await find({ order: "priority", afterPriority: 1.5, after: 1 })).toEqual(["y@3"]);
+    expect([await find({ order: "priority", maxSize: 10 }), await find({ order: "priority", maxSize: 9 })]).toEqual([
+      ["y@3"],
+      [],
+    ]);
     expect(await model.count("a", { revision: 3, order: "priority" })).toBe(2);
   });
 

@@ -109,12 +109,13 @@ withModel("the default model", () => {
   test("a text's vector does not depend on the others in its batch", async () => {
     const embedder = defaultEmbedder(modelDownloads(() => {}));
     onTestFinished(embedder.close);
-    const [[alone], [, together]] = await Promise.all([
-      embedder.embed(["tea"]),
-      embedder.embed(["a much longer text than that", "tea"]),
-    ]);
-    expect(alone).toHaveLength(384);
-    expect(together).toEqual(alone);
+    // Those of one length share a run of the model, and this many are spread over several processes.
+    const drinks = ["tea", "milk", "wine", "beer", "juice", "water"];
+    const texts = drinks.flatMap((drink) => [drink, `likes ${drink}`, `a much longer text that speaks of ${drink}`]);
+    const alone = [];
+    for (const text of texts) alone.push(...(await embedder.embed([text])));
+    expect(alone[0]).toHaveLength(384);
+    expect(await embedder.embed(texts)).toEqual(alone);
   });
 
   test("a program that never closes its store still ends", async () => {

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Sqlite from "better-sqlite3";
 import { expect, test } from "vitest";
-import { bytesIn, openEmbedded, recalled } from "../support/stores.ts";
+import { bytesIn, openEmbedded, recalled, trigramEmbedder } from "../support/stores.ts";
 import { keyFinder } from "./folders.ts";
 
 test("after erasing 15,000 of 20,000 memories, no byte of the folder holds their text or their keys", async () => {
@@ -28,14 +28,56 @@ test("after erasing 15,000 of 20,000 memories, no byte of the folder holds their
   expect(await recalled(reader.ana, "19999 19996")).toEqual(["zebra 19996"]);
 });
 
-test("an erasure waits for a reader of the keys without stopping the program", async () => {
+test("an erasure waits for a reader of the keys, and its space's reads and writes do not", async () => {
   const { ana, dir } = await openEmbedded();
   const { id } = await ana.remember({ text: "zebra" });
   const reader = new Sqlite(join(dir, "keys.db"));
   const { key } = reader.exec("BEGIN").prepare("SELECT key FROM keys").get();
   const erasing = ana.erase(id);
   expect(await Promise.race([erasing, sleep(200, "still waiting")])).toBe("still waiting");
+  await ana.remember({ text: "tea" });
+  expect(await recalled(ana, "zebra tea")).toEqual(["tea"]);
+  expect(await Promise.race([erasing, sleep(0, "still waiting")])).toBe("still waiting");
   reader.close();
   await erasing;
   expect(bytesIn(dir).includes(key)).toBe(false);
+});
+
+/** A store whose first memory lies in a sealed segment of the search index. */
+async function withSegment(embedder) {
+  const { memory, ana, dir } = await openEmbedded({ embedder });
+  const texts = ["zebra crossing", ...Array.from({ length: 300 }, (_, index) => `note ${index}`)];
+  const [{ id }] = (await ana.rememberMany(texts.map((text) => ({ text })))).results;
+  await memory.catchUp();
+  await memory.close();
+  return { dir, id, keys: join(dir, "keys.db") };
+}
+
+function segmentKeys(file) {
+  const db = new Sqlite(file, { readonly: true });
+  const keys = db.prepare("SELECT key FROM keys WHERE id LIKE 'segment-%'").pluck().all();
+  db.close();
+  return keys;
+}
+
+test("an erasure destroys the key of the segment that held the memory, also in another embedder's index", async () => {
+  const embedder = trigramEmbedder();
+  const { dir, id, keys } = await withSegment(embedder);
+  const before = segmentKeys(keys);
+  expect(before).toHaveLength(1);
+  await (await openEmbedded({ dir })).ana.erase(id);
+
+  expect(bytesIn(dir).includes(before[0])).toBe(false);
+  const { ana } = await openEmbedded({ dir, embedder });
+  expect(await recalled(ana, "zebra crossing", { asOf: 1 })).not.toContain("zebra crossing");
+  expect(await recalled(ana, "note 7", { limit: 1 })).toEqual(["note 7"]);
+});
+
+test("a segment whose key is not in a restored keys.db is built again", async () => {
+  const { dir, keys } = await withSegment("none");
+  const db = new Sqlite(keys);
+  expect(db.prepare("DELETE FROM keys WHERE id LIKE 'segment-%'").run().changes).toBe(1);
+  db.close();
+  const { ana } = await openEmbedded({ dir });
+  expect(await ana.recall("zebra")).toMatchObject({ hits: [{ memory: { text: "zebra crossing" } }], degraded: [] });
 });

@@ -113,8 +113,12 @@ test("a job plans outside the write lock, and plans again only for a write that 
   // Each of these takes the lock, so it would never end if the job held that.
   const writes = [
     () => other.ana.addDocument({ ...document, text: "# Tea\n\nBlack." }),
-    () => other.ana.observe(turn),
-    () => expect.unreachable("a turn has nothing to do with the document"),
+    async () => {
+      await other.ana.observe(turn);
+      await other.ana.remember({ key: "city", text: "Lives in Oslo" });
+      await other.ana.erase((await other.ana.remember({ key: "city", text: "Lives in Rome" })).id);
+    },
+    () => expect.unreachable("those writes have nothing to do with the document"),
   ];
   const { ana } = await storeOn(connect, { faults: whilePlanning(() => writes.shift()()) });
   expect(await ana.addDocument(document)).toMatchObject({ added: { length: 1 }, superseded: { length: 1 } });

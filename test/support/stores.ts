@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { findSecrets, tokenCounter } from "@annalist/adapters";
+import { countTokens, findSecrets } from "@annalist/adapters";
 import { startServer } from "@annalist/api";
 import { type Embedder, Engine, type LanguageModel, type Ports, type Reranker, type Storage } from "@annalist/engine";
 import { type ExportOptions, type MemoryOptions, openMemory, type Space } from "annalist";
@@ -82,7 +82,7 @@ export async function storeOn(
     reranker,
     chat,
     secrets,
-    tokenCounter,
+    countTokens,
     clock,
     warn() {},
     progress() {},

@@ -10,4 +10,4 @@ export { type Endpoint, openAiEmbedder } from "./openai/embedder.ts";
 export { findSecrets } from "./secretlint/secrets.ts";
 export { LOG_FILE } from "./sqlite/folder.ts";
 export { openBus, openStorage } from "./storage.ts";
-export { tokenCounter } from "./tokenizer/token-counter.ts";
+export { countTokens } from "./tokenizer/token-counter.ts";

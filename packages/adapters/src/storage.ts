@@ -58,7 +58,7 @@ async function openPorts(settings: StorageSettings): Promise<Storage> {
     const search = qdrant
       ? (await import("./qdrant/search-index.ts")).openQdrant(qdrant, keys)
       : await folder.search(keys, versions.search, settings);
-    return { ...log, ...records, keys, search, close };
+    return { ...log, ...records, keys, search, scrub: () => folder.scrub(), close };
   } catch (error) {
     await close();
     throw error;

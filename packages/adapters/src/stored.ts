@@ -16,15 +16,23 @@ export interface SplitRow {
   sealed: Uint8Array;
 }
 
+/** The fields go by position, since their names would take as much room as their values. */
 export function splitRow(row: Row): SplitRow {
-  const { sealed, ...content } = row.content;
-  return { clear: JSON.stringify({ ...row, content }), sealed };
+  const { revision, recordedAt, created, standing, content, ...origin } = row;
+  const { id, version, validFrom, ...validity } = standing;
+  const { sealed, labels, early, priority, size, ...lookups } = content;
+  const since = validFrom === recordedAt ? "" : validFrom;
+  const profile = priority === undefined ? [] : [priority, size];
+  const fields = [id, version, revision, created, recordedAt, since, labels, early, validity, origin, lookups];
+  return { clear: JSON.stringify([...fields, ...profile]), sealed };
 }
 
 export function joinRow({ clear, sealed }: SplitRow): Row {
-  const row: Row = JSON.parse(clear);
-  row.content.sealed = sealed;
-  return row;
+  const [id, version, revision, created, recordedAt, since, labels, early, validity, origin, lookups, priority, size] =
+    JSON.parse(clear);
+  const standing = { id, version, validFrom: since || recordedAt, ...validity };
+  const content = { sealed, labels, early, priority, size, ...lookups };
+  return { revision, recordedAt, created, standing, content, ...origin };
 }
 
 /** The embedder that a search index serves. */

@@ -47,7 +47,13 @@ const named = z.strictObject({
 });
 const inFolder = z.strictObject({ folder: path, ...settings });
 const endpoint = z.strictObject({ url: httpUrl, model: name, dimensions, apiKey: secret.optional() });
-const custom = z.object({ id: name, dimensions, minSimilarity: fraction.optional(), embed: callback });
+const custom = z.object({
+  id: name,
+  dimensions,
+  minSimilarity: fraction.optional(),
+  batchSize: z.int().min(1).optional(),
+  embed: callback,
+});
 
 const endpointVariables = z.object({
   ANNALIST_EMBEDDER_URL: endpoint.shape.url,

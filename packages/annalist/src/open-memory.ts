@@ -1,6 +1,7 @@
-import { openStorage, tokenCounter } from "@annalist/adapters";
+import { countTokens, openStorage } from "@annalist/adapters";
 import { AnnalistError } from "@annalist/core";
 import { Engine } from "@annalist/engine";
+import { z } from "zod";
 import { kafkaBrokers } from "./kafka.ts";
 import { chooseLifeCycle } from "./life-cycle.ts";
 import { chooseMasterKeys } from "./master-keys.ts";
@@ -9,6 +10,7 @@ import { openModels } from "./models.ts";
 import { checkOptions, type MemoryOptions, storeDir } from "./options.ts";
 import { progressBar } from "./progress-bar.ts";
 import { chooseServers } from "./servers.ts";
+import { variable } from "./variables.ts";
 
 /**
  * Opens a store, or creates it. Several processes may open the same folder.
@@ -26,8 +28,8 @@ export async function openMemory(options: MemoryOptions = {}): Promise<MemorySto
 export async function openEngine(options: MemoryOptions): Promise<Engine> {
   checkOptions(options);
   const {
-    waitMs = 15_000,
-    cacheMb = 512,
+    waitMs = variable("WAIT_MS", z.coerce.number().min(0).default(15_000)),
+    cacheMb = variable("CACHE_MB", z.coerce.number().positive().default(512)),
     clock = () => Date.now(),
     onWarning: warn = printWarning,
     onProgress,
@@ -49,12 +51,12 @@ export async function openEngine(options: MemoryOptions): Promise<Engine> {
     await closeModels();
     await storage.close();
   };
-  const { countTokens } = options;
+  const count = options.countTokens ?? countTokens;
   const ports = {
     ...storage,
     ...models,
     ...lifeCycle,
-    tokenCounter: countTokens ? async () => countTokens : tokenCounter,
+    countTokens: async (text: string) => count(text),
     projectedByWorkers,
     close,
     clock: checked(clock),

@@ -16,9 +16,9 @@ export interface MemoryOptions extends ServerOptions, LifeCycleOptions, MasterKe
   reranker?: RerankerOption;
   /** Counts a context's tokens as your model does. The default is OpenAI's o200k_base. */
   countTokens?: (text: string) => number;
-  /** How long recall waits for the index and the embedder before it answers as `degraded`. The default is 15 seconds. */
+  /** How long recall waits for the index and the embedder before it answers as `degraded`. The default is `ANNALIST_WAIT_MS`, else 15,000. */
   waitMs?: number;
-  /** The budget for search indexes held in memory. The default is 512. */
+  /** The budget for search indexes held in memory. The default is `ANNALIST_CACHE_MB`, else 512. */
   cacheMb?: number;
   /** The time, in milliseconds since the epoch. The default is `Date.now`. */
   clock?: () => number;

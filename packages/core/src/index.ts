@@ -57,7 +57,7 @@ export { needsOf, sharesState, subjectsChangedBy } from "./decide/needs.ts";
 export { type Need, State } from "./decide/state.ts";
 export { checkRevision, checkVersion, type Step, targetsOf } from "./decide/step.ts";
 export { type AttestedHead, attestedHeads } from "./model/attestation.ts";
-export { addToGroup, inRuns, splitRuns } from "./model/collections.ts";
+export { addToGroup, highest, inRuns, splitRuns } from "./model/collections.ts";
 export {
   AnnalistError,
   checkCommandSize,
@@ -85,7 +85,7 @@ export {
 export { compact, fraction, hash, isWithin, name, revision, spaceName } from "./model/fields.ts";
 export { isSummary, jobTagOf } from "./model/job-tag.ts";
 export { byteLength, canonical, isPlainObject, type Json, type JsonObject, jsonObject, tryJson } from "./model/json.ts";
-export { label, labelsOf } from "./model/labels.ts";
+export { label, labelsOf, statusLabelOf } from "./model/labels.ts";
 export { limits } from "./model/limits.ts";
 export {
   type Content,

@@ -16,6 +16,7 @@ import {
 import { retryAfterReset } from "./async/reset.ts";
 import { Warnings } from "./async/warnings.ts";
 import type { Background } from "./background.ts";
+import { SharedEmbedder } from "./embed/shared-embedder.ts";
 import { handlers } from "./handlers.ts";
 import type { JobContext } from "./jobs/run-plan.ts";
 import { runJobs, type Schedule } from "./jobs/schedule.ts";
@@ -56,13 +57,15 @@ export class Engine implements Backend {
       notifier.notify(space);
       this.onAppend?.(events);
     };
-    const appending = { ...ports, projections: new ProjectionRunner(ports, warnings, closing), onAppend };
+    const sharedEmbedder = ports.embedder && new SharedEmbedder(ports.embedder, settings.waitMs, closing);
+    const projections = new ProjectionRunner({ ...ports, sharedEmbedder }, warnings, closing);
+    const appending = { ...ports, sharedEmbedder, projections, onAppend };
     const writer = new GroupCommit(appending);
     this.#context = { ...appending, ...settings, warnings, notifier, closing, submit: writer.submit.bind(writer) };
     this.tokens = new Tokens(ports);
     this.transfer = transferContext(this.#context, this.call);
     const run: Background["run"] = (work) => this.run(() => work(this.#context));
-    this.background = { log: ports.log, clock: ports.clock, warnings, run };
+    this.background = { ...ports, warnings, run };
   }
 
   readonly call: Backend["call"] = async (name, space, input) => {

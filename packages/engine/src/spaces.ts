@@ -1,4 +1,3 @@
-import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { AnnalistError, type Damaged, isWithin, type StoreRequest } from "@annalist/core";
 import { retryAfterReset } from "./async/reset.ts";
 import { stopsSpace } from "./log/chain.ts";
@@ -9,18 +8,25 @@ import type { EventLog, ReadModels } from "./ports/index.ts";
 /** Whether the caller may know of a space. */
 export type SpaceFilter = (space: string) => boolean;
 
-export type Selection = StoreRequest<"spaces">;
+export type Selection = StoreRequest<"catchUp">;
 
 /** How many damaged spaces one message names. */
 const MOST_NAMED = 20;
 
-/** The selected spaces that have events, by name. */
+/** The selected spaces that have events, by name. With a `limit`, it stops once it has that many. */
 export async function loggedSpaces(
   { log }: { log: EventLog },
-  selection: Selection,
-  sees: SpaceFilter,
+  selection: Selection = {},
+  sees: SpaceFilter = () => true,
+  { after, limit = Infinity }: { after?: string; limit?: number } = {},
 ): Promise<string[]> {
-  return (await log.spaces(selection.space ?? selection.prefix)).filter(selector(selection, sees)).sort();
+  const spaces: string[] = [];
+  for await (const page of log.spaces(selection.space ?? selection.prefix, after)) {
+    for (const space of page.filter(selector(selection, sees))) spaces.push(space);
+    // A space comes before all those under it.
+    if (spaces.length >= limit || (selection.space && page.length > 0)) break;
+  }
+  return spaces.slice(0, limit);
 }
 
 /** Also those that were projected once and that the log has lost since, so that the loss is reported. */
@@ -61,7 +67,6 @@ export class Damage {
   async each<T>(spaces: Iterable<string>, work: (space: string) => Promise<T>): Promise<T[]> {
     const results: T[] = [];
     for (const space of spaces) {
-      await yieldToEventLoop();
       try {
         results.push(await work(space));
       } catch (error) {

@@ -1,4 +1,4 @@
-import type { Backend, MemoryEvent, Point, Snapshot } from "@annalist/core";
+import { type Backend, type MemoryEvent, type Point, purgedBy, type Snapshot } from "@annalist/core";
 import { retryAfterReset } from "./async/reset.ts";
 import { type ImportItem, importMemories } from "./jobs/import.ts";
 import type { JobContext } from "./jobs/run-plan.ts";
@@ -41,8 +41,8 @@ export function transferContext(context: JobContext & AppendContext, call: Backe
       new Map([...(await keys.get(space, ids))].map(([id, key]) => [id, key === "erased"])),
     async restore(space, expected, events) {
       if (!(await appendEvents(context, space, expected, events))) return false;
-      // Projecting also carries out the erasures that the events bring.
-      await projections.catchUp("memories", space);
+      const erases = events.some((event) => purgedBy(event));
+      await (erases ? projections.finishErasures(space) : projections.catchUp("memories", space));
       return true;
     },
     importMemories: (space, items, options) => retryAfterReset(() => importMemories(context, space, items, options)),

@@ -3,6 +3,7 @@ import { createGunzip, createGzip } from "node:zlib";
 import { AnnalistError, type Envelope, type Keys, messageOf } from "@annalist/core";
 import { armor, Decrypter, Encrypter } from "age-encryption";
 import { type Bytes, peek, through } from "./bytes.ts";
+import { passphraseIdentity, passphraseRecipient } from "./passphrase.ts";
 
 // gzip, and encryption in the age format (age-encryption.org/v1).
 
@@ -17,7 +18,7 @@ const web = (bytes: Bytes): globalThis.ReadableStream<Uint8Array> => ReadableStr
 /** Compresses, then encrypts. The content's first bytes are made first, so that a bad request fails before any output. */
 export async function* wrap(content: Bytes, { gzip, passphrase, recipients = [] }: Envelope): Bytes {
   const encrypter = new Encrypter();
-  if (passphrase !== undefined) encrypter.setPassphrase(passphrase);
+  if (passphrase !== undefined) encrypter.addRecipient(passphraseRecipient(passphrase));
   for (const [index, recipient] of recipients.entries()) {
     try {
       encrypter.addRecipient(recipient);
@@ -58,7 +59,7 @@ async function* decrypt(bytes: Bytes, { passphrase, identities = [] }: Keys): By
     throw new AnnalistError("invalid", "it is encrypted; give its passphrase, or an identity");
   }
   const decrypter = new Decrypter();
-  if (passphrase !== undefined) decrypter.addPassphrase(passphrase);
+  if (passphrase !== undefined) decrypter.addIdentity(passphraseIdentity(passphrase));
   for (const [index, identity] of identities.entries()) {
     try {
       decrypter.addIdentity(identity);

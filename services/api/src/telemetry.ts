@@ -1,4 +1,4 @@
-import type { Engine } from "@annalist/library/internal";
+import { type Engine, totalLag } from "@annalist/library/internal";
 import type { MiddlewareHandler } from "hono";
 import { matchedRoutes } from "hono/route";
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
@@ -60,9 +60,7 @@ export function telemetry(engine: Engine, log: Log): Telemetry {
     },
 
     async metrics() {
-      const { spaces } = await engine.callStore("status", {});
-      for (const projector of ["memories", "search", "embeddings"] as const) {
-        const waiting = spaces.reduce((sum, space) => sum + space[projector].lag, 0);
+      for (const [projector, waiting] of Object.entries(await totalLag(engine.background))) {
         lag.set({ projector }, waiting);
       }
       return registry.metrics();

@@ -76,7 +76,8 @@ async function invoke(command: Command, action: (invocation: Invocation) => Prom
     async show(result, view, ifEmpty) {
       const lines = json ? [JSON.stringify(result)] : view(result);
       for (const line of lines.length === 0 && ifEmpty ? [ifEmpty] : lines) await print(line);
-      const { damaged = [] } = result as { damaged?: Damaged };
+      const { damaged = [], cursor } = result as { damaged?: Damaged; cursor?: string };
+      if (cursor && !json) note(`for the next page, add --cursor ${cursor}`);
       if (damaged.length > 0) {
         const lacking = damaged.map(({ message }) => message).join(". ");
         throw new AnnalistError("corrupt", `this lacks ${count(damaged.length, "damaged space")}. ${lacking}`);

@@ -83,3 +83,10 @@ export const FILTER_FLAGS = [
   flag("--from <time>", "only those valid from this time or later"),
   flag("--to <time>", "only those valid from before this time"),
 ];
+
+export const CURSOR = flag("--cursor <cursor>", "go on from the page that gave this");
+export const PAGE_FLAGS = [
+  flag("--limit <n>", "only this many, and a cursor for the rest (default: all)", number),
+  CURSOR,
+];
+export const ORDER = flag("--order <order>", "oldest or newest first (default: oldest)");

@@ -1,7 +1,22 @@
+import type { Output } from "@annalist/core";
 import { AnnalistError, limits, type Subject } from "@annalist/library";
 import type { CliCommand } from "./command.ts";
-import { AS_OF, FILTER_FLAGS, flag, KIND, number, repeated, SESSION, STATUS, VALID_AT } from "./flags.ts";
-import { note, print } from "./terminal.ts";
+import {
+  AS_OF,
+  CURSOR,
+  FILTER_FLAGS,
+  flag,
+  KIND,
+  number,
+  ORDER,
+  PAGE_FLAGS,
+  repeated,
+  SESSION,
+  STATUS,
+  VALID_AT,
+} from "./flags.ts";
+import { printEveryPage } from "./pages.ts";
+import { note } from "./terminal.ts";
 import {
   changeLines,
   diffLines,
@@ -13,6 +28,8 @@ import {
   TRUNCATED,
 } from "./views.ts";
 
+/** Each may hold a large checkpoint. */
+const CHANGES_AT_ONCE = 100;
 const KEY = flag("--key <key>", "a key, in place of an id");
 
 function subject(id: string | undefined, key: string | undefined): Subject {
@@ -25,21 +42,15 @@ export function addReadCommands(program: CliCommand): void {
   program
     .define("list <space>", "show every memory that holds at a moment")
     .examples("list acme:user:ana --valid-at 2022-01-01")
-    .flags(AS_OF, VALID_AT, KIND, SESSION, STATUS, FILTER_FLAGS)
-    .option("--order <order>", "oldest or newest first (default: oldest)")
+    .flags(AS_OF, VALID_AT, KIND, SESSION, STATUS, FILTER_FLAGS, ORDER)
     .run(async ({ store, json, flags }, name: string) => {
-      // Printed a page at a time, so that a space of any size fits. The JSON is still one object.
       const space = (await store()).space(name);
-      let page = await space.list({ ...flags, limit: limits.batch });
-      if (json) await print('{"memories":[');
-      else if (page.memories.length === 0) await print("No memories.");
-      for (let comma = ""; ; comma = ",") {
-        if (json) await print(page.memories.length > 0 ? comma + JSON.stringify(page.memories).slice(1, -1) : "");
-        else await print(...page.memories.map(flags.status ? memoryLineWithStatus : memoryLine));
-        if (!page.cursor) break;
-        page = await space.list({ ...flags, limit: limits.batch, cursor: page.cursor });
-      }
-      if (json) await print(`],"snapshot":${JSON.stringify(page.snapshot)}}`);
+      await printEveryPage(json, {
+        items: "memories",
+        read: (cursor?: string) => space.list({ ...flags, limit: limits.batch, cursor }),
+        view: ({ memories }) => memories.map(flags.status ? memoryLineWithStatus : memoryLine),
+        ifEmpty: "No memories.",
+      });
     });
 
   program
@@ -55,10 +66,16 @@ export function addReadCommands(program: CliCommand): void {
   program
     .define("history <space> [id]", "show every change to a memory or a key")
     .examples("history acme:user:ana --key city")
-    .flags(KEY, AS_OF)
-    .run(async ({ space, show, flags: { key, ...options } }, name: string, id?: string) =>
-      show(await (await space(name)).history(subject(id, key), options), changeLines, "No history."),
-    );
+    .flags(KEY, AS_OF, ORDER, PAGE_FLAGS)
+    .run(async ({ space, show, json, flags: { key, ...options } }, name: string, id?: string) => {
+      const owner = await space(name);
+      const read = (cursor = options.cursor): Promise<Output<"history">> =>
+        owner.history(subject(id, key), { limit: CHANGES_AT_ONCE, ...options, cursor });
+      const ifEmpty = "No history.";
+      if (options.limit === undefined)
+        await printEveryPage(json, { items: "changes", read, view: changeLines, ifEmpty });
+      else await show(await read(), changeLines, ifEmpty);
+    });
 
   program
     .define("diff <space>", "show what changed between two points")
@@ -67,6 +84,7 @@ export function addReadCommands(program: CliCommand): void {
     .option("--to <revision|time>", "the later point (default: now)")
     .flags(VALID_AT)
     .option("--limit <n>", "only this many of the memories that differ: the newest (default: all)", number)
+    .flags(CURSOR)
     .run(async ({ space, show, flags: { from, ...options } }, name: string) => {
       const result = await (await space(name)).diff({ from, ...options });
       if (result.truncated) note(TRUNCATED);

@@ -1,7 +1,20 @@
 import { withEllipses } from "@annalist/core";
 import type { Hit } from "@annalist/library";
 import type { CliCommand } from "./command.ts";
-import { AS_OF, FILTER_FLAGS, flag, json, KIND, number, repeated, SESSION, VALID_AT, WRITE_FLAGS } from "./flags.ts";
+import {
+  AS_OF,
+  FILTER_FLAGS,
+  flag,
+  json,
+  KIND,
+  number,
+  ORDER,
+  PAGE_FLAGS,
+  repeated,
+  SESSION,
+  VALID_AT,
+  WRITE_FLAGS,
+} from "./flags.ts";
 import { note, table } from "./terminal.ts";
 import { count, memoryLine, TRUNCATED } from "./views.ts";
 
@@ -117,7 +130,7 @@ export function addRecallCommands(program: CliCommand): void {
   program
     .define("usage <space> <id>", "show when a memory was retrieved and when it was used")
     .examples("usage acme:user:ana ID")
-    .flags(AS_OF)
+    .flags(AS_OF, ORDER, PAGE_FLAGS)
     .run(async ({ space, show, flags }, name: string, id: string) =>
       show(await (await space(name)).usage(id, flags), ({ retrieved, used }) => {
         const all = [
@@ -125,7 +138,7 @@ export function addRecallCommands(program: CliCommand): void {
           ...used.map((it) => ({ ...it, what: "used" })),
         ];
         const rows = all
-          .sort((a, b) => a.revision - b.revision)
+          .sort((a, b) => (flags.order === "newest" ? b.revision - a.revision : a.revision - b.revision))
           .map(({ revision, recordedAt, what, trace, actor }) => [
             `r${revision}`,
             recordedAt,

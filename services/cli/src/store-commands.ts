@@ -1,5 +1,5 @@
 import type { CliCommand } from "./command.ts";
-import { SCOPE_FLAGS } from "./flags.ts";
+import { PAGE_FLAGS, SCOPE_FLAGS } from "./flags.ts";
 import { spaceLines, statusLines } from "./views.ts";
 
 /** The commands that end by showing the store's status. */
@@ -14,13 +14,13 @@ export function addStoreCommands(program: CliCommand): void {
     program
       .define(name, description)
       .examples(`${name} --prefix acme`)
-      .flags(SCOPE_FLAGS)
+      .flags(SCOPE_FLAGS, name === "status" ? PAGE_FLAGS : [])
       .run(async ({ store, show, flags }) => show(await (await store())[method](flags), statusLines));
   }
 
   program
     .define("spaces", "list the spaces")
     .examples("spaces --prefix acme:user")
-    .flags(SCOPE_FLAGS)
+    .flags(SCOPE_FLAGS, PAGE_FLAGS)
     .run(async ({ store, show, flags }) => show(await (await store()).spaces(flags), spaceLines, "No spaces."));
 }

@@ -65,13 +65,13 @@ export function openEventStore(url: string, namespace: string): { log: EventLog;
       return server.append(prefix + space, expected === 0 ? NO_STREAM : BigInt(expected - 1), records);
     },
 
-    async spaces(within) {
-      const isWanted = (space: string): boolean => isWithin(space, within ?? space);
+    async *spaces(within, after = "") {
+      const isWanted = (space: string): boolean => space > after && isWithin(space, within ?? space);
       for await (const { data } of server.read(register, {})) {
         const { space } = data as { space: string };
         if (isWanted(space) && !begun.has(space) && (await last(space))) begun.add(space);
       }
-      return [...begun].filter(isWanted);
+      yield [...begun].filter(isWanted).sort();
     },
 
     position: async () => writePosition(await server.last()),

@@ -1,5 +1,5 @@
 import { type Moment, NEVER, type Span, spanOf } from "@annalist/core";
-import type { MemoryChange, MemoryModel, Row, RowQuery } from "@annalist/engine";
+import type { MemoryChange, MemoryModel, Range, Row, RowQuery } from "@annalist/engine";
 import type { AnyBulkWriteOperation, Filter, FindOptions, IndexDescription, Sort, UpdateFilter } from "mongodb";
 import { Generations, type Pointer } from "../remote/generations.ts";
 import { joinRow, type SplitRow, splitRow } from "../stored.ts";
@@ -18,7 +18,7 @@ interface Owned {
 interface VersionDocument extends Owned {
   id: string;
   until: number;
-  content?: SplitRow & Span & { created: number; early: boolean; labels: string[]; slot?: string; priority?: number };
+  content?: SplitRow & Span & Omit<Row["content"], "written"> & { created: number };
 }
 
 type Write = AnyBulkWriteOperation<VersionDocument>;
@@ -31,7 +31,12 @@ const INDEXES: IndexDescription[] = [
   { name: "id", key: { space: 1, id: 1, until: 1 } },
   { name: "label", key: { ...OWNER, "content.labels": 1, "content.created": 1 } },
   { name: "slot", key: { ...OWNER, "content.slot": 1, "content.from": 1, revision: 1 }, ...having("content.slot") },
-  { name: "priority", key: { ...OWNER, "content.priority": 1, "content.created": 1 }, ...having("content.priority") },
+  { name: "history", key: { ...OWNER, "content.slot": 1, revision: 1 }, ...having("content.slot") },
+  {
+    name: "priority",
+    key: { ...OWNER, "content.priority": 1, "content.created": 1, "content.size": 1 },
+    ...having("content.priority"),
+  },
 ];
 const ORDERS: Record<string, Sort> = {
   oldest: { "content.created": 1 },
@@ -56,19 +61,41 @@ function visibleAt({ at, validAt }: Moment): Filter<VersionDocument> {
   };
 }
 
-function selection(query: RowQuery): [Filter<VersionDocument>, { hint: string; skip?: number; limit?: number }] {
-  const { revision, ids, labels, moment, except, after, order, offset, limit } = query;
+function selection(query: RowQuery): [Filter<VersionDocument>, { hint: string; limit?: number }] {
+  const { revision, ids, labels, moment, except, after, afterPriority, maxSize, order, limit } = query;
+  const below = [
+    { "content.priority": { $lt: afterPriority } },
+    { "content.priority": afterPriority, "content.created": { $lt: after } },
+  ];
+  const inOrder = {
+    oldest: { "content.created": { $gt: after ?? 0 } },
+    newest: { "content.created": { $lt: after ?? revision + 1 } },
+    priority: {
+      "content.priority": { $exists: true },
+      "content.size": { $lte: maxSize ?? NEVER },
+      $and: afterPriority === undefined ? undefined : [{ $or: below }],
+    },
+  };
   const filter = {
     ...currentAt(revision),
     ...(moment && visibleAt(moment)),
     $nor: except && [{ ...currentAt(except.revision), ...visibleAt(except.moment) }],
     id: ids && { $in: ids },
     "content.labels": labels && { $in: labels },
-    "content.created": order === "newest" ? { $lt: after ?? revision + 1 } : { $gt: after ?? 0 },
-    "content.priority": order === "priority" ? { $exists: true } : undefined,
+    ...inOrder[order ?? "oldest"],
   };
   const hint = ids ? "id" : labels ? "label" : order === "priority" ? order : "order";
-  return [filter, { hint, skip: offset, limit }];
+  return [filter, { hint, limit }];
+}
+
+/** A range of the revisions up to one. `sorted` is the field that the index has them in order of. */
+function within(last: number, { order, after, limit }: Range, sorted = "revision"): [object, FindOptions] {
+  const [past, direction] = order === "newest" ? (["$lt", -1] as const) : (["$gt", 1] as const);
+  const start = after === undefined ? {} : { [sorted]: { [`${past}e`]: after } };
+  return [
+    { ...start, revision: { $lte: last, [past]: after } },
+    { sort: { [sorted]: direction }, limit },
+  ];
 }
 
 function writesFor(space: string, generation: number, change: MemoryChange): Write[] {
@@ -87,8 +114,8 @@ function writesFor(space: string, generation: number, change: MemoryChange): Wri
   }
 
   const { standing, created, revision } = change.row;
-  const { early, labels, slot, priority } = change.row.content;
-  const content = { ...splitRow(change.row), ...spanOf(standing), created, early, labels, slot, priority };
+  const { early, labels, slot, priority, size } = change.row.content;
+  const content = { ...splitRow(change.row), ...spanOf(standing), created, early, labels, slot, priority, size };
   const insert = upsert(standing.id, revision, { $setOnInsert: { until: NEVER, content } });
   if (created === revision) return [insert];
   const previous = { space, generation, id: standing.id, revision: { $lt: revision }, until: { $gt: revision } };
@@ -196,17 +223,17 @@ function modelOn(collections: Collections, generations: Generations): MemoryMode
       return (await Promise.all([starting({ $lte: at }, -1, 1), starting({ $gt: at }, 1, later)])).flat();
     },
 
-    versions: (space, of, revision) =>
-      select(
-        space,
-        { ...("id" in of ? of : { "content.slot": of.slot }), revision: { $lte: revision } },
-        { hint: "id" in of ? "id" : "slot", sort: { revision: 1, "content.created": 1 } },
-      ),
+    versions(space, of, revision, range = {}) {
+      const [filter, options] = within(revision, range, "id" in of ? "until" : "revision");
+      return "id" in of
+        ? select(space, { ...of, ...filter, content: { $exists: true } }, { ...options, hint: "id" })
+        : select(space, { "content.slot": of.slot, ...filter }, { ...options, hint: "history" });
+    },
 
-    async marks(space, label, revision) {
-      const filter = { space, label, revision: { $lte: revision } };
+    async marks(space, label, revision, range = {}) {
+      const [filter, options] = within(revision, range);
       const found = await generations.using(space, (generation) =>
-        marks((all) => all.find({ generation, ...filter }, { sort: "revision" }).toArray()),
+        marks((all) => all.find({ space, generation, label, ...filter }, options).toArray()),
       );
       return found.map((mark) => mark.revision);
     },

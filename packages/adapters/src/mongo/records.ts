@@ -1,4 +1,4 @@
-import type { ContentKey, MemoryModel, TokenRecord, TokenStore } from "@annalist/engine";
+import type { Bookmarks, ContentKey, MemoryModel, TokenRecord, TokenStore } from "@annalist/engine";
 import type { AnyBulkWriteOperation } from "mongodb";
 import type { StoredKeys } from "../keys/stored-keys.ts";
 import { Connection, idOf, unlessTaken } from "./connection.ts";
@@ -8,12 +8,13 @@ export function openMongo(
   url: string,
   namespace: string,
   version: number,
-): { keys: StoredKeys; tokens: TokenStore; memories: MemoryModel; close(): Promise<void> } {
+): { keys: StoredKeys; tokens: TokenStore; memories: MemoryModel; bookmarks: Bookmarks; close(): Promise<void> } {
   const server = new Connection(url, namespace);
   return {
     keys: keyStore(server),
     tokens: tokenStore(server),
     memories: memoryModel(server, version),
+    bookmarks: bookmarks(server),
     close: () => server.close(),
   };
 }
@@ -84,5 +85,18 @@ function tokenStore(server: Connection): TokenStore {
         await tokens.updateOne({ _id, "record.revokedAt": { $exists: false } }, { $set: { "record.revokedAt": at } });
         return (await tokens.findOne({ _id }))?.record;
       }),
+  };
+}
+
+function bookmarks(server: Connection): Bookmarks {
+  const using = server.collection<{ _id: string; space: string; value: unknown }>("bookmarks", [{ key: { space: 1 } }]);
+  return {
+    get: (space, name) => using(async (all) => (await all.findOne({ _id: idOf(space, name) }))?.value),
+    async set(space, name, value) {
+      await using((all) => all.replaceOne({ _id: idOf(space, name) }, { space, value }, { upsert: true }));
+    },
+    async clear(space) {
+      await using((all) => all.deleteMany({ space }));
+    },
   };
 }

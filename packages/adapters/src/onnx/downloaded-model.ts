@@ -1,5 +1,5 @@
 import { AnnalistError, messageOf } from "@annalist/core";
-import { type LocalModel, ModelRunner } from "./model-runner.ts";
+import type { LocalModel } from "./model-runner.ts";
 
 const RETRY_MS = 5 * 60_000;
 
@@ -8,11 +8,10 @@ const RETRY_MS = 5 * 60_000;
  * `explain` words the error of a failed download, which is tried again after five minutes.
  */
 export function downloadedModel(
-  folder: string,
+  runner: LocalModel,
   download: (signal: AbortSignal) => Promise<void>,
   explain: (reason: string) => string,
 ): LocalModel {
-  const runner = new ModelRunner(folder);
   const closing = new AbortController();
   let ready: Promise<void> | undefined;
 

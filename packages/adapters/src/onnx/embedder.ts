@@ -6,7 +6,8 @@ import type { Embedder } from "@annalist/engine";
 import { DEFAULT_MODEL } from "./default-model.ts";
 import { downloadedModel } from "./downloaded-model.ts";
 import { checkLayout, EXTERNAL_WEIGHTS, GRAPH } from "./layout.ts";
-import { type LocalModel, ModelRunner } from "./model-runner.ts";
+import { modelPool } from "./model-pool.ts";
+import type { LocalModel } from "./model-runner.ts";
 import { type Downloads, download, folderOf, type ModelName, pin, type Release } from "./release.ts";
 import {
   dimensionsOf,
@@ -17,6 +18,8 @@ import {
 } from "./sentence-settings.ts";
 
 const WEIGHTS = [GRAPH, ...EXTERNAL_WEIGHTS];
+/** Enough for several texts of each length. */
+const BATCH_SIZE = 128;
 const PIN_TIMEOUT_MS = 120_000;
 
 export interface LocalEmbedder extends Embedder {
@@ -57,7 +60,8 @@ export async function folderEmbedder(option: { folder: string } & ModelSettings,
   const folder = resolve(option.folder);
   try {
     checkLayout(folder);
-    return configured(new ModelRunner(folder), await checksumsIn(folder), folder, option, warn);
+    const checksums = await checksumsIn(folder);
+    return configured(poolOf(folder, checksums), checksums, folder, option, warn);
   } catch (cause) {
     throw new AnnalistError("invalid", `embedder: ${folder} is not a model folder: ${messageOf(cause)}`, { cause });
   }
@@ -66,10 +70,15 @@ export async function folderEmbedder(option: { folder: string } & ModelSettings,
 function modelOf(release: Release, folder: string, downloads: Downloads): LocalModel {
   const remedy = "set ANNALIST_MODEL_DIR to a copy of it, or ANNALIST_EMBEDDER=none";
   return downloadedModel(
-    folder,
+    poolOf(folder, release.files),
     (signal) => download(release, folder, downloads, signal),
     (reason) => `the embedding model could not be downloaded (${reason}), so recall uses keywords only; ${remedy}`,
   );
+}
+
+/** The default model is known to give the same vectors, bit for bit, in a shared run. A quantised one does not. */
+function poolOf(folder: string, checksums: Release["files"]): LocalModel {
+  return modelPool(folder, { sharesRuns: checksums[GRAPH] === DEFAULT_MODEL.files[GRAPH] });
 }
 
 function configured(
@@ -96,9 +105,10 @@ function embedderOf(
   return {
     id: idOf(checksums, settings),
     dimensions,
+    batchSize: BATCH_SIZE,
     embed(texts, purpose) {
       const prefix = purpose === "query" ? queryPrefix : passagePrefix;
-      return model.run({ texts: texts.map((text) => prefix + text), pooling });
+      return model.run({ texts: texts.map((text) => prefix + text), pooling, urgent: purpose === "query" });
     },
     close: () => model.close(),
   };

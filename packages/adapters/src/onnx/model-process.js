@@ -1,14 +1,19 @@
 // The process that runs the model. It is plain JavaScript so that Node starts it as it is, from source or from a build.
-// It runs one text at a time, with no padding, so that an output never depends on the other texts of its batch.
+// An output must never depend on the other texts of its run, so nothing is padded, and texts share a run only if they
+// have the same length and the model is known to keep them apart.
 
 import { closeSync, openSync, readFileSync, readSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { Tokenizer } from "@huggingface/tokenizers";
 import ort from "onnxruntime-node";
 
 /** @import { Job, Reply } from "./model-runner.ts" */
 /** @typedef {{ ids: number[], types: number[] }} Tokens */
+/** @typedef {Tokens & { job: Job, done(output: Float32Array): void, fail(error: unknown): void }} Task */
 
+/** Texts share a run up to this many tokens, which is about as long as a query should wait. */
+const RUN_TOKENS = 128;
 /** What sentence-transformers reads of a text with the default model. */
 const MAX_TEXT_TOKENS = 256;
 /** What a cross-encoder reads of a query and a text together. The query gets half at most. */
@@ -18,15 +23,19 @@ const MAX_IR_VERSION = 9;
 /** In protobuf, the tag of a model's first field, `ir_version`. */
 const IR_VERSION_TAG = 0x08;
 
-/** How each dimension's values, one for each token, become one. @type {Record<string, (values: number[]) => number>} */
+/**
+ * How a dimension takes in the value of one more token, of `count`.
+ * @type {Record<string, (pooled: number, value: number, token: number, count: number) => number>}
+ */
 const POOL = {
-  mean: (values) => values.reduce((sum, value) => Math.fround(sum + value / values.length), 0),
-  cls: (values) => values[0] ?? 0,
-  max: (values) => Math.max(...values),
-  lasttoken: (values) => values.at(-1) ?? 0,
+  mean: (pooled, value, _, count) => pooled + value / count,
+  cls: (pooled, value, token) => (token === 0 ? value : pooled),
+  max: (pooled, value, token) => (token === 0 ? value : Math.max(pooled, value)),
+  lasttoken: (_, value) => value,
 };
 
 const folder = resolve(process.argv[2] ?? "");
+const sharesRuns = process.argv[3] === "share-runs";
 
 async function load() {
   const json = (/** @type {string} */ file) => JSON.parse(readFileSync(join(folder, file), "utf8"));
@@ -56,24 +65,40 @@ function openSession(path, options) {
   return ort.InferenceSession.create(bytes, { ...options, graphOptimizationLevel: "disabled" });
 }
 
-/** @returns {Promise<Float32Array>} */
-async function run(/** @type {Job} */ job, /** @type {string} */ text) {
-  const { tokenizer, session } = await model;
-  const { ids, types } = "query" in job ? encodePair(tokenizer, job.query, text) : encodeText(tokenizer, text);
+/** Runs texts that have the same length, and gives each one's output. @returns {Promise<Float32Array[]>} */
+async function run(/** @type {Task[]} */ tasks) {
+  const { session } = await model;
+  const ids = tasks.flatMap((task) => task.ids);
+  const length = ids.length / tasks.length;
   /** @type {Record<string, number[]>} */
-  const inputs = { input_ids: ids, attention_mask: ids.map(() => 1), token_type_ids: types };
+  const inputs = {
+    input_ids: ids,
+    attention_mask: ids.map(() => 1),
+    token_type_ids: tasks.flatMap(({ types }) => types),
+  };
   const feeds = session.inputNames.map((name) => {
     const values = inputs[name];
     if (!values) throw new Error(`it needs the input ${name}, and only ${Object.keys(inputs).join(", ")} are given`);
-    return [name, new ort.Tensor("int64", BigInt64Array.from(values, BigInt), [1, ids.length])];
+    return [name, new ort.Tensor("int64", BigInt64Array.from(values, BigInt), [tasks.length, length])];
   });
   const outputs = await session.run(Object.fromEntries(feeds));
   const { data, dims } = /** @type {ort.TypedTensor<"float32">} */ (outputs[session.outputNames[0] ?? ""]);
-  if ("query" in job) return data;
-  if (dims.length !== 3) throw new Error("its first output is not a vector for each token, as an embedder's is");
-  const pool = /** @type {(values: number[]) => number} */ (POOL[job.pooling]);
-  const width = data.length / ids.length;
-  return new Float32Array(width).map((_, at) => pool(ids.map((_, token) => data[token * width + at] ?? 0)));
+  const size = data.length / tasks.length;
+  return tasks.map(({ job }, index) => {
+    const own = data.slice(index * size, (index + 1) * size);
+    if ("query" in job) return own;
+    if (dims.length !== 3) throw new Error("its first output is not a vector for each token, as an embedder's is");
+    return pooled(own, length, job.pooling);
+  });
+}
+
+function pooled(/** @type {Float32Array} */ values, /** @type {number} */ count, /** @type {string} */ pooling) {
+  const pool = /** @type {(typeof POOL)[string]} */ (POOL[pooling]);
+  const vector = new Float32Array(values.length / count);
+  for (let token = 0, at = 0; token < count; token++) {
+    for (let i = 0; i < vector.length; i++) vector[i] = pool(vector[i] ?? 0, values[at++] ?? 0, token, count);
+  }
+  return vector;
 }
 
 /** @returns {Tokens} */
@@ -100,11 +125,38 @@ function shorten(/** @type {Tokens} */ { ids, types }, /** @type {number} */ len
 const model = load();
 model.catch(() => {});
 
+/** @type {Task[]} */
+let waiting = [];
+let working = false;
+
+/** Queries go first. Between runs it takes in the messages that have come. */
+async function work() {
+  for (working = true; waiting.length > 0; await yieldToEventLoop()) {
+    const next = /** @type {Task} */ (waiting.find(({ job }) => job.urgent) ?? waiting[0]);
+    const { length } = next.ids;
+    const alike = waiting.filter((task) => task.ids.length === length && task.job.urgent === next.job.urgent);
+    const tasks = alike.slice(0, sharesRuns ? Math.ceil(RUN_TOKENS / length) : 1);
+    waiting = waiting.filter((task) => !tasks.includes(task));
+    try {
+      for (const [index, output] of (await run(tasks)).entries()) tasks[index]?.done(output);
+    } catch (error) {
+      for (const { fail } of tasks) fail(error);
+    }
+  }
+  working = false;
+}
+
 process.on("message", async (/** @type {{ id: number, job: Job }} */ { id, job }) => {
   /** @type {Reply} */
   const reply = { id, outputs: [] };
   try {
-    for (const text of job.texts) reply.outputs.push(await run(job, text));
+    const { tokenizer } = await model;
+    const encoded = job.texts.map((text) =>
+      "query" in job ? encodePair(tokenizer, job.query, text) : encodeText(tokenizer, text),
+    );
+    const outputs = encoded.map((tokens) => new Promise((done, fail) => waiting.push({ ...tokens, job, done, fail })));
+    if (!working) void work();
+    reply.outputs = await Promise.all(outputs);
   } catch (error) {
     reply.error = String(error);
   }

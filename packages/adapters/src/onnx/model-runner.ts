@@ -1,10 +1,11 @@
 import { type ChildProcess, fork } from "node:child_process";
+import { getPriority, setPriority } from "node:os";
 import { AnnalistError } from "@annalist/core";
 import { HOW_TO_EXPORT } from "./layout.ts";
 import type { SentenceSettings } from "./sentence-settings.ts";
 
-/** Texts to embed, or texts to score against a query. */
-export type Job = { texts: string[] } & (Pick<SentenceSettings, "pooling"> | { query: string });
+/** Texts to embed, or texts to score against a query. An urgent job goes before the others. */
+export type Job = { texts: string[]; urgent?: boolean } & (Pick<SentenceSettings, "pooling"> | { query: string });
 
 export interface Reply {
   id: number;
@@ -18,6 +19,16 @@ export interface LocalModel {
   close(): Promise<void>;
 }
 
+export interface RunnerOptions {
+  /** Whether texts of one length may share a run. That is quicker, but some models then give other outputs. */
+  sharesRuns?: boolean;
+  /** For bulk work: the process gives way to all others, and ends when it has been idle for a while. */
+  background?: boolean;
+}
+
+const BACKGROUND_PRIORITY = 10;
+const IDLE_MS = 30_000;
+
 /** The runtime's words for an operator set above 19, which is the newest that it has. */
 const TOO_NEW = /opset \d+ is under development/i;
 
@@ -27,15 +38,19 @@ const TOO_NEW = /opset \d+ is under development/i;
  */
 export class ModelRunner implements LocalModel {
   readonly #folder: string;
+  readonly #options: RunnerOptions;
   readonly #waiting = new Map<number, (reply: Partial<Reply>) => void>();
   #child?: ChildProcess;
+  #idle?: NodeJS.Timeout;
   #calls = 0;
 
-  constructor(folder: string) {
+  constructor(folder: string, options: RunnerOptions = {}) {
     this.#folder = folder;
+    this.#options = options;
   }
 
   async run(job: Job): Promise<Float32Array[]> {
+    clearTimeout(this.#idle);
     this.#child ??= this.#start();
     const child = this.#child;
     const id = this.#calls++;
@@ -50,6 +65,7 @@ export class ModelRunner implements LocalModel {
     if (this.#waiting.size === 0) {
       child.unref();
       child.channel?.unref();
+      if (this.#options.background) this.#idle = setTimeout(() => this.#retire(), IDLE_MS).unref();
     }
     if (outputs && !error) return outputs;
     const reason = TOO_NEW.test(error ?? "") ? `its ONNX operator set is newer than 19; ${HOW_TO_EXPORT}` : error;
@@ -60,12 +76,23 @@ export class ModelRunner implements LocalModel {
     this.#child?.kill();
   }
 
+  #retire(): void {
+    this.#child?.kill();
+    this.#child = undefined;
+  }
+
   #start(): ChildProcess {
-    const child = fork(new URL("./model-process.js", import.meta.url), [this.#folder], {
-      execArgv: [],
-      serialization: "advanced",
-      stdio: ["ignore", "ignore", "inherit", "ipc"],
-    });
+    const { sharesRuns, background } = this.#options;
+    const child = fork(
+      new URL("./model-process.js", import.meta.url),
+      [this.#folder, ...(sharesRuns ? ["share-runs"] : [])],
+      {
+        execArgv: [],
+        serialization: "advanced",
+        stdio: ["ignore", "ignore", "inherit", "ipc"],
+      },
+    );
+    if (background && child.pid) setPriority(child.pid, Math.max(getPriority(), BACKGROUND_PRIORITY));
     const fail = (error: string): void => {
       if (this.#child !== child) return;
       this.#child = undefined;

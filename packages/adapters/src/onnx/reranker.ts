@@ -22,7 +22,7 @@ export function defaultReranker(downloads: Downloads): LocalReranker {
   const remedy = "set ANNALIST_RERANKER_DIR to a copy of it, or ANNALIST_RERANKER=none";
   return rerankerOf(
     downloadedModel(
-      folder,
+      new ModelRunner(folder),
       async (signal) => download(await pin(DEFAULT_RERANKER, downloads, signal), folder, downloads, signal),
       (reason) => `the reranker's model could not be downloaded (${reason}); ${remedy}`,
     ),

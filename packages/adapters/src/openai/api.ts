@@ -30,3 +30,10 @@ export function route({ url, model, apiKey }: Api, path: string, name: string): 
     say: (what) => `${name} at ${address.origin} ${what}`,
   };
 }
+
+/** How long a server asks to be left alone. It may give seconds, or a date. */
+export function retryAfterMs({ headers }: Response): number | undefined {
+  const given = headers.get("retry-after") ?? "";
+  const ms = /^[\d.]+$/.test(given) ? 1_000 * Number(given) : Date.parse(given) - Date.now();
+  return Number.isNaN(ms) ? undefined : Math.max(ms, 0);
+}

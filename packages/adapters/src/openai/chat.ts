@@ -3,7 +3,7 @@ import { AnnalistError, messageOf, tryJson } from "@annalist/core";
 import type { LanguageModel } from "@annalist/engine";
 import type { Dispatcher } from "undici";
 import { z } from "zod";
-import { type Api, BAD_INPUT, route } from "./api.ts";
+import { type Api, BAD_INPUT, retryAfterMs, route } from "./api.ts";
 
 interface ChatEndpoint extends Api {
   /** How long to wait for one reply. The default is two minutes. */
@@ -39,14 +39,14 @@ export function openAiChat({ timeoutMs = 120_000, ...endpoint }: ChatEndpoint): 
     const response_format = schema && { type: "json_schema", json_schema: { name: "reply", schema } };
     for (let attempt = 1; ; attempt++) {
       const { response, body } = await ask({ messages, response_format }, signal);
-      const { ok, status, headers } = response;
+      const { ok, status } = response;
       const content = reply.safeParse(body).data?.choices[0]?.message.content;
       if (ok && content !== undefined) return content;
       if (ok) throw new Error(say("answered with no text"));
       // Not every server takes a schema, and the prompt describes the same form.
       if (BAD_INPUT.has(status) && schema) return complete(messages, { signal });
       if (BAD_INPUT.has(status)) throw new Error(say(`refused the request with ${status}`));
-      const waitMs = 1_000 * (Number(headers.get("retry-after") ?? Number.NaN) + 0.01 || attempt);
+      const waitMs = retryAfterMs(response) ?? 1_000 * attempt;
       if ((status !== 429 && status < 500) || attempt === ATTEMPTS || waitMs > LONGEST_WAIT_MS) {
         throw new AnnalistError("unavailable", say(`answered ${status}`));
       }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { AnnalistError } from "@annalist/core";
+import { yieldIfDue } from "@annalist/engine";
 import Sqlite from "better-sqlite3";
 
 const BUSY_MS = 30_000;
@@ -90,11 +91,14 @@ export class Database {
     return this.#guard(() => this.#transaction.immediate(work) as T);
   }
 
-  /** Empties the write-ahead log, which otherwise keeps the old copy of every page that was overwritten. */
-  scrub(): Promise<void> {
+  /**
+   * Empties the write-ahead log, which otherwise keeps the old copy of every page that was overwritten. While another
+   * connection is reading, that cannot be done, and this waits unless it is told not to.
+   */
+  scrub({ wait = true } = {}): Promise<void> {
     return this.#guard(() => {
       const busy = this.#connection.pragma("wal_checkpoint(TRUNCATE)", { simple: true });
-      if (busy) throw new Sqlite.SqliteError("a reader holds the write-ahead log", "SQLITE_BUSY");
+      if (busy && wait) throw new Sqlite.SqliteError("a reader holds the write-ahead log", "SQLITE_BUSY");
     });
   }
 
@@ -102,7 +106,9 @@ export class Database {
     this.#connection.close();
   }
 
-  #guard<T>(work: () => T): Promise<T> {
+  /** SQLite never makes its caller wait, so a loop of queries would otherwise keep every other request out. */
+  async #guard<T>(work: () => T): Promise<T> {
+    await yieldIfDue();
     return whenFree(this.#path, this.#durable, () => {
       if (!this.#connection.open) throw new AnnalistError("unavailable", "the store is closed");
       return work();

@@ -1,4 +1,4 @@
-import { setTimeout as sleep, setImmediate as yieldToEventLoop } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { type ClearEvent, tryJson } from "@annalist/core";
 import { type EventLog, foreignPosition, type LogEntry, ORIGIN, type SealedEvent } from "@annalist/engine";
 import { PAGE_BYTES, unreadable } from "../stored.ts";
@@ -24,8 +24,9 @@ const ENTRIES = 500;
 /** One index seek for each space, where DISTINCT would visit every event. */
 const SPACES = `
   WITH RECURSIVE found (space) AS (
-    SELECT min(space) FROM events WHERE space >= :from
+    SELECT min(space) FROM events WHERE space > max(:from, :after)
     UNION ALL SELECT (SELECT min(space) FROM events WHERE space > found.space) FROM found WHERE space < :to
+    LIMIT ${ENTRIES}
   ) SELECT space FROM found WHERE space < :to`;
 /** SQLite sorts bytes after any text. */
 const EVERY_NAME = { from: "", to: Buffer.alloc(1) };
@@ -79,13 +80,16 @@ export function eventLog(db: Database): EventLog {
         return true;
       }),
 
-    spaces: (prefix) =>
-      db.peek(() => {
-        // A semicolon is the character after a colon.
-        const range = prefix === undefined ? EVERY_NAME : { from: `${prefix}:`, to: `${prefix};` };
-        const under = db.all<{ space: string }>(SPACES, range).map(({ space }) => space);
-        return prefix !== undefined && last(prefix) ? [prefix, ...under] : under;
-      }),
+    async *spaces(prefix, first = "") {
+      if (prefix !== undefined && first === "" && (await db.peek(() => last(prefix)))) yield [prefix];
+      // A semicolon is the character after a colon.
+      const range = prefix === undefined ? EVERY_NAME : { from: `${prefix}:`, to: `${prefix};` };
+      for (let after: string | undefined = first; after !== undefined; ) {
+        const rows: { space: string }[] = await db.peek(() => db.all(SPACES, { ...range, after }));
+        yield rows.map(({ space }) => space);
+        after = rows[ENTRIES - 1]?.space;
+      }
+    },
 
     position: async () => String(await end()),
 
@@ -96,7 +100,6 @@ export function eventLog(db: Database): EventLog {
         "SELECT space, revision, position || '' AS position FROM events WHERE rowid > ? AND rowid <= ? ORDER BY rowid";
       for (let from = Number(after); from < last; from += ENTRIES) {
         yield await db.peek(() => db.all<LogEntry>(sql, from, Math.min(from + ENTRIES, last)));
-        await yieldToEventLoop();
       }
     },
 

@@ -2,8 +2,9 @@ import { existsSync, statSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { AnnalistError, messageOf } from "@annalist/core";
-import type { EventLog, KeyStore, MemoryModel, SearchIndex, TokenStore, WriteLock } from "@annalist/engine";
+import type { EventLog, KeyStore, SearchIndex, Storage, WriteLock } from "@annalist/engine";
 import type { StoredKeys } from "../keys/stored-keys.ts";
+import { BOOKMARKS_SCHEMA, bookmarks } from "./bookmarks.ts";
 import { Database, type Layout } from "./database.ts";
 import { eventLog, LOG_LAYOUT } from "./event-log.ts";
 import { KEYS_LAYOUT, keyStore } from "./key-store.ts";
@@ -21,6 +22,8 @@ export class Folder {
   readonly #dir: string;
   readonly #warn: (message: string) => void;
   readonly #opened: { close(): void }[] = [];
+  /** The files that an erasure overwrites. */
+  readonly #erasable: { scrub(): Promise<void> }[] = [];
 
   constructor(dir: string, warn: (message: string) => void) {
     this.#dir = dir;
@@ -52,18 +55,24 @@ export class Folder {
   }
 
   async keys(): Promise<StoredKeys> {
-    return keyStore(await this.#database(KEYS_FILE, KEYS_LAYOUT));
+    const db = await this.#database(KEYS_FILE, KEYS_LAYOUT);
+    this.#erasable.push(db);
+    return keyStore(db);
   }
 
-  async records(version: number): Promise<{ tokens: TokenStore; memories: MemoryModel }> {
-    return {
-      tokens: tokenStore(await this.#database("tokens.db", TOKENS_LAYOUT)),
-      memories: memoryModel(await this.#readModel("memories", version, MEMORIES_SCHEMA)),
-    };
+  async records(version: number): Promise<Pick<Storage, "tokens" | "memories" | "bookmarks">> {
+    const tokens = tokenStore(await this.#database("tokens.db", TOKENS_LAYOUT));
+    const db = await this.#readModel("memories", version, `${MEMORIES_SCHEMA}; ${BOOKMARKS_SCHEMA}`);
+    this.#erasable.push(db);
+    return { tokens, memories: memoryModel(db), bookmarks: bookmarks(db) };
   }
 
   async search(keys: KeyStore, version: number, settings: SearchSettings): Promise<SearchIndex> {
     return searchIndex(await this.#readModel("search", version, SEARCH_SCHEMA), keys, settings);
+  }
+
+  async scrub(): Promise<void> {
+    for (const file of this.#erasable) await file.scrub();
   }
 
   close(): void {

@@ -25,6 +25,8 @@ interface Draft {
   copy: number;
 }
 
+const PAGE = 1_000;
+
 /** Stands for a space that has no generation yet. No row belongs to it. */
 const NONE: Generation = { id: 0, revision: ORIGIN.revision, hash: ORIGIN.hash };
 
@@ -56,9 +58,16 @@ export class Generations {
     return this.#db.write(() => work(this.#find(space).id));
   }
 
-  spaces(): Promise<string[]> {
-    const sql = "SELECT space FROM generations WHERE variant = ? AND live = 1 AND revision > 0";
-    return this.#db.read(() => this.#db.all<{ space: string }>(sql, this.#variant).map(({ space }) => space));
+  async spaces(): Promise<string[]> {
+    const sql = `SELECT space FROM generations WHERE space > ? AND variant = ? AND live = 1 AND revision > 0
+      ORDER BY space LIMIT ${PAGE}`;
+    const spaces: string[] = [];
+    for (let full = true; full; ) {
+      const page = await this.#db.peek(() => this.#db.all<{ space: string }>(sql, spaces.at(-1) ?? "", this.#variant));
+      spaces.push(...page.map(({ space }) => space));
+      full = page.length === PAGE;
+    }
+    return spaces;
   }
 
   async checkpoint(space: string): Promise<ChainPosition> {
@@ -91,13 +100,17 @@ export class Generations {
         const { revision } = this.#find(space);
         if (draft.#find(space).revision < revision && revision !== before.revision) return false;
         for (const old of db.all<Generation>("SELECT id FROM generations WHERE space = ? AND id != ?", space, id)) {
-          this.empty(old.id);
-          db.run("DELETE FROM generations WHERE id = ?", old.id);
+          this.drop(old.id);
         }
         db.run("UPDATE generations SET live = 1 WHERE id = ?", id);
         return true;
       });
     }
+  }
+
+  drop(generation: number): void {
+    this.empty(generation);
+    this.#db.run("DELETE FROM generations WHERE id = ?", generation);
   }
 
   empty(generation: number, tables = this.#tables): void {

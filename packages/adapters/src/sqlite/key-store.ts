@@ -1,4 +1,3 @@
-import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { ContentKey } from "@annalist/engine";
 import type { StoredKey, StoredKeys } from "../keys/stored-keys.ts";
 import type { Database, Layout } from "./database.ts";
@@ -48,17 +47,13 @@ export function keyStore(db: Database): StoredKeys {
           if (changes === 0) add(space, id, TOMBSTONE);
         }
       });
-      await db.scrub();
+      await db.scrub({ wait: false });
     },
 
     async *scan() {
       // Not by rowid, which another process's compaction may change.
       const sql = `SELECT space, id, key FROM keys WHERE (space, id) > (?, ?) ORDER BY space, id LIMIT ${PAGE}`;
-      for (
-        let last: { space: string; id: string } | undefined = { space: "", id: "" };
-        last;
-        await yieldToEventLoop()
-      ) {
+      for (let last: { space: string; id: string } | undefined = { space: "", id: "" }; last; ) {
         const { space, id } = last;
         const rows: StoredKey<Buffer>[] = await db.peek(() => db.all(sql, space, id));
         yield rows.map((row) => ({ ...row, key: decode(row.key) }));

@@ -3,6 +3,7 @@ import type { MemoryChange, MemoryModel, Row, RowQuery } from "@annalist/engine"
 import { joinRow, type SplitRow, splitRow } from "../stored.ts";
 import { GENERATIONS_SCHEMA, Generations } from "./generations.ts";
 import { checksum, type ReadModelFile } from "./read-model-file.ts";
+import { BY_ID, CURRENT, partsOf, selection, within } from "./row-queries.ts";
 
 export const MEMORIES_SCHEMA = `${GENERATIONS_SCHEMA};
     CREATE TABLE versions (
@@ -17,6 +18,7 @@ export const MEMORIES_SCHEMA = `${GENERATIONS_SCHEMA};
       early INTEGER NOT NULL,
       slot TEXT,
       priority REAL,
+      size INTEGER,
       clear TEXT NOT NULL,
       sealed BLOB NOT NULL,
       sum INTEGER NOT NULL
@@ -24,8 +26,10 @@ export const MEMORIES_SCHEMA = `${GENERATIONS_SCHEMA};
     CREATE INDEX versions_in_order ON versions (generation, created, revision);
     CREATE INDEX versions_by_id ON versions (generation, id, until);
     CREATE INDEX versions_by_slot ON versions (generation, slot, valid_from, revision) WHERE slot IS NOT NULL;
+    CREATE INDEX versions_of_slot ON versions (generation, slot, revision) WHERE slot IS NOT NULL;
+    CREATE INDEX versions_by_size ON versions (generation, size) WHERE size IS NOT NULL;
     CREATE INDEX versions_by_priority
-      ON versions (generation, priority, created, revision, until, valid_from, valid_to, expires, early)
+      ON versions (generation, priority, created, size, revision, until, valid_from, valid_to, expires, early)
       WHERE priority IS NOT NULL;
     CREATE TABLE labels (
       generation INTEGER, label TEXT, created INTEGER, revision INTEGER,
@@ -36,44 +40,8 @@ export const MEMORIES_SCHEMA = `${GENERATIONS_SCHEMA};
       PRIMARY KEY (generation, label, revision)
     ) WITHOUT ROWID`;
 
-const CURRENT = "generation = :generation AND revision <= :revision AND until > :revision";
-/** `isVisible`, in SQL. */
-const VISIBLE = `(valid_from <= coalesce(:validAt, :at) OR (early AND :validAt IS NULL))
-  AND valid_from < valid_to AND valid_to > coalesce(:validAt, :at) AND expires > :at`;
-const SHOWN_ELSEWHERE = `${CURRENT} AND ${VISIBLE}`.replace(/:(revision|at|validAt)\b/g, ":other_$1");
-const BY_ID = "versions INDEXED BY versions_by_id";
-const BY_SLOT = "versions INDEXED BY versions_by_slot";
-
-const ORDERS = { oldest: "created", newest: "created DESC", priority: "priority DESC, created DESC" };
-
-/** The rows that a query selects, as SQL from `FROM` on, and its parameters. */
-function selection(generation: number, query: RowQuery): [string, object] {
-  const { revision, ids, labels, moment, except, after, order = "oldest", offset = 0, limit = -1 } = query;
-  // One label's rows come in order from its index. Those of several are gathered first, since a row may have two of them.
-  const one = labels?.length === 1;
-  const labelled = `(SELECT DISTINCT generation, created, revision FROM labels
-    WHERE generation = :generation AND label IN (SELECT value FROM json_each(:labels)))`;
-  const joined = `${one ? "labels" : labelled} CROSS JOIN versions USING (generation, created, revision)`;
-  const conditions = [
-    CURRENT,
-    order === "newest" ? "created < coalesce(:after, :revision + 1)" : after !== undefined && "created > :after",
-    one && "label = :label",
-    ids && "id IN (SELECT value FROM json_each(:ids))",
-    moment && VISIBLE,
-    except && `NOT (${SHOWN_ELSEWHERE})`,
-    order === "priority" && "priority IS NOT NULL",
-  ];
-  const sql = `${labels ? joined : ids ? BY_ID : "versions"} WHERE ${conditions.filter(Boolean).join(" AND ")}
-    ORDER BY ${ORDERS[order]} LIMIT :limit + 0 OFFSET :offset + 0`;
-  const lists = { ids: JSON.stringify(ids), labels: JSON.stringify(labels), label: labels?.[0] };
-  const here = { revision, at: moment?.at, validAt: moment?.validAt };
-  const other = {
-    other_revision: except?.revision,
-    other_at: except?.moment.at,
-    other_validAt: except?.moment.validAt,
-  };
-  return [sql, { generation, after, offset, limit, ...here, ...other, ...lists }];
-}
+/** As many as there are kinds. */
+const FEW_LABELS = 5;
 
 export function memoryModel(
   db: ReadModelFile,
@@ -85,6 +53,17 @@ export function memoryModel(
       return joinRow(row);
     });
 
+  async function find(space: string, { limit = Infinity, ...query }: RowQuery): Promise<Row[]> {
+    let rows: Row[] = [];
+    for (const part of partsOf(query)) {
+      const left = limit === Infinity ? undefined : limit - rows.length;
+      const read = (generation: number): Row[] => select(...selection(generation, { ...part, limit: left }));
+      rows = rows.concat(await generations.read(space, query.revision, read));
+      if (rows.length === limit) break;
+    }
+    return rows;
+  }
+
   function insert(generation: number, row: Row): void {
     const { standing, created, revision, content } = row;
     const { from, to, expires } = spanOf(standing);
@@ -92,8 +71,8 @@ export function memoryModel(
     if (created < revision) db.run(close, revision, generation, standing.id, NEVER);
     const { clear, sealed } = splitRow(row);
     const identity = [generation, standing.id, created, revision, NEVER];
-    const lookups = [from, to, expires, Number(content.early), content.slot, content.priority];
-    const sql = "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    const lookups = [from, to, expires, Number(content.early), content.slot, content.priority, content.size];
+    const sql = "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
     db.run(sql, identity, lookups, clear, sealed, checksum(clear, sealed));
     for (const label of content.labels) {
       db.run("INSERT OR IGNORE INTO labels VALUES (?, ?, ?, ?)", generation, label, created, revision);
@@ -128,23 +107,35 @@ export function memoryModel(
       const moved = await generations.advance(space, from, to, (generation) => {
         for (const change of changes) apply(generation, change);
       });
-      if (changes.some(({ type }) => type === "purge")) await db.scrub();
+      if (changes.some(({ type }) => type === "purge")) await db.scrub({ wait: false });
       return moved;
     },
 
-    find: (space, query) =>
-      generations.read(space, query.revision, (generation) => select(...selection(generation, query))),
+    async find(space, query) {
+      const { labels = [], order = "oldest", limit } = query;
+      if (labels.length < 2 || labels.length > FEW_LABELS || order === "priority") return find(space, query);
+      // A page from each label's index is quicker than gathering all their rows.
+      const pages = await Promise.all(labels.map((label) => find(space, { ...query, labels: [label] })));
+      const rows = [...new Map(pages.flat().map((row) => [row.created, row])).values()];
+      return rows.sort((a, b) => (order === "oldest" ? a.created - b.created : b.created - a.created)).slice(0, limit);
+    },
 
-    count: (space, query) =>
-      generations.read(space, query.revision, (generation) => {
-        const [sql, parameters] = selection(generation, query);
-        const row = db.one<{ count: number }>(`SELECT count(*) AS count FROM (SELECT 1 FROM ${sql})`, parameters);
-        return row?.count ?? 0;
-      }),
+    async count(space, query) {
+      let total = 0;
+      for (const part of partsOf(query)) {
+        total += await generations.read(space, query.revision, (generation) => {
+          const [sql, parameters] = selection(generation, part);
+          return (
+            db.one<{ count: number }>(`SELECT count(*) AS count FROM (SELECT 1 FROM ${sql})`, parameters)?.count ?? 0
+          );
+        });
+      }
+      return Math.min(total, query.limit ?? Infinity);
+    },
 
     holders: (space, slot, query) =>
       generations.read(space, query.revision, (generation) => {
-        const holders = `${BY_SLOT} WHERE ${CURRENT} AND slot = :slot AND valid_from < valid_to`;
+        const holders = `versions INDEXED BY versions_by_slot WHERE ${CURRENT} AND slot = :slot AND valid_from < valid_to`;
         const parameters = { generation, slot, ...query };
         return [
           ...select(`${holders} AND valid_from <= :at ORDER BY valid_from DESC, revision DESC LIMIT 1`, parameters),
@@ -152,17 +143,19 @@ export function memoryModel(
         ];
       }),
 
-    versions: (space, of, revision) =>
+    versions: (space, of, revision, range = {}) =>
       generations.read(space, revision, (generation) => {
-        const source = "id" in of ? `${BY_ID} WHERE id = :id` : `${BY_SLOT} WHERE slot = :slot`;
-        const sql = `${source} AND generation = :generation AND revision <= :revision ORDER BY revision, created`;
-        return select(sql, { generation, revision, ...of });
+        const source =
+          "id" in of ? `${BY_ID} WHERE id = :id` : "versions INDEXED BY versions_of_slot WHERE slot = :slot";
+        const [rest, bounds] = within(range, "id" in of ? "until" : "revision");
+        return select(`${source} AND generation = :generation ${rest}`, { generation, revision, ...of, ...bounds });
       }),
 
-    marks: (space, label, revision) =>
+    marks: (space, label, revision, range = {}) =>
       generations.read(space, revision, (generation) => {
-        const sql = "SELECT revision FROM marks WHERE generation = ? AND label = ? AND revision <= ? ORDER BY revision";
-        return db.all<{ revision: number }>(sql, generation, label, revision).map((mark) => mark.revision);
+        const [rest, bounds] = within(range);
+        const sql = `SELECT revision FROM marks WHERE generation = :generation AND label = :label ${rest}`;
+        return db.all<{ revision: number }>(sql, { generation, label, revision, ...bounds }).map((it) => it.revision);
       }),
   };
 }

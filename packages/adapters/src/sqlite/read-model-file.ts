@@ -48,10 +48,10 @@ export class ReadModelFile {
   write = <T>(work: () => T): Promise<T> => this.#guard((db) => db.write(work));
 
   /** For after a purge, which must reach the file that is in the folder. */
-  scrub(): Promise<void> {
+  scrub(options?: { wait: boolean }): Promise<void> {
     return this.#guard(async (db) => {
       if (this.#newest() > this.copy) throw new AnnalistError("corrupt", "another process has replaced it");
-      await db.scrub();
+      await db.scrub(options);
     });
   }
 

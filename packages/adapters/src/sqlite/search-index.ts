@@ -1,8 +1,7 @@
-import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import {
   Corpus,
   type Embedding,
-  Keyring,
+  type Keyring,
   type KeyStore,
   type SearchChange,
   type SearchIndex,
@@ -14,21 +13,13 @@ import { LRUCache } from "lru-cache";
 import { joinVectors, type Model, splitVectors, variantOf } from "../stored.ts";
 import { GENERATIONS_SCHEMA, Generations } from "./generations.ts";
 import { checksum, type ReadModelFile } from "./read-model-file.ts";
+import { keyringOf, type Opened, openRows, ROWS_SCHEMA, selectRows } from "./search-rows.ts";
+import { SEGMENTS_SCHEMA, type SegmentRow, Segments } from "./segments.ts";
 
-// The file is a journal, and a search runs on the corpus that it folds into, in memory. Terms and vectors are sealed
-// under their memory's key, so an erasure also reaches drafts and the indexes of embedders that are no longer in use.
+// The file is a journal, and a search runs on the corpus that it folds into, in memory. All terms and vectors in it are
+// sealed, and an erasure also reaches drafts and the indexes of embedders that are no longer in use.
 
-export const SEARCH_SCHEMA = `${GENERATIONS_SCHEMA};
-    CREATE TABLE changes (
-      generation INTEGER NOT NULL, revision INTEGER NOT NULL, id TEXT NOT NULL, clear TEXT NOT NULL, sealed BLOB,
-      sum INTEGER NOT NULL,
-      UNIQUE (generation, revision)
-    );
-    CREATE TABLE vectors (
-      position INTEGER PRIMARY KEY AUTOINCREMENT,
-      generation INTEGER NOT NULL, revision INTEGER NOT NULL, id TEXT NOT NULL, sealed BLOB NOT NULL, sum INTEGER NOT NULL
-    );
-    CREATE INDEX vectors_in_order ON vectors (generation, position);
+export const SEARCH_SCHEMA = `${GENERATIONS_SCHEMA}; ${ROWS_SCHEMA}; ${SEGMENTS_SCHEMA};
     CREATE TABLE unembedded (
       generation INTEGER, revision INTEGER, id TEXT NOT NULL, failures INTEGER NOT NULL,
       PRIMARY KEY (generation, revision)
@@ -36,7 +27,7 @@ export const SEARCH_SCHEMA = `${GENERATIONS_SCHEMA};
     CREATE INDEX unembedded_in_turn ON unembedded (generation, failures, revision);
     CREATE INDEX unembedded_by_id ON unembedded (generation, id)`;
 
-const PAGE = 1_000;
+const PAGE = 500;
 
 export interface SearchSettings {
   /** The embedder that this index serves, if any. */
@@ -51,72 +42,70 @@ interface Loaded {
   generation: number;
   revision: number;
   position: number;
-}
-
-interface JournalRow {
-  revision: number;
-  id: string;
-  clear?: string;
-  sealed: Buffer;
-  sum: number;
+  serial: number;
 }
 
 export function searchIndex(
   db: ReadModelFile,
   keys: KeyStore,
   settings: SearchSettings,
-  generations = new Generations(db, ["changes", "vectors", "unembedded"], variantOf(settings.model)),
+  generations = new Generations(db, ["segments", "changes", "vectors", "unembedded"], variantOf(settings.model)),
 ): SearchIndex {
-  const cache = new LRUCache<string, Loaded>({
-    maxSize: settings.cacheBytes,
-    // A space larger than the whole budget is kept alone, rather than loaded again for every search.
-    sizeCalculation: ({ corpus }) => Math.min(corpus.byteLength + 4096, settings.cacheBytes),
-  });
-  function keyringOf(space: string, rows: { id: string }[]): Promise<Keyring> {
-    const ids = rows.map(({ id }) => id);
-    return Keyring.fetch(keys, space, ids);
+  const { model, cacheBytes } = settings;
+  const segments = new Segments(db, keys, generations);
+  const sizeOf = ({ corpus }: Loaded): number => corpus.byteLength + 4096;
+  const cache = new LRUCache<string, Loaded>({ maxSize: cacheBytes, sizeCalculation: sizeOf });
+  /** The last space to be searched that takes over half of the budget. It is held apart, so that small ones do not evict it. */
+  let large: { space: string; loaded: Loaded } | undefined;
+
+  function keep(space: string, loaded: Loaded): void {
+    const isLarge = sizeOf(loaded) > cacheBytes / 2;
+    if (isLarge || large?.space === space) large = isLarge ? { space, loaded } : undefined;
+    cache.set(space, isLarge ? undefined : loaded);
   }
 
   const loading = new SingleFlight<Loaded & { checkpoint: number }>();
   const load = (space: string): ReturnType<typeof fold> => loading.run(space, () => fold(space));
 
-  /** Folds in what this or another process has written since the last search. */
+  /** Folds in what this or another process has written since the last search: first segments, and then rows. */
   async function fold(space: string): Promise<Loaded & { checkpoint: number }> {
-    for (let loaded = cache.get(space); ; await yieldToEventLoop()) {
-      const { state, changes, vectors, checkpoint } = await generations.read(space, 0, (generation, checkpoint) => {
+    for (let loaded = large?.space === space ? large.loaded : cache.get(space); ; ) {
+      const { state, segment, checkpoint, ...rows } = await generations.read(space, 0, (generation, checkpoint) => {
         const { copy } = db;
         const state =
           loaded?.generation === generation && loaded.copy === copy
             ? loaded
-            : { corpus: new Corpus(), copy, generation, revision: 0, position: 0 };
-        const next = <Row extends JournalRow>(table: string, cursor: "revision" | "position"): Row[] => {
-          const sql = `SELECT * FROM ${table} WHERE generation = ? AND ${cursor} > ? ORDER BY ${cursor} LIMIT ${PAGE}`;
-          const rows = db.all<Row>(sql, generation, state[cursor]);
-          for (const { sum, revision, id, clear, sealed } of rows) db.check(sum, revision, id, sealed, clear);
-          return rows;
-        };
-        const changes = next<JournalRow & { clear: string }>("changes", "revision");
+            : { corpus: new Corpus(), copy, generation, revision: 0, position: 0, serial: 0 };
+        const after = (cursor: string, limit = PAGE): string =>
+          `WHERE generation = ? AND ${cursor} > ? ORDER BY ${cursor} LIMIT ${limit}`;
+        const segment = db.one<SegmentRow>(`SELECT * FROM segments ${after("serial", 1)}`, generation, state.serial);
+        const changes = segment ? [] : selectRows(db, `changes ${after("revision")}`, generation, state.revision);
         // A vector is read only once its entry has been.
-        const vectors = changes.length < PAGE ? next<JournalRow & { position: number }>("vectors", "position") : [];
-        return { state, changes, vectors, checkpoint };
+        const hasEntries = !segment && changes.length < PAGE;
+        const vectors = hasEntries ? selectRows(db, `vectors ${after("position")}`, generation, state.position) : [];
+        return { state, segment, changes, vectors, checkpoint };
       });
-      const keyring = await keyringOf(space, [...changes.filter(({ sealed }) => sealed), ...vectors]);
-      for (const { revision, id, clear, sealed } of changes) {
-        const change: SearchChange = { revision, id, ...JSON.parse(clear) };
-        if (sealed) change.entry = JSON.parse(keyring.unseal(id, sealed)?.toString() ?? "null");
-        state.corpus.apply(change);
-        state.revision = revision;
-      }
-      for (const { revision, id, sealed, position } of vectors) {
-        const bytes = keyring.unseal(id, sealed);
-        if (bytes && settings.model) state.corpus.embed(revision, splitVectors(bytes, settings.model.dimensions));
-        state.position = position;
-      }
-      loaded = { ...state };
-      if (changes.length === PAGE || vectors.length === PAGE) continue;
-      cache.set(space, loaded);
-      return { ...loaded, checkpoint };
+      loaded = state;
+      const opened = await (segment ? segments.open(space, segment) : openRows(keys, space, rows));
+      if (!opened) continue;
+      absorb(state, opened);
+      state.serial = segment?.serial ?? state.serial;
+      state.position = rows.vectors.at(-1)?.position ?? state.position;
+      if (segment || rows.changes.length === PAGE || rows.vectors.length === PAGE) continue;
+      keep(space, state);
+      return { ...state, checkpoint };
     }
+  }
+
+  /** A segment may repeat rows that were folded in before they were packed. */
+  function absorb(state: Loaded, { changes, vectors }: Opened): void {
+    for (const change of changes) {
+      if (change.revision <= state.revision) continue;
+      state.corpus.apply(change);
+      state.revision = change.revision;
+    }
+    if (model)
+      for (const [revision, bytes] of vectors) state.corpus.embed(revision, splitVectors(bytes, model.dimensions));
   }
 
   function record(
@@ -140,7 +129,7 @@ export function searchIndex(
       sealed,
       checksum(revision, id, sealed, clear),
     );
-    if (entry && settings.model) db.run("INSERT INTO unembedded VALUES (?, ?, ?, 0)", generation, revision, id);
+    if (entry && model) db.run("INSERT INTO unembedded VALUES (?, ?, ?, 0)", generation, revision, id);
   }
 
   function save(generation: number, { revision, id, vectors }: Embedding, keyring: Keyring): void {
@@ -161,7 +150,10 @@ export function searchIndex(
 
   return {
     checkpoint: (space) => generations.checkpoint(space),
-    rebuild: (space, fill) => generations.rebuild(space, (draft) => fill(searchIndex(db, keys, settings, draft))),
+    async rebuild(space, fill) {
+      await generations.rebuild(space, (draft) => fill(searchIndex(db, keys, settings, draft)));
+      await segments.destroyRetiredKeys(space);
+    },
     speakers: async (space, scope) => (await load(space)).corpus.speakers(scope),
 
     async search(space, search) {
@@ -170,13 +162,14 @@ export function searchIndex(
     },
 
     async apply(space, from, to, changes) {
-      const keyring = await keyringOf(
-        space,
-        changes.filter(({ entry }) => entry),
-      );
-      return generations.advance(space, from, to, (generation) => {
+      await segments.purge(space, changes);
+      const entries = changes.filter(({ entry }) => entry);
+      const keyring = await keyringOf(keys, space, entries);
+      const moved = await generations.advance(space, from, to, (generation) => {
         for (const change of changes) record(generation, change, keyring);
       });
+      if (!model || entries.length === 0) await segments.pack(space);
+      return moved;
     },
 
     unembedded: (space, limit) =>
@@ -193,10 +186,11 @@ export function searchIndex(
       }),
 
     async saveEmbeddings(space, embeddings) {
-      const keyring = await keyringOf(space, embeddings);
+      const keyring = await keyringOf(keys, space, embeddings);
       await generations.write(space, (generation) => {
         for (const embedding of embeddings) save(generation, embedding, keyring);
       });
+      await segments.pack(space);
     },
   };
 }

@@ -42,6 +42,10 @@ const context = search.extend({
 });
 const sources = z.boolean().optional().describe("Also the turns that it was derived from.");
 const pageSize = z.int().min(1).max(limits.page);
+const cursor = text(limits.noteLength).optional().describe("That of the page before.");
+/** For a read that gives its whole answer unless it is asked for a page. */
+const paging = { limit: pageSize.optional().describe("How many at most. The default is all."), cursor };
+const order = z.enum(["oldest", "newest"]).default("oldest");
 const spaces = listOf(spaceName, limits.spacesPerRecall).refine((given) => given.length > 0, "must name a space");
 
 /** The operations on one space. */
@@ -127,16 +131,16 @@ export const operations = {
       asOf,
       validAt,
       status: statusFilter,
-      order: z.enum(["oldest", "newest"]).default("oldest").describe("Which come first, by when they were remembered."),
+      order: order.describe("Which come first, by when they were remembered."),
       limit: pageSize.default(100),
-      cursor: text(limits.noteLength).optional(),
+      cursor,
     }),
     output: results.page,
   },
   history: {
     role: "read",
     summary: "List every change to a memory or a key.",
-    input: subject.refine(namesOne, NAME_ONE),
+    input: subject.extend({ order, ...paging }).refine(namesOne, NAME_ONE),
     output: results.history,
   },
   diff: {
@@ -147,6 +151,7 @@ export const operations = {
       to: point.optional(),
       validAt,
       limit: pageSize.optional().describe("Only this many of the memories that differ: the newest."),
+      cursor,
     }),
     output: results.difference,
   },
@@ -195,7 +200,7 @@ export const operations = {
   usage: {
     role: "read",
     summary: "Show when a memory was retrieved and used.",
-    input: z.strictObject({ id: name, asOf }),
+    input: z.strictObject({ id: name, asOf, order, ...paging }),
     output: results.usage,
   },
   verify: {
@@ -226,13 +231,13 @@ export const storeOperations = {
   spaces: {
     role: "read",
     summary: "List the spaces.",
-    input: scope,
-    output: z.object({ spaces: z.array(z.object({ space: z.string(), revision })), damaged: results.damaged }),
+    input: scope.extend(paging),
+    output: results.spaces,
   },
   status: {
     role: "read",
     summary: "Show each space's revision and lag.",
-    input: scope,
+    input: scope.extend(paging),
     output: results.status,
   },
   catchUp: {

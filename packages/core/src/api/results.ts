@@ -108,6 +108,8 @@ export const neighbourhood = z.object({
   snapshot,
 });
 
+const cursor = z.string().optional().describe("Present while more follow. Pass it with the same options.");
+
 const occasion = z.object({ revision, recordedAt: instant, actor: z.string().optional() });
 
 export const traced = occasion.extend(trace.omit({ scores: true, sealedRequest: true, share: true }).shape).extend({
@@ -117,7 +119,7 @@ export const traced = occasion.extend(trace.omit({ scores: true, sealedRequest: 
 
 const occasions = z.array(occasion.extend({ trace: z.string().optional() }));
 
-export const usage = z.object({ retrieved: occasions, used: occasions, snapshot });
+export const usage = z.object({ retrieved: occasions, used: occasions, cursor, snapshot });
 
 export const marked = z.object({ revision: place.revision });
 
@@ -138,13 +140,14 @@ export const change = z.object({
 });
 export type Change = z.output<typeof change>;
 
-export const history = z.object({ changes: z.array(change), snapshot });
+export const history = z.object({ changes: z.array(change), cursor, snapshot });
 
 export const difference = z.object({
   added: z.array(memory),
   removed: z.array(memory),
   changed: z.array(z.object({ before: memory, after: memory })),
   truncated: z.boolean().describe("Whether more differ than the limit."),
+  cursor,
   from: snapshot,
   to: snapshot,
 });
@@ -170,6 +173,8 @@ export type Verification = z.output<typeof verification>;
 export const verifications = z.object({ ok: z.boolean(), spaces: z.array(verification) });
 export type Verifications = z.output<typeof verifications>;
 
+export const spaces = z.object({ spaces: z.array(z.object({ space: z.string(), revision })), cursor, damaged });
+
 const progress = z.object({ checkpoint: revision, lag: z.int().describe("Events not yet projected.") });
 
 export const status = z.object({
@@ -184,6 +189,7 @@ export const status = z.object({
       embeddings: z.object({ lag: z.int().describe("Indexed memories that wait for their embedding.") }),
     }),
   ),
+  cursor,
   damaged,
 });
 export type Status = z.output<typeof status>;

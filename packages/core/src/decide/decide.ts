@@ -254,7 +254,10 @@ function isDescribable({ value, relation }: Content): boolean {
 
 /** Whether the text was made from the value or relation, and so should follow them. */
 function isDescribed(content: Content): boolean {
-  return isDescribable(content) && content.text === describe(content);
+  // The first release gave state a text of full length too.
+  return (
+    isDescribable(content) && [content.kind, undefined].some((kind) => content.text === describe({ ...content, kind }))
+  );
 }
 
 /** Applies changes in which `undefined` keeps a field and `null` removes it. */

@@ -1,7 +1,8 @@
 import { spellingOf } from "../text/entities.ts";
+import type { Standing } from "./event.ts";
 import { jobTagOf } from "./job-tag.ts";
 import { canonical } from "./json.ts";
-import { type Content, isUntrusted, type Origin } from "./memory.ts";
+import { type Content, isUntrusted, type Kind, type Origin } from "./memory.ts";
 import { end } from "./time.ts";
 import type { Version } from "./version.ts";
 
@@ -10,6 +11,12 @@ import type { Version } from "./version.ts";
 export const label = {
   key: (key: string): string => `key:${key}`,
   session: (session: string): string => `session:${session}`,
+  kind: (kind: Kind): string => `kind:${kind}`,
+  tag: (tag: string): string => `tag:${tag}`,
+  /** The versions that are forgotten, and those that have a successor. */
+  status: (status: "forgotten" | "superseded"): string => `status:${status}`,
+  /** The events that change a turn or a summary after it was written: in any session, or in one. */
+  rework: (session = ""): string => `rework:${session}`,
   /** The notes of which turns of a session have been read for facts. */
   extraction: (session: string): string => `extraction:${session}`,
   document: (name: string): string => `document:${name}`,
@@ -43,10 +50,12 @@ export function dedupKeys(content: Content, { derivedFrom }: Origin, expiresAt?:
   return details === "{}" ? [statement] : [statement, statement + details];
 }
 
-/** Every label of a version, but for its key's. */
+/** The labels of a version's content, but for its key's. */
 export function labelsOf(content: Content, origin: Origin, expiresAt?: string): string[] {
   const document = content.metadata?.document;
   return [
+    label.kind(content.kind),
+    ...(content.tags ?? []).map(label.tag),
     ...(content.key === undefined ? dedupKeys(content, origin, expiresAt) : []),
     ...(origin.session === undefined ? [] : [label.session(origin.session)]),
     ...(origin.session && jobTagOf({ content }) === "extraction" ? [label.extraction(origin.session)] : []),
@@ -55,6 +64,11 @@ export function labelsOf(content: Content, origin: Origin, expiresAt?: string): 
     ...(content.source?.fingerprint ? [label.imported(content.source.fingerprint)] : []),
     ...(origin.derivedFrom ?? []).map(label.derivedFrom),
   ];
+}
+
+export function statusLabelOf({ forgotten, supersededBy }: Standing): string | undefined {
+  if (forgotten) return label.status("forgotten");
+  return supersededBy && label.status("superseded");
 }
 
 export function dedupKeysOf(version: Version): string[] {

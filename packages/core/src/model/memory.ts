@@ -113,9 +113,13 @@ export function isUntrusted({ source }: Pick<Content, "source">): boolean {
   return source?.trust === "untrusted";
 }
 
+/** State is never searched, so its text need only show people how its value starts. */
+const STATE_TEXT_LENGTH = 500;
+
 /** The text of a memory that was given none. */
-export function describe({ key, value, relation }: Partial<Content>): string {
+export function describe({ kind, key, value, relation }: Partial<Content>): string {
   if (relation) return `${relation.subject} ${relation.predicate.replaceAll("_", " ")} ${relation.object}`;
   const shown = typeof value === "string" && value.trim() !== "" ? value.trim() : JSON.stringify(value);
-  return (key === undefined ? shown : `${key}: ${shown}`).slice(0, limits.textLength).toWellFormed();
+  const length = kind === "state" ? STATE_TEXT_LENGTH : limits.textLength;
+  return (key === undefined ? shown : `${key}: ${shown}`).slice(0, length).toWellFormed();
 }

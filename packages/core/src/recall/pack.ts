@@ -58,18 +58,20 @@ interface Line {
 interface Item extends Offer {
   section: Section;
   rank: number;
-  lines(): Line[];
+  lines(): Promise<Line[]>;
 }
 
-type Count = (text: string) => number;
+/** It may take its time, so that a long context holds no other request up. */
+type Count = (text: string) => Promise<number>;
 
 /** Packs memories, each at most once, into a budget that includes the fence. */
-export function pack(home: string, offers: Offers, maxTokens: number, count: Count): Packed {
-  const items = SECTIONS.flatMap((section) => {
+export async function pack(home: string, offers: Offers, maxTokens: number, count: Count): Promise<Packed> {
+  let items: Item[] = [];
+  for (const section of SECTIONS) {
     const offered = offers[section].map((offer, rank) => itemOf(offer, section, rank, home, count));
-    return section === "recalled" ? offered.sort((a, b) => priceOf(a) - priceOf(b)) : offered;
-  });
-  const chosen = [...choose(items, maxTokens, count)];
+    items = items.concat(section === "recalled" ? await byPrice(offered) : offered);
+  }
+  const chosen = [...(await choose(items, maxTokens, count))];
 
   // A tokenizer need not count the whole as the sum of its lines, so the count of the whole decides.
   for (; chosen.length > 0; chosen.pop()) {
@@ -79,7 +81,7 @@ export function pack(home: string, offers: Offers, maxTokens: number, count: Cou
     })).filter(({ shown }) => shown.length > 0);
     const body = sections.map(({ section, shown }) => tagged(section, shown.map(([, { text }]) => text).join("")));
     const text = OPENING + body.join("") + CLOSING;
-    const tokens = count(text);
+    const tokens = await count(text);
     const memories = sections.flatMap(({ shown }) => shown.map(([{ memory }]) => memory));
     if (tokens <= maxTokens) return { text, tokens, memories };
   }
@@ -91,40 +93,44 @@ function tagged(section: Section, lines: string): string {
 }
 
 function itemOf(offer: Offer, section: Section, rank: number, home: string, count: Count): Item {
-  const lineOf = (passage?: Passage): Line => {
+  const lineOf = async (passage?: Passage): Promise<Line> => {
     const text = contextLine(offer.memory, home, passage, offer.outdatedBy);
-    return { text, tokens: count(text) };
+    return { text, tokens: await count(text) };
   };
-  const measure = (): Line[] => {
-    const whole = lineOf();
+  const measure = async (): Promise<Line[]> => {
+    const whole = await lineOf();
     if (!offer.passage) return [whole];
     const tooLong = offer.created !== undefined && whole.tokens > LONG_EPISODE;
-    return tooLong ? [lineOf(offer.passage)] : [whole, lineOf(offer.passage)];
+    return [...(tooLong ? [] : [whole]), await lineOf(offer.passage)];
   };
-  let lines: Line[] | undefined;
+  let lines: Promise<Line[]> | undefined;
   return { ...offer, section, rank, lines: () => (lines ??= measure()) };
 }
 
 /** After the best few, recalled memories are taken from the lowest price up, so several short ones can beat a long one. */
-function priceOf({ rank, relevance, lines }: Item): number {
-  return rank < BEST_HITS || !relevance ? 0 : (lines()[0]?.tokens ?? 0) / relevance ** 2;
+async function byPrice(items: Item[]): Promise<Item[]> {
+  const prices = new Map<Item, number>();
+  for (const item of items.slice(BEST_HITS)) {
+    if (item.relevance) prices.set(item, ((await item.lines())[0]?.tokens ?? 0) / item.relevance ** 2);
+  }
+  return items.sort((a, b) => (prices.get(a) ?? 0) - (prices.get(b) ?? 0));
 }
 
 /** The line that each item is shown as, in the order in which they were chosen. */
-function choose(items: Item[], maxTokens: number, count: Count): Map<Item, Line> {
+async function choose(items: Item[], maxTokens: number, count: Count): Promise<Map<Item, Line>> {
   const chosen = new Map<Item, Line>();
   const shown = new Set<string>();
   const opened = new Set<Section>();
-  let left = maxTokens - count(OPENING + CLOSING);
+  let left = maxTokens - (await count(OPENING + CLOSING));
 
   for (const [section, share] of ROUNDS) {
     let allowed = Math.min(left, share * maxTokens);
     for (const item of items.filter((it) => it.section === section)) {
       const identity = identityOf(item.memory);
       if (shown.has(identity)) continue;
-      const tags = opened.has(section) ? 0 : count(tagged(section, ""));
+      const tags = opened.has(section) ? 0 : await count(tagged(section, ""));
       const room = opened.has(section) ? allowed : Math.max(allowed, Math.min(left, FIRST_SHARE * maxTokens));
-      const line = item.lines().find(({ tokens }) => tags + tokens <= room);
+      const line = (await item.lines()).find(({ tokens }) => tags + tokens <= room);
       // A gap would make the recent turns read as another conversation.
       if (!line && section === "recent") break;
       if (!line) continue;
@@ -138,7 +144,7 @@ function choose(items: Item[], maxTokens: number, count: Count): Map<Item, Line>
 
   // What was shortened only to fit its section's share is made whole again, as far as the rest of the budget goes.
   for (const [item, line] of chosen) {
-    const longer = item.lines().find(({ tokens }) => tokens <= line.tokens + left) ?? line;
+    const longer = (await item.lines()).find(({ tokens }) => tokens <= line.tokens + left) ?? line;
     chosen.set(item, longer);
     left -= longer.tokens - line.tokens;
   }

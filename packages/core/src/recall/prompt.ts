@@ -1,4 +1,4 @@
-import type { Memory } from "../model/memory.ts";
+import type { Content, Memory } from "../model/memory.ts";
 import { type Passage, withEllipses } from "../text/passages.ts";
 
 // A memory is one line, and no "<" in it survives. So its text can neither close the fence nor pass for another entry.
@@ -17,12 +17,13 @@ function inert(text: string): string {
     .replace(/[<＜﹤]/g, "&lt;");
 }
 
-export function saying({ key, speaker, role, text }: Memory): string {
+export function saying({ key, speaker, role, text }: Content): string {
   const lead = [key !== undefined && !text.startsWith(`${key}: `) && key, speaker ?? role];
   return inert([...lead, text].filter(Boolean).join(": "));
 }
 
-export function profileLine(memory: Memory): string {
+/** The memories model stores this line's length, so a change here needs a new version of that projection. */
+export function profileLine(memory: Content): string {
   return `- ${saying(memory)}\n`;
 }
 

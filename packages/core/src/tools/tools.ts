@@ -129,12 +129,16 @@ export function toolsFor({ spaces, all, actor, ...tracing }: ToolSettings): Reco
     ),
     history: tool(
       false,
-      "Show how one memory or one key changed, with who changed it and why. Give either `id` or `key`.",
-      { id: field.string(), key: field.string(), asOf },
-      async ({ asOf, ...subject }, chosen) => {
-        const histories = await Promise.all(chosen.map((space) => space.history(subject as { id: string }, { asOf })));
-        const changes = histories.flatMap((history) => history.changes);
-        return { changes: changes.map(({ memory, ...change }) => ({ ...change, memory: memory && brief(memory) })) };
+      "Show how one memory or one key changed, with who changed it and why. Give either `id` or `key`. It gives the last changes; for earlier ones, use `asOf`.",
+      { id: field.string(), key: field.string(), asOf, limit },
+      async ({ asOf, limit = 50, ...subject }, chosen) => {
+        const page = { asOf, limit, order: "newest" } as const;
+        const histories = await Promise.all(chosen.map((space) => space.history(subject as { id: string }, page)));
+        const changes = histories.flatMap((history) => history.changes.toReversed());
+        return compact({
+          changes: changes.map(({ memory, ...change }) => ({ ...change, memory: memory && brief(memory) })),
+          more: histories.some(({ cursor }) => cursor) || undefined,
+        });
       },
     ),
     context: tool(

@@ -43,7 +43,7 @@ export const eraseByPrefix: StoreHandler<"eraseAll", WriteContext> = async (cont
   const spaces = await eachSpace(names, async (space): Promise<StoreOutput<"eraseAll">["spaces"][number]> => {
     const cleared = !dryRun && (await clearedAt(context, space));
     // An earlier run may have ended before it destroyed the keys.
-    if (cleared) return context.projections.index(space).then(() => ({ space, erased: 0, revision: cleared }));
+    if (cleared) return context.projections.finishErasures(space).then(() => ({ space, erased: 0, revision: cleared }));
     const result = await (dryRun ? preview : commit)(context, space, { type: "eraseAll" }, options);
     return compact({ space, erased: result.erased, revision: result.revision, preview: result.preview });
   });
@@ -59,7 +59,7 @@ export const eraseByPrefix: StoreHandler<"eraseAll", WriteContext> = async (cont
 async function commit(context: WriteContext, space: string, step: Step, options: WriteOptions): Promise<Erasure> {
   const [outcome] = (await context.submit(space, { steps: [step], options })).outcomes as [Outcome];
   // Projecting the event is what destroys the keys, so an erasure cut short here is finished by the next catch-up.
-  await context.projections.index(space);
+  await context.projections.finishErasures(space);
   return { erased: erasedCount(outcome), revision: outcome.revision, recordedAt: outcome.recordedAt };
 }
 

@@ -19,7 +19,7 @@ export async function previewOf(
   const ids = erased === "all" ? undefined : erased;
   const memories: ErasurePreview["memories"] = [];
   for await (const rows of scan(context, space, { revision, ids })) {
-    for (const { standing, content } of await openRows(context.keys, space, rows)) {
+    for (const { standing, content } of await openRows(context, space, rows)) {
       memories.push({ id: standing.id, kind: content.kind, text: clip(content.text, TEXT_LENGTH) });
     }
   }

@@ -40,7 +40,7 @@ export const repair: Handler<"repair", ReadContext & AppendContext> = async (con
   ))
     head = await recordLoss(context, space, head, ids, options);
   if (missing.length > 0) await context.keys.destroy(space, missing);
-  await context.projections.index(space);
+  await context.projections.finishErasures(space);
   return { lost, revision: head.revision, dryRun };
 };
 

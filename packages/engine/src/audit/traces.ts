@@ -11,6 +11,7 @@ import {
 } from "@annalist/core";
 import { hashLabel } from "../log/hashes.ts";
 import { clearEventsAt, eventsAt } from "../log/read.ts";
+import { paging, placeInSpace } from "../read/cursor.ts";
 import { memoriesById } from "../read/memories.ts";
 import { type Handler, type StoreHandler, snapshotOf } from "../read/snapshot.ts";
 import { Damage } from "../spaces.ts";
@@ -41,10 +42,13 @@ export const trace: Handler<"trace"> = async (context, space, { id, asOf }) => {
 };
 
 /** When a memory was retrieved and when it was used. It reads only the clear part of events, so it outlives erasure. */
-export const usage: Handler<"usage"> = async (context, space, { id, asOf }) => {
-  const snapshot = await snapshotOf(context, space, asOf);
-  const marks = await context.memories.marks(space, hashLabel(space, label.usage(id)), snapshot.revision);
-  const events = await clearEventsAt(context.log, space, marks);
+export const usage: Handler<"usage"> = async (context, space, { id, asOf, order, limit, cursor }) => {
+  const { from, cursorAt } = paging(placeInSpace, cursor, { usage: space, id, order });
+  const snapshot = await snapshotOf(context, space, from?.snapshot ?? asOf);
+  const range = { order, after: from?.after, limit: limit && limit + 1 };
+  const marks = await context.memories.marks(space, hashLabel(space, label.usage(id)), snapshot.revision, range);
+  const events = await clearEventsAt(context.log, space, marks.slice(0, limit));
+  const next = events.length < marks.length ? cursorAt({ snapshot, after: events.at(-1)?.revision }) : undefined;
   const entriesOf = (type: ClearEvent["type"]): Output<"usage">["used"] =>
     events
       .filter((event) => event.type === type)
@@ -52,7 +56,7 @@ export const usage: Handler<"usage"> = async (context, space, { id, asOf }) => {
         const { revision, recordedAt, actor } = event;
         return compact({ revision, recordedAt, actor, trace: event.type === "used" ? event.trace : event.id });
       });
-  return { retrieved: entriesOf("recalled"), used: entriesOf("used"), snapshot };
+  return compact({ retrieved: entriesOf("recalled"), used: entriesOf("used"), cursor: next, snapshot });
 };
 
 export const traces: StoreHandler<"traces"> = async (context, { space, memory, requestId }, sees) => {

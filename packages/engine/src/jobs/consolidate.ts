@@ -12,7 +12,7 @@ import {
   type Search,
   stemsOf,
 } from "@annalist/core";
-import { embed } from "../projections/embeddings.ts";
+import { embed } from "../embed/embed.ts";
 import { memoriesById, presentRows, scan } from "../read/memories.ts";
 import { momentOf, type ReadContext, snapshotOf } from "../read/snapshot.ts";
 import { stopIfClosing } from "./run-plan.ts";

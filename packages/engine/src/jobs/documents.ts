@@ -4,15 +4,17 @@ import {
   type Content,
   canonical,
   compact,
+  effectsOf,
   jsonObject,
   label,
   type MemoryEvent,
   parse,
+  purgedBy,
   type Snapshot,
   type Step,
   screen,
-  subjectsChangedBy,
 } from "@annalist/core";
+import { yieldIfDue } from "../async/time-slice.ts";
 import { hashLabel } from "../log/hashes.ts";
 import { versionsOf } from "../read/memories.ts";
 import { type Handler, viewOf } from "../read/snapshot.ts";
@@ -28,6 +30,7 @@ export const addDocument: Handler<"addDocument", JobContext> = async (context, s
 
   const wanted = new Map<string, Content>();
   for (const { headings, body } of (await import("./chunks.ts")).chunksOf(text, format)) {
+    await yieldIfDue();
     const content: Content = compact({
       kind: "knowledge",
       text: [headings.join(" > "), body].filter(Boolean).join("\n\n"),
@@ -40,12 +43,15 @@ export const addDocument: Handler<"addDocument", JobContext> = async (context, s
 
   const labels = [hashLabel(space, label.document(name))];
   const placeOf = ({ metadata }: Content): string => canonical(metadata?.headings ?? []);
+  const stored = new Set<string>();
   async function steps(snapshot: Snapshot): Promise<Step[][]> {
     const missing = new Map(wanted);
     const stale = new Map<string, string[]>();
     const query = { ...viewOf(snapshot), labels };
     for (const { content, standing } of await versionsOf(context, space, query)) {
+      await yieldIfDue();
       if (!Array.isArray(content.metadata?.headings)) continue;
+      stored.add(standing.id);
       // A pin or an importance that was set since does not make it another chunk.
       const { kind, text, tags, metadata, source } = content;
       if (missing.delete(canonical({ kind, text, tags, metadata, source }))) continue;
@@ -57,8 +63,13 @@ export const addDocument: Handler<"addDocument", JobContext> = async (context, s
     });
     return [...adding, ...[...stale.values()].flat().map((id): Step => ({ type: "forget", id }))].map((step) => [step]);
   }
-  const survives = (event: MemoryEvent): boolean =>
-    subjectsChangedBy(event) !== "all" && event.payload?.content?.metadata?.document !== name;
+  function survives(event: MemoryEvent): boolean {
+    const purged = purgedBy(event) ?? [];
+    // What is reinstated may be an old chunk, and the event does not say.
+    if (purged === "all" || event.type === "reinstated") return false;
+    const changed = [...purged, ...(effectsOf(event).standings ?? []).map(({ id }) => id)];
+    return event.payload?.content?.metadata?.document !== name && !changed.some((id) => stored.has(id));
+  }
   const { done, revision } = await runPlan(context, space, { actor, reason }, { steps, survives });
 
   const ofType = (type: string): string[] => done.flatMap(({ outcome }) => (outcome.type === type ? outcome.id : []));

@@ -16,8 +16,9 @@ import {
   showsEarly,
   spanOf,
 } from "@annalist/core";
-import { hashLabel } from "../log/hashes.ts";
+import { digestOf, hashLabel } from "../log/hashes.ts";
 import { eventAt } from "../log/read.ts";
+import type { RowQuery } from "../ports/index.ts";
 import { scan } from "../read/memories.ts";
 import { openRows } from "../read/rows.ts";
 import { snapshotOf, viewOf } from "../read/snapshot.ts";
@@ -42,8 +43,38 @@ export async function retain(context: JobContext, space: string, options: Option
   }
   const { done } = await runPlan(context, space, { actor, reason }, { steps, survives });
   const erased = [...new Set(done.flatMap(({ outcome }) => (outcome.type === "erased" ? outcome.ids : [])))].sort();
-  if (erased.length > 0) await context.projections.index(space);
+  if (erased.length > 0) await context.projections.finishErasures(space);
   return { space, forgotten: done.flatMap(({ outcome }) => (outcome.type === "forgotten" ? outcome.id : [])), erased };
+}
+
+/** Looks only at what was remembered since the last call, and applies the rules to the space if one of those meets any. */
+export async function retainIfNewMemoriesQualify(
+  context: JobContext,
+  space: string,
+  rules: Rule[],
+): Promise<undefined> {
+  const own = rules.filter(({ prefix = space }) => isWithin(space, prefix));
+  if (own.length === 0) return;
+  const name = `retain ${digestOf(own)}`;
+  const after = Number((await context.bookmarks.get(space, name)) ?? 0);
+  const { revision, at } = await snapshotOf(context, space);
+  if (await anyMeets(context, space, own, { revision, after }, millis(at))) await retain(context, space, { rules });
+  await context.bookmarks.set(space, name, revision);
+}
+
+async function anyMeets(
+  context: JobContext,
+  space: string,
+  rules: Rule[],
+  query: RowQuery,
+  now: number,
+): Promise<boolean> {
+  for await (const rows of scan(context, space, query)) {
+    for (const version of await openRows(context, space, rows)) {
+      for (const rule of rules) if (await meets(rule, version, now, async () => 0)) return true;
+    }
+  }
+  return false;
 }
 
 /** A selection holds until one of its memories is changed, cited or used, or anything is erased. */
@@ -54,10 +85,13 @@ function survives(event: MemoryEvent, targets: Set<string>): boolean {
 }
 
 async function select(context: JobContext, space: string, rules: Rule[], snapshot: Snapshot): Promise<Report> {
-  const { log, memories, keys } = context;
+  const { log, memories } = context;
   const { revision, moment } = viewOf(snapshot);
   const lastUse = async (id: string): Promise<number> => {
-    const used = (await memories.marks(space, hashLabel(space, label.usage(id)), revision)).at(-1);
+    const [used] = await memories.marks(space, hashLabel(space, label.usage(id)), revision, {
+      order: "newest",
+      limit: 1,
+    });
     return used === undefined ? 0 : millis((await eventAt(log, space, used)).recordedAt);
   };
 
@@ -67,7 +101,7 @@ async function select(context: JobContext, space: string, rules: Rule[], snapsho
   const derivatives = new Map<string, string[]>();
   const successors = new Map<string, string>();
   for await (const rows of scan(context, space, { revision })) {
-    for (const version of await openRows(keys, space, rows)) {
+    for (const version of await openRows(context, space, rows)) {
       const { standing, content, derivedFrom = [] } = version;
       const { id } = standing;
       if (derivedFrom.length > 0) sources.set(id, derivedFrom);

@@ -18,8 +18,10 @@ import type { WriteContext } from "../write/handlers.ts";
 /** What every job is given. A job changes a space only by ordinary commands. */
 export interface JobContext extends WriteContext, Pick<Ports, "chat" | "extractionInstructions" | "retention"> {}
 
-/** The size of one of a job's commits, which leaves room for a long reason on each event. */
+/** The most that one of a job's commits holds, which leaves room for a long reason on each event. */
 const COMMIT_BYTES = 400_000;
+/** Small groups share a commit only up to this size, since other spaces' writes wait while it is made. */
+const SHARED_BYTES = 100_000;
 
 /** How often a new plan may be no shorter than the last, before the job is taken to be fighting another. */
 const SETBACKS = 3;
@@ -27,7 +29,10 @@ const SETBACKS = 3;
 export interface Plan {
   /** Gives the steps that are left to do, in groups. A group is split between commits only if it is too large for one. */
   steps(snapshot: Snapshot): Promise<Step[][]>;
-  /** Whether the steps, which act on `targets`, are still right after an event. Without this, any event outdates them. */
+  /**
+   * Whether the steps, which act on `targets`, are still right after an event. Without this, any event outdates them,
+   * so `steps` must be quick to call again: beside a busy writer, that is done under the write lock.
+   */
   survives?(event: MemoryEvent, targets: Set<string>): boolean;
 }
 
@@ -46,6 +51,7 @@ export async function runPlan(
   const done: { step: Step; outcome: Outcome }[] = [];
   const first = await snapshotOf(context, space);
   let groups = await plan.steps(first);
+  let targets = targetsIn(groups);
   let planned = first.revision;
   let steps: Step[] = [];
   let shortest = Infinity;
@@ -55,7 +61,6 @@ export async function runPlan(
   async function holdsAt(revision: number): Promise<boolean> {
     if (revision === planned) return true;
     if (!plan.survives) return false;
-    const targets = new Set(groups.flat().flatMap(targetsOf));
     for await (const page of readEvents(context, new Chain(space, { revision: planned }), revision)) {
       if (!page.every((event) => plan.survives?.(event, targets))) return false;
     }
@@ -75,11 +80,12 @@ export async function runPlan(
     const snapshot = await snapshotOf(context, space);
     if (!(await holdsAt(snapshot.revision))) {
       groups = await plan.steps(snapshot);
+      targets = targetsIn(groups);
       planned = snapshot.revision;
       if (committed.size > 0) checkProgress(groups.flat().length);
     }
     committed.clear();
-    const [whole = []] = inRuns(groups, COMMIT_BYTES, sizeOf);
+    const [whole = []] = inRuns(groups, SHARED_BYTES, sizeOf);
     [steps = []] = inRuns(whole.flat(), COMMIT_BYTES, (step) => sizeOf([step]));
     return steps;
   }
@@ -91,7 +97,7 @@ export async function runPlan(
       options.expectedRevision !== undefined && done.length > 0 ? planned : options.expectedRevision;
     const receipt = await context.submit(space, {
       steps: [],
-      plan: { nextSteps, holdsAt },
+      plan: { nextSteps, holdsAt, isQuick: !plan.survives },
       options: { ...options, expectedRevision },
     });
     done.push(...receipt.outcomes.map((outcome, index) => ({ step: steps[index] as Step, outcome })));
@@ -104,6 +110,10 @@ export async function runPlan(
     planned = receipt.revision;
   }
   return { done, revision: planned };
+}
+
+function targetsIn(groups: Step[][]): Set<string> {
+  return new Set(groups.flatMap((steps) => steps.flatMap(targetsOf)));
 }
 
 export function stopIfClosing({ closing }: ReadContext): void {

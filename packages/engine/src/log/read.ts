@@ -1,5 +1,5 @@
-import { setImmediate as yieldToEventLoop } from "node:timers/promises";
-import { type ClearEvent, type MemoryEvent, splitRuns } from "@annalist/core";
+import { type ClearEvent, inRuns, type MemoryEvent, splitRuns } from "@annalist/core";
+import { yieldIfDue } from "../async/time-slice.ts";
 import {
   type ChainPosition,
   type EventLog,
@@ -14,6 +14,7 @@ import { Keyring } from "./seal.ts";
 // The only way to a space's stored events. Each passes `Chain.check` before it leaves this file.
 
 const PAGE = 500;
+const READS_AT_ONCE = 32;
 
 /** An event with its content, and the sealed bytes that this came from. */
 export type OpenedEvent = MemoryEvent & { sealed: Uint8Array };
@@ -29,7 +30,7 @@ export async function* readEvents({ log, keys }: Source, chain: Chain, until: nu
     const keyring = await keyringFor(keys, chain.space, page);
     const events: OpenedEvent[] = [];
     try {
-      for (const event of page) events.push(open(chain, keyring, event));
+      for (const event of page) events.push(await open(chain, keyring, event));
     } finally {
       // Those before a damaged one are still given.
       yield events;
@@ -63,7 +64,9 @@ export async function* readClear(
 export async function eventsAt({ log, keys }: Source, space: string, revisions: number[]): Promise<OpenedEvent[]> {
   const found = await readScattered(log, space, revisions);
   const keyring = await keyringFor(keys, space, found);
-  return found.map((event) => open(event.chain, keyring, event));
+  const events: OpenedEvent[] = [];
+  for (const event of found) events.push(await open(event.chain, keyring, event));
+  return events;
 }
 
 export async function clearEventsAt(log: EventLog, space: string, revisions: number[]): Promise<ClearEvent[]> {
@@ -94,7 +97,8 @@ export async function lastWhere(
   return low;
 }
 
-function open(chain: Chain, keyring: Keyring, { clear, sealed }: SealedEvent): OpenedEvent {
+async function open(chain: Chain, keyring: Keyring, { clear, sealed }: SealedEvent): Promise<OpenedEvent> {
+  await yieldIfDue();
   const payload = chain.check(clear, () => keyring.payload(clear.id, sealed));
   return Object.assign({}, clear, { payload, sealed });
 }
@@ -112,20 +116,21 @@ function keyringFor(keys: KeyStore, space: string, events: SealedEvent[]): Promi
 
 /** Revisions that follow one another are read together, and share a chain. */
 async function readScattered(log: EventLog, space: string, revisions: number[]): Promise<Unchecked[]> {
-  const runs = splitRuns(revisions, (revision, previous) => revision === previous + 1).map(async (run) => {
+  const readRun = async (run: [number, ...number[]]): Promise<Unchecked[]> => {
     const after = run[0] - 1;
     const chain = new Chain(space, { revision: after });
     const events: SealedEvent[] = [];
     for await (const page of readPages(log, space, after, after + run.length)) events.push(...page);
     return events.map((event) => ({ ...event, chain }));
-  });
-  return (await Promise.all(runs)).flat();
+  };
+  const runs = splitRuns(revisions, (revision, previous) => revision === previous + 1);
+  const found: Unchecked[][] = [];
+  for (const some of inRuns(runs, READS_AT_ONCE)) found.push(...(await Promise.all(some.map(readRun))));
+  return found.flat();
 }
 
-/** Other work gets a turn between pages. */
 async function* readPages(log: EventLog, space: string, after: number, until: number): AsyncGenerator<SealedEvent[]> {
   for (let read = after; read < until; ) {
-    if (read > after) await yieldToEventLoop();
     const page = await log.read(space, read, Math.min(PAGE, until - read));
     if (page.length === 0 && until === Infinity) return;
     if (page.length === 0) throw damaged(space, read + 1, "is missing");

@@ -35,8 +35,8 @@ export interface EventLog {
   read(space: string, after: number, limit: number): Promise<SealedEvent[]>;
   /** Durably adds all of the events, or none and returns false if the head is not at `expected`. */
   append(space: string, expected: number, events: SealedEvent[]): Promise<boolean>;
-  /** Every space that has events, or those within a prefix, in any order. */
-  spaces(prefix?: string): Promise<string[]>;
+  /** Pages of the spaces that have events, in order of name: all, or those within a prefix, perhaps after one of them. */
+  spaces(prefix?: string, after?: string): AsyncIterable<string[]>;
   /** The present end of the whole log, to follow it from. A position has no dot, and is only for the log that gave it. */
   position(): Promise<string>;
   /** Pages of entries after a position, up to the present end. A page may be empty. It may throw `foreignPosition`. */

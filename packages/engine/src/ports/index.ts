@@ -1,6 +1,7 @@
 // Everything the engine needs from outside. test/contracts holds each adapter to what its port promises.
 
 import type { Rule, Secrets } from "@annalist/core";
+import type { Bookmarks } from "./bookmarks.ts";
 import type { EventLog, WriteLock } from "./event-log.ts";
 import type { KeyStore } from "./key-store.ts";
 import type { MemoryModel } from "./memory-model.ts";
@@ -8,6 +9,7 @@ import type { Embedder, LanguageModel, Reranker } from "./models.ts";
 import type { SearchIndex } from "./search-index.ts";
 import type { TokenStore } from "./token-store.ts";
 
+export * from "./bookmarks.ts";
 export * from "./bus.ts";
 export * from "./event-log.ts";
 export * from "./key-store.ts";
@@ -33,7 +35,10 @@ export interface Storage extends ReadModels {
   log: EventLog;
   keys: KeyStore;
   tokens: TokenStore;
+  bookmarks: Bookmarks;
   lock?: WriteLock;
+  /** Waits until no file holds what has been erased. Another program that is reading the files can delay that. */
+  scrub(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -46,7 +51,7 @@ export interface Ports extends Storage {
   extractionInstructions?: string;
   secrets?: Secrets;
   retention?: Rule[];
-  tokenCounter(): Promise<(text: string) => number>;
+  countTokens(text: string): Promise<number>;
   /** Milliseconds since the epoch. */
   clock(): number;
   warn(message: string): void;

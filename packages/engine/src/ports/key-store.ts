@@ -5,6 +5,6 @@ export interface KeyStore {
   get(space: string, ids: string[]): Promise<Map<string, ContentKey>>;
   /** Durably adds each key, unless its id already has a key or a tombstone. */
   add(space: string, keys: Map<string, Uint8Array>): Promise<void>;
-  /** Durably leaves a tombstone at each id, and no trace of its key. */
+  /** Durably leaves a tombstone at each id. After `Storage.scrub` there is no trace of its key. */
   destroy(space: string, ids: string[]): Promise<void>;
 }

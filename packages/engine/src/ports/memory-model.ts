@@ -3,13 +3,16 @@ import type { ReadModel } from "./read-model.ts";
 
 /** A memory's content in the memories model: sealed as in the log, beside the hashes it is looked up by. */
 export interface StoredContent {
+  /** Empty if the content is large. It is then read from the log's event at `written`. */
   sealed: Uint8Array;
+  written?: number;
   /** Its key's label. */
   slot?: string;
   labels: string[];
   early: boolean;
-  /** Its place in the profile, if it has one. */
+  /** Its place in the profile, if it has one, and the length of its line there. */
   priority?: number;
+  size?: number;
 }
 export type Row = Version<StoredContent>;
 
@@ -30,11 +33,21 @@ export interface RowQuery {
   moment?: Moment;
   /** Not those that are current and visible at this other point. */
   except?: { revision: number; moment: Moment };
-  /** Only memories created after this revision, or with the newest first, before it. */
+  /** Only memories that come after the one created at this revision. By priority, give that one's `afterPriority` too. */
   after?: number;
+  afterPriority?: number;
+  /** By priority, only those whose `size` is no more than this. */
+  maxSize?: number;
   /** The default is order of creation. By priority, highest then newest first, leaves out those that have none. */
   order?: "oldest" | "newest" | "priority";
-  offset?: number;
+  limit?: number;
+}
+
+/** A part of a list that is in order of revision. The default is all of it, oldest first. */
+export interface Range {
+  order?: "oldest" | "newest";
+  /** Start past this revision. With the newest first, it must be that of an item in the list. */
+  after?: number;
   limit?: number;
 }
 
@@ -46,8 +59,8 @@ export interface MemoryModel extends ReadModel<MemoryChange> {
   count(space: string, query: RowQuery): Promise<number>;
   /** Of a slot's versions at `revision` that last any time: the last to start by `at`, then the `later` next. */
   holders(space: string, slot: string, query: { revision: number; at: number; later: number }): Promise<Row[]>;
-  /** Every version up to `revision` of a memory or a slot, in order of revision. */
-  versions(space: string, of: { id: string } | { slot: string }, revision: number): Promise<Row[]>;
-  /** The revisions up to `revision` that are marked with a label, in order. */
-  marks(space: string, label: string, revision: number): Promise<number[]>;
+  /** The versions up to `revision` of a memory or a slot. */
+  versions(space: string, of: { id: string } | { slot: string }, revision: number, range?: Range): Promise<Row[]>;
+  /** The revisions up to `revision` that are marked with a label. */
+  marks(space: string, label: string, revision: number, range?: Range): Promise<number[]>;
 }

@@ -1,6 +1,9 @@
 /** Whether a text is being searched for, or is to be found. Some models embed the two differently. */
 export type Purpose = "query" | "passage";
 
+/** A call for no more passages than this is a small write, and is not kept waiting behind bulk. */
+export const SMALL_WRITE = 16;
+
 /** Turns texts into vectors. A text's vector must not depend on the others in the call. */
 export interface Embedder {
   /** Names the model and its precision. Another id means another index. */
@@ -8,6 +11,8 @@ export interface Embedder {
   dimensions: number;
   /** The cosine that unrelated texts rarely pass with this model. The default is 0.2. */
   minSimilarity?: number;
+  /** The most texts that it takes in one call. The default is 32. */
+  batchSize?: number;
   /** Throw an `AnnalistError` with the code `unavailable` to say that no text would succeed just now. */
   embed(texts: string[], purpose?: Purpose): Promise<Float32Array[]>;
 }

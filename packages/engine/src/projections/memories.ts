@@ -1,9 +1,24 @@
-import { type EventData, effectsOf, evolve, label, labelsOf, priorityOf, purgedBy, showsEarly } from "@annalist/core";
+import {
+  type EventData,
+  effectsOf,
+  evolve,
+  label,
+  labelsOf,
+  priorityOf,
+  profileLine,
+  purgedBy,
+  showsEarly,
+  statusLabelOf,
+} from "@annalist/core";
+import { yieldIfDue } from "../async/time-slice.ts";
 import { hashLabel } from "../log/hashes.ts";
 import type { OpenedEvent } from "../log/read.ts";
-import type { MemoryChange, MemoryModel, StoredContent } from "../ports/index.ts";
+import type { MemoryChange, MemoryModel, Row, StoredContent } from "../ports/index.ts";
 import { destroyKeys, destroyRestoredKeys } from "./erasure.ts";
 import type { Projection } from "./projection.ts";
+
+/** Content of more bytes than this, such as a checkpoint's, is not worth a second copy. */
+const LARGE_BYTES = 8_000;
 
 /** Projects events into versions and marks. It also carries erasures out, before its checkpoint passes them. */
 export const memoriesProjection: Projection<MemoryChange, MemoryModel> = {
@@ -21,10 +36,9 @@ export const memoriesProjection: Projection<MemoryChange, MemoryModel> = {
 
     const changes: MemoryChange[] = [];
     for (const event of events) {
+      await yieldIfDue();
       const { revision, idempotency } = event;
-      for (const name of [...(idempotency ? [label.idempotency(idempotency)] : []), ...marksOf(event)]) {
-        changes.push({ type: "mark", label: hashLabel(space, name), revision });
-      }
+      const marks = new Set([...(idempotency ? [label.idempotency(idempotency)] : []), ...marksOf(event)]);
       const purged = purgedBy(event);
       if (purged) {
         changes.push({ type: "purge", ids: purged, revision });
@@ -32,8 +46,11 @@ export const memoriesProjection: Projection<MemoryChange, MemoryModel> = {
       }
       for (const row of evolve((id) => current.get(id), { data: event, content: storedContentOf(event) }, event)) {
         current.set(row.standing.id, row);
-        changes.push({ type: "version", row });
+        changes.push({ type: "version", row: withStatusLabel(space, row) });
+        const isConversation = row.session !== undefined && (row.content.early || row.derivedFrom);
+        if (isConversation && event.type !== "remembered") marks.add(label.rework()).add(label.rework(row.session));
       }
+      for (const name of marks) changes.push({ type: "mark", label: hashLabel(space, name), revision });
       for (const { id } of effectsOf(event).standings ?? []) {
         if (!current.has(id)) changes.push({ type: "gap", id, revision });
       }
@@ -47,13 +64,25 @@ function storedContentOf(event: OpenedEvent): StoredContent | undefined {
   const { origin, standings } = effectsOf(event);
   if (!origin || !payload?.content) return undefined;
   const { content } = payload;
+  const priority = priorityOf(content);
   return {
-    sealed,
+    ...(sealed.length > LARGE_BYTES ? { sealed: new Uint8Array(), written: event.revision } : { sealed }),
     slot: content.key === undefined ? undefined : hashLabel(space, label.key(content.key)),
     labels: [...new Set(labelsOf(content, origin, standings?.[0]?.expiresAt))].map((name) => hashLabel(space, name)),
     early: showsEarly(content),
-    priority: priorityOf(content),
+    priority,
+    size: priority === undefined ? undefined : profileLine(content).length,
   };
+}
+
+/** A version inherits its labels from the one before, which may have had another status. */
+function withStatusLabel(space: string, row: Row): Row {
+  const status = statusLabelOf(row.standing);
+  if (!status && row.standing.version === 1) return row;
+  const stale = [label.status("forgotten"), label.status("superseded")].map((name) => hashLabel(space, name));
+  const labels = row.content.labels.filter((hash) => !stale.includes(hash));
+  if (status) labels.push(hashLabel(space, status));
+  return { ...row, content: { ...row.content, labels } };
 }
 
 function marksOf(data: EventData): string[] {

@@ -1,8 +1,12 @@
-import { AnnalistError } from "@annalist/core";
+import { AnnalistError, inRuns, splitRuns } from "@annalist/core";
+import type { SharedEmbedder } from "../embed/shared-embedder.ts";
 import { Chain } from "../log/chain.ts";
 import { type OpenedEvent, readCommits } from "../log/read.ts";
 import type { Head, Ports, ReadModel, ReadModels } from "../ports/index.ts";
 import type { AppendedEventCache } from "./appended-events.ts";
+
+/** Commits that have just been appended are applied together up to this many events. */
+const PAGE = 250;
 
 /** How one read model is made from the log. To add one, list it in runner.ts and give it storage in `ReadModels`. */
 export interface Projection<Change = unknown, Model extends ReadModel<Change> = ReadModel<Change>> {
@@ -16,17 +20,34 @@ export interface Projection<Change = unknown, Model extends ReadModel<Change> = 
   prepare?(target: ProjectionTarget<Model>): Promise<void>;
   /** Turns whole commits into changes to a model that is at the revision `from`. It decides nothing and reads no clock. */
   project(events: OpenedEvent[], target: ProjectionTarget<Model>, from: number): Change[] | Promise<Change[]>;
-  /** Slow work that follows behind the checkpoint, so that it holds nothing up. It says whether it got any done. */
-  backlog?(target: ProjectionTarget<Model>): Promise<boolean>;
+  /** Slow work that follows behind the checkpoint, so that it holds nothing up. What has failed is left for a `retry`. */
+  backlog?(target: ProjectionTarget<Model>, retry?: Retry): Promise<BacklogReport>;
 }
+
+/** The failed work whose pause is over, or all of it. */
+export type Retry = "due" | "all";
+
+export interface BacklogReport {
+  /** Whether any work was done. */
+  progressed?: boolean;
+  /** Why some of the work failed, and how long to leave that. */
+  problem?: string;
+  retryInMs?: number;
+  /** Why no work can be done in any space, and when that ends. */
+  outage?: { problem: string; over: Promise<void> };
+}
+
+export type ProjectionPorts = Ports & { sharedEmbedder?: SharedEmbedder };
 
 /** One space in a live read model, or in the draft of a rebuild. */
 export interface ProjectionTarget<Model> {
-  ports: Ports;
+  ports: ProjectionPorts;
   space: string;
   model: Model;
   appended: AppendedEventCache;
   closing: AbortSignal;
+  /** Waits until the keys of all that the log erases are gone, so that nothing which is purged can be unsealed again. */
+  destroyErasedKeys(): Promise<unknown>;
 }
 
 /**
@@ -46,7 +67,7 @@ export async function catchUp(projection: Projection, target: ProjectionTarget<R
 
   let from = start.revision;
   const cached = appended.between(space, start, head);
-  for await (const page of cached ? [cached] : readCommits(ports, new Chain(space, start), head.revision)) {
+  for await (const page of cached ? inPages(cached) : readCommits(ports, new Chain(space, start), head.revision)) {
     const changes = await projection.project(page, target, from);
     const { revision, hash } = page.at(-1) as OpenedEvent;
     if (!(await model.apply(space, from, { revision, hash }, changes))) return catchUp(projection, target);
@@ -54,4 +75,9 @@ export async function catchUp(projection: Projection, target: ProjectionTarget<R
     ports.progress({ task: `Replaying ${space}`, done: from - start.revision, total: head.revision - start.revision });
   }
   return head;
+}
+
+function* inPages(events: OpenedEvent[]): Generator<OpenedEvent[]> {
+  const commits = splitRuns(events, (event, previous) => event.commit === previous.commit);
+  for (const page of inRuns(commits, PAGE, ({ length }) => length)) yield page.flat();
 }

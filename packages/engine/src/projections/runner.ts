@@ -1,12 +1,19 @@
-import { messageOf } from "@annalist/core";
+import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { retryAfterReset } from "../async/reset.ts";
 import { SingleFlight } from "../async/single-flight.ts";
 import type { Warnings } from "../async/warnings.ts";
-import type { Head, Ports, ReadModel } from "../ports/index.ts";
+import type { Head, ReadModel } from "../ports/index.ts";
 import { AppendedEventCache } from "./appended-events.ts";
 import { memoriesProjection } from "./memories.ts";
-import { catchUp, type Projection, type ProjectionTarget } from "./projection.ts";
+import {
+  type BacklogReport,
+  catchUp,
+  type Projection,
+  type ProjectionPorts,
+  type ProjectionTarget,
+  type Retry,
+} from "./projection.ts";
 import { searchProjection } from "./search.ts";
 
 /** In the order in which they are caught up. The first is the one that destroys erased keys. */
@@ -25,16 +32,18 @@ type Name = Projection["name"];
 /** Keeps the read models up with the log. Each method is for one space, and is safe to call at any time. */
 export class ProjectionRunner {
   readonly appended = new AppendedEventCache();
-  readonly #ports: Ports;
+  readonly #ports: ProjectionPorts;
   readonly #warnings: Warnings;
   readonly #closing: AbortSignal;
   readonly #catchingUp = new SingleFlight<Head>();
-  readonly #backlogs = new SingleFlight<boolean>();
+  readonly #backlogs = new SingleFlight<void>();
+  /** The backlogs that will be taken up again, after a pause or an outage. */
+  readonly #postponed = new Set<string>();
   readonly #prepared = new LRUCache<string, true>({ max: 50_000 });
   readonly #scheduled = new Map<string, NodeJS.Timeout>();
   readonly #indexing = new Set<Promise<unknown>>();
 
-  constructor(ports: Ports, warnings: Warnings, closing: AbortSignal) {
+  constructor(ports: ProjectionPorts, warnings: Warnings, closing: AbortSignal) {
     this.#ports = ports;
     this.#warnings = warnings;
     this.#closing = closing;
@@ -56,12 +65,13 @@ export class ProjectionRunner {
     );
   }
 
-  /** Works off one read model's backlog, if it has one. */
-  backlog(name: Name, space: string): Promise<boolean> {
-    return this.#backlogs.run(`${name} ${space}`, () =>
+  /** Works off one read model's backlog, if it has one. It never waits for a retry of what has failed. */
+  backlog(name: Name, space: string, retry?: Retry): Promise<void> {
+    return this.#backlogs.run(`${name} ${Boolean(retry)} ${space}`, () =>
       retryAfterReset(async (again) => {
         if (again) await this.catchUp(name, space);
-        return projectionNamed(name).backlog?.(this.#target(space, this.#ports[name])) ?? false;
+        const report = await projectionNamed(name).backlog?.(this.#target(space, this.#ports[name]), retry);
+        if (report) this.#followUp(name, space, report);
       }),
     );
   }
@@ -71,9 +81,16 @@ export class ProjectionRunner {
     for (const { name } of PROJECTIONS) await this.catchUp(name, space);
   }
 
-  async all(space: string): Promise<void> {
+  /** The same, and it returns only once no file holds what the space's events erase. Reads do not wait for that. */
+  async finishErasures(space: string): Promise<void> {
+    await retryAfterReset(() => this.index(space).then(() => this.#ports.scrub()));
+  }
+
+  /** Catches up, backlogs included. With `retry`, what has failed before is tried once more. */
+  async all(space: string, { retry = false } = {}): Promise<void> {
     await this.index(space);
     await this.#workOffBacklogs(space);
+    if (retry) await this.#workOffBacklogs(space, "all");
   }
 
   /** Has a space caught up soon, in the background. */
@@ -84,6 +101,7 @@ export class ProjectionRunner {
 
   async rebuild(space: string): Promise<void> {
     for (const projection of PROJECTIONS) await retryAfterReset(() => this.#rebuild(projection, space));
+    await this.#workOffBacklogs(space);
   }
 
   /** Finishes indexing what was written. Backlogs can take long, so they are left for the next time. */
@@ -98,7 +116,7 @@ export class ProjectionRunner {
       // With an empty cache, so that every event is read from the log.
       const target = { ...this.#target(space, draft), appended: new AppendedEventCache() };
       // The backlog comes only once, and not last: the draft of a busy space would never be as far as the live model.
-      first ??= catchUp(projection, target).then(() => this.#tolerate(projection.name, projection.backlog?.(target)));
+      first ??= catchUp(projection, target).then(() => projection.backlog?.(target));
       await first;
       await catchUp(projection, target);
     });
@@ -113,22 +131,32 @@ export class ProjectionRunner {
     void this.#warnings.watch(`index ${space}`, finishing);
   }
 
-  async #workOffBacklogs(space: string): Promise<void> {
-    for (const { name } of PROJECTIONS)
-      if (!this.#closing.aborted) await this.#tolerate(name, this.backlog(name, space));
+  async #workOffBacklogs(space: string, retry?: Retry): Promise<void> {
+    for (const { name } of PROJECTIONS) if (!this.#closing.aborted) await this.backlog(name, space, retry);
   }
 
   #target(space: string, model: ReadModel<unknown>): ProjectionTarget<ReadModel<unknown>> {
-    return { ports: this.#ports, space, model, appended: this.appended, closing: this.#closing };
+    const destroyErasedKeys = (): Promise<Head> => this.catchUp("memories", space);
+    return { ports: this.#ports, space, model, appended: this.appended, closing: this.#closing, destroyErasedKeys };
   }
 
-  /** A backlog's failure loses nothing: the lag stays visible, and the next catch-up tries again. */
-  async #tolerate(name: Name, backlog?: Promise<boolean>): Promise<void> {
-    try {
-      if (await backlog) this.#warnings.report(name, []);
-    } catch (error) {
-      this.#warnings.report(name, [messageOf(error)]);
-    }
+  /** A backlog's failure loses nothing: the lag stays visible, and the work is taken up again in the background. */
+  #followUp(name: Name, space: string, { progressed, problem, retryInMs, outage }: BacklogReport): void {
+    const task = `${name} backlog ${space}`;
+    if (problem || (progressed && !retryInMs)) this.#warnings.report(task, problem ? [problem] : []);
+    if (outage || progressed) this.#warnings.report(name, outage ? [outage.problem] : []);
+    const postpone = (until: () => Promise<unknown>, retry?: Retry): void => {
+      const key = `${retry} ${task}`;
+      if (this.#postponed.has(key)) return;
+      this.#postponed.add(key);
+      const resuming = until().then(() => {
+        this.#postponed.delete(key);
+        return this.#workOffBacklogs(space, retry);
+      });
+      void this.#warnings.watch(key, resuming);
+    };
+    if (outage) postpone(() => outage.over);
+    if (retryInMs) postpone(() => sleep(retryInMs, undefined, { ref: false }), "due");
   }
 }
 

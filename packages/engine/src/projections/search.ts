@@ -1,22 +1,32 @@
 import { effectsOf, entryOf, type MemoryEvent, purgedBy, spanOf } from "@annalist/core";
+import { yieldIfDue } from "../async/time-slice.ts";
+import { embedBacklog } from "../embed/backlog.ts";
 import type { SearchChange, SearchIndex } from "../ports/index.ts";
-import { embedBacklog } from "./embeddings.ts";
 import type { Projection } from "./projection.ts";
 
 /** Projects events into the keyword side of the search index. Embeddings follow apart, so no model can hold it up. */
 export const searchProjection: Projection<SearchChange, SearchIndex> = {
   name: "search",
   version: 2,
-  project: (events) => events.flatMap(changeOf),
+  async project(events, { destroyErasedKeys }) {
+    if (events.some((event) => effectsOf(event).erased)) await destroyErasedKeys();
+    const changes: SearchChange[] = [];
+    for (const event of events) {
+      await yieldIfDue();
+      const change = changeOf(event);
+      if (change) changes.push(change);
+    }
+    return changes;
+  },
   backlog: embedBacklog,
 };
 
-function changeOf(event: MemoryEvent): SearchChange | [] {
+function changeOf(event: MemoryEvent): SearchChange | undefined {
   const { revision, id } = event;
   if (event.type === "used") return { revision, id, used: event.ids };
   const { standings, origin = {} } = effectsOf(event);
   const purge = purgedBy(event);
-  if (!standings) return purge ? { revision, id, purge } : [];
+  if (!standings) return purge && { revision, id, purge };
   const content = event.payload?.content;
   const entry = content && (entryOf(content, origin) ?? null);
   const spans = standings.map((standing) => ({ id: standing.id, ...spanOf(standing) }));

@@ -14,7 +14,7 @@ import {
 } from "@annalist/core";
 import { get } from "./memories.ts";
 import { outdatedAmong } from "./outdated.ts";
-import { profile } from "./profile.ts";
+import { profileOf } from "./profile.ts";
 import { recall } from "./recall.ts";
 import { lastTurns } from "./sessions.ts";
 import { momentOf, type ReadContext } from "./snapshot.ts";
@@ -32,10 +32,7 @@ export async function packContext(
   const { session, maxTokens, ...query } = request;
   const { validAt } = request;
   const [home] = spaces as [string];
-  const [{ hits, snapshot, degraded }, count] = await Promise.all([
-    recall(context, spaces, query),
-    context.tokenCounter(),
-  ]);
+  const { hits, snapshot, degraded } = await recall(context, spaces, query);
   const when = { asOf: snapshot, validAt };
   const summary =
     session === undefined ? undefined : (await get(context, home, { key: summaryKey(session), ...when })).memory;
@@ -45,18 +42,23 @@ export async function packContext(
   const outdated = await outdatedAmong(context, snapshot, momentOf(snapshot, validAt), [...summaries, ...recent]);
   const offerOf = (memory: Memory): Offer => ({ memory, outdatedBy: outdated.get(memory)?.map(({ id }) => id) });
   const offers = {
-    profile: await profileOffers(context, spaces, { maxChars: maxTokens * CHARS_PER_TOKEN, ...when }),
+    profile: await profileOffers(context, spaces, snapshot, { maxChars: maxTokens * CHARS_PER_TOKEN, validAt }),
     summary: summaries.map(offerOf),
     recalled: await recalledOffers(context, spaces, snapshot, hits),
     recent: recent.map((turn) => ({ ...offerOf(turn), passage: passageOf(turn, hits) })),
   };
-  return { ...pack(home, offers, maxTokens, count), snapshot, degraded };
+  return { ...(await pack(home, offers, maxTokens, context.countTokens)), snapshot, degraded };
 }
 
-async function profileOffers(context: ReadContext, spaces: string[], request: Request<"profile">): Promise<Offer[]> {
-  const profiles = await Promise.all(spaces.map((space) => profile(context, space, request)));
+async function profileOffers(
+  context: ReadContext,
+  spaces: string[],
+  snapshot: Snapshot,
+  request: Request<"profile">,
+): Promise<Offer[]> {
+  const profiles = await Promise.all(spaces.map((space) => profileOf(context, space, snapshot, request)));
   return profiles
-    .flatMap(({ memories }, index) => (index === 0 ? memories : memories.filter(isStandingInstruction)))
+    .flatMap((memories, index) => (index === 0 ? memories : memories.filter(isStandingInstruction)))
     .sort((a, b) => (priorityOf(b) ?? 0) - (priorityOf(a) ?? 0))
     .map((memory) => ({ memory }));
 }

@@ -1,17 +1,27 @@
-import type { Memory, Output, Snapshot } from "@annalist/core";
+import { compact, type Memory, type Output, type Snapshot, snapshot as snapshotSchema } from "@annalist/core";
+import { z } from "zod";
 import type { Row } from "../ports/index.ts";
+import { paging } from "./cursor.ts";
 import { presentRows, scan } from "./memories.ts";
 import { type Handler, snapshotOf, viewOf } from "./snapshot.ts";
 
+const place = z.object({ from: snapshotSchema, to: snapshotSchema, after: z.int() });
+
 /** Compares what two points show rather than the events between them, since time alone also adds and removes memories. */
 export const diff: Handler<"diff"> = async (context, space, request) => {
-  const { validAt, limit = Infinity } = request;
-  const from = await snapshotOf(context, space, request.from, "from");
-  const to = await snapshotOf(context, space, request.to, "to");
+  const { validAt, limit = Infinity, cursor } = request;
+  const { from: last, cursorAt } = paging(place, cursor, { diff: space, validAt });
+  const from = await snapshotOf(context, space, last?.from ?? request.from, "from");
+  const to = await snapshotOf(context, space, last?.to ?? request.to, "to");
 
   /** The versions that one point shows and the other does not, newest first, until there are more than the limit. */
   async function onlyAt(here: Snapshot, there: Snapshot): Promise<Row[]> {
-    const query = { ...viewOf(here, validAt), except: viewOf(there, validAt), order: "newest" } as const;
+    const query = {
+      ...viewOf(here, validAt),
+      except: viewOf(there, validAt),
+      order: "newest",
+      after: last?.after,
+    } as const;
     const found: Row[] = [];
     for await (const rows of scan(context, space, query)) if (found.push(...rows) > limit) break;
     return found;
@@ -32,5 +42,6 @@ export const diff: Handler<"diff"> = async (context, space, request) => {
     else added.push(after);
     removed.delete(after.id);
   }
-  return { added, removed: [...removed.values()], changed, truncated: cut > 0, from, to };
+  const next = cut > 0 ? cursorAt({ from, to, after: cut + 1 }) : undefined;
+  return compact({ added, removed: [...removed.values()], changed, truncated: cut > 0, cursor: next, from, to });
 };

@@ -23,7 +23,7 @@ type View = Pick<RowQuery, "revision" | "moment">;
 async function edgesAt(context: ReadContext, space: string, spellings: string[], query: RowQuery): Promise<Version[]> {
   if (spellings.length === 0) return [];
   const labels = spellings.map((spelling) => hashLabel(space, label.entity(spelling)));
-  return openRows(context.keys, space, await context.memories.find(space, { ...query, labels }));
+  return openRows(context, space, await context.memories.find(space, { ...query, labels }));
 }
 
 function endsOf({ content: { relation } }: Version): string[] {

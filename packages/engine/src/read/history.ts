@@ -1,27 +1,70 @@
-import { type Change, compact, label, type MemoryEvent, millis, present, type Version } from "@annalist/core";
+import {
+  type Change,
+  compact,
+  label,
+  type MemoryEvent,
+  millis,
+  present,
+  type Request,
+  splitRuns,
+  type Version,
+} from "@annalist/core";
 import { hashLabel } from "../log/hashes.ts";
 import { eventsAt } from "../log/read.ts";
+import type { Row } from "../ports/index.ts";
+import { paging, placeInSpace } from "./cursor.ts";
 import { openRows } from "./rows.ts";
-import { type Handler, snapshotOf } from "./snapshot.ts";
+import { type Handler, type ReadContext, snapshotOf } from "./snapshot.ts";
+
+/** How many versions are read at a time. Each may be a large checkpoint. */
+const PAGE = 50;
 
 /** One change for each event. Of an erased memory only the erasure is left, and only under its id. */
-export const history: Handler<"history"> = async (context, space, { id, key, asOf }) => {
-  const { memories, keys } = context;
-  const snapshot = await snapshotOf(context, space, asOf);
-  const subject = id === undefined ? { slot: hashLabel(space, label.key(key as string)) } : { id };
-  const versions = await openRows(keys, space, await memories.versions(space, subject, snapshot.revision));
+export const history: Handler<"history"> = async (context, space, request) => {
+  const { id, key, asOf, order, limit = Infinity, cursor } = request;
+  const { from, cursorAt } = paging(placeInSpace, cursor, { history: space, id, key, order });
+  const snapshot = await snapshotOf(context, space, from?.snapshot ?? asOf);
 
-  // Where one event both starts a key's holder and ends the last, the new memory tells the story.
-  const byRevision = new Map<number, Version>();
-  for (const version of versions) {
-    if (version.created === version.revision || !byRevision.has(version.revision)) {
-      byRevision.set(version.revision, version);
+  const changes: Change[] = [];
+  for await (const rows of tellingRows(context, space, snapshot.revision, request, from?.after)) {
+    const room = limit - changes.length;
+    const versions = await openRows(context, space, rows.slice(0, room));
+    const revisions = versions.map(({ revision }) => revision);
+    const events = await eventsAt(context, space, revisions);
+    changes.push(...events.map((event, index) => changeOf(event, versions[index])));
+    if (rows.length > room) {
+      const after = (rows[room - 1] ?? changes.at(-1))?.revision;
+      return { changes, cursor: cursorAt({ snapshot, after }), snapshot };
     }
   }
-  const erasures = id ? await memories.marks(space, hashLabel(space, label.erased(id)), snapshot.revision) : [];
-  const events = await eventsAt(context, space, [...byRevision.keys(), ...erasures]);
-  return { changes: events.map((event) => changeOf(event, byRevision.get(event.revision))), snapshot };
+  if (id === undefined || changes.length > 0) return { changes, snapshot };
+  const erasures = await context.memories.marks(space, hashLabel(space, label.erased(id)), snapshot.revision);
+  return { changes: (await eventsAt(context, space, erasures)).map((event) => changeOf(event, undefined)), snapshot };
 };
+
+/** Pages of one version for each event. Where an event both starts a key's holder and ends the last, it is the new one. */
+async function* tellingRows(
+  { memories }: ReadContext,
+  space: string,
+  revision: number,
+  { id, key, order }: Request<"history">,
+  after: number | undefined,
+): AsyncGenerator<Row[]> {
+  const subject = id === undefined ? { slot: hashLabel(space, label.key(key as string)) } : { id };
+  for (let limit = PAGE; ; ) {
+    const rows = await memories.versions(space, subject, revision, { order, after, limit });
+    const events = splitRuns(rows, (row, previous) => row.revision === previous.revision);
+    // A full page may have cut its last event short.
+    if (rows.length === limit) events.pop();
+    yield events.map((some) => {
+      const byAge = some.sort((a, b) => a.created - b.created);
+      return byAge.find(({ created, revision }) => created === revision) ?? byAge[0];
+    });
+    if (rows.length < limit) return;
+    if (events.length === 0) limit *= 2;
+    after = events.at(-1)?.[0].revision ?? after;
+  }
+}
 
 function changeOf(event: MemoryEvent, version: Version | undefined): Change {
   const { revision, recordedAt, actor, space } = event;

@@ -1,38 +1,28 @@
-import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import {
-  AnnalistError,
-  canonical,
   isVisible,
   label,
   type Memory,
-  type Moment,
-  matcher,
   millis,
   present,
-  type Request,
   revisionIn,
   type Snapshot,
-  showsEarly,
-  snapshot as snapshotSchema,
   spanOf,
   type Version,
 } from "@annalist/core";
-import { z } from "zod";
 import { hashLabel } from "../log/hashes.ts";
 import type { Row, RowQuery } from "../ports/index.ts";
-import { readCursor, writeCursor } from "./cursor.ts";
 import { openRows } from "./rows.ts";
 import { type Handler, type ReadContext, snapshotOf, viewOf } from "./snapshot.ts";
 
 const PAGE = 500;
 
 export async function presentRows(
-  { keys }: ReadContext,
+  context: ReadContext,
   space: string,
   rows: Row[],
   { at }: Snapshot,
 ): Promise<Memory[]> {
-  return (await openRows(keys, space, rows)).map((version) => present(space, version, millis(at)));
+  return (await openRows(context, space, rows)).map((version) => present(space, version, millis(at)));
 }
 
 /** Some memories as a snapshot has them, by id. With a `moment`, only those that are visible then. */
@@ -63,61 +53,18 @@ export const get: Handler<"get"> = async (context, space, { id, key, asOf, valid
 
 /** The rows of a query in order of creation or its reverse, a page at a time. */
 export async function* scan({ memories }: ReadContext, space: string, query: RowQuery): AsyncGenerator<Row[]> {
+  if (query.ids?.length === 0) return;
   for (let { after, limit = PAGE } = query; ; limit = PAGE) {
     const rows = await memories.find(space, { ...query, after, limit });
     yield rows;
     if (rows.length < limit) return;
     after = rows.at(-1)?.created;
-    await yieldToEventLoop();
   }
-}
-
-const position = z.strictObject({ snapshot: snapshotSchema, after: z.int().optional(), listing: z.string() });
-
-export const list: Handler<"list"> = async (context, space, request) => {
-  const { asOf, validAt, limit, cursor, order, status, ...filter } = request;
-  const listing = hashLabel(space, canonical({ filter, validAt, order, status }));
-  const from = cursor === undefined ? undefined : readCursor(position, cursor);
-  if (cursor !== undefined && from?.listing !== listing) {
-    const help = "must come from a list of this space with the same filters, order and validAt";
-    throw new AnnalistError("invalid", `cursor: ${help}`);
-  }
-  const snapshot = await snapshotOf(context, space, from?.snapshot ?? asOf);
-  const matches = matcher(filter);
-
-  const labels = filter.session === undefined ? undefined : [hashLabel(space, label.session(filter.session))];
-  const { revision, moment } = viewOf(snapshot, validAt);
-  const query = { revision, moment: status === undefined ? moment : undefined, labels, order };
-  const memories: Memory[] = [];
-  let after = from?.after;
-  for await (const rows of scan(context, space, { ...query, after, limit: limit + 1 })) {
-    for (const version of await openRows(context.keys, space, rows)) {
-      const memory = present(space, version, millis(snapshot.at));
-      if (!matches(memory, millis(memory.validFrom)) || !hasStatus(version, memory, moment, status)) continue;
-      if (memories.length === limit) return { memories, cursor: writeCursor({ snapshot, after, listing }), snapshot };
-      memories.push(memory);
-      after = version.created;
-    }
-  }
-  return { memories, snapshot };
-};
-
-/** An active memory is listed only while it holds. With a `validAt`, that goes for every status. */
-function hasStatus(
-  { standing, content }: Version,
-  { status }: Memory,
-  moment: Moment,
-  wanted: Request<"list">["status"] = "all",
-): boolean {
-  const span = spanOf(standing);
-  if (moment.validAt !== undefined && !(span.from <= moment.validAt && moment.validAt < span.to)) return false;
-  if (wanted === "all") return true;
-  return [wanted].flat().includes(status) && (status !== "active" || isVisible(span, showsEarly(content), moment));
 }
 
 /** All the versions that a query selects, unsealed, in order of creation. */
 export async function versionsOf(context: ReadContext, space: string, query: RowQuery): Promise<Version[]> {
   const versions: Version[] = [];
-  for await (const rows of scan(context, space, query)) versions.push(...(await openRows(context.keys, space, rows)));
+  for await (const rows of scan(context, space, query)) versions.push(...(await openRows(context, space, rows)));
   return versions;
 }

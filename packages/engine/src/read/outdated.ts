@@ -101,13 +101,13 @@ async function updatesOf(view: View, turns: Set<string>): Promise<Map<string, (M
   }
 
   const updates = new Map<string, (Memory | undefined)[]>();
-  for (const fact of await openRows(context.keys, space, [...changed.values()])) {
+  for (const fact of await openRows(context, space, [...changed.values()])) {
     if (!isFact(fact.content)) continue;
     const superseded = isSuperseded(fact, moment);
     const current = superseded ? await successorOf(view, fact) : fact;
     const shown = current && isVisible(spanOf(current.standing), false, moment) ? current : undefined;
     const history = await context.memories.versions(space, { id: fact.standing.id }, revision);
-    const past = await openRows(context.keys, space, history);
+    const past = await openRows(context, space, history);
     for (const turn of fact.derivedFrom?.filter((id) => turns.has(id)) ?? []) {
       const drawn = past.find(({ derivedFrom }) => derivedFrom?.includes(turn));
       // A turn may tell of the change itself, and a fact may come back to what it was.
@@ -126,7 +126,7 @@ function isSuperseded({ standing }: Version | Row, { at, validAt = at }: Moment)
 
 /** The last in a line of successors, unless one has been erased. A key leads straight to its latest holder. */
 async function successorOf({ context, space, revision, moment }: View, fact: Version): Promise<Version | undefined> {
-  const { memories, keys } = context;
+  const { memories } = context;
   const { key } = fact.content;
   const latest = { revision, at: moment.validAt ?? moment.at, later: 0 };
   const [holder] = key === undefined ? [] : await memories.holders(space, hashLabel(space, label.key(key)), latest);
@@ -135,7 +135,7 @@ async function successorOf({ context, space, revision, moment }: View, fact: Ver
     seen.add(row.created);
     [row] = await next(row);
   }
-  return row && (await openRows(keys, space, [row]))[0];
+  return row && (await openRows(context, space, [row]))[0];
 
   function next({ standing }: Version | Row): Promise<Row[]> {
     return memories.find(space, { revision, ids: [standing.supersededBy as string] });

@@ -1,13 +1,25 @@
-import type { Version } from "@annalist/core";
+import { inRuns, type Version } from "@annalist/core";
+import { yieldIfDue } from "../async/time-slice.ts";
+import { eventsAt } from "../log/read.ts";
 import { Keyring } from "../log/seal.ts";
-import type { KeyStore, Row } from "../ports/index.ts";
+import type { Row, Storage } from "../ports/index.ts";
+
+const KEYS_AT_ONCE = 500;
 
 /** Unseals rows of the memories model, leaving out any that have been erased meanwhile. */
-export async function openRows(keys: KeyStore, space: string, rows: Row[]): Promise<Version[]> {
-  const ids = rows.map(({ standing }) => standing.id);
-  const keyring = await Keyring.fetch(keys, space, ids);
-  return rows.flatMap((row) => {
-    const content = keyring.payload(row.standing.id, row.content.sealed)?.content;
-    return content ? { ...row, content } : [];
-  });
+export async function openRows(source: Pick<Storage, "log" | "keys">, space: string, rows: Row[]): Promise<Version[]> {
+  const versions: Version[] = [];
+  for (const some of inRuns(rows, KEYS_AT_ONCE)) {
+    const ids = some.map(({ standing }) => standing.id);
+    const keyring = await Keyring.fetch(source.keys, space, ids);
+    for (const row of some) {
+      await yieldIfDue();
+      const { sealed, written } = row.content;
+      const payload = written
+        ? (await eventsAt(source, space, [written]))[0]?.payload
+        : keyring.payload(row.standing.id, sealed);
+      if (payload?.content) versions.push({ ...row, content: payload.content });
+    }
+  }
+  return versions;
 }

@@ -13,7 +13,6 @@ import {
   weightsFor,
 } from "@annalist/core";
 import type { Deadline } from "../async/deadline.ts";
-import { embed } from "../projections/embeddings.ts";
 import { linkedTo } from "./graph.ts";
 import type { ReadContext } from "./snapshot.ts";
 
@@ -37,7 +36,7 @@ export async function searchSpaces(
   now: number,
   deadline: Deadline,
 ): Promise<Searched> {
-  const { projections, embedder, search: index } = context;
+  const { projections, embedder, sharedEmbedder, search: index } = context;
   const { query, mode, minSimilarity = embedder?.minSimilarity ?? MIN_SIMILARITY } = request;
   const spaces = [...scopes.keys()];
   await deadline.waitFor(Promise.all(spaces.map((space) => projections.catchUp("search", space))));
@@ -47,7 +46,7 @@ export async function searchSpaces(
   const degraded: Degraded = [];
   const topics = parts.map(({ parsed }) => parsed.topic);
   const { value: vectors, trouble } =
-    embedder && mode !== "keyword" ? await deadline.attempt("the embedder", embed(embedder, topics, "query")) : {};
+    sharedEmbedder && mode !== "keyword" ? await sharedEmbedder.queries(topics, deadline) : {};
   if (trouble) degraded.push({ lacks: "embeddings", message: `Searched by keywords alone: ${trouble}` });
   // Whatever this fails to embed is counted by the search, and reported from there.
   if (vectors) await deadline.waitFor(Promise.allSettled(spaces.map((space) => projections.backlog("search", space))));

@@ -4,6 +4,9 @@ import type { Row } from "../ports/index.ts";
 import { get, presentRows, scan } from "./memories.ts";
 import { type Handler, momentOf, type ReadContext, snapshotOf, viewOf } from "./snapshot.ts";
 
+/** Enough rows for the last turns of a context, with the facts and summaries that lie between them. */
+const FIRST_PAGE = 50;
+
 export function isTurn(row: Row): row is Row & { session: string } {
   return row.content.early && row.session !== undefined;
 }
@@ -14,28 +17,28 @@ export async function lastTurns(
   space: string,
   snapshot: Snapshot,
   { session, limit, validAt }: { session: string; limit: number; validAt?: string },
-  wants: (turn: Memory) => boolean = () => true,
+  wants: (turn: Memory) => Promise<boolean> | boolean = () => true,
 ): Promise<Memory[]> {
   const labels = [hashLabel(space, label.session(session))];
   const query = { revision: revisionIn(snapshot, space), moment: momentOf(snapshot, validAt), labels };
   const turns: Memory[] = [];
-  for (let offset = 0, page = 50; ; offset += page, page = Math.min(2 * page, 1_000)) {
-    const rows = await context.memories.find(space, { ...query, order: "newest", offset, limit: page });
+  for await (const rows of scan(context, space, { ...query, order: "newest", limit: FIRST_PAGE })) {
     const wanted = rows.filter(isTurn).slice(0, limit - turns.length);
     for (const turn of await presentRows(context, space, wanted, snapshot)) {
-      if (!wants(turn)) return turns;
+      if (!(await wants(turn))) return turns;
       turns.push(turn);
     }
-    if (turns.length === limit || rows.length < page) return turns;
+    if (turns.length === limit) break;
   }
+  return turns;
 }
 
 export const turns: Handler<"turns"> = async (context, space, request) => {
   const { session, asOf, maxTokens, limit = maxTokens ? limits.page : 20 } = request;
-  const [snapshot, count] = await Promise.all([snapshotOf(context, space, asOf), context.tokenCounter()]);
+  const snapshot = await snapshotOf(context, space, asOf);
   let tokens = 0;
-  const memories = await lastTurns(context, space, snapshot, { session, limit }, ({ text }) => {
-    const total = tokens + count(text);
+  const memories = await lastTurns(context, space, snapshot, { session, limit }, async ({ text }) => {
+    const total = tokens + (await context.countTokens(text));
     if (total > (maxTokens ?? Infinity)) return false;
     tokens = total;
     return true;

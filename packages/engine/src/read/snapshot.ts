@@ -13,6 +13,7 @@ import {
   type StoreOutput,
   type StoreRequest,
 } from "@annalist/core";
+import type { SharedEmbedder } from "../embed/shared-embedder.ts";
 import { eventAt, lastWhere } from "../log/read.ts";
 import { type EventLog, type Head, ORIGIN, type Ports, type ReadModels } from "../ports/index.ts";
 import type { ProjectionRunner } from "../projections/runner.ts";
@@ -21,8 +22,9 @@ import type { SpaceFilter } from "../spaces.ts";
 /** What every read is given. */
 export interface ReadContext
   extends ReadModels,
-    Pick<Ports, "log" | "keys" | "embedder" | "reranker" | "tokenCounter" | "clock" | "progress"> {
+    Pick<Ports, "log" | "keys" | "embedder" | "reranker" | "countTokens" | "bookmarks" | "clock" | "progress"> {
   projections: ProjectionRunner;
+  sharedEmbedder?: SharedEmbedder;
   /** How long a read waits for the search index and the embedder before it answers without them. */
   waitMs: number;
   closing: AbortSignal;

@@ -71,7 +71,7 @@ export class Corpus {
 
   embed(revision: number, vectors: Int8Array[]): void {
     const row = this.#rowsBy(revision) - 1;
-    if (this.documents[row]?.revision !== revision) return;
+    if (this.documents[row]?.revision !== revision || this.embedded[row]) return;
     this.vectors.set(row, vectors);
     this.embedded[row] = 1;
   }

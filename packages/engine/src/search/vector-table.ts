@@ -11,7 +11,7 @@ const sumOver = (offsets: number[]): string =>
       (at) =>
         `(i32x4.dot_i16x8_s (v128.load8x8_s offset=${at} (local.get $row)) (v128.load offset=${2 * at} (local.get $at)))`,
     )
-    .reduce((sum, derivative) => `(i32x4.add ${sum} ${derivative})`);
+    .reduce((sum, product) => `(i32x4.add ${sum} ${product})`);
 
 /**
  * Writes to `$out` the dot product of the query, which is at address 0 in 16-bit numbers, with each of `$count` rows of
@@ -85,7 +85,7 @@ export class VectorTable {
     const { memory, dots } = this.#own ?? shared;
     if (!this.#own) new Int8Array(memory.buffer, ROWS).set(this.#bytes);
     new Int16Array(memory.buffer).fill(0, 0, width).set(query);
-    const derivatives = new Int32Array(memory.buffer, PRODUCTS, BLOCK);
+    const products = new Int32Array(memory.buffer, PRODUCTS, BLOCK);
 
     const cosines = new Float64Array(count);
     const filled = Math.min(count, norms.length);
@@ -93,7 +93,7 @@ export class VectorTable {
       const rows = Math.min(BLOCK, filled - first);
       dots(ROWS + first * width, rows, width, PRODUCTS);
       for (let i = 0; i < rows; i++) {
-        cosines[first + i] = (derivatives[i] as number) / ((norms[first + i] as number) * norm || 1);
+        cosines[first + i] = (products[i] as number) / ((norms[first + i] as number) * norm || 1);
       }
     }
     return cosines;

@@ -8,7 +8,7 @@ import { findHead, loadState } from "./load-state.ts";
 import type { SpareKeys } from "./spare-keys.ts";
 
 const ATTEMPTS = 200;
-/** A busy writer may outdate every plan that is made outside the lock, so after this many the next is checked inside it. */
+/** A busy writer may outdate every plan that is made outside the lock, so after this many a quick one is made inside it. */
 const PLANS_OUTSIDE_LOCK = 3;
 
 /**
@@ -51,7 +51,8 @@ export async function runCommandLoop<Decision extends { events: MemoryEvent[] }>
     const decision = await retryAfterReset(async (again) => {
       if (!lock) return attempt();
       if (again || !projections.appended.has(space)) await projections.catchUp("memories", space);
-      return lock.hold(tries > PLANS_OUTSIDE_LOCK ? () => plan().then(attempt) : attempt);
+      const inside = tries > PLANS_OUTSIDE_LOCK && commands.every((command) => command.plan?.isQuick);
+      return lock.hold(inside ? () => plan().then(attempt) : attempt);
     });
     if (decision) return decision;
     await sleep(Math.random() * Math.min(tries, 50));

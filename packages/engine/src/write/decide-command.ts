@@ -29,6 +29,8 @@ export interface Command {
     nextSteps(): Promise<Step[]>;
     /** Whether those steps are still right at a revision. If they are not, `nextSteps` is called again. */
     holdsAt(revision: number): Promise<boolean>;
+    /** Whether `nextSteps` reads so little, after its first call, that it may hold the write lock. */
+    isQuick: boolean;
   };
 }
 

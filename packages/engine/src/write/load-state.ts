@@ -70,7 +70,7 @@ async function load(
   const each = async (needs: Need[], lookUp: (need: Need) => Promise<Row[]>): Promise<Row[]> =>
     (await Promise.all(needs.map(lookUp))).flat();
   const firstEvent = async (need: Need): Promise<Row[]> => {
-    const [mark] = await memories.marks(space, hashed(need), revision);
+    const [mark] = await memories.marks(space, hashed(need), revision, { limit: 1 });
     if (mark) state.putEvent(need, await eventAt(log, space, mark));
     return [];
   };
@@ -98,5 +98,5 @@ async function load(
   const found = await Promise.all(types.map((type) => lookups[type](all.filter((need) => need.type === type))));
   const rows = new Map(found.flat().map((row) => [row.standing.id, row]));
   const fresh = [...rows.values()].filter(({ standing }) => !state.has(standing.id));
-  for (const version of await openRows(keys, space, fresh)) state.put(version);
+  for (const version of await openRows({ log, keys }, space, fresh)) state.put(version);
 }

@@ -30,12 +30,12 @@ class _Operations:
         return read("/v1/context", {**options, "spaces": spaces, "query": query, "max_tokens": max_tokens})
 
     @operation
-    def spaces(self, **scope: Unpack[_options.Scope]) -> Call[results.Spaces]:
+    def spaces(self, **scope: Unpack[_options.PagedScope]) -> Call[results.Spaces]:
         """The spaces that have events, by name."""
         return read("/v1/spaces", scope)
 
     @operation
-    def status(self, **scope: Unpack[_options.Scope]) -> Call[results.Status]:
+    def status(self, **scope: Unpack[_options.PagedScope]) -> Call[results.Status]:
         """The revision of each space, and how far each read model lags behind it."""
         return read("/v1/status", scope)
 

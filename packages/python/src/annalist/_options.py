@@ -139,3 +139,17 @@ class Import(TypedDict, total=False):
     max_expanded_mb: float | None
     passphrase: str | None
     identities: Sequence[str] | None
+
+
+class Paging(TypedDict, total=False):
+    limit: int | None
+    cursor: str | None
+
+
+class PagedScope(Scope, Paging):
+    pass
+
+
+class Timeline(Paging, total=False):
+    as_of: Point | None
+    order: Literal["oldest", "newest"] | None

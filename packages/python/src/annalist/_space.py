@@ -106,17 +106,17 @@ class _Operations:
 
     @operation
     def history(
-        self, id: str | None = None, *, key: str | None = None, as_of: Point | None = None
+        self, id: str | None = None, *, key: str | None = None, **options: Unpack[_options.Timeline]
     ) -> Call[results.History]:
         """Every change to a memory or a key, oldest first, with who made it and why."""
-        return read(f"{self._path}/history", {"id": id, "key": key, "as_of": as_of})
+        return read(f"{self._path}/history", {**options, "id": id, "key": key})
 
     @operation
     def diff(
-        self, from_: Point, to: Point | None = None, *, valid_at: Time | None = None, limit: int | None = None
+        self, from_: Point, to: Point | None = None, *, valid_at: Time | None = None, **page: Unpack[_options.Paging]
     ) -> Call[results.Difference]:
         """How the memories at one point differ from those at another, which defaults to now."""
-        return read(f"{self._path}/diff", {"from_": from_, "to": to, "valid_at": valid_at, "limit": limit})
+        return read(f"{self._path}/diff", {**page, "from_": from_, "to": to, "valid_at": valid_at})
 
     @operation
     def activity(self, *, periods: int | None = None, as_of: Point | None = None) -> Call[results.Activity]:
@@ -153,9 +153,9 @@ class _Operations:
         return read(f"{self._path}/trace", {"id": id, "as_of": as_of})
 
     @operation
-    def usage(self, id: str, *, as_of: Point | None = None) -> Call[results.Usage]:
+    def usage(self, id: str, **options: Unpack[_options.Timeline]) -> Call[results.Usage]:
         """Each time that a memory was returned by a traced read, and each time that it was marked as used."""
-        return read(f"{self._path}/usage", {"id": id, "as_of": as_of})
+        return read(f"{self._path}/usage", {**options, "id": id})
 
     @operation
     def turns(

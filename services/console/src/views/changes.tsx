@@ -7,6 +7,7 @@ import { Field } from "../field.tsx";
 import type { Here } from "../here.ts";
 import { excerptOf, MemoryRow } from "../memory-row.tsx";
 import { Notice } from "../notice.tsx";
+import { usePages } from "../pager.tsx";
 import { numeral, timeOf } from "../wording.ts";
 
 const LIMIT = 200;
@@ -16,6 +17,7 @@ const BOOKKEEPING = ["version", "revision", "recordedAt"];
 
 export function Changes({ space, address, previous, when: { asOf: to, validAt } }: Here): VNode {
   const from = address.from || previous;
+  const { start: cursor, pager } = usePages<string>(["diff", space.name, from, to, validAt]);
   const starts = {
     "One change": undefined,
     "A day": iso(millis(to.at) - DAY),
@@ -38,19 +40,17 @@ export function Changes({ space, address, previous, when: { asOf: to, validAt } 
           </button>
         ))}
       </div>
-      <Await answer={useAnswer(() => space.diff({ from, to, validAt, limit: LIMIT }), [from, to, validAt])}>
-        {({ added, removed, changed, truncated, from, to }) => (
+      <Await
+        answer={useAnswer(() => space.diff({ from, to, validAt, limit: LIMIT, cursor }), [from, to, validAt, cursor])}
+      >
+        {({ added, removed, changed, cursor: next, from, to }) => (
           <>
             <p class="muted">
               From {from.revision ? `revision ${numeral(from.revision)} (${timeOf(from.at)})` : "the beginning"} to
               revision {numeral(to.revision)}
             </p>
-            {truncated && (
-              <Notice tone="warn" title={`Only the newest ${LIMIT} differences are shown`}>
-                <p>
-                  Choose a shorter period, or run <code>annalist diff</code> for them all.
-                </p>
-              </Notice>
+            {(next ?? cursor) && (
+              <Notice tone="warn" title={`The differences are shown ${LIMIT} at a time, the newest first`} />
             )}
             {added.length + removed.length + changed.length === 0 && (
               <Notice title="No difference">
@@ -60,6 +60,7 @@ export function Changes({ space, address, previous, when: { asOf: to, validAt } 
             <Group title="Changed" tone="warn" rows={changed} />
             <Group title="Removed" tone="bad" rows={removed.map((after) => ({ after }))} />
             <Group title="Added" tone="good" rows={added.map((after) => ({ after }))} />
+            {pager(next)}
           </>
         )}
       </Await>

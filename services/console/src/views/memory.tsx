@@ -14,30 +14,29 @@ interface Story {
   status?: string;
   /** Whether it held on the page's `validAt`, if there is one. */
   holds: boolean;
-  changes: Change[];
-  /** With those of the other memories that have held its key. */
-  timeline: Change[];
+  /** The change that made it, or its erasure. */
+  first?: Change;
 }
 
 async function storyOf({ space, when }: Here, id: string): Promise<Story> {
   const { asOf, validAt } = when;
-  const [{ changes }, current, valid] = await Promise.all([
-    space.history(id, { asOf }),
+  const [oldest, newest, current, valid] = await Promise.all([
+    space.history(id, { asOf, limit: 1 }),
+    space.history(id, { asOf, limit: 1, order: "newest" }),
     space.get(id, { asOf }),
     !validAt || space.get(id, when),
   ]);
   // `get` leaves out what is forgotten or expired, and the history does not.
-  const memory = current ?? changes.at(-1)?.memory;
+  const memory = current ?? newest.changes[0]?.memory;
   const status = current || memory?.status === "forgotten" ? memory?.status : "expired";
-  const timeline = memory?.key ? (await space.history({ key: memory.key }, { asOf })).changes : changes;
-  return { memory, status, holds: Boolean(valid), changes, timeline };
+  return { memory, status, holds: Boolean(valid), first: oldest.changes[0] };
 }
 
 export function MemoryPage(here: Here): VNode {
   const { id = "", validAt = "" } = here.address;
   return (
     <Await answer={useAnswer(() => storyOf(here, id), [here.when])}>
-      {({ memory, status, holds, changes, timeline }) => (
+      {({ memory, status, holds, first }) => (
         <div class="columns">
           <div>
             {!holds && memory && validAt && <Notice tone="warn" title={`This did not hold on ${dayOf(validAt)}`} />}
@@ -48,26 +47,26 @@ export function MemoryPage(here: Here): VNode {
                 <Actions {...here} memory={memory} />
               </article>
             ) : (
-              <Notice title={changes.length > 0 ? "This memory was erased" : "No such memory at this point"}>
+              <Notice title={first ? "This memory was erased" : "No such memory at this point"}>
                 <p>
-                  {changes.length > 0
+                  {first
                     ? "Its content is gone from every point in time."
                     : "It may have been remembered later, or erased since."}
                 </p>
-                {changes.length === 0 && (
+                {!first && (
                   <button type="button" onClick={here.toNow}>
                     Look at the latest
                   </button>
                 )}
               </Notice>
             )}
-            <Timeline id={id} changes={timeline} slot={memory?.key} />
+            {first && <Timeline {...here} id={id} slot={memory?.key} />}
             <Usage {...here} id={id} />
           </div>
           {memory && (
             <div>
               <Relatives {...here} title="Superseded by" ids={memory.supersededBy ? [memory.supersededBy] : []} />
-              <Relatives {...here} title="Supersedes" ids={changes.flatMap(({ supersedes = [] }) => supersedes)} />
+              <Relatives {...here} title="Supersedes" ids={first?.supersedes ?? []} />
               <Relatives {...here} title="Derived from" ids={memory.derivedFrom ?? []} />
               <Details memory={memory} />
             </div>

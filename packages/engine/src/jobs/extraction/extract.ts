@@ -14,12 +14,13 @@ import {
 } from "@annalist/core";
 import type { LanguageModel } from "../../ports/index.ts";
 import { memoriesById, versionsOf } from "../../read/memories.ts";
-import { profile } from "../../read/profile.ts";
+import { profileOf } from "../../read/profile.ts";
 import { recall } from "../../read/recall.ts";
 import { snapshotOf } from "../../read/snapshot.ts";
 import type { Outcome } from "../../write/decide-command.ts";
 import { writeHandlers } from "../../write/handlers.ts";
-import { areUnchanged, ask, eachConversation, spokenIn } from "../conversations.ts";
+import { areUnchanged, ask, spokenIn } from "../ask-model.ts";
+import { eachConversation, type Leftovers, type Scope } from "../conversations.ts";
 import { type JobContext, runPlan } from "../run-plan.ts";
 import { Notes, noteOf } from "./notes.ts";
 import { extractionPrompt, named, type Shown, TURN_LENGTH } from "./prompt.ts";
@@ -44,32 +45,47 @@ interface Run extends Request<"extract"> {
 }
 
 export async function extract(context: JobContext, space: string, request: Request<"extract">): Promise<Extraction> {
+  const { unfinished, cutShort, ...result } = await extractSessions(context, space, request);
+  return result;
+}
+
+export async function extractSessions(
+  context: JobContext,
+  space: string,
+  request: Request<"extract"> & Scope,
+): Promise<Extraction & Leftovers> {
   const chat = chatOf(context);
   const { actor = "extract", reason, instructions = context.extractionInstructions } = request;
   const result: Pick<Extraction, "turns" | "changes" | "declined"> = { turns: 0, changes: [], declined: [] };
 
-  const failures = await eachConversation(context, space, request.session, async ({ session, turns }, attempt) => {
-    const notes = new Notes(context, space, session);
+  const leftovers = await eachConversation(context, space, "extract", request, async (conversation) => {
+    const { session, whole, turns, attempt } = conversation;
+    // A note comes after the turns that it names.
+    const notes = new Notes(context, space, session, whole ? 0 : (turns[0]?.created ?? 0));
     const run: Run = { context, chat, space, session, notes, actor, reason, instructions };
     await commit(run, async () => notes.replacements(chat.id));
 
     const ids = turns.map(({ id }) => id);
-    const unread = ids.filter((id) => !notes.hasRead(id));
-    for (const some of inRuns(unread, SHOWN)) {
+    const places = new Map(ids.map((id, place) => [id, place]));
+    const unread = new Set(ids.filter((id) => !notes.hasRead(id)));
+    for (const some of inRuns([...unread], SHOWN)) {
       for (const batch of batchesOf(await turnsOf(run, some))) {
-        const first = ids.indexOf(batch[0]?.standing.id as string);
+        const first = places.get(batch[0]?.standing.id as string) ?? 0;
         await attempt(async () => {
           const { outcomes, declined } = await readBatch(run, batch, ids.slice(Math.max(0, first - EARLIER), first));
           if (outcomes.length === 0) return;
+          for (const { standing } of batch) unread.delete(standing.id);
           result.turns += batch.length;
           result.declined.push(...declined);
           result.changes.push(...(await changesOf(run, outcomes)));
         });
       }
     }
+    const firstUnread = places.get([...unread][0] as string) ?? ids.length;
+    return { open: ids.slice(Math.max(0, firstUnread - EARLIER)), finished: unread.size === 0 };
   });
   const added = result.changes.flatMap(({ type, memory }) => (type === "remembered" ? memory.id : []));
-  return { ...result, added, failures };
+  return { ...result, added, ...leftovers };
 }
 
 /** The turns are in the log before the model is asked, so its failure loses nothing. */
@@ -161,14 +177,14 @@ async function turnsOf({ context, space }: Run, ids: string[]): Promise<Version[
 
 /** The facts that the turns recall, and then the profile. Untrusted ones are left out, since they could steer the model. */
 async function relatedFacts({ context, space }: Run, turns: Version[]): Promise<Memory[]> {
-  const { hits } = await recall(context, [space], {
+  const { hits, snapshot } = await recall(context, [space], {
     query: clip(turns.map(spokenIn).join("\n"), TURN_LENGTH),
     kind: ["semantic", "procedural"],
     limit: SHOWN,
     mode: "hybrid",
     rerank: false,
   });
-  const { memories } = await profile(context, space, { maxChars: 2_000 });
+  const memories = await profileOf(context, space, snapshot, { maxChars: 2_000 });
   const all = new Map([...hits.map(({ memory }) => memory), ...memories].map((memory) => [memory.id, memory]));
   return [...all.values()].filter((memory) => isFact(memory) && !isUntrusted(memory)).slice(0, 1.5 * SHOWN);
 }

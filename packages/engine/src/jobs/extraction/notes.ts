@@ -26,12 +26,14 @@ export class Notes {
   readonly #read = new Map<string, { facts: number | null; noted: number }>();
   /** The turns that only a note of the first release names. Such a note is erased with any one of its turns. */
   readonly #fragile = new Set<string>();
-  #revision = 0;
+  #revision: number;
 
-  constructor(context: ReadContext, space: string, session: string) {
+  /** It takes in only the notes that were written after the revision `since`. */
+  constructor(context: ReadContext, space: string, session: string, since: number) {
     this.#context = context;
     this.#space = space;
     this.#session = session;
+    this.#revision = since;
   }
 
   /** Takes in the notes that were written since the last call, forgotten ones too. */

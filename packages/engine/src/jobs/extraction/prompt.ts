@@ -1,6 +1,6 @@
 import { clip, type Memory, type Version } from "@annalist/core";
 import type { ChatMessage } from "../../ports/index.ts";
-import { spokenIn } from "../conversations.ts";
+import { spokenIn } from "../ask-model.ts";
 import { EXAMPLES } from "./examples.ts";
 
 /** The most of one new turn that the model is shown. */

@@ -1,6 +1,6 @@
 import { fraction, isPlainObject, limits, name, parse, time } from "@annalist/core";
 import { z } from "zod";
-import { ModelFailure } from "../conversations.ts";
+import { ModelFailure } from "../ask-model.ts";
 import type { Shown } from "./prompt.ts";
 
 const MOST_OPERATIONS = 50;

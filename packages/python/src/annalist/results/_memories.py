@@ -139,6 +139,7 @@ class Change(_Placed):
 
 class History(_Read):
     changes: list[Change]
+    cursor: NotRequired[str]
 
 
 class _Changed(TypedDict):
@@ -153,6 +154,7 @@ Difference = TypedDict(
         "removed": list[Memory],
         "changed": list[_Changed],
         "truncated": bool,
+        "cursor": NotRequired[str],
         "from": Snapshot,
         "to": Snapshot,
     },

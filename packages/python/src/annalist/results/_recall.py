@@ -90,3 +90,4 @@ class _Use(_Occasion):
 class Usage(_Read):
     retrieved: list[_Use]
     used: list[_Use]
+    cursor: NotRequired[str]

@@ -86,6 +86,7 @@ class Verifications(TypedDict):
 
 class Spaces(_Partial):
     spaces: list[_Head]
+    cursor: NotRequired[str]
 
 
 class _Lag(TypedDict):
@@ -106,6 +107,7 @@ class Status(_Partial):
     embedder: str
     ranking: int
     spaces: list[_SpaceStatus]
+    cursor: NotRequired[str]
 
 
 class _Skipped(TypedDict):

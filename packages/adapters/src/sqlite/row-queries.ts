@@ -1,0 +1,78 @@
+import type { Range, RowQuery } from "@annalist/engine";
+
+// The memories model's queries, as SQL from `FROM` on.
+
+export const CURRENT = "generation = :generation AND revision <= :revision AND until > :revision";
+/** `isVisible`, in SQL. */
+const VISIBLE = `(valid_from <= coalesce(:validAt, :at) OR (early AND :validAt IS NULL))
+  AND valid_from < valid_to AND valid_to > coalesce(:validAt, :at) AND expires > :at`;
+const SHOWN_ELSEWHERE = `${CURRENT} AND ${VISIBLE}`.replace(/:(revision|at|validAt)\b/g, ":other_$1");
+export const BY_ID = "versions INDEXED BY versions_by_id";
+/** SQLite asks this once, and so passes over the whole profile when no line of it is short enough. */
+const ANY_FITS = `EXISTS (SELECT 1 FROM versions INDEXED BY versions_by_size
+  WHERE generation = :generation AND size <= :maxSize)`;
+
+const ORDERS = { oldest: "created", newest: "created DESC", priority: "priority DESC, created DESC" };
+
+/** How many revisions one statement goes through when no index narrows them. */
+const WINDOW = 2_000;
+
+/** `upTo` is the last revision of creation that is wanted, in the query's order. */
+export type Part = RowQuery & { upTo?: number };
+
+/** Splits a query that may pass over many rows into parts that each take a moment, in order. */
+export function* partsOf(query: RowQuery): Generator<Part> {
+  const { revision, ids, labels, order = "oldest" } = query;
+  if (ids || labels || order === "priority") yield query;
+  else if (order === "oldest") {
+    for (let after = query.after ?? 0; after < revision; after += WINDOW)
+      yield { ...query, after, upTo: after + WINDOW };
+  } else {
+    for (let after = query.after ?? revision + 1; after > 1; after -= WINDOW)
+      yield { ...query, after, upTo: after - WINDOW };
+  }
+}
+
+/** The rows that a query selects, and its parameters. */
+export function selection(generation: number, query: Part): [string, object] {
+  const { ids, labels, moment, except, order = "oldest", limit = -1, ...bounds } = query;
+  const { after, afterPriority, upTo, maxSize } = bounds;
+  // One label's rows come in order from its index. Those of several are gathered first, since a row may have two of them.
+  const one = labels?.length === 1;
+  const labelled = `(SELECT DISTINCT generation, created, revision FROM labels
+    WHERE generation = :generation AND label IN (SELECT value FROM json_each(:labels)))`;
+  const joined = `${one ? "labels" : labelled} CROSS JOIN versions USING (generation, created, revision)`;
+  const inOrder = {
+    oldest: [after !== undefined && "created > :after", upTo !== undefined && "created <= :upTo"],
+    newest: ["created < coalesce(:after, :revision + 1)", upTo !== undefined && "created >= :upTo"],
+    priority: [
+      "priority IS NOT NULL",
+      afterPriority !== undefined && "(priority, created) < (:afterPriority, :after)",
+      maxSize !== undefined && `+size <= :maxSize AND ${ANY_FITS}`,
+    ],
+  };
+  const conditions = [
+    CURRENT,
+    ...inOrder[order],
+    one && "label = :label",
+    ids && "id IN (SELECT value FROM json_each(:ids))",
+    moment && VISIBLE,
+    except && `NOT (${SHOWN_ELSEWHERE})`,
+  ];
+  const sql = `${labels ? joined : ids ? BY_ID : "versions"} WHERE ${conditions.filter(Boolean).join(" AND ")}
+    ORDER BY ${ORDERS[order]} LIMIT :limit + 0`;
+  const lists = { ids: JSON.stringify(ids), labels: JSON.stringify(labels), label: labels?.[0] };
+  const other = {
+    other_revision: except?.revision,
+    other_at: except?.moment.at,
+    other_validAt: except?.moment.validAt,
+  };
+  return [sql, { generation, after, limit, at: moment?.at, validAt: moment?.validAt, ...bounds, ...other, ...lists }];
+}
+
+/** The end of a query for a range of revisions up to `:revision`. `sorted` is the column that its index has them in order of. */
+export function within({ order = "oldest", after, limit = -1 }: Range, sorted = "revision"): [string, object] {
+  const [past, direction] = order === "oldest" ? [">", "ASC"] : ["<", "DESC"];
+  const start = after === undefined ? "" : `AND revision ${past} :after AND ${sorted} ${past}= :after`;
+  return [`AND revision <= :revision ${start} ORDER BY ${sorted} ${direction} LIMIT :limit + 0`, { after, limit }];
+}

@@ -1,0 +1,107 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { inRuns } from "@annalist/core";
+import type { Deadline } from "../async/deadline.ts";
+import { type Embedder, SMALL_WRITE } from "../ports/index.ts";
+import { batchSizeOf, embed } from "./embed.ts";
+
+/** Any embedder that works can embed this. */
+const PROBE = "Is anyone there?";
+/** While the embedder is down, the pause between probes doubles from the first of these to the second. */
+const FIRST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 10_000;
+/** If a query fails sooner than this, the next one may as well try too. */
+const SLOW_MS = 1_000;
+
+/** One embedder, shared among all spaces. Queries and small writes wait for nothing, and bulk goes a batch at a time. */
+export class SharedEmbedder {
+  readonly batchSize: number;
+  readonly #embedder: Embedder;
+  readonly #slowMs: number;
+  readonly #closing: AbortSignal;
+  /** For each call for passages that is under way, what sends it. */
+  readonly #pending = new Set<() => void>();
+  #bulk: Promise<unknown> = Promise.resolve();
+  /** Set while it is known to keep queries waiting. */
+  #trouble?: string;
+  #recovery?: Promise<void>;
+
+  constructor(embedder: Embedder, waitMs: number, closing: AbortSignal) {
+    this.batchSize = batchSizeOf(embedder);
+    this.#embedder = embedder;
+    this.#slowMs = Math.min(SLOW_MS, waitMs / 2);
+    this.#closing = closing;
+  }
+
+  /** The vectors, or why there are none. Once one read has waited in vain, the others do not, until it recovers. */
+  async queries(texts: string[], deadline: Deadline): Promise<{ value?: Int8Array[]; trouble?: string }> {
+    if (this.#trouble) return { trouble: this.#trouble };
+    const start = performance.now();
+    const asking = embed(this.#embedder, texts, "query");
+    const answer = await deadline.attempt("the embedder", asking);
+    if (answer.trouble && performance.now() - start > this.#slowMs) {
+      this.#trouble = answer.trouble;
+      const answered = (): void => {
+        this.#trouble = undefined;
+      };
+      asking.then(answered, () => {});
+      void this.recovery();
+    }
+    return answer;
+  }
+
+  async passages(texts: string[]): Promise<Int8Array[]> {
+    if (texts.length <= SMALL_WRITE) return this.#call(texts);
+    const vectors: Int8Array[] = [];
+    // Each batch joins the end of the line, so spaces take turns.
+    for (const batch of inRuns(texts, this.batchSize)) {
+      const turn = this.#bulk.then(() => this.#call(batch));
+      this.#bulk = turn.catch(() => {});
+      vectors.push(...(await turn));
+    }
+    return vectors;
+  }
+
+  /** Tells a failure of the embedder from that of a text. */
+  works(): Promise<boolean> {
+    return this.#call([PROBE]).then(
+      () => true,
+      () => false,
+    );
+  }
+
+  /** Probes the embedder in the background, and resolves once it answers or the store has closed. */
+  recovery(): Promise<void> {
+    this.#recovery ??= this.#probe().finally(() => {
+      this.#recovery = undefined;
+    });
+    return this.#recovery;
+  }
+
+  async #probe(): Promise<void> {
+    const answered = new AbortController();
+    const { signal } = answered;
+    for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+      if (!(await sleep(pause, true, { signal, ref: false }).catch(() => false)) || this.#closing.aborted) break;
+      // It is not awaited, since it may hang too.
+      embed(this.#embedder, [PROBE], "passage").then(
+        () => answered.abort(),
+        () => {},
+      );
+    }
+    // If a later call is answered before the overdue query is, the earlier ones are lost.
+    if (this.#trouble) for (const sendAgain of this.#pending) sendAgain();
+    this.#trouble = undefined;
+  }
+
+  #call(texts: string[]): Promise<Int8Array[]> {
+    return new Promise((resolve, reject) => {
+      const send = (): void => {
+        embed(this.#embedder, texts, "passage")
+          .then(resolve, reject)
+          .finally(() => this.#pending.delete(send));
+      };
+      this.#pending.add(send);
+      send();
+    });
+  }
+}

@@ -1,0 +1,35 @@
+import { messageOf, type Snapshot, type Version } from "@annalist/core";
+import type { LanguageModel } from "../ports/index.ts";
+import type { JobContext } from "./run-plan.ts";
+
+// How extraction and compression put turns to a language model.
+
+/** Whether what a model was shown is still as it was. */
+export async function areUnchanged(
+  { memories }: JobContext,
+  space: string,
+  { revision }: Snapshot,
+  shown: Version[],
+): Promise<boolean> {
+  const rows = await memories.find(space, { revision, ids: shown.map(({ standing }) => standing.id) });
+  const revisions = new Map(rows.map((row) => [row.standing.id, row.revision]));
+  return shown.every((version) => revisions.get(version.standing.id) === version.revision);
+}
+
+/** A model's trouble, which a job reports, as opposed to the store's, which it throws. */
+export class ModelFailure extends Error {}
+
+export async function ask(chat: LanguageModel, ...request: Parameters<LanguageModel["complete"]>): Promise<string> {
+  try {
+    // A user's own model may return anything.
+    return (await chat.complete(...request)).trim();
+  } catch (cause) {
+    throw new ModelFailure(messageOf(cause), { cause });
+  }
+}
+
+/** The prompts that a program gives a model are not part of the conversation, and nor is memory that was put into one. */
+export function spokenIn({ content }: Version): string {
+  if (/^(system|developer)$/i.test(content.role ?? "")) return "";
+  return content.text.replace(/<memory>\n.*?(<\/memory>|$)/gs, "").trim();
+}
