@@ -112,7 +112,7 @@ test("activity counts events, a diff says when it is cut short, and status takes
   expect(diff).toEqual({
     code: 0,
     stdout: expect.stringMatching(/^\+ .*three\n$/),
-    stderr: "annalist: there are more; raise --limit\n",
+    stderr: expect.stringMatching(/^annalist: there are more; raise --limit\nannalist: .* add --cursor \S+\n$/),
   });
   expect(status.spaces).toMatchObject([{ space: "ana" }]);
   expect(under.spaces).toMatchObject([{ space: "ana" }, { space: "ana:work" }]);

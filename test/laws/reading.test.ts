@@ -171,11 +171,13 @@ describe.each(backends)("on the $name backend", ({ create }) => {
       expect(degraded).toEqual([{ lacks: "embeddings", message: expect.stringContaining(": 1.") }]);
       expect((await memory.status()).spaces).toMatchObject([{ embeddings: { lag: 1 } }]);
       broken = false;
+      await expect
+        .poll(() => memory.status(), { timeout: 30_000 })
+        .toMatchObject({ spaces: [{ embeddings: { lag: 0 } }] });
       expect(await ana.recall("bravoo", { limit: 1 })).toMatchObject({
         hits: [{ memory: { text: "bravo team" } }],
         degraded: [],
       });
-      expect((await memory.status()).spaces).toMatchObject([{ embeddings: { lag: 0 } }]);
     });
 
     test("a long run of texts that always fail does not block one behind them", async () => {

@@ -28,19 +28,15 @@ interface Outcome {
 export async function embedBacklog(target: ProjectionTarget<SearchIndex>, retry?: Retry): Promise<BacklogReport> {
   const { ports, space, model: index, closing } = target;
   const { sharedEmbedder: embedder } = ports;
+  if (!embedder) return {};
   // Those that have failed least come first.
-  const leastFailures = async (): Promise<number | undefined> => (await index.unembedded(space, 1))[0]?.failures;
-  const least = embedder && (await leastFailures());
-  if (!embedder || least === undefined) return {};
-  if (least > 0 && !retry) return { retryInMs: pauseAfter(least) };
-
+  let page = await index.unembedded(space, PAGE);
+  const least = page[0]?.failures ?? 0;
   const [fewest, most] = retry ? [1, retry === "all" ? Infinity : least] : [0, 0];
   const tried = new Set<number>();
   let problem: string | undefined;
-  for (let total = 0; ; ) {
-    const due = (await index.unembedded(space, PAGE)).filter(
-      ({ revision, failures }) => failures >= fewest && failures <= most && !tried.has(revision),
-    );
+  for (let total = 0; ; page = await index.unembedded(space, PAGE)) {
+    const due = page.filter(({ revision, failures }) => failures >= fewest && failures <= most && !tried.has(revision));
     if (due.length === 0) break;
     if (tried.size >= total) total = tried.size + (await index.countUnembedded(space));
     const outcome = await new Deadline(Infinity, closing).waitFor(embedSome(embedder, target, due));
@@ -51,11 +47,10 @@ export async function embedBacklog(target: ProjectionTarget<SearchIndex>, retry?
     for (const { revision } of outcome.embeddings) tried.add(revision);
     ports.progress({ task: `Embedding ${space}`, done: Math.min(tried.size, total), total });
   }
-  const left = await leastFailures();
   return {
     progressed: tried.size > 0,
     problem: problem && `some memories of ${space} cannot be embedded: ${problem}`,
-    retryInMs: left === undefined ? undefined : pauseAfter(left),
+    retryInMs: page[0] && pauseAfter(page[0].failures),
   };
 }
 

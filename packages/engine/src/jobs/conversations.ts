@@ -24,6 +24,8 @@ export interface Conversation {
   session: string;
   /** Whether that is the whole session. */
   whole: boolean;
+  /** The ids that the job left open. */
+  open: string[];
   /** The turns that show, in order, and still sealed. */
   turns: ({ id: string; created: number } & LogPosition)[];
   /** The rows of any kind, as they are at a revision, in order. */
@@ -135,7 +137,7 @@ async function partSince(
   view: View,
   session: string,
   saved: Bookmark,
-): Promise<Pick<Conversation, "whole" | "turns" | "rowsAt">> {
+): Promise<Pick<Conversation, "whole" | "open" | "turns" | "rowsAt">> {
   const { context, space, snapshot } = view;
   const last = (await marksSince(view, label.rework(session), saved)).length > 0 ? START : saved;
   async function* rowsOf(query: RowQuery): AsyncGenerator<Row[]> {
@@ -151,5 +153,5 @@ async function partSince(
       turns.push({ id: standing.id, created, revision, recordedAt });
     }
   }
-  return { whole: last === START, turns, rowsAt: (revision) => rowsOf({ revision }) };
+  return { whole: last === START, open: last.open, turns, rowsAt: (revision) => rowsOf({ revision }) };
 }

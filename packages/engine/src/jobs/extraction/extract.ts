@@ -59,9 +59,8 @@ export async function extractSessions(
   const result: Pick<Extraction, "turns" | "changes" | "declined"> = { turns: 0, changes: [], declined: [] };
 
   const leftovers = await eachConversation(context, space, "extract", request, async (conversation) => {
-    const { session, whole, turns, attempt } = conversation;
-    // A note comes after the turns that it names.
-    const notes = new Notes(context, space, session, whole ? 0 : (turns[0]?.created ?? 0));
+    const { session, turns, attempt } = conversation;
+    const notes = await Notes.of(context, space, conversation);
     const run: Run = { context, chat, space, session, notes, actor, reason, instructions };
     await commit(run, async () => notes.replacements(chat.id));
 
@@ -82,7 +81,8 @@ export async function extractSessions(
       }
     }
     const firstUnread = places.get([...unread][0] as string) ?? ids.length;
-    return { open: ids.slice(Math.max(0, firstUnread - EARLIER)), finished: unread.size === 0 };
+    const open = ids.slice(Math.max(0, firstUnread - EARLIER));
+    return { open: [...open, ...(await notes.naming(open))], finished: unread.size === 0 };
   });
   const added = result.changes.flatMap(({ type, memory }) => (type === "remembered" ? memory.id : []));
   return { ...result, added, ...leftovers };
