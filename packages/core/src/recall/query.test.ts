@@ -28,6 +28,7 @@ const termsIn = (query) => parseQuery(query, [], Date.parse("2026-12-25T23:00Z")
 
 test.each([
   ["what did I cook last week?", "cook"],
+  ["¿Eres piloto?", "piloto"],
   ["what did I cook 3 days ago?", "cook"],
   ["what did I cook last Friday?", "cook"],
   ["Yesterday, what did I cook?", "cook"],

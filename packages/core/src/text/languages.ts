@@ -128,7 +128,8 @@ export function isFunctionWord(word: string, languages: Language[] = []): boolea
 export function languagesOf(query: string): Language[] {
   const words = [...new Set(wordsOf(query))];
   const all = Object.entries(LANGUAGES) as [Language, Signs][];
-  const scores = all.map(([, signs]) => scoreOf(words, signs));
+  // Only Spanish opens a question or an exclamation with a mark, so that outweighs any words.
+  const scores = all.map(([name, signs]) => (name === "es" && /[¿¡]/.test(query) ? Infinity : scoreOf(words, signs)));
   const best = Math.max(1, ...scores);
   return all.filter(([, { script }], index) => script?.test(query) ?? scores[index] === best).map(([name]) => name);
 }
