@@ -1,6 +1,7 @@
-import { type Bus, PROJECTION_VERSIONS, type Storage } from "@annalist/engine";
+import { type Bus, type KeyStore, PROJECTION_VERSIONS, type SearchIndex, type Storage } from "@annalist/engine";
 import type { KafkaSettings } from "./kafka/bus.ts";
 import { type MasterKeys, withMasterKey } from "./keys/master-key.ts";
+import type { QdrantSettings } from "./qdrant/collection.ts";
 import { Folder } from "./sqlite/folder.ts";
 import { isReadOnly, readOnlyError, refusingWrites, temporaryCopy } from "./sqlite/read-only.ts";
 import type { SearchSettings } from "./sqlite/search-index.ts";
@@ -56,13 +57,18 @@ async function openPorts(settings: StorageSettings): Promise<Storage> {
     const records = mongo || (await folder.records(versions.memories));
     const qdrant = qdrantUrl && { url: qdrantUrl, apiKey: qdrantKey, namespace, model, version: versions.search };
     const search = qdrant
-      ? (await import("./qdrant/search-index.ts")).openQdrant(qdrant, keys)
+      ? await openQdrant(qdrant, keys, settings)
       : await folder.search(keys, versions.search, settings);
     return { ...log, ...records, keys, search, scrub: () => folder.scrub(), close };
   } catch (error) {
     await close();
     throw error;
   }
+}
+
+async function openQdrant(qdrant: QdrantSettings, keys: KeyStore, settings: SearchSettings): Promise<SearchIndex> {
+  const { Collection } = await import("./qdrant/collection.ts");
+  return (await import("./qdrant/search-index.ts")).searchIndex(new Collection(qdrant), keys, settings);
 }
 
 /** Connects, and creates the topics that are missing. */

@@ -8,7 +8,7 @@ export interface ServerOptions {
   logUrl?: string;
   /** MongoDB, for the content keys, the tokens and the memories: `ANNALIST_MONGO_URL`. */
   mongoUrl?: string;
-  /** Qdrant, for the search index: `ANNALIST_QDRANT_URL`. */
+  /** Qdrant, for the search index, with commas between the nodes of a cluster: `ANNALIST_QDRANT_URL`. */
   qdrantUrl?: string;
   /** `ANNALIST_QDRANT_KEY`. */
   qdrantKey?: string;
@@ -19,13 +19,19 @@ export interface ServerOptions {
 export const serverOptions = {
   logUrl: z
     .string()
-    .regex(/^esdb(\+discover)?:\/\//, "must start with esdb:// or esdb+discover://")
+    .regex(/^(esdb|kurrentdb)(\+discover)?:\/\//, "must start with esdb:// or kurrentdb://, perhaps with +discover")
     .optional(),
   mongoUrl: z
     .string()
     .regex(/^mongodb(\+srv)?:\/\//, "must start with mongodb:// or mongodb+srv://")
     .optional(),
-  qdrantUrl: httpUrl.optional(),
+  qdrantUrl: z
+    .string()
+    .superRefine((urls, context) => {
+      const [issue] = urls.split(",").flatMap((url) => httpUrl.safeParse(url).error?.issues ?? []);
+      if (issue) context.addIssue(issue.message);
+    })
+    .optional(),
   qdrantKey: secret.optional(),
   namespace,
 };

@@ -23,22 +23,25 @@ export type Lag = Record<"memories" | "search" | "embeddings", number>;
 
 const SPACES_AT_ONCE = 8;
 
-/** Catches some spaces up, a few at a time. It throws if a server is unavailable, and does not outlast the signal. */
+/**
+ * Catches some spaces up, a few at a time, and leaves their embedding to the background, where it holds no other space
+ * up. It throws if a server is unavailable, and does not outlast the signal.
+ */
 export async function catchUpSpaces(background: Background, spaces: string[], signal: AbortSignal): Promise<void> {
   const waiting = new Set(spaces).values();
   async function work(): Promise<void> {
-    for (const space of waiting) if (!signal.aborted) await catchUpSpace(background, space);
+    for (const space of waiting) if (!signal.aborted) await catchUpSpace(background, space, "indexAndStartBacklogs");
   }
-  // Embedding a backlog can take hours, and a worker that is told to stop does not wait for it.
   await new Deadline(Infinity, signal).waitFor(Promise.all(Array.from({ length: SPACES_AT_ONCE }, work)));
 }
 
-/** The same for each space that may lag: a process ended before it was done, or a read model has a new version. */
+/** Catches up and embeds each space that may lag: a process ended before it was done, or a read model has a new version. */
 export async function catchUpLaggingSpaces(background: Background, signal: AbortSignal): Promise<void> {
   const catchingUp = eachLagging(background, async (space) => {
     signal.throwIfAborted();
-    await catchUpSpace(background, space);
+    await catchUpSpace(background, space, "all");
   });
+  // Embedding a backlog can take hours, and a worker that is told to stop does not wait for it.
   await new Deadline(Infinity, signal).waitFor(catchingUp.catch((error) => signal.aborted || Promise.reject(error)));
 }
 
@@ -46,10 +49,14 @@ export function totalLag(background: Background): Promise<Lag> {
   return eachLagging(background, async () => {});
 }
 
-async function catchUpSpace({ run, warnings }: Background, space: string): Promise<void> {
-  const failure = await run(({ projections }) => projections.all(space)).catch((error: unknown) => error);
+async function catchUpSpace(
+  { run, warnings }: Background,
+  space: string,
+  how: "all" | "indexAndStartBacklogs",
+): Promise<void> {
+  const failure = await run(({ projections }) => projections[how](space)).catch((error: unknown) => error);
   if (isUnavailable(failure)) throw failure;
-  warnings.report(`index ${space}`, failure ? [messageOf(failure)] : []);
+  warnings.report(`catch up ${space}`, failure ? [messageOf(failure)] : []);
 }
 
 /** Runs work on each space that is not known to be caught up, and gives the lag that is left. */
@@ -71,15 +78,19 @@ async function eachLagging(background: Background, work: (space: string) => Prom
   return total;
 }
 
-/** Catches up whatever lags, and then follows the log from where that began. */
+/** Follows the log from its end, and meanwhile catches up whatever lags. */
 export async function projectFromLog(background: Background, signal: AbortSignal): Promise<void> {
   const { log } = background;
   const position = await log.position();
-  await catchUpLaggingSpaces(background, signal);
-  for await (const { events } of log.follow(position, signal)) {
-    const spaces = events.map(({ space }) => space);
-    await catchUpSpaces(background, spaces, signal);
+  const failed = new AbortController();
+  const ending = AbortSignal.any([signal, failed.signal]);
+  async function follow(): Promise<void> {
+    for await (const { events } of log.follow(position, ending)) {
+      const spaces = events.map(({ space }) => space);
+      await catchUpSpaces(background, spaces, ending);
+    }
   }
+  await Promise.all([follow(), catchUpLaggingSpaces(background, ending)]).finally(() => failed.abort());
 }
 
 /**

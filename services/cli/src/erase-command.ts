@@ -1,4 +1,4 @@
-import type { ErasurePreview } from "@annalist/core";
+import type { Erasure, ErasurePreview } from "@annalist/core";
 import { AnnalistError } from "@annalist/library";
 import type { CliCommand, Invocation } from "./command.ts";
 import { CHANGE_FLAGS, DRY_RUN, SOURCES } from "./flags.ts";
@@ -17,9 +17,10 @@ function previewLines({ memories, traces, remains }: ErasurePreview): string[] {
   ];
 }
 
-function erasureLines(result: { erased: number; revision: number; preview?: ErasurePreview }): [string, ...string[]] {
-  const { erased, revision, preview } = result;
-  if (!preview) return [`erased ${countMemories(erased)} (revision ${revision})`];
+function erasureLines(result: Omit<Erasure, "recordedAt">): [string, ...string[]] {
+  const { erased, revision, preview, degraded = [] } = result;
+  if (!preview)
+    return [`erased ${countMemories(erased)} (revision ${revision})`, ...degraded.map(({ message }) => message)];
   return [`would erase ${countMemories(erased)} (at revision ${revision})`, ...previewLines(preview)];
 }
 

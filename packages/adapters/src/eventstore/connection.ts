@@ -1,11 +1,10 @@
-import { AnnalistError, isUnavailable } from "@annalist/core";
+import { AnnalistError } from "@annalist/core";
 import {
   type AppendExpectedRevision,
   BACKWARDS,
   END,
   type EventData,
-  EventStoreDBClient,
-  MaxAppendSizeExceededError,
+  type EventStoreDBClient,
   type Position,
   type ReadStreamOptions,
   type RecordedEvent,
@@ -17,91 +16,105 @@ import {
   streamNameFilter,
   WrongExpectedVersionError,
 } from "@eventstore/db-client";
-import { TIMEOUT_MS, unavailableError } from "../remote/server.ts";
+import { retrying, serverError } from "../remote/server.ts";
+import { PAGE_BYTES } from "../stored.ts";
+import { createClient, describe, isTimeout, refusalOf, timeout } from "./client.ts";
 
 /** A follower may lag, and a caller must read what it has just written. */
 const LEADER = { requiresLeader: true };
+/** About as long as the other nodes take to replace a leader that hangs. */
+const TIMEOUT_MS = 5_000;
 const BATCH = 100;
+/** In windows of the server's filter, which are 32 events. */
+const CHECKPOINT_INTERVAL = 32;
 
-type EventPlace = Pick<RecordedEvent, "streamId" | "revision" | "position">;
+/** An event, or only how far the server's filter has got. */
+type Subscribed = { event?: RecordedEvent; checkpoint?: Position };
 
-/** EventStoreDB's client, with timeouts, and with errors that name the server. */
+/** EventStoreDB's client, with timeouts, with retries that find the leader, and with errors that name the server. */
 export class Connection {
-  readonly #client: EventStoreDBClient;
+  readonly #url: string;
   readonly #toError: (cause: unknown) => AnnalistError;
+  #client: EventStoreDBClient;
+  /** Aborts when the client is replaced. */
+  #replaced = new AbortController();
 
   constructor(url: string) {
-    this.#toError = unavailableError("EventStoreDB", url);
-    try {
-      this.#client = EventStoreDBClient.connectionString(url);
-    } catch (error) {
-      // A parse error quotes the whole URL, password and all.
-      const why = error instanceof Error && !("connectionString" in error) ? error.message : "it cannot be parsed";
-      throw new AnnalistError("invalid", `the log's URL must be like esdb://user:password@host:2113: ${why}`);
-    }
-    // This keeps appends off the batch call. That has no deadline, and its replies are matched in one table for the whole
-    // process, so that closing one store can crash another.
-    Object.assign(this.#client, { supports: async () => false });
+    this.#url = url;
+    this.#toError = serverError("EventStoreDB", url, refusalOf, describe);
+    this.#client = createClient(url);
   }
 
-  /** False if the stream is not at the expected revision. */
-  async append(stream: string, expectedRevision: AppendExpectedRevision, events: EventData[]): Promise<boolean> {
-    const send = (): Promise<boolean> =>
-      this.#client.appendToStream(stream, events, { ...LEADER, expectedRevision, deadline: TIMEOUT_MS }).then(
+  /**
+   * False if the stream is not at the expected revision. A try that failed may have been written, but the server knows
+   * the same ids at the same revision, and says yes again.
+   */
+  append(stream: string, expectedRevision: AppendExpectedRevision, events: EventData[]): Promise<boolean> {
+    return this.#send((client) =>
+      client.appendToStream(stream, events, { ...LEADER, expectedRevision, deadline: TIMEOUT_MS }).then(
         ({ success }) => success,
-        (error) => {
-          if (error instanceof WrongExpectedVersionError) return false;
-          if (!(error instanceof MaxAppendSizeExceededError)) throw this.#toError(error);
-          const found = `the command passes EventStoreDB's limit of ${error.maxAppendSize} bytes`;
-          throw new AnnalistError("too_large", `${found}; split it, or raise the server's MaxAppendSize to 4 MiB`);
-        },
-      );
-    // The first try may have been written. The server knows the same ids at the same revision, and says yes again.
-    return send().catch((error) => (isUnavailable(error) ? send() : Promise.reject(error)));
+        (error) => (error instanceof WrongExpectedVersionError ? false : Promise.reject(error)),
+      ),
+    );
   }
 
-  /** A stream that does not exist is empty. */
-  read(stream: string, options: ReadStreamOptions): AsyncGenerator<RecordedEvent> {
-    return this.#timed(this.#client.readStream(stream, { ...LEADER, ...options }));
+  /** A stream that does not exist is empty. A large page is cut short. */
+  read(stream: string, options: ReadStreamOptions): Promise<RecordedEvent[]> {
+    return this.#send((client) => pageOf(client.readStream(stream, { ...LEADER, ...options })));
   }
 
   async last(): Promise<Position | undefined> {
-    const reading = this.#client.readAll({ ...LEADER, direction: BACKWARDS, fromPosition: END, maxCount: 1 });
-    for await (const { position } of this.#timed(reading)) return position;
-    return undefined;
+    const options = { ...LEADER, direction: BACKWARDS, fromPosition: END, maxCount: 1 } as const;
+    return (await this.#send((client) => pageOf(client.readAll(options))))[0]?.position;
   }
 
-  /** Where the next events of all streams lie, after one position and up to another. */
-  async readAll(after: Position | undefined, end: Position): Promise<EventPlace[]> {
-    const reading = this.#client.readAll({ ...LEADER, fromPosition: after ?? START, maxCount: 5 * BATCH });
-    const places: EventPlace[] = [];
-    for await (const { streamId, revision, position } of this.#timed(reading)) {
-      if (!position || position.commit > end.commit) break;
-      // A read forwards includes the event at its start.
-      if (position.prepare !== after?.prepare) places.push({ streamId, revision, position });
-    }
-    return places;
+  /** The next events of all streams, after one position and up to another. */
+  async readAll(after: Position | undefined, end: Position): Promise<RecordedEvent[]> {
+    const options = { ...LEADER, fromPosition: after ?? START, maxCount: 5 * BATCH } as const;
+    const page = await this.#send((client) => pageOf(client.readAll(options)));
+    // A read forwards includes the event at its start.
+    return page.filter(
+      ({ position }) => position && position.commit <= end.commit && position.prepare !== after?.prepare,
+    );
   }
 
-  /** The events of the streams that start with a prefix, as many at a time as have arrived. */
-  async *subscribe(prefix: string, after: Position | undefined, signal: AbortSignal): AsyncGenerator<RecordedEvent[]> {
+  /** The events of the streams that start with a prefix, as many at a time as have arrived, and how far that is. */
+  async *subscribe(
+    prefix: string,
+    after: Position | undefined,
+    signal: AbortSignal,
+  ): AsyncGenerator<{ events: RecordedEvent[]; position?: Position }> {
+    const filter = streamNameFilter({
+      prefixes: [prefix],
+      checkpointInterval: CHECKPOINT_INTERVAL,
+      checkpointReached: (_, checkpoint): void => void subscription.push({ checkpoint }),
+    });
     const subscription = this.#client.subscribeToAll(
-      { fromPosition: after ?? START, filter: streamNameFilter({ prefixes: [prefix] }) },
+      { fromPosition: after ?? START, filter },
       { highWaterMark: BATCH },
     );
-    const stop = (): unknown => subscription.destroy();
-    signal.addEventListener("abort", stop);
+    const ending = AbortSignal.any([signal, this.#replaced.signal]);
+    const stop = (): unknown => subscription.destroy(ending.reason);
+    ending.addEventListener("abort", stop);
     try {
+      subscription.on("error", () => {});
       signal.throwIfAborted();
-      for await (const first of subscription.on("error", () => {})) {
-        const rest = Array.from({ length: subscription.readableLength }, (): ResolvedEvent => subscription.read());
-        yield [first, ...rest].flatMap((resolved) => resolved?.event ?? []);
+      for await (const first of subscription) {
+        const batch: Subscribed[] = [
+          first,
+          ...Array.from({ length: subscription.readableLength }, () => subscription.read()),
+        ];
+        const last = batch.at(-1);
+        yield {
+          events: batch.flatMap(({ event }) => event ?? []),
+          position: last?.checkpoint ?? last?.event?.position,
+        };
       }
       throw new Error("it ended the subscription");
     } catch (error) {
       if (!signal.aborted) throw this.#toError(error);
     } finally {
-      signal.removeEventListener("abort", stop);
+      ending.removeEventListener("abort", stop);
       subscription.unsubscribe().catch(() => {});
     }
   }
@@ -110,25 +123,52 @@ export class Connection {
     return this.#client.dispose();
   }
 
-  /** The client's reads have no deadline, and stay open unless they are cancelled. */
-  async *#timed(reading: StreamingRead<ResolvedEvent>): AsyncGenerator<RecordedEvent> {
-    const timer = setTimeout(() => reading.destroy(new Error(`it was silent for ${TIMEOUT_MS} ms`)), TIMEOUT_MS);
-    try {
-      for await (const { event } of reading.on("error", () => {}).iterator({ destroyOnReturn: false })) {
-        timer.refresh();
-        if (event) yield event;
-      }
-    } catch (error) {
-      if (error instanceof StreamDeletedError)
-        throw new AnnalistError("corrupt", `the stream ${error.streamName} was deleted`);
-      if (!(error instanceof StreamNotFoundError)) throw this.#toError(error);
-    } finally {
-      clearTimeout(timer);
-      // The client holds on to a call until all that it has received is read.
-      reading
-        .resume()
-        .cancel()
-        .catch(() => {});
-    }
+  /** After a follower's refusal or a lost connection, the client itself goes to the leader for the next try. */
+  #send<T>(request: (client: EventStoreDBClient) => Promise<T>): Promise<T> {
+    return retrying(() => {
+      const client = this.#client;
+      return request(client).catch((error) => {
+        if (error instanceof StreamDeletedError) throw deleted(error.streamName);
+        if (isTimeout(error) && client === this.#client) this.#replaceClient(error);
+        throw this.#toError(error);
+      });
+    });
   }
+
+  /** A client stays with a node that hangs until the connection drops, so a new one must look for the leader. */
+  #replaceClient(cause: unknown): void {
+    this.#client = createClient(this.#url);
+    this.#replaced.abort(cause);
+    this.#replaced = new AbortController();
+  }
+}
+
+export function deleted(stream: string): AnnalistError {
+  const help = "restore the log from a backup, or erase what is left of the space";
+  return new AnnalistError("corrupt", `the stream ${stream} was deleted or has expired; ${help}`);
+}
+
+/** The client's reads have no deadline, and stay open unless they are cancelled. */
+async function pageOf(reading: StreamingRead<ResolvedEvent>): Promise<RecordedEvent[]> {
+  const timer = setTimeout(() => reading.destroy(timeout(TIMEOUT_MS)), TIMEOUT_MS);
+  const events: RecordedEvent[] = [];
+  let bytes = 0;
+  try {
+    for await (const { event } of reading.on("error", () => {}).iterator({ destroyOnReturn: false })) {
+      timer.refresh();
+      // The first event may be the one that a read of all streams starts from.
+      if (event && events.push(event) > 1 && bytes > PAGE_BYTES) break;
+      bytes += (event?.data?.length ?? 0) + (event?.metadata?.length ?? 0);
+    }
+  } catch (error) {
+    if (!(error instanceof StreamNotFoundError)) throw error;
+  } finally {
+    clearTimeout(timer);
+    // The client holds on to a call until all that it has received is read.
+    reading
+      .resume()
+      .cancel()
+      .catch(() => {});
+  }
+  return events;
 }

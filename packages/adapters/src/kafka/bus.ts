@@ -1,9 +1,10 @@
 import { once } from "node:events";
 import type { ConnectionOptions } from "node:tls";
-import { inRuns, topicName } from "@annalist/core";
+import { inRuns, messageOf, topicName } from "@annalist/core";
 import type { Bus } from "@annalist/engine";
 import kafkajs, { type Consumer, type SASLOptions } from "kafkajs";
-import { TIMEOUT_MS, unavailableError } from "../remote/server.ts";
+import { type Refusal, serverError, TIMEOUT_MS } from "../remote/server.ts";
+import { addCodecs } from "./codecs.ts";
 import { deliver, HEARTBEAT_MS } from "./deliver.ts";
 import { createTopics } from "./topics.ts";
 
@@ -23,7 +24,10 @@ const SESSION_MS = 10_000;
 
 export async function openKafka(settings: KafkaSettings): Promise<Bus> {
   const { brokers, namespace, tls, sasl } = settings;
-  const toError = unavailableError("Kafka", brokers.join(","));
+  addCodecs();
+  const toError = serverError("Kafka", brokers.join(","), refusalOf, (cause) =>
+    causesOf(cause).map(messageOf).join(" "),
+  );
   const fail = (cause: unknown): never => {
     throw toError(cause);
   };
@@ -131,4 +135,16 @@ export async function openKafka(settings: KafkaSettings): Promise<Bus> {
       });
     },
   };
+}
+
+/** An error and those inside it. kafkajs gives the reason for each topic that it could not create only there. */
+function causesOf(error: unknown): unknown[] {
+  const { errors = [] } = error as { errors?: unknown[] };
+  return [error, ...errors];
+}
+
+function refusalOf(error: unknown): Refusal | undefined {
+  const causes = causesOf(error) as { name?: string; type?: string }[];
+  if (causes.some(({ name }) => name === "KafkaJSSASLAuthenticationError")) return "unauthorized";
+  return causes.some(({ type }) => type?.endsWith("AUTHORIZATION_FAILED")) ? "forbidden" : undefined;
 }

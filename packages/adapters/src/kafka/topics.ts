@@ -10,8 +10,7 @@ const LEADER_ROLES: LeaderRole[] = ["relay", "jobs"];
 /** One event may list 2 MB of ids, and a dead letter is a whole command with its reason. */
 const LARGE = { "max.message.bytes": String(4 * 2 ** 20) };
 const TOPICS: Record<Topic, Record<string, string>> = {
-  // kafkajs reads no other codec, so the broker converts whatever a producer sends.
-  commands: { "compression.type": "gzip" },
+  commands: {},
   outcomes: {},
   "dead-letters": LARGE,
   events: LARGE,

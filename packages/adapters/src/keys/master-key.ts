@@ -54,6 +54,7 @@ export function withMasterKey(stored: StoredKeys, given: MasterKeys): KeyStore &
       await checkUnchanged();
     },
     destroy: (space, ids) => ready().then(() => stored.destroy(space, ids)),
+    destroyAll: (space) => ready().then(() => stored.destroyAll(space)),
   };
 }
 

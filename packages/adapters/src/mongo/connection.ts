@@ -1,6 +1,6 @@
 import { AnnalistError, messageOf } from "@annalist/core";
 import { type Collection, type Document, type IndexDescription, MongoClient, MongoServerError } from "mongodb";
-import { lazyInit, TIMEOUT_MS, unavailableError } from "../remote/server.ts";
+import { lazyInit, type Refusal, serverError, TIMEOUT_MS } from "../remote/server.ts";
 
 /** Runs work on a collection that has its indexes. */
 export type Using<T extends Document> = <Result>(
@@ -9,6 +9,9 @@ export type Using<T extends Document> = <Result>(
 
 /** Erasing or dropping a large space is one long request. */
 const LONGEST_MS = 600_000;
+
+/** By the server's error codes. */
+const REFUSALS: Record<number, Refusal> = { 13: "forbidden", 18: "unauthorized" };
 
 export class Connection {
   readonly #client: MongoClient;
@@ -19,7 +22,7 @@ export class Connection {
 
   constructor(url: string, namespace: string) {
     this.#namespace = namespace;
-    this.#toError = unavailableError("MongoDB", url);
+    this.#toError = serverError("MongoDB", url, (cause) => REFUSALS[Number((cause as MongoServerError)?.code)]);
     this.#database = /^[^/]*\/\/[^/]*\/[^?]/.test(url) ? undefined : "annalist";
     try {
       // These are not left to the URL: a key that a failover could take back would leave its event unreadable.
@@ -38,8 +41,13 @@ export class Connection {
     }
   }
 
+  /** What the server calls a collection. */
+  fullName(name: string): string {
+    return `${this.#namespace}.${name}`;
+  }
+
   collection<T extends Document>(name: string, indexes: IndexDescription[] = []): Using<T> {
-    const collection = this.#client.db(this.#database).collection<T>(`${this.#namespace}.${name}`);
+    const collection = this.#client.db(this.#database).collection<T>(this.fullName(name));
     const { ready, forget } = lazyInit(async () => {
       // Left to connect by itself, a client whose first try fails is closed for good.
       await this.#client.connect();
@@ -58,7 +66,7 @@ export class Connection {
 
   /** The names of the collections that start with a prefix. */
   async namesFrom(prefix: string): Promise<string[]> {
-    const start = `${this.#namespace}.${prefix}`;
+    const start = this.fullName(prefix);
     const listing = this.#client
       .db(this.#database)
       .listCollections({}, { nameOnly: true, authorizedCollections: true });

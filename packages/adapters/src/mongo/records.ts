@@ -4,12 +4,19 @@ import type { StoredKeys } from "../keys/stored-keys.ts";
 import { Connection, idOf, unlessTaken } from "./connection.ts";
 import { memoryModel } from "./memory-model.ts";
 
-export function openMongo(
-  url: string,
-  namespace: string,
-  version: number,
-): { keys: StoredKeys; tokens: TokenStore; memories: MemoryModel; bookmarks: Bookmarks; close(): Promise<void> } {
-  const server = new Connection(url, namespace);
+export interface Records {
+  keys: StoredKeys;
+  tokens: TokenStore;
+  memories: MemoryModel;
+  bookmarks: Bookmarks;
+  close(): Promise<void>;
+}
+
+export function openMongo(url: string, namespace: string, version: number): Records {
+  return recordsOn(new Connection(url, namespace), version);
+}
+
+export function recordsOn(server: Connection, version: number): Records {
   return {
     keys: keyStore(server),
     tokens: tokenStore(server),
@@ -48,6 +55,10 @@ function keyStore(server: Connection): StoredKeys {
     },
     add: (space, keys) => upsert(space, "$setOnInsert", keys),
     destroy: (space, ids) => upsert(space, "$set", new Map(ids.map((id) => [id, "erased"]))),
+    async destroyAll(space) {
+      const _id = { $gte: idOf(space, ""), $lt: idOf(space, "\u{10ffff}") };
+      await using((keys) => keys.updateMany({ _id }, { $set: { key: "erased" } }));
+    },
 
     async *scan() {
       for (let after: string | undefined = ""; after !== undefined; ) {

@@ -1,12 +1,13 @@
 import { hash } from "node:crypto";
-import { byteLength, inRuns, messageOf } from "@annalist/core";
-import { QdrantClient, type Schemas } from "@qdrant/js-client-rest";
-import { lazyInit, TIMEOUT_MS, unavailableError } from "../remote/server.ts";
+import { byteLength, inRuns } from "@annalist/core";
+import type { Schemas } from "@qdrant/js-client-rest";
+import { lazyInit } from "../remote/server.ts";
 import { type Model, variantOf } from "../stored.ts";
 import type { Condition } from "./filters.ts";
-import { INDEXES } from "./points.ts";
+import { Nodes } from "./nodes.ts";
 
 export interface QdrantSettings {
+  /** One for each node, with commas between. */
   url: string;
   apiKey?: string;
   namespace: string;
@@ -16,127 +17,117 @@ export interface QdrantSettings {
 }
 
 export type Operation = Schemas["UpdateOperation"];
-export type Query = Schemas["QueryRequest"];
 export interface Found<Payload> {
   score: number;
   payload: Payload;
 }
 
+/**
+ * Who answers a read. One replica may be behind, but gives some version of every point that it has. A quorum has seen
+ * every write that was acknowledged, but leaves out a point that its replicas disagree on. Neither needs every replica.
+ */
+export type Consistency = 1 | "quorum";
+
 /** Well under the server's limit of 32 MB for a request. */
 export const REQUEST_BYTES = 4 * 1024 * 1024;
-/** Every replica applies updates in one order, and a read is answered by enough of them to have seen the last. */
-const WRITE = { wait: true, ordering: "strong" } as const;
-/** Without this, search is approximate, and each of several shards is asked for only its likely share. */
-export const EXACT = { params: { exact: true } };
-const READ = { consistency: "majority" } as const;
+/** A stronger ordering goes through one node, and fails while that is down. So updates must be safe in any order. */
+const WRITE = { wait: true, ordering: "weak" } as const;
+
+const INDEXES: Record<string, Schemas["PayloadFieldSchema"]> = {
+  space: { type: "keyword", is_tenant: true },
+  generation: "integer",
+  id: "keyword",
+  revision: "integer",
+  state: { type: "integer", lookup: false, range: true },
+  "pointer.generation": "integer",
+  "pointer.revision": "integer",
+};
 
 /** The collection of one embedder and one version of the projection, which is created when it is first needed. */
 export class Collection {
-  readonly #client: QdrantClient;
+  readonly #nodes: Nodes;
   readonly #name: string;
   readonly #family: string;
-  readonly #toError: (cause: unknown) => Error;
   readonly #setUp: ReturnType<typeof lazyInit>;
 
   constructor({ url, apiKey, namespace, model, version }: QdrantSettings) {
-    const { origin, pathname, port, protocol } = new URL(url);
-    this.#client = new QdrantClient({
-      url: origin,
-      port: Number(port) || (protocol === "https:" ? 443 : 80),
-      prefix: pathname.replace(/\/$/, ""),
-      apiKey,
-      timeout: 3 * TIMEOUT_MS,
-      checkCompatibility: false,
-    });
+    this.#nodes = new Nodes(url, apiKey);
     this.#family = `${namespace}-search-`;
     this.#name = `${this.#family}${version}-${hash("sha256", variantOf(model)).slice(0, 12)}`;
-    this.#toError = unavailableError("Qdrant", url);
     this.#setUp = lazyInit(() => this.#create(model?.dimensions ?? 1));
   }
 
-  /** Applies operations in order, and waits until they are. */
-  update(operations: Operation[], name = this.#name): Promise<void> {
-    return this.#call(async (client) => {
-      for (const run of inRuns(operations, REQUEST_BYTES, byteLength)) {
-        for (const result of await client.batchUpdate(name, { ...WRITE, operations: run })) confirm(result);
-      }
-    });
+  /** Applies operations in order, and waits until every replica that is up has. */
+  async update(operations: Operation[], collection_name = this.#name): Promise<void> {
+    for (const run of inRuns(operations, REQUEST_BYTES, byteLength)) {
+      const request = { ...WRITE, collection_name, operations: run };
+      await this.#send(async (api, init) => ((await api.batchUpdate(request, init)).data.result ?? []).map(confirm));
+    }
   }
 
   /** The same, in the collection of every embedder and version that the store has had. */
-  async updateAll(operations: Operation[]): Promise<void> {
-    const { collections } = await this.#call((client) => client.getCollections());
-    for (const { name } of collections) if (name.startsWith(this.#family)) await this.update(operations, name);
+  async updateAll(operationsFor: (version: number) => Operation[]): Promise<void> {
+    const { data } = await this.#send((api, init) => api.getCollections({}, init));
+    for (const { name } of data.result?.collections ?? []) {
+      if (!name.startsWith(this.#family)) continue;
+      await this.update(operationsFor(Number.parseInt(name.slice(this.#family.length), 10)), name);
+    }
   }
 
-  retrieve<Payload>(ids: string[], fields: string[]): Promise<Payload[]> {
-    return this.#call(async (client) => {
-      const records = await client.retrieve(this.#name, { ...READ, ids, with_payload: fields });
-      return records.map(({ payload }) => payload as Payload);
-    });
+  /** From one replica. */
+  async retrieve<Payload>(ids: string[]): Promise<Payload[]> {
+    const request = { collection_name: this.#name, ids, with_payload: true };
+    const { data } = await this.#send((api, init) => api.getPoints(request, init));
+    return (data.result ?? []).map(({ payload }) => payload as Payload);
   }
 
-  async query<Payload>(query: Query): Promise<Found<Payload>[]> {
-    return (await this.queryEach<Payload>([query])).flat();
+  async query<Payload>(query: Schemas["QueryRequest"], consistency: Consistency): Promise<Found<Payload>[]> {
+    // Unless it is exact, each of several shards is asked for only its likely share.
+    const request = { collection_name: this.#name, consistency, with_payload: true, params: { exact: true }, ...query };
+    const { data } = await this.#send((api, init) => api.queryPoints(request, init));
+    return (data.result?.points ?? []).map(({ score, payload }) => ({ score, payload: payload as Payload }));
   }
 
-  async queryEach<Payload>(searches: Query[]): Promise<Found<Payload>[][]> {
-    if (searches.length === 0) return [];
-    const answers = await this.#call((client) =>
-      client.queryBatch(this.#name, { ...READ, searches: searches.map((search) => ({ ...search, ...EXACT })) }),
-    );
-    return answers.map(({ points }) => points.map(({ score, payload }) => ({ score, payload: payload as Payload })));
+  /** A quorum gives the lowest count among its replicas. */
+  async count(must: Condition[], consistency: Consistency): Promise<number> {
+    const request = { collection_name: this.#name, consistency, filter: { must }, exact: true };
+    return (await this.#send((api, init) => api.countPoints(request, init))).data.result?.count ?? 0;
   }
 
-  count(must: Condition[]): Promise<number> {
-    // The client's own method drops the consistency.
-    const request = { ...READ, collection_name: this.#name, filter: { must }, exact: true };
-    return this.#call(
-      async (client) => ((await client.api().countPoints(request)).data.result as Schemas["CountResult"]).count,
-    );
-  }
-
-  /** How many of the points that match have each value of a field. */
-  tally<Value>(key: string, must: Condition[]): Promise<Map<Value, number>> {
-    return this.#call(async (client) => {
-      const { hits } = await client.facet(this.#name, { ...READ, key, filter: { must }, exact: true, limit: 100_000 });
-      return new Map(hits.filter(({ count }) => count > 0).map(({ value, count }) => [value as Value, count]));
-    });
-  }
-
-  async #call<T>(work: (client: QdrantClient) => Promise<T>): Promise<T> {
-    try {
-      await this.#setUp.ready();
-      return await work(this.#client);
-    } catch (cause) {
+  readonly #send: Nodes["send"] = async (request) => {
+    await this.#setUp.ready();
+    return this.#nodes.send(request).catch((error) => {
       // The collection may have been deleted, as any read model may be.
       this.#setUp.forget();
-      const { data, cause: inner } = cause as { data?: { status?: { error?: string } }; cause?: unknown };
-      throw this.#toError(new Error(data?.status?.error ?? messageOf(inner ?? cause), { cause }));
-    }
-  }
+      throw error;
+    });
+  };
 
-  async #create(size: number): Promise<void> {
-    const client = this.#client;
-    const name = this.#name;
-    const exists = async (): Promise<boolean> => (await client.collectionExists(name)).exists;
-    if (!(await exists())) {
-      // A point has a vector for each passage, and is scored by the nearest.
-      const dense = { size, distance: "Cosine", multivector_config: { comparator: "max_sim" } } as const;
-      const vectors = { vectors: { dense }, sparse_vectors: { sparse: {} } } as const;
-      // Search is exact, so no graph is built. Another process may create the collection first.
-      await client.createCollection(name, { ...vectors, hnsw_config: { m: 0 } }).catch(async (error) => {
-        if (!(await exists())) throw error;
-      });
-    }
-    const { payload_schema: present } = await client.getCollection(name);
-    for (const [field_name, field_schema] of Object.entries(INDEXES)) {
-      if (!present[field_name]) confirm(await client.createPayloadIndex(name, { ...WRITE, field_name, field_schema }));
-    }
+  #create(size: number): Promise<void> {
+    const named = { collection_name: this.#name };
+    return this.#nodes.send(async (api, init) => {
+      if (!(await api.collectionExists(named, init)).data.result?.exists) {
+        // A point has a vector for each passage, and is scored by the nearest. Search is exact, so no graph is built.
+        const dense = { size, distance: "Cosine", multivector_config: { comparator: "max_sim" } } as const;
+        // If another process creates it first, this fails and the next try finds it.
+        await api.createCollection({ ...named, vectors: { dense }, hnsw_config: { m: 0 } }, init);
+      }
+      const { config, payload_schema } = (await api.getCollection(named, init)).data
+        .result as Schemas["CollectionInfo"];
+      // A read by a quorum sees a write only if a quorum had to accept it.
+      const quorum = Math.floor((config.params.replication_factor ?? 1) / 2) + 1;
+      if ((config.params.write_consistency_factor ?? 1) < quorum) {
+        await api.updateCollection({ ...named, params: { write_consistency_factor: quorum } }, init);
+      }
+      for (const [field_name, field_schema] of Object.entries(INDEXES)) {
+        if (payload_schema[field_name]) continue;
+        confirm((await api.createFieldIndex({ ...named, ...WRITE, field_name, field_schema }, init)).data.result);
+      }
+    });
   }
 }
 
 /** The client does not throw when the server gives up waiting. */
-function confirm({ status }: Schemas["UpdateResult"]): void {
-  if (status !== "completed") throw new Error(`an update ended as ${status}`);
+function confirm(result?: Schemas["UpdateResult"]): void {
+  if (result?.status !== "completed") throw new Error(`an update ended as ${result?.status}`);
 }

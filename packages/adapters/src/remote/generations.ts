@@ -12,10 +12,9 @@ export const START: Pointer = { generation: 0, revision: ORIGIN.revision, hash: 
 
 const SWAP_TRIES = 200;
 
-/** The one atomic step that a server must offer is `move`. */
 export interface Pointers {
   get(space: string): Promise<Pointer | undefined>;
-  /** Compare-and-set, where no `from` means that the space has no pointer yet. */
+  /** Says whether the pointer has got to `to`. It must never go back. No `from` means that the space had none. */
   move(space: string, from: Pointer | undefined, to: Pointer): Promise<boolean>;
   /** Deletes what belongs to the generations before this one. */
   sweep(space: string, generation: number): Promise<unknown>;
@@ -37,16 +36,24 @@ export class Generations {
   }
 
   async checkpoint(space: string): Promise<ChainPosition> {
-    const { revision, hash } = (await this.#find(space)) ?? START;
+    const { revision, hash } = await this.pointer(space);
     return { revision, hash };
   }
 
-  /** Runs work on the generation, and again if a rebuild swapped that one out before the work was done. */
-  async using<T>(space: string, work: (generation: number) => Promise<T>): Promise<T> {
-    const generation = this.#draft?.generation ?? this.#seen.get(space) ?? (await this.#generation(space));
-    const working = work(generation);
-    await working.catch(() => {});
-    return (await this.#generation(space)) === generation ? working : this.using(space, work);
+  async pointer(space: string): Promise<Pointer> {
+    return (await this.#find(space)) ?? START;
+  }
+
+  /**
+   * Reads the generation, and again if a rebuild swapped that one out meanwhile. To show that, a read also gives the
+   * pointer as it was afterwards.
+   */
+  async read<T>(space: string, read: (generation: number) => Promise<{ found: T; pointer?: Pointer }>): Promise<T> {
+    const generation = this.#draft?.generation ?? this.#seen.get(space) ?? START.generation;
+    const { found, pointer = START } = await read(generation);
+    if (this.#draft || pointer.generation === generation) return found;
+    this.#seen.set(space, pointer.generation);
+    return this.read(space, read);
   }
 
   async advance(
@@ -62,7 +69,7 @@ export class Generations {
     const next = { generation, ...to };
     if (this.#draft) this.#draft = next;
     else if (!(await this.#pointers.move(space, found, next))) {
-      const live = await this.#generation(space);
+      const { generation: live } = await this.pointer(space);
       if (live > generation) await this.#pointers.sweep(space, live);
       return false;
     }
@@ -70,7 +77,7 @@ export class Generations {
   }
 
   async rebuild(space: string, fill: (draft: Generations) => Promise<unknown>): Promise<void> {
-    const generation = Math.max(Date.now() * 1_000, (await this.#generation(space)) + 1) + randomInt(1_000);
+    const generation = Math.max(Date.now() * 1_000, (await this.pointer(space)).generation + 1) + randomInt(1_000);
     const draft = new Generations(this.#pointers, { ...START, generation });
     for (let swapped = false, tries = 0; !swapped; tries++) {
       if (tries === SWAP_TRIES)
@@ -88,10 +95,6 @@ export class Generations {
       swapped = await this.#pointers.move(space, live, { generation, ...filled });
     }
     await this.#pointers.sweep(space, generation);
-  }
-
-  async #generation(space: string): Promise<number> {
-    return ((await this.#find(space)) ?? START).generation;
   }
 
   async #find(space: string): Promise<Pointer | undefined> {

@@ -1,19 +1,55 @@
 import { hash } from "node:crypto";
-import { AnnalistError, messageOf } from "@annalist/core";
+import { setTimeout as sleep } from "node:timers/promises";
+import { AnnalistError, isUnavailable, messageOf } from "@annalist/core";
 
 /** How long a server may take over one request. */
 export const TIMEOUT_MS = 10_000;
 
-/** Gives the error to raise for whatever a server's driver throws. It names the server, and never its password. */
-export function unavailableError(name: string, address: string): (cause: unknown) => AnnalistError {
+/** How a server may turn a request down for good, and what to say of each. */
+const REFUSALS = {
+  unauthorized: "does not accept the credentials that Annalist was given",
+  forbidden: "does not give Annalist's user a right that it needs",
+  too_large: "has a lower limit than this needs; split it, or raise that limit",
+};
+export type Refusal = keyof typeof REFUSALS;
+
+/**
+ * Gives the error to raise for whatever a server's driver throws. It names the server, and never its password.
+ * All but a refusal is `unavailable`, which callers try again.
+ */
+export function serverError(
+  name: string,
+  address: string,
+  refusalOf: (cause: unknown) => Refusal | undefined,
+  describe = messageOf,
+): (cause: unknown) => AnnalistError {
   const hosts = address
-    .replace(/^[\w+]+:\/\/|\?\w+=.*/gs, "")
+    .replace(/[\w+]+:\/\/|\?\w+=.*/gs, "")
     .replace(/.*@/s, "")
     .replace(/[/?].*/s, "");
   return (cause) => {
     if (cause instanceof AnnalistError) return cause;
-    return new AnnalistError("unavailable", `${name} at ${hosts} is unavailable: ${messageOf(cause)}`, { cause });
+    const refusal = refusalOf(cause);
+    const problem = refusal ? REFUSALS[refusal] : "is unavailable";
+    return new AnnalistError(refusal ?? "unavailable", `${name} at ${hosts} ${problem}: ${describe(cause)}`, { cause });
   };
+}
+
+/** The pauses between tries. Together they outlast the election that follows the loss of a node. */
+const PAUSES_MS = [0, 100, 200, 400, 800, 1_600];
+
+/** Repeats a request while its server is unavailable, for a short time. It must be harmless to send twice. */
+export async function retrying<T>(send: () => Promise<T>): Promise<T> {
+  const end = performance.now() + 1.5 * TIMEOUT_MS;
+  for (const pause of PAUSES_MS) {
+    try {
+      return await send();
+    } catch (error) {
+      if (!isUnavailable(error) || performance.now() > end) throw error;
+    }
+    await sleep(pause);
+  }
+  return send();
 }
 
 /** Shares one successful run of some set-up among all callers. After a failure, or `forget`, it runs again. */

@@ -46,11 +46,11 @@ export class Generations {
   }
 
   /** Finds the generation and reads it in one transaction, so that a swap cannot come between. The caller has caught it up to `needed`. */
-  read<T>(space: string, needed: number, work: (generation: number, checkpoint: number) => T): Promise<T> {
+  read<T>(space: string, needed: number, work: (generation: number, checkpoint: ChainPosition) => T): Promise<T> {
     return this.#db.read(() => {
-      const { id, revision } = this.#find(space);
+      const { id, revision, hash } = this.#find(space);
       if (revision < needed && this.#db.replaced) throw new ReadModelReset();
-      return work(id, revision);
+      return work(id, { revision, hash });
     });
   }
 

@@ -16,6 +16,7 @@ export const KEYS_LAYOUT: Layout = {
 const TOMBSTONE = Buffer.from("erased".padEnd(32, "."));
 /** A key is overwritten with as much of this as it is long. */
 const LONG_TOMBSTONE = Buffer.from("erased".padEnd(64, "."));
+const OVERWRITE = "UPDATE keys SET key = substr(?, 1, max(32, length(key)))";
 const PAGE = 2_000;
 
 function decode(key: Buffer): ContentKey {
@@ -40,13 +41,18 @@ export function keyStore(db: Database): StoredKeys {
       }),
 
     async destroy(space, ids) {
-      const sql = "UPDATE keys SET key = substr(?, 1, max(32, length(key))) WHERE space = ? AND id = ?";
+      const sql = `${OVERWRITE} WHERE space = ? AND id = ?`;
       await db.write(() => {
         for (const id of ids) {
           const { changes } = db.run(sql, LONG_TOMBSTONE, space, id);
           if (changes === 0) add(space, id, TOMBSTONE);
         }
       });
+      await db.scrub({ wait: false });
+    },
+
+    async destroyAll(space) {
+      await db.write(() => db.run(`${OVERWRITE} WHERE space = ?`, LONG_TOMBSTONE, space));
       await db.scrub({ wait: false });
     },
 

@@ -50,6 +50,7 @@ export function refusingWrites(storage: Storage, dir: string): Storage {
   return {
     ...storage,
     log: { ...storage.log, append: refuse },
+    keys: { ...storage.keys, destroyAll: refuse },
     tokens: { ...storage.tokens, add: refuse, revoke: refuse },
   };
 }

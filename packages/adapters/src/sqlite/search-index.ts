@@ -5,15 +5,17 @@ import {
   type KeyStore,
   type SearchChange,
   type SearchIndex,
+  type SearchView,
   SingleFlight,
   scan,
   seal,
 } from "@annalist/engine";
-import { LRUCache } from "lru-cache";
+import { CorpusCache } from "../journal/corpus-cache.ts";
+import { keyringOf, sealChange } from "../journal/sealed-change.ts";
 import { joinVectors, type Model, splitVectors, variantOf } from "../stored.ts";
 import { GENERATIONS_SCHEMA, Generations } from "./generations.ts";
 import { checksum, type ReadModelFile } from "./read-model-file.ts";
-import { keyringOf, type Opened, openRows, ROWS_SCHEMA, selectRows } from "./search-rows.ts";
+import { type Opened, openRows, ROWS_SCHEMA, selectRows } from "./search-rows.ts";
 import { SEGMENTS_SCHEMA, type SegmentRow, Segments } from "./segments.ts";
 
 // The file is a journal, and a search runs on the corpus that it folds into, in memory. All terms and vectors in it are
@@ -53,38 +55,32 @@ export function searchIndex(
 ): SearchIndex {
   const { model, cacheBytes } = settings;
   const segments = new Segments(db, keys, generations);
-  const sizeOf = ({ corpus }: Loaded): number => corpus.byteLength + 4096;
-  const cache = new LRUCache<string, Loaded>({ maxSize: cacheBytes, sizeCalculation: sizeOf });
-  /** The last space to be searched that takes over half of the budget. It is held apart, so that small ones do not evict it. */
-  let large: { space: string; loaded: Loaded } | undefined;
-
-  function keep(space: string, loaded: Loaded): void {
-    const isLarge = sizeOf(loaded) > cacheBytes / 2;
-    if (isLarge || large?.space === space) large = isLarge ? { space, loaded } : undefined;
-    cache.set(space, isLarge ? undefined : loaded);
-  }
-
-  const loading = new SingleFlight<Loaded & { checkpoint: number }>();
-  const load = (space: string): ReturnType<typeof fold> => loading.run(space, () => fold(space));
+  const cache = new CorpusCache<Loaded>(cacheBytes);
+  const loading = new SingleFlight<SearchView>();
 
   /** Folds in what this or another process has written since the last search: first segments, and then rows. */
-  async function fold(space: string): Promise<Loaded & { checkpoint: number }> {
-    for (let loaded = large?.space === space ? large.loaded : cache.get(space); ; ) {
-      const { state, segment, checkpoint, ...rows } = await generations.read(space, 0, (generation, checkpoint) => {
-        const { copy } = db;
-        const state =
-          loaded?.generation === generation && loaded.copy === copy
-            ? loaded
-            : { corpus: new Corpus(), copy, generation, revision: 0, position: 0, serial: 0 };
-        const after = (cursor: string, limit = PAGE): string =>
-          `WHERE generation = ? AND ${cursor} > ? ORDER BY ${cursor} LIMIT ${limit}`;
-        const segment = db.one<SegmentRow>(`SELECT * FROM segments ${after("serial", 1)}`, generation, state.serial);
-        const changes = segment ? [] : selectRows(db, `changes ${after("revision")}`, generation, state.revision);
-        // A vector is read only once its entry has been.
-        const hasEntries = !segment && changes.length < PAGE;
-        const vectors = hasEntries ? selectRows(db, `vectors ${after("position")}`, generation, state.position) : [];
-        return { state, segment, changes, vectors, checkpoint };
-      });
+  async function fold(space: string): Promise<SearchView> {
+    for (let loaded = cache.get(space); ; ) {
+      const { state, segment, checkpoint, hasBacklog, ...rows } = await generations.read(
+        space,
+        0,
+        (generation, checkpoint) => {
+          const { copy } = db;
+          const state =
+            loaded?.generation === generation && loaded.copy === copy
+              ? loaded
+              : { corpus: new Corpus(), copy, generation, revision: 0, position: 0, serial: 0 };
+          const after = (cursor: string, limit = PAGE): string =>
+            `WHERE generation = ? AND ${cursor} > ? ORDER BY ${cursor} LIMIT ${limit}`;
+          const segment = db.one<SegmentRow>(`SELECT * FROM segments ${after("serial", 1)}`, generation, state.serial);
+          const changes = segment ? [] : selectRows(db, `changes ${after("revision")}`, generation, state.revision);
+          // A vector is read only once its entry has been.
+          const hasEntries = !segment && changes.length < PAGE;
+          const vectors = hasEntries ? selectRows(db, `vectors ${after("position")}`, generation, state.position) : [];
+          const hasBacklog = db.one("SELECT 1 FROM unembedded WHERE generation = ? LIMIT 1", generation) !== undefined;
+          return { state, segment, changes, vectors, checkpoint, hasBacklog };
+        },
+      );
       loaded = state;
       const opened = await (segment ? segments.open(space, segment) : openRows(keys, space, rows));
       if (!opened) continue;
@@ -92,8 +88,13 @@ export function searchIndex(
       state.serial = segment?.serial ?? state.serial;
       state.position = rows.vectors.at(-1)?.position ?? state.position;
       if (segment || rows.changes.length === PAGE || rows.vectors.length === PAGE) continue;
-      keep(space, state);
-      return { ...state, checkpoint };
+      cache.set(space, state);
+      return {
+        checkpoint,
+        hasBacklog,
+        speakers: (scope) => state.corpus.speakers(scope),
+        search: async (search) => ({ revision: checkpoint.revision, ...scan(state.corpus, search) }),
+      };
     }
   }
 
@@ -108,18 +109,14 @@ export function searchIndex(
       for (const [revision, bytes] of vectors) state.corpus.embed(revision, splitVectors(bytes, model.dimensions));
   }
 
-  function record(
-    generation: number,
-    { revision, id, entry, spans, purge, used }: SearchChange,
-    keyring: Keyring,
-  ): void {
+  function record(generation: number, change: SearchChange, keyring: Keyring): void {
+    const { entry, purge } = change;
     if (purge === "all") generations.empty(generation);
     else if (purge) {
       const sql = "DELETE FROM unembedded WHERE generation = ? AND id IN (SELECT value FROM json_each(?))";
       db.run(sql, generation, JSON.stringify(purge));
     }
-    const sealed = entry ? seal(keyring.key(id), JSON.stringify(entry)) : null;
-    const clear = JSON.stringify({ spans, purge, used, entry: entry ? undefined : entry });
+    const { revision, id, clear, sealed } = sealChange(change, keyring);
     db.run(
       "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)",
       generation,
@@ -154,12 +151,7 @@ export function searchIndex(
       await generations.rebuild(space, (draft) => fill(searchIndex(db, keys, settings, draft)));
       await segments.destroyRetiredKeys(space);
     },
-    speakers: async (space, scope) => (await load(space)).corpus.speakers(scope),
-
-    async search(space, search) {
-      const { corpus, checkpoint } = await load(space);
-      return { revision: checkpoint, ...scan(corpus, search) };
-    },
+    open: (space) => loading.run(space, () => fold(space)),
 
     async apply(space, from, to, changes) {
       await segments.purge(space, changes);

@@ -1,4 +1,5 @@
-import { Keyring, type KeyStore, type SearchChange, yieldIfDue } from "@annalist/engine";
+import { type KeyStore, type SearchChange, yieldIfDue } from "@annalist/engine";
+import { keyringOf, openChange } from "../journal/sealed-change.ts";
 import type { ReadModelFile } from "./read-model-file.ts";
 
 // The newest part of the search journal, with a row for each change and for each memory's vectors. Terms and vectors
@@ -42,19 +43,12 @@ export function selectRows(db: ReadModelFile, from: string, ...parameters: unkno
   return rows;
 }
 
-export function keyringOf(keys: KeyStore, space: string, rows: { id: string }[]): Promise<Keyring> {
-  const ids = rows.map(({ id }) => id);
-  return Keyring.fetch(keys, space, ids);
-}
-
 export async function openRows(keys: KeyStore, space: string, { changes, vectors }: Rows): Promise<Opened> {
   const keyring = await keyringOf(keys, space, [...changes.filter(({ sealed }) => sealed), ...vectors]);
   const opened: Opened = { changes: [], vectors: new Map() };
   for (const { revision, id, clear = "", sealed } of changes) {
     await yieldIfDue();
-    const change: SearchChange = { revision, id, ...JSON.parse(clear) };
-    if (sealed) change.entry = JSON.parse(keyring.unseal(id, sealed)?.toString() ?? "null");
-    opened.changes.push(change);
+    opened.changes.push(openChange({ revision, id, clear, sealed }, keyring));
   }
   for (const { revision, id, sealed } of vectors) {
     await yieldIfDue();

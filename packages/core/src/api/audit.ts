@@ -32,7 +32,9 @@ export const storeAudit = {
     input: job.extend({ prefix: spaceName, dryRun }),
     output: z.object({
       erased: erasure.shape.erased,
-      spaces: z.array(erasure.pick({ erased: true, revision: true, preview: true }).extend({ space: z.string() })),
+      spaces: z.array(
+        erasure.pick({ erased: true, revision: true, preview: true, degraded: true }).extend({ space: z.string() }),
+      ),
       dryRun: z.boolean(),
     }),
     job: true,

@@ -43,11 +43,17 @@ export const erasurePreview = z.object({
 });
 export type ErasurePreview = z.output<typeof erasurePreview>;
 
+export const degraded = z
+  .array(z.object({ lacks: z.enum(["index", "embeddings", "reranker"]), message: z.string() }))
+  .describe("What this answer lacks. Empty when it is complete.");
+export type Degraded = z.output<typeof degraded>;
+
 export const erasure = z.object({
   erased: z.int().describe("How many memories were erased, derived ones included."),
   ...place,
   dryRun: z.boolean().optional(),
   preview: erasurePreview.optional().describe("For a dry run."),
+  degraded: degraded.optional().describe("Present if the search index is down, and will be purged when it returns."),
   spacesLeft: z.array(z.string()).optional().describe("The spaces under this one that `eraseAll` left alone."),
 });
 export type Erasure = z.output<typeof erasure>;
@@ -57,11 +63,6 @@ export const damaged = z
   .optional()
   .describe("The spaces that could not be read, and that this result lacks.");
 export type Damaged = NonNullable<z.output<typeof damaged>>;
-
-export const degraded = z
-  .array(z.object({ lacks: z.enum(["index", "embeddings", "reranker"]), message: z.string() }))
-  .describe("What this answer lacks. Empty when it is complete.");
-export type Degraded = z.output<typeof degraded>;
 
 export const hit = z.object({
   memory,

@@ -23,11 +23,13 @@ import type { WriteContext } from "../write/handlers.ts";
 import { previewOf } from "./erasure-preview.ts";
 import { isFirstPart, partsOfTraces } from "./find-traces.ts";
 
+const ERASE_ALL: Step = { type: "eraseAll" };
+
 export const erase: Handler<"erase", WriteContext> = (context, space, { ids, sources, dryRun, ...options }) =>
   (dryRun ? preview : commit)(context, space, { type: "erase", ids, sources }, options);
 
 export const eraseAll: Handler<"eraseAll", WriteContext> = async (context, space, { dryRun, ...options }) => {
-  const result = await (dryRun ? preview : commit)(context, space, { type: "eraseAll" }, options);
+  const result = await (dryRun ? preview(context, space, ERASE_ALL, options) : clear(context, space, options));
   const spacesLeft: string[] = [];
   for (const other of await loggedSpaces(context, { prefix: space }, (it) => it !== space)) {
     if (!(await clearedAt(context, other))) spacesLeft.push(other);
@@ -43,9 +45,15 @@ export const eraseByPrefix: StoreHandler<"eraseAll", WriteContext> = async (cont
   const spaces = await eachSpace(names, async (space): Promise<StoreOutput<"eraseAll">["spaces"][number]> => {
     const cleared = !dryRun && (await clearedAt(context, space));
     // An earlier run may have ended before it destroyed the keys.
-    if (cleared) return context.projections.finishErasures(space).then(() => ({ space, erased: 0, revision: cleared }));
-    const result = await (dryRun ? preview : commit)(context, space, { type: "eraseAll" }, options);
-    return compact({ space, erased: result.erased, revision: result.revision, preview: result.preview });
+    if (cleared)
+      return { space, erased: 0, revision: cleared, ...(await evenIfDamaged(context, space, finish(context, space))) };
+    const {
+      erased,
+      revision,
+      degraded,
+      preview: found,
+    } = await (dryRun ? preview(context, space, ERASE_ALL, options) : clear(context, space, options));
+    return compact({ space, erased, revision, degraded, preview: found });
   });
   await locateQueries(
     context,
@@ -58,9 +66,33 @@ export const eraseByPrefix: StoreHandler<"eraseAll", WriteContext> = async (cont
 
 async function commit(context: WriteContext, space: string, step: Step, options: WriteOptions): Promise<Erasure> {
   const [outcome] = (await context.submit(space, { steps: [step], options })).outcomes as [Outcome];
-  // Projecting the event is what destroys the keys, so an erasure cut short here is finished by the next catch-up.
-  await context.projections.finishErasures(space);
-  return { erased: erasedCount(outcome), revision: outcome.revision, recordedAt: outcome.recordedAt };
+  const { revision, recordedAt } = outcome;
+  return { erased: erasedCount(outcome), revision, recordedAt, ...(await finish(context, space)) };
+}
+
+/** Projecting the event is what destroys the keys, so an erasure cut short here is finished by the next catch-up. */
+async function finish({ projections }: ReadContext, space: string): Promise<Pick<Erasure, "degraded">> {
+  const degraded = await projections.finishErasures(space);
+  return degraded.length > 0 ? { degraded } : {};
+}
+
+function clear(context: WriteContext, space: string, options: WriteOptions): Promise<Erasure> {
+  const erasing = commit(context, space, ERASE_ALL, options);
+  // A damaged log cannot show that the caller's condition holds.
+  return options.expectedRevision === undefined ? evenIfDamaged(context, space, erasing) : erasing;
+}
+
+/** If the erasure of a whole space meets damage, its content goes all the same, and the error says so. */
+async function evenIfDamaged<T>({ keys, projections }: ReadContext, space: string, erasing: Promise<T>): Promise<T> {
+  try {
+    return await erasing;
+  } catch (cause) {
+    if (!(cause instanceof AnnalistError) || cause.code !== "corrupt") throw cause;
+    await keys.destroyAll(space);
+    await projections.discard(space);
+    const done = "All its keys and read models have been destroyed, but its log may not record that";
+    throw new AnnalistError("corrupt", `${cause.message}. ${done}`, { cause });
+  }
 }
 
 async function preview(context: ReadContext, space: string, step: Step, options: WriteOptions): Promise<Erasure> {

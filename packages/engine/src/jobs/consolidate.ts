@@ -30,6 +30,7 @@ export async function consolidate(
   const snapshot = await snapshotOf(context, space, undefined);
   const after = since === undefined ? 0 : (await snapshotOf(context, space, since, "since")).revision;
   await context.projections.all(space);
+  const index = await context.search.open(space);
   const scope = { revision: snapshot.revision, moment: momentOf(snapshot) };
   const proposals: Proposal[] = [];
   const taken = new Set<string>();
@@ -47,7 +48,7 @@ export async function consolidate(
     const [vector] = embedder ? await embed(embedder, opening, "passage").catch(byWordsAlone) : [];
     const filter: Search["filter"] = { kind: ["semantic", "procedural"] };
     const search = { ...scope, filter, terms: stemsOf(fact.text), vector, periods: [], ids: [], depth: NEAREST };
-    const { candidates } = await context.search.search(space, search);
+    const { candidates } = await index.search(search);
     const others = candidates
       .filter(({ id }) => id !== fact.id && !taken.has(id))
       .sort((a, b) => b.revision - a.revision);

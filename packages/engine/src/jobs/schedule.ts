@@ -36,7 +36,12 @@ export interface Schedule {
 /** Runs a pass of the jobs at an interval, until the signal. A failure is a warning. */
 export async function runJobs(background: Background, { jobs, everyMs }: Schedule, signal: AbortSignal): Promise<void> {
   const { warnings } = background;
-  void warnings.watch("start", catchUpLaggingSpaces(background, signal));
+  function start(): void {
+    const catchingUp = catchUpLaggingSpaces(background, signal);
+    void warnings.watch("start", catchingUp);
+    catchingUp.catch((error) => isUnavailable(error) && sleep(everyMs, true, { signal }).then(start, () => {}));
+  }
+  start();
   async function passes(): Promise<void> {
     for (let more = jobs.length > 0; more; ) more = await passOfJobs(background, jobs, signal);
   }

@@ -7,4 +7,6 @@ export interface KeyStore {
   add(space: string, keys: Map<string, Uint8Array>): Promise<void>;
   /** Durably leaves a tombstone at each id. After `Storage.scrub` there is no trace of its key. */
   destroy(space: string, ids: string[]): Promise<void>;
+  /** The same for every key that a space has. */
+  destroyAll(space: string): Promise<void>;
 }

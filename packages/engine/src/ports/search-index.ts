@@ -1,4 +1,5 @@
 import type { Entry, Scope, Search, SearchResult, Span } from "@annalist/core";
+import type { ChainPosition } from "./event-log.ts";
 import type { ReadModel } from "./read-model.ts";
 
 /** What one event does to the search index. */
@@ -19,11 +20,22 @@ export interface Embedding {
   vectors?: Int8Array[];
 }
 
+/** One space's index, with at least all that it held when it was opened. */
+export interface SearchView {
+  checkpoint: ChainPosition;
+  /** Whether some entries may have no vector. */
+  hasBacklog: boolean;
+  /** Who speaks in the memories of a scope. */
+  speakers(scope: Scope): string[];
+  search(search: Search): Promise<SearchResult>;
+}
+
 /** One index serves one embedder, so vectors of two models never meet. */
 export interface SearchIndex extends ReadModel<SearchChange> {
-  search(space: string, search: Search): Promise<SearchResult>;
-  /** Who speaks in the memories of a scope. */
-  speakers(space: string, scope: Scope): Promise<string[]>;
+  /** Whether it is on a server, which may be down while the rest of the store works. */
+  readonly isRemote?: boolean;
+  /** Given the log's head, an index that has already seen that far need not ask its server. */
+  open(space: string, head?: ChainPosition): Promise<SearchView>;
   /** Entries with no vector: those that have failed least first, then by revision. */
   unembedded(space: string, limit: number): Promise<{ id: string; revision: number; failures: number }[]>;
   countUnembedded(space: string): Promise<number>;

@@ -4,6 +4,7 @@ import {
   evolve,
   label,
   labelsOf,
+  NEVER,
   priorityOf,
   profileLine,
   purgedBy,
@@ -24,6 +25,7 @@ const LARGE_BYTES = 8_000;
 export const memoriesProjection: Projection<MemoryChange, MemoryModel> = {
   name: "memories",
   version: 2,
+  purgeAll: { type: "purge", ids: "all", revision: NEVER },
   prepare: destroyRestoredKeys,
 
   async project(events, target, from) {

@@ -16,6 +16,8 @@ export interface Projection<Change = unknown, Model extends ReadModel<Change> = 
    * has storage of its own, which starts empty, so every space is replayed into it.
    */
   version: number;
+  /** The change that purges a whole space, for when its log is too damaged to record an erasure. */
+  purgeAll: Change;
   /** Runs before a process first uses a space's model. */
   prepare?(target: ProjectionTarget<Model>): Promise<void>;
   /** Turns whole commits into changes to a model that is at the revision `from`. It decides nothing and reads no clock. */

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { type Degraded, isUnavailable } from "@annalist/core";
 import { LRUCache } from "lru-cache";
 import { retryAfterReset } from "../async/reset.ts";
 import { SingleFlight } from "../async/single-flight.ts";
@@ -26,6 +27,8 @@ export const PROJECTION_VERSIONS = Object.fromEntries(
 
 /** How long writes gather before they are projected. A read does not wait for this: it catches up by itself. */
 const GATHER_MS = 100;
+/** How soon work in the background tries a server again. */
+const UNAVAILABLE_MS = 2_000;
 
 type Name = Projection["name"];
 
@@ -37,7 +40,7 @@ export class ProjectionRunner {
   readonly #closing: AbortSignal;
   readonly #catchingUp = new SingleFlight<Head>();
   readonly #backlogs = new SingleFlight<void>();
-  /** The backlogs that will be taken up again, after a pause or an outage. */
+  /** The work that will be taken up again, after a pause or an outage. */
   readonly #postponed = new Set<string>();
   readonly #prepared = new LRUCache<string, true>({ max: 50_000 });
   readonly #scheduled = new Map<string, NodeJS.Timeout>();
@@ -81,9 +84,41 @@ export class ProjectionRunner {
     for (const { name } of PROJECTIONS) await this.catchUp(name, space);
   }
 
-  /** The same, and it returns only once no file holds what the space's events erase. Reads do not wait for that. */
-  async finishErasures(space: string): Promise<void> {
-    await retryAfterReset(() => this.index(space).then(() => this.#ports.scrub()));
+  /**
+   * The same, and it returns only once no file holds what the space's events erase. Reads do not wait for that.
+   * An index whose server is down is purged in the background, and the result says so.
+   */
+  finishErasures(space: string): Promise<Degraded> {
+    return retryAfterReset(async () => {
+      await this.catchUp("memories", space);
+      const degraded: Degraded = [];
+      const indexing = this.index(space);
+      await indexing.catch((error) => {
+        if (!this.#ports.search.isRemote || !isUnavailable(error)) throw error;
+        this.#inBackground(space, indexing);
+        const pending = "The keys are destroyed, and the search index will be purged when its server returns";
+        degraded.push({ lacks: "index", message: `${pending}: ${error.message}` });
+      });
+      await this.#ports.scrub();
+      return degraded;
+    });
+  }
+
+  /** Empties a space's read models, those of other versions too, with no help from the log. */
+  async discard(space: string): Promise<void> {
+    for (const { name, purgeAll } of PROJECTIONS) {
+      const model: ReadModel<unknown> = this.#ports[name];
+      const checkpoint = await model.checkpoint(space);
+      await model.apply(space, checkpoint.revision, checkpoint, [purgeAll]);
+      await model.rebuild(space, async () => {});
+    }
+    await this.#ports.scrub();
+  }
+
+  /** Catches every read model up, and starts on their backlogs without waiting for them. */
+  async indexAndStartBacklogs(space: string): Promise<void> {
+    await this.index(space);
+    this.#inBackground(space, this.#workOffBacklogs(space));
   }
 
   /** Catches up, backlogs included. With `retry`, what has failed before is tried once more. */
@@ -128,7 +163,33 @@ export class ProjectionRunner {
     const indexing = this.index(space).finally(() => this.#indexing.delete(indexing));
     this.#indexing.add(indexing);
     const finishing = indexing.then(() => this.#workOffBacklogs(space));
-    void this.#warnings.watch(`index ${space}`, finishing);
+    this.#inBackground(space, finishing);
+  }
+
+  /** Warns if work on a space fails, and starts again for as long as a server is unavailable. */
+  #inBackground(space: string, work: Promise<unknown>): void {
+    void this.#warnings.watch(`index ${space}`, work);
+    work.catch((error) => {
+      if (isUnavailable(error))
+        this.#postpone(
+          space,
+          "server",
+          () => pause(UNAVAILABLE_MS),
+          () => this.all(space),
+        );
+    });
+  }
+
+  /** A space waits only once at a time for each reason. */
+  #postpone(space: string, reason: string, until: () => Promise<unknown>, work: () => Promise<unknown>): void {
+    const key = `${reason} ${space}`;
+    if (this.#postponed.has(key)) return;
+    this.#postponed.add(key);
+    const resuming = until().then(() => {
+      this.#postponed.delete(key);
+      return this.#closing.aborted || work();
+    });
+    this.#inBackground(space, resuming);
   }
 
   async #workOffBacklogs(space: string, retry?: Retry): Promise<void> {
@@ -145,21 +206,27 @@ export class ProjectionRunner {
     const task = `${name} backlog ${space}`;
     if (problem || (progressed && !retryInMs)) this.#warnings.report(task, problem ? [problem] : []);
     if (outage || progressed) this.#warnings.report(name, outage ? [outage.problem] : []);
-    const postpone = (until: () => Promise<unknown>, retry?: Retry): void => {
-      const key = `${retry} ${task}`;
-      if (this.#postponed.has(key)) return;
-      this.#postponed.add(key);
-      const resuming = until().then(() => {
-        this.#postponed.delete(key);
-        return this.#workOffBacklogs(space, retry);
-      });
-      void this.#warnings.watch(key, resuming);
-    };
-    if (outage) postpone(() => outage.over);
-    if (retryInMs) postpone(() => sleep(retryInMs, undefined, { ref: false }), "due");
+    if (outage)
+      this.#postpone(
+        space,
+        `${name} outage`,
+        () => outage.over,
+        () => this.#workOffBacklogs(space),
+      );
+    if (retryInMs)
+      this.#postpone(
+        space,
+        `${name} retry`,
+        () => pause(retryInMs),
+        () => this.#workOffBacklogs(space, "due"),
+      );
   }
 }
 
 function projectionNamed(name: Name): Projection {
   return PROJECTIONS.find((projection) => projection.name === name) as Projection;
+}
+
+function pause(ms: number): Promise<void> {
+  return sleep(ms, undefined, { ref: false });
 }

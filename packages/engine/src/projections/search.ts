@@ -1,4 +1,4 @@
-import { effectsOf, entryOf, type MemoryEvent, purgedBy, spanOf } from "@annalist/core";
+import { effectsOf, entryOf, type MemoryEvent, NEVER, purgedBy, spanOf } from "@annalist/core";
 import { yieldIfDue } from "../async/time-slice.ts";
 import { embedBacklog } from "../embed/backlog.ts";
 import type { SearchChange, SearchIndex } from "../ports/index.ts";
@@ -8,6 +8,7 @@ import type { Projection } from "./projection.ts";
 export const searchProjection: Projection<SearchChange, SearchIndex> = {
   name: "search",
   version: 2,
+  purgeAll: { id: "", revision: NEVER, purge: "all" },
   async project(events, { destroyErasedKeys }) {
     if (events.some((event) => effectsOf(event).erased)) await destroyErasedKeys();
     const changes: SearchChange[] = [];

@@ -14,7 +14,7 @@ import { memoriesById } from "./memories.ts";
 import { outdatedAmong, withUpdates } from "./outdated.ts";
 import { type Found, rerank, rerankDepth } from "./rerank.ts";
 import { searchSpaces } from "./search.ts";
-import { jointSnapshotOf, momentOf, type ReadContext } from "./snapshot.ts";
+import { headsOf, jointSnapshotOf, momentOf, type ReadContext } from "./snapshot.ts";
 
 export type Query = Omit<Request<"recall">, "trace" | "actor" | "requestId">;
 
@@ -34,11 +34,14 @@ export async function recall(context: ReadContext, spaces: string[], request: Qu
   if (mode === "semantic" && !context.embedder) {
     throw new AnnalistError("invalid", 'mode: "semantic" needs an embedder, and this store has none');
   }
-  const snapshot = await jointSnapshotOf(context, spaces, asOf);
+  const heads = await headsOf(context, spaces);
+  const snapshot = await jointSnapshotOf(context, heads, asOf);
   const moment = momentOf(snapshot, validAt);
-  const scopes = new Map(spaces.map((space) => [space, { revision: revisionIn(snapshot, space), moment, filter }]));
+  const targets = [...heads].map(([space, head]) => {
+    return { space, head, scope: { revision: revisionIn(snapshot, space), moment, filter } };
+  });
   const deadline = new Deadline(context.waitMs, context.closing);
-  const { ranked, bestPart, degraded } = await searchSpaces(context, scopes, request, moment.at, deadline);
+  const { ranked, bestPart, degraded } = await searchSpaces(context, targets, request, moment.at, deadline);
 
   const reranker = reranks ? context.reranker : undefined;
   const best = ranked.slice(0, reranker ? rerankDepth(reranker, limit) : limit);

@@ -13,6 +13,7 @@ import {
   weightsFor,
 } from "@annalist/core";
 import type { Deadline } from "../async/deadline.ts";
+import type { Head, SearchView } from "../ports/index.ts";
 import { linkedTo } from "./graph.ts";
 import type { ReadContext } from "./snapshot.ts";
 
@@ -20,6 +21,14 @@ import type { ReadContext } from "./snapshot.ts";
 const DEPTH = 100;
 /** Unrelated sentences rarely pass this with the default model. */
 const MIN_SIMILARITY = 0.2;
+
+/** A space to search. Even a search of its past needs the index at its head, to honour today's erasures. */
+export interface Target {
+  space: string;
+  head: Head;
+  scope: Scope;
+}
+type Opened = Target & { view: SearchView };
 
 export interface Searched {
   ranked: Ranked[];
@@ -31,16 +40,15 @@ export interface Searched {
 /** Searches the indexes of some spaces and ranks what they find. The scopes share one moment. */
 export async function searchSpaces(
   context: ReadContext,
-  scopes: Map<string, Scope>,
+  targets: Target[],
   request: Pick<Request<"recall">, "query" | "limit" | "mode" | "weights" | "minSimilarity">,
   now: number,
   deadline: Deadline,
 ): Promise<Searched> {
-  const { projections, embedder, sharedEmbedder, search: index } = context;
+  const { embedder, sharedEmbedder } = context;
   const { query, mode, minSimilarity = embedder?.minSimilarity ?? MIN_SIMILARITY } = request;
-  const spaces = [...scopes.keys()];
-  await deadline.waitFor(Promise.all(spaces.map((space) => projections.catchUp("search", space))));
-  const speakers = new Set((await Promise.all([...scopes].map((scoped) => index.speakers(...scoped)))).flat());
+  let opened = await Promise.all(targets.map((target) => openCaughtUp(context, target, deadline)));
+  const speakers = new Set(opened.flatMap(({ view, scope }) => view.speakers(scope)));
   const parts = partsOf(query).map((text) => ({ text, parsed: parseQuery(text, [...speakers], now) }));
 
   const degraded: Degraded = [];
@@ -48,8 +56,7 @@ export async function searchSpaces(
   const { value: vectors, trouble } =
     sharedEmbedder && mode !== "keyword" ? await sharedEmbedder.queries(topics, deadline) : {};
   if (trouble) degraded.push({ lacks: "embeddings", message: `Searched by keywords alone: ${trouble}` });
-  // Whatever this fails to embed is counted by the search, and reported from there.
-  if (vectors) await deadline.waitFor(Promise.allSettled(spaces.map((space) => projections.backlog("search", space))));
+  if (vectors) opened = await Promise.all(opened.map((each) => withBacklogDone(context, each, deadline)));
 
   const weights = weightsFor(request.weights, !vectors ? "keywords" : mode === "semantic" ? "semantic" : undefined);
   const depth = Math.max(DEPTH, request.limit);
@@ -57,9 +64,9 @@ export async function searchSpaces(
   for (const [part, { text, parsed }] of parts.entries()) {
     const terms = weights.keywords > 0 ? parsed.terms : [];
     const search = { terms, periods: parsed.periods, vector: vectors?.[part], depth };
-    const sources = [...scopes].map(async ([space, scope]): Promise<SpaceCandidates> => {
+    const sources = opened.map(async ({ space, scope, view }): Promise<SpaceCandidates> => {
       const linked: Links = weights.graph > 0 ? await linkedTo(context, space, scope, text) : new Map();
-      const result = await index.search(space, { ...scope, ...search, ids: [...linked.keys()] });
+      const result = await view.search({ ...scope, ...search, ids: [...linked.keys()] });
       // An index only gains, so the first search lacks the most.
       if (part === 0) degraded.push(...shortfallOf(space, scope, result, vectors !== undefined));
       return { ...result, linked };
@@ -68,6 +75,25 @@ export async function searchSpaces(
   }
   const best = rankings.map(([first]) => first?.relevance ?? 0);
   return { ranked: mergeParts(rankings), bestPart: parts[best.indexOf(Math.max(...best))]?.text ?? query, degraded };
+}
+
+async function openCaughtUp({ search, projections }: ReadContext, target: Target, deadline: Deadline): Promise<Opened> {
+  const { space, head } = target;
+  const view = await search.open(space, head);
+  if (view.checkpoint.hash === head.hash) return { ...target, view };
+  await deadline.waitFor(projections.catchUp("search", space));
+  return { ...target, view: await search.open(space) };
+}
+
+/** Whatever this fails to embed is counted by the search, and reported from there. */
+async function withBacklogDone(
+  { search, projections }: ReadContext,
+  opened: Opened,
+  deadline: Deadline,
+): Promise<Opened> {
+  if (!opened.view.hasBacklog) return opened;
+  await deadline.waitFor(projections.backlog("search", opened.space).catch(() => {}));
+  return { ...opened, view: await search.open(opened.space, opened.head) };
 }
 
 function* shortfallOf(

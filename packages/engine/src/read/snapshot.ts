@@ -49,14 +49,22 @@ export async function snapshotOf(context: ReadContext, space: string, asOf?: Poi
   return locate(context, space, await context.projections.catchUp("memories", space), asOf, field);
 }
 
+/** Catches some spaces up, and gives the head of each. */
+export async function headsOf({ projections }: ReadContext, spaces: string[]): Promise<Map<string, Head>> {
+  const catchingUp = spaces.map(async (space) => [space, await projections.catchUp("memories", space)] as const);
+  return new Map(await Promise.all(catchingUp));
+}
+
 /** One snapshot over several spaces, with one clock. Its `revision` is that of the first. */
-export async function jointSnapshotOf(context: ReadContext, spaces: string[], asOf?: Point): Promise<Snapshot> {
-  if (spaces.length === 1) return snapshotOf(context, spaces[0] as string, asOf);
+export async function jointSnapshotOf(context: ReadContext, heads: Map<string, Head>, asOf?: Point): Promise<Snapshot> {
+  const [first, ...others] = heads;
+  if (first && others.length === 0) return locate(context, ...first, asOf);
   if (typeof asOf === "number" || (typeof asOf === "object" && !asOf.spaces)) {
     const help = "give a time, or the snapshot of a read of these spaces";
     throw new AnnalistError("invalid", `asOf: a revision needs exactly one space; ${help}`);
   }
-  const each = await Promise.all(spaces.map(async (space) => ({ space, ...(await snapshotOf(context, space, asOf)) })));
+  const locating = [...heads].map(async ([space, head]) => ({ space, ...(await locate(context, space, head, asOf)) }));
+  const each = await Promise.all(locating);
   const at = iso(Math.max(...each.map(({ at }) => millis(at))));
   return { revision: each[0]?.revision ?? 0, at, spaces: each.map(({ space, revision }) => ({ space, revision })) };
 }

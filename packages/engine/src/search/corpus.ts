@@ -76,6 +76,11 @@ export class Corpus {
     this.embedded[row] = 1;
   }
 
+  /** The documents after a revision that have not been purged. */
+  documentsAfter(revision: number): Document[] {
+    return this.documents.slice(this.#rowsBy(revision)).filter(({ id, lineage }) => this.lineageOf(id) === lineage);
+  }
+
   lineageOf(id: string): Lineage | undefined {
     return this.#lineages.get(id);
   }

@@ -11,10 +11,9 @@ import {
 import { type Corpus, countWhile, type Document, type Lineage } from "./corpus.ts";
 
 /** Finds a search's candidates by scoring every document that it can see. */
-export function scan(corpus: Corpus, search: Search): Omit<SearchResult, "revision"> {
+export function scan(corpus: Corpus, search: Search, seen = corpus.seen(search)): Omit<SearchResult, "revision"> {
   const { terms, vector, depth, revision, moment, periods } = search;
   const { documents, visibility } = corpus;
-  const seen = corpus.seen(search);
   const postings = terms.map((term) => corpus.postings.get(term) ?? []);
   const { unembedded, ...counts } = census(corpus, seen);
   const statistics = { ...counts, holding: postings.map((pairs) => holders(pairs, seen)) };
@@ -46,12 +45,12 @@ export function scan(corpus: Corpus, search: Search): Omit<SearchResult, "revisi
   };
   const beside = (...lineages: (Lineage | undefined)[]): (number | undefined)[] =>
     lineages.map(visible).map((document) => (document?.early ? admit(document).revision : undefined));
-  const ifDated = (score: number, row: number): number =>
-    seen[row] && documents[row]?.kind === "episodic" && closeness(validFromOf(row), periods) > 0
-      ? datedScore(score, cosines?.nearest[row] ?? 0)
-      : 0;
+  const dated = periods.length > 0 ? new Float64Array(seen.length) : undefined;
+  for (const row of datedRows(corpus, search, seen)) {
+    if (dated) dated[row] = datedScore(keywords[row] as number, cosines?.nearest[row] ?? 0);
+  }
 
-  const measures = [keywords, cosines?.nearest, periods.length > 0 ? keywords.map(ifDated) : undefined];
+  const measures = [keywords, cosines?.nearest, dated];
   for (const scores of measures) {
     for (const row of scores ? best(scores, seen, depth) : []) {
       const document = documents[row] as Document;
@@ -64,6 +63,20 @@ export function scan(corpus: Corpus, search: Search): Omit<SearchResult, "revisi
   }
   for (const document of search.ids.map((id) => visible(corpus.lineageOf(id)))) if (document) admit(document);
   return { candidates: [...candidates.values()], statistics, unembedded };
+}
+
+/** The rows of the episodes that are close to a search's periods. */
+export function datedRows(
+  { documents, visibility }: Corpus,
+  { revision, moment, periods }: Search,
+  seen: Uint8Array,
+): number[] {
+  const rows: number[] = [];
+  for (let row = 0; periods.length > 0 && row < seen.length; row++) {
+    if (!seen[row] || documents[row]?.kind !== "episodic") continue;
+    if (closeness(visibility.spanOf(row, revision, moment)?.from ?? 0, periods) > 0) rows.push(row);
+  }
+  return rows;
 }
 
 // Each loop over all rows has a small function of its own, which the compiler optimises early and keeps optimised.

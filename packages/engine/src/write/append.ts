@@ -27,12 +27,12 @@ export async function appendEvents(
   const withheld = events.filter(({ payload }) => payload === null);
   if (withheld.length > 0) await keys.destroy(space, idsOf(withheld));
   const firsts = events.filter((event) => !effectsOf(event).reusesKey);
-  if (firsts[0]) await spare.provide(keys, space, idsOf(firsts), firsts[0].recordedAt);
+  const made = firsts[0] && (await spare.provide(keys, space, idsOf(firsts), firsts[0].recordedAt));
 
-  const keyring = await Keyring.fetch(keys, space, idsOf(events));
+  const keyring = await Keyring.fetch(keys, space, idsOf(events.filter(({ id }) => !made?.has(id))));
   const stored = events.map(({ payload, ...clear }) => ({
     clear,
-    sealed: seal(keyring.key(clear.id), JSON.stringify(payload)),
+    sealed: seal(made?.get(clear.id) ?? keyring.key(clear.id), JSON.stringify(payload)),
   }));
   if (!(await log.append(space, expected, stored))) return undefined;
   projections.wake(space);

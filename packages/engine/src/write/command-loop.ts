@@ -22,7 +22,7 @@ export async function runCommandLoop<Decision extends { events: MemoryEvent[] }>
   spareKeys: () => SpareKeys,
   decide: (loaded: Loaded) => Decision,
 ): Promise<Decision> {
-  const { projections, lock, clock } = context;
+  const { log, projections, lock, clock } = context;
 
   async function plan(): Promise<void> {
     for (const command of commands) if (command.plan) command.steps = await command.plan.nextSteps();
@@ -38,7 +38,10 @@ export async function runCommandLoop<Decision extends { events: MemoryEvent[] }>
 
     const spare = spareKeys();
     const decision = decide({ head, state, earlier, now, newId: () => spare.nextId(now) });
-    if (decision.events.length === 0) return decision;
+    // An erasure since the head may have taken away what was loaded, and here no append would find that out.
+    if (decision.events.length === 0) {
+      return steps.length === 0 || (await log.head(space)).revision === head.revision ? decision : undefined;
+    }
 
     const appended = await appendEvents(context, space, head.revision, decision.events, spare);
     if (appended) projections.appended.add(space, appended);

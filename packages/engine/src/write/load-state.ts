@@ -22,7 +22,8 @@ export async function findHead(
   const checkpoint = projections.appended.has(space) && (await memories.checkpoint(space));
   const seen = checkpoint && (await log.head(space));
   let unprojected = (checkpoint && seen && projections.appended.between(space, checkpoint, seen)) || [];
-  const head = seen && unprojected.length > 0 ? seen : await projections.catchUp("memories", space);
+  const isKnown = checkpoint && seen && (unprojected.length > 0 || checkpoint.hash === seen.hash);
+  const head = isKnown ? seen : await projections.catchUp("memories", space);
 
   async function revisionFor(subjects: string[]): Promise<number> {
     const asked = new Set<string | undefined>(subjects);

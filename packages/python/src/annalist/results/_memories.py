@@ -111,8 +111,14 @@ class ErasurePreview(TypedDict):
     remains: list[_Remnant]
 
 
+class _Lack(TypedDict):
+    lacks: Literal["index", "embeddings", "reranker"]
+    message: str
+
+
 class _Erased(TypedDict):
     erased: int
+    degraded: NotRequired[list[_Lack]]
     preview: NotRequired[ErasurePreview]
 
 

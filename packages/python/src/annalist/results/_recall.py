@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from typing_extensions import NotRequired, TypedDict
 
-from ._memories import Memory, _Memories, _Placed, _Read
+from ._memories import Memory, _Lack, _Memories, _Placed, _Read
 
 
 class Passage(TypedDict):
@@ -22,11 +22,6 @@ class Hit(TypedDict):
     relevance: float
     passage: NotRequired[Passage]
     outdatedBy: NotRequired[list[str]]
-
-
-class _Lack(TypedDict):
-    lacks: Literal["index", "embeddings", "reranker"]
-    message: str
 
 
 class _Searched(_Read):
