@@ -19,6 +19,23 @@ x-annalist: &annalist
     ANNALIST_MONGO_URL: mongodb://mongodb:27017/?directConnection=true
     ANNALIST_QDRANT_URL: http://qdrant:6333
     ANNALIST_KAFKA_BROKERS: kafka:19092
+    # Each of these is passed on if it is set in your shell or in .env.
+    ANNALIST_CHAT_KEY:
+    ANNALIST_CHAT_MODEL:
+    ANNALIST_CHAT_TIMEOUT_MS:
+    ANNALIST_CHAT_URL:
+    ANNALIST_EMBEDDER:
+    ANNALIST_EMBEDDER_URL:
+    ANNALIST_EXTRACTION_INSTRUCTIONS:
+    ANNALIST_MASTER_KEY:
+    ANNALIST_MODEL:
+    ANNALIST_MODEL_MIN_SIMILARITY:
+    ANNALIST_MODEL_POOLING:
+    ANNALIST_MODEL_QUERY_PREFIX:
+    ANNALIST_OLD_MASTER_KEY:
+    ANNALIST_RERANKER:
+    HF_ENDPOINT:
+    HF_TOKEN:
   volumes: [models:/var/cache/annalist]
   depends_on:
     eventstore: { condition: service_healthy }
@@ -40,11 +57,10 @@ services:
     command: [worker, --health-port, "7410"]
 
   eventstore:
-    image: kurrentplatform/kurrentdb:26.0.2
+    image: ${KURRENTDB_IMAGE:-kurrentplatform/kurrentdb:26.0.2}
     restart: unless-stopped
     environment:
       KURRENTDB_INSECURE: "true"
-      KURRENTDB_MAX_APPEND_SIZE: "4194304"
       KURRENTDB_TELEMETRY_OPTOUT: "true"
     ports: ["127.0.0.1:2113:2113"]
     volumes: [eventstore:/var/lib/kurrentdb]
@@ -53,8 +69,11 @@ services:
       test: [CMD, curl, --fail, --silent, "http://127.0.0.1:2113/health/live"]
 
   mongodb:
-    image: mongo:8.0.20
+    image: ${MONGO_IMAGE:-mongo:8.0.20}
     restart: unless-stopped
+    environment:
+      # Without this, the server crashes after half a minute on Linux 6.19 to 7.0.13 (SERVER-121912).
+      GLIBC_TUNABLES: glibc.pthread.rseq=1
     ports: ["127.0.0.1:27017:27017"]
     volumes: [mongodb:/data/db]
     healthcheck:
@@ -62,7 +81,7 @@ services:
       test: [CMD, mongosh, --quiet, --eval, "db.runCommand({ ping: 1 })"]
 
   qdrant:
-    image: qdrant/qdrant:v1.19.2
+    image: ${QDRANT_IMAGE:-qdrant/qdrant:v1.19.2}
     restart: unless-stopped
     environment:
       QDRANT__TELEMETRY_DISABLED: "true"
@@ -80,7 +99,7 @@ services:
         ]
 
   kafka:
-    image: apache/kafka:4.2.2
+    image: ${KAFKA_IMAGE:-apache/kafka:4.2.2}
     restart: unless-stopped
     environment:
       KAFKA_NODE_ID: "1"

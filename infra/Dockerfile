@@ -1,11 +1,11 @@
 # Build from the repository's root: docker build -f infra/Dockerfile .
-FROM node:20.20.2-bookworm AS build
+FROM node:24-bookworm AS build
 WORKDIR /app
 COPY . .
 # Installing also builds dist.
 RUN npm ci && npm prune --omit=dev --ignore-scripts
 
-FROM node:20.20.2-bookworm-slim
+FROM node:24-bookworm-slim
 WORKDIR /app
 COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules
