@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { ORIGIN } from "@annalist/engine";
 import { describe, expect, test } from "vitest";
-import { backends } from "../support/backends.ts";
+import { withSimulated } from "../support/backends.ts";
 import { collect, failure, storedEvents as readAll } from "../support/stores.ts";
 
 function events(space, first, count, bytes = 8) {
@@ -14,7 +14,7 @@ function events(space, first, count, bytes = 8) {
   });
 }
 
-describe.each(backends)("the $name event log", ({ create }) => {
+describe.each(withSimulated)("the $name event log", ({ create }) => {
   test("a space with no events is at the origin", async () => {
     const { log } = await create()();
     expect(await log.head("a")).toEqual(ORIGIN);

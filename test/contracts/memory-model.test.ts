@@ -1,6 +1,6 @@
 import { iso, isVisible, spanOf } from "@annalist/core";
 import { describe, expect, test } from "vitest";
-import { backends } from "../support/backends.ts";
+import { withSimulated } from "../support/backends.ts";
 import { link, readModelContract } from "./read-model.ts";
 
 function version(id, created, revision, { from = 0, to, standing, ...content } = {}) {
@@ -16,7 +16,7 @@ function version(id, created, revision, { from = 0, to, standing, ...content } =
 
 const names = (rows) => rows.map(({ standing, revision }) => `${standing.id}@${revision}`);
 
-describe.each(backends)("the $name memories model", ({ create }) => {
+describe.each(withSimulated)("the $name memories model", ({ create }) => {
   const filled = async (changes) => {
     const { memories } = await create()();
     await memories.apply("a", 0, link(999), changes);

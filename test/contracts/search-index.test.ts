@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { ALWAYS, NEVER } from "@annalist/core";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { backends } from "../support/backends.ts";
+import { withSimulated } from "../support/backends.ts";
 import { link, readModelContract } from "./read-model.ts";
 
 const span = (id, changes) => ({ id, from: 0, to: NEVER, expires: NEVER, ...changes });
@@ -12,8 +12,8 @@ const adding = (id, revision, words = "word", facets = {}) => ({
   entry: { terms: words.split(" "), kind: "semantic", early: false, ...facets },
   spans: [span(id)],
 });
-const search = (index, changes, space = "a") =>
-  index.search(space, {
+const search = async (index, changes, space = "a") =>
+  (await index.open(space)).search({
     revision: 9999,
     moment: { at: 50 },
     filter: {},
@@ -25,7 +25,7 @@ const search = (index, changes, space = "a") =>
   });
 const idsOf = ({ candidates }) => candidates.map(({ id }) => id).sort();
 
-describe.each(backends)("the $name search index", ({ create }) => {
+describe.each(withSimulated)("the $name search index", ({ create }) => {
   /** As in the engine, a memory's content key exists before the memory is indexed. */
   async function open(ids = ["x", "y", "z"]) {
     const connect = create();
@@ -163,7 +163,7 @@ describe.each(backends)("the $name search index", ({ create }) => {
     });
     expect(idsOf(await search(index, { ids: ["fact"], filter: { kind: "episodic" } }))).toEqual([]);
     const speakers = async (revision) =>
-      (await index.speakers("a", { revision, moment: { at: 50 }, filter: {} })).sort();
+      (await index.open("a")).speakers({ revision, moment: { at: 50 }, filter: {} }).sort();
     expect([await speakers(1), await speakers(5)]).toEqual([["Ana"], ["Ana", "Bo"]]);
   });
 

@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { openStorage } from "@annalist/adapters";
 import type { Storage } from "@annalist/engine";
 import { onTestFinished } from "vitest";
+import { DIRECT } from "../simulation/servers/link.ts";
+import { Servers } from "../simulation/servers/servers.ts";
 import { emptyCluster, hasCluster } from "./cluster.ts";
 
 /** A concurrent test passes its own context. */
@@ -32,4 +34,16 @@ const connecting =
 export const backends: { name: string; cases: number; create(): Connect }[] = [
   { name: "embedded", cases: 25, create: () => connecting({ dir: temporaryFolder() }) },
   ...(hasCluster ? [{ name: "cluster", cases: 1, create: () => connecting(emptyCluster().options) }] : []),
+];
+
+/** The simulation means something only if its servers keep the same contracts. */
+export const withSimulated = [
+  ...backends,
+  {
+    name: "simulated",
+    create(): Connect {
+      const servers = new Servers();
+      return async (model) => servers.storage(DIRECT, model);
+    },
+  },
 ];

@@ -1,4 +1,3 @@
-import { hash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -11,6 +10,8 @@ import { expect, onTestFinished } from "vitest";
 import { MemoryStore } from "../../packages/annalist/src/memory-store.ts";
 import { backends, type Connect, temporaryFolder } from "./backends.ts";
 
+export { trigramEmbedder } from "./trigrams.ts";
+
 export const DAY = 86_400_000;
 
 /** A clock that moves only when told to. */
@@ -18,19 +19,6 @@ export function stillClock(start = "2026-01-01T00:00:00Z") {
   const clock = () => clock.now;
   clock.now = Date.parse(start);
   return clock;
-}
-
-/** A stand-in for a model: texts are similar when they share runs of three letters. */
-export function trigramEmbedder(id = "trigrams", dimensions = 70): Embedder {
-  const embedOne = (text: string) => {
-    const vector = new Float32Array(dimensions);
-    for (let i = 0; i + 3 <= text.length; i++) {
-      const digest = hash("md5", id + text.slice(i, i + 3).toLowerCase(), "buffer");
-      vector[digest.readUInt16LE(0) % dimensions] += digest[2] % 2 ? 1 : -1;
-    }
-    return vector;
-  };
-  return { id, dimensions, embed: async (texts) => texts.map(embedOne) };
 }
 
 interface Wiring {
