@@ -1,6 +1,7 @@
 import { defineConfig } from "vitest/config";
 
 const FAULTS = "test/cluster/faults.test.ts";
+const DRILLS = process.env.FAULTS === "full" ? ["test/faults/*.drill.ts"] : [];
 
 export default defineConfig({
   resolve: {
@@ -20,7 +21,7 @@ export default defineConfig({
         extends: true,
         test: { name: "all", include: ["{packages,services,test}/**/*.test.ts"], exclude: [FAULTS, "**/node_modules"] },
       },
-      { extends: true, test: { name: "faults", include: [FAULTS], sequence: { groupOrder: 1 } } },
+      { extends: true, test: { name: "faults", include: [FAULTS, ...DRILLS], sequence: { groupOrder: 1 } } },
     ],
     // The default leaves a core idle, which on a machine with two is half of it.
     maxWorkers: "100%",

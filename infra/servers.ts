@@ -1,18 +1,10 @@
 // Installs and runs the cluster's servers on loopback, without Docker, for the tests. Everything is kept in .servers.
 
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
+import { spawn } from "node:child_process";
 import { existsSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { type AddressInfo, connect, createServer } from "node:net";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { MongoClient } from "mongodb";
-
-const INFRA = fileURLToPath(new URL(".", import.meta.url));
-const HOME = join(INFRA, "..", ".servers");
-const tool = (...path: string[]): string => join(HOME, "tools", ...path);
-const state = (...path: string[]): string => join(HOME, "state", ...path);
+import { freePort, INFRA, kafkaCommand, listening, mongoCommand, run, state, tool, until } from "./programs.ts";
 
 interface Server {
   variable: string;
@@ -27,19 +19,20 @@ const SERVERS: Record<string, Server> = {
   eventstore: {
     variable: "ANNALIST_LOG_URL",
     address: (port) => `esdb://127.0.0.1:${port}?tls=false`,
-    prepare: (port) => [process.execPath, "--import", "tsx", join(INFRA, "stand-ins", "eventstore.ts"), String(port)],
+    prepare: (port) => [
+      process.execPath,
+      "--import",
+      "tsx",
+      join(INFRA, "stand-ins", "eventstore", "main.ts"),
+      String(port),
+    ],
   },
 
   mongodb: {
     variable: "ANNALIST_MONGO_URL",
     address: (port) => `mongodb://127.0.0.1:${port}/?directConnection=true`,
     install: (into) => run("micromamba", "create", "-qy", "-p", into, "-c", "conda-forge", "mongodb=8.0.23"),
-    // With notablescan, a query that no index serves is an error.
-    prepare: (port, data) => [
-      tool("mongodb", "bin", "mongod"),
-      ...`--port ${port} --bind_ip 127.0.0.1 --nounixsocket --replSet rs0 --wiredTigerCacheSizeGB 1`.split(" "),
-      ...["--setParameter", "notablescan=1", "--dbpath", data],
-    ],
+    prepare: mongoCommand,
     async started(address) {
       const client = new MongoClient(address);
       const admin = client.db("admin");
@@ -80,78 +73,15 @@ const SERVERS: Record<string, Server> = {
         `-DoutputDirectory=${into}`,
       );
     },
-    async prepare(port, data) {
-      const java = [
-        "-Xmx768m",
-        "-XX:TieredStopAtLevel=1",
-        "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
-        "-cp",
-        tool("kafka", "*"),
-      ];
-      const file = `${data}.properties`;
-      if (!existsSync(file)) {
-        writeFileSync(file, kafkaProperties(port, await freePort(), data));
-        run("java", ...java, "kafka.tools.StorageTool", "format", "-t", "annalistTestCluster00A", "-c", file);
-      }
-      return ["java", ...java, "kafka.Kafka", file];
-    },
+    prepare: async (port, data) => kafkaCommand(data, 0, [{ port, controller: await freePort() }]),
   },
 };
-
-function kafkaProperties(port: number, controller: number, data: string): string {
-  return `node.id=1
-process.roles=broker,controller
-listeners=PLAINTEXT://127.0.0.1:${port},CONTROLLER://127.0.0.1:${controller}
-advertised.listeners=PLAINTEXT://127.0.0.1:${port}
-controller.listener.names=CONTROLLER
-controller.quorum.voters=1@127.0.0.1:${controller}
-log.dirs=${data}
-offsets.topic.replication.factor=1
-offsets.topic.num.partitions=1
-group.initial.rebalance.delay.ms=0
-`;
-}
 
 /** An empty folder, in memory where there is one: the engine syncs each of a collection's many indexes as it creates them. */
 function scratch(port: number): string {
   const folder = join(existsSync("/dev/shm") ? "/dev/shm" : state(), `annalist-qdrant-${port}`);
   rmSync(folder, { recursive: true, force: true });
   return folder;
-}
-
-function run(program: string, ...args: string[]): void {
-  try {
-    execFileSync(program, args, { stdio: ["ignore", 2, 2] });
-  } catch (error) {
-    const missing = (error as NodeJS.ErrnoException).code === "ENOENT";
-    throw missing
-      ? new Error(`${program} is not on the PATH. This needs micromamba, Python 3, Java 17 and Maven.`)
-      : error;
-  }
-}
-
-async function until(what: string, holds: () => Promise<boolean> | boolean): Promise<void> {
-  for (const deadline = Date.now() + 120_000; !(await holds()); await sleep(100)) {
-    if (Date.now() > deadline) throw new Error(`Gave up waiting for ${what}. The logs are in ${state()}.`);
-  }
-}
-
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
-}
-
-function listening(port: number): Promise<boolean> {
-  const socket = connect(port, "127.0.0.1");
-  return once(socket, "connect")
-    .then(
-      () => true,
-      () => false,
-    )
-    .finally(() => socket.destroy());
 }
 
 function recordOf(name: string): { pid: number; port: number } | undefined {

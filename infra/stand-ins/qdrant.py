@@ -28,8 +28,9 @@ class Collection:
         path.mkdir(parents=True)
         self.path = path
         self.indexes: Json = {}
+        self.params: Json = {"replication_factor": 1, "write_consistency_factor": 1}
         dense = {name: dense_params(it) for name, it in config["vectors"].items()}
-        sparse = {name: q.EdgeSparseVectorParams() for name in config["sparse_vectors"]}
+        sparse = {name: q.EdgeSparseVectorParams() for name in config.get("sparse_vectors", [])}
         self.shard = q.EdgeShard.create(str(path), q.EdgeConfig(dense, sparse, wal_enabled=False))
 
     def index(self, body: Json) -> Json:
@@ -40,28 +41,24 @@ class Collection:
         self.indexes[name] = schema
         return COMPLETED
 
-    def filter(self, given: Json | None, prefix: str = "") -> q.Filter | None:
+    def filter(self, given: Json | None) -> q.Filter | None:
         if given is None:
             return None
-        return q.Filter(**{clause: [self.condition(it, prefix) for it in given[clause]] for clause in given})
+        return q.Filter(**{clause: [self.condition(it) for it in given[clause]] for clause in given})
 
-    def condition(self, given: Json, prefix: str) -> Any:
+    def condition(self, given: Json) -> Any:
         match given:
-            case {"has_id": ids}:
-                return q.HasIdCondition(set(ids))
             case {"has_vector": name}:
                 return q.HasVectorCondition(name)
-            case {"nested": {"key": key, "filter": inner}}:
-                return q.NestedCondition(key, self.filter(inner, f"{key}[]."))
-            case {"key": key} if prefix + key not in self.indexes:
-                raise ValueError(f"Index required but not found for {prefix + key}")
+            case {"key": key} if key not in self.indexes:
+                raise ValueError(f"Index required but not found for {key}")
             case {"key": key, "match": {"value": value}}:
                 return q.FieldCondition(key, match=q.MatchValue(value))
             case {"key": key, "match": {"any": values}}:
                 return q.FieldCondition(key, match=q.MatchAny(values))
             case {"key": key, "range": bounds}:
                 return q.FieldCondition(key, range=q.RangeFloat(**bounds))
-        return self.filter(given, prefix)
+        return self.filter(given)
 
     def update(self, operation: Json) -> Json:
         [(kind, body)] = operation.items()
@@ -70,9 +67,6 @@ class Collection:
             case "upsert":
                 points = [q.Point(it["id"], vectors(it["vector"]), it["payload"]) for it in body["points"]]
                 update = Update.upsert_points(points, where, MODES[body["update_mode"]])
-            case "update_vectors":
-                changes = [q.PointVectors(it["id"], vectors(it["vector"])) for it in body["points"]]
-                update = Update.update_vectors(changes, where)
             case "set_payload":
                 update = Update.set_payload_by_filter(where, body["payload"])
             case "delete_vectors":
@@ -82,28 +76,24 @@ class Collection:
         self.shard.update(update)
         return COMPLETED
 
-    def stage(self, given: Json) -> Json:
-        """The arguments that a query and a prefetch share."""
-        inner = given.get("prefetch", [])
-        return {
-            "limit": given["limit"],
-            "query": scoring(given.get("query"), given.get("using")),
-            "prefetches": [q.Prefetch(**self.stage(it)) for it in (inner if isinstance(inner, list) else [inner])],
-            "filter": self.filter(given.get("filter")),
-            "score_threshold": given.get("score_threshold"),
-            "params": q.SearchParams(**given.get("params", {})),
-        }
-
     def query(self, given: Json) -> Json:
-        fields = given["with_payload"]
-        selector = q.PayloadSelector.Exclude(fields["exclude"]) if isinstance(fields, dict) else fields
-        points = self.shard.query(q.QueryRequest(**self.stage(given), with_payload=selector))
+        request = q.QueryRequest(
+            limit=given["limit"],
+            query=scoring(given.get("query"), given.get("using")),
+            filter=self.filter(given.get("filter")),
+            params=q.SearchParams(**given.get("params", {})),
+            with_payload=given["with_payload"],
+        )
+        points = self.shard.query(request)
         return {"points": [{"id": str(it.id), "score": it.score, "payload": it.payload} for it in points]}
 
     def answer(self, route: str, body: Json) -> Any:
         match route:
             case "GET ":
-                return {"payload_schema": self.indexes}
+                return {"config": {"params": self.params}, "payload_schema": self.indexes}
+            case "PATCH ":
+                self.params |= body["params"]
+                return True
             case "PUT index":
                 return self.index(body)
             case "POST points/batch":
@@ -111,13 +101,12 @@ class Collection:
             case "POST points":
                 records = self.shard.retrieve(body["ids"], body["with_payload"], False)
                 return [{"id": str(it.id), "payload": it.payload} for it in records]
+            case "POST points/query":
+                return self.query(body)
             case "POST points/query/batch":
                 return [self.query(search) for search in body["searches"]]
             case "POST points/count":
                 return {"count": self.shard.count(q.CountRequest(body["exact"], self.filter(body["filter"])))}
-            case "POST facet":
-                request = q.FacetRequest(body["key"], body["limit"], body["exact"], self.filter(body["filter"]))
-                return {"hits": [{"value": it.value, "count": it.count} for it in self.shard.facet(request)]}
         raise ValueError(f"the stand-in has no route {route}")
 
 
@@ -144,13 +133,8 @@ def scoring(given: Any, using: str | None) -> Any:
     match given:
         case None:
             return None
-        case {"order_by": {"key": key, "direction": direction}}:
-            return q.OrderBy(key, getattr(q.Direction, direction.title()))
         case {"order_by": key}:
             return q.OrderBy(key)
-        case {"formula": {"sum": terms}, "defaults": defaults}:
-            parts = [q.Expression.Variable(it) if isinstance(it, str) else q.Expression.Constant(it) for it in terms]
-            return q.Formula(q.Expression.Sum(parts), defaults)
     return q.Query.Nearest(vector(given), using)
 
 
@@ -200,7 +184,7 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(reply)
 
-    do_GET = do_PUT = do_POST = do_DELETE = serve
+    do_GET = do_PUT = do_POST = do_PATCH = do_DELETE = serve
 
 
 ThreadingHTTPServer.request_queue_size = 128

@@ -3,10 +3,13 @@
 import { replay, spaces } from "./speed/memory.ts";
 import { model } from "./speed/model.ts";
 import { large, neighbours, peers } from "./speed/recall.ts";
+import { requests } from "./speed/requests.ts";
 import { tenants } from "./speed/tenants.ts";
 import { growth, writes } from "./speed/writes.ts";
 
-const PARTS = new Map(Object.entries({ peers, large, neighbours, writes, growth, replay, spaces, model, tenants }));
+const PARTS = new Map(
+  Object.entries({ peers, large, neighbours, writes, growth, replay, spaces, model, tenants, requests }),
+);
 
 const asked = process.argv.slice(2);
 if (asked.every((name) => PARTS.has(name))) {

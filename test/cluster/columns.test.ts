@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { PROJECTION_VERSIONS } from "@annalist/engine";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { requestsAmong } from "../bench/speed/requests.ts";
 import { answersOf } from "../golden/answers.ts";
 import { backends } from "../support/backends.ts";
 import { emptyCluster, qdrantClient, withCluster } from "../support/cluster.ts";
@@ -84,7 +85,7 @@ withCluster("the cluster beside the embedded store", () => {
     },
   );
 
-  test("once an erasure returns, no embedder's collection has the memory's words or vectors", async () => {
+  test("no embedder's collection has a memory's words, nor its vectors once an erasure returns", async () => {
     const { options } = emptyCluster();
     const { ana } = await openEmbedded({ ...options, embedder: trigramEmbedder("first") });
     const { id } = await ana.remember({ text: "zebra", speaker: "Zebra", tags: ["zebra"] });
@@ -101,11 +102,12 @@ withCluster("the cluster beside the embedded store", () => {
         qdrant
           .queryBatch(name, { searches: [{ limit: 99, with_payload: true }] })
           .then((it) => /zebra/i.test(JSON.stringify(it))),
-        ...["dense", "sparse"].map(
-          async (has_vector) => (await qdrant.count(name, { filter: { must: [{ has_vector }] } })).count,
-        ),
+        qdrant.count(name, { filter: { must: [{ has_vector: "dense" }] } }).then(({ count }) => count),
+        qdrant
+          .queryBatch(name, { searches: [{ limit: 99, with_payload: ["embedding"] }] })
+          .then(([{ points }]) => points.filter(({ payload }) => payload.embedding).length),
       ]);
-    expect(await Promise.all(names.map(held))).toEqual(Array(2).fill([true, 2, 2]));
+    expect(await Promise.all(names.map(held))).toEqual(Array(2).fill([false, 2, 2]));
     await ana.erase(id);
     expect(await Promise.all(names.map(held))).toEqual(Array(2).fill([false, 1, 1]));
     await other.ana.eraseAll();
@@ -118,7 +120,7 @@ withCluster("the cluster beside the embedded store", () => {
     const { id } = await old.ana.remember({ text: "zebra" });
     await old.memory.close();
     const versions = Object.fromEntries(Object.entries(PROJECTION_VERSIONS).map(([name, it]) => [name, it + 1]));
-    const { memories, search } = await connect();
+    const { memories } = await connect();
     const query = {
       revision: 1,
       moment: { at: Date.now() },
@@ -130,11 +132,18 @@ withCluster("the cluster beside the embedded store", () => {
     };
     const held = async () => [
       (await memories.find("ana", { revision: 1 })).length,
-      (await search.search("ana", query)).candidates.length,
+      (await (await (await connect()).search.open("ana")).search(query)).candidates.length,
     ];
     expect(await held()).toEqual([1, 1]);
     await (await storeOn((model) => connect(model, versions))).ana.erase(id);
     expect(await held()).toEqual([0, 0]);
+  });
+
+  test("a recall and a write each take a few requests", async () => {
+    expect(await requestsAmong(300, emptyCluster().options)).toMatchObject({
+      "A recall": { EventStoreDB: 1, MongoDB: 5, Qdrant: 2 },
+      "A write": { EventStoreDB: 2, MongoDB: 3, Qdrant: 0 },
+    });
   });
 
   test("the longest text fits Qdrant's limits with a wide embedder, and its last passage is found", async () => {

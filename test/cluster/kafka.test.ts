@@ -1,11 +1,14 @@
 import { readdirSync } from "node:fs";
+import { openBus, openStorage } from "@annalist/adapters";
 import { EventStoreDBClient, jsonEvent } from "@eventstore/db-client";
-import { expect, test } from "vitest";
+import kafkajs from "kafkajs";
+import { expect, onTestFinished, test } from "vitest";
+import { startWorker as startRoles } from "../../services/worker/src/worker.ts";
 import { temporaryFolder } from "../support/backends.ts";
 import { emptyCluster, withCluster } from "../support/cluster.ts";
 import { neighbour, SOON, startWorker } from "../support/kafka.ts";
 import { serve } from "../support/processes.ts";
-import { collect, listed, openEmbedded } from "../support/stores.ts";
+import { collect, listed, openEmbedded, storeOn } from "../support/stores.ts";
 
 const lags = async (memory) =>
   (await memory.status()).spaces.flatMap(({ memories, search }) => [memories.lag, search.lag]);
@@ -97,7 +100,7 @@ withCluster("Kafka and the worker", () => {
     },
   );
 
-  test("a foreign event in one stream, and a command that waits for Qdrant, hold no other space up", async () => {
+  test("a foreign event in one stream, and an erasure while Qdrant is down, hold no other space up", async () => {
     const cluster = emptyCluster();
     const client = EventStoreDBClient.connectionString(cluster.options.logUrl);
     // With credentials the client makes a plain append, which is all that the stand-in has.
@@ -105,16 +108,16 @@ withCluster("Kafka and the worker", () => {
       credentials: { username: "", password: "" },
     });
     const ANNALIST_QDRANT_URL = await serve((_, response) => response.writeHead(503).end("{}"));
-    const worker = await startWorker({ ...cluster.env, ANNALIST_QDRANT_URL }, "--role", "relay", "--role", "commands");
+    await startWorker({ ...cluster.env, ANNALIST_QDRANT_URL }, "--role", "relay", "--role", "commands");
     const { send, watch } = await neighbour(cluster);
-    const events = await watch("events");
+    const [events, outcomes] = [await watch("events"), await watch("outcomes")];
     const command = (key, partition, operation, input) => ({
       key,
       partition,
       value: JSON.stringify({ operation, input }),
     });
     await send([command("stuck", 0, "eraseAll", {})]);
-    await expect.poll(() => worker.log.join(), SOON).toContain("commands: Qdrant");
+    await expect.poll(() => outcomes, SOON).toMatchObject([{ result: { degraded: [{ lacks: "index" }] } }]);
     await send(Array.from({ length: 60 }, (_, n) => command("ana", 1, "remember", { memory: { text: `${n}` } })));
     await expect.poll(() => events.filter(({ key }) => key === "ana").at(-1)?.revision, SOON).toBe(60);
   });
@@ -130,5 +133,72 @@ withCluster("Kafka and the worker", () => {
     await memory.space("bo").remember({ text: "after" });
     await expect.poll(() => lags(memory), SOON).toEqual([0, 0, 0, 0]);
     expect(readdirSync(dir)).toEqual([]);
+  });
+
+  test("a message that must wait holds up its own partition alone", async () => {
+    const cluster = emptyCluster();
+    const bus = await openBus({ brokers: cluster.brokers, namespace: cluster.options.namespace, partitions: 2 });
+    const [handled, stop] = [[], new AbortController()];
+    const handle = async ([{ key }]) => handled.push(key) && Number(key !== "stuck");
+    const consuming = bus.consume("commands", handle, stop.signal);
+    onTestFinished(() => {
+      stop.abort();
+      return consuming.then(bus.close);
+    });
+    const { send } = await neighbour(cluster);
+    await send(["stuck", "behind"].map((key) => ({ key, partition: 0, value: "" })));
+    await expect.poll(() => handled, SOON).toContain("stuck");
+    await send([{ key: "other", partition: 1, value: "" }]);
+    await expect.poll(() => new Set(handled), SOON).toEqual(new Set(["stuck", "other"]));
+  });
+
+  test("commands are read in every codec that a producer or a broker may choose", async () => {
+    const cluster = emptyCluster();
+    const { ana } = await openEmbedded(cluster.options);
+    await startWorker(cluster.env, "--role", "commands");
+    const { emit } = await neighbour(cluster);
+    const admin = new kafkajs.Kafka({ brokers: cluster.brokers, logLevel: kafkajs.logLevel.NOTHING }).admin();
+    onTestFinished(() => admin.disconnect());
+    const topic = { type: kafkajs.ConfigResourceTypes.TOPIC, name: `${cluster.options.namespace}.commands` };
+    const codecOfTopic = async () =>
+      (await admin.describeConfigs({ resources: [{ ...topic, configNames: ["compression.type"] }] })).resources[0]
+        .configEntries[0].configValue;
+    // Some managed services refuse a topic that sets it.
+    expect(await codecOfTopic()).toBe("producer");
+
+    for (const value of ["gzip", "snappy", "lz4", "zstd"]) {
+      await admin.alterConfigs({ resources: [{ ...topic, configEntries: [{ name: "compression.type", value }] }] });
+      await expect.poll(codecOfTopic, SOON).toBe(value);
+      const text = `${value} `.repeat(14_000).trim();
+      await emit("ana", "remember", { memory: { key: "codec", text } });
+      await expect.poll(async () => (await ana.get({ key: "codec" }))?.text === text, SOON).toBe(true);
+    }
+  });
+
+  test("a topic that cannot be created is refused with the broker's reason", async () => {
+    const { brokers, options } = emptyCluster();
+    const opening = openBus({ brokers, namespace: options.namespace, partitions: 0 });
+    await expect(opening).rejects.toThrow(/Topic creation errors .*partitions/i);
+  });
+
+  test("one space's backlog of embeddings delays no other's projection", async () => {
+    const cluster = emptyCluster();
+    const stuck = { id: "stuck", dimensions: 2, embed: () => new Promise(() => {}) };
+    const { memory, engine } = await storeOn(
+      (model) => openStorage({ ...cluster.options, model, cacheBytes: 2 ** 20 }),
+      {
+        embedder: stuck,
+        faults: () => ({ projectedByWorkers: true }),
+      },
+    );
+    const bus = await openBus({ brokers: cluster.brokers, namespace: cluster.options.namespace, partitions: 1 });
+    const worker = startRoles(engine, bus, ["relay", "projectors"], () => {});
+    onTestFinished(() => worker.stop().then(bus.close));
+    for (const name of ["first", "second"]) {
+      await memory.space(name).remember({ text: "tea" });
+      await expect
+        .poll(() => memory.status({ space: name }), SOON)
+        .toMatchObject({ spaces: [{ search: { lag: 0 }, embeddings: { lag: 1 } }] });
+    }
   });
 });

@@ -107,7 +107,7 @@ describe.each(backends)("law 8 on the $name backend: erased is gone", ({ create 
       faults: ({ search }) => ({ search: { ...search, apply: apply(search) } }),
     });
     await slow.memory.catchUp();
-    const result = await slow.storage.search.search("ana", {
+    const result = await (await slow.storage.search.open("ana")).search({
       revision: 1,
       moment: { at: Date.now() },
       filter: {},
@@ -117,6 +117,25 @@ describe.each(backends)("law 8 on the $name backend: erased is gone", ({ create 
       depth: 9,
     });
     expect([result.candidates, await recalled(slow.ana, "zebra", { asOf: 1 })]).toEqual([[], []]);
+  });
+
+  test("a repeat of an erasure that its first try overtakes gets that one's result, and is not refused", async () => {
+    const connect = create();
+    const { ana } = await storeOn(connect, { faults: () => ({ lock: undefined }) });
+    const { id } = await ana.remember({ text: "zebra" });
+    await ana.list();
+    let first: Promise<unknown>;
+    const find =
+      (memories) =>
+      async (...given) => {
+        first ??= ana.erase(id, { idempotencyKey: "once" });
+        await first;
+        return memories.find(...given);
+      };
+    const slow = await storeOn(connect, {
+      faults: ({ memories }) => ({ lock: undefined, memories: { ...memories, find: find(memories) } }),
+    });
+    expect(await slow.ana.erase(id, { idempotencyKey: "once" })).toEqual(await first);
   });
 
   test("a traced read that an erasure overtakes does not write its query", async () => {

@@ -28,15 +28,16 @@ export function withCluster(title: string, suite: () => void) {
 }
 
 /** An empty store on the servers, as `openMemory`'s options and as a process's variables. Its log is not cleaned up. */
-export function emptyCluster() {
+export function emptyCluster(others = {}) {
+  const addresses = { ...servers, ...others };
   const namespace = `test_${randomBytes(6).toString("hex")}`;
-  const { ANNALIST_LOG_URL: logUrl, ANNALIST_MONGO_URL: mongoUrl, ANNALIST_QDRANT_URL: qdrantUrl } = servers;
+  const { ANNALIST_LOG_URL: logUrl, ANNALIST_MONGO_URL: mongoUrl, ANNALIST_QDRANT_URL: qdrantUrl } = addresses;
   const dropReadModels = () => drop(`${namespace}.(?!keys|tokens)`, `${namespace}-`);
   onTestFinished(() => drop(`${namespace}.`, `${namespace}-`));
   return {
     options: { namespace, logUrl, mongoUrl, qdrantUrl },
-    env: { ...servers, ANNALIST_NAMESPACE: namespace, ANNALIST_KAFKA_PARTITIONS: "4" },
-    brokers: servers.ANNALIST_KAFKA_BROKERS.split(","),
+    env: { ...addresses, ANNALIST_NAMESPACE: namespace, ANNALIST_KAFKA_PARTITIONS: "4" },
+    brokers: addresses.ANNALIST_KAFKA_BROKERS.split(","),
     dropReadModels,
   };
 }

@@ -18,8 +18,9 @@ export function environment(settings = {}) {
   return { ...Object.fromEntries(inherited), ANNALIST_EMBEDDER: "none", ...settings };
 }
 
+/** `env.NODE` may name another Node than this one. */
 export function startNode(args: string[], { env = {}, cwd = ROOT } = {}) {
-  const child = spawn(process.execPath, args, { cwd, env: environment(env) });
+  const child = spawn(env.NODE ?? process.execPath, args, { cwd, env: environment(env) });
   onTestFinished(() => void child.kill("SIGKILL"));
   return child;
 }
