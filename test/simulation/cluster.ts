@@ -9,7 +9,6 @@ import { below, chance, type Link, oneOf } from "./servers/link.ts";
 import { Servers } from "./servers/servers.ts";
 
 export const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
-const NEVER = new Promise<never>(() => {});
 const model = trigramEmbedder("trigrams", 8);
 
 interface Process {
@@ -115,7 +114,7 @@ export class Cluster {
       maybeFail(`${label}, done,`);
       return result;
     };
-    const unlessCrashed = () => (life.signal.aborted ? NEVER : undefined);
+    const unlessCrashed = () => (life.signal.aborted ? new Promise<never>(() => {}) : undefined);
     return { request: (label, work) => unlessCrashed() ?? send(label, work).finally(unlessCrashed) };
   }
 }

@@ -10,10 +10,8 @@ export const START = Date.UTC(2026, 0, 1);
 const LONGEST_MS = 3_600_000;
 
 const realImmediate = setImmediate;
-const clock = fakeTimers.install({
-  now: START,
-  toFake: ["Date", "setTimeout", "clearTimeout", "setInterval", "clearInterval", "setImmediate", "clearImmediate"],
-});
+const toFake = ["Date", "setTimeout", "clearTimeout", "setInterval", "clearInterval", "setImmediate", "clearImmediate"];
+let clock: fakeTimers.InstalledClock;
 let state = 0;
 
 /** SplitMix32. */
@@ -26,12 +24,14 @@ Math.random = () => {
 crypto.randomInt = (limit) => Math.floor(Math.random() * limit);
 crypto.randomBytes = (size) => Buffer.alloc(size).map(() => crypto.randomInt(256));
 // Libraries hold on to this object, so it is changed and not replaced.
-performance.now = () => clock.now - START + 1;
-syncBuiltinESMExports();
+performance.now = () => (clock?.now ?? START) - START + 1;
 
 /** Runs a scenario one timer at a time, with all that happens decided by the seed. */
 export async function runSeeded<T>(seed: number, scenario: () => Promise<T>): Promise<T> {
-  clock.reset();
+  // A clock that is only reset holds on to all that was waiting for it.
+  clock?.uninstall();
+  clock = fakeTimers.install({ now: START, toFake });
+  syncBuiltinESMExports();
   // This uses up the random bytes that the engine drew ahead under the last seed.
   random(4_096);
   state = Math.imul(seed, 0x85ebca6b);
@@ -43,8 +43,7 @@ export async function runSeeded<T>(seed: number, scenario: () => Promise<T>): Pr
   for (;;) {
     await new Promise((resolve) => realImmediate(resolve));
     if (!running) return result;
-    const before = clock.now;
-    if (before - START > LONGEST_MS || clock.countTimers() === 0) throw new Error("the cluster is stuck");
+    if (clock.now - START > LONGEST_MS || clock.countTimers() === 0) throw new Error("the cluster is stuck");
     clock.next();
   }
 }
