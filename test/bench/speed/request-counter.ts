@@ -25,9 +25,8 @@ export async function countingRequests<T>(
     before(EventStoreDBClient.prototype, name, () => counts.EventStoreDB++);
   }
   before(MongoClient.prototype, "connect", (client) => {
-    if (client.monitorCommands) return;
-    client.monitorCommands = true;
-    client.on("commandStarted", () => counts.MongoDB++);
+    if (client.listenerCount("commandStarted") > 0) return;
+    Object.assign(client, { monitorCommands: true }).on("commandStarted", () => counts.MongoDB++);
   });
   const onFetch = (): number => counts.Qdrant++;
   subscribe("undici:request:create", onFetch);

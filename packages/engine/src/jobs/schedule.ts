@@ -39,7 +39,9 @@ export async function runJobs(background: Background, { jobs, everyMs }: Schedul
   function start(): void {
     const catchingUp = catchUpLaggingSpaces(background, signal);
     void warnings.watch("start", catchingUp);
-    catchingUp.catch((error) => isUnavailable(error) && sleep(everyMs, true, { signal }).then(start, () => {}));
+    catchingUp.catch((error) => {
+      if (isUnavailable(error)) sleep(everyMs, true, { signal }).then(start, () => {});
+    });
   }
   start();
   async function passes(): Promise<void> {
