@@ -18,6 +18,8 @@ const library: UserConfig = {
   banner: { dts: '/// <reference types="node" />' },
   copy: { from: "node_modules/chrono-node/LICENSE.txt", rename: "chrono-node.LICENSE.txt" },
   fixedExtension: false,
+  // Or an unused import of it stays in the declarations, and users do not have its types.
+  treeshake: { moduleSideEffects: [{ test: /^better-sqlite3$/, external: true, sideEffects: false }] },
   // The date library has several hundred files. As one, it loads six times as fast.
   deps: { onlyBundle: ["chrono-node"] },
 };

@@ -62,7 +62,7 @@ test("a worker that cannot reach Kafka says so, as does one whose role needs it"
 });
 
 test.each([
-  [{ logUrl: "kurrentdb://host" }, "logUrl: must start with esdb://"],
+  [{ logUrl: "http://host" }, "logUrl: must start with esdb://"],
   [{ logUrl: "esdb://admin:hunter2@host:port" }, "cannot be parsed"],
   [{ mongoUrl: "mongodb://admin:hunter2@/" }, "MongoDB's URL"],
   [{ qdrantUrl: "http://admin:hunter2@host" }, "no password"],

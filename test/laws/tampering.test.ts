@@ -28,7 +28,7 @@ describe.each(backends)("law 9 on the $name backend: tampering shows", ({ create
     const log = {
       head: async () => last(),
       read: async (_, after, limit) => events.slice(after, after + limit),
-      spaces: async () => ["ana"],
+      spaces: storage.log.spaces,
     };
     return {
       ...(await storeOn(create(), { faults: () => ({ log, keys: storage.keys }) })),

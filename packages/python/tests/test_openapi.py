@@ -46,7 +46,8 @@ def declared(api, route):
     for name, schema in json_schema(api, route.get("requestBody", {})).get("properties", {}).items():
         if name in ("memory", "patch", "memories", "messages", "rules"):
             # A patch declares `key` only to refuse it. A message's `content` takes the place of its `text`.
-            names |= {f"{name}.{it}" for it in schema.get("items", schema)["properties"]} - {"patch.key", "messages.content"}
+            fields = resolved(api, schema.get("items", schema))["properties"]
+            names |= {f"{name}.{it}" for it in fields} - {"patch.key", "messages.content"}
         else:
             names.add(name)
     return names

@@ -6,7 +6,8 @@ const TOKEN = new RegExp(
   String.raw`([[${UNSPACED}]&&[\p{L}\p{M}\p{N}]]{1,256})|[[\p{L}\p{N}]--[${UNSPACED}]][[\p{L}\p{M}\p{N}]--[${UNSPACED}]]{0,63}|\p{Extended_Pictographic}`,
   "gv",
 );
-const segmenter = new Intl.Segmenter("und", { granularity: "word" });
+/** It is slow to make, and most texts never need it. */
+let segmenter: Intl.Segmenter | undefined;
 
 const NOT_ASCII = /[\u0080-\uffff]/;
 /** Letters such as ł, ø, ß and þ, which are not a plain letter with an accent. */
@@ -29,8 +30,12 @@ export function wordsOf(text: string): string[] {
   if (!NOT_ASCII.test(text)) return text.toLowerCase().match(/[a-z\d]{1,64}/g) ?? [];
   const words: string[] = [];
   for (const [word, unspaced] of fold(text).matchAll(TOKEN)) {
-    if (unspaced) for (const { segment } of segmenter.segment(unspaced)) words.push(segment);
-    else words.push(word);
+    words.push(...(unspaced ? segmentsOf(unspaced) : [word]));
   }
   return words;
+}
+
+function segmentsOf(unspaced: string): string[] {
+  segmenter ??= new Intl.Segmenter("und", { granularity: "word" });
+  return Array.from(segmenter.segment(unspaced), ({ segment }) => segment);
 }

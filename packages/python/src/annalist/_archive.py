@@ -34,7 +34,7 @@ def verify_archive(source: Source, *, attestation: str | None = None, public_key
     try:
         return {"ok": True, "spaces": _check_sections(records(), attested)}
     except Flaw as flaw:
-        raise AnnalistError("corrupt", f"line {number}: {flaw}") from None
+        raise AnnalistError(flaw.code, f"line {number}: {flaw}") from None
     except RecursionError:
         raise AnnalistError("corrupt", f"line {number}: is nested more deeply than any event") from None
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import rfc8785
 
+from ._errors import ErrorCode
 from .results import Verification
 
 _ORIGIN = "0" * 64
@@ -26,6 +27,14 @@ _FURTHER: dict[str, dict[str, tuple[type, ...]]] = {
 
 class Flaw(Exception):
     """What is wrong with the line in hand."""
+
+    code: ErrorCode = "corrupt"
+
+
+class UnknownEvent(Flaw):
+    """An event that is whole, and that only a later release understands."""
+
+    code = "invalid"
 
 
 def require(record: Any, shape: Mapping[str, tuple[type, ...]], *, only: bool = False) -> None:
@@ -61,11 +70,12 @@ class Chain:
 
     def add(self, event: Any) -> None:
         require(event, _EVERY_EVENT)
-        if event["format"] != 1 or event["type"] not in _FURTHER:
-            raise self.flaw("has an unknown format or type; if it is from a later release, upgrade Annalist")
-        require(event, _FURTHER[event["type"]])
         if cause := self._cause_against(event):
             raise self.flaw(cause)
+        if event["format"] != 1 or event["type"] not in _FURTHER:
+            cause = "has a format or type that this release does not know; upgrade Annalist"
+            raise UnknownEvent(f"{self._space}: event {self.revision + 1} {cause}")
+        require(event, _FURTHER[event["type"]])
         if event["payload"] is None and event["type"] not in ("recalled", "used"):
             self._withheld.add(event["id"])
         if event["type"] in ("erased", "lost"):
