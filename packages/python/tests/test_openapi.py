@@ -44,9 +44,9 @@ def declared(api, route):
     """A route's inputs, with the fields of a memory, a patch, a message or a rule as `memory.text`."""
     names = {it["name"] for it in route.get("parameters", []) if it["in"] != "path"} - SAME_AS_A_FIELD
     for name, schema in json_schema(api, route.get("requestBody", {})).get("properties", {}).items():
-        if name in ("memory", "patch", "memories", "messages", "rules"):
+        fields = resolved(api, schema.get("items", schema)).get("properties")
+        if fields and name in ("memory", "patch", "memories", "messages", "rules"):
             # A patch declares `key` only to refuse it. A message's `content` takes the place of its `text`.
-            fields = resolved(api, schema.get("items", schema))["properties"]
             names |= {f"{name}.{it}" for it in fields} - {"patch.key", "messages.content"}
         else:
             names.add(name)

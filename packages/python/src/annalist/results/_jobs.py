@@ -4,8 +4,7 @@ from typing import Literal
 
 from typing_extensions import NotRequired, TypedDict
 
-from ._memories import Memory, WrittenMany, _Memories, _Read
-from ._recall import _Lack
+from ._memories import Memory, WrittenMany, _Lack, _Memories, _Read
 
 
 class Turns(_Memories):
