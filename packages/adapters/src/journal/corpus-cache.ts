@@ -1,6 +1,9 @@
 import type { Corpus } from "@annalist/engine";
 import { LRUCache } from "lru-cache";
 
+/** The part of the budget that the small spaces keep, however large the large one is. */
+const LEAST_SHARE = 1 / 4;
+
 /** The spaces whose search index is in memory, within a budget. */
 export class CorpusCache<Loaded extends { corpus: Corpus }> {
   readonly #bytes: number;
@@ -24,6 +27,9 @@ export class CorpusCache<Loaded extends { corpus: Corpus }> {
     // The cache measures a value only when it is new to it.
     this.#small.delete(space);
     if (!isLarge) this.#small.set(space, loaded);
+    const left = this.#bytes - (this.#large ? sizeOf(this.#large.loaded) : 0);
+    while (this.#small.calculatedSize > Math.max(left, this.#bytes * LEAST_SHARE) && this.#small.size > 1)
+      this.#small.pop();
   }
 }
 
