@@ -43,6 +43,16 @@ withCluster("Qdrant with three replicas", () => {
     expect((await ana.recall("greenn")).degraded).toMatchObject([{ lacks: "embeddings" }]);
   });
 
+  test("a keyword match whose vector a replica does not have yet is reported", async () => {
+    const { nodes, open, memory, ana, id } = await setUp();
+    await ana.rememberMany(Array.from({ length: 200 }, (_, index) => ({ text: `xylophone orchestra ${index}` })));
+    await memory.catchUp();
+    const recall = async () => (await (await open()).ana.recall("xylophone orchestra green")).degraded;
+    expect(await recall()).toEqual([]);
+    nodes.isBehind = (payload) => payload.id === id;
+    expect(await recall()).toMatchObject([{ lacks: "embeddings" }]);
+  });
+
   test("while every node is down an erasure destroys the keys, and the index is purged when they return", async () => {
     const { nodes, ana, id, vectors } = await setUp();
     nodes.down = new Set([0, 1, 2]);

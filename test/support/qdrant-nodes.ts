@@ -13,6 +13,8 @@ export async function qdrantNodes(target: string) {
     timeouts: 0,
     /** The points that are being updated, which a quorum therefore leaves out. */
     isUpdating: (_payload) => false,
+    /** The points that the replica which answers a plain read has not got yet. */
+    isBehind: (_payload) => false,
     status: 200,
     writeConsistency: 1,
     requests: [],
@@ -45,7 +47,8 @@ export async function qdrantNodes(target: string) {
       const agreed = (points) => points.filter(({ payload }) => !cluster.isUpdating(payload));
       if (result?.points) result.points = agreed(result.points);
       else if (Array.isArray(result)) reply.result = agreed(result);
-    }
+    } else if (Array.isArray(result))
+      reply.result = result.filter(({ payload }) => !payload || !cluster.isBehind(payload));
     return [response.status, reply];
   }
 

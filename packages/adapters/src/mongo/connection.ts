@@ -28,7 +28,8 @@ export class Connection {
       // These are not left to the URL: a key that a failover could take back would leave its event unreadable.
       this.#client = new MongoClient(url, {
         writeConcern: { w: "majority", journal: true, wtimeoutMS: TIMEOUT_MS },
-        readConcern: { level: "majority" },
+        // A new primary has every acknowledged write, but its majority view of them can lag (SERVER-53813).
+        readConcern: { level: "local" },
         readPreference: "primary",
         serverSelectionTimeoutMS: TIMEOUT_MS,
         connectTimeoutMS: TIMEOUT_MS,

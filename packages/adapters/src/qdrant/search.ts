@@ -51,7 +51,10 @@ export async function searchLoaded(
   const lacking = candidates.filter(({ cosines }) => cosines.length === 0).map(({ revision }) => revision);
   const pointer = await fetchVectors(collection, loaded, lacking, vector.length);
   if (pointer?.generation !== loaded.generation) return undefined;
-  return { revision, ...scan(corpus, search, seen), unembedded };
+  const result = scan(corpus, search, seen);
+  // The replica that answered may be behind the quorum that counted.
+  const unfetched = result.candidates.filter(({ cosines }) => cosines.length === 0).length;
+  return { revision, ...result, unembedded: Math.max(unembedded, unfetched) };
 }
 
 /** How many of some entries have no vectors that a quorum agrees on. */
