@@ -154,6 +154,9 @@ describe.each(ways)("a person's request ($name)", ({ create }) => {
     const { spaces } = await memory.eraseAll({ prefix, dryRun: true });
     expect(spaces[0].preview.remains).toEqual([{ type: "query", space: "acme:docs", ids: ["old"], text: "my walrus" }]);
     expect((await memory.eraseAll({ prefix: "acme", dryRun: true })).spaces[0].preview.remains).toEqual([]);
+    await memory.eraseAll({ prefix });
+    const again = await memory.eraseAll({ prefix, dryRun: true });
+    expect(again.spaces[0].preview.remains).toEqual(spaces[0].preview.remains);
     await docs.erase("old");
     expect([await listed(docs), (await archiveOf(memory)).includes("walrus")]).toEqual([
       ["Parcels take a week"],

@@ -181,6 +181,38 @@ test("what was derived from a lost memory stays, in a restored store too", async
   await copy.memory.import(memory.export({ space: "ana", asOf: 1 }));
   await copy.memory.import(memory.export());
   expect([await listed(ana), await listed(copy.ana)]).toEqual([["Derived"], ["Derived"]]);
+  expect([(await ana.erase(id)).erased, await listed(ana)]).toEqual([1, []]);
+});
+
+test("a space that the log has lost stops no backup, and is not passed over by a search or an erasure", async () => {
+  const { out, run, dir } = await company();
+  await out("backup", "saved");
+  sql(dir, "log.db", `DELETE FROM events WHERE space = '${ANA}:support'`);
+  await out("remember", "acme:user:bo", "Bo likes tea");
+  const lost = fails(5, `${ANA}:support: the log no longer holds`);
+
+  expect(await run("backup", "saved")).toMatchObject(lost);
+  await run("import", "saved", "--dir", "restored");
+  expect(await out("list", "acme:user:bo", "--dir", "restored")).toContain("tea");
+  expect([await run("mentions", "Ana"), await run("erase", "--prefix", ANA)]).toMatchObject([lost, lost]);
+  const keys = sql(dir, "keys.db", `SELECT key FROM keys WHERE space = '${ANA}:support'`);
+  expect(keys.map(({ key }) => key.toString("latin1", 0, 6))).toEqual(["erased"]);
+});
+
+test("status names a space whose log was shortened", async () => {
+  const { run, dir } = await company();
+  sql(dir, "log.db", "DELETE FROM events WHERE space = 'acme:docs' AND revision = 3");
+  expect(await run("status")).toMatchObject(fails(5, "acme:docs: the log no longer holds the event 3"));
+});
+
+test("a repair after old keys were restored brings no erased text back", async () => {
+  const { out, cwd, dir } = await company();
+  copyFileSync(join(dir, "keys.db"), join(cwd, "keys.old"));
+  await out("remember", ANA, "Written after the copy");
+  await out("erase", ANA, "--all");
+  copyFileSync(join(cwd, "keys.old"), join(dir, "keys.db"));
+  await out("repair", "--space", ANA);
+  expect(await out("export", "--out", "-")).not.toContain("Quimper");
 });
 
 test("listings show the healthy spaces, name one whose last event is unreadable, and fail", async () => {

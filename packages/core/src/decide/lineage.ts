@@ -42,10 +42,13 @@ function* withTurns(state: State, roots: Version[]): Walk {
   return [...reached];
 }
 
-/** What an erasure takes. Ids that the space lacks are passed over. */
+/** What an erasure takes. A memory that was lost is gone already, but what was derived from it is not. */
 export function* erasedBy(state: State, { ids, sources }: { ids: string[]; sources?: boolean }): Walk {
   const named = ids.flatMap((id) => state.find(id) ?? []);
-  return yield* withDerived(state, sources ? yield* withTurns(state, named) : named);
+  const ofLost = ids.filter((id) => !state.find(id)).map(need.derived);
+  yield ofLost;
+  const roots = sources ? yield* withTurns(state, named) : named;
+  return yield* withDerived(state, [...roots, ...ofLost.flatMap((it) => state.labelled(it))]);
 }
 
 /** What forgetting or reinstating a memory acts on: itself first, perhaps its turns, and the summaries that must go. */

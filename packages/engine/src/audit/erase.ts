@@ -4,10 +4,8 @@ import {
   checkVersion,
   compact,
   type Erasure,
-  type ErasurePreview,
   effectsOf,
   erasedCount,
-  isWithin,
   type Step,
   type StoreOutput,
   type WriteOptions,
@@ -16,12 +14,11 @@ import { counted } from "../async/progress.ts";
 import { stopsSpace } from "../log/chain.ts";
 import { eventAt } from "../log/read.ts";
 import { type Handler, type ReadContext, type StoreHandler, snapshotOf } from "../read/snapshot.ts";
-import { Damage, eachSpace, loggedSpaces, type SpaceFilter } from "../spaces.ts";
+import { eachSpace, knownSpaces, loggedSpaces } from "../spaces.ts";
 import type { Outcome } from "../write/decide-command.ts";
 import { startDryRun } from "../write/dry-run.ts";
 import type { WriteContext } from "../write/handlers.ts";
-import { previewOf } from "./erasure-preview.ts";
-import { isFirstPart, partsOfTraces } from "./find-traces.ts";
+import { locateQueries, previewOf } from "./erasure-preview.ts";
 
 const ERASE_ALL: Step = { type: "eraseAll" };
 
@@ -41,7 +38,7 @@ export const eraseByPrefix: StoreHandler<"eraseAll", WriteContext> = async (cont
   const { prefix, dryRun, ...options } = request;
   // To erase only what the token covers would pass for having erased it all.
   if (!sees(prefix)) throw new AnnalistError("forbidden", `the token does not cover ${prefix}`);
-  const names = counted(await loggedSpaces(context, { prefix }, sees), "Erasing spaces", context.progress);
+  const names = counted(await knownSpaces(context, { prefix }, sees), "Erasing spaces", context.progress);
   const spaces = await eachSpace(names, async (space): Promise<StoreOutput<"eraseAll">["spaces"][number]> => {
     const cleared = !dryRun && (await clearedAt(context, space));
     // An earlier run may have ended before it destroyed the keys.
@@ -55,12 +52,8 @@ export const eraseByPrefix: StoreHandler<"eraseAll", WriteContext> = async (cont
     } = await (dryRun ? preview(context, space, ERASE_ALL, options) : clear(context, space, options));
     return compact({ space, erased, revision, degraded, preview: found });
   });
-  await locateQueries(
-    context,
-    spaces.flatMap(({ preview }) => preview ?? []),
-    prefix,
-    sees,
-  );
+  const previews = new Map(spaces.flatMap(({ space, preview }) => (preview ? [[space, preview]] : [])));
+  await locateQueries(context, previews, prefix, sees);
   return { erased: spaces.reduce((sum, { erased }) => sum + erased, 0), spaces, dryRun };
 };
 
@@ -114,24 +107,5 @@ async function clearedAt({ log }: ReadContext, space: string): Promise<number | 
   } catch (error) {
     if (stopsSpace(error)) return undefined;
     throw error;
-  }
-}
-
-/** Says where each query that would stay is kept, and drops those that would go with the prefix. */
-async function locateQueries(
-  context: ReadContext,
-  previews: ErasurePreview[],
-  prefix: string,
-  sees: SpaceFilter,
-): Promise<void> {
-  const ids = previews.flatMap(({ remains }) => remains.flatMap(({ ids }) => ids));
-  const parts = await partsOfTraces(context, ids, sees, new Damage());
-  for (const preview of previews) {
-    preview.remains = preview.remains.flatMap((query) => {
-      const found = parts.get(query.ids[0] as string) ?? [];
-      const first = found.find(isFirstPart);
-      if (!first) return query;
-      return isWithin(first.space, prefix) ? [] : { ...query, space: first.space, text: first.payload?.trace?.query };
-    });
   }
 }

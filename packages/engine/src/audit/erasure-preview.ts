@@ -1,9 +1,10 @@
-import { clip, type ErasurePreview, label, type Snapshot } from "@annalist/core";
+import { clip, type ErasurePreview, isWithin, label, type Snapshot } from "@annalist/core";
 import { eventsAt, lastWhere } from "../log/read.ts";
 import { scan } from "../read/memories.ts";
 import { openRows } from "../read/rows.ts";
 import type { ReadContext } from "../read/snapshot.ts";
-import { isFirstPart, tracesMarked } from "./find-traces.ts";
+import { Damage, type SpaceFilter } from "../spaces.ts";
+import { isFirstPart, partsOfTraces, tracesMarked } from "./find-traces.ts";
 
 type Remains = ErasurePreview["remains"];
 
@@ -33,6 +34,37 @@ export async function previewOf(
     ...keptElsewhere.map(({ id }) => ({ type: "query" as const, ids: [id] })),
   ];
   return { memories, traces: traces.map(({ id }) => id), remains };
+}
+
+/** Says where each query that would outlive the erasure of a prefix is kept. `previews` are by space. */
+export async function locateQueries(
+  context: ReadContext,
+  previews: Map<string, ErasurePreview>,
+  prefix: string,
+  sees: SpaceFilter,
+): Promise<void> {
+  const suspects = new Map<ErasurePreview, { reported: string[]; erased: string[] }>();
+  for (const [space, preview] of previews) {
+    // A part of a trace that is erased already cannot show whether it held a share.
+    const erased = (await tracesMarked(context, space, [label.traces])).flatMap((it) => (it.payload ? [] : it.id));
+    suspects.set(preview, { reported: preview.remains.flatMap(({ ids }) => ids), erased });
+  }
+  const ids = [...suspects.values()].flatMap(({ reported, erased }) => [...reported, ...erased]);
+  const parts = await partsOfTraces(context, ids, sees, new Damage());
+  for (const [preview, { reported, erased }] of suspects) {
+    const keptOutside = (id: string, ifNotFound: Remains): Remains => {
+      const first = parts.get(id)?.find(isFirstPart);
+      if (!first) return ifNotFound;
+      const text = first.payload?.trace?.query;
+      return text === undefined || isWithin(first.space, prefix)
+        ? []
+        : [{ type: "query", ids: [id], space: first.space, text }];
+    };
+    preview.remains = [
+      ...reported.flatMap((id) => keptOutside(id, [{ type: "query", ids: [id] }])),
+      ...erased.flatMap((id) => keptOutside(id, [])),
+    ];
+  }
 }
 
 /** A command's reason is sealed with each memory that it wrote, and may speak of any that it wrote or superseded. */

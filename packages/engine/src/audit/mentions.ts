@@ -3,7 +3,7 @@ import { counted } from "../async/progress.ts";
 import { Chain } from "../log/chain.ts";
 import { readEvents } from "../log/read.ts";
 import { type ReadContext, type StoreHandler, snapshotOf } from "../read/snapshot.ts";
-import { Damage, loggedSpaces } from "../spaces.ts";
+import { Damage, knownSpaces } from "../spaces.ts";
 import { requestOf } from "./find-traces.ts";
 
 /** It reads the log, since no index has the past versions, the reasons or the queries. */
@@ -11,7 +11,7 @@ export const mentions: StoreHandler<"mentions"> = async (context, { name, ...sel
   const hasName = mentionOf(name);
   const found: StoreOutput<"mentions">["mentions"] = [];
   const damage = new Damage();
-  const spaces = counted(await loggedSpaces(context, selection, sees), "Searching spaces", context.progress);
+  const spaces = counted(await knownSpaces(context, selection, sees), "Searching spaces", context.progress);
   await damage.each(spaces, async (space) => {
     const head = await snapshotOf(context, space);
     for await (const page of readEvents(context, new Chain(space), head.revision)) {

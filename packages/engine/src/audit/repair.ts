@@ -10,6 +10,7 @@ import {
   screen,
   type WriteOptions,
 } from "@annalist/core";
+import { retryAfterReset } from "../async/reset.ts";
 import { newId } from "../log/random.ts";
 import { readClear } from "../log/read.ts";
 import type { Head } from "../ports/index.ts";
@@ -34,6 +35,8 @@ export const repair: Handler<"repair", ReadContext & AppendContext> = async (con
   );
   if (dryRun) return { lost, revision: head.revision, dryRun };
 
+  // Keys that were restored from before an erasure go first, since the new tombstones would hide that they are back.
+  await retryAfterReset(() => context.projections.prepare("memories", space));
   for (const ids of inRuns(
     lost.map(({ id }) => id),
     IDS_PER_EVENT,

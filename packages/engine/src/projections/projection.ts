@@ -2,7 +2,7 @@ import { AnnalistError, inRuns, splitRuns } from "@annalist/core";
 import type { SharedEmbedder } from "../embed/shared-embedder.ts";
 import { Chain } from "../log/chain.ts";
 import { type OpenedEvent, readCommits } from "../log/read.ts";
-import type { Head, Ports, ReadModel, ReadModels } from "../ports/index.ts";
+import type { ChainPosition, Head, Ports, ReadModel, ReadModels } from "../ports/index.ts";
 import type { AppendedEventCache } from "./appended-events.ts";
 
 /** Commits that have just been appended are applied together up to this many events. */
@@ -58,13 +58,9 @@ export interface ProjectionTarget<Model> {
  */
 export async function catchUp(projection: Projection, target: ProjectionTarget<ReadModel<unknown>>): Promise<Head> {
   const { ports, space, model, appended } = target;
-  // In this order, the checkpoint can only be past the head if the log has lost events.
   const start = await model.checkpoint(space);
   const head = await ports.log.head(space);
-  if (start.revision >= head.revision && start.hash !== head.hash) {
-    const found = `the log no longer holds the event ${start.revision} that was projected from it`;
-    throw new AnnalistError("corrupt", `${space}: ${found}; if it was restored from a backup, run rebuild`);
-  }
+  checkStillLogged(space, start, head);
   if (start.revision === head.revision) return head;
 
   let from = start.revision;
@@ -77,6 +73,13 @@ export async function catchUp(projection: Projection, target: ProjectionTarget<R
     ports.progress({ task: `Replaying ${space}`, done: from - start.revision, total: head.revision - start.revision });
   }
   return head;
+}
+
+/** Read the checkpoint before the head. Then it can only be past the head if the log has lost events. */
+export function checkStillLogged(space: string, checkpoint: ChainPosition, head: ChainPosition): void {
+  if (checkpoint.revision < head.revision || checkpoint.hash === head.hash) return;
+  const found = `the log no longer holds the event ${checkpoint.revision} that was projected from it`;
+  throw new AnnalistError("corrupt", `${space}: ${found}; if it was restored from a backup, run rebuild`);
 }
 
 function* inPages(events: OpenedEvent[]): Generator<OpenedEvent[]> {

@@ -54,18 +54,20 @@ export class ProjectionRunner {
 
   /** Brings one read model up to the log's head, and gives that head. */
   catchUp(name: Name, space: string): Promise<Head> {
-    const task = `${name} ${space}`;
-    const projection = projectionNamed(name);
-    return this.#catchingUp.run(task, () =>
+    return this.#catchingUp.run(`${name} ${space}`, () =>
       retryAfterReset(async () => {
-        const target = this.#target(space, this.#ports[name]);
-        if (projection.prepare && !this.#prepared.get(task)) {
-          await projection.prepare(target);
-          this.#prepared.set(task, true);
-        }
-        return catchUp(projection, target);
+        await this.prepare(name, space);
+        return catchUp(projectionNamed(name), this.#target(space, this.#ports[name]));
       }),
     );
+  }
+
+  /** Does what a projection needs before this process first uses a space. It reads no content. */
+  async prepare(name: Name, space: string): Promise<void> {
+    const { prepare } = projectionNamed(name);
+    if (!prepare || this.#prepared.get(`${name} ${space}`)) return;
+    await prepare(this.#target(space, this.#ports[name]));
+    this.#prepared.set(`${name} ${space}`, true);
   }
 
   /** Works off one read model's backlog, if it has one. It never waits for a retry of what has failed. */

@@ -1,5 +1,6 @@
 import { compact, RANKING_VERSION, type Status, type StoreRequest } from "@annalist/core";
 import { z } from "zod";
+import { checkStillLogged } from "../projections/projection.ts";
 import { Damage, loggedSpaces, type SpaceFilter } from "../spaces.ts";
 import { paging } from "./cursor.ts";
 import type { ReadContext, StoreHandler } from "./snapshot.ts";
@@ -19,7 +20,9 @@ export const status: StoreHandler<"status"> = async (context, request, sees) => 
 export async function statusOf(context: ReadContext, space: string): Promise<Status["spaces"][number]> {
   const { log, memories, search, embedder } = context;
   const [ofMemories, ofSearch] = await Promise.all([memories.checkpoint(space), search.checkpoint(space)]);
-  const { revision } = await log.head(space);
+  const head = await log.head(space);
+  checkStillLogged(space, ofMemories, head);
+  const { revision } = head;
   return {
     space,
     revision,

@@ -30,6 +30,8 @@ export async function backUp(store: TransferContext, dir: string, envelope: Enve
     const head = await store.head(space);
     const base = baseOf(space);
     if (base && (base.revision > head.revision || (await store.positionAt(space, base.revision)).hash !== base.hash)) {
+      // If the log has lost events, this reports the space as damaged, and the others are still saved.
+      await store.snapshot(space, undefined);
       throw new AnnalistError("conflict", `${dir} holds another history of ${space}; back up into a new folder`);
     }
     return base?.revision === head.revision ? [] : [space];
