@@ -22,7 +22,8 @@ async function untilAcknowledged(write) {
  * the workers to catch up. `disturb` is given the processes, and `progress`, which waits for some more writes.
  */
 export async function expectNoLossUnderLoad(cluster, disturb) {
-  const { env } = cluster;
+  // After a minute the jobs would add summaries to the events that are counted.
+  const env = { ...cluster.env, ANNALIST_JOBS: "none" };
   const first = await startService({ env });
   const apis = [first, await startService({ env, admin: first.admin })];
   const workers = await Promise.all([startWorker(env), startWorker(env)]);
