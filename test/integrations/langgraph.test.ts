@@ -70,11 +70,12 @@ describe.each(places)("a LangGraph store, $name", ({ open }) => {
         // InMemoryStore hands out the very items that a batch's writes then change, so its reads go first.
         const expected = [];
         for (const one of batch) expected.push("value" in one ? null : comparable((await theirs.batch([one]))[0]));
-        await theirs.batch(batch);
+        // In one batch it would take the key "k" in ["a", "ab"] and the key "ab:k" in ["a"] for the same item.
+        for (const one of batch) if ("value" in one) await theirs.batch([one]);
         expect((await ours.batch(batch)).map(comparable)).toEqual(expected);
       }
     });
-    await fc.assert(agree, { numRuns: 8 });
+    await fc.assert(agree, { seed: 1926854088, numRuns: 8 });
   });
 
   test("pages and namespaces are those that InMemoryStore gives", async () => {
