@@ -16,12 +16,18 @@ const library: UserConfig = {
   dts: { eager: true },
   // Since TypeScript 6, a project that does not ask for Node's types does not get them.
   banner: { dts: '/// <reference types="node" />' },
-  copy: { from: "node_modules/chrono-node/LICENSE.txt", rename: "chrono-node.LICENSE.txt" },
+  copy: [
+    { from: "node_modules/chrono-node/LICENSE.txt", rename: "chrono-node.LICENSE.txt" },
+    { from: "node_modules/zod/LICENSE", rename: "zod.LICENSE.txt" },
+  ],
   fixedExtension: false,
   // Or an unused import of it stays in the declarations, and users do not have its types.
   treeshake: { moduleSideEffects: [{ test: /^better-sqlite3$/, external: true, sideEffects: false }] },
-  // The date library has several hundred files. As one, it loads six times as fast.
-  deps: { onlyBundle: ["chrono-node"] },
+  // These have hundreds of files, and load several times as fast from one. The declarations still import Zod's.
+  deps: {
+    alwaysBundle: (id, importer) => id === "zod" && !importer?.endsWith(".d.ts"),
+    onlyBundle: ["chrono-node", "zod"],
+  },
 };
 
 const browser: UserConfig = {

@@ -15,7 +15,10 @@ export const CLI = fileURLToPath(built("cli"));
 /** A child's environment, with none of the developer's own ANNALIST_ settings. */
 export function environment(settings = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !/^ANNALIST_(?!CACHE_DIR)/.test(name));
-  return { ...Object.fromEntries(inherited), ANNALIST_EMBEDDER: "none", ...settings };
+  // Certificates take a fifth of Node's start, and only the optional suites download anything.
+  const downloads = Object.keys(process.env).some((name) => name.startsWith("ANNALIST_TEST_"));
+  const certificates = downloads ? {} : { NODE_EXTRA_CA_CERTS: "" };
+  return { ...Object.fromEntries(inherited), ...certificates, ANNALIST_EMBEDDER: "none", ...settings };
 }
 
 /** `env.NODE` may name another Node than this one. */

@@ -31,6 +31,7 @@ test("passages add up to the text, split no character, and are short in every sc
         expect(Buffer.byteLength(text)).toBeLessThanOrEqual(640);
       }
     }),
+    { seed: 1 },
   );
 });
 
