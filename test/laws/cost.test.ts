@@ -16,10 +16,7 @@ const pass = ({ engine }) =>
   passOfJobs(engine.background, ["extract", "compress", "retain"], new AbortController().signal);
 const oneMoreTurn = ({ ana }) => ana.observe({ session: "s0", messages: turns(1) });
 
-// The engine asks the same of every backend, so one is enough.
-describe("the work of the ports", () => {
-  const [{ create }] = backends;
-
+describe.each(backends)("$name", ({ create }) => {
   /** Fills a store at two sizes, and expects each action to take little more work in the larger one, after a restart. */
   async function expectFlat(size, fill, actions) {
     const costs = [];
