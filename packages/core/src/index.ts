@@ -97,6 +97,7 @@ export {
   type Memory,
   type MemoryInput,
   memory,
+  type Patch,
   type PatchInput,
 } from "./model/memory.ts";
 export { type ChatMessageInput, type MessageInput, message, pieces, turnsOf, wordsIn } from "./model/message.ts";

@@ -1,6 +1,6 @@
 import { type Backend, type MemoryEvent, type Point, purgedBy, type Snapshot } from "@annalist/core";
 import { retryAfterReset } from "./async/reset.ts";
-import { type ImportItem, importMemories } from "./jobs/import.ts";
+import { type ImportCounts, type ImportItem, importMemories } from "./jobs/import.ts";
 import type { JobContext } from "./jobs/run-plan.ts";
 import { Chain } from "./log/chain.ts";
 import { chainPositionAt, type OpenedEvent, readCommits } from "./log/read.ts";
@@ -21,7 +21,11 @@ export interface TransferContext extends Pick<Backend, "call">, Pick<Ports, "emb
   erasures(space: string, ids: string[]): Promise<Map<string, boolean>>;
   /** Appends events that were decided elsewhere, or returns false if the log has moved past `expected`. */
   restore(space: string, expected: number, events: MemoryEvent[]): Promise<boolean>;
-  importMemories(space: string, items: ImportItem[], options: { dryRun: boolean; actor?: string }): Promise<number>;
+  importMemories(
+    space: string,
+    items: ImportItem[],
+    options: { dryRun: boolean; actor?: string },
+  ): Promise<ImportCounts>;
 }
 
 export function transferContext(context: JobContext & AppendContext, call: Backend["call"]): TransferContext {

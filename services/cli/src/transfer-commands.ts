@@ -56,10 +56,17 @@ function source(path: string): Source {
   return path === "-" ? process.stdin : path;
 }
 
-function reportLines({ formats, spaces, imported, reasons, warnings, redacted, dryRun }: Imported): string[] {
+function reportLines(report: Imported): string[] {
+  const { formats, spaces, imported, revised, forgotten, reasons, warnings, redacted, dryRun } = report;
   const what = formats.join() === "archive" ? count(imported, "event") : countMemories(imported);
   return [
     `${dryRun ? "would import" : "imported"} ${what} in ${count(spaces, "space")}${formats.length > 0 ? ` (${formats.join(", ")})` : ""}`,
+    ...(revised
+      ? [`${dryRun ? "would revise" : "revised"} ${countMemories(revised)} that an earlier import misread`]
+      : []),
+    ...(forgotten
+      ? [`${dryRun ? "would forget" : "forgot"} ${countMemories(forgotten)} that should not have been kept`]
+      : []),
     ...reasons.map(({ why, count, first }) => `skipped ${count}: ${why}${first ? ` (first at ${first})` : ""}`),
     ...redactedLines(redacted.length > 0 ? redacted : undefined),
     ...warnings,
@@ -160,6 +167,7 @@ export function addTransferCommands(program: CliCommand): void {
     )
     .option("--space <space>", "where the memories go; an archive that holds any other space is refused")
     .option("--dry-run", "show what would be imported, and write nothing")
+    .option("--include-withheld", "also take what the source marks as not to be remembered")
     .option("--date-order <order>", "dmy or mdy, for dates such as 03/04/2025")
     .option("--time-zone <zone>", "such as UTC or Europe/Paris, for times that have none")
     .option("--encoding <name>", "such as windows-1252, for text that is not UTF-8")

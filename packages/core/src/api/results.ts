@@ -199,6 +199,11 @@ export const imported = z.object({
   formats: z.array(z.string()),
   spaces: z.int(),
   imported: z.int().describe("An archive's events, or another format's memories."),
+  revised: z.int().optional().describe("Memories from an earlier import that are now read better."),
+  forgotten: z
+    .int()
+    .optional()
+    .describe("Memories from an earlier import that the source deleted, or that were misread."),
   skipped: z.int(),
   reasons: z.array(
     z.object({ why: z.string(), count: z.int(), first: z.string().describe("Where the first one is.") }),

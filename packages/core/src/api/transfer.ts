@@ -106,6 +106,10 @@ function knownTo(construct: (text: string) => unknown, error: string): z.ZodOpti
 export const importInput = keysInput.extend({
   space: spaceName.optional().describe("Where the memories go. An archive that holds any other space is refused."),
   dryRun: z.boolean().default(false).describe("Report what would be imported, and write nothing."),
+  includeWithheld: z
+    .boolean()
+    .default(false)
+    .describe("Also take what the source marks as not to be remembered. What it deleted is never taken."),
   dateOrder: z.enum(["dmy", "mdy"]).optional().describe("How to read a date such as 03/04/2025."),
   timeZone: knownTo(
     (timeZone) => new Intl.DateTimeFormat("en", { timeZone }),

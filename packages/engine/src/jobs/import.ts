@@ -1,8 +1,11 @@
 import {
+  addToGroup,
+  compact,
   type Draft,
   isReceipt,
   label,
   type MemoryEvent,
+  type Patch,
   type Snapshot,
   type Step,
   subjectsChangedBy,
@@ -19,46 +22,91 @@ export interface ImportItem {
   draft: Draft;
   /** Its id, if it comes from a snapshot of ours, which may be of this very space. */
   original?: string;
+  /** The fingerprint that it had in the first release, if that read it differently. */
+  former?: string;
+  /** Whether it must not be remembered, so that what an earlier import made of it is forgotten. */
+  retracted?: boolean;
 }
 
-/** Remembers those that have not been imported before, and says how many that was. One that has changed supersedes its earlier self. */
+export type ImportCounts = Record<"imported" | "revised" | "forgotten", number>;
+
+/**
+ * Remembers the items that have not been imported before. One that has changed at the source supersedes its earlier self,
+ * and one that is only read better now revises it. A memory that has been changed since its import is never revised or forgotten.
+ */
 export async function importMemories(
   context: JobContext,
   space: string,
   items: ImportItem[],
   { dryRun, actor }: { dryRun: boolean; actor?: string },
-): Promise<number> {
-  const fingerprintOf = ({ source }: Pick<Draft, "source">): string => source?.fingerprint ?? "";
-
+): Promise<ImportCounts> {
   async function steps({ revision }: Snapshot): Promise<Step[][]> {
-    const labels = items.map(({ draft }) => hashLabel(space, label.imported(fingerprintOf(draft))));
+    const fingerprints = items.flatMap(({ draft, former }) => [fingerprintOf(draft), ...(former ? [former] : [])]);
+    const labels = fingerprints.map((it) => hashLabel(space, label.imported(it)));
     const earlier = await versionsOf(context, space, { revision, labels });
     const present = new Set(earlier.map(({ content }) => fingerprintOf(content)));
-    const latest = new Map<string, Version>(earlier.map((it) => [label.imported(fingerprintOf(it.content)), it]));
+    const byItem = new Map<string, Version[]>();
+    for (const version of earlier) addToGroup(byItem, label.imported(fingerprintOf(version.content)), version);
+    /** The memories that an item made. Each is given once, so that no two steps change it. */
+    const take = (fingerprint = ""): Version[] => byItem.get(label.imported(fingerprint))?.splice(0) ?? [];
     const ids = items.flatMap(({ original }) => original ?? []);
     const found = await context.memories.find(space, { revision, ids });
     const originals = new Set(found.map(({ standing }) => standing.id));
-    return items.flatMap(({ draft, original = "" }): Step[][] => {
+
+    function stepsFor({ draft, original = "", former, retracted }: ImportItem): Step[] {
       const fingerprint = fingerprintOf(draft);
+      if (retracted) {
+        const made = [...take(fingerprint), ...take(former)].filter(isAsImported);
+        return made.map(({ standing: { id } }) => ({ type: "forget", id }));
+      }
       if (originals.has(original) || present.has(fingerprint)) return [];
       present.add(fingerprint);
-      const old = latest.get(label.imported(fingerprint));
-      return [[{ type: "remember", draft: old ? { ...draft, supersedes: [old.standing.id] } : draft }]];
-    });
+      const misread = take(former).at(-1);
+      if (misread) {
+        const improves = isAsImported(misread) && saidIn(fingerprintOf(misread.content)) !== saidIn(fingerprint);
+        return improves ? [{ type: "revise", id: misread.standing.id, patch: patchOf(draft) }] : [];
+      }
+      const old = take(fingerprint).at(-1);
+      return [{ type: "remember", draft: old ? { ...draft, supersedes: [old.standing.id] } : draft }];
+    }
+    return items.flatMap(stepsFor).map((step) => [step]);
   }
 
   if (!dryRun) {
     const survives = (event: MemoryEvent): boolean =>
       subjectsChangedBy(event) !== "all" && !event.payload?.content?.source?.fingerprint;
     const { done } = await runPlan(context, space, { actor }, { steps, survives });
-    return done.filter(({ outcome }) => outcome.type === "remembered").length;
+    return countsOf(done.filter(({ outcome }) => outcome.type !== "confirmed"));
   }
   const snapshot = await snapshotOf(context, space);
   const planned = (await steps(snapshot)).flat();
   const run = await startDryRun(context, space, snapshot, planned);
-  return planned.filter((step) => {
+  const effective = planned.filter((step) => {
     const decision = run.decide(step);
     run.accept(decision);
     return !isReceipt(decision);
-  }).length;
+  });
+  return countsOf(effective.map((step) => ({ step })));
+}
+
+function fingerprintOf({ source }: Pick<Draft, "source">): string {
+  return source?.fingerprint ?? "";
+}
+
+/** The part of a fingerprint that stands for what the item said. */
+function saidIn(fingerprint: string): string | undefined {
+  return fingerprint.split(".")[1];
+}
+
+function isAsImported({ standing }: Version): boolean {
+  return standing.version === 1;
+}
+
+function patchOf({ text, kind, role, speaker, metadata, source, validFrom }: Draft): Patch {
+  return compact({ text, kind, role, speaker, metadata: metadata ?? null, source, validFrom });
+}
+
+function countsOf(done: { step: Step }[]): ImportCounts {
+  const count = (type: Step["type"]): number => done.filter(({ step }) => step.type === type).length;
+  return { imported: count("remember"), revised: count("revise"), forgotten: count("forget") };
 }

@@ -133,6 +133,7 @@ class Export(Read, total=False):
 class Import(TypedDict, total=False):
     space: str | None
     dry_run: bool | None
+    include_withheld: bool | None
     date_order: Literal["dmy", "mdy"] | None
     time_zone: str | None
     encoding: str | None

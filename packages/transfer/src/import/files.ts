@@ -2,10 +2,11 @@ import { type FileHandle, open, readdir, stat, writeFile } from "node:fs/promise
 import { join, posix, sep } from "node:path";
 import { promisify } from "node:util";
 import { crc32 } from "node:zlib";
-import { AnnalistError, type ImportRequest, unreadable } from "@annalist/core";
+import { AnnalistError, addToGroup, type ImportRequest, unreadable } from "@annalist/core";
 import yauzl from "yauzl";
 import { type Bytes, chunksOf, metered, type Source } from "../bytes.ts";
 import { damaged, guarded, unwrap } from "../envelope.ts";
+import { LEDGER } from "../ledger.ts";
 import { noRoom, scratchFile } from "../spool.ts";
 
 /** One file, out of whatever folders, ZIPs, compression and encryption it was in. */
@@ -18,11 +19,13 @@ export interface File {
   bundled: boolean;
   /** Whether it lies in a product's export, whose other files are attachments and settings. */
   accessory: boolean;
+  /** Whether a file in another of the source's folders has the same name. */
+  hasNamesake?: boolean;
   /** Counts bytes that its format unpacks by itself against `maxExpandedMb`. */
   expand(bytes: number): void;
 }
 
-type About = Pick<File, "name" | "bundled" | "accessory">;
+type About = Pick<File, "name" | "bundled" | "accessory" | "hasNamesake">;
 
 interface Walk extends Pick<ImportRequest, "passphrase" | "identities" | "maxExpandedMb"> {
   skip(why: string, name: string): void;
@@ -33,6 +36,8 @@ interface Walk extends Pick<ImportRequest, "passphrase" | "identities" | "maxExp
 const MEDIA = /\.(png|jpe?g|gif|webp|heic|svg|wav|mp[34]|m4a|mov|webm|ogg|pdf|dat|html?|docx|xlsx|pptx)$/i;
 const HIDDEN = /(^|\/)(\.|__MACOSX\/|node_modules\/)/;
 const PRODUCT = /(^|\/)(conversations(-\d+)?\.json|documents\/\d{6}\.json)$/;
+/** OpenMemory writes its memories twice. The other file has their categories too. */
+const SECOND_COPY = /(?<=^|\/)memories\.json$/;
 const ZIP_STARTS = ["504b0304", "504b0506"];
 const ZIPS_DEEP = 2;
 const inOrder = new Intl.Collator("en", { numeric: true }).compare;
@@ -68,16 +73,25 @@ export async function eachFile(source: Source, walk: Walk, visit: (file: File) =
   }
 
   /** Leaves out what is not worth opening, and marks what lies in a product's export. */
-  function select<T extends { name: string }>(entries: T[]): (T & { accessory: boolean })[] {
+  function select<T extends { name: string }>(entries: T[]): (T & Omit<About, "bundled">)[] {
+    const names = new Set(entries.map(({ name }) => name));
+    const byBase = new Map<string, T[]>();
+    for (const entry of entries) if (!HIDDEN.test(entry.name)) addToGroup(byBase, posix.basename(entry.name), entry);
+    const whyNot = (name: string): string | undefined => {
+      if (HIDDEN.test(name)) return "a hidden file or folder";
+      if (MEDIA.test(name)) return "a picture, a recording or a document";
+      return SECOND_COPY.test(name) && names.has(`${name}l.gz`) ? "a second copy of memories.jsonl.gz" : undefined;
+    };
     const products = entries.filter(({ name }) => PRODUCT.test(name));
     const roots = [...new Set(products.map(({ name }) => name.replace(PRODUCT, "$1")))];
     return entries
+      .filter(({ name }) => posix.basename(name) !== LEDGER)
       .sort((a, b) => inOrder(a.name, b.name))
       .flatMap((entry) => {
-        if (HIDDEN.test(entry.name)) return [];
-        if (!MEDIA.test(entry.name)) return { ...entry, accessory: roots.some((root) => entry.name.startsWith(root)) };
-        walk.skip("a picture, a recording or a document", entry.name);
-        return [];
+        const why = whyNot(entry.name);
+        if (why) walk.skip(why, entry.name);
+        const accessory = roots.some((root) => entry.name.startsWith(root));
+        return why ? [] : { ...entry, accessory, hasNamesake: byBase.get(posix.basename(entry.name))?.length !== 1 };
       });
   }
 
@@ -100,13 +114,13 @@ export async function eachFile(source: Source, walk: Walk, visit: (file: File) =
       const chosen = select(entries);
       // The library holds each entry to the size that it declares.
       count(chosen.reduce((sum, { entry }) => sum + entry.uncompressedSize, 0));
-      for (const { name, entry, accessory } of chosen) {
+      for (const { name, entry, ...about } of chosen) {
         if (entry.isEncrypted()) {
           throw new AnnalistError("invalid", "the ZIP has a password; unpack it, and import the folder");
         }
         const bytes = guarded(checked(await archive.openReadStreamPromise(entry).catch(broken), entry.crc32), "ZIP");
         const path = depth > 1 ? posix.join(outer, name) : name;
-        await file({ name: path, bundled: true, accessory }, reported(path, bytes, entry.uncompressedSize), depth);
+        await file({ ...about, name: path, bundled: true }, reported(path, bytes, entry.uncompressedSize), depth);
       }
     } finally {
       await handle.close();
@@ -122,8 +136,8 @@ export async function eachFile(source: Source, walk: Walk, visit: (file: File) =
   if (!(await stat(source).catch(cannotRead)).isDirectory()) {
     return onDisk(source, { name: source.split(sep).at(-1) ?? "", bundled: false, accessory: false });
   }
-  for (const { name, accessory } of select(await filesIn(source, "", walk))) {
-    await onDisk(join(source, name), { name, bundled: true, accessory });
+  for (const about of select(await filesIn(source, "", walk))) {
+    await onDisk(join(source, about.name), { ...about, bundled: true });
   }
 }
 
@@ -133,7 +147,7 @@ async function filesIn(root: string, folder: string, walk: Walk): Promise<{ name
     const name = folder + entry.name;
     if (entry.isFile()) found.push([{ name }]);
     else if (!entry.isDirectory()) walk.skip("a link or a special file", name);
-    else if (!HIDDEN.test(`${name}/`)) found.push(await filesIn(root, `${name}/`, walk));
+    else found.push(HIDDEN.test(`${name}/`) ? [{ name: `${name}/` }] : await filesIn(root, `${name}/`, walk));
   }
   return found.flat();
 }

@@ -1,18 +1,8 @@
-import { hash } from "node:crypto";
-import type { ImportRequest, MemoryInput } from "@annalist/core";
+import { type ImportRequest, type MemoryInput, quote } from "@annalist/core";
 import { z } from "zod";
-import { readDate } from "./dates.ts";
-
-/** What every format comes to: a memory, and enough to tell it again. */
-export interface SourceItem {
-  memory: MemoryInput;
-  /** Its id at the source, if that is unique beyond this file. A later import of the same id supersedes it. */
-  id?: string;
-  /** Whose it is, in a file that may hold several people's. */
-  user?: string | null;
-  /** The space that it was exported from. */
-  space?: string;
-}
+import { withoutMarkup } from "./markup.ts";
+import { digest, type SourceItem } from "./source-item.ts";
+import { unreadFields } from "./unread.ts";
 
 export interface Turn {
   role?: string | null;
@@ -25,59 +15,11 @@ export interface Turn {
   metadata?: MemoryInput["metadata"];
 }
 
-export interface Format {
-  name: string;
-  /** The items of a JSON record, or `undefined` if it is not of this format. */
-  read(record: unknown, context: ImportContext): Iterable<SourceItem> | undefined;
-}
-
-export function format<Schema extends z.ZodType>(
-  name: string,
-  schema: Schema,
-  read: (record: z.output<Schema>, context: ImportContext) => Iterable<SourceItem>,
-): Format {
-  return {
-    name,
-    read(record, context) {
-      const { success, data } = schema.safeParse(record);
-      return success ? read(data, context) : undefined;
-    },
-  };
-}
-
-// Exports leave fields out, or null, and change them without notice. Only what tells the format is required.
-export const maybe = <Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema> | undefined> =>
-  schema.optional().catch(undefined);
-export const words = maybe(z.string());
-export const list = <Schema extends z.ZodType>(item: Schema): z.ZodType<z.output<Schema>[]> =>
-  z
-    .array(maybe(item))
-    .catch([])
-    .transform((items) => items.filter((it) => it !== undefined));
-
-/** A product's own time, where no zone means UTC. One that is no date is kept as it is, to be refused by name. */
-export const moment = maybe(
-  z
-    .union([z.number().positive(), z.string().min(1)])
-    .transform((given) => readDate(given, undefined, "UTC") ?? String(given)),
-);
-
-/** A product's TypeScript client renames the fields of its API. */
-export const snakeCased = (row: object): object =>
-  Object.fromEntries(
-    Object.entries(row).map(([name, value]) => [name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`), value]),
-  );
-
-/** For a format with few fields of its own: a record that has one of these is a plain row, whose reader keeps them. */
-const absent = z.never().optional();
-export const NO_ROW = { user: absent, date: absent, tags: absent, importance: absent };
-
-export function digest(...parts: unknown[]): string {
-  return hash("sha256", JSON.stringify(parts), "base64url").slice(0, 16);
-}
-
 const ROLES = new Map(Object.entries({ human: "user", ai: "assistant", chatbot: "assistant", model: "assistant" }));
-const part = z.object({ type: words, block_type: words, content_type: words, text: words });
+const word = z.string().optional().catch(undefined);
+/** The OpenAI Assistants API and LibreChat put a part's text one level down. */
+const partText = z.union([z.string(), z.object({ value: z.string() }).transform(({ value }) => value)]);
+const part = z.object({ type: word, block_type: word, content_type: word, text: partText.optional().catch(undefined) });
 
 /** What a format is given as it reads one file. */
 export class ImportContext {
@@ -86,6 +28,8 @@ export class ImportContext {
   readonly warn: (message: string) => void;
   /** Where in the file it is, for the report. */
   place = "";
+  /** How many things in the file have been taken or counted so far. */
+  accounted = 0;
   readonly #skip: (why: string, where: string, count: number) => void;
   /** The conversation under way: the name it gave, the session that it is in, and a digest of its turns so far. */
   #thread?: { named?: string | null; session: string; digest: string };
@@ -105,8 +49,14 @@ export class ImportContext {
 
   /** Counts what is left out. It gives nothing, so that it can be yielded from. */
   skip(why: string, count = 1): SourceItem[] {
+    this.accounted += count;
     if (count > 0) this.#skip(why, [this.name, this.place].filter(Boolean).join(", "), count);
     return [];
+  }
+
+  /** Counts what is in `given` and not in `kept`. */
+  skipUnread(given: unknown, kept: unknown): void {
+    for (const field of unreadFields(given, kept)) this.skip(`something in the field ${quote(field)} that is not read`);
   }
 
   /** The turns that follow, if they name no session, are in a new one. */
@@ -143,24 +93,12 @@ export class ImportContext {
     if (!id) this.#thread.digest = digest(this.#thread.digest, role, text, at);
     const { session } = this.#thread;
     const said = { text, role, speaker: speaker || undefined, session, validFrom: at, metadata };
-    return [{ memory: { kind: "episodic", ...said }, id: id || this.#thread.digest, user }];
+    const item: SourceItem = { memory: { kind: "episodic", ...said }, id: id || this.#thread.digest, user };
+    const plain = withoutMarkup(text, role);
+    if (plain.text === text) return [item];
+    this.skip("reasoning or a harness's note within a message", plain.omitted);
+    if (plain.text.trim() !== "") return [{ ...item, memory: { ...item.memory, text: plain.text }, former: item }];
+    if (plain.omitted === 0) this.skip("a message with no text");
+    return [{ ...item, exclusion: "misread" }];
   }
-}
-
-/** The path from a tree's root to a leaf. It survives a cycle and a missing parent. */
-export function pathTo<Node>(leaf: Node | undefined, parentOf: (node: Node) => Node | undefined): Node[] {
-  const path = new Set<Node>();
-  for (let node = leaf; node && !path.has(node); node = parentOf(node)) path.add(node);
-  return [...path].reverse();
-}
-
-export function newestLeaf<Node>(
-  nodes: Node[],
-  parentOf: (node: Node) => Node | undefined,
-  timeOf: (node: Node) => string | undefined,
-): Node | undefined {
-  const parents = new Set(nodes.map(parentOf));
-  const leaves = nodes.filter((node) => !parents.has(node));
-  const time = (node: Node): number => Date.parse(timeOf(node) ?? "") || 0;
-  return (leaves.length > 0 ? leaves : nodes).sort((a, b) => time(a) - time(b)).at(-1);
 }

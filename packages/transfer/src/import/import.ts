@@ -59,6 +59,7 @@ export async function importSource(
       if (!uploaded || (error as AnnalistError).code !== "invalid") throw error;
       context.skip("a file of no known format");
     }
+    if (context.accounted === 0 && file.bundled) context.skip("a file with nothing in it to import");
   }
 
   try {
@@ -80,13 +81,15 @@ export async function importSource(
     await archives.check();
 
     if (!request.dryRun) await archives.commit();
-    const { imported, present } = await pending.commit(store, request);
+    const { imported, revised, forgotten, present } = await pending.commit(store, request);
     if (present + archives.present > 0) skip("it is there already", "", present + archives.present);
     const damaged = [...archives.damaged].map(([space, message]) => ({ space, message }));
     return {
       formats: [...formats],
       spaces: new Set([...spaces, ...archives.spaces]).size,
       imported: imported + archives.added,
+      ...(revised > 0 && { revised }),
+      ...(forgotten > 0 && { forgotten }),
       skipped: [...reasons.values()].reduce((sum, { count }) => sum + count, 0),
       reasons: [...reasons.values()],
       warnings: [...warnings],

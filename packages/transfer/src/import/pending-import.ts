@@ -2,33 +2,34 @@ import {
   AnnalistError,
   addToGroup,
   clip,
-  compact,
-  type Draft,
-  draft,
-  end,
   type ImportRequest,
+  label,
   limits,
-  millis,
   parse,
+  quote,
   type Secrets,
-  screen,
   spaceName,
 } from "@annalist/core";
-import type { ImportItem, TransferContext } from "@annalist/engine";
+import type { ImportCounts, ImportItem, TransferContext } from "@annalist/engine";
 import { Spool } from "../spool.ts";
-import { digest, type ImportContext, type SourceItem } from "./import-context.ts";
+import { draftsOf, fingerprintOf } from "./drafts.ts";
+import type { ImportContext } from "./import-context.ts";
+import { digest, type SourceItem } from "./source-item.ts";
 
 type Waiting = ImportItem & Pick<SourceItem, "user" | "space">;
 
 /** How many memories, and how much of their text, are held at a time. */
 const HELD = 1_000;
 const HELD_LENGTH = 4_000_000;
+const WITHHELD = "the source marks it as not to be remembered; includeWithheld (--include-withheld) takes it";
 
 /** The memories of other formats: checked as they are read, and written once all have been. */
 export class PendingImport {
   readonly redacted = new Set<string>();
   readonly #spool = new Spool<Waiting>();
   readonly #owners = new Set<string>();
+  readonly #firstSpellings = new Map<string, string>();
+  readonly #claimed = new Set<string>();
   readonly #secrets?: Secrets;
   #total = 0;
   #refusal?: string;
@@ -43,48 +44,56 @@ export class PendingImport {
   }
 
   /** `seen` counts the file's equal items that have no id, so that each is told from the others. */
-  async add(
-    { memory, id, user, space }: SourceItem,
-    format: string,
-    context: ImportContext,
-    seen: Map<string, number>,
-  ): Promise<void> {
-    let drafts: Draft[];
-    try {
-      const { value, redacted = [] } = screen(this.#secrets, memory, "redact");
-      const source = compact({
-        ...value.source,
-        reference: value.source?.reference ?? clip(`${format}:${id ?? context.name}`, limits.noteLength),
-      });
-      drafts = piecesOf(value.text).map((text, index, { length }) => {
-        const metadata = length > 1 ? { ...value.metadata, part: index + 1 } : value.metadata;
-        return parse(draft, compact({ ...value, ...namesIn(value), text, metadata, source }));
-      });
-      const [{ validFrom, validTo }] = drafts as [Draft];
-      if (end(validTo) <= (validFrom ? millis(validFrom) : Date.now())) {
-        throw new AnnalistError("invalid", "validTo: must be later than validFrom");
-      }
-      for (const kind of redacted) this.redacted.add(kind);
-    } catch (error) {
-      const why = error instanceof AnnalistError ? error.message : "it is nested too deeply";
-      this.#refusal ??= why;
-      context.skip(why);
+  async add(item: SourceItem, format: string, context: ImportContext, seen: Map<string, number>): Promise<void> {
+    const { id, user, space, former } = item;
+    const exclusion = item.exclusion === "withheld" && context.options.includeWithheld ? undefined : item.exclusion;
+    const reference = clip(`${format}:${id ?? context.name}`, limits.noteLength);
+    const read = draftsOf(item.memory, reference, this.#secrets);
+    context.accounted++;
+    if (exclusion === "deleted") context.skip("the source had deleted it");
+    if (exclusion === "withheld") context.skip(WITHHELD);
+    if ("refusal" in read) {
+      if (exclusion) return;
+      this.#refusal ??= read.refusal;
+      context.skip(read.refusal);
       return;
     }
 
     const owner = space ?? (user && segmentOf(user));
-    if (owner) this.#owners.add(owner);
-    for (const [index, draft] of drafts.entries()) {
-      const { source, session, metadata, ...said } = draft;
-      // A conversation may be renamed, and a file too, without its turns being new.
-      const content = digest(said, draft.kind === "episodic" ? undefined : metadata);
-      const identity = id === undefined ? digest(content, session, owner) : digest(id, index);
-      const repeat = id === undefined ? (seen.get(identity) ?? 0) : 0;
-      if (id === undefined) seen.set(identity, repeat + 1);
-      draft.source = { ...source, fingerprint: `${repeat > 0 ? digest(identity, repeat) : identity}.${content}` };
-      await this.#spool.add(JSON.stringify({ draft, original: space && id, user: owner, space } satisfies Waiting));
-      this.#total++;
+    if (owner) this.#addOwner(owner, context);
+    if (exclusion === "withheld") return;
+    if (!exclusion) for (const kind of read.redacted) this.redacted.add(kind);
+    const formerly = former && draftsOf(former.memory, reference, this.#secrets);
+    for (const [index, draft] of read.drafts.entries()) {
+      const fingerprint = fingerprintOf(draft, id, index, owner, seen);
+      const old = formerly && "drafts" in formerly && formerly.drafts[index];
+      const waiting: Waiting = {
+        draft: { ...draft, source: { ...draft.source, fingerprint } },
+        original: space && id,
+        former: old ? this.#claim(owner, fingerprintOf(old, former.id, index, owner)) : undefined,
+        retracted: exclusion && true,
+        user: owner,
+        space,
+      };
+      await this.#spool.add(JSON.stringify(waiting));
+      if (!exclusion) this.#total++;
     }
+  }
+
+  #addOwner(owner: string, context: ImportContext): void {
+    this.#owners.add(owner);
+    const folded = owner.normalize("NFKC").toLowerCase();
+    const first = this.#firstSpellings.get(folded) ?? owner;
+    this.#firstSpellings.set(folded, first);
+    if (first === owner) return;
+    const found = `The owners ${quote(first)} and ${quote(owner)} differ only in case, and each has a space of its own`;
+    context.warn(`${found}. If they are one person, spell them one way in the file.`);
+  }
+
+  /** The first release made one memory of equal facts in several notes. It goes to the first of them, and the rest are new. */
+  #claim(owner: Waiting["user"], former: string): string | undefined {
+    const { size } = this.#claimed;
+    return this.#claimed.add(digest(owner, former)).size > size ? former : undefined;
   }
 
   /** One owner's memories go to the space that was given, and several owners' each to a space under it. */
@@ -107,42 +116,43 @@ export class PendingImport {
   async commit(
     store: TransferContext,
     request: ImportRequest & { actor?: string },
-  ): Promise<{ imported: number; present: number }> {
+  ): Promise<ImportCounts & { present: number }> {
+    const counts: ImportCounts = { imported: 0, revised: 0, forgotten: 0 };
     const held = new Map<string, ImportItem[]>();
+    /** The fingerprint of each item that is held, by its space and identity. */
+    const fingerprints = new Map<string, string>();
     let done = 0;
-    let imported = 0;
+    let size = 0;
     let length = 0;
     const flush = async (): Promise<void> => {
-      for (const [space, items] of held) imported += await store.importMemories(space, items, request);
+      for (const [space, items] of held) {
+        const made = await store.importMemories(space, items, request);
+        for (const name of ["imported", "revised", "forgotten"] as const) counts[name] += made[name];
+      }
       held.clear();
-      length = 0;
+      fingerprints.clear();
+      size = length = 0;
       store.progress({ task: "Importing", done, total: this.#total });
     };
     for await (const waiting of this.#spool.read()) {
-      addToGroup(held, this.#spaceFor(request.space, waiting), waiting);
+      const space = this.#spaceFor(request.space, waiting);
+      const fingerprint = `${waiting.draft.source?.fingerprint}${waiting.retracted ? " retracted" : ""}`;
+      const identity = `${space} ${label.imported(fingerprint)}`;
+      // A later state of an item can replace an earlier one only once that is written.
+      if ((fingerprints.get(identity) ?? fingerprint) !== fingerprint) await flush();
+      fingerprints.set(identity, fingerprint);
+      addToGroup(held, space, waiting);
       length += waiting.draft.text?.length ?? 0;
-      if (++done % HELD === 0 || length > HELD_LENGTH) await flush();
+      if (!waiting.retracted) done++;
+      if (++size === HELD || length > HELD_LENGTH) await flush();
     }
     if (held.size > 0) await flush();
-    return { imported, present: this.#total - imported };
+    return { ...counts, present: this.#total - counts.imported - counts.revised };
   }
 
   close(): Promise<void> {
     return this.#spool.close();
   }
-}
-
-/** A text that is too long for one memory becomes several. */
-function piecesOf(text: unknown): unknown[] {
-  if (typeof text !== "string") return [text];
-  const pieces =
-    text.length <= limits.textLength ? [text] : (text.match(/.{1,50000}/gsu) ?? []).filter((piece) => piece.trim());
-  return (pieces.length > 0 ? pieces : [""]).map((piece) => piece.toWellFormed());
-}
-
-/** A file's path or a title may be longer than a name can be. */
-function namesIn({ session }: SourceItem["memory"]): { session?: string } {
-  return { session: typeof session === "string" ? clip(session.replace(/\p{Cc}/gu, " "), limits.nameLength) : session };
 }
 
 /** One segment of a space's name, and another for each user. */

@@ -1,14 +1,16 @@
 import { AnnalistError } from "@annalist/core";
 import { FOR_READING } from "../table.ts";
 import type { File } from "./files.ts";
-import type { ImportContext, SourceItem } from "./import-context.ts";
-import { markdownItems } from "./markdown.ts";
+import type { ImportContext } from "./import-context.ts";
+import { markdownItems } from "./markdown/items.ts";
 import { jsonItems } from "./records.ts";
 import { isSnapshotRow } from "./rows.ts";
+import type { SourceItem } from "./source-item.ts";
 import { avroItems, csvItems, headerIn } from "./tables.ts";
 
 const MARKDOWN_LENGTH = 10_000_000;
 const JSON_START = /^\s*(?:\{\s*["}]|\[\s*(?:[[{]\s*["[{\]}]|["\]])|"[[{])/;
+const FENCED_JSON = /^[ \t]*(?:```|~~~)[ \t]*\w*[\r\n]\s*[[{]/m;
 
 function encodingOf({ head }: File, given = "utf-8"): string {
   return { fffe: "utf-16le", feff: "utf-16be", efbb: "utf-8" }[head.toString("hex", 0, 2)] ?? given;
@@ -67,6 +69,8 @@ export function itemsIn(
   const named = ["md", "markdown", "mdx"].includes(ending);
   if ((JSON_START.test(head) || head.trim() === "") && !named) return jsonItems(text, context, file.accessory, found);
   if (file.accessory) return undefined;
+  const fenced = FENCED_JSON.test(head) && !named && ending !== "txt";
+  if (fenced && ending.startsWith("json")) return jsonItems(unfenced(text, context), context, false, found);
 
   if (head.startsWith(FOR_READING)) {
     throw new AnnalistError("invalid", "a Markdown snapshot is for reading; export JSON or CSV to import");
@@ -80,12 +84,33 @@ export function itemsIn(
   if (table && !file.bundled) {
     throw new AnnalistError("invalid", "no column of the CSV is named text, memory, content or fact");
   }
-  return named || ending === "txt" || (marked && (ending === "" || !file.bundled))
-    ? as("markdown", markdownIn(text, context))
-    : undefined;
+  if (named || ending === "txt" || (marked && (ending === "" || !file.bundled))) {
+    return as("markdown", markdownIn(text, file, context));
+  }
+  return fenced ? jsonItems(unfenced(text, context), context, false, found) : undefined;
 }
 
-async function* markdownIn(text: AsyncIterable<string>, context: ImportContext): AsyncGenerator<SourceItem> {
+async function* markdownIn(
+  text: AsyncIterable<string>,
+  file: File,
+  context: ImportContext,
+): AsyncGenerator<SourceItem> {
+  const path = file.name.split("/").slice(file.hasNamesake ? 0 : -1);
+  yield* markdownItems(await wholeMarkdown(text), context, path);
+}
+
+/** JSON as it is copied from a chat: in code fences, with a few words around them. Each line keeps its number. */
+async function* unfenced(text: AsyncIterable<string>, context: ImportContext): AsyncGenerator<string> {
+  let inside = false;
+  for (const line of (await wholeMarkdown(text)).split(/\r\n?|\n/)) {
+    const isFence = /^\s*(```|~~~)/.test(line);
+    if (isFence) inside = !inside;
+    else if (!inside && line.trim() !== "") context.skip("a line outside the code fence");
+    yield inside && !isFence ? `${line}\n` : "\n";
+  }
+}
+
+async function wholeMarkdown(text: AsyncIterable<string>): Promise<string> {
   let whole = "";
   for await (const piece of text) {
     whole += piece;
@@ -93,5 +118,5 @@ async function* markdownIn(text: AsyncIterable<string>, context: ImportContext):
       throw new AnnalistError("too_large", `Markdown is limited to ${MARKDOWN_LENGTH} characters a file`);
     }
   }
-  yield* markdownItems(whole, context);
+  return whole;
 }

@@ -1,16 +1,22 @@
 import { AnnalistError, isPlainObject, messageOf } from "@annalist/core";
 import { JSONParser, TokenType } from "@streamparser/json";
 import { newerSnapshot, SNAPSHOT } from "../table.ts";
+import { exclusionOf } from "./exclusion.ts";
 import { BUNDLED_FORMATS, FORMATS } from "./formats/index.ts";
-import type { ImportContext, SourceItem } from "./import-context.ts";
+import type { ImportContext } from "./import-context.ts";
 import { isSnapshotRow, namesText, ownerIn, Rows } from "./rows.ts";
+import type { SourceItem } from "./source-item.ts";
 
 /** The lists that are read a record at a time, as the outermost one is. */
 const STREAMED = new Set(["conversations", "memories", "results", "edges", "episodes", "items", "records"]);
 /** Those that are a record's own in some format, and so are looked into only if no format knows the record. */
 const WRAPPED = ["messages", "facts", "data", "input"];
+const LISTS = [...WRAPPED, ...STREAMED];
 const RECORD_LENGTH = 100_000_000;
 const RECORD_DEPTH = 500;
+
+/** What the records around a record say of it. */
+type Around = Pick<SourceItem, "exclusion"> & { user?: string };
 
 /** The items of JSON or JSON Lines. `found` is told the name of each format that knows a record. */
 export async function* jsonItems(
@@ -21,38 +27,55 @@ export async function* jsonItems(
 ): AsyncGenerator<SourceItem> {
   const rows = new Rows(context);
 
-  /** `user` is the owner that something around the record named. */
-  function* itemsOf(record: unknown, user: string | undefined, depth = 0): Generator<SourceItem> {
+  /** Each record gives an item or is counted, whatever its reader does. */
+  function* itemsOf(record: unknown, around: Around, depth = 0): Generator<SourceItem> {
+    const before = context.accounted;
+    yield* read(record, around, depth);
+    if (context.accounted === before) context.skip("a record with nothing in it to import");
+  }
+
+  function* read(record: unknown, around: Around, depth: number): Generator<SourceItem> {
     const fields = isPlainObject(record) ? record : {};
     const columns = Object.keys(fields);
     const own = isSnapshotRow(columns);
-    for (const { name, read } of columns.length === 0 || own ? [] : accessory ? BUNDLED_FORMATS : FORMATS) {
-      const items = read(record, context);
+    const exclusion = exclusionOf(Object.entries(fields)) ?? around.exclusion;
+    for (const format of columns.length === 0 || own ? [] : accessory ? BUNDLED_FORMATS : FORMATS) {
+      const items = format.read(record, context);
       if (!items) continue;
-      found(name);
-      for (const item of items) yield { ...item, user: item.user ?? user };
+      found(format.name);
+      for (const item of items)
+        yield { ...item, user: item.user ?? around.user, exclusion: item.exclusion ?? exclusion };
       return;
     }
-    const inner = Array.isArray(record)
-      ? [record]
-      : [...WRAPPED, ...STREAMED].map((name) => fields[name]).filter(Array.isArray);
+    const inner = Array.isArray(record) ? [record] : LISTS.map((name) => fields[name]).filter(Array.isArray);
     if (inner.length > 0 && depth < 3 && !own && !hasOwnText(columns)) {
       context.nextConversation();
-      for (const each of inner.flat()) yield* itemsOf(each, ownerIn(fields) ?? user, depth + 1);
+      skipBesideLists(fields);
+      for (const each of inner.flat())
+        yield* itemsOf(each, { user: ownerIn(fields) ?? around.user, exclusion }, depth + 1);
     } else if (!accessory && (typeof record === "string" || namesText(columns))) {
       found(own ? "annalist-snapshot" : "json");
-      const owner = user === undefined || ownerIn(fields) !== undefined ? {} : { user };
-      yield* rows.add(Object.entries({ ...(typeof record === "string" ? { text: record } : fields), ...owner }), false);
+      const owner = around.user === undefined || ownerIn(fields) !== undefined ? {} : { user: around.user };
+      const cells = Object.entries({ ...(typeof record === "string" ? { text: record } : fields), ...owner });
+      yield* rows.add(cells, false, exclusion);
     } else context.skip("a record of no known form");
+  }
+
+  /** Counts what a wrapper holds beside its lists of records and its owner. */
+  function skipBesideLists(wrapper: Record<string, unknown>): void {
+    for (const [name, value] of Object.entries(wrapper)) {
+      if (Array.isArray(value)) context.skip("a record of no known form", LISTS.includes(name) ? 0 : value.length);
+      else if (ownerIn({ [name]: value }) === undefined) context.skipUnread({ [name]: value }, {});
+    }
   }
 
   let number = 0;
   let owned = false;
-  for await (const { value, user, wrapper } of recordsIn(text)) {
+  for await (const { value, around = {}, wrapper } of recordsIn(text)) {
     if (!wrapper) {
       context.place = `record ${++number}`;
-      owned = user !== undefined;
-      yield* itemsOf(value, user);
+      owned = around.user !== undefined;
+      yield* itemsOf(value, around);
       continue;
     }
     const rest = value as Record<string, unknown>;
@@ -63,10 +86,9 @@ export async function* jsonItems(
     if (!owned && ownerIn(rest) !== undefined) {
       throw new AnnalistError("invalid", `${context.place}: its user is named only after the list; put that first`);
     }
+    skipBesideLists(rest);
     for (const [name, list] of Object.entries(rest)) {
-      if (!Array.isArray(list)) continue;
-      if (WRAPPED.includes(name) || STREAMED.has(name)) yield* itemsOf(list, ownerIn(rest));
-      else context.skip("a record of no known form", list.length);
+      if (LISTS.includes(name) && Array.isArray(list) && list.length > 0) yield* itemsOf(list, aroundIn(rest));
     }
     if (typeof rest.next === "string") {
       context.warn("This is one page of a longer list. Save and import the other pages too.");
@@ -79,7 +101,7 @@ export async function* jsonItems(
 
 interface Found {
   value: unknown;
-  user?: string;
+  around?: Around;
   wrapper?: boolean;
   /** Whether nothing was around it. */
   whole?: boolean;
@@ -116,7 +138,7 @@ async function* recordsIn(text: AsyncIterable<string> | string[], encoded = fals
       (stack.length === 1 || (stack.length === 2 && isStreamed(root, stack[1]?.key, value)))
     ) {
       checkVersion(root);
-      ready.push({ value, user: stack.length === 2 ? ownerIn(root) : undefined });
+      ready.push({ value, around: stack.length === 2 ? aroundIn(root) : {} });
       parent.pop();
       streamed = true;
     }
@@ -153,6 +175,10 @@ async function* recordsIn(text: AsyncIterable<string> | string[], encoded = fals
     open = true;
   }
   if (open) throw new AnnalistError("corrupt", `line ${line}: the JSON is cut off`);
+}
+
+function aroundIn(wrapper: object = {}): Around {
+  return { user: ownerIn(wrapper), exclusion: exclusionOf(Object.entries(wrapper)) };
 }
 
 /** A record may have a list under such a name too: of ids, as a Graphiti edge does, or beside its own text. */

@@ -2,6 +2,7 @@ import {
   AnnalistError,
   compact,
   fraction,
+  type ImportRequest,
   isPlainObject,
   kind,
   type MemoryInput,
@@ -9,7 +10,9 @@ import {
   tryJson,
 } from "@annalist/core";
 import { type DateOrder, orderOf, plain, readDate } from "./dates.ts";
-import type { ImportContext, SourceItem } from "./import-context.ts";
+import { exclusionOf } from "./exclusion.ts";
+import { ImportContext } from "./import-context.ts";
+import type { Exclusion, SourceItem } from "./source-item.ts";
 
 // Plain rows of memories, from CSV, Avro or JSON. A column that means nothing here is kept in the metadata.
 
@@ -68,7 +71,7 @@ interface Row {
   fields: Record<string, unknown>;
   others: [string, unknown][];
   own: boolean;
-  forgotten: boolean;
+  exclusion?: Exclusion;
   /** Whether `value` is JSON in text. */
   flat: boolean;
   place: string;
@@ -85,8 +88,10 @@ export class Rows {
     this.#order = context.options.dateOrder;
   }
 
-  *add(cells: [string, unknown][], flat: boolean): Generator<SourceItem> {
-    const row = sort(cells, flat, this.#context.place);
+  /** `inherited` is an exclusion that something around the row has. */
+  *add(cells: [string, unknown][], flat: boolean, inherited?: Exclusion): Generator<SourceItem> {
+    const row = { ...sort(cells, flat, this.#context.place), exclusion: exclusionOf(cells) ?? inherited };
+    this.#context.accounted++;
     const orders = DATES.map((name) => orderOf(row.fields[name]));
     for (const order of orders) {
       if (!order || order === "either" || this.#context.options.dateOrder) continue;
@@ -110,10 +115,10 @@ export class Rows {
     throw new AnnalistError("invalid", `${row.place}: ${found}; set dateOrder (--date-order) to dmy or mdy`);
   }
 
-  #itemOf({ fields, others, own, forgotten, flat, place }: Row): SourceItem[] {
+  #itemOf({ fields, others, own, exclusion, flat, place }: Row): SourceItem[] {
     const context = this.#context;
     context.place = place;
-    if (forgotten) return context.skip("it had been forgotten");
+    if (own && exclusion) return context.skip("it had been forgotten");
     const { id, space, user, subject, predicate, object, source, trust, metadata, ...rest } = fields;
     if (typeof user === "object" || typeof space === "object") return context.skip("its user or space is not a name");
     const memory: Record<string, unknown> = rest;
@@ -129,6 +134,12 @@ export class Rows {
     }
 
     const extra = Object.fromEntries(others);
+    for (const [column, value] of others) {
+      if (!Array.isArray(value) || !value.some((it) => isPlainObject(it) && namesText(Object.keys(it)))) continue;
+      context.warn(
+        `The records in the field ${quote(column)} were kept in the metadata, and are not memories of their own.`,
+      );
+    }
     const named = kind.safeParse(plain(rest.kind).toLowerCase()).data;
     if (!named && rest.kind !== undefined) extra.kind = rest.kind;
     // Only an id that could not be a row's number is trusted to mean the same memory in another file.
@@ -167,15 +178,25 @@ export class Rows {
         : { reference: source, trust: typeof trust === "string" ? trust.trim().toLowerCase() : trust },
     });
     const textOf = (it: unknown): string | undefined => (it === undefined ? it : String(it).trim());
-    return [{ memory: memory as MemoryInput, id: unique, user: textOf(user), space: textOf(space) }];
+    return [{ memory: memory as MemoryInput, id: unique, user: textOf(user), space: textOf(space), exclusion }];
   }
+}
+
+/** What one JSON record would be as a row. Nothing is counted, and a time with no zone is taken as UTC. */
+export function rowItem(record: object, options: ImportRequest): SourceItem | undefined {
+  const quiet = new ImportContext(
+    "",
+    { ...options, timeZone: options.timeZone ?? "UTC" },
+    () => {},
+    () => {},
+  );
+  return [...new Rows(quiet).add(Object.entries(record), false)][0];
 }
 
 /** Gives each field its best column. An empty cell is no value. */
 function sort(cells: [string, unknown][], flat: boolean, place: string): Row {
   const own = isSnapshotRow(cells.map(([column]) => column));
-  const forgotten = own && cells.some(([column, value]) => spellingOf(column) === "status" && value === "forgotten");
-  const row: Row = { fields: {}, others: [], own, forgotten, flat, place };
+  const row: Row = { fields: {}, others: [], own, flat, place };
   const ranked = cells.map(([column, value]) => ({
     column,
     value,

@@ -6,8 +6,9 @@ import { damaged } from "../envelope.ts";
 import { unescapeCell } from "../table.ts";
 import { avroRecords } from "./avro.ts";
 import type { File } from "./files.ts";
-import type { ImportContext, SourceItem } from "./import-context.ts";
+import type { ImportContext } from "./import-context.ts";
 import { fitOf, isSnapshotRow, namesText, Rows } from "./rows.ts";
+import type { SourceItem } from "./source-item.ts";
 
 /** How far down a title and notes may push the header. */
 const PREAMBLE = 30;

@@ -120,6 +120,8 @@ class Imported(_Partial):
     formats: list[str]
     spaces: int
     imported: int
+    revised: NotRequired[int]
+    forgotten: NotRequired[int]
     skipped: int
     reasons: list[_Skipped]
     warnings: list[str]

@@ -1,5 +1,7 @@
 import { z } from "zod";
-import { digest, format, maybe, moment, newestLeaf, pathTo, type SourceItem, words } from "../import-context.ts";
+import { format, maybe, moment, words } from "../format.ts";
+import { newestLeaf, pathTo } from "../message-tree.ts";
+import { digest, type SourceItem } from "../source-item.ts";
 
 const message = z.object({
   id: words,
@@ -36,8 +38,6 @@ const conversation = z.object({
   current_node: words,
 });
 
-const CITATION = /\ue200[^\ue200\ue201]*\ue201|[\ue200-\ue204]|【[^【】†]*†[^【】]*】/g;
-
 export const chatgpt = format("chatgpt", conversation, function* (given, context) {
   const nodes = new Map(Object.entries(given.mapping));
   const parentOf = (node: { parent?: string }): (typeof given.mapping)[string] | undefined =>
@@ -61,16 +61,20 @@ export const chatgpt = format("chatgpt", conversation, function* (given, context
     const saved = [...standing(found)];
     if (saved.length > 0) yield* saved;
     else if (recipient === "bio") {
-      context.warn(
-        "ChatGPT's export still has the saved memories that were deleted later, and they were imported too.",
-      );
-      yield { memory: { text: context.speech(content?.parts ?? content?.text), validFrom: at }, id };
+      const item = { memory: { text: context.speech(content?.parts ?? content?.text), validFrom: at }, id };
+      const forgets = /^forget\b/i.test(item.memory.text);
+      if (forgets) context.skip("a request to forget a saved memory");
+      else
+        context.warn(
+          "ChatGPT's export does not mark the saved memories that were deleted later, so they were imported too.",
+        );
+      yield forgets ? { ...item, exclusion: "misread" } : item;
     } else if (recipient !== "all") context.skip("a tool's call or result");
     else if (metadata?.is_visually_hidden_from_conversation) context.skip("a hidden message");
     else if (!/^(multimodal_)?text$/.test(content?.content_type ?? "")) {
       context.skip("a message that is not speech, such as code or reasoning");
     } else {
-      const text = context.speech(content?.parts).replace(CITATION, "");
+      const text = context.speech(content?.parts);
       yield* context.turn({ role: author?.role, text, session, at, id, metadata: about });
     }
   }

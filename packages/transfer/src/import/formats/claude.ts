@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { format, list, maybe, moment, newestLeaf, pathTo, words } from "../import-context.ts";
-import { markdownItems } from "../markdown.ts";
+import { format, list, maybe, moment, words } from "../format.ts";
+import { markdownItems } from "../markdown/items.ts";
+import { newestLeaf, pathTo } from "../message-tree.ts";
 
 const message = z.object({
   uuid: words,
@@ -69,8 +70,8 @@ export const claudeMemories = format("claude-memories", memories, function* (giv
     })),
   ] as { text?: string; about?: Record<string, string>; at?: string }[];
   for (const { text = "", about, at } of documents) {
-    for (const { memory, id } of markdownItems(text, context, about)) {
-      yield { memory: { ...memory, validFrom: memory.validFrom ?? at }, id, user: given.account_uuid };
+    for (const { memory, ...item } of markdownItems(text, context, about?.path?.split("/").slice(-1), about)) {
+      yield { ...item, memory: { ...memory, validFrom: memory.validFrom ?? at }, user: given.account_uuid };
     }
   }
 });

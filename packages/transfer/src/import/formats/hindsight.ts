@@ -1,8 +1,10 @@
 import { AnnalistError, compact, type JsonObject } from "@annalist/core";
 import { z } from "zod";
-import { digest, format, list, maybe, moment, type SourceItem, words } from "../import-context.ts";
+import { format, list, MARK_FIELDS, marked, maybe, moment, words } from "../format.ts";
+import { digest, type SourceItem } from "../source-item.ts";
 
 const fact = z.object({
+  ...MARK_FIELDS,
   text: z.string(),
   fact_type: words,
   context: words,
@@ -43,7 +45,7 @@ function itemOf(
 export const hindsight = format("hindsight", record, function* (given, importContext) {
   if ("facts" in given) {
     // A fact has no id, and its position changes when one before it is invalidated.
-    yield* given.facts.map((it) => itemOf(it, `${given.id}/${digest(it.text)}`));
+    for (const it of given.facts) yield* marked([itemOf(it, `${given.id}/${digest(it.text)}`)], it);
     if (given.original_text || given.chunks.length > 0) importContext.skip("the text that facts were drawn from");
   } else if ("proof_count" in given) yield itemOf(given);
   else if ("bank_id" in given) {

@@ -1,10 +1,11 @@
-import type { Format } from "../import-context.ts";
+import type { Format } from "../format.ts";
 import { chatgpt } from "./chatgpt.ts";
 import { claudeConversations, claudeMemories } from "./claude.ts";
 import { graphitiEdges, graphitiEpisodes } from "./graphiti.ts";
 import { hindsight } from "./hindsight.ts";
 import { langchain } from "./langchain.ts";
 import { letta } from "./letta.ts";
+import { librechat } from "./librechat.ts";
 import { llamaindex } from "./llamaindex.ts";
 import { mcpMemory } from "./mcp-memory.ts";
 import { mem0 } from "./mem0.ts";
@@ -14,6 +15,7 @@ import { openai } from "./openai.ts";
 export const FORMATS: Format[] = [
   chatgpt,
   claudeConversations,
+  librechat,
   letta,
   llamaindex,
   hindsight,

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { format, list, words } from "../import-context.ts";
+import { format, list, words } from "../format.ts";
 
 const data = z.object({
   content: z.union([z.string(), z.array(z.unknown())]),
@@ -12,16 +12,19 @@ const type = z.string().regex(/^(human|ai|system|chat|generic|tool|function|remo
 /** Stored, serialised by its constructor, in the oldest flat form, or dumped with its type among its fields. */
 const message = z.union([
   z.object({ type, data }),
-  z
-    .object({ lc: z.number(), id: z.array(z.string()), kwargs: data })
-    .transform(({ id, kwargs }) => ({ type: id.at(-1) ?? "", data: kwargs })),
-  z
-    .object({ type, role: words, text: z.string() })
-    .transform(({ type, role, text }) => ({ type, data: data.parse({ content: text, role }) })),
-  data.extend({ type }).transform(({ type, ...data }) => ({ type, data })),
+  z.object({ lc: z.number(), id: z.array(z.string()), kwargs: data }),
+  z.object({ type, role: words, text: z.string() }),
+  data.extend({ type }),
 ]);
 
-export const langchain = format("langchain", message, ({ type, data }, context) => {
+function stored(given: z.output<typeof message>): { type: string; data: z.output<typeof data> } {
+  if ("data" in given) return given;
+  if ("kwargs" in given) return { type: given.id.at(-1) ?? "", data: given.kwargs };
+  return { type: given.type, data: "text" in given ? data.parse({ ...given, content: given.text }) : given };
+}
+
+export const langchain = format("langchain", message, (given, context) => {
+  const { type, data } = stored(given);
   const kind = type.toLowerCase().replace(/message(chunk)?$/, "");
   if (kind === "remove") return context.skip("a marker that removes a message");
   context.skip("a tool's call or result", data.tool_calls.length);

@@ -1,9 +1,12 @@
 import { tryJson } from "@annalist/core";
 import { z } from "zod";
-import { digest, format, type ImportContext, list, moment, type SourceItem, words } from "../import-context.ts";
+import { format, list, MARK_FIELDS, marked, moment, words } from "../format.ts";
+import type { ImportContext } from "../import-context.ts";
+import { digest, type SourceItem } from "../source-item.ts";
 
 const block = z.object({ id: words, label: z.string(), value: z.string(), updated_at: moment, created_at: moment });
 const message = z.object({
+  ...MARK_FIELDS,
   role: words,
   name: words,
   content: z.unknown().optional(),
@@ -14,14 +17,14 @@ const agent = z.object({ name: words, block_ids: list(z.string()), messages: lis
 const file = z.union([
   z.object({ agents: z.array(agent), blocks: z.array(block), tools: list(z.unknown()), files: list(z.unknown()) }),
   // The older form is one agent.
-  agent
-    .extend({ core_memory: z.array(block), tools: list(z.unknown()) })
-    .transform(({ core_memory, tools, ...only }) => ({ agents: [only], blocks: core_memory, tools, files: [] })),
+  agent.extend({ core_memory: z.array(block), tools: list(z.unknown()) }),
 ]);
 
-export const letta = format("letta", file, function* ({ agents, blocks, tools, files }, context) {
+export const letta = format("letta", file, function* (given, context) {
+  const { agents, blocks, files } =
+    "agents" in given ? given : { agents: [given], blocks: given.core_memory, files: [] };
   context.warn("A Letta agent file has no archival memory, so none was imported.");
-  context.skip("a tool's source code", tools.length);
+  context.skip("a tool's source code", given.tools.length);
   context.skip("an attachment", files.length);
   for (const { id = "", label, value, updated_at, created_at } of blocks) {
     // The label says whom a block is about: `persona` is the agent, and `human` its user.
@@ -32,7 +35,8 @@ export const letta = format("letta", file, function* ({ agents, blocks, tools, f
     if (value.trim() === "") context.skip("an empty block");
     else yield { memory: { key, text: value, validFrom: updated_at ?? created_at }, id: digest(key, value) };
   }
-  for (const { name: session, messages } of agents) for (const it of messages) yield* turnsOf(it, session, context);
+  for (const { name: session, messages } of agents)
+    for (const it of messages) yield* marked(turnsOf(it, session, context), it);
 });
 
 function turnsOf(

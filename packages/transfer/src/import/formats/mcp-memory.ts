@@ -1,17 +1,25 @@
 import { z } from "zod";
-import { format, list, type SourceItem } from "../import-context.ts";
+import { format, list, MARK_FIELDS, marked, words } from "../format.ts";
+import type { SourceItem } from "../source-item.ts";
 
-const entity = z.object({ name: z.string(), entityType: z.string(), observations: list(z.string()) });
-const relation = z.object({ from: z.string(), to: z.string(), relationType: z.string() });
+/** The reference server has plain strings. Its forks have objects with a time. */
+const observation = z.union([
+  z.string(),
+  z
+    .object({ ...MARK_FIELDS, text: words, content: words, observation: words })
+    .refine((it) => (it.text ?? it.content ?? it.observation) !== undefined),
+]);
+const entity = z.object({ ...MARK_FIELDS, name: z.string(), entityType: z.string(), observations: list(observation) });
+const relation = z.object({ ...MARK_FIELDS, from: z.string(), to: z.string(), relationType: z.string() });
 const graph = z.object({ entities: z.array(entity), relations: z.array(relation) });
 
 function* entityItems({ name, entityType, observations }: z.output<typeof entity>): Generator<SourceItem> {
-  yield {
-    memory: { text: entityType.trim() ? `${name} is of the type ${entityType}` : name, metadata: { entity: name } },
-  };
-  // An observation has no subject of its own.
-  for (const text of observations) {
-    yield { memory: { text: text.trim() && `${name}: ${text}`, metadata: { entity: name } } };
+  const metadata = { entity: name };
+  yield { memory: { text: entityType.trim() ? `${name} is of the type ${entityType}` : name, metadata } };
+  for (const it of observations) {
+    const text = typeof it === "string" ? it : (it.text ?? it.content ?? it.observation ?? "");
+    // An observation has no subject of its own.
+    yield* marked([{ memory: { text: text.trim() && `${name}: ${text}`, metadata } }], it);
   }
 }
 
@@ -22,5 +30,8 @@ function relationItem({ from, to, relationType }: z.output<typeof relation>): So
 export const mcpMemory = format("mcp-memory", z.union([entity, relation, graph]), function* (record) {
   if ("name" in record) yield* entityItems(record);
   else if ("from" in record) yield relationItem(record);
-  else yield* [...record.entities.flatMap((it) => [...entityItems(it)]), ...record.relations.map(relationItem)];
+  else {
+    for (const it of record.entities) yield* marked(entityItems(it), it);
+    for (const it of record.relations) yield* marked([relationItem(it)], it);
+  }
 });

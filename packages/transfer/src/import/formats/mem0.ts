@@ -1,6 +1,7 @@
 import { compact, type JsonObject } from "@annalist/core";
 import { z } from "zod";
-import { format, list, maybe, moment, NO_ROW, snakeCased, words } from "../import-context.ts";
+import { format, list, maybe, moment, NO_ROW, words } from "../format.ts";
+import { snakeCased } from "../unread.ts";
 
 const row = z
   // A spreadsheet's row numbers are not Mem0's ids.

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { format, list, moment, NO_ROW, words } from "../import-context.ts";
+import { format, list, moment, NO_ROW, words } from "../format.ts";
 
 const message = z
   .object({

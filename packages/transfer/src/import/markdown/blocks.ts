@@ -1,7 +1,7 @@
-import { isPlainObject, type JsonObject, limits } from "@annalist/core";
+import { isPlainObject, type JsonObject, limits, sentencesOf } from "@annalist/core";
 import markdownIt from "markdown-it";
 import { parse as parseYaml } from "yaml";
-import { digest, type ImportContext, type SourceItem } from "./import-context.ts";
+import type { ImportContext } from "../import-context.ts";
 
 const markdown = markdownIt({ html: true }).disable(["inline"]);
 
@@ -9,17 +9,34 @@ const FRONT_MATTER = /^\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|$)/s;
 /** A line that is all bold or all italic, which some writers use as a heading. */
 const LABEL = /^(\*\*|__|\*|_)([^*_\n]{1,80}[^*_\n.!?])\1:?$/;
 const INDEX_LINE = /^\[[^\]\n]+\]\([^):\n]+\.md\)(?: [—–-] [^\n]*)?$/;
-const DAY = /\d{4}-(?:0[1-9]|1[0-2])-(?:[0-2]\d|3[01])/;
-/** Headings and front matter are copied into each memory under them, so only short ones are. */
-const TITLE_LENGTH = limits.nameLength;
-const MATTER_LENGTH = 1_000;
+const COLON = /\s?[:：][*_]{0,2}$/;
+/** A full sentence introduces a list only if it points to it. */
+const INTRODUCES = /[^.!。！]$|\b(following|follows|these|below)\b/i;
+/** Headings and lead-ins are copied into each memory under them, so only short ones are. */
+export const TITLE_LENGTH = limits.nameLength;
 
-/** A memory for each paragraph, list item or block. Its heading leads it, and a date in a heading or the file's name dates it. */
-export function* markdownItems(given: string, context: ImportContext, about: JsonObject = {}): Generator<SourceItem> {
-  let { matter, body } = splitMatter(given.replace(/\r\n?/g, "\n").replace(/^( *(?:[-*+]|#+|\d+[.)]))\u00a0/gm, "$1 "));
+export interface Heading {
+  depth: number;
+  title: string;
+  /** Whether it was a bold line that introduced one list, which has ended. */
+  lapsed?: boolean;
+}
+
+/** A paragraph, a list item with all that is under it, a table, a quotation or a piece of code. */
+export interface Block {
+  text: string;
+  isCode: boolean;
+  headings: Heading[];
+  /** The words that introduce its list, table or quotation. */
+  leadIn?: string;
+  /** Whether it says nothing but the lead-in of the blocks after it. */
+  isLeadIn: boolean;
+}
+
+export function* blocksIn(body: string, context: ImportContext): Generator<Block> {
   const lines = body.split("\n");
   const tokens = markdown.parse(body, {});
-  let headings: { depth: number; title: string }[] = [];
+  let headings: Heading[] = [];
   /** The depth of the last heading, until something comes under it. */
   let bare = 0;
   const enter = (depth: number, title: string): void => {
@@ -28,36 +45,43 @@ export function* markdownItems(given: string, context: ImportContext, about: Jso
     headings = [...headings.filter((it) => it.depth < depth), { depth, title: title.replace(/:$/, "") }];
   };
 
-  let lead = "";
+  let caption = "";
+  let leadIn: string | undefined;
+  /** The bold line that introduces the list under way. */
+  let listLabel: Heading | undefined;
   for (const [index, { type, level, tag, map }] of tokens.entries()) {
     const isItem = type === "list_item_open" && level === 1;
     if (!map || (level > 0 && !isItem) || /_list_open$|^hr$/.test(type)) continue;
     context.place = `line ${map[0] + 1}`;
     const inline = tokens[index + 1]?.content ?? "";
-    const heads = type === "heading_open" && inline.length <= TITLE_LENGTH;
+    const next = type === "paragraph_open" ? tokens[index + 3]?.type : undefined;
     const raw = type === "heading_open" ? inline : lines.slice(...map).join("\n");
-    const text = lead + (type === "fence" || type === "code_block" ? raw.trimEnd() : tidy(raw, isItem));
-    const leads = !["heading_open", undefined].includes(tokens[index + 3]?.type);
-    const label = type === "paragraph_open" && leads && text.match(LABEL);
-    lead = "";
+    const text = caption + (type === "fence" || type === "code_block" ? raw.trimEnd() : tidy(raw, isItem));
+    const heads = type === "heading_open" && inline.length <= TITLE_LENGTH;
+    const label = next !== undefined && next !== "heading_open" && text.match(LABEL);
+    const introduces = /_list_open$|^table_open$|^blockquote_open$/.test(next ?? "");
+    caption = "";
+    if (/^(paragraph|heading)_open$/.test(type)) {
+      if (listLabel) listLabel.lapsed = true;
+      leadIn = undefined;
+    }
     if (!heads && !label) bare = 0;
     if (heads) enter(Number(tag[1]), inline);
-    else if (label) enter(label[1]?.length === 2 ? 7 : 8, label[2] as string);
-    else if (text === "") context.skip("a comment or an empty item");
+    else if (label) {
+      enter(label[1]?.length === 2 ? 7 : 8, label[2] as string);
+      if (introduces && COLON.test(text)) listLabel = headings.at(-1);
+    } else if (text === "") context.skip("a comment or an empty item");
     else if (INDEX_LINE.test(text)) context.skip("a line of an index, which names another file");
-    else if (type === "paragraph_open" && text.endsWith(":") && tokens[index + 3]?.type === "fence") lead = `${text}\n`;
+    else if (next === "fence" && text.endsWith(":")) caption = `${text}\n`;
     else {
-      const titles = headings.map(({ title }) => title).filter(Boolean);
-      const validFrom = [context.name.replace(/.*\//, ""), ...titles].findLast((it) => DAY.test(it))?.match(DAY)?.[0];
-      const title = titles.findLast((it) => !DAY.test(it) && !/^(long-term )?memor(y|ies)(\.md)?$/i.test(it));
-      const metadata = { ...matter, ...about, ...(titles.length > 0 && { headings: titles }) };
-      const memory = {
-        text: title ? `${title}:${type === "fence" ? "\n" : " "}${text}` : text,
-        validFrom,
-        metadata: Object.keys(metadata).length > 0 ? metadata : undefined,
-      };
-      yield { memory, id: digest(memory.text, validFrom, about) };
-      if (JSON.stringify(matter ?? {}).length > MATTER_LENGTH) matter = undefined;
+      const last = (introduces && sentencesOf(text).at(-1)) || "";
+      const leads = last.length <= TITLE_LENGTH && INTRODUCES.test(last);
+      yield { text, isCode: type === "fence", headings, leadIn, isLeadIn: leads && last === text && COLON.test(text) };
+      if (leads)
+        leadIn = last
+          .replace(/\*\*|__/g, "")
+          .replace(COLON, "")
+          .replace(/\.$/, "");
     }
   }
   if (bare) context.skip("a heading with nothing under it");
@@ -80,7 +104,7 @@ function tidy(raw: string, isItem: boolean): string {
 }
 
 /** The front matter's lines are left blank, so that the others keep their numbers. */
-function splitMatter(text: string): { matter?: JsonObject; body: string } {
+export function splitMatter(text: string): { matter?: JsonObject; body: string } {
   const [whole = "", yaml = ""] = text.slice(0, 20_000).match(FRONT_MATTER) ?? [];
   if (!/^[\w-]+:/m.test(yaml)) return { body: text };
   const body = whole.replace(/[^\n]/g, "") + text.slice(whole.length);

@@ -1,0 +1,68 @@
+import {
+  AnnalistError,
+  clip,
+  compact,
+  type Draft,
+  draft,
+  end,
+  limits,
+  millis,
+  parse,
+  type Secrets,
+  screen,
+} from "@annalist/core";
+import { digest, type SourceItem } from "./source-item.ts";
+
+/** The drafts that an item's memory makes, with its secrets redacted, or why it makes none. */
+export function draftsOf(
+  memory: SourceItem["memory"],
+  reference: string,
+  secrets: Secrets | undefined,
+): { drafts: Draft[]; redacted: string[] } | { refusal: string } {
+  try {
+    const { value, redacted = [] } = screen(secrets, memory, "redact");
+    const source = compact({ ...value.source, reference: value.source?.reference ?? reference });
+    const drafts = piecesOf(value.text).map((text, index, { length }) => {
+      const metadata = length > 1 ? { ...value.metadata, part: index + 1 } : value.metadata;
+      return parse(draft, compact({ ...value, ...namesIn(value), text, metadata, source }));
+    });
+    const [{ validFrom, validTo }] = drafts as [Draft];
+    const ends = end(validTo) <= (validFrom ? millis(validFrom) : Date.now());
+    return ends ? { refusal: "validTo: must be later than validFrom" } : { drafts, redacted };
+  } catch (error) {
+    return { refusal: error instanceof AnnalistError ? error.message : "it is nested too deeply" };
+  }
+}
+
+/**
+ * Says which item a draft is, and what it said. Stores hold fingerprints, so their recipe must never change.
+ * An item with no id is known by its content, and by how many equal ones were `seen` before it.
+ */
+export function fingerprintOf(
+  { source, session, metadata, ...said }: Draft,
+  id: string | undefined,
+  piece: number,
+  owner: SourceItem["user"],
+  seen = new Map<string, number>(),
+): string {
+  // A conversation may be renamed, and a file too, without its turns being new.
+  const content = digest(said, said.kind === "episodic" ? undefined : metadata);
+  if (id !== undefined) return `${digest(id, piece)}.${content}`;
+  const identity = digest(content, session, owner);
+  const repeat = seen.get(identity) ?? 0;
+  seen.set(identity, repeat + 1);
+  return `${repeat > 0 ? digest(identity, repeat) : identity}.${content}`;
+}
+
+/** A text that is too long for one memory becomes several. */
+function piecesOf(text: unknown): unknown[] {
+  if (typeof text !== "string") return [text];
+  const pieces =
+    text.length <= limits.textLength ? [text] : (text.match(/.{1,50000}/gsu) ?? []).filter((piece) => piece.trim());
+  return (pieces.length > 0 ? pieces : [""]).map((piece) => piece.toWellFormed());
+}
+
+/** A file's path or a title may be longer than a name can be. */
+function namesIn({ session }: SourceItem["memory"]): { session?: string } {
+  return { session: typeof session === "string" ? clip(session.replace(/\p{Cc}/gu, " "), limits.nameLength) : session };
+}

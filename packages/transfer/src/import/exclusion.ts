@@ -1,0 +1,24 @@
+import { plain } from "./dates.ts";
+import type { Exclusion } from "./source-item.ts";
+
+const YES = /^(true|yes|y|1)$/i;
+/** A database writes a time that was never set as zeros, as the year 1 or as 1970. */
+const A_TIME = /^(?!0001-|1970-01-01).*[1-9]/;
+
+/** For each mark: the field's name, without case or punctuation, and the values that count. */
+const MARKS: [Exclusion, RegExp, RegExp][] = [
+  ["deleted", /^(is)?(deleted|removed|trashed|forgotten)$/, YES],
+  ["deleted", /^(deleted|removed|trashed|forgotten)(at|on)$/, A_TIME],
+  ["deleted", /^(state|status|event)$/, /^(deleted?|removed|trashed|forgotten|invalidated)$/i],
+  ["withheld", /^(is)?(donotremember|temporarychat)$|^istemporary$/, YES],
+  // OpenMemory keeps these from the agent.
+  ["withheld", /^state$/, /^(paused|archived)$/i],
+];
+
+/** Whether a record's own fields say that it was deleted, or is not to be remembered. */
+export function exclusionOf(fields: [string, unknown][]): Exclusion | undefined {
+  const spelled = fields.map(([name, value]) => [name.toLowerCase().replace(/[^a-z]/g, ""), value] as const);
+  return MARKS.find(([, field, values]) =>
+    spelled.some(([name, it]) => field.test(name) && values.test(plain(it))),
+  )?.[0];
+}

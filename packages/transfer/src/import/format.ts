@@ -1,0 +1,78 @@
+import { isPlainObject } from "@annalist/core";
+import { z } from "zod";
+import { readDate } from "./dates.ts";
+import { exclusionOf } from "./exclusion.ts";
+import type { ImportContext } from "./import-context.ts";
+import type { SourceItem } from "./source-item.ts";
+
+export interface Format {
+  name: string;
+  /** The items of a JSON record, or `undefined` if it is not of this format. */
+  read(record: unknown, context: ImportContext): Iterable<SourceItem> | undefined;
+}
+
+/**
+ * A format is a schema and a reader. Whatever the schema drops from a record is counted here, so that no reader has to.
+ * For that, a schema must keep the record's shape: any rearranging is for the reader.
+ */
+export function format<Schema extends z.ZodType>(
+  name: string,
+  schema: Schema,
+  read: (record: z.output<Schema>, context: ImportContext, original: unknown) => Iterable<SourceItem>,
+): Format {
+  return {
+    name,
+    read(record, context) {
+      const { success, data } = schema.safeParse(record);
+      if (!success) return undefined;
+      context.skipUnread(record, data);
+      return marked(read(data, context, record), record);
+    },
+  };
+}
+
+// Exports leave fields out, or null, and change them without notice. Only what tells the format is required.
+export const maybe = <Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema> | undefined> =>
+  schema.optional().catch(undefined);
+export const words = maybe(z.string());
+export const list = <Schema extends z.ZodType>(item: Schema): z.ZodType<z.output<Schema>[]> =>
+  z
+    .array(maybe(item))
+    .catch([])
+    .transform((items) => items.filter((it) => it !== undefined));
+
+/** A product's own time, where no zone means UTC. One that is no date is kept as it is, to be refused by name. */
+export const moment = maybe(
+  z
+    .union([z.number().positive(), z.string().min(1)])
+    .transform((given) => readDate(given, undefined, "UTC") ?? String(given)),
+);
+
+/** For a format with few fields of its own: a record that has one of these is a plain row, whose reader keeps them. */
+const absent = z.never().optional();
+export const NO_ROW = { user: absent, date: absent, tags: absent, importance: absent };
+
+const CREATION_FIELDS = ["createdAt", "created_at", "created", "timestamp", "date"];
+const DELETION_FIELDS = ["deleted", "isDeleted", "is_deleted", "deletedAt", "deleted_at", "state", "status"];
+/** For the schema of a part of a record, so that the part can be given to `marked`. */
+export const MARK_FIELDS: Record<never, never> = Object.fromEntries(
+  [...CREATION_FIELDS, ...DELETION_FIELDS].map((name) => [name, z.unknown().optional()]),
+);
+
+/** Gives items what their record says in the same way in any format: when it was made, and whether it is excluded. */
+export function* marked(items: Iterable<SourceItem>, record: unknown): Generator<SourceItem> {
+  const fields = isPlainObject(record) ? record : {};
+  const exclusion = exclusionOf(Object.entries(fields));
+  const created = CREATION_FIELDS.map((name) => fields[name]).find(Boolean);
+  const validFrom = (typeof created === "string" || typeof created === "number") && readDate(created, undefined, "UTC");
+  for (const item of items) {
+    const { memory, id, former = { memory, id } } = item;
+    // A key's holders are ordered by their times, so one must not be moved behind another.
+    const dates = validFrom && memory.validFrom === undefined && memory.key === undefined;
+    yield {
+      ...item,
+      ...(dates && { memory: { ...memory, validFrom }, former }),
+      exclusion: item.exclusion ?? exclusion,
+    };
+  }
+}

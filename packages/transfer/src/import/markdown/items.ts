@@ -1,0 +1,100 @@
+import { clip, type JsonObject } from "@annalist/core";
+import { exclusionOf } from "../exclusion.ts";
+import type { ImportContext } from "../import-context.ts";
+import { digest, type SourceItem } from "../source-item.ts";
+import { type Block, blocksIn, splitMatter, TITLE_LENGTH } from "./blocks.ts";
+import { NoteDates } from "./note-dates.ts";
+import { withoutWikiMarkup } from "./wiki-markup.ts";
+
+/** Front matter is copied into each memory of its note only if it is this short. */
+const MATTER_LENGTH = 1_000;
+const MEMORY_TITLE = /^(long-term )?memor(y|ies)(\.md)?$/i;
+/** File names that say nothing of what is in the file. */
+const PLAIN_NAME = /^[\d\W_]*(memory|memories|notes?|index|readme|untitled)[\d\W_]*$/i;
+/** A file's endings, and the id that Notion adds to its name. */
+const NAME_ENDING = /( [\da-f]{32})?(\.(md|markdown|mdx|txt))?(\.gz|\.age)*$/i;
+
+/**
+ * A memory for each block of a note. So that it stands by itself, it is led by the note's name, the headings above it and
+ * the line that introduces its list. The nearest date among those, or in the front matter, dates it.
+ */
+export function* markdownItems(
+  given: string,
+  context: ImportContext,
+  path: string[] = [],
+  about: JsonObject = {},
+): Generator<SourceItem> {
+  const note = splitMatter(given.replace(/\r\n?/g, "\n").replace(/^( *(?:[-*+]|#+|\d+[.)]))\u00a0/gm, "$1 "));
+  const { matter = {} } = note;
+  const title = typeof matter.title === "string" ? [clip(matter.title, TITLE_LENGTH)] : [];
+  const names = [...path.map((it) => it.replace(NAME_ENDING, "")), ...title];
+  const dates = new NoteDates([...names, ...(note.body.match(/^[#*_].*/gm) ?? [])], context);
+  const named = names.map((it) => dates.inTitle(it));
+  const noteDate = dates.inMatter(matter) ?? named.findLast((it) => it.validFrom)?.validFrom;
+  const noteTitles = named.map((it) => it.title).filter((it) => !PLAIN_NAME.test(it));
+  const exclusion = exclusionOf(Object.entries(matter));
+  let shared: JsonObject = matter;
+  let facts = 0;
+
+  function itemOf({ text, isCode, headings, leadIn = "" }: Block, words: string): SourceItem {
+    const above = [...headings.filter((it) => !it.lapsed).map((it) => it.title), leadIn].filter(Boolean);
+    const dated = above.map((it) => dates.inTitle(withoutWikiMarkup(it).text));
+    const lead = withoutRepeats([...noteTitles, ...dated.map((it) => it.title)]).join(" > ");
+    const titles = headings.map((it) => it.title).filter(Boolean);
+    const metadata = { ...shared, ...about, ...(titles.length > 0 && { headings: titles }) };
+    const memory = {
+      text: lead ? `${lead}:${isCode ? "\n" : " "}${words}` : words,
+      validFrom: dated.findLast((it) => it.validFrom)?.validFrom ?? noteDate,
+      metadata: Object.keys(metadata).length > 0 ? metadata : undefined,
+    };
+    return { memory, id: digest(names, above, text, about), exclusion };
+  }
+
+  for (const block of blocksIn(note.body, context)) {
+    const { text: words, omitted } = withoutWikiMarkup(block.text);
+    context.skip("an embedded file, a comment or a query", omitted);
+    const former = formerItem(block, context.name, about);
+    if (block.isLeadIn || (words !== block.text && !/[\p{L}\p{N}]/u.test(words))) {
+      yield { ...former, exclusion: "misread" };
+      continue;
+    }
+    yield { ...itemOf(block, words), former };
+    if (facts++ === 0 && JSON.stringify(matter).length > MATTER_LENGTH) shared = {};
+  }
+
+  // A note that has only properties, as of a book or a person, is one fact.
+  const properties = facts === 0 && describeMatter(matter);
+  if (properties) {
+    yield itemOf(
+      { text: properties, isCode: false, headings: [], isLeadIn: false },
+      withoutWikiMarkup(properties).text,
+    );
+  }
+}
+
+/** A note's first heading often repeats its name. The later spelling stays, since a file's name may be a slug. */
+function withoutRepeats(titles: string[]): string[] {
+  const telling = titles.filter((it) => it !== "" && !MEMORY_TITLE.test(it));
+  const spellings = telling.map((it) => it.toLowerCase().replace(/[\s_*-]/g, ""));
+  return telling.filter((_, index) => spellings[index] !== spellings[index + 1]);
+}
+
+function describeMatter(matter: JsonObject): string {
+  const properties = Object.entries(matter).flatMap(([name, value]) => {
+    const values = [value].flat().filter((it) => it !== null && it !== "");
+    const shown = values.map((it) => (typeof it === "object" ? JSON.stringify(it) : String(it).trim())).join(", ");
+    return shown && `${name}: ${shown}`;
+  });
+  return properties.filter(Boolean).join("; ");
+}
+
+const ISO_DAY = /\d{4}-(?:0[1-9]|1[0-2])-(?:[0-2]\d|3[01])/;
+
+/** The first release kept one heading, and knew only ISO dates. Its ids were made from that reading, so this must not change. */
+function formerItem({ text, isCode, headings }: Block, fileName: string, about: JsonObject): SourceItem {
+  const titles = headings.map(({ title }) => title).filter(Boolean);
+  const day = [fileName.replace(/.*\//, ""), ...titles].findLast((it) => ISO_DAY.test(it))?.match(ISO_DAY)?.[0];
+  const title = titles.findLast((it) => !ISO_DAY.test(it) && !MEMORY_TITLE.test(it));
+  const said = title ? `${title}:${isCode ? "\n" : " "}${text}` : text;
+  return { memory: { text: said }, id: digest(said, day, about) };
+}
