@@ -1,38 +1,8 @@
-import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { buffer } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import yazl from "yazl";
-import { temporaryFolder } from "../support/backends.ts";
 import { failure, listed, openEmbedded, storeOn, ways } from "../support/stores.ts";
 import { chatgpt, edge, laterTurn, mem0, PRODUCTS } from "./products.ts";
-
-const bytesOf = (content) =>
-  Buffer.isBuffer(content) ? content : Buffer.from(typeof content === "string" ? content : JSON.stringify(content));
-const ANA = { space: "ana" };
-
-function zipOf(files) {
-  const zip = new yazl.ZipFile();
-  for (const [name, content] of Object.entries(files)) zip.addBuffer(bytesOf(content), name);
-  zip.end();
-  return buffer(zip.outputStream);
-}
-
-function folderOf(files) {
-  const dir = temporaryFolder();
-  for (const [name, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(dir, name)), { recursive: true });
-    writeFileSync(join(dir, name), bytesOf(content));
-  }
-  return dir;
-}
-
-async function imported(content, options = {}) {
-  const { memory, ana } = await openEmbedded();
-  await memory.import(bytesOf(content), { ...ANA, ...options });
-  return (await ana.list()).memories;
-}
+import { ANA, bytesOf, imported, zipOf } from "./sources.ts";
 
 test.each(PRODUCTS)("%s is recognised, gives its memories, and gives none again", async (format, content, expected) => {
   const { memory, ana } = await openEmbedded();
@@ -104,38 +74,6 @@ describe.each(ways)("importing ($name)", ({ create }) => {
       ["Owns a van"],
     ]);
   });
-});
-
-test("a folder of Markdown gives a memory for each item, with its heading and its day, and no link is followed", async () => {
-  const dir = folderOf({
-    "MEMORY.md":
-      "# Memory\n<!-- short -->\n## Habits\n- Wakes at six,\n  mostly\n  - Not on Sundays\n- [Tests](tests.md) — how\n\nRun:\n\n```sh\n# all\nmake\n```",
-    "tests.md": "---\ntype: feedback\n---\nUse a real database.",
-    "memory/2024-03-14-notes.md": "\ufeff* Fixed the gate\r\n1. Fed the hens\r\n",
-    ".git/x.md": "- Hidden",
-    "main.py": "# comment",
-  });
-  symlinkSync(join(folderOf({ "x.md": "- Outside" }), "x.md"), join(dir, "link.md"));
-  const { memory, ana } = await openEmbedded();
-  expect(await memory.import(dir, ANA)).toMatchObject({ imported: 5, skipped: 4 });
-  expect((await ana.list()).memories).toMatchObject([
-    { text: "Habits: Wakes at six, mostly\n- Not on Sundays", metadata: { headings: ["Memory", "Habits"] } },
-    { text: "Habits:\nRun:\n```sh\n# all\nmake\n```" },
-    { text: "Fixed the gate", validFrom: "2024-03-14T00:00:00.000Z" },
-    { text: "Fed the hens" },
-    { text: "Use a real database.", metadata: { type: "feedback" } },
-  ]);
-});
-
-test("a long heading or long front matter is kept once, and not in every memory under it", async () => {
-  const long = "word ".repeat(300).trim();
-  const { memory, ana } = await openEmbedded();
-  await memory.import(folderOf({ "a.md": `---\nabout: ${long}\n---\n${long}\n---\n- Tea\n- Rowing` }), ANA);
-  expect((await ana.list()).memories.map(({ text, metadata }) => [text, metadata])).toEqual([
-    [long, { about: long }],
-    ["Tea", undefined],
-    ["Rowing", undefined],
-  ]);
 });
 
 test.each([

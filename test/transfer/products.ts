@@ -106,9 +106,9 @@ export const PRODUCTS = [
     "claude-memories",
     {
       conversations_memory: "**Work**\n\nSells maps.",
-      memory_files: [{ path: "/a.md", content: "- [stated] Rows", updated_at: "2024-02-02T00:00:00Z" }],
+      memory_files: [{ path: "/sport.md", content: "- [stated] Rows", updated_at: "2024-02-02T00:00:00Z" }],
     },
-    ["Work: Sells maps.", { text: "[stated] Rows", validFrom: "2024-02-02T00:00:00Z" }],
+    ["Work: Sells maps.", { text: "sport: [stated] Rows", validFrom: "2024-02-02T00:00:00Z" }],
   ],
   [
     "mem0",
@@ -122,6 +122,41 @@ export const PRODUCTS = [
       relations: [{ from: "Bo", to: "Al", relationType: "sits_on" }],
     },
     ["Bo is of the type cat", "Bo: Purrs", { text: "Bo sits on Al", relation: { predicate: "sits_on" } }],
+  ],
+  [
+    "mcp-memory",
+    {
+      name: "Bo",
+      entityType: "cat",
+      createdAt: "2024-01-02T00:00:00Z",
+      observations: ["Purrs", { content: "Hunts", timestamp: "2024-05-06T00:00:00Z" }],
+    },
+    [
+      { text: "Bo is of the type cat", validFrom: "2024-01-02T00:00:00Z" },
+      { text: "Bo: Purrs", validFrom: "2024-01-02T00:00:00Z" },
+      { text: "Bo: Hunts", validFrom: "2024-05-06T00:00:00Z" },
+    ],
+  ],
+  [
+    "librechat",
+    {
+      conversationId: "k",
+      messages: [
+        {
+          messageId: "a",
+          isCreatedByUser: true,
+          text: "Which oars?",
+          children: [
+            { messageId: "b", sender: "Bot", text: "Short", createdAt: "2024-01-01T00:00:01Z" },
+            { messageId: "c", sender: "Bot", content: [text("Long")], createdAt: "2024-01-01T00:00:02Z" },
+          ],
+        },
+      ],
+    },
+    [
+      { text: "Which oars?", role: "user", session: "k" },
+      { text: "Long", role: "assistant", validFrom: "2024-01-01T00:00:02Z" },
+    ],
   ],
   [
     "langchain",

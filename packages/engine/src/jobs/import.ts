@@ -45,10 +45,7 @@ export async function importMemories(
     const labels = fingerprints.map((it) => hashLabel(space, label.imported(it)));
     const earlier = await versionsOf(context, space, { revision, labels });
     const present = new Set(earlier.map(({ content }) => fingerprintOf(content)));
-    const byItem = new Map<string, Version[]>();
-    for (const version of earlier) addToGroup(byItem, label.imported(fingerprintOf(version.content)), version);
-    /** The memories that an item made. Each is given once, so that no two steps change it. */
-    const take = (fingerprint = ""): Version[] => byItem.get(label.imported(fingerprint))?.splice(0) ?? [];
+    const made = new EarlierImports(earlier);
     const ids = items.flatMap(({ original }) => original ?? []);
     const found = await context.memories.find(space, { revision, ids });
     const originals = new Set(found.map(({ standing }) => standing.id));
@@ -56,17 +53,17 @@ export async function importMemories(
     function stepsFor({ draft, original = "", former, retracted }: ImportItem): Step[] {
       const fingerprint = fingerprintOf(draft);
       if (retracted) {
-        const made = [...take(fingerprint), ...take(former)].filter(isAsImported);
-        return made.map(({ standing: { id } }) => ({ type: "forget", id }));
+        const own = [made.take(fingerprint), made.take(former)];
+        return own.flatMap((it) => (it && isAsImported(it) ? { type: "forget", id: it.standing.id } : []));
       }
       if (originals.has(original) || present.has(fingerprint)) return [];
       present.add(fingerprint);
-      const misread = take(former).at(-1);
+      const misread = made.take(former);
       if (misread) {
         const improves = isAsImported(misread) && saidIn(fingerprintOf(misread.content)) !== saidIn(fingerprint);
         return improves ? [{ type: "revise", id: misread.standing.id, patch: patchOf(draft) }] : [];
       }
-      const old = take(fingerprint).at(-1);
+      const old = made.take(fingerprint);
       return [{ type: "remember", draft: old ? { ...draft, supersedes: [old.standing.id] } : draft }];
     }
     return items.flatMap(stepsFor).map((step) => [step]);
@@ -87,6 +84,26 @@ export async function importMemories(
     return !isReceipt(decision);
   });
   return countsOf(effective.map((step) => ({ step })));
+}
+
+/** The memories that earlier imports made and did not replace. Each is given out once, so that no two steps change it. */
+class EarlierImports {
+  readonly #byItem = new Map<string, Version[]>();
+
+  constructor(versions: Version[]) {
+    const ids = new Set(versions.map(({ standing }) => standing.id));
+    for (const version of versions) {
+      if (ids.has(version.standing.supersededBy ?? "")) continue;
+      addToGroup(this.#byItem, label.imported(fingerprintOf(version.content)), version);
+    }
+  }
+
+  /** An item's memory. The first release gave one identity to equal facts of different notes, so there may be several to choose from. */
+  take(fingerprint = ""): Version | undefined {
+    const made = this.#byItem.get(label.imported(fingerprint)) ?? [];
+    const exact = made.findIndex(({ content }) => fingerprintOf(content) === fingerprint);
+    return made.splice(exact >= 0 ? exact : made.length - 1, 1)[0];
+  }
 }
 
 function fingerprintOf({ source }: Pick<Draft, "source">): string {

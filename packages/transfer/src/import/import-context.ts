@@ -70,9 +70,12 @@ export class ImportContext {
       if (typeof given === "string") return given;
       const { text, ...types } = part.safeParse(given).data ?? {};
       const type = Object.values(types).find(Boolean) ?? "text";
-      if (text !== undefined && /^((in|out)put_)?text$|^audio_transcription$|^voice_note$/.test(type)) return text;
-      this.skip("a part of a message that is not speech, such as a picture, reasoning or a tool's work");
-      return [];
+      if (text === undefined || !/^((in|out)put_)?text$|^audio_transcription$|^voice_note$/.test(type)) {
+        this.skip("a part of a message that is not speech, such as a picture, reasoning or a tool's work");
+        return [];
+      }
+      this.skipUnread({ ...given, text }, { text });
+      return text;
     });
     return texts.filter((text) => text.trim() !== "").join("\n\n");
   }

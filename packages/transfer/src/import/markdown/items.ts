@@ -2,7 +2,7 @@ import { clip, type JsonObject } from "@annalist/core";
 import { exclusionOf } from "../exclusion.ts";
 import type { ImportContext } from "../import-context.ts";
 import { digest, type SourceItem } from "../source-item.ts";
-import { type Block, blocksIn, splitMatter, TITLE_LENGTH } from "./blocks.ts";
+import { type Block, blocksIn, type Heading, splitMatter, TITLE_LENGTH } from "./blocks.ts";
 import { NoteDates } from "./note-dates.ts";
 import { withoutWikiMarkup } from "./wiki-markup.ts";
 
@@ -36,16 +36,20 @@ export function* markdownItems(
   let shared: JsonObject = matter;
   let facts = 0;
 
+  function metadataOf(headings: Heading[]): JsonObject | undefined {
+    const titles = titlesOf(headings);
+    const metadata = { ...shared, ...about, ...(titles.length > 0 && { headings: titles }) };
+    return Object.keys(metadata).length > 0 ? metadata : undefined;
+  }
+
   function itemOf({ text, isCode, headings, leadIn = "" }: Block, words: string): SourceItem {
     const above = [...headings.filter((it) => !it.lapsed).map((it) => it.title), leadIn].filter(Boolean);
     const dated = above.map((it) => dates.inTitle(withoutWikiMarkup(it).text));
     const lead = withoutRepeats([...noteTitles, ...dated.map((it) => it.title)]).join(" > ");
-    const titles = headings.map((it) => it.title).filter(Boolean);
-    const metadata = { ...shared, ...about, ...(titles.length > 0 && { headings: titles }) };
     const memory = {
       text: lead ? `${lead}:${isCode ? "\n" : " "}${words}` : words,
       validFrom: dated.findLast((it) => it.validFrom)?.validFrom ?? noteDate,
-      metadata: Object.keys(metadata).length > 0 ? metadata : undefined,
+      metadata: metadataOf(headings),
     };
     return { memory, id: digest(names, above, text, about), exclusion };
   }
@@ -53,7 +57,7 @@ export function* markdownItems(
   for (const block of blocksIn(note.body, context)) {
     const { text: words, omitted } = withoutWikiMarkup(block.text);
     context.skip("an embedded file, a comment or a query", omitted);
-    const former = formerItem(block, context.name, about);
+    const former = formerItem(block, metadataOf(block.headings), context.name, about);
     if (block.isLeadIn || (words !== block.text && !/[\p{L}\p{N}]/u.test(words))) {
       yield { ...former, exclusion: "misread" };
       continue;
@@ -70,6 +74,10 @@ export function* markdownItems(
       withoutWikiMarkup(properties).text,
     );
   }
+}
+
+function titlesOf(headings: Heading[]): string[] {
+  return headings.map(({ title }) => title).filter(Boolean);
 }
 
 /** A note's first heading often repeats its name. The later spelling stays, since a file's name may be a slug. */
@@ -91,10 +99,15 @@ function describeMatter(matter: JsonObject): string {
 const ISO_DAY = /\d{4}-(?:0[1-9]|1[0-2])-(?:[0-2]\d|3[01])/;
 
 /** The first release kept one heading, and knew only ISO dates. Its ids were made from that reading, so this must not change. */
-function formerItem({ text, isCode, headings }: Block, fileName: string, about: JsonObject): SourceItem {
-  const titles = headings.map(({ title }) => title).filter(Boolean);
+function formerItem(
+  { text, isCode, headings }: Block,
+  metadata: JsonObject | undefined,
+  fileName: string,
+  about: JsonObject,
+): SourceItem {
+  const titles = titlesOf(headings);
   const day = [fileName.replace(/.*\//, ""), ...titles].findLast((it) => ISO_DAY.test(it))?.match(ISO_DAY)?.[0];
   const title = titles.findLast((it) => !ISO_DAY.test(it) && !MEMORY_TITLE.test(it));
   const said = title ? `${title}:${isCode ? "\n" : " "}${text}` : text;
-  return { memory: { text: said }, id: digest(said, day, about) };
+  return { memory: { text: said, validFrom: day, metadata }, id: digest(said, day, about) };
 }

@@ -1,0 +1,32 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import yazl from "yazl";
+import { temporaryFolder } from "../support/backends.ts";
+import { openEmbedded } from "../support/stores.ts";
+
+export const bytesOf = (content) =>
+  Buffer.isBuffer(content) ? content : Buffer.from(typeof content === "string" ? content : JSON.stringify(content));
+export const ANA = { space: "ana" };
+
+export function zipOf(files) {
+  const zip = new yazl.ZipFile();
+  for (const [name, content] of Object.entries(files)) zip.addBuffer(bytesOf(content), name);
+  zip.end();
+  return buffer(zip.outputStream);
+}
+
+export function folderOf(files) {
+  const dir = temporaryFolder();
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(dir, name)), { recursive: true });
+    writeFileSync(join(dir, name), bytesOf(content));
+  }
+  return dir;
+}
+
+export async function imported(content, options = {}) {
+  const { memory, ana } = await openEmbedded();
+  await memory.import(bytesOf(content), { ...ANA, ...options });
+  return (await ana.list()).memories;
+}
