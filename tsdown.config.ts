@@ -1,5 +1,25 @@
 import { defineConfig, type UserConfig } from "tsdown";
 
+const BUNDLED = [
+  // These have hundreds of files, and load several times as fast from one.
+  "chrono-node",
+  "zod",
+  // Installing the client would bring TypeScript, as its peer.
+  "@qdrant/js-client-rest",
+  "@qdrant/openapi-typescript-fetch",
+  // One of its encodings is used, and all of them take 30 MB.
+  "gpt-tokenizer-4",
+  // Installing the SDK would bring Express and some 80 other packages. These are the ones that its server uses.
+  "@modelcontextprotocol/sdk",
+  "ajv",
+  "ajv-formats",
+  "content-type",
+  "fast-deep-equal",
+  "fast-uri",
+  "json-schema-traverse",
+  "zod-to-json-schema",
+];
+
 // The workspaces are private and are inlined here, so the root is the one package that users install.
 const library: UserConfig = {
   entry: {
@@ -16,17 +36,15 @@ const library: UserConfig = {
   dts: { eager: true },
   // Since TypeScript 6, a project that does not ask for Node's types does not get them.
   banner: { dts: '/// <reference types="node" />' },
-  copy: [
-    { from: "node_modules/chrono-node/LICENSE.txt", rename: "chrono-node.LICENSE.txt" },
-    { from: "node_modules/zod/LICENSE", rename: "zod.LICENSE.txt" },
-  ],
+  copy: ({ outDir }) =>
+    BUNDLED.map((name) => ({ from: `node_modules/${name}/LICENSE*`, to: `${outDir}/licences/${name}` })),
   fixedExtension: false,
   // Or an unused import of it stays in the declarations, and users do not have its types.
   treeshake: { moduleSideEffects: [{ test: /^better-sqlite3$/, external: true, sideEffects: false }] },
-  // These have hundreds of files, and load several times as fast from one. The declarations still import Zod's.
   deps: {
+    // Zod stays a dependency, since the declarations import it.
     alwaysBundle: (id, importer) => id === "zod" && !importer?.endsWith(".d.ts"),
-    onlyBundle: ["chrono-node", "zod"],
+    onlyBundle: BUNDLED,
   },
 };
 

@@ -44,6 +44,8 @@ optional("ANNALIST_TEST_PACKAGE", "the npm registry, the model and Chromium", "t
     writeFileSync(join(cwd, "package.json"), '{ "type": "module" }');
     writeFileSync(join(cwd, "main.ts"), PROGRAM);
     await run("npm", "install", `./${filename}`);
+    const [megabytes] = (await run("du", "-sm", "node_modules")).split("\t");
+    expect(Number(megabytes)).toBeLessThan(220);
     await run("node", `${ROOT}node_modules/typescript/bin/tsc`, "--strict", "--module", "nodenext", "main.ts");
     expect(await run("node", "main.js")).toBe("Has a beagle invalid\ntrue true\n");
     const server = spawn("node", ["node_modules/.bin/annalist", "serve", "--port", "0", "--json"], { cwd, env });
