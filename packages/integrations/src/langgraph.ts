@@ -6,7 +6,7 @@ import {
   type OperationResults,
   validateNamespace,
 } from "@langchain/langgraph-checkpoint";
-import { contentOf, itemOf, slotOf, under } from "./langgraph/items.ts";
+import { contentOf, isNameable, itemOf, slotOf, under } from "./langgraph/items.ts";
 import { type ListNamespaces, type Put, parseOperation, type Read } from "./langgraph/operations.ts";
 import { search } from "./langgraph/search.ts";
 import { listAll } from "./listing.ts";
@@ -58,7 +58,7 @@ export class AnnalistStore extends BaseStore {
     const outline = new InMemoryStore();
     for await (const memory of listAll(this.#space, { metadata: under([]) })) {
       const item = itemOf(memory);
-      if (item) await outline.batch([{ namespace: item.namespace, key: "", value: {} }]);
+      if (item && isNameable(item.namespace)) await outline.batch([{ namespace: item.namespace, key: "", value: {} }]);
     }
     return (await outline.batch([{ matchConditions, ...page }]))[0];
   }

@@ -4,10 +4,18 @@ import { z } from "zod";
 import { digest } from "../digest.ts";
 import { NO_TEXT } from "../speech.ts";
 
-/** The key of an item's memory: readable if it can be, else a hash. No label holds "." or ":", so no two items share one. */
+/**
+ * The key of an item's memory: readable if it can be, else a hash. No label holds "." or ":", so no two items share one.
+ * The Python store, in `annalist/langgraph/_items.py`, must come to the same key.
+ */
 export async function slotOf(namespace: string[], key: string): Promise<string> {
   const readable = `langgraph:${namespace.join(".")}:${key}`;
   return name.safeParse(readable).success ? readable : `langgraph#${await digest(namespace, key)}`;
+}
+
+/** LangGraph for Python allows ":" in a label, and in a batch no label at all. Here it refuses both. */
+export function isNameable(namespace: string[]): boolean {
+  return namespace.length > 0 && !namespace.some((label) => label.includes(":"));
 }
 
 /** The metadata that all the items under a prefix have. Each label has its own entry, since filters compare whole ones. */
