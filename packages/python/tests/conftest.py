@@ -10,6 +10,8 @@ from service import Proxy, Service
 from annalist import AnnalistError, AsyncClient, AsyncSpace, Client
 
 os.environ["no_proxy"] = "127.0.0.1"
+# The frameworks would otherwise send traces to their makers.
+os.environ.update(OPENAI_AGENTS_DISABLE_TRACING="1", LANGSMITH_TRACING_V2="false", LANGSMITH_TRACING="false")
 
 
 class Awaited:
@@ -80,6 +82,30 @@ def name():
 @pytest.fixture
 def ana(memory, name):
     return memory.space(name)
+
+
+@pytest.fixture
+def runner():
+    with asyncio.Runner() as runner:
+        yield runner
+
+
+@pytest.fixture
+def client(service):
+    with Client(service.url, service.token) as client:
+        yield client
+
+
+@pytest.fixture
+def async_client(service, runner):
+    client = AsyncClient(service.url, service.token)
+    yield client
+    runner.run(client.aclose())
+
+
+@pytest.fixture
+def space(client, name):
+    return client.space(name)
 
 
 @pytest.fixture

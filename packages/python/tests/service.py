@@ -15,17 +15,21 @@ ROOT = Path(__file__).resolve().parents[3]
 BUILD = ROOT / ".servers/build"
 
 
+def environment():
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("ANNALIST_")}
+    return {**inherited, "ANNALIST_EMBEDDER": "none", "ANNALIST_JOBS": "none"}
+
+
 class Service:
     def __init__(self, folder):
         self.folder = folder
         self.token = self.start(port=0)["token"]
 
     def start(self, port):
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("ANNALIST_")}
         with open(self.folder / "log", "ab") as log:
             self.process = subprocess.Popen(
                 ["node", BUILD / "cli.js", "serve", "--json", "--dir", self.folder / "store", "--port", str(port)],
-                env={**inherited, "ANNALIST_EMBEDDER": "none", "ANNALIST_JOBS": "none"},
+                env=environment(),
                 stdout=subprocess.PIPE,
                 stderr=log,
             )
@@ -34,6 +38,11 @@ class Service:
         started = json.loads(line)
         self.url = started["url"]
         return started
+
+    def create_token(self, name, role, space):
+        options = ["--json", "--dir", self.folder / "store", "--name", name, "--role", role, "--space", space]
+        created = subprocess.check_output(["node", BUILD / "cli.js", "token", "create", *options], env=environment())
+        return json.loads(created)["token"]
 
     def stop(self):
         self.process.kill()

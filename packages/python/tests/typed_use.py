@@ -2,9 +2,14 @@
 
 from datetime import date
 
+from agents import Agent, Runner
+from langchain.agents import create_agent
 from typing_extensions import assert_type
 
 from annalist import AsyncClient, Client, results
+from annalist.langchain import AnnalistMiddleware
+from annalist.langgraph import AnnalistStore
+from annalist.openai_agents import AnnalistSession, memory_tools
 
 
 def blocking(memory: Client) -> None:
@@ -26,3 +31,12 @@ async def awaiting(memory: AsyncClient) -> None:
     assert_type(await memory.import_(memory.export()), results.Imported)
     assert_type([event async for event in ana.events()], list[results.Event])
     ana.forget("id")  # type: ignore[unused-coroutine]
+
+
+async def frameworks(memory: Client, awaited: AsyncClient) -> None:
+    ana = memory.space("ana")
+    middleware = AnnalistMiddleware(lambda run: memory.space(run.context["user"]), session="s1")
+    create_agent("model", middleware=[middleware], store=AnnalistStore(ana))
+    agent = Agent("Assistant", tools=[*memory_tools(ana), *await memory_tools(awaited.space("ana"))])
+    await Runner.run(agent, "Hi", session=AnnalistSession(ana, session="s1"))
+    AnnalistStore(memory)  # type: ignore[arg-type]

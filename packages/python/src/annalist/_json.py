@@ -26,10 +26,10 @@ def _unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
 decode = json.JSONDecoder(parse_int=_integer, object_pairs_hook=_unique).decode
 
 
-def encode(fields: Mapping[str, object]) -> bytes:
+def encode(data: object) -> bytes:
     """Refuses, by name, whatever would not come back as it went."""
     # A lone surrogate goes as its JSON escape, for the server to name the field.
-    return json.dumps(_plain(fields), ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
+    return json.dumps(_plain(data), ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
 
 
 def _plain(data: object, *path: str) -> object:

@@ -1,0 +1,114 @@
+from collections.abc import Awaitable, Callable, Generator
+from contextlib import contextmanager
+from typing import Any, TypeAlias, TypeVar
+
+from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
+from langchain_core.messages import HumanMessage
+from langgraph.runtime import Runtime
+
+from .._errors import AnnalistError
+from .._integration.bridge import arun, run
+from .._integration.checks import checked_session, checked_space
+from .._integration.text import query_of
+from .._space import AsyncSpace, Space
+from ._exchange import exchange_of, record
+
+T = TypeVar("T")
+PerRun: TypeAlias = T | Callable[[Runtime[Any]], T]
+Request = ModelRequest[Any]
+Response = ModelResponse[Any]
+
+
+class AnnalistMiddleware(AgentMiddleware[AgentState[Any], Any]):
+    """Adds a space's memories to each call to the model, and stores the question and its answer as turns of a session.
+
+    `space`, `session` and `request_id` may be functions of the run's `Runtime`. The session defaults to the run's
+    `thread_id`, or else to "default". If memory cannot be read or written the run fails, unless there is an `on_error`
+    to be told instead.
+
+        create_agent(model, middleware=[AnnalistMiddleware(lambda run: memory.space(run.context.user))])
+    """
+
+    def __init__(
+        self,
+        space: PerRun[Space | AsyncSpace],
+        *,
+        session: PerRun[str] | None = None,
+        max_tokens: int | None = None,
+        actor: str | None = None,
+        trace: bool = False,
+        request_id: PerRun[str | None] = None,
+        on_error: Callable[[AnnalistError], object] | None = None,
+    ) -> None:
+        if on_error is not None and not callable(on_error):
+            raise AnnalistError("invalid", "on_error: must be a function")
+        self._space = space if callable(space) else checked_space(space)
+        self._session = _thread_of if session is None else session
+        self._max_tokens, self._actor, self._trace = max_tokens, actor, trace
+        self._request_id, self._on_error = request_id, on_error
+
+    def wrap_model_call(self, request: Request, handler: Callable[[Request], Response]) -> Response:
+        space, session = self._place_of(request.runtime)
+        response = handler(run(space, self._with_memories, session, request))
+        run(space, self._record, session, request, response)
+        return response
+
+    async def awrap_model_call(self, request: Request, handler: Callable[[Request], Awaitable[Response]]) -> Response:
+        space, session = self._place_of(request.runtime)
+        response = await handler(await arun(space, self._with_memories, session, request))
+        await arun(space, self._record, session, request, response)
+        return response
+
+    def _place_of(self, runtime: Runtime[Any]) -> tuple[Space | AsyncSpace, str]:
+        return checked_space(_chosen(self._space, runtime)), checked_session(_chosen(self._session, runtime))
+
+    async def _with_memories(self, space: AsyncSpace, session: str, request: Request) -> Request:
+        """They go in a copy of the user's message: stored text must not have the authority of a system prompt."""
+        question = next((it for it in reversed(request.messages) if isinstance(it, HumanMessage)), None)
+        if question is None:
+            return request
+        with self._reporting():
+            query = query_of(question.text)
+            context = await space.context(
+                query or "?",
+                mode="hybrid" if query else "keyword",
+                session=session,
+                max_tokens=self._max_tokens,
+                actor=self._actor,
+                trace=self._trace,
+                request_id=_chosen(self._request_id, request.runtime),
+            )
+            if context["text"]:
+                informed = _prefixed(question, context["text"])
+                request = request.override(messages=[informed if it is question else it for it in request.messages])
+        return request
+
+    async def _record(self, space: AsyncSpace, session: str, request: Request, response: Response) -> None:
+        # The state has what was said. The request's messages may also hold what another middleware has added.
+        with self._reporting():
+            await record(space, exchange_of(request.state["messages"], response), session, self._actor)
+
+    @contextmanager
+    def _reporting(self) -> Generator[None]:
+        try:
+            yield
+        except AnnalistError as error:
+            if self._on_error is None:
+                raise
+            self._on_error(error)
+
+
+def _chosen(option: PerRun[T], runtime: Runtime[Any]) -> T:
+    return option(runtime) if callable(option) else option
+
+
+def _thread_of(runtime: Runtime[Any]) -> str:
+    thread = runtime.execution_info.thread_id if runtime.execution_info else None
+    return "default" if thread is None else str(thread)
+
+
+def _prefixed(message: HumanMessage, text: str) -> HumanMessage:
+    """Plain content stays plain, since not every model takes a list of blocks."""
+    content = message.content
+    prefixed = f"{text}\n\n{content}" if isinstance(content, str) else [{"type": "text", "text": text}, *content]
+    return message.model_copy(update={"content": prefixed})

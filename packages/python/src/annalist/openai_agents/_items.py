@@ -1,0 +1,60 @@
+"""How an item is kept as a turn. The turn's text is what was said, if anything, and the rest is in its metadata."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, cast
+
+from agents import TResponseInputItem
+
+from .._errors import AnnalistError
+from .._integration import limits
+from .._integration.text import NO_TEXT, text_of
+from .._json import encode
+from ..inputs import MessageInput
+from ..results import Memory
+
+_FIELD = "openaiAgents"
+_INLINE_BYTES = re.compile(rb"[\w+/]{1024}")
+_FILE_LEFT_OUT = {"type": "input_text", "text": "(file not kept)"}
+
+
+def turn_of(item: Mapping[str, Any]) -> MessageInput:
+    """Only the words of the user or the assistant make a turn with a role."""
+    role, content = item.get("role"), item.get("content")
+    text = text_of(_words_in(content)) if role in ("user", "assistant") else None
+    # Plain content is kept once, as the text, so that `revise` corrects the item too.
+    rest = {name: value for name, value in item.items() if not (text and name == "content" and value == text)}
+    return {"text": text or NO_TEXT, "role": role if text else None, "metadata": _fitted(rest)}
+
+
+def _words_in(content: Any) -> str:
+    if isinstance(content, str):
+        return content
+    return "\n".join(words for part in content or [] if (words := part.get("text") or part.get("refusal")))
+
+
+def _fitted(item: dict[str, Any]) -> dict[str, Any]:
+    """An item as metadata. One that is too large loses its inline files, such as a photo, and keeps its words."""
+    metadata = {_FIELD: item}
+    if len(encode(metadata)) > limits.JSON_BYTES:
+        for name in "content", "output":
+            if isinstance(parts := item.get(name), list):
+                item[name] = [_FILE_LEFT_OUT if _is_file(part) else part for part in parts]
+        if len(encode(metadata)) > limits.JSON_BYTES:
+            raise AnnalistError("too_large", f"items: one passes the limit of {limits.JSON_BYTES} bytes")
+    return metadata
+
+
+def _is_file(part: Mapping[str, Any]) -> bool:
+    return part.get("type") in ("input_image", "input_file", "input_audio") and bool(_INLINE_BYTES.search(encode(part)))
+
+
+def item_of(memory: Memory) -> TResponseInputItem | None:
+    """The item that a memory holds. A turn that another program stored is a message, unless it is a tool's result."""
+    item, role = memory.get("metadata", {}).get(_FIELD), memory.get("role")
+    if item is None:
+        # An episodic memory with a key, such as the session's summary, is not a turn.
+        if memory["kind"] != "episodic" or "key" in memory or role == "tool":
+            return None
+        return {"role": "assistant" if role == "assistant" else "user", "content": memory["text"]}
+    return cast(TResponseInputItem, {"content": memory["text"], **item} if role else item)
