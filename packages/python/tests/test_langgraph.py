@@ -133,6 +133,15 @@ def test_a_query_ranks_what_is_indexed_and_leaves_nothing_out(store):
     assert [(item.key, item.score is None) for item in found] == [("music", False), ("hidden", True), ("aside", True)]
 
 
+def test_a_graph_can_keep_an_item_out_of_the_index(store, space):
+    @entrypoint(store=store)
+    def note(text, *, store):
+        store.put(("notes",), text, {"text": text}, index=False if text == "private cello" else None)
+
+    note.batch(["private cello", "public cello"])
+    assert [hit["memory"]["value"] for hit in space.recall("cello")["hits"]] == [{"text": "public cello"}]
+
+
 def test_a_second_run_of_a_graph_reads_what_the_first_one_put(space):
     def move(city, *, store):
         before = store.get(("profile",), "home")
