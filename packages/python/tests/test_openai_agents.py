@@ -107,6 +107,7 @@ def test_other_programs_turns_are_messages_and_other_memories_are_left_alone(ses
     space.observe("s1", messages)
     space.observe("s2", [{"text": "Elsewhere"}])
     space.save_checkpoint("step", 2, session="s1")
+    space.remember("Went to Rome", kind="episodic", key="trip", session="s1")
     expected = [{"role": "user", "content": "From the system"}, {"role": "assistant", "content": "From the assistant"}]
     assert runner.run(session.get_items()) == expected
     runner.run(session.clear_session())

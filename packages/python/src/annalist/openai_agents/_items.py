@@ -53,7 +53,7 @@ def item_of(memory: Memory) -> TResponseInputItem | None:
     """The item that a memory holds. A turn that another program stored is a message, unless it is a tool's result."""
     item, role = memory.get("metadata", {}).get(_FIELD), memory.get("role")
     if item is None:
-        # An episodic memory with a key, such as the session's summary, is not a turn.
+        # An episodic memory with a key is not a turn.
         if memory["kind"] != "episodic" or "key" in memory or role == "tool":
             return None
         return {"role": "assistant" if role == "assistant" else "user", "content": memory["text"]}
