@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { listed, openEmbedded } from "../support/stores.ts";
+import { MISREAD } from "../transfer/misread.ts";
+import { folderOf } from "../transfer/sources.ts";
 
 const FOLDER = join(import.meta.dirname, "v1/imports");
 const SOURCES = join(FOLDER, "sources");
@@ -37,4 +39,13 @@ test("a memory of the first release that was since forgotten or corrected stays 
   await ana.revise(ids.get("Home: Has a van"), { text: "Has a lorry" });
   await memory.import(SOURCES, ANA);
   expect((await listed(ana)).filter((text) => text.includes("Has a "))).toEqual(["Has a lorry"]);
+});
+
+test("split texts, repeated turns and facts that replaced another note's are each there once after importing again", async () => {
+  const [fresh, upgraded] = [await openEmbedded(), await openEmbedded()];
+  await upgraded.memory.import(join(import.meta.dirname, "../transfer/misread.jsonl.gz"));
+  for (const { memory, ana } of [fresh, upgraded, upgraded]) {
+    for (const [name, content] of Object.entries(MISREAD)) await memory.import(folderOf({ [name]: content }), ANA);
+    expect((await listed(ana)).sort()).toEqual(["Hello", "Ida: Rows", "Jon: Rows", "Yes", "Yes", "Yes"]);
+  }
 });

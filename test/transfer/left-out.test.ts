@@ -74,6 +74,20 @@ test.each([
   expect([reasons, await listed(ana)]).toMatchObject([[{ why: "the source had deleted it", count: 1 }], ["Kept"]]);
 });
 
+test.each([
+  ["text,state\nKept,paused"],
+  ["text,status\nKept,Removed"],
+  [[{ id: 7, text: "Kept", event: "delete" }]],
+  ["---\nstate: archived\n---\n- Kept"],
+])("the state in %j is its subject's, and excludes nothing", async (content) => {
+  expect((await imported(content)).map(({ text }) => text)).toEqual(["Kept"]);
+});
+
+test("a row that is a turn loses its markup too", async () => {
+  const turns = await imported("role,text,user\nAssistant,<think>Hm</think>Yes,ida");
+  expect(turns.map(({ text }) => text)).toEqual(["Yes"]);
+});
+
 describe.each(ways)("what a source keeps back ($name)", ({ create }) => {
   test("a conversation that is not to be remembered is counted, unless it is asked for", async () => {
     const { memory, ana } = await storeOn(create());
@@ -129,6 +143,8 @@ test.each([
   ["assistant", "<think>\nHm\n</think>\nYes", "Yes", 1],
   ["user", "<system-reminder>Be brief</system-reminder>\nHello", "Hello", 1],
   ["user", "<system-reminder>Be brief</system-reminder>", undefined, 1],
+  ["user", "<system-alert>Plan mode</system-alert>Hello", "Hello", 1],
+  ["assistant", 'Yes:chatgpt-content-reference{index="0"}', "Yes", 0],
   ["user", "Answer in <think>tags</think>", "Answer in <think>tags</think>", 0],
   ["assistant", "Write `<think>x</think>` first", "Write `<think>x</think>` first", 0],
 ])("the %s's %j is read as its words", async (role, content, text, skipped) => {

@@ -57,12 +57,50 @@ test.each([
   ["It rained.\n- Bought nuts", ["It rained.", "Bought nuts"]],
   ["禁止：\n- 花生", ["禁止: 花生"]],
   ["- Avoid:\n  - Nuts", ["Avoid:\n- Nuts"]],
+  ["- Ida\n\t- Avoid\n\t\t- Nuts\n\t- Rows", ["Ida\n- Avoid\n  - Nuts\n- Rows"]],
+  ["Never give, says Dr. Aho:\n- Nuts", ["Never give, says Dr. Aho: Nuts"]],
+  ["Never give:\n\nCodeine\n\nShe rows.", ["Never give: Codeine", "She rows."]],
+  ["Guests:\n\nPlace: Oulu", ["Guests:", "Place: Oulu"]],
+  ["Never give:\n- Nuts\n\n---\n\n- Rows", ["Never give: Nuts", "Rows"]],
+  ["Rows\n\n%%\n\n# Draft\n\nSkis\n\n%%\n\nSails", ["Rows", "Sails"]],
+  ['See \ue200entity\ue202["city","Oulu"]\ue201.', ["See Oulu."]],
   [
     "- Met [[People/Ida|Ida]] at [[The Mill]] ^a1b2c3\n- ![[map.png]]\n- Quote `[[this]]` %%draft%%",
     ["Met Ida at The Mill", "Quote `[[this]]`"],
   ],
 ])("each fact of %j stands by itself", async (note, texts) => {
   expect((await read({ "notes.md": note })).texts).toEqual(texts);
+});
+
+test("a Logseq graph gives its words, without its settings, queries and earlier copies", async () => {
+  const id = "65a1b2c3-0000-4000-8000-000000000000";
+  const page = [
+    "type:: [[Person]]\ntown:: Oulu\n",
+    `- Rows ((${id}))\n  id:: ${id}\n  :LOGBOOK:\n  CLOCK: [2024-03-04 Mon 09:00]\n  :END:`,
+    "- #+BEGIN_QUERY\n  {:title 1\n\n  :query 2}\n  #+END_QUERY",
+    "- {{query (todo now)}}\n- ![image.png](../assets/image.png){:height 20, :width 30}",
+    "- ## Never give\n- Codeine\n- ## Loves\n  collapsed:: true\n\t- {{cloze Tea}}\n- Skis\n- ## Is ninety",
+  ];
+  const { texts, report } = await read({
+    "pages/crew___Ida %22Oar%22.md": page.join("\n"),
+    "logseq/bak/pages/Ida/2024-01-01T10_00_00.000Z.Desktop.md": "- Smokes",
+  });
+  expect(texts.map((it) => it.replace('crew/Ida "Oar"', "Ida"))).toEqual([
+    "Ida: type: Person\ntown: Oulu",
+    "Ida: Rows",
+    "Ida > Never give: Codeine",
+    "Ida > Loves:\n- Tea",
+    "Ida: Skis",
+    "Ida: Is ninety",
+  ]);
+  expect(report.reasons).toMatchObject([
+    { why: "an earlier copy of a Logseq page", count: 1 },
+    { why: "an embedded file, a comment or a query", count: 5 },
+  ]);
+});
+
+test("a template's placeholders are no properties", async () => {
+  expect((await read({ "Trip.md": "---\ncreated: {{date}}\nkind: trip\n---\n" })).texts).toEqual(["Trip: kind: trip"]);
 });
 
 test("a fact names its note once, and its folder too if another note has that name", async () => {

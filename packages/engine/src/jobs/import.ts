@@ -45,7 +45,9 @@ export async function importMemories(
     const labels = fingerprints.map((it) => hashLabel(space, label.imported(it)));
     const earlier = await versionsOf(context, space, { revision, labels });
     const present = new Set(earlier.map(({ content }) => fingerprintOf(content)));
-    const made = new EarlierImports(earlier);
+    const successorIds = earlier.flatMap(({ standing, content }) => (!content.key && standing.supersededBy) || []);
+    const successors = await versionsOf(context, space, { revision, ids: successorIds });
+    const made = new EarlierImports(earlier, [...earlier, ...successors.filter((it) => fingerprintOf(it.content))]);
     const ids = items.flatMap(({ original }) => original ?? []);
     const found = await context.memories.find(space, { revision, ids });
     const originals = new Set(found.map(({ standing }) => standing.id));
@@ -90,8 +92,9 @@ export async function importMemories(
 class EarlierImports {
   readonly #byItem = new Map<string, Version[]>();
 
-  constructor(versions: Version[]) {
-    const ids = new Set(versions.map(({ standing }) => standing.id));
+  /** `imported` includes their successors, which may have been revised since and so have another identity. */
+  constructor(versions: Version[], imported: Version[]) {
+    const ids = new Set(imported.map(({ standing }) => standing.id));
     for (const version of versions) {
       if (ids.has(version.standing.supersededBy ?? "")) continue;
       addToGroup(this.#byItem, label.imported(fingerprintOf(version.content)), version);

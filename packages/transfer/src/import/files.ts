@@ -35,6 +35,8 @@ interface Walk extends Pick<ImportRequest, "passphrase" | "identities" | "maxExp
 /** Never opened: exports hold gigabytes of these. An office document is a ZIP, and not one to look into. */
 const MEDIA = /\.(png|jpe?g|gif|webp|heic|svg|wav|mp[34]|m4a|mov|webm|ogg|pdf|dat|html?|docx|xlsx|pptx)$/i;
 const HIDDEN = /(^|\/)(\.|__MACOSX\/|node_modules\/)/;
+/** Logseq keeps earlier copies of its pages, which hold what was since deleted. */
+const EARLIER_COPY = /(^|\/)logseq\/(bak|version-files)\//;
 const PRODUCT = /(^|\/)(conversations(-\d+)?\.json|documents\/\d{6}\.json)$/;
 /** OpenMemory writes its memories twice. The other file has their categories too. */
 const SECOND_COPY = /(?<=^|\/)memories\.json$/;
@@ -79,6 +81,7 @@ export async function eachFile(source: Source, walk: Walk, visit: (file: File) =
     for (const entry of entries) if (!HIDDEN.test(entry.name)) addToGroup(byBase, posix.basename(entry.name), entry);
     const whyNot = (name: string): string | undefined => {
       if (HIDDEN.test(name)) return "a hidden file or folder";
+      if (EARLIER_COPY.test(name)) return "an earlier copy of a Logseq page";
       if (MEDIA.test(name)) return "a picture, a recording or a document";
       return SECOND_COPY.test(name) && names.has(`${name}l.gz`) ? "a second copy of memories.jsonl.gz" : undefined;
     };

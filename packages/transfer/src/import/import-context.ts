@@ -96,8 +96,14 @@ export class ImportContext {
     if (!id) this.#thread.digest = digest(this.#thread.digest, role, text, at);
     const { session } = this.#thread;
     const said = { text, role, speaker: speaker || undefined, session, validFrom: at, metadata };
-    const item: SourceItem = { memory: { kind: "episodic", ...said }, id: id || this.#thread.digest, user };
-    const plain = withoutMarkup(text, role);
+    return this.spoken({ memory: { kind: "episodic", ...said }, id: id || this.#thread.digest, user });
+  }
+
+  /** A turn without the markup that a chat product put in its text. */
+  spoken(item: SourceItem): SourceItem[] {
+    const { text, role } = item.memory;
+    if (typeof text !== "string") return [item];
+    const plain = withoutMarkup(text, String(role).toLowerCase());
     if (plain.text === text) return [item];
     this.skip("reasoning or a harness's note within a message", plain.omitted);
     if (plain.text.trim() !== "") return [{ ...item, memory: { ...item.memory, text: plain.text }, former: item }];

@@ -6,12 +6,13 @@ import { z } from "zod";
 
 /** ChatGPT writes a kind and its fields between private-use characters. One that was cut off ends with the text. */
 const WIDGET = /\ue200([^\ue200\ue201]*)(?:\ue201|(?<=\ue202[^\s\ue200]{0,200})$)/g;
-const CITATION = /[\ue200-\ue204]|【[^【】†]*†[^【】]*】|:contentReference\[oaicite:\d+\]\{index=\d+\}/g;
+const CITATION =
+  /[\ue200-\ue204]|【[^【】†]*†[^【】]*】|:contentReference\[oaicite:\d+\]\{index=\d+\}|:chatgpt-content-reference\{[^{}]*\}/g;
 const ARTIFACT_FENCE = /^:::(?:writing|artifact)\b[^\n]*\n((?:(?!^:::).)*?)\n?^:::[ \t]*$/gms;
 
 /** Tags around text that an agent's harness adds to a message. */
 const HARNESS_TAGS =
-  "system-reminder|local-command-\\w+|command-message|task-notification|environment_context|environment_details";
+  "system-reminder|system-alert|local-command-\\w+|command-message|task-notification|environment_context|environment_details";
 const REASONING_TAGS = "antThinking|think|thinking";
 /** Tags around words that were said. */
 const SPEECH_TAGS = "antArtifact|cite|command-name|command-args";
@@ -32,9 +33,7 @@ const REASONING = new RegExp(`^(${REASONING_TAGS})$`);
 /** A message's words, and how many passages were left out because nobody said them. */
 export function withoutMarkup(given: string, role: string | undefined): { text: string; omitted: number } {
   let omitted = 0;
-  const text = given
-    .replace(WIDGET, (_, body: string) => wordsOfWidget(body.split("\ue202")))
-    .replace(CITATION, "")
+  const text = withoutWidgets(given)
     .replace(TAGGED, (whole: string, ...rest: unknown[]) => {
       const { code, tag = "", inner = "", gap = "" } = rest.at(-1) as Record<string, string | undefined>;
       // A user who types a reasoning tag is showing a model what to do.
@@ -45,6 +44,11 @@ export function withoutMarkup(given: string, role: string | undefined): { text: 
     })
     .replace(ARTIFACT_FENCE, "$1");
   return { text: omitted > 0 ? text.trim() : text, omitted };
+}
+
+/** ChatGPT's widgets and citations also reach the notes that people paste its answers into. */
+export function withoutWidgets(text: string): string {
+  return text.replace(WIDGET, (_, body: string) => wordsOfWidget(body.split("\ue202"))).replace(CITATION, "");
 }
 
 const named = z.tuple([z.unknown(), z.string()], z.unknown()).transform(([, name]) => name);

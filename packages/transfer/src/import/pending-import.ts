@@ -64,19 +64,23 @@ export class PendingImport {
     if (exclusion === "withheld") return;
     if (!exclusion) for (const kind of read.redacted) this.redacted.add(kind);
     const formerly = former && draftsOf(former.memory, reference, this.#secrets);
-    for (const [index, draft] of read.drafts.entries()) {
-      const fingerprint = fingerprintOf(draft, id, index, owner, seen);
-      const old = formerly && "drafts" in formerly && formerly.drafts[index];
+    const olds = formerly && "drafts" in formerly ? formerly.drafts : [];
+    // A long text that has lost its markup may make fewer pieces than it did. The pieces left over are retracted.
+    for (const [index, draft] of [...read.drafts, ...olds.slice(read.drafts.length)].entries()) {
+      const old = olds[index] && fingerprintOf(olds[index], former?.id, index, owner, seen);
+      // An item with no id stays known by its former reading, so that it takes no equal item's place.
+      const fingerprint = fingerprintOf(draft, id ?? old, index, owner, seen);
+      const retracted = exclusion !== undefined || index >= read.drafts.length;
       const waiting: Waiting = {
         draft: { ...draft, source: { ...draft.source, fingerprint } },
         original: space && id,
-        former: old ? this.#claim(owner, fingerprintOf(old, former.id, index, owner)) : undefined,
-        retracted: exclusion && true,
+        former: old && this.#claim(owner, old),
+        retracted,
         user: owner,
         space,
       };
       await this.#spool.add(JSON.stringify(waiting));
-      if (!exclusion) this.#total++;
+      if (!retracted) this.#total++;
     }
   }
 

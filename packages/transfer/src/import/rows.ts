@@ -178,7 +178,8 @@ export class Rows {
         : { reference: source, trust: typeof trust === "string" ? trust.trim().toLowerCase() : trust },
     });
     const textOf = (it: unknown): string | undefined => (it === undefined ? it : String(it).trim());
-    return [{ memory: memory as MemoryInput, id: unique, user: textOf(user), space: textOf(space), exclusion }];
+    const item = { memory: memory as MemoryInput, id: unique, user: textOf(user), space: textOf(space), exclusion };
+    return memory.kind === "episodic" && !own ? context.spoken(item) : [item];
   }
 }
 

@@ -4,13 +4,15 @@ import type { ImportContext } from "../import-context.ts";
 import { digest, type SourceItem } from "../source-item.ts";
 import { type Block, blocksIn, type Heading, splitMatter, TITLE_LENGTH } from "./blocks.ts";
 import { NoteDates } from "./note-dates.ts";
-import { withoutWikiMarkup } from "./wiki-markup.ts";
+import { OMITTED, withoutWikiMarkup } from "./wiki-markup.ts";
 
 /** Front matter is copied into each memory of its note only if it is this short. */
 const MATTER_LENGTH = 1_000;
 const MEMORY_TITLE = /^(long-term )?memor(y|ies)(\.md)?$/i;
 /** File names that say nothing of what is in the file. */
 const PLAIN_NAME = /^[\d\W_]*(memory|memories|notes?|index|readme|untitled)[\d\W_]*$/i;
+/** A template's `{{date}}`, which YAML reads as a map unless it is in quotes. */
+const PLACEHOLDER = /^\{"?\{/;
 /** A file's endings, and the id that Notion adds to its name. */
 const NAME_ENDING = /( [\da-f]{32})?(\.(md|markdown|mdx|txt))?(\.gz|\.age)*$/i;
 
@@ -27,7 +29,7 @@ export function* markdownItems(
   const note = splitMatter(given.replace(/\r\n?/g, "\n").replace(/^( *(?:[-*+]|#+|\d+[.)]))\u00a0/gm, "$1 "));
   const { matter = {} } = note;
   const title = typeof matter.title === "string" ? [clip(matter.title, TITLE_LENGTH)] : [];
-  const names = [...path.map((it) => it.replace(NAME_ENDING, "")), ...title];
+  const names = [...path.map(nameOf), ...title];
   const dates = new NoteDates([...names, ...(note.body.match(/^[#*_].*/gm) ?? [])], context);
   const named = names.map((it) => dates.inTitle(it));
   const noteDate = dates.inMatter(matter) ?? named.findLast((it) => it.validFrom)?.validFrom;
@@ -42,12 +44,11 @@ export function* markdownItems(
     return Object.keys(metadata).length > 0 ? metadata : undefined;
   }
 
-  function itemOf({ text, isCode, headings, leadIn = "" }: Block, words: string): SourceItem {
-    const above = [...headings.filter((it) => !it.lapsed).map((it) => it.title), leadIn].filter(Boolean);
+  function itemOf({ text, isCode, headings, above }: Block, words: string): SourceItem {
     const dated = above.map((it) => dates.inTitle(withoutWikiMarkup(it).text));
     const lead = withoutRepeats([...noteTitles, ...dated.map((it) => it.title)]).join(" > ");
     const memory = {
-      text: lead ? `${lead}:${isCode ? "\n" : " "}${words}` : words,
+      text: lead ? `${lead}:${isCode || /^\s*- /.test(words) ? "\n" : " "}${words}` : words,
       validFrom: dated.findLast((it) => it.validFrom)?.validFrom ?? noteDate,
       metadata: metadataOf(headings),
     };
@@ -55,8 +56,8 @@ export function* markdownItems(
   }
 
   for (const block of blocksIn(note.body, context)) {
-    const { text: words, omitted } = withoutWikiMarkup(block.text);
-    context.skip("an embedded file, a comment or a query", omitted);
+    const { text: words, omitted } = withoutWikiMarkup(block.said);
+    context.skip(OMITTED, omitted);
     const former = formerItem(block, metadataOf(block.headings), context.name, about);
     if (block.isLeadIn || (words !== block.text && !/[\p{L}\p{N}]/u.test(words))) {
       yield { ...former, exclusion: "misread" };
@@ -70,10 +71,18 @@ export function* markdownItems(
   const properties = facts === 0 && describeMatter(matter);
   if (properties) {
     yield itemOf(
-      { text: properties, isCode: false, headings: [], isLeadIn: false },
+      { said: properties, above: [], text: properties, isCode: false, headings: [], isLeadIn: false },
       withoutWikiMarkup(properties).text,
     );
   }
+}
+
+/** Logseq writes a slash in a page's name as three underscores, and percent-encodes other signs. */
+function nameOf(file: string): string {
+  return file
+    .replace(NAME_ENDING, "")
+    .replaceAll("___", "/")
+    .replace(/%[2-7][\dA-F]/g, decodeURIComponent);
 }
 
 function titlesOf(headings: Heading[]): string[] {
@@ -91,7 +100,7 @@ function describeMatter(matter: JsonObject): string {
   const properties = Object.entries(matter).flatMap(([name, value]) => {
     const values = [value].flat().filter((it) => it !== null && it !== "");
     const shown = values.map((it) => (typeof it === "object" ? JSON.stringify(it) : String(it).trim())).join(", ");
-    return shown && `${name}: ${shown}`;
+    return shown && !PLACEHOLDER.test(shown) && `${name}: ${shown}`;
   });
   return properties.filter(Boolean).join("; ");
 }

@@ -1,0 +1,9 @@
+/** The first release imported these one at a time, and `misread.jsonl.gz` is its export. So they must not change. */
+export const MISREAD = {
+  "Ida.md": "---\nage: 90\n---\n- Rows",
+  "Jon.md": "---\nage: 60\n---\n- Rows",
+  "long.json": JSON.stringify([
+    { role: "user", content: `<system-reminder>${"Be brief. ".repeat(12_000)}</system-reminder>Hello` },
+  ]),
+  "turns.csv": "role,text\nassistant,<think>Hm</think>Yes\nassistant,<think>Hm</think>Yes\nassistant,Yes",
+};
