@@ -41,11 +41,11 @@ test("a memory of the first release that was since forgotten or corrected stays 
   expect((await listed(ana)).filter((text) => text.includes("Has a "))).toEqual(["Has a lorry"]);
 });
 
-test("split texts, repeated turns and facts that replaced another note's are each there once after importing again", async () => {
+test("split texts, repeated turns and rows, and facts that replaced another note's are each there once after importing again", async () => {
   const [fresh, upgraded] = [await openEmbedded(), await openEmbedded()];
   await upgraded.memory.import(join(import.meta.dirname, "../transfer/misread.jsonl.gz"));
   for (const { memory, ana } of [fresh, upgraded, upgraded]) {
     for (const [name, content] of Object.entries(MISREAD)) await memory.import(folderOf({ [name]: content }), ANA);
-    expect((await listed(ana)).sort()).toEqual(["Hello", "Ida: Rows", "Jon: Rows", "Yes", "Yes", "Yes"]);
+    expect((await listed(ana)).sort()).toEqual(["Hello", "Ida: Rows", "Jon: Rows", "Skis", "Yes", "Yes", "Yes"]);
   }
 });

@@ -54,11 +54,9 @@ export async function importMemories(
 
     function stepsFor({ draft, original = "", former, retracted }: ImportItem): Step[] {
       const fingerprint = fingerprintOf(draft);
-      if (retracted) {
-        const own = [made.take(fingerprint), made.take(former)];
-        return own.flatMap((it) => (it && isAsImported(it) ? { type: "forget", id: it.standing.id } : []));
-      }
-      if (originals.has(original) || present.has(fingerprint)) return [];
+      if (retracted) return forgetting([...made.takeAll(fingerprint), made.take(former)]);
+      if (originals.has(original)) return [];
+      if (present.has(fingerprint)) return forgetting(made.takeCopies(made.take(fingerprint)));
       present.add(fingerprint);
       const misread = made.take(former);
       if (misread) {
@@ -66,7 +64,8 @@ export async function importMemories(
         return improves ? [{ type: "revise", id: misread.standing.id, patch: patchOf(draft) }] : [];
       }
       const old = made.take(fingerprint);
-      return [{ type: "remember", draft: old ? { ...draft, supersedes: [old.standing.id] } : draft }];
+      const latest = old ? { ...draft, supersedes: [old.standing.id] } : draft;
+      return [{ type: "remember", draft: latest }, ...forgetting(made.takeCopies(old))];
     }
     return items.flatMap(stepsFor).map((step) => [step]);
   }
@@ -107,6 +106,27 @@ class EarlierImports {
     const exact = made.findIndex(({ content }) => fingerprintOf(content) === fingerprint);
     return made.splice(exact >= 0 ? exact : made.length - 1, 1)[0];
   }
+
+  takeAll(fingerprint: string): Version[] {
+    return this.#byItem.get(label.imported(fingerprint))?.splice(0) ?? [];
+  }
+
+  /** The first release made two memories of an item that its source held twice. These are the ones besides `kept`. */
+  takeCopies(kept: Version | undefined): Version[] {
+    if (!kept || !isAsImported(kept)) return [];
+    const identity = label.imported(fingerprintOf(kept.content));
+    const others = this.#byItem.get(identity) ?? [];
+    const isCopy = ({ content }: Version): boolean => content.text === kept.content.text;
+    this.#byItem.set(
+      identity,
+      others.filter((it) => !isCopy(it)),
+    );
+    return others.filter(isCopy);
+  }
+}
+
+function forgetting(versions: (Version | undefined)[]): Step[] {
+  return versions.flatMap((it) => (it && isAsImported(it) ? { type: "forget", id: it.standing.id } : []));
 }
 
 function fingerprintOf({ source }: Pick<Draft, "source">): string {
