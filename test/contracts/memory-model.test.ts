@@ -55,6 +55,11 @@ describe.each(withSimulated)("the $name memories model", ({ create }) => {
     ]);
     const except = (revision) => find({ except: { revision, moment: { at: 1e6 } } });
     expect([await except(0), await except(2), await except(3)]).toEqual([["z@3", "b@2"], ["z@3"], []]);
+    const unchanged = { revision: 2, moment: { at: -1e6 } };
+    expect([await find({ except: unchanged }), await find({ except: { revision: 2 } })]).toEqual([
+      ["z@3", "b@2"],
+      ["z@3"],
+    ]);
     expect([await model.count("a", { revision: 1 }), await model.count("a", { revision: 3 })]).toEqual([1, 2]);
     expect(names(await model.versions("a", { id: "z" }, 3))).toEqual(["z@1", "z@3"]);
     expect(names(await model.versions("a", { id: "z" }, 2))).toEqual(["z@1"]);

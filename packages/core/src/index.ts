@@ -76,6 +76,7 @@ export {
   effectsOf,
   erasedCount,
   event,
+  eventType,
   isKnownEvent,
   type MemoryEvent,
   type Payload,
@@ -96,6 +97,7 @@ export {
   kind,
   type Memory,
   type MemoryInput,
+  type MemoryState,
   memory,
   type Patch,
   type PatchInput,
@@ -124,6 +126,7 @@ export {
   type Span,
   showsEarly,
   spanOf,
+  stateOf,
   type Version,
 } from "./model/version.ts";
 export { authorize, covers, type Grant, grant, hasRole, type Role } from "./policy/grant.ts";

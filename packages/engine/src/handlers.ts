@@ -12,9 +12,11 @@ import { rollback } from "./jobs/rollback.ts";
 import type { JobContext } from "./jobs/run-plan.ts";
 import { activity } from "./read/activity.ts";
 import { packContext } from "./read/context.ts";
+import { conversation } from "./read/conversation.ts";
 import { diff } from "./read/diff.ts";
 import { related } from "./read/graph.ts";
 import { history } from "./read/history.ts";
+import { inspect } from "./read/inspect.ts";
 import { list } from "./read/list.ts";
 import { get } from "./read/memories.ts";
 import { profile } from "./read/profile.ts";
@@ -31,6 +33,7 @@ export const handlers: { [Name in keyof Operations]: Handler<Name, JobContext & 
   erase,
   eraseAll,
   get,
+  inspect,
   list,
   history,
   diff,
@@ -43,6 +46,7 @@ export const handlers: { [Name in keyof Operations]: Handler<Name, JobContext & 
   usage,
   verify,
   turns,
+  conversation,
   sessions,
   loadCheckpoint,
   consolidate,

@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import { writeWholeFile } from "@annalist/library/internal";
 import type { CliCommand } from "./command.ts";
-import { DRY_RUN, JOB_FLAGS, SCOPE_FLAGS } from "./flags.ts";
+import { DRY_RUN, JOB_FLAGS, ORDER, PAGE_FLAGS, SCOPE_FLAGS } from "./flags.ts";
 import { table } from "./terminal.ts";
 import { readText } from "./text-file.ts";
 import { count } from "./views.ts";
@@ -29,6 +29,9 @@ export function addAuditCommands(program: CliCommand): void {
     .examples("traces acme:docs --memory ID")
     .option("--memory <id>", "only those that returned this memory")
     .option("--request-id <id>", "only those that carry this id")
+    .option("--from <time>", "only those recorded at this time or later")
+    .option("--to <time>", "only those recorded before this time")
+    .flags(ORDER, PAGE_FLAGS)
     .run(async ({ store, show, flags }, space: string) => {
       const result = await (await store("refuse")).traces({ ...flags, space });
       const rows = result.traces.map(({ id, recordedAt, actor = "", requestId = "", spaces, query = "" }) => [

@@ -21,6 +21,7 @@ import {
   changeLines,
   diffLines,
   eventLine,
+  inspectionLines,
   memoryFields,
   memoryLine,
   memoryLineWithStatus,
@@ -64,9 +65,18 @@ export function addReadCommands(program: CliCommand): void {
     });
 
   program
+    .define("inspect <space> <ids...>", "show memories by id, whatever has become of them")
+    .examples("inspect acme:user:ana ID")
+    .flags(AS_OF, VALID_AT)
+    .run(async ({ space, show, flags }, name: string, ids: string[]) =>
+      show(await (await space(name)).inspect(ids, flags), inspectionLines),
+    );
+
+  program
     .define("history <space> [id]", "show every change to a memory or a key")
     .examples("history acme:user:ana --key city")
     .flags(KEY, AS_OF, ORDER, PAGE_FLAGS)
+    .option("--before", "also show the version before each change")
     .run(async ({ space, show, json, flags: { key, ...options } }, name: string, id?: string) => {
       const owner = await space(name);
       const read = (cursor = options.cursor): Promise<Output<"history">> =>
@@ -83,6 +93,7 @@ export function addReadCommands(program: CliCommand): void {
     .requiredOption("--from <revision|time>", "the earlier point")
     .option("--to <revision|time>", "the later point (default: now)")
     .flags(VALID_AT)
+    .option("--status <all>", "also show changes to memories that neither point shows")
     .option("--limit <n>", "only this many of the memories that differ: the newest (default: all)", number)
     .flags(CURSOR)
     .run(async ({ space, show, flags: { from, ...options } }, name: string) => {
@@ -111,6 +122,7 @@ export function addReadCommands(program: CliCommand): void {
     .option("--follow", "keep waiting for new events")
     .option("--actor <name>", "among many spaces: only this actor's")
     .option("--type <type>", "among many spaces: only this type; repeat for more", repeated)
+    .option("--request-id <id>", "among many spaces: only traced reads that carry this id")
     .option("--from <time>", "among many spaces: only those recorded at this time or later")
     .option("--to <time>", "among many spaces: only those recorded before this time")
     .flags(AS_OF)

@@ -1,16 +1,32 @@
 import { AnnalistError, type Json } from "@annalist/library";
 import type { CliCommand } from "./command.ts";
 import { AS_OF, CHANGE_FLAGS, json, number } from "./flags.ts";
-import { memoryLine, sessionLines, writtenLines } from "./views.ts";
+import { printEveryPage } from "./pages.ts";
+import { conversationLines, memoryLine, sessionLines, writtenLines } from "./views.ts";
 
 export function addSessionCommands(program: CliCommand): void {
   program
     .define("sessions <space>", "list the sessions, the most recently active first")
     .examples("sessions acme:user:ana")
+    .option("--status <all>", "also count forgotten and expired turns")
     .flags(AS_OF)
     .run(async ({ space, show, flags }, name: string) =>
       show(await (await space(name)).sessions(flags), sessionLines, "No sessions."),
     );
+
+  program
+    .define("conversation <space> <session>", "show a whole session, with the facts that came from each turn")
+    .examples("conversation acme:user:ana s1")
+    .flags(AS_OF)
+    .run(async ({ store, json, flags }, name: string, session: string) => {
+      const space = (await store()).space(name);
+      await printEveryPage(json, {
+        items: "turns",
+        read: (cursor?: string) => space.conversation(session, { ...flags, cursor }),
+        view: conversationLines,
+        ifEmpty: "No turns.",
+      });
+    });
 
   program
     .define("turns <space> <session>", "show a session's last turns")

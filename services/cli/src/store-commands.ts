@@ -21,6 +21,8 @@ export function addStoreCommands(program: CliCommand): void {
   program
     .define("spaces", "list the spaces")
     .examples("spaces --prefix acme:user")
+    .option("--suffix <segments>", "only those whose names end in these whole segments")
+    .option("--contains <text>", "only those with this in their names, in any case")
     .flags(SCOPE_FLAGS, PAGE_FLAGS)
     .run(async ({ store, show, flags }) => show(await (await store()).spaces(flags), spaceLines, "No spaces."));
 }

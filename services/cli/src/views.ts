@@ -70,22 +70,45 @@ function attribution(actor: string | undefined, reason: string | undefined): str
   return parts.length > 0 ? `  -- ${parts.join(": ")}` : "";
 }
 
-export function changeLines({ changes }: Output<"history">): string[] {
+function editLine(after: Memory, before?: Memory): string {
+  return before ? `${memoryLine(after)}  <-  ${statementOf(before)}` : memoryLine(after);
+}
+
+export function inspectionLines({ memories }: Output<"inspect">): string[] {
   return table(
-    changes.map(({ revision, recordedAt, type, actor, reason, memory }) => [
-      `r${revision}`,
-      recordedAt,
-      type,
-      (memory ? memoryLine(memory) : "") + attribution(actor, reason),
+    memories.map(({ id, state, memory, remembered }) => [
+      state,
+      memory ? memoryLine(memory) : id,
+      remembered ? `remembered ${remembered.recordedAt}${attribution(remembered.actor, remembered.reason)}` : "",
     ]),
   );
 }
 
-export function diffLines({ added, removed, changed }: Output<"diff">): string[] {
+export function conversationLines({ turns }: Output<"conversation">): string[] {
+  const marked = (line: string, state: string): string => (state === "current" ? line : `${line}  (${state})`);
+  return turns.flatMap(({ memory, state, outdatedBy, facts }) => [
+    marked(memoryLine(memory), state === "current" && outdatedBy ? "outdated" : state),
+    ...facts.map((fact) => marked(`  fact ${memoryLine(fact.memory)}`, fact.state)),
+  ]);
+}
+
+export function changeLines({ changes }: Output<"history">): string[] {
+  return table(
+    changes.map(({ revision, recordedAt, type, actor, reason, memory, before }) => [
+      `r${revision}`,
+      recordedAt,
+      type,
+      (memory ? editLine(memory, before) : "") + attribution(actor, reason),
+    ]),
+  );
+}
+
+export function diffLines({ added, removed, changed, hidden = [], states = {} }: Output<"diff">): string[] {
   return [
     ...removed.map((memory) => `- ${memoryLine(memory)}`),
-    ...changed.map(({ before, after }) => `~ ${memoryLine(after)}  <-  ${statementOf(before)}`),
+    ...changed.map(({ before, after }) => `~ ${editLine(after, before)}`),
     ...added.map((memory) => `+ ${memoryLine(memory)}`),
+    ...hidden.map(({ before, after }) => `  ${editLine(after, before)}  (${states[after.id]})`),
   ];
 }
 

@@ -84,7 +84,7 @@ export function selection(query: RowQuery): [Filter<VersionDocument>, Options] {
   const filter = {
     ...currentAt(revision),
     ...(moment && visibleAt(moment)),
-    $nor: except && [{ ...currentAt(except.revision), ...visibleAt(except.moment) }],
+    $nor: except && [{ ...currentAt(except.revision), ...(except.moment && visibleAt(except.moment)) }],
     id: ids && { $in: ids },
     "content.labels": labels && { $in: labels },
     ...inOrder[order ?? "oldest"],

@@ -6,7 +6,7 @@ export const CURRENT = "generation = :generation AND revision <= :revision AND u
 /** `isVisible`, in SQL. */
 const VISIBLE = `(valid_from <= coalesce(:validAt, :at) OR (early AND :validAt IS NULL))
   AND valid_from < valid_to AND valid_to > coalesce(:validAt, :at) AND expires > :at`;
-const SHOWN_ELSEWHERE = `${CURRENT} AND ${VISIBLE}`.replace(/:(revision|at|validAt)\b/g, ":other_$1");
+const elsewhere = (condition: string): string => condition.replace(/:(revision|at|validAt)\b/g, ":other_$1");
 export const BY_ID = "versions INDEXED BY versions_by_id";
 /** SQLite asks this once, and so passes over the whole profile when no line of it is short enough. */
 const ANY_FITS = `EXISTS (SELECT 1 FROM versions INDEXED BY versions_by_size
@@ -57,15 +57,15 @@ export function selection(generation: number, query: Part): [string, object] {
     one && "label = :label",
     ids && "id IN (SELECT value FROM json_each(:ids))",
     moment && VISIBLE,
-    except && `NOT (${SHOWN_ELSEWHERE})`,
+    except && `NOT (${elsewhere(except.moment ? `${CURRENT} AND ${VISIBLE}` : CURRENT)})`,
   ];
   const sql = `${labels ? joined : ids ? BY_ID : "versions"} WHERE ${conditions.filter(Boolean).join(" AND ")}
     ORDER BY ${ORDERS[order]} LIMIT :limit + 0`;
   const lists = { ids: JSON.stringify(ids), labels: JSON.stringify(labels), label: labels?.[0] };
   const other = {
     other_revision: except?.revision,
-    other_at: except?.moment.at,
-    other_validAt: except?.moment.validAt,
+    other_at: except?.moment?.at,
+    other_validAt: except?.moment?.validAt,
   };
   return [sql, { generation, after, limit, at: moment?.at, validAt: moment?.validAt, ...bounds, ...other, ...lists }];
 }

@@ -2,8 +2,9 @@ import { z } from "zod";
 import { eventType } from "../model/event.ts";
 import { name, revision, spaceName } from "../model/fields.ts";
 import { instant } from "../model/time.ts";
-import { type Declaration, dryRun, job, scope } from "./declaration.ts";
-import { damaged, erasure } from "./results.ts";
+import { eventFilter } from "../recall/event-filter.ts";
+import { type Declaration, dryRun, job, order, paging, scope } from "./declaration.ts";
+import { damaged, erasure, page } from "./results.ts";
 
 // The operations that answer a person's request or an auditor's question, and the one that mends a space.
 
@@ -65,7 +66,9 @@ export const storeAudit = {
     input: z.strictObject({
       space: spaceName,
       memory: name.optional().describe("Only those that returned the memory with this id."),
-      requestId: name.optional(),
+      ...eventFilter.pick({ requestId: true, from: true, to: true }).shape,
+      order,
+      ...paging,
     }),
     output: z.object({
       traces: z.array(
@@ -78,6 +81,7 @@ export const storeAudit = {
           query: z.string().optional().describe("Unless it was erased, or the token does not cover the first space."),
         }),
       ),
+      cursor: page.shape.cursor,
       damaged,
     }),
     job: true,

@@ -39,6 +39,12 @@ export const validAt = time.optional().describe("World time: answer with what wa
 export const dryRun = z.boolean().default(false).describe("Report what would be done, and write nothing.");
 export const limit = z.int().min(1).max(limits.batch);
 
+export const pageSize = z.int().min(1).max(limits.page);
+export const cursor = text(limits.noteLength).optional().describe("That of the page before.");
+/** For a read that gives its whole answer unless it is asked for a page. */
+export const paging = { limit: pageSize.optional().describe("How many at most. The default is all."), cursor };
+export const order = z.enum(["oldest", "newest"]).default("oldest");
+
 export const scope = z.strictObject({
   prefix: spaceName.optional().describe("Only this space and those under it."),
   space: spaceName.optional().describe("Only this space."),

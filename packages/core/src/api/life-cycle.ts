@@ -5,7 +5,7 @@ import { limits } from "../model/limits.ts";
 import { content, memory } from "../model/memory.ts";
 import { instant, point, snapshot } from "../model/time.ts";
 import { retentionRules } from "../policy/retention.ts";
-import { asOf, type Declaration, dryRun, job, limit, scope, write } from "./declaration.ts";
+import { asOf, cursor, type Declaration, dryRun, job, limit, scope, write } from "./declaration.ts";
 import * as results from "./results.ts";
 
 // The operations that select, compress, retain and roll back. A job works out what is left to do each time it runs, so
@@ -50,10 +50,19 @@ export const lifeCycle = {
     }),
     output: z.object({ memories: z.array(memory), tokens: z.int().describe("Of their texts."), snapshot }),
   },
+  conversation: {
+    role: "read",
+    summary: "Read a session from its start, forgotten turns included, with the facts that came from each turn.",
+    input: z.strictObject({ session: name, asOf, limit: limit.default(100), cursor }),
+    output: results.conversation,
+  },
   sessions: {
     role: "read",
     summary: "List the sessions, the most recently active first.",
-    input: z.strictObject({ asOf }),
+    input: z.strictObject({
+      asOf,
+      status: z.literal("all").optional().describe("Also count forgotten and expired turns."),
+    }),
     output: z.object({
       sessions: z.array(z.object({ session: z.string(), turns: z.int(), firstAt: instant, lastAt: instant })),
       snapshot,

@@ -9,7 +9,20 @@ import { eventFilter } from "../recall/event-filter.ts";
 import { filter, statusFilter } from "../recall/filter.ts";
 import { weights } from "../recall/weights.ts";
 import { audit, storeAudit } from "./audit.ts";
-import { asOf, type Declaration, dryRun, limit, scope, validAt, write, writeOne } from "./declaration.ts";
+import {
+  asOf,
+  cursor,
+  type Declaration,
+  dryRun,
+  limit,
+  order,
+  pageSize,
+  paging,
+  scope,
+  validAt,
+  write,
+  writeOne,
+} from "./declaration.ts";
 import { lifeCycle, storeLifeCycle } from "./life-cycle.ts";
 import * as results from "./results.ts";
 import { attestationInput } from "./transfer.ts";
@@ -41,11 +54,6 @@ const context = search.extend({
   limit: limit.default(50).describe("How many memories to recall at most."),
 });
 const sources = z.boolean().optional().describe("Also the turns that it was derived from.");
-const pageSize = z.int().min(1).max(limits.page);
-const cursor = text(limits.noteLength).optional().describe("That of the page before.");
-/** For a read that gives its whole answer unless it is asked for a page. */
-const paging = { limit: pageSize.optional().describe("How many at most. The default is all."), cursor };
-const order = z.enum(["oldest", "newest"]).default("oldest");
 const spaces = listOf(spaceName, limits.spacesPerRecall).refine((given) => given.length > 0, "must name a space");
 
 /** The operations on one space. */
@@ -124,6 +132,13 @@ export const operations = {
     input: subject.extend({ validAt }).refine(namesOne, NAME_ONE),
     output: z.object({ memory: memory.optional() }),
   },
+  inspect: {
+    role: "read",
+    summary:
+      "Get memories by id, whatever has become of them, with whether each shows and when it was first remembered.",
+    input: z.strictObject({ ids, asOf, validAt }),
+    output: results.inspection,
+  },
   list: {
     role: "read",
     summary: "List the memories that hold at a moment, a page at a time.",
@@ -140,7 +155,9 @@ export const operations = {
   history: {
     role: "read",
     summary: "List every change to a memory or a key.",
-    input: subject.extend({ order, ...paging }).refine(namesOne, NAME_ONE),
+    input: subject
+      .extend({ order, ...paging, before: z.boolean().optional().describe("Add the version before each change.") })
+      .refine(namesOne, NAME_ONE),
     output: results.history,
   },
   diff: {
@@ -150,6 +167,7 @@ export const operations = {
       from: point,
       to: point.optional(),
       validAt,
+      status: z.literal("all").optional().describe("Also report changes to memories that neither point shows."),
       limit: pageSize.optional().describe("Only this many of the memories that differ: the newest."),
       cursor,
     }),
@@ -158,7 +176,15 @@ export const operations = {
   activity: {
     role: "read",
     summary: "Count the events in equal periods, from the first to the last.",
-    input: z.strictObject({ periods: limit.default(100).describe("How many at most."), asOf }),
+    input: z.strictObject({
+      periods: z
+        .int()
+        .min(0)
+        .max(limits.batch)
+        .default(100)
+        .describe("How many at most. With 0, it gives only the snapshot."),
+      asOf,
+    }),
     output: results.activity,
   },
   recall: {
@@ -231,7 +257,11 @@ export const storeOperations = {
   spaces: {
     role: "read",
     summary: "List the spaces.",
-    input: scope.extend(paging),
+    input: scope.extend({
+      suffix: name.optional().describe("Only those whose names end in these whole segments."),
+      contains: name.optional().describe("Only those with this in their names, in any case."),
+      ...paging,
+    }),
     output: results.spaces,
   },
   status: {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { trace } from "../model/event.ts";
 import { hash, revision } from "../model/fields.ts";
-import { memory } from "../model/memory.ts";
+import { memory, memoryState } from "../model/memory.ts";
 import { instant, snapshot } from "../model/time.ts";
 
 export { proposal } from "../policy/similarity.ts";
@@ -138,15 +138,51 @@ export const change = z.object({
   reason: z.string().optional(),
   supersedes: z.array(z.string()).optional(),
   memory: memory.optional().describe("The memory as the change left it. An erasure has none."),
+  before: memory.optional().describe("If it was asked for: the same memory's version before the change."),
 });
 export type Change = z.output<typeof change>;
 
 export const history = z.object({ changes: z.array(change), cursor, snapshot });
 
+export const inspection = z.object({
+  memories: z.array(
+    z.object({
+      id: z.string(),
+      state: z
+        .enum([...memoryState.options, "erased", "unknown"])
+        .describe("An id is `unknown` before it is remembered, and after `eraseAll`."),
+      memory: memory.optional().describe("Its last version."),
+      remembered: change.omit({ type: true, memory: true, before: true }).optional().describe("Its first event."),
+    }),
+  ),
+  snapshot,
+});
+
+const withState = z.object({ memory, state: memoryState });
+
+export const conversation = z.object({
+  turns: z.array(
+    withState.extend({
+      facts: z.array(withState).describe("Those that were derived from it."),
+      outdatedBy: hit.shape.outdatedBy,
+    }),
+  ),
+  cursor,
+  snapshot,
+});
+
 export const difference = z.object({
   added: z.array(memory),
   removed: z.array(memory),
   changed: z.array(z.object({ before: memory, after: memory })),
+  hidden: z
+    .array(z.object({ before: memory.optional(), after: memory }))
+    .optional()
+    .describe("With `status: all`: those that were written or changed in between, and that neither point shows."),
+  states: z
+    .record(z.string(), memoryState)
+    .optional()
+    .describe("With `status: all`: by id, why `to` does not show each of the removed and the hidden."),
   truncated: z.boolean().describe("Whether more differ than the limit."),
   cursor,
   from: snapshot,
@@ -167,6 +203,7 @@ export const verification = z.object({
   withheld: z
     .int()
     .describe("Memories whose content is gone with no erasure in this chain, as in an export of the past."),
+  attested: revision.optional().describe("The revision that the attestation lists for it, if it lists one."),
   problem: z.object({ revision, message: z.string() }).optional(),
 });
 export type Verification = z.output<typeof verification>;

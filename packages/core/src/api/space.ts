@@ -102,6 +102,11 @@ export class Space {
     return (await this.#call("get", { ...options, ...named(subject) })).memory;
   }
 
+  /** Memories by id, forgotten and expired ones too, each with its `state` and the event that first remembered it. */
+  inspect(ids: string | string[], options?: Options<"inspect", "ids">): Promise<Output<"inspect">> {
+    return this.#call("inspect", { ...options, ids: Array.isArray(ids) ? ids : [ids] });
+  }
+
   /** A page of the memories that hold at a moment, oldest first unless `order` says otherwise. */
   list(options: Options<"list"> = {}): Promise<Output<"list">> {
     return this.#call("list", options);
@@ -170,6 +175,11 @@ export class Space {
   /** A session's last turns, oldest first: up to `limit` of them, and no more than fit `maxTokens`. */
   turns(session: string, options?: Options<"turns", "session">): Promise<Output<"turns">> {
     return this.#call("turns", { ...options, session });
+  }
+
+  /** A page of a session's turns from its start, forgotten ones too, each with the facts that came from it. */
+  conversation(session: string, options?: Options<"conversation", "session">): Promise<Output<"conversation">> {
+    return this.#call("conversation", { ...options, session });
   }
 
   /** The sessions that have turns, the most recently active first. */

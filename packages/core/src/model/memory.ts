@@ -109,6 +109,10 @@ export const memory = content.extend({
 });
 export type Memory = z.output<typeof memory>;
 
+/** Whether a memory shows at some moment and, if it does not, why. */
+export const memoryState = z.enum(["current", "future", "ended", "superseded", "expired", "forgotten"]);
+export type MemoryState = z.output<typeof memoryState>;
+
 export function isUntrusted({ source }: Pick<Content, "source">): boolean {
   return source?.trust === "untrusted";
 }

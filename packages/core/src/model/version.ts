@@ -1,6 +1,6 @@
 import { type EventData, effectsOf, type Standing } from "./event.ts";
 import { compact } from "./fields.ts";
-import type { Content, Memory, Origin } from "./memory.ts";
+import type { Content, Memory, MemoryState, Origin } from "./memory.ts";
 import { ALWAYS, end, millis } from "./time.ts";
 
 /** An event's place in recorded time. */
@@ -61,6 +61,15 @@ export function showsEarly({ kind, key }: Pick<Content, "kind" | "key">): boolea
 export function isVisible({ from, to, expires }: Span, early: boolean, { at, validAt }: Moment): boolean {
   const started = validAt === undefined ? early || from <= at : from <= validAt;
   return started && from < to && to > (validAt ?? at) && expires > at;
+}
+
+export function stateOf({ standing, content }: Version, moment: Moment): MemoryState {
+  const span = spanOf(standing);
+  if (isVisible(span, showsEarly(content), moment)) return "current";
+  if (standing.forgotten) return "forgotten";
+  if (span.expires <= moment.at) return "expired";
+  if ((moment.validAt ?? moment.at) < span.from && span.from < span.to) return "future";
+  return standing.supersededBy === undefined ? "ended" : "superseded";
 }
 
 /** A version as callers see it at the moment `at`. */

@@ -10,15 +10,17 @@ export const eventFilter = z.strictObject({
     .union([eventType, listOf(eventType, limits.tags)], `must be one of ${eventType.options.join(", ")}, or a list`)
     .refine(({ length }) => length > 0, "must name a type")
     .optional(),
+  requestId: name.optional().describe("Only traced reads that carry this id."),
   from: time.optional().describe("Only those recorded at this time or later."),
   to: time.optional().describe("Only those recorded before this time."),
 });
 export type EventFilter = z.output<typeof eventFilter>;
 
-export function eventMatcher({ actor, type, from, to }: EventFilter): (event: MemoryEvent) => boolean {
+export function eventMatcher({ actor, type, requestId, from, to }: EventFilter): (event: MemoryEvent) => boolean {
   return (event) =>
     (actor === undefined || (event.actor !== undefined && namesOf(event.actor).includes(actor))) &&
     (type === undefined || [type].flat().includes(event.type)) &&
+    (requestId === undefined || event.payload?.trace?.requestId === requestId) &&
     (from === undefined || millis(event.recordedAt) >= millis(from)) &&
     (to === undefined || millis(event.recordedAt) < millis(to));
 }

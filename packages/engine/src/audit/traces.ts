@@ -2,7 +2,9 @@ import {
   AnnalistError,
   type ClearEvent,
   compact,
+  eventMatcher,
   label,
+  type MemoryEvent,
   type Output,
   parse,
   quote,
@@ -15,7 +17,9 @@ import { paging, placeInSpace } from "../read/cursor.ts";
 import { memoriesById } from "../read/memories.ts";
 import { type Handler, type StoreHandler, snapshotOf } from "../read/snapshot.ts";
 import { Damage } from "../spaces.ts";
-import { isFirstPart, partsOfTraces, requestOf, tracesMarked } from "./find-traces.ts";
+import { isFirstPart, partsOfTraces, requestOf } from "./find-traces.ts";
+
+const MARKS_AT_ONCE = 200;
 
 /** What a traced read was asked and what it returned from this space, with the memories as they were then. */
 export const trace: Handler<"trace"> = async (context, space, { id, asOf }) => {
@@ -59,9 +63,22 @@ export const usage: Handler<"usage"> = async (context, space, { id, asOf, order,
   return compact({ retrieved: entriesOf("recalled"), used: entriesOf("used"), cursor: next, snapshot });
 };
 
-export const traces: StoreHandler<"traces"> = async (context, { space, memory, requestId }, sees) => {
-  const marked = await tracesMarked(context, space, [memory === undefined ? label.traces : label.usage(memory)]);
-  const own = marked.filter(({ payload }) => requestId === undefined || payload?.trace?.requestId === requestId);
+export const traces: StoreHandler<"traces"> = async (context, request, sees) => {
+  const { space, memory, order, limit = Infinity, cursor, ...filter } = request;
+  const { from, cursorAt } = paging(placeInSpace, cursor, { traces: space, memory, order, filter });
+  const snapshot = await snapshotOf(context, space, from?.snapshot);
+  const mark = hashLabel(space, memory === undefined ? label.traces : label.usage(memory));
+  const isWanted = eventMatcher({ ...filter, type: "recalled" });
+
+  const found: MemoryEvent[] = [];
+  for (let after = from?.after; found.length <= limit; ) {
+    const marks = await context.memories.marks(space, mark, snapshot.revision, { order, after, limit: MARKS_AT_ONCE });
+    found.push(...(await eventsAt(context, space, marks)).filter(isWanted));
+    if (marks.length < MARKS_AT_ONCE) break;
+    after = marks.at(-1);
+  }
+  const own = found.slice(0, limit);
+  const next = own.length < found.length ? cursorAt({ snapshot, after: own.at(-1)?.revision }) : undefined;
   const damage = new Damage();
   const parts = await partsOfTraces(
     context,
@@ -72,11 +89,11 @@ export const traces: StoreHandler<"traces"> = async (context, { space, memory, r
 
   const traces: StoreOutput<"traces">["traces"] = [];
   for (const { id, recordedAt, actor, payload } of own) {
-    const found = parts.get(id) ?? [];
-    const first = found.find(isFirstPart)?.payload?.trace;
+    const events = parts.get(id) ?? [];
+    const first = events.find(isFirstPart)?.payload?.trace;
     const query = first && (await requestOf(context, id, first)).query;
-    const spaces = found.map((part) => part.space);
+    const spaces = events.map((part) => part.space);
     traces.push(compact({ id, recordedAt, actor, requestId: payload?.trace?.requestId, spaces, query }));
   }
-  return { traces, ...damage.report };
+  return compact({ traces, cursor: next, ...damage.report });
 };

@@ -91,8 +91,9 @@ export const verifyStore: StoreHandler<"verify"> = async (context, request, sees
 
   const attested = new Map(heads.map((head) => [head.space, head]));
   const names = [...new Set([...(await knownSpaces(context, request, sees)), ...attested.keys()])].sort();
-  const spaces = await eachSpace(counted(names, "Verifying spaces", context.progress), (space) =>
-    verify(context, space, {}, attested.get(space)),
-  );
+  const spaces = await eachSpace(counted(names, "Verifying spaces", context.progress), async (space) => {
+    const head = attested.get(space);
+    return { ...(await verify(context, space, {}, head)), ...(head && { attested: head.revision }) };
+  });
   return { ok: spaces.every(({ ok }) => ok), spaces };
 };

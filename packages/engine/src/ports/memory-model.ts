@@ -31,8 +31,8 @@ export interface RowQuery {
   labels?: string[];
   /** Only those for which `isVisible` holds. */
   moment?: Moment;
-  /** Not those that are current and visible at this other point. */
-  except?: { revision: number; moment: Moment };
+  /** Not those that are current at this other revision and, given a moment, visible then. */
+  except?: { revision: number; moment?: Moment };
   /** Only memories that come after the one created at this revision. By priority, give that one's `afterPriority` too. */
   after?: number;
   afterPriority?: number;

@@ -13,7 +13,7 @@ export const activity: Handler<"activity"> = async (context, space, { periods: m
   const { log } = context;
   const snapshot = await snapshotOf(context, space, asOf);
   const last = snapshot.revision;
-  if (last === 0) return { periods: [], snapshot };
+  if (last === 0 || most === 0) return { periods: [], snapshot };
 
   const timeOf = async (revision: number): Promise<number> => millis((await eventAt(log, space, revision)).recordedAt);
   const start = await timeOf(1);

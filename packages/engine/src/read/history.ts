@@ -2,6 +2,7 @@ import {
   type Change,
   compact,
   label,
+  type Memory,
   type MemoryEvent,
   millis,
   present,
@@ -13,6 +14,7 @@ import { hashLabel } from "../log/hashes.ts";
 import { eventsAt } from "../log/read.ts";
 import type { Row } from "../ports/index.ts";
 import { paging, placeInSpace } from "./cursor.ts";
+import { memoriesById } from "./memories.ts";
 import { openRows } from "./rows.ts";
 import { type Handler, type ReadContext, snapshotOf } from "./snapshot.ts";
 
@@ -21,7 +23,7 @@ const PAGE = 50;
 
 /** One change for each event. Of an erased memory only the erasure is left, and only under its id. */
 export const history: Handler<"history"> = async (context, space, request) => {
-  const { id, key, asOf, order, limit = Infinity, cursor } = request;
+  const { id, key, asOf, order, limit = Infinity, cursor, before } = request;
   const { from, cursorAt } = paging(placeInSpace, cursor, { history: space, id, key, order });
   const snapshot = await snapshotOf(context, space, from?.snapshot ?? asOf);
 
@@ -31,7 +33,10 @@ export const history: Handler<"history"> = async (context, space, request) => {
     const versions = await openRows(context, space, rows.slice(0, room));
     const revisions = versions.map(({ revision }) => revision);
     const events = await eventsAt(context, space, revisions);
-    changes.push(...events.map((event, index) => changeOf(event, versions[index])));
+    for (const [index, event] of events.entries()) {
+      const change = changeOf(event, versions[index]);
+      changes.push(before ? compact({ ...change, before: await versionBefore(context, space, change) }) : change);
+    }
     if (rows.length > room) {
       const after = (rows[room - 1] ?? changes.at(-1))?.revision;
       return { changes, cursor: cursorAt({ snapshot, after }), snapshot };
@@ -66,7 +71,18 @@ async function* tellingRows(
   }
 }
 
-function changeOf(event: MemoryEvent, version: Version | undefined): Change {
+/** It is shown as at the change, so that only what the change did tells the two apart. */
+async function versionBefore(
+  context: ReadContext,
+  space: string,
+  { memory, revision, recordedAt }: Change,
+): Promise<Memory | undefined> {
+  if (!memory || memory.version === 1) return undefined;
+  const found = await memoriesById(context, space, { revision: revision - 1, at: recordedAt }, { ids: [memory.id] });
+  return found.get(memory.id);
+}
+
+export function changeOf(event: MemoryEvent, version: Version | undefined): Change {
   const { revision, recordedAt, actor, space } = event;
   const change = (type: Change["type"], more?: Pick<Change, "memory" | "supersedes">): Change =>
     compact({ revision, recordedAt, type, actor, reason: event.payload?.reason, ...more });

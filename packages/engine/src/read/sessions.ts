@@ -47,10 +47,10 @@ export const turns: Handler<"turns"> = async (context, space, request) => {
 };
 
 /** It reads every row of the space, and unseals none. */
-export const sessions: Handler<"sessions"> = async (context, space, { asOf }) => {
+export const sessions: Handler<"sessions"> = async (context, space, { asOf, status }) => {
   const snapshot = await snapshotOf(context, space, asOf);
   const found = new Map<string, Output<"sessions">["sessions"][number]>();
-  for await (const rows of scan(context, space, viewOf(snapshot))) {
+  for await (const rows of scan(context, space, status ? { revision: snapshot.revision } : viewOf(snapshot))) {
     for (const { session, standing } of rows.filter(isTurn)) {
       const at = standing.validFrom;
       const { turns = 0, firstAt = at, lastAt = at } = found.get(session) ?? {};

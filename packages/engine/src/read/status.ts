@@ -5,11 +5,15 @@ import { Damage, loggedSpaces, type SpaceFilter } from "../spaces.ts";
 import { paging } from "./cursor.ts";
 import type { ReadContext, StoreHandler } from "./snapshot.ts";
 
-export const spaces: StoreHandler<"spaces"> = (context, request, sees) =>
-  pageOfSpaces(context, request, sees, async (space) => ({
+export const spaces: StoreHandler<"spaces"> = (context, request, sees) => {
+  const { suffix, contains = "" } = request;
+  const wanted: SpaceFilter = (space) =>
+    sees(space) && `:${space}`.endsWith(`:${suffix ?? space}`) && space.toLowerCase().includes(contains.toLowerCase());
+  return pageOfSpaces(context, request, wanted, async (space) => ({
     space,
     revision: (await context.log.head(space)).revision,
   }));
+};
 
 export const status: StoreHandler<"status"> = async (context, request, sees) => ({
   embedder: context.embedder?.id ?? "none",
