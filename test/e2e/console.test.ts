@@ -1,99 +1,57 @@
 import { readFileSync } from "node:fs";
 import { verifyArchive } from "annalist";
 import axe from "axe-core";
-import type { Browser } from "playwright-core";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { backends } from "../support/backends.ts";
-import { drag, launchBrowser, settled, signIn } from "../support/browser.ts";
-import { optional } from "../support/optional.ts";
-import { startService } from "../support/service.ts";
-import { archiveOf, DAY, listed, stillClock, storeOn } from "../support/stores.ts";
+import { expect, onTestFinished, test } from "vitest";
+import { drag, launchFirefox, settled, signIn } from "../support/browser.ts";
+import { emptyCluster, withCluster } from "../support/cluster.ts";
+import { inBrowser, soon, visit } from "../support/console.ts";
+import { listed } from "../support/stores.ts";
 
 const MARKUP = '<script>window.pwned=1</script><img src=x onerror="window.pwned=1"><b>bold</b>';
-const soon = (read) => expect.poll(read, { timeout: 20_000 });
 
-let browser: Browser;
+async function audit(options) {
+  const { page, rows, shown, press } = await visit("", options);
+  await page.getByRole("link", { name: "ana", exact: true }).click();
+  await page.getByLabel("Search memories").fill("lives");
+  await soon(rows).toEqual(["Lives in Berlin"]);
+  expect(await shown()).toMatch(/shared words \d\.\d\d/);
 
-/** A server that holds a month of Ana's life, and a browser that has signed in to it. */
-async function visit(fragment = "space=ana", options = {}) {
-  const clock = stillClock("2025-01-01T00:00:00Z");
-  const { memory, ana: then } = await storeOn(backends[0].create(), { clock });
-  const paris = await then.remember({ key: "city", text: "Lives in Paris", validFrom: "2020-01-01" });
-  clock.now += 20 * DAY;
-  const { results } = await then.observe({ session: "s", messages: [{ text: "We moved" }, { text: "Nice" }] });
-  const move = { key: "city", text: "Lives in Berlin", derivedFrom: [results[0].id] };
-  const berlin = await then.remember(move, { actor: "bot", reason: "she moved" });
-  clock.now += 10 * DAY;
-  const { trace } = await then.recall("where she lives", { trace: true });
-  await then.markUsed(berlin.id, { trace });
+  await drag(page, 1, 0.3);
+  await soon(rows).toEqual(["Lives in Paris"]);
+  await soon(() => page.url()).toMatch(/query=lives&asOf=2025-01-(09|10)T/);
+  await page.reload();
+  await soon(rows).toEqual(["Lives in Paris"]);
 
-  const service = await startService();
-  await service.client().import(Buffer.from(await archiveOf(memory)));
-  const page = await browser.newPage(options);
-  const strays = [];
-  page.on("pageerror", (error) => strays.push(error.message));
-  page.on("console", (message) => /Security Policy|Trusted/.test(message.text()) && strays.push(message.text()));
-  page.on("request", (request) => request.url().includes(service.url) || strays.push(request.url()));
-  onTestFinished(async () => {
-    await page.close();
-    expect(strays).toEqual([]);
-  });
-  const open = async (fragment) => {
-    await page.goto(`${service.url}/#${fragment}`);
-    await page.reload();
-    await settled(page);
+  const exported = async (format) => {
+    await press("Export");
+    await page.getByLabel(format).check();
+    const [download] = await Promise.all([page.waitForEvent("download"), press("Download")]);
+    return download.path();
   };
-  const response = await page.goto(`${service.url}/#${fragment}`);
-  await signIn(page, service.admin);
-  await settled(page);
-  return {
-    ...{ page, service, paris, berlin, trace, open, response },
-    ana: service.client().space("ana"),
-    rows: () => page.locator(".rows > li > a").allTextContents(),
-    shown: () => page.locator("main").innerText(),
-    press: (name) => page.getByRole("button", { name }).last().click(),
-  };
+  expect(await verifyArchive(await exported("Archive"))).toMatchObject({ spaces: [{ space: "ana", revision: 1 }] });
+  expect(JSON.parse(readFileSync(await exported("JSON"), "utf8")).memories).toMatchObject([{ text: "Lives in Paris" }]);
+
+  await page.getByRole("link", { name: "Lives in Paris" }).click();
+  await soon(shown).toContain("The past is fixed");
+  await press("Back to now");
+  await soon(shown).toMatch(
+    /History of the key city.*Lives in Berlin.*she moved.*by bot.*Lives in Paris.*Superseded by/s,
+  );
+  await page.locator(".timeline").getByRole("link", { name: "Lives in Berlin" }).click();
+  await soon(shown).toMatch(/used.*retrieved.*Supersedes\s+Lives in Paris.*Derived from\s+We moved/s);
+  await page.getByRole("link", { name: "What the agent asked" }).first().click();
+  await soon(shown).toMatch(/where she lives.*Lives in Berlin.*the agent used this/s);
 }
 
-optional("ANNALIST_TEST_BROWSER", "Chromium on the path", "the console", () => {
-  beforeAll(async () => {
-    browser = await launchBrowser();
-  }, 120_000);
-  afterAll(() => browser?.close());
-
-  test("an auditor searches, drags back to an old value, shares the view, reads its history and exports it", async () => {
-    const { page, rows, shown, press } = await visit("");
-    await page.getByRole("link", { name: "ana", exact: true }).click();
-    await page.getByLabel("Search memories").fill("lives");
-    await soon(rows).toEqual(["Lives in Berlin"]);
-    expect(await shown()).toMatch(/shared words \d\.\d\d/);
-
-    await drag(page, 1, 0.3);
-    await soon(rows).toEqual(["Lives in Paris"]);
-    await soon(() => page.url()).toMatch(/query=lives&asOf=2025-01-(09|10)T/);
-    await page.reload();
-    await soon(rows).toEqual(["Lives in Paris"]);
-
-    const exported = async (format) => {
-      await press("Export");
-      await page.getByLabel(format).check();
-      const [download] = await Promise.all([page.waitForEvent("download"), press("Download")]);
-      return download.path();
-    };
-    expect(await verifyArchive(await exported("Archive"))).toMatchObject({ spaces: [{ space: "ana", revision: 1 }] });
-    expect(JSON.parse(readFileSync(await exported("JSON"), "utf8")).memories).toMatchObject([
-      { text: "Lives in Paris" },
-    ]);
-
-    await page.getByRole("link", { name: "Lives in Paris" }).click();
-    await soon(shown).toContain("The past is fixed");
-    await press("Back to now");
-    await soon(shown).toMatch(/History city.*Lives in Berlin.*she moved.*by bot.*Lives in Paris.*Superseded by/s);
-    await page.locator(".timeline").getByRole("link", { name: "Lives in Berlin" }).click();
-    await soon(shown).toMatch(/used.*retrieved.*Supersedes\s+Lives in Paris.*Derived from\s+We moved/s);
-    await page.getByRole("link", { name: "What the agent asked" }).first().click();
-    await soon(shown).toMatch(/where she lives.*Lives in Berlin.*the agent used this/s);
+inBrowser("the console", () => {
+  const AUDIT = "an auditor searches, drags back to an old value, shares the view, reads its history and exports it";
+  test(AUDIT, () => audit({}));
+  test(`in Firefox, ${AUDIT}`, async () => {
+    const browser = await launchFirefox();
+    onTestFinished(() => browser.close());
+    await audit({ browser });
   });
+  withCluster("the console on the cluster", () => test(AUDIT, () => audit({ env: emptyCluster().env })));
 
   test("the keyboard steps through commits, and the fields move the profile and the difference", async () => {
     const { page, shown, open } = await visit("space=ana&view=profile");
@@ -188,7 +146,8 @@ optional("ANNALIST_TEST_BROWSER", "Chromium on the path", "the console", () => {
     const space = service.client().space(MARKUP);
     const fields = { text: MARKUP, key: MARKUP, tags: [MARKUP], speaker: MARKUP, metadata: { [MARKUP]: MARKUP } };
     const { id } = await space.remember(fields, { actor: MARKUP, reason: MARKUP });
-    const { trace } = await space.recall(MARKUP, { trace: true });
+    await space.observe({ session: MARKUP, messages: [{ text: MARKUP, speaker: MARKUP }] });
+    const { trace } = await space.recall(MARKUP, { trace: true, requestId: MARKUP });
     const views = [
       {},
       { query: MARKUP },
@@ -197,6 +156,12 @@ optional("ANNALIST_TEST_BROWSER", "Chromium on the path", "the console", () => {
       { view: "log" },
       { view: "memory", id },
       { view: "trace", id: trace },
+      { view: "repeat", id: trace },
+      { view: "answers" },
+      { view: "conversations" },
+      { view: "conversations", id: MARKUP },
+      { space: "", prefix: MARKUP },
+      { space: "", prefix: MARKUP, view: "audit" },
     ];
     for (const view of views) {
       await open(new URLSearchParams({ space: MARKUP, ...view }));
@@ -206,7 +171,7 @@ optional("ANNALIST_TEST_BROWSER", "Chromium on the path", "the console", () => {
       ).toEqual([undefined, 0]);
     }
     expect(response.headers()["content-security-policy"]).toMatch(/^default-src 'none'; script-src 'self';/);
-    const other = await browser.newPage();
+    const other = await page.context().browser().newPage();
     await other.goto(service.url);
     await expect(other.evaluate("document.body.innerHTML = '<b>x</b>'")).rejects.toThrow("TrustedHTML");
     await other.close();
@@ -253,7 +218,7 @@ optional("ANNALIST_TEST_BROWSER", "Chromium on the path", "the console", () => {
 
   test.each([
     ["light", 1200],
-    ["dark", 360],
+    ["dark", 320],
   ])("every view passes axe and fits, %s at %i pixels", async (colorScheme, width) => {
     const { page, open, berlin, trace } = await visit("", { colorScheme, viewport: { width, height: 800 } });
     const views = [
@@ -263,8 +228,16 @@ optional("ANNALIST_TEST_BROWSER", "Chromium on the path", "the console", () => {
       "view=log",
       `view=memory&id=${berlin.id}`,
       `view=trace&id=${trace}`,
+      `view=repeat&id=${trace}`,
+      "view=answers",
+      "view=conversations&id=s",
     ];
-    for (const fragment of ["", ...views.map((view) => `space=ana&${view}`)]) {
+    for (const fragment of [
+      "",
+      "prefix=ana&view=audit",
+      "view=attestation",
+      ...views.map((view) => `space=ana&${view}`),
+    ]) {
       await open(fragment);
       await page.evaluate(axe.source);
       const { violations } = await page.evaluate("axe.run()");

@@ -1,15 +1,24 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { type Browser, chromium, type Page } from "playwright-core";
+import { type Browser, chromium, firefox, type Page } from "playwright-core";
 
-const NAMES = ["chromium", "chromium-browser", "google-chrome"];
+/** The first of some programs that is on the path, unless a variable names another. */
+function executable(variable: string, names: string[]): string {
+  const onPath = (process.env.PATH ?? "").split(delimiter).flatMap((dir) => names.map((name) => join(dir, name)));
+  const found = process.env[variable] ?? onPath.find(existsSync);
+  if (!found) throw new Error(`Install ${names[0]}, or give its path in ${variable}.`);
+  return found;
+}
 
-/** The Chromium on the path, or the one that `ANNALIST_TEST_CHROMIUM` names. */
 export function launchBrowser(): Promise<Browser> {
-  const onPath = (process.env.PATH ?? "").split(delimiter).flatMap((dir) => NAMES.map((name) => join(dir, name)));
-  const executablePath = process.env.ANNALIST_TEST_CHROMIUM ?? onPath.find(existsSync);
-  if (!executablePath) throw new Error("Install Chromium, or give its path in ANNALIST_TEST_CHROMIUM.");
+  const executablePath = executable("ANNALIST_TEST_CHROMIUM", ["chromium", "chromium-browser", "google-chrome"]);
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+}
+
+/** An ordinary Firefox, which this channel drives over WebDriver BiDi. */
+export function launchFirefox(): Promise<Browser> {
+  const executablePath = executable("ANNALIST_TEST_FIREFOX", ["firefox", "firefox-esr"]);
+  return firefox.launch({ channel: "moz-firefox", executablePath });
 }
 
 export async function signIn(page: Page, token: string): Promise<void> {
@@ -19,7 +28,9 @@ export async function signIn(page: Page, token: string): Promise<void> {
 
 /** Waits until the console has all the answers that it asked for. */
 export async function settled(page: Page): Promise<void> {
-  await page.waitForFunction(() => document.querySelector(".answer") && !document.querySelector("[aria-busy=true]"));
+  await page.waitForFunction(
+    () => document.querySelector(".answer, main [type=file]") && !document.querySelector("[aria-busy=true]"),
+  );
 }
 
 /** Drags the time slider with the mouse, between two shares of its length. */

@@ -1,21 +1,35 @@
+import type { Snapshot } from "@annalist/client";
 import { useEffect, useReducer } from "preact/hooks";
 
+type Place = "space" | "prefix" | "view" | "id";
+type Moment = "asOf" | "validAt";
+type Filter = "query" | "kind" | "status" | "from" | "name" | "actor" | "type" | "request" | "since" | "until";
+
 /** All that decides what the page shows. It is the URL's fragment, which no server or proxy sees. */
-export type Address = Partial<
-  Record<"space" | "view" | "id" | "query" | "kind" | "from" | "asOf" | "validAt", string | undefined>
->;
+export type Address = Partial<Record<Place | Moment | Filter, string | undefined>>;
 
 /** Browsers refuse a page that rewrites its URL at the pace of a drag. */
 const SETTLE_MS = 200;
 
-const read = (): Address => Object.fromEntries([...new URLSearchParams(location.hash.slice(1))].filter(([, it]) => it));
+const withoutBlanks = (entries: Iterable<[string, string | undefined]>): Record<string, string> =>
+  Object.fromEntries([...entries].filter((entry): entry is [string, string] => Boolean(entry[1])));
+const read = (): Address => withoutBlanks(new URLSearchParams(location.hash.slice(1)));
 
 let address = read();
 let pending: ReturnType<typeof setTimeout> | undefined;
 let changed = (): void => {};
 
+function save(): void {
+  clearTimeout(pending);
+  if (pending) history.replaceState(null, "", hrefOf(address));
+  pending = undefined;
+}
+
+// Before a link is followed, so that Back returns to the view as it was left.
+addEventListener("click", save, { capture: true });
 addEventListener("hashchange", () => {
   clearTimeout(pending);
+  pending = undefined;
   address = read();
   changed();
 });
@@ -31,20 +45,34 @@ export function useAddress(): Address {
 }
 
 export function hrefOf(to: Address): string {
-  const given = Object.entries(to).filter((entry): entry is [string, string] => Boolean(entry[1]));
-  return `#${new URLSearchParams(given).toString().replaceAll("%3A", ":")}`;
+  return `#${new URLSearchParams(withoutBlanks(Object.entries(to))).toString().replaceAll("%3A", ":")}`;
 }
 
-/** A link to another view of the same space, at the same point in time. */
+/** A link to another view. Unless it leads to another space, the moment and the filters stay. */
 export function linkTo(to: Address): string {
-  const { space, asOf, validAt } = address;
-  return hrefOf({ space, asOf, validAt, ...to });
+  const { view, id, ...kept } = address;
+  return hrefOf((to.space ?? kept.space) === kept.space ? { ...kept, ...to } : to);
 }
 
-/** Changes the view in place, with no new step for the Back button. */
+/** A link to this view with something changed. Unlike `amend`, it gives the Back button a step. */
+export function linkHere(change: Address): string {
+  return hrefOf({ ...address, ...change });
+}
+
+/** Changes the view in place, with no new step for the Back button. An empty value removes its field. */
 export function amend(change: Address): void {
-  address = { ...address, ...change };
+  address = withoutBlanks(Object.entries({ ...address, ...change }));
   clearTimeout(pending);
-  pending = setTimeout(() => history.replaceState(null, "", hrefOf(address)), SETTLE_MS);
+  pending = setTimeout(save, SETTLE_MS);
   changed();
+}
+
+/** A snapshot as an address has it. A revision alone would lose the clock, on which validity and expiry depend. */
+export function asOfFor({ revision, at }: Snapshot): string {
+  return `${revision}@${at}`;
+}
+
+export function pointOf({ asOf }: Address): Snapshot | string | undefined {
+  const [, revision, at] = asOf?.match(/^(\d+)@(.+)$/) ?? [];
+  return at ? { revision: Number(revision), at } : asOf;
 }

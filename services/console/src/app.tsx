@@ -1,62 +1,82 @@
-import { isUnavailable, messageOf } from "@annalist/core";
+import { isUnavailable } from "@annalist/core";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { hrefOf, useAddress } from "./address.ts";
+import { type Address, useAddress } from "./address.ts";
+import { Refresh, useAnswer } from "./answer.tsx";
+import { DialogHost } from "./dialogs/dialog.tsx";
+import { Masthead } from "./masthead.tsx";
+import { Notice } from "./notice.tsx";
+import { usePoll } from "./poll.ts";
+import { hasCode } from "./problem.tsx";
 import { forgetToken, type Session, savedToken, signIn } from "./session.ts";
 import { SignIn } from "./sign-in.tsx";
 import { SpacePage } from "./space-page.tsx";
-import { Spaces } from "./spaces.tsx";
-import { ThemePicker } from "./theme.tsx";
+import { StorePage } from "./store-page.tsx";
 
 export function App(): VNode {
   const address = useAddress();
-  const { space } = address;
-  const [{ session, resuming, problem }, setState] = useState<{
+  const [{ session, resuming, error }, setState] = useState<{
     session?: Session;
     resuming?: string | null;
-    problem?: string;
+    error?: unknown;
   }>({ resuming: savedToken() });
 
   function leave(error?: unknown): void {
     // A server that is merely away is no reason to lose the token.
-    if (!isUnavailable(error)) forgetToken();
+    if (!isUnavailable(error)) forgetToken(session?.token ?? resuming ?? "");
     void session?.store.close();
-    setState({ problem: error === undefined ? undefined : messageOf(error) });
+    setState({ error });
   }
   useEffect(() => {
     if (resuming) signIn(resuming).then((session) => setState({ session }), leave);
   }, [resuming]);
   useEffect(() => {
-    document.title = session && space ? `${space} · Annalist` : "Annalist";
-  }, [session, space]);
+    // Another tab has signed out, or signed in as someone else.
+    const follow = (): void => void (session && savedToken() !== session.token && leave());
+    addEventListener("storage", follow);
+    return () => removeEventListener("storage", follow);
+  }, [session]);
 
   return (
     <>
-      <header class="masthead">
-        <nav aria-label="Spaces">
-          <a class="brand" href={hrefOf({})}>
-            <img src="console.svg" alt="" />
-            <span>Annalist</span>
-          </a>
-          {session && space && <h1 class="stored">{space}</h1>}
-        </nav>
-        {session && (
-          <span class="who">
-            {session.grant.name} <span class="badge">{session.grant.role}</span>
-          </span>
-        )}
-        <ThemePicker />
-        {session && (
-          <button type="button" class="quiet" onClick={() => leave()}>
-            Sign out
-          </button>
-        )}
-      </header>
+      <Masthead {...{ session, address }} onSignOut={() => leave()} />
       <main>
-        {session && space && <SpacePage key={space} {...{ session, address }} name={space} onRefused={leave} />}
-        {session && !space && <Spaces store={session.store} />}
-        {!session && !resuming && <SignIn problem={problem} onSignedIn={(session) => setState({ session })} />}
+        {session && <SignedIn {...{ session, address }} onRefused={leave} />}
+        {!session && !resuming && <SignIn error={error} onSignedIn={(session) => setState({ session })} />}
       </main>
+    </>
+  );
+}
+
+interface Props {
+  session: Session;
+  address: Address;
+  onRefused(error: unknown): void;
+}
+
+/** Shows the page for as long as the server takes the token, and loads it again when a lost connection returns. */
+function SignedIn({ session, address, onRefused }: Props): VNode {
+  const { error, again } = useAnswer(() => session.store.whoami(), []);
+  const [returns, setReturns] = useState(0);
+  const away = error !== undefined;
+  usePoll(again);
+  useEffect(() => void (hasCode(error, "unauthorized") && onRefused(error)), [error]);
+  useEffect(() => (away ? () => setReturns((count) => count + 1) : undefined), [away]);
+
+  const { space, prefix, view, id } = address;
+  useEffect(() => scrollTo(0, 0), [space, prefix, view, id]);
+  const visit = { ...session, address, away };
+  return (
+    <>
+      {away && (
+        <Notice tone="warn" title="Out of touch with the server, and still trying">
+          <p>What this page shows may be out of date.</p>
+        </Notice>
+      )}
+      <Refresh on={returns}>
+        {space ? <SpacePage key={space} {...visit} name={space} /> : <StorePage key={prefix} {...visit} />}
+      </Refresh>
+      <DialogHost />
     </>
   );
 }

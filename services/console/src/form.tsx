@@ -1,6 +1,6 @@
-import { messageOf } from "@annalist/core";
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
+import { Problem } from "./problem.tsx";
 
 export type Fields = Record<string, string | undefined>;
 
@@ -9,15 +9,17 @@ export interface FormProps {
   verb: string;
   danger?: boolean;
   /** Shown until the first attempt. */
-  problem?: string;
+  error?: unknown;
   submit(fields: Fields): Promise<void>;
   cancel?(): void;
+  /** Whether cancelling stops the work. If not, it is unavailable while the work goes on. */
+  stoppable?: boolean;
   children: ComponentChildren;
 }
 
 /** A form that cannot be sent twice at once, and that keeps what was typed if it fails. */
-export function Form({ verb, danger, problem: earlier, submit, cancel, children }: FormProps): VNode {
-  const [{ busy, problem }, setState] = useState<{ busy?: boolean; problem?: string }>({ problem: earlier });
+export function Form({ verb, danger, error: earlier, submit, cancel, stoppable, children }: FormProps): VNode {
+  const [{ busy, error }, setState] = useState<{ busy?: boolean; error?: unknown }>({ error: earlier });
 
   function send(event: SubmitEvent): void {
     event.preventDefault();
@@ -25,20 +27,16 @@ export function Form({ verb, danger, problem: earlier, submit, cancel, children 
     setState({ busy: true });
     submit(Object.fromEntries(new FormData(event.target as HTMLFormElement)) as Fields).then(
       () => setState({}),
-      (error: unknown) => setState({ problem: messageOf(error) }),
+      (error: unknown) => setState({ error }),
     );
   }
   return (
     <form class="form" onSubmit={send}>
       {children}
-      {problem && (
-        <p class="notice bad" role="alert">
-          {problem}
-        </p>
-      )}
+      {error !== undefined && <Problem error={error} />}
       <footer>
         {cancel && (
-          <button type="button" onClick={cancel}>
+          <button type="button" disabled={busy && !stoppable} onClick={cancel}>
             Cancel
           </button>
         )}

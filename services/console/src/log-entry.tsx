@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { amend } from "./address.ts";
+import { linkHere } from "./address.ts";
 import { numeral, timeOf } from "./wording.ts";
 
 const TONES: Record<string, string> = {
@@ -19,11 +19,13 @@ interface Props {
   recordedAt: string;
   actor?: string;
   reason?: string;
+  /** Where its revision leads. The default is this view, as of then. */
+  href?: string;
   children?: ComponentChildren;
 }
 
 /** Something that happened: what, when, by whom and why. */
-export function LogEntry({ type, revision, recordedAt, actor, reason, children }: Props): VNode {
+export function LogEntry({ type, revision, recordedAt, actor, reason, href, children }: Props): VNode {
   return (
     <div class="log-entry">
       <span class={`badge ${TONES[type] ?? ""}`}>{type}</span>
@@ -31,14 +33,9 @@ export function LogEntry({ type, revision, recordedAt, actor, reason, children }
         {children}
         {reason && <q class="stored">{reason}</q>}
         <p class="badges muted small">
-          <button
-            type="button"
-            class="link"
-            title="Move the page to this revision"
-            onClick={() => amend({ asOf: String(revision) })}
-          >
+          <a href={href ?? linkHere({ asOf: String(revision) })} title="Move to this revision">
             revision {numeral(revision)}
-          </button>
+          </a>
           <time dateTime={recordedAt}>{timeOf(recordedAt)}</time>
           {actor && (
             <span>

@@ -1,39 +1,55 @@
 import type { Memory } from "@annalist/client";
 import { isUntrusted } from "@annalist/core";
 import type { ComponentChildren, VNode } from "preact";
-import { linkTo } from "./address.ts";
+import { type Address, linkTo } from "./address.ts";
 import { dayOf, validityOf } from "./wording.ts";
 
 const EXCERPT = 400;
 
 /** Enough of a text for a list. Laying out a page of whole documents would stall the browser. */
-export function excerptOf(text: string): string {
-  return text.length > EXCERPT ? `${text.slice(0, EXCERPT).toWellFormed()}…` : text;
+export function excerptOf(text: string, length = EXCERPT): string {
+  return text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
 }
 
-export function MemoryRow({ memory, children }: { memory: Memory; children?: ComponentChildren }): VNode {
+interface Props {
+  memory: Memory;
+  /** Whether it shows at the page's moment, where the API has said. */
+  state?: string;
+  /** The moment at which its page opens, if that is not this page's. */
+  at?: Address;
+  children?: ComponentChildren;
+}
+
+export function MemoryRow({ memory, state, at, children }: Props): VNode {
   return (
     <li>
-      <a class="stored whole-row excerpt" href={linkTo({ view: "memory", id: memory.id })}>
+      <a class="stored whole-row excerpt" href={linkTo({ space: memory.space, view: "memory", id: memory.id, ...at })}>
         {excerptOf(memory.text)}
       </a>
-      <Badges memory={memory} />
+      <Badges {...{ memory, state }} />
       {children}
     </li>
   );
 }
 
-export function Badges({ memory, status = memory.status }: { memory: Memory; status?: string }): VNode {
-  const { key, kind, pinned, speaker, role, tags = [], validFrom } = memory;
+/** Nothing, for a memory that shows. */
+export function StateBadge({ state }: { state: string }): VNode | null {
+  if (state === "current" || state === "active") return null;
+  return <span class="badge warn">{state === "future" ? "not yet true" : state}</span>;
+}
+
+export function Badges({ memory, state = memory.status }: Pick<Props, "memory" | "state">): VNode {
+  const { key, kind, pinned, speaker, role, tags = [], validFrom, expiresAt } = memory;
   return (
     <p class="badges muted small">
-      {status !== "active" && <span class="badge warn">{status}</span>}
+      <StateBadge state={state} />
       {isUntrusted(memory) && <span class="badge bad">untrusted</span>}
       {key && <bdi class="badge key">{key}</bdi>}
       {pinned && <span class="badge">pinned</span>}
       <span>{kind}</span>
       {(speaker ?? role) && <bdi>{speaker ?? role}</bdi>}
       <span>{kind === "episodic" ? dayOf(validFrom) : validityOf(memory)}</span>
+      {expiresAt && <span>expiry {dayOf(expiresAt)}</span>}
       {tags.map((tag) => (
         <bdi key={tag}>#{tag}</bdi>
       ))}

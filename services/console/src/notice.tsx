@@ -3,7 +3,7 @@ import type { ComponentChildren, VNode } from "preact";
 interface Props {
   title: string;
   /** With none, it is an empty state. */
-  tone?: "warn" | "bad";
+  tone?: "good" | "warn" | "bad";
   children?: ComponentChildren;
 }
 

@@ -14,7 +14,7 @@ interface Pages<T> {
 const trails = new Map<string, unknown[]>();
 
 /** One page at a time, so that the document stays small. It goes back to the first when the inputs change. */
-export function usePages<T>(inputs: unknown[]): Pages<T> {
+export function usePages<T>(inputs: unknown[], [back, onward] = ["Newer", "Older"]): Pages<T> {
   const listing = JSON.stringify(inputs);
   const [, redraw] = useState<T[]>();
   const starts = (trails.get(listing) ?? []) as T[];
@@ -29,7 +29,7 @@ export function usePages<T>(inputs: unknown[]): Pages<T> {
       (starts.length > 0 || next !== undefined) && (
         <div class="pager">
           <button type="button" disabled={starts.length === 0} onClick={(event) => turn(event, starts.slice(0, -1))}>
-            Newer
+            {back}
           </button>
           <span class="muted small">Page {starts.length + 1}</span>
           <button
@@ -37,7 +37,7 @@ export function usePages<T>(inputs: unknown[]): Pages<T> {
             disabled={next === undefined || next === starts.at(-1)}
             onClick={(event) => turn(event, [...starts, next as T])}
           >
-            Older
+            {onward}
           </button>
         </div>
       ),

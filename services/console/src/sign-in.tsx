@@ -1,17 +1,18 @@
 import type { VNode } from "preact";
-import { Form } from "./form.tsx";
-import { type Session, signIn } from "./session.ts";
+import { type Fields, Form } from "./form.tsx";
+import { type Session, saveToken, signIn } from "./session.ts";
 
-export function SignIn({ problem, onSignedIn }: { problem?: string; onSignedIn(session: Session): void }): VNode {
+export function SignIn({ error, onSignedIn }: { error?: unknown; onSignedIn(session: Session): void }): VNode {
+  async function submit({ token = "", stay }: Fields): Promise<void> {
+    const session = await signIn(token);
+    saveToken(token, stay !== undefined);
+    onSignedIn(session);
+  }
   return (
     <section class="panel sign-in">
       <h1>Sign in</h1>
       <p class="muted">See what an agent knew, when, and why that changed.</p>
-      <Form
-        verb="Sign in"
-        problem={problem}
-        submit={async ({ token = "", stay }) => onSignedIn(await signIn(token, stay !== undefined))}
-      >
+      <Form verb="Sign in" error={error} submit={submit}>
         <label>
           Access token
           <input name="token" type="password" placeholder="annalist_…" autocomplete="off" required />
@@ -21,8 +22,9 @@ export function SignIn({ problem, onSignedIn }: { problem?: string; onSignedIn(s
         </label>
       </Form>
       <p class="muted small">
-        The server printed one when it first started. For another, run
-        <code class="command">annalist token create --all-spaces --role read</code>
+        The server printed one when it first started. For another, run this on the server's machine, with the{" "}
+        <code>--dir</code> or the <code>ANNALIST_</code> variables that the server was given:
+        <code class="command">annalist token create --dir FOLDER --all-spaces --role read</code>
       </p>
     </section>
   );

@@ -1,110 +1,101 @@
-import { AnnalistError, messageOf } from "@annalist/core";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { type Address, amend, linkTo } from "./address.ts";
-import { Await, Edition, useAnswer } from "./answer.tsx";
-import { Export } from "./dialogs/export.tsx";
-import type { Here } from "./here.ts";
-import { Notice } from "./notice.tsx";
-import type { Session } from "./session.ts";
+import { amend, hrefOf, pointOf } from "./address.ts";
+import { Await, Refresh, useAnswer } from "./answer.tsx";
+import { ExportSpace } from "./dialogs/export.tsx";
+import type { Here, Visit } from "./here.ts";
+import { usePoll } from "./poll.ts";
+import { Tabs } from "./tabs.tsx";
 import { TimeBar } from "./time-bar.tsx";
+import { useVerification } from "./verification.ts";
+import { VerificationBar } from "./verification-bar.tsx";
+import { Answers } from "./views/answers.tsx";
 import { Changes } from "./views/changes.tsx";
+import { Conversations } from "./views/conversations.tsx";
 import { Log } from "./views/log.tsx";
 import { Memories } from "./views/memories.tsx";
 import { MemoryPage } from "./views/memory.tsx";
 import { Profile } from "./views/profile.tsx";
-import { Trace } from "./views/trace.tsx";
+import { Repeat, Trace } from "./views/trace.tsx";
 
-const TABS = { memories: "Memories", profile: "Profile", changes: "Changes", log: "Log" };
+const TABS = {
+  memories: "Memories",
+  profile: "Profile",
+  conversations: "Conversations",
+  changes: "Changes",
+  answers: "Answers",
+  log: "Log",
+};
 const VIEWS = new Map<string, (here: Here) => VNode>(
   Object.entries({
     memories: Memories,
     profile: Profile,
+    conversations: Conversations,
     changes: Changes,
+    answers: Answers,
     log: Log,
     memory: MemoryPage,
     trace: Trace,
+    repeat: Repeat,
   }),
 );
+/** An answer has a moment of its own, so the slider has no say in these. */
+const WITHOUT_SLIDER = ["answers", "trace", "repeat"];
 
-/** It polls: a feed would hold one of the six connections that a browser shares among all its tabs. */
-const POLL_MS = 1_500;
-
-interface Props {
-  session: Session;
-  address: Address;
-  name: string;
-  onRefused(error: AnnalistError): void;
-}
-
-export function SpacePage({ session, address, name, onRefused }: Props): VNode {
-  const { store } = session;
-  const { asOf, validAt, view = "memories", id } = address;
-  const [visit, setVisit] = useState(0);
-  const whole = useAnswer(async () => store.space(name).activity({ periods: 96 }), [visit]);
-  const point = useAnswer(async () => store.space(name).activity({ periods: 1, asOf }), [visit, asOf]);
-  const status = useAnswer(async () => (await store.status({ space: name })).spaces[0], []);
-  const head = Math.max(
-    status.value?.revision ?? 0,
-    ...[whole, point].map(({ value }) => value?.snapshot.revision ?? 0),
+/** Each part asks for itself, so that a damaged event takes down only those that read it. */
+export function SpacePage({ name, ...visit }: Visit & { name: string }): VNode {
+  const { store, address } = visit;
+  const { validAt, view = "memories", id } = address;
+  const hasSlider = !WITHOUT_SLIDER.includes(view);
+  const asOf = hasSlider ? pointOf(address) : undefined;
+  const [refreshes, setRefreshes] = useState(0);
+  const whole = useAnswer(async () => store.space(name).activity({ periods: 96 }), [refreshes]);
+  const point = useAnswer(
+    async () => (await store.space(name).activity({ periods: 0, asOf })).snapshot,
+    [refreshes, asOf],
   );
-  const away = status.error !== undefined;
-  const unseen = asOf || point.stale ? 0 : Math.max(0, head - (point.value?.snapshot.revision ?? head));
+  const status = useAnswer(() => store.status({ space: name }), []);
+  const verifying = useVerification(store, { space: name });
+  usePoll(status.again);
 
+  const [progress] = status.value?.spaces ?? [];
+  const head = Math.max(...[progress, whole.value?.snapshot, point.value].map((it) => it?.revision ?? 0));
+  const unseen = asOf || point.stale ? 0 : head - (point.value?.revision ?? head);
   function toNow(): void {
     amend({ asOf: undefined });
-    setVisit((count) => count + 1);
+    setRefreshes((count) => count + 1);
   }
-  useEffect(() => {
-    const timer = setInterval(() => document.hidden || status.again(), POLL_MS);
-    return () => clearInterval(timer);
-  }, []);
-  useEffect(() => {
-    if (status.error instanceof AnnalistError && status.error.code === "unauthorized") onRefused(status.error);
-    // Other views hold still while they are being read.
-    else if (view === "log" && unseen > 0) toNow();
-  });
-  useEffect(() => (away ? () => setVisit((count) => count + 1) : undefined), [away]);
-  useEffect(() => scrollTo(0, 0), [view, id]);
+  // Other views hold still while they are being read.
+  useEffect(() => void (view === "log" && unseen > 0 && toNow()));
 
   const View = VIEWS.get(view) ?? Memories;
+  const hereAt = (snapshot: Here["when"]["asOf"]): Here => {
+    return { ...visit, space: store.space(name), when: { asOf: snapshot, validAt }, progress, verifying, toNow };
+  };
   return (
-    <Await answer={{ ...whole, again: toNow }}>
-      {({ periods }) => (
-        <>
-          <TimeBar {...{ address, periods, head, unseen, toNow }} point={point} />
-          {away && (
-            <Notice tone="warn" title="Out of touch with the server, and still trying">
-              <p>{messageOf(status.error)}</p>
-            </Notice>
-          )}
-          <Await answer={point}>
-            {({ snapshot, previous = 0 }) => {
-              const when = { asOf: snapshot, validAt };
-              const space = store.space(name);
-              const here = { ...session, address, space, when, previous, progress: status.value, toNow };
-              return (
-                <>
-                  <div class="tabs">
-                    <nav aria-label="Views">
-                      {Object.entries(TABS).map(([tab, title]) => (
-                        <a key={tab} href={linkTo({ view: tab })} aria-current={tab === view && "page"}>
-                          {title}
-                        </a>
-                      ))}
-                    </nav>
-                    <Export {...here} />
-                  </div>
-                  {/* A new event may be an erasure, which reaches the past too. */}
-                  <Edition.Provider value={`${head} ${visit}`}>
-                    <View key={id} {...here} />
-                  </Edition.Provider>
-                </>
-              );
-            }}
-          </Await>
-        </>
+    <>
+      <VerificationBar {...{ verifying, head }} damaged={status.value?.damaged} />
+      {hasSlider && (
+        <TimeBar {...{ store, name, address, point, head, unseen, toNow }} periods={whole.value?.periods} />
       )}
-    </Await>
+      <Tabs titles={TABS} current={view}>
+        <a href={hrefOf({ prefix: name })}>Everything under this name</a>
+        {point.value && <ExportSpace {...hereAt(point.value)} />}
+      </Tabs>
+      <Await answer={{ ...point, stale: point.stale || whole.stale }}>
+        {(snapshot) => (
+          // A new event may be an erasure, which reaches the past too. So may what verification finds.
+          <Refresh
+            on={[
+              head,
+              refreshes,
+              verifying.last?.spaces.map(({ ok, withheld }) => ok && !withheld).includes(false) ?? false,
+            ]}
+          >
+            <View key={id} {...hereAt(snapshot)} />
+          </Refresh>
+        )}
+      </Await>
+    </>
   );
 }

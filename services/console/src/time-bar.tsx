@@ -1,42 +1,70 @@
-import { iso, millis, type Output } from "@annalist/core";
+import type { RemoteStore, Snapshot } from "@annalist/client";
+import { millis, type Output } from "@annalist/core";
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { type Address, amend } from "./address.ts";
 import type { Answer } from "./answer.tsx";
-import { Field } from "./field.tsx";
+import { Field, TimeField } from "./field.tsx";
+import { Slider } from "./slider.tsx";
 import { counted, numeral, timeOf } from "./wording.ts";
 
 /** A key that is held down must not go on stepping for long after it is let go. */
 const MAX_STEPS = 10;
 
-type Activity = Output<"activity">;
-
 interface Props {
+  store: RemoteStore;
+  name: string;
   address: Address;
-  periods: Activity["periods"];
+  /** Absent if the log's damage keeps them from being counted. */
+  periods?: Output<"activity">["periods"];
   /** Where the page is. */
-  point: Answer<Activity>;
+  point: Answer<Snapshot>;
   head: number;
   /** Events written since the page last showed the present. */
   unseen: number;
   toNow(): void;
 }
 
-export function TimeBar({ address: { asOf, validAt }, periods, head, unseen, toNow, ...props }: Props): VNode {
+export function TimeBar({
+  store,
+  name,
+  address: { asOf, validAt },
+  periods = [],
+  head,
+  unseen,
+  toNow,
+  ...props
+}: Props): VNode {
   const { value: point, stale } = props.point;
-  const revision = point?.snapshot.revision;
+  const revision = point?.revision;
   // A step starts from where the last one landed, so quick ones wait their turn.
   const [steps, setSteps] = useState(0);
+  const stepping = useRef(false);
   const back = (): void => setSteps((steps) => Math.max(steps - 1, -MAX_STEPS));
   const forward = (): void => setSteps((steps) => Math.min(steps + 1, MAX_STEPS));
+
+  async function step(from: number): Promise<void> {
+    if (steps > 0) return from < head ? amend({ asOf: String(from + 1) }) : toNow();
+    // Where the commit's start cannot be read, one event back is the best step there is.
+    const { previous = 0 } = await store
+      .space(name)
+      .activity({ periods: 1, asOf: from })
+      .catch(() => ({ previous: from - 1 }));
+    amend({ asOf: String(Math.max(0, previous)) });
+  }
   useEffect(() => {
-    if (steps === 0 || stale) return;
-    setSteps((steps) => steps - Math.sign(steps));
-    if (steps < 0) amend({ asOf: String(point?.previous ?? 0) });
-    else if (revision !== undefined && revision < head) amend({ asOf: String(revision + 1) });
-    else toNow();
+    if (steps === 0 || stale || stepping.current) return;
+    stepping.current = true;
+    void step(revision ?? head).then(() => {
+      stepping.current = false;
+      setSteps((left) => left - Math.sign(steps));
+    });
   });
-  const said = point ? timeOf(point.snapshot.at) : "Unknown";
+  function toRevision(text: string): unknown {
+    const exists = /^\d*$/.test(text) && Number(text) <= head;
+    return exists ? amend({ asOf: text }) : `The revisions go from 0 to ${numeral(head)}.`;
+  }
+  const said = point ? timeOf(point.at) : "Unknown";
   const title = !asOf ? "Now" : revision === 0 ? "Before the first event" : said;
 
   return (
@@ -45,6 +73,7 @@ export function TimeBar({ address: { asOf, validAt }, periods, head, unseen, toN
         <p role="status">
           <strong>{title}</strong>
           <span class="muted">{revision !== undefined && `revision ${numeral(revision)} of ${numeral(head)}`}</span>
+          {validAt && <span class="badge warn">what was true at {timeOf(validAt)}</span>}
         </p>
         <button type="button" aria-label="Previous change" aria-disabled={revision === 0} onClick={back}>
           ‹
@@ -59,33 +88,24 @@ export function TimeBar({ address: { asOf, validAt }, periods, head, unseen, toN
       <Slider
         {...{ periods, back, forward, toNow }}
         // The address leads the server's answer, so the thumb stays under the pointer.
-        at={asOf ? millis(asOf.includes("T") ? asOf : (point?.snapshot.at ?? "")) : Infinity}
+        at={asOf ? millis(/^[\d-]+T/.test(asOf) ? asOf : (point?.at ?? "")) : Infinity}
         said={`${title}, revision ${revision}`}
       />
       <div class="fields">
-        <Field
-          label="Revision"
-          type="number"
-          min={0}
-          max={head}
-          value={String(revision ?? "")}
-          onValue={(asOf) => amend({ asOf })}
-        />
-        <Field
+        <Field label="Revision" type="number" min={0} max={head} value={String(revision ?? "")} onText={toRevision} />
+        <TimeField
           label="Known at (UTC)"
-          type="datetime-local"
-          step={1}
-          max="9999-12-31T23:59"
-          value={asOf && revision ? iso(millis(point?.snapshot.at ?? "")).slice(0, 19) : ""}
-          // To the end of that second, since the page shows no finer times.
-          onValue={(time) => amend({ asOf: time && iso(millis(`${time}Z`) + 999) })}
+          edge="last"
+          value={asOf && revision ? point?.at : ""}
+          onTime={(asOf) => amend({ asOf })}
         />
         <Field
           label="True on"
           type="date"
           max="9999-12-31"
-          value={validAt?.slice(0, 10) ?? ""}
-          onValue={(validAt) => amend({ validAt })}
+          value={validAt?.slice(0, 10)}
+          // At the day's end, so that what began on that day is among it.
+          onText={(day) => amend({ validAt: day && `${day}T23:59:59.999Z` })}
         />
         {validAt && (
           <button type="button" class="quiet" onClick={() => amend({ validAt: undefined })}>
@@ -94,56 +114,5 @@ export function TimeBar({ address: { asOf, validAt }, periods, head, unseen, toN
         )}
       </div>
     </section>
-  );
-}
-
-interface SliderProps extends Pick<Props, "periods" | "toNow"> {
-  at: number;
-  said: string;
-  back(): void;
-  forward(): void;
-}
-
-/** A drag moves by time, and the arrow keys by commit, so that a burst of events can still be stepped through. */
-function Slider({ periods, at, said, back, forward, toNow }: SliderProps): VNode | null {
-  const first = periods[0];
-  const last = periods.at(-1);
-  if (!first || !last) return null;
-  const start = millis(first.from);
-  const end = millis(last.to);
-  const most = Math.max(...periods.map(({ events }) => events));
-  const steps: Record<string, () => void> = { ArrowLeft: back, ArrowDown: back, ArrowRight: forward, ArrowUp: forward };
-
-  return (
-    <div class="slider">
-      <div class="density" aria-hidden="true">
-        {periods.map(({ from, events }) => (
-          // By the square root, or one import would flatten everything else.
-          <i
-            key={from}
-            class={millis(from) <= at ? "known" : ""}
-            style={{ height: `${events && 8 + 92 * Math.sqrt(events / most)}%` }}
-          />
-        ))}
-      </div>
-      <input
-        type="range"
-        aria-label="As of"
-        aria-valuetext={said}
-        min={start}
-        max={end}
-        value={at < end ? Math.max(at, start) : end}
-        onInput={({ currentTarget: { valueAsNumber: time } }) => (time < end ? amend({ asOf: iso(time) }) : toNow())}
-        onKeyDown={(event) => {
-          const step = event.altKey || event.metaKey ? undefined : steps[event.key];
-          if (step) event.preventDefault();
-          step?.();
-        }}
-      />
-      <p class="split muted small">
-        <span>{timeOf(first.from)}</span>
-        <span>{timeOf(last.to)}</span>
-      </p>
-    </div>
   );
 }

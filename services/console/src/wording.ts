@@ -9,7 +9,7 @@ export function dayOf(time: string): string {
 
 /** A time in the zone that it was written in, never the reader's, so that a shared view reads the same to everyone. */
 export function timeOf(time: string): string {
-  const [, clock, zone = ""] = /T([\d:]+)[.\d]*(.*)/.exec(time) ?? [];
+  const [, clock = "00:00:00", zone = ""] = /T([\d:]+)[.\d]*(.*)/.exec(time) ?? [];
   return `${dayOf(time)}, ${clock} UTC${zone.replace("Z", "")}`;
 }
 
@@ -23,4 +23,8 @@ export function numeral(count: number): string {
 
 export function counted(count: number, one: string, many = `${one}s`): string {
   return `${numeral(count)} ${count === 1 ? one : many}`;
+}
+
+export function countedMemories(count: number): string {
+  return counted(count, "memory", "memories");
 }

@@ -30,7 +30,7 @@ class _Operations:
         return read("/v1/context", {**options, "spaces": spaces, "query": query, "max_tokens": max_tokens})
 
     @operation
-    def spaces(self, **scope: Unpack[_options.PagedScope]) -> Call[results.Spaces]:
+    def spaces(self, **scope: Unpack[_options.Spaces]) -> Call[results.Spaces]:
         """The spaces that have events, by name."""
         return read("/v1/spaces", scope)
 
@@ -67,9 +67,9 @@ class _Operations:
         return job("/v1/mentions", {**scope, "name": name})
 
     @operation
-    def traces(self, *, space: str, memory: str | None = None, request_id: str | None = None) -> Call[results.Traces]:
+    def traces(self, *, space: str, **options: Unpack[_options.Traces]) -> Call[results.Traces]:
         """The traced reads of a space, or those that returned a memory, each with the other spaces that it read."""
-        return job("/v1/traces", {"space": space, "memory": memory, "request_id": request_id})
+        return job("/v1/traces", {**options, "space": space})
 
     @operation
     def verify(self, **options: Unpack[_options.Verify]) -> Call[results.Verifications]:

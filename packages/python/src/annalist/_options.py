@@ -107,13 +107,17 @@ class Verify(Scope, total=False):
     public_key: str | None
 
 
-class Events(TypedDict, total=False):
+class _EventFilter(TypedDict, total=False):
+    request_id: str | None
+    from_: Time | None
+    to: Time | None
+
+
+class Events(_EventFilter, total=False):
     prefix: str | None
     after: str | None
     actor: str | None
     type: EventType | Sequence[EventType] | None
-    from_: Time | None
-    to: Time | None
 
 
 class Export(Read, total=False):
@@ -153,4 +157,23 @@ class PagedScope(Scope, Paging):
 
 class Timeline(Paging, total=False):
     as_of: Point | None
+    order: Literal["oldest", "newest"] | None
+
+
+class History(Timeline, total=False):
+    before: bool | None
+
+
+class Diff(Paging, total=False):
+    valid_at: Time | None
+    status: Literal["all"] | None
+
+
+class Spaces(PagedScope, total=False):
+    suffix: str | None
+    contains: str | None
+
+
+class Traces(_EventFilter, Paging, total=False):
+    memory: str | None
     order: Literal["oldest", "newest"] | None

@@ -93,6 +93,11 @@ class _Operations:
         return read(f"{self._path}/get", {**options, "id": id, "key": key}, pick="memory")
 
     @operation
+    def inspect(self, ids: str | Sequence[str], **options: Unpack[_options.Read]) -> Call[results.Inspection]:
+        """Memories by id, forgotten and expired ones too, each with its state and the event that remembered it."""
+        return read(f"{self._path}/inspect", {**options, "ids": [ids] if isinstance(ids, str) else ids})
+
+    @operation
     def list(
         self,
         *,
@@ -106,17 +111,15 @@ class _Operations:
 
     @operation
     def history(
-        self, id: str | None = None, *, key: str | None = None, **options: Unpack[_options.Timeline]
+        self, id: str | None = None, *, key: str | None = None, **options: Unpack[_options.History]
     ) -> Call[results.History]:
         """Every change to a memory or a key, oldest first, with who made it and why."""
         return read(f"{self._path}/history", {**options, "id": id, "key": key})
 
     @operation
-    def diff(
-        self, from_: Point, to: Point | None = None, *, valid_at: Time | None = None, **page: Unpack[_options.Paging]
-    ) -> Call[results.Difference]:
+    def diff(self, from_: Point, to: Point | None = None, **options: Unpack[_options.Diff]) -> Call[results.Difference]:
         """How the memories at one point differ from those at another, which defaults to now."""
-        return read(f"{self._path}/diff", {**page, "from_": from_, "to": to, "valid_at": valid_at})
+        return read(f"{self._path}/diff", {**options, "from_": from_, "to": to})
 
     @operation
     def activity(self, *, periods: int | None = None, as_of: Point | None = None) -> Call[results.Activity]:
@@ -166,9 +169,16 @@ class _Operations:
         return read(f"{self._path}/turns", fields)
 
     @operation
-    def sessions(self, *, as_of: Point | None = None) -> Call[results.Sessions]:
+    def conversation(
+        self, session: str, *, as_of: Point | None = None, **page: Unpack[_options.Paging]
+    ) -> Call[results.Conversation]:
+        """A page of a session's turns from its start, forgotten ones too, each with the facts that came from it."""
+        return read(f"{self._path}/conversation", {**page, "session": session, "as_of": as_of})
+
+    @operation
+    def sessions(self, *, as_of: Point | None = None, status: Literal["all"] | None = None) -> Call[results.Sessions]:
         """The sessions that have turns, the most recently active first."""
-        return read(f"{self._path}/sessions", {"as_of": as_of})
+        return read(f"{self._path}/sessions", {"as_of": as_of, "status": status})
 
     @operation
     def save_checkpoint(

@@ -1,107 +1,116 @@
 import type { Memory, PatchInput } from "@annalist/client";
-import { AnnalistError, hasRole, messageOf, type Role } from "@annalist/core";
+import { hasRole, messageOf, type Role } from "@annalist/core";
 import type { VNode } from "preact";
+import { Await, useAnswer } from "../answer.tsx";
 import type { Fields } from "../form.tsx";
 import type { Here } from "../here.ts";
-import { excerptOf } from "../memory-row.tsx";
-import { Dialog } from "./dialog.tsx";
+import { ChangeDialog } from "./change.tsx";
+import { Opener } from "./dialog.tsx";
+import { Preview } from "./erasure-preview.tsx";
 
 const PARTS = ["subject", "predicate", "object"] as const;
 
-/** Each change names the version on the screen, so it is refused if the memory has changed since. */
 export function Actions({ space, grant, address, toNow, memory }: Here & { memory: Memory }): VNode {
-  const { id, text, value, relation, version, status } = memory;
+  const { id, status } = memory;
+  const subject = { space, toNow, memory };
   const barred = (role: Role): string | undefined => {
     if (!hasRole(grant, role)) return `This needs a token with the ${role} role.`;
     return address.asOf ? "The past is fixed. Go back to now to change this memory." : undefined;
   };
-  const write =
-    (change: (options: { expectedVersion: number; reason?: string }, fields: Fields) => Promise<unknown>) =>
-    async (fields: Fields): Promise<void> => {
-      await change({ expectedVersion: version, reason: fields.reason?.trim() || undefined }, fields);
-      toNow();
-    };
-  const reason = (
-    <label>
-      Reason, for the history
-      <input name="reason" autocomplete="off" />
-    </label>
-  );
-
   return (
     <div class="actions">
       {status === "forgotten" ? (
-        <Dialog
-          opener="Reinstate"
-          title="Reinstate this memory"
-          verb="Reinstate"
-          barred={barred("write")}
-          submit={write((options) => space.reinstate(id, options))}
-        >
-          <p>The agent will be able to recall it again, unless it has been superseded.</p>
-          {reason}
-        </Dialog>
+        <Opener label="Reinstate" barred={barred("write")}>
+          <ChangeDialog
+            {...subject}
+            title="Reinstate this memory"
+            verb="Reinstate"
+            write={(_, options) => space.reinstate(id, options)}
+          >
+            {() => <p>The agent will be able to recall it again, unless it has been superseded.</p>}
+          </ChangeDialog>
+        </Opener>
       ) : (
         <>
-          <Dialog
-            opener="Correct"
-            title="Correct this memory"
-            verb="Save correction"
-            barred={barred("write")}
-            submit={write((options, fields) => space.revise(id, patchOf(memory, fields), options))}
-          >
-            <p>For a memory that was wrong. Earlier points in time still show what was believed.</p>
-            <label>
-              Text
-              <textarea name="text" rows={4} defaultValue={text} required />
-            </label>
-            {value !== undefined && (
-              <label>
-                Value, as JSON
-                <textarea name="value" rows={4} defaultValue={JSON.stringify(value, null, 2)} required />
-              </label>
-            )}
-            {relation &&
-              PARTS.map((part) => (
-                <label key={part}>
-                  The relation's {part}
-                  <input name={part} defaultValue={relation[part]} required />
-                </label>
-              ))}
-            {reason}
-          </Dialog>
-          <Dialog
-            opener="Forget"
-            title="Forget this memory"
-            verb="Forget"
-            barred={barred("write")}
-            submit={write((options) => space.forget(id, options))}
-          >
-            <p>The agent will stop recalling it. It stays in the history, and can be reinstated.</p>
-            {reason}
-          </Dialog>
+          <Opener label="Correct" barred={barred("write")}>
+            <ChangeDialog
+              {...subject}
+              title="Correct this memory"
+              verb="Save correction"
+              write={(held, options, fields) => space.revise(id, patchOf(held, fields), options)}
+            >
+              {(held) => <CorrectionFields {...held} />}
+            </ChangeDialog>
+          </Opener>
+          <Opener label="Forget" barred={barred("write")}>
+            <ChangeDialog
+              {...subject}
+              title="Forget this memory"
+              verb="Forget"
+              write={(_, options) => space.forget(id, options)}
+            >
+              {() => <p>The agent will stop recalling it. It stays in the history, and can be reinstated.</p>}
+            </ChangeDialog>
+          </Opener>
         </>
       )}
-      <Dialog
-        opener="Erase"
-        title="Erase this memory for good"
-        verb="Erase for good"
-        danger
-        barred={barred("admin")}
-        submit={write((options) => space.erase(id, options))}
-      >
-        <blockquote class="stored excerpt">{excerptOf(text)}</blockquote>
-        <p>
-          Every version of it is destroyed, in the past too, with all that was derived from it. Exports already made are
-          beyond reach.
-        </p>
-        {reason}
-        <label class="choice">
-          <input type="checkbox" required /> I understand that this cannot be undone
-        </label>
-      </Dialog>
+      <Opener label="Erase" danger barred={barred("admin")}>
+        <ChangeDialog
+          {...subject}
+          title="Erase this memory for good"
+          verb="Erase for good"
+          danger
+          write={(_, options, { understood }) => {
+            if (!understood) throw new Error("Nothing was erased, because you have not seen what would go.");
+            return space.erase(id, options);
+          }}
+        >
+          {({ version }) => <ErasureFields key={version} {...{ space, id }} />}
+        </ChangeDialog>
+      </Opener>
       <span class="muted small">{barred("write")}</span>
     </div>
+  );
+}
+
+function CorrectionFields({ text, value, relation }: Memory): VNode {
+  return (
+    <>
+      <p>For a memory that was wrong. Earlier points in time still show what was believed.</p>
+      <label>
+        Text
+        <textarea name="text" rows={4} defaultValue={text} required />
+      </label>
+      {value !== undefined && (
+        <label>
+          Value, as JSON
+          <textarea name="value" rows={4} defaultValue={JSON.stringify(value, null, 2)} required />
+        </label>
+      )}
+      {relation &&
+        PARTS.map((part) => (
+          <label key={part}>
+            The relation's {part}
+            <input name={part} defaultValue={relation[part]} required />
+          </label>
+        ))}
+    </>
+  );
+}
+
+function ErasureFields({ space, id }: Pick<Here, "space"> & { id: string }): VNode {
+  return (
+    <Await answer={useAnswer(() => space.erase(id, { dryRun: true }), [])}>
+      {({ preview }) => (
+        <>
+          {preview && <Preview {...preview} />}
+          <p>Every version is destroyed, in the past too. Exports already made are beyond reach.</p>
+          <label class="choice">
+            <input type="checkbox" name="understood" required /> I understand that this cannot be undone
+          </label>
+        </>
+      )}
+    </Await>
   );
 }
 
@@ -115,8 +124,7 @@ function patchOf(memory: Memory, fields: Fields): PatchInput {
     value: value && parsed(value),
     relation: memory.relation && { subject, predicate, object },
   };
-  if (Object.values(patch).every((field) => field === undefined))
-    throw new AnnalistError("invalid", "Nothing was changed.");
+  if (Object.values(patch).every((field) => field === undefined)) throw new Error("Nothing was changed.");
   return patch;
 }
 
@@ -124,6 +132,6 @@ function parsed(json: string): PatchInput["value"] {
   try {
     return JSON.parse(json);
   } catch (cause) {
-    throw new AnnalistError("invalid", `The value must be JSON: ${messageOf(cause)}`, { cause });
+    throw new Error(`The value must be JSON: ${messageOf(cause)}`, { cause });
   }
 }

@@ -1,45 +1,62 @@
 import type { VNode } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { Form, type FormProps } from "../form.tsx";
+import { type Fields, Form, type FormProps } from "../form.tsx";
 
-interface Props extends Omit<FormProps, "cancel"> {
-  title: string;
-  /** What the button that opens it says. */
-  opener: string;
-  /** Why it cannot be used, if it cannot. */
-  barred?: string;
-  onClose?(): void;
+// A dialog lives outside the page, with the props that it was opened with. So nothing that then happens to the page,
+// such as a new version or a lost connection, can change or close it.
+
+let show: (dialog?: VNode) => void = () => {};
+
+export function DialogHost(): VNode {
+  const [shown, setShown] = useState<VNode>();
+  show = setShown;
+  return <>{shown}</>;
 }
 
-/** A button that opens a form in a modal dialog. The form is made afresh each time. */
-export function Dialog({ title, opener, barred, submit, onClose, ...form }: Props): VNode {
-  const [open, setOpen] = useState(false);
-  const dialog = useRef<HTMLDialogElement>(null);
-  const heading = useId();
-  const close = (): void => dialog.current?.close();
-  useLayoutEffect(() => (barred ? setOpen(false) : dialog.current?.showModal()), [open, barred]);
+interface OpenerProps {
+  label: string;
+  /** Why it cannot be used, if it cannot. */
+  barred?: string;
+  danger?: boolean;
+  /** The dialog. */
+  children: VNode;
+}
 
-  function closed(): void {
-    setOpen(false);
-    onClose?.();
+export function Opener({ label, barred, danger, children }: OpenerProps): VNode {
+  return (
+    <button
+      type="button"
+      class={danger ? "wary" : ""}
+      disabled={Boolean(barred)}
+      title={barred}
+      onClick={() => show(children)}
+    >
+      {label}…
+    </button>
+  );
+}
+
+/** A form in a modal dialog, which closes once the form's work is done. */
+export function Dialog({ title, submit, ...form }: Omit<FormProps, "cancel"> & { title: string }): VNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const mustStay = useRef(false);
+  const heading = useId();
+  const open = (): void => dialog.current?.showModal();
+  const close = (): void => dialog.current?.close();
+  useLayoutEffect(open, []);
+
+  async function work(fields: Fields): Promise<void> {
+    mustStay.current = !form.stoppable;
+    await submit(fields).finally(() => {
+      mustStay.current = false;
+    });
+    close();
   }
   return (
-    <>
-      <button
-        type="button"
-        class={form.danger ? "wary" : ""}
-        disabled={Boolean(barred)}
-        title={barred}
-        onClick={() => setOpen(true)}
-      >
-        {opener}…
-      </button>
-      {open && !barred && (
-        <dialog ref={dialog} class="panel" aria-labelledby={heading} onClose={closed}>
-          <h2 id={heading}>{title}</h2>
-          <Form {...form} cancel={close} submit={(fields) => submit(fields).then(close)} />
-        </dialog>
-      )}
-    </>
+    // A page cannot always refuse the Escape key, so the dialog opens again if its work goes on.
+    <dialog ref={dialog} class="panel" aria-labelledby={heading} onClose={() => (mustStay.current ? open() : show())}>
+      <h2 id={heading}>{title}</h2>
+      <Form {...form} cancel={close} submit={work} />
+    </dialog>
   );
 }

@@ -1,76 +1,102 @@
 import type { Memory } from "@annalist/client";
-import { canonical, DAY, iso, millis } from "@annalist/core";
+import { DAY, iso, millis, type Output } from "@annalist/core";
 import type { VNode } from "preact";
 import { amend } from "../address.ts";
 import { Await, useAnswer } from "../answer.tsx";
 import { Field } from "../field.tsx";
 import type { Here } from "../here.ts";
-import { excerptOf, MemoryRow } from "../memory-row.tsx";
+import { MemoryRow } from "../memory-row.tsx";
 import { Notice } from "../notice.tsx";
 import { usePages } from "../pager.tsx";
+import { periodOf, TIME_HELP } from "../typed-time.ts";
 import { numeral, timeOf } from "../wording.ts";
+import { Edits } from "./edits.tsx";
 
 const LIMIT = 200;
-const LEAD = 80;
-/** Every change raises these. */
-const BOOKKEEPING = ["version", "revision", "recordedAt"];
+/** An address holds a span by its name, so that it moves with the slider. */
+const STARTS = { "One change": undefined, "A day": "day", "A week": "week", Everything: "0" };
+const SPANS = new Map(Object.entries({ day: DAY, week: 7 * DAY }));
 
-export function Changes({ space, address, previous, when: { asOf: to, validAt } }: Here): VNode {
-  const from = address.from || previous;
+export function Changes({ space, address: { from }, when: { asOf: to, validAt } }: Here): VNode {
   const { start: cursor, pager } = usePages<string>(["diff", space.name, from, to, validAt]);
-  const starts = {
-    "One change": undefined,
-    "A day": iso(millis(to.at) - DAY),
-    "A week": iso(millis(to.at) - 7 * DAY),
-    Everything: "0",
-  };
+  const span = SPANS.get(from ?? "");
+
+  async function compare(): Promise<Output<"diff">> {
+    const start = span
+      ? iso(millis(to.at) - span)
+      : (from ?? (await space.activity({ periods: 1, asOf: to })).previous);
+    return space.diff({ from: start ?? 0, to, validAt, status: "all", limit: LIMIT, cursor });
+  }
+  function take(text: string): unknown {
+    if (/^\d*$/.test(text)) return amend({ from: text });
+    const period = periodOf(text);
+    return period ? amend({ from: iso(period.start) }) : `${TIME_HELP} A number is a revision.`;
+  }
   return (
     <section aria-label="Changes">
       <div class="toolbar fields">
         <Field
           label="From a revision or date, to the slider"
-          type="text"
-          placeholder={`${previous}, or ${to.at.slice(0, 10)}`}
-          value={address.from ?? ""}
-          onValue={(from) => amend({ from })}
+          placeholder="12, or 2025-03-14"
+          value={span ? "" : from?.includes("-") ? timeOf(from) : from}
+          onText={take}
         />
-        {Object.entries(starts).map(([title, from]) => (
-          <button key={title} type="button" aria-pressed={from === address.from} onClick={() => amend({ from })}>
+        {Object.entries(STARTS).map(([title, start]) => (
+          <button key={title} type="button" aria-pressed={start === from} onClick={() => amend({ from: start })}>
             {title}
           </button>
         ))}
       </div>
-      <Await
-        answer={useAnswer(() => space.diff({ from, to, validAt, limit: LIMIT, cursor }), [from, to, validAt, cursor])}
-      >
-        {({ added, removed, changed, cursor: next, from, to }) => (
-          <>
-            <p class="muted">
-              From {from.revision ? `revision ${numeral(from.revision)} (${timeOf(from.at)})` : "the beginning"} to
-              revision {numeral(to.revision)}
-            </p>
-            {(next ?? cursor) && (
-              <Notice tone="warn" title={`The differences are shown ${LIMIT} at a time, the newest first`} />
-            )}
-            {added.length + removed.length + changed.length === 0 && (
-              <Notice title="No difference">
-                <p>Both points show the same memories. What was erased shows at neither.</p>
-              </Notice>
-            )}
-            <Group title="Changed" tone="warn" rows={changed} />
-            <Group title="Removed" tone="bad" rows={removed.map((after) => ({ after }))} />
-            <Group title="Added" tone="good" rows={added.map((after) => ({ after }))} />
-            {pager(next)}
-          </>
-        )}
+      <Await answer={useAnswer(compare, [from, to, validAt, cursor])}>
+        {(diff) =>
+          diff.from.revision > diff.to.revision || millis(diff.from.at) > millis(diff.to.at) ? (
+            <Notice tone="warn" title="The start is later than the slider">
+              <p>Choose an earlier start, or move the slider past {timeOf(diff.from.at)}.</p>
+            </Notice>
+          ) : (
+            <>
+              {(diff.cursor ?? cursor) && (
+                <Notice tone="warn" title={`The differences are shown ${LIMIT} at a time, the newest first`} />
+              )}
+              <Difference {...diff} />
+              {pager(diff.cursor)}
+            </>
+          )
+        }
       </Await>
     </section>
   );
 }
 
-type Edit = { before?: Memory; after: Memory };
+function Difference({ added, removed, changed, hidden = [], states, from, to }: Output<"diff">): VNode {
+  return (
+    <>
+      <p class="muted">
+        From {from.revision ? `revision ${numeral(from.revision)} (${timeOf(from.at)})` : "the beginning"} to revision{" "}
+        {numeral(to.revision)}
+      </p>
+      {[added, removed, changed, hidden].every(({ length }) => length === 0) && (
+        <Notice title="No difference">
+          <p>No memory changed between the two points. What was erased shows at neither.</p>
+        </Notice>
+      )}
+      <Group title="Changed" tone="warn" rows={changed} />
+      <Group title="Removed" tone="bad" rows={removed.map((after) => ({ after }))} states={states} />
+      <Group title="Added" tone="good" rows={added.map((after) => ({ after }))} />
+      <Group title="Written or changed, but current at neither point" tone="key" rows={hidden} states={states} />
+    </>
+  );
+}
 
-function Group({ title, tone, rows }: { title: string; tone: string; rows: Edit[] }): VNode | null {
+interface GroupProps {
+  title: string;
+  tone: string;
+  rows: { before?: Memory; after: Memory }[];
+  /** For memories that the later point does not show. */
+  states?: Output<"diff">["states"];
+}
+
+function Group({ title, tone, rows, states }: GroupProps): VNode | null {
   if (rows.length === 0) return null;
   return (
     <>
@@ -79,39 +105,11 @@ function Group({ title, tone, rows }: { title: string; tone: string; rows: Edit[
       </h2>
       <ul class={`panel rows edged ${tone}`}>
         {rows.toReversed().map(({ before, after }) => (
-          <MemoryRow key={after.id} memory={after}>
+          <MemoryRow key={after.id} memory={after} state={states?.[after.id] ?? "current"}>
             {before && <Edits {...{ before, after }} />}
           </MemoryRow>
         ))}
       </ul>
     </>
   );
-}
-
-/** The fields in which two versions differ. */
-export function Edits({ before, after }: { before: Memory; after: Memory }): VNode {
-  const shown = (value: unknown): string =>
-    value === undefined ? "none" : typeof value === "string" ? value : canonical(value);
-  const edits = (Object.keys({ ...before, ...after }) as (keyof Memory)[])
-    .map((field) => ({ field, was: shown(before[field]), is: shown(after[field]) }))
-    .filter(({ field, was, is }) => was !== is && !BOOKKEEPING.includes(field));
-  return (
-    <dl class="facts small">
-      {edits.map(({ field, was, is }) => (
-        <div key={field}>
-          <dt>{field}</dt>
-          <dd>
-            <del class="stored">{departure(was, is)}</del> <ins class="stored">{departure(is, was)}</ins>
-          </dd>
-        </div>
-      ))}
-    </dl>
-  );
-}
-
-/** An excerpt that starts a little before a text first differs from another. */
-function departure(text: string, other: string): string {
-  let same = 0;
-  while (same < text.length && text[same] === other[same]) same++;
-  return excerptOf(same > LEAD ? `…${text.slice(same - LEAD).toWellFormed()}` : text);
 }

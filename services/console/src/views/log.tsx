@@ -1,49 +1,56 @@
 import type { MemoryEvent } from "@annalist/client";
+import { messageOf } from "@annalist/core";
 import type { VNode } from "preact";
-import { linkTo } from "../address.ts";
-import { Await, Edition, useAnswer } from "../answer.tsx";
+import { Await, useAnswer } from "../answer.tsx";
+import { wordsOf } from "../event-words.tsx";
 import type { Here } from "../here.ts";
 import { LogEntry } from "../log-entry.tsx";
-import { excerptOf } from "../memory-row.tsx";
 import { Notice } from "../notice.tsx";
 import { PAGE, usePages } from "../pager.tsx";
-import { counted } from "../wording.ts";
-import { Health } from "./health.tsx";
+import { hasCode } from "../problem.tsx";
+import { numeral } from "../wording.ts";
+
+/** An event, or why the one at a revision cannot be read. */
+type Entry = MemoryEvent | { revision: number; problem: string };
 
 export function Log(here: Here): VNode {
-  const { space, address, when } = here;
+  const { store, space, address, when, away, progress } = here;
   // New events do not turn the pages back; only moving in time does.
   const { start: last = when.asOf.revision, pager } = usePages<number>([space.name, address.asOf]);
   const after = Math.max(0, last - PAGE);
+  const live = !address.asOf && last === when.asOf.revision && !away && progress;
 
-  async function page(): Promise<MemoryEvent[]> {
-    const events: MemoryEvent[] = [];
-    for await (const event of space.events({ after, asOf: last })) if (events.unshift(event) === last - after) break;
-    return events;
+  async function rowOf(entry: Entry): Promise<VNode> {
+    return (
+      <li key={entry.revision}>
+        {"problem" in entry ? (
+          <div class="log-entry">
+            <span class="badge bad">unreadable</span>
+            <p class="stored">
+              Revision {numeral(entry.revision)} cannot be checked. {entry.problem}
+            </p>
+          </div>
+        ) : (
+          <LogEntry {...entry} reason={entry.payload?.reason}>
+            {await wordsOf(store, entry)}
+          </LogEntry>
+        )}
+      </li>
+    );
   }
+  const page = async (): Promise<VNode[]> => Promise.all((await entriesOf(here, after, last)).reverse().map(rowOf));
   return (
     <>
-      {/* Verifying reads the whole log, so it is not repeated for each new event. */}
-      <Edition.Provider value="">
-        <Health {...here} />
-      </Edition.Provider>
+      <Health {...here} />
       <section>
-        <h2>Events {!address.asOf && last === when.asOf.revision && <span class="badge good">live</span>}</h2>
-        <Await answer={useAnswer(page, [last])}>
-          {(events) =>
-            events.length === 0 ? (
+        <h2>Events {live && <span class="badge good">live</span>}</h2>
+        <Await answer={useAnswer(page, [last, address])}>
+          {(rows) =>
+            rows.length === 0 ? (
               <Notice title="No events by this point" />
             ) : (
               <>
-                <ol class="panel rows">
-                  {events.map((event) => (
-                    <li key={event.revision}>
-                      <LogEntry {...event} reason={event.payload?.reason}>
-                        <Subject event={event} />
-                      </LogEntry>
-                    </li>
-                  ))}
-                </ol>
+                <ol class="panel rows">{rows}</ol>
                 {pager(after || undefined)}
               </>
             )
@@ -54,29 +61,47 @@ export function Log(here: Here): VNode {
   );
 }
 
-function Subject({ event }: { event: MemoryEvent }): VNode {
-  const link = (view: string, id: string, text: string): VNode => (
-    <a class="stored excerpt" href={linkTo({ view, id })}>
-      {excerptOf(text)}
-    </a>
-  );
-  const memories = (count: number): string => counted(count, "memory", "memories");
-  const { id, payload } = event;
-  const unlessErased = (shown: VNode): VNode => (payload ? shown : <p class="muted">Its content was erased</p>);
-  switch (event.type) {
-    case "cleared":
-      return <p>All {memories(event.count)}</p>;
-    case "erased":
-    case "lost":
-      return <p>{memories(event.ids.length)}</p>;
-    case "recalled":
-      return unlessErased(link("trace", id, `${payload?.trace?.query ?? "A read"} → ${memories(event.ids.length)}`));
-    case "used": {
-      const used = memories(event.ids.length);
-      return unlessErased(event.trace ? link("trace", event.trace, used) : <p>{used}</p>);
+/** A feed ends at damage, so another one is opened past it. */
+async function entriesOf({ space }: Here, after: number, last: number): Promise<Entry[]> {
+  const entries: Entry[] = [];
+  const reached = (): number => after + entries.length;
+  while (reached() < last) {
+    try {
+      for await (const event of space.events({ after: reached(), asOf: last })) {
+        if (entries.push(event) === last - after) break;
+      }
+    } catch (error) {
+      if (!hasCode(error, "corrupt")) throw error;
+      entries.push({ revision: reached() + 1, problem: messageOf(error) });
     }
-    default:
-      event.type satisfies "remembered" | "revised" | "forgotten" | "reinstated" | "confirmed";
-      return unlessErased(link("memory", id, payload?.content?.text ?? `Memory ${id}`));
   }
+  return entries;
+}
+
+/** The head of the chain and the read models' lag. Both are of the whole space today, wherever the slider is. */
+function Health({ verifying, progress }: Here): VNode {
+  const [verified] = verifying.last?.spaces ?? [];
+  const lags = { Memories: progress?.memories, Search: progress?.search, Embeddings: progress?.embeddings };
+  return (
+    <div class="columns even">
+      <section>
+        <h2>Hash chain</h2>
+        <dl class="panel padded small">
+          <dt class="muted">The hash of the last event that verified</dt>
+          <dd>{verified ? <code>{verified.head}</code> : "–"}</dd>
+        </dl>
+      </section>
+      <section>
+        <h2>Projector lag</h2>
+        <dl class="panel padded figures">
+          {Object.entries(lags).map(([projection, it]) => (
+            <div key={projection}>
+              <dt class="muted small">{projection}</dt>
+              <dd>{!it ? "–" : it.lag === 0 ? "up to date" : `${numeral(it.lag)} behind`}</dd>
+            </div>
+          ))}
+        </dl>
+      </section>
+    </div>
+  );
 }

@@ -6,10 +6,13 @@ import type { Here } from "../here.ts";
 import { MemoryRow } from "../memory-row.tsx";
 import { Notice } from "../notice.tsx";
 import { PAGE, usePages } from "../pager.tsx";
-import { Score } from "./score.tsx";
+import { timeOf } from "../wording.ts";
+import { Hits } from "./hits.tsx";
+
+const STATUSES = { "": "Current", superseded: "Superseded", forgotten: "Forgotten", all: "Everything held" };
 
 export function Memories(here: Here): VNode {
-  const { query = "", kind = "" } = here.address;
+  const { query = "", kind = "", status = "" } = here.address;
   const options = { ...here.when, kind: (kind || undefined) as Kind | undefined, limit: PAGE };
   return (
     <section aria-label="Memories">
@@ -27,23 +30,31 @@ export function Memories(here: Here): VNode {
             <option key={option}>{option}</option>
           ))}
         </select>
+        {!query.trim() && (
+          <select aria-label="Status" value={status} onChange={(event) => amend({ status: event.currentTarget.value })}>
+            {Object.entries(STATUSES).map(([value, title]) => (
+              <option key={value} value={value}>
+                {title}
+              </option>
+            ))}
+          </select>
+        )}
       </search>
-      {query.trim() ? <Hits {...here} {...{ query, options }} /> : <Listing {...here} options={options} />}
+      {query.trim() ? <Search {...here} {...{ query, options }} /> : <Listing {...here} options={options} />}
     </section>
   );
 }
 
 type Props = Here & { options: Here["when"] & { kind?: Kind; limit: number } };
 
-function Listing({ space, options }: Props): VNode {
+function Listing({ space, address, options: given }: Props): VNode {
+  const options = { ...given, status: address.status as "all" | undefined };
   const { start: cursor, pager } = usePages<string>([space.name, options]);
   return (
     <Await answer={useAnswer(() => space.list({ ...options, order: "newest", cursor }), [options, cursor])}>
       {(page) =>
         page.memories.length === 0 ? (
-          <Notice title={`No ${options.kind ?? ""} memories at this point`}>
-            <p>Move the slider, or clear the filters. The log shows what was forgotten or erased.</p>
-          </Notice>
+          <Nothing {...options}>Move the slider, or look at what is superseded or forgotten.</Nothing>
         ) : (
           <>
             <ul class="panel rows">
@@ -59,31 +70,36 @@ function Listing({ space, options }: Props): VNode {
   );
 }
 
-function Hits({ space, options, query }: Props & { query: string }): VNode {
+function Search({ space, options, query }: Props & { query: string }): VNode {
   return (
     <Await answer={useAnswer(() => space.recall(query, options), [query, options])}>
-      {({ hits, degraded }) => (
-        <>
-          {degraded.map(({ message }) => (
-            <Notice key={message} tone="warn" title="These results may be incomplete">
-              <p>{message}</p>
-            </Notice>
-          ))}
-          {hits.length === 0 ? (
-            <Notice title="Nothing matches at this point">
-              <p>The agent would have recalled nothing either. Try other words, or another time.</p>
-            </Notice>
-          ) : (
-            <ol class="panel rows">
-              {hits.map((hit) => (
-                <MemoryRow key={hit.memory.id} memory={hit.memory}>
-                  <Score hit={hit} best={hits[0]?.score ?? 1} />
-                </MemoryRow>
-              ))}
-            </ol>
-          )}
-        </>
+      {(found) => (
+        <Hits {...found}>
+          <Nothing {...options}>
+            The agent would have recalled nothing either. Try other words, or another time.
+          </Nothing>
+        </Hits>
       )}
     </Await>
+  );
+}
+
+/** An empty result, which names the filters that may be its cause. `children` is the advice for when there are none. */
+function Nothing({ kind, validAt, status, children }: Props["options"] & { status?: string; children: string }): VNode {
+  const filters = [
+    kind && `of the kind ${kind}`,
+    status && status !== "all" && `that is ${status}`,
+    validAt && `that was true at ${timeOf(validAt)}`,
+  ].filter(Boolean);
+  return filters.length === 0 ? (
+    <Notice title="Nothing at this point">
+      <p>{children}</p>
+    </Notice>
+  ) : (
+    <Notice title={`Nothing ${filters.join(" and ")}`}>
+      <button type="button" onClick={() => amend({ kind: "", status: "", validAt: "" })}>
+        Clear the filters
+      </button>
+    </Notice>
   );
 }

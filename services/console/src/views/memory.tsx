@@ -1,74 +1,51 @@
-import type { Change, Memory } from "@annalist/client";
+import type { Memory } from "@annalist/client";
+import type { Output } from "@annalist/core";
 import type { VNode } from "preact";
+import { linkTo } from "../address.ts";
 import { Await, useAnswer } from "../answer.tsx";
 import { Actions } from "../dialogs/actions.tsx";
 import type { Here } from "../here.ts";
-import { Badges } from "../memory-row.tsx";
+import { Badges, MemoryRow } from "../memory-row.tsx";
 import { Notice } from "../notice.tsx";
-import { dayOf, timeOf } from "../wording.ts";
-import { Relatives, Timeline, Usage } from "./provenance.tsx";
+import { Paged } from "../pager.tsx";
+import { timeOf } from "../wording.ts";
+import { Timeline, Usage } from "./history.tsx";
 
-interface Story {
-  /** Absent if it was erased, or is not yet remembered. */
-  memory?: Memory;
-  status?: string;
-  /** Whether it held on the page's `validAt`, if there is one. */
-  holds: boolean;
-  /** The change that made it, or its erasure. */
-  first?: Change;
-}
-
-async function storyOf({ space, when }: Here, id: string): Promise<Story> {
-  const { asOf, validAt } = when;
-  const [oldest, newest, current, valid] = await Promise.all([
-    space.history(id, { asOf, limit: 1 }),
-    space.history(id, { asOf, limit: 1, order: "newest" }),
-    space.get(id, { asOf }),
-    !validAt || space.get(id, when),
-  ]);
-  // `get` leaves out what is forgotten or expired, and the history does not.
-  const memory = current ?? newest.changes[0]?.memory;
-  const status = current || memory?.status === "forgotten" ? memory?.status : "expired";
-  return { memory, status, holds: Boolean(valid), first: oldest.changes[0] };
-}
+type Inspected = Output<"inspect">["memories"][number];
 
 export function MemoryPage(here: Here): VNode {
-  const { id = "", validAt = "" } = here.address;
+  const { space, when, address } = here;
+  const { id = "" } = address;
   return (
-    <Await answer={useAnswer(() => storyOf(here, id), [here.when])}>
-      {({ memory, status, holds, first }) => (
+    <Await answer={useAnswer(async () => (await space.inspect(id, when)).memories[0] as Inspected, [when])}>
+      {({ memory, state, remembered }) => (
         <div class="columns">
           <div>
-            {!holds && memory && validAt && <Notice tone="warn" title={`This did not hold on ${dayOf(validAt)}`} />}
+            {when.validAt && memory && state !== "current" && (
+              <Notice
+                tone="warn"
+                title={`Asked what was true at ${timeOf(when.validAt)}, the agent is not given this`}
+              />
+            )}
             {memory ? (
               <article class="panel padded">
                 <p class="stored lead">{memory.text}</p>
-                <Badges {...{ memory, status }} />
+                <Badges {...{ memory, state }} />
                 <Actions {...here} memory={memory} />
               </article>
             ) : (
-              <Notice title={first ? "This memory was erased" : "No such memory at this point"}>
-                <p>
-                  {first
-                    ? "Its content is gone from every point in time."
-                    : "It may have been remembered later, or erased since."}
-                </p>
-                {!first && (
-                  <button type="button" onClick={here.toNow}>
-                    Look at the latest
-                  </button>
-                )}
-              </Notice>
+              <Missing erased={state === "erased"} toNow={here.toNow} />
             )}
-            {first && <Timeline {...here} id={id} slot={memory?.key} />}
+            {state !== "unknown" && <Timeline {...here} subject={{ id }} />}
+            {memory?.key && <Timeline {...here} subject={{ key: memory.key }} />}
             <Usage {...here} id={id} />
           </div>
           {memory && (
             <div>
               <Relatives {...here} title="Superseded by" ids={memory.supersededBy ? [memory.supersededBy] : []} />
-              <Relatives {...here} title="Supersedes" ids={first?.supersedes ?? []} />
+              <Relatives {...here} title="Supersedes" ids={remembered?.supersedes ?? []} />
               <Relatives {...here} title="Derived from" ids={memory.derivedFrom ?? []} />
-              <Details memory={memory} />
+              <Details memory={memory} learnedAt={remembered?.recordedAt} />
             </div>
           )}
         </div>
@@ -77,16 +54,62 @@ export function MemoryPage(here: Here): VNode {
   );
 }
 
-function Details({ memory }: { memory: Memory }): VNode {
-  const { relation, validTo, expiresAt, value, metadata } = memory;
+function Missing({ erased, toNow }: { erased: boolean; toNow(): void }): VNode {
+  return erased ? (
+    <Notice title="This memory was erased">
+      <p>Its content is gone from every point in time.</p>
+    </Notice>
+  ) : (
+    <Notice title="No such memory at this point">
+      <p>It may have been remembered later, or its content may be gone.</p>
+      <button type="button" onClick={toNow}>
+        Look at the latest
+      </button>
+    </Notice>
+  );
+}
+
+function Relatives({ title, ids, ...here }: Here & { title: string; ids: string[] }): VNode | null {
+  if (ids.length === 0) return null;
+  return (
+    <section>
+      <h2>{title}</h2>
+      <Paged items={[...new Set(ids)].reverse()}>{(page) => <ByIds {...here} ids={page} />}</Paged>
+    </section>
+  );
+}
+
+function ByIds({ space, when, ids }: Here & { ids: string[] }): VNode {
+  return (
+    <Await answer={useAnswer(() => space.inspect(ids, when), [ids, when])}>
+      {({ memories }) => (
+        <ul class="panel rows">
+          {memories.map(({ id, memory, state }) =>
+            memory ? (
+              <MemoryRow key={id} {...{ memory, state }} />
+            ) : (
+              <li key={id} class="muted">
+                {state === "erased" ? "An erased memory" : "A memory whose content is gone"}
+              </li>
+            ),
+          )}
+        </ul>
+      )}
+    </Await>
+  );
+}
+
+function Details({ memory, learnedAt }: { memory: Memory; learnedAt?: string }): VNode {
+  const { session, relation, validTo, expiresAt, value, metadata } = memory;
   const facts = {
     Id: memory.id,
     Version: memory.version,
-    Recorded: timeOf(memory.recordedAt),
+    "First learned": learnedAt && timeOf(learnedAt),
+    "Last changed": memory.version > 1 ? timeOf(memory.recordedAt) : undefined,
     "True from": timeOf(memory.validFrom),
     "True until": validTo && timeOf(validTo),
     Expires: expiresAt && timeOf(expiresAt),
-    Session: memory.session,
+    Session: session && <a href={linkTo({ view: "conversations", id: session })}>{session}</a>,
     Role: memory.role,
     Relation: relation && `${relation.subject} → ${relation.predicate} → ${relation.object}`,
     Importance: memory.importance,

@@ -135,12 +135,45 @@ class Page(_Memories):
     cursor: NotRequired[str]
 
 
-class Change(_Placed):
-    type: Literal["remembered", "revised", "superseded", "forgotten", "reinstated", "erased", "lost"]
+class _Remembered(_Placed):
     actor: NotRequired[str]
     reason: NotRequired[str]
     supersedes: NotRequired[list[str]]
+
+
+class Change(_Remembered):
+    type: Literal["remembered", "revised", "superseded", "forgotten", "reinstated", "erased", "lost"]
     memory: NotRequired[Memory]
+    before: NotRequired[Memory]
+
+
+_State = Literal["current", "future", "ended", "superseded", "expired", "forgotten"]
+
+
+class _Inspected(TypedDict):
+    id: str
+    state: Literal[_State, "erased", "unknown"]
+    memory: NotRequired[Memory]
+    remembered: NotRequired[_Remembered]
+
+
+class Inspection(_Read):
+    memories: list[_Inspected]
+
+
+class _WithState(TypedDict):
+    memory: Memory
+    state: _State
+
+
+class _Turn(_WithState):
+    facts: list[_WithState]
+    outdatedBy: NotRequired[list[str]]
+
+
+class Conversation(_Read):
+    turns: list[_Turn]
+    cursor: NotRequired[str]
 
 
 class History(_Read):
@@ -153,12 +186,19 @@ class _Changed(TypedDict):
     after: Memory
 
 
+class _Hidden(TypedDict):
+    before: NotRequired[Memory]
+    after: Memory
+
+
 Difference = TypedDict(
     "Difference",
     {
         "added": list[Memory],
         "removed": list[Memory],
         "changed": list[_Changed],
+        "hidden": NotRequired[list[_Hidden]],
+        "states": NotRequired[dict[str, _State]],
         "truncated": bool,
         "cursor": NotRequired[str],
         "from": Snapshot,

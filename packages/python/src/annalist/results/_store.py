@@ -54,6 +54,7 @@ class _TracedRead(TypedDict):
 
 class Traces(_Partial):
     traces: list[_TracedRead]
+    cursor: NotRequired[str]
 
 
 class _Lost(_Occasion):
@@ -76,6 +77,7 @@ class Verification(_Head):
     ok: bool
     head: str
     withheld: int
+    attested: NotRequired[int]
     problem: NotRequired[_Problem]
 
 

@@ -1,0 +1,21 @@
+import { iso, millis } from "@annalist/core";
+import type { VNode } from "preact";
+import { type Address, amend } from "./address.ts";
+import { Field, TimeField } from "./field.tsx";
+
+/** The fields by which a traced answer, or any event, is found. */
+export function EventFields({ request, since, until }: Address): VNode {
+  return (
+    <>
+      <TimeField label="From (UTC)" edge="first" value={since} onTime={(since) => amend({ since })} />
+      <TimeField label="Until (UTC)" edge="last" value={until} onTime={(until) => amend({ until })} />
+      <Field label="Request id" value={request} onText={(request) => amend({ request })} />
+    </>
+  );
+}
+
+/** What those fields ask of the API, whose period leaves out its end. */
+export function eventFilterOf({ request, since, until }: Address): { requestId?: string; from?: string; to?: string } {
+  const last = millis(until ?? "");
+  return { requestId: request, from: since, to: Number.isNaN(last) ? until : iso(last + 1) };
+}

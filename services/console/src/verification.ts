@@ -1,0 +1,68 @@
+import type { RemoteStore, Verification } from "@annalist/client";
+import { iso } from "@annalist/core";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { usePoll } from "./poll.ts";
+
+/** Verifying reads every event, so a part of the store that is larger than this is verified only when asked. */
+const SMALL = { spaces: 200, events: 20_000 };
+/** The pause after each verification is this many times as long as it took, and no shorter than the least. */
+const PAUSE = { factor: 10, leastMs: 2_000 };
+
+export interface Scope {
+  space?: string;
+  prefix?: string;
+}
+
+export interface Verifying {
+  /** The last verification that finished. */
+  last?: { spaces: Verification[]; at: string };
+  /** Why a later one did not. */
+  error?: unknown;
+  /** Whether the first one, or one that was asked for, is under way. */
+  waiting?: boolean;
+  now(): void;
+}
+
+/** Verifies again and again, since an old event can be changed at any time. */
+export function useVerification(store: RemoteStore, scope: Scope): Verifying {
+  const [state, setState] = useState<Omit<Verifying, "now">>({ waiting: true });
+  const run = useRef<{ nextAt: number; head?: string }>({ nextAt: 0 }).current;
+
+  async function verify(): Promise<Verification[]> {
+    if (scope.space === undefined) return (await store.verify(scope)).spaces;
+    // The head of the last time exposes a log that has been hashed anew since.
+    const result = await store.space(scope.space).verify({ head: run.head });
+    if (result.ok) run.head = result.head;
+    return [result];
+  }
+
+  async function check(asked: boolean): Promise<void> {
+    const start = performance.now();
+    run.nextAt = Infinity;
+    try {
+      if (!asked && !(await isSmall(store, scope))) return setState(({ last }) => ({ last }));
+      setState({ last: { at: iso(Date.now()), spaces: await verify() } });
+    } catch (error) {
+      setState(({ last }) => ({ last, error }));
+    }
+    run.nextAt = performance.now() + Math.max(PAUSE.leastMs, PAUSE.factor * (performance.now() - start));
+  }
+
+  useEffect(() => void check(false), []);
+  usePoll(() => performance.now() >= run.nextAt && check(false));
+  function now(): void {
+    if (state.waiting) return;
+    setState({ ...state, waiting: true });
+    void check(true);
+  }
+  return { ...state, now };
+}
+
+async function isSmall(store: RemoteStore, scope: Scope): Promise<boolean> {
+  const { spaces, cursor } = await store.spaces({ ...scope, limit: SMALL.spaces });
+  return !cursor && eventsIn(spaces) <= SMALL.events;
+}
+
+export function eventsIn(spaces: { revision: number }[] = []): number {
+  return spaces.reduce((sum, { revision }) => sum + revision, 0);
+}

@@ -1,0 +1,76 @@
+import { join } from "node:path";
+import Database from "better-sqlite3";
+import { expect, test } from "vitest";
+import { inBrowser, soon, visit } from "../support/console.ts";
+
+function tamper({ dir }, file, sql) {
+  const db = new Database(join(dir, file));
+  expect(db.prepare(sql).run().changes).toBeGreaterThan(0);
+  db.close();
+}
+
+const edit = (revision, field, value) =>
+  `UPDATE events SET clear = json_set(clear, '$.${field}', '${value}') WHERE revision = ${revision}`;
+
+inBrowser("the console on a damaged store", () => {
+  test.each([
+    ["an actor is changed", edit(4, "actor", "someone"), "event 4 was changed"],
+    ["the last two events are deleted", "DELETE FROM events WHERE revision > 4", "event 5 is missing"],
+  ])("when %s under an open page, every view warns", async (_, sql, message) => {
+    const { page, service, ana, shown } = await visit("space=ana&view=log");
+    await ana.remember({ text: "New" });
+    await soon(shown).toContain("verified up to revision 7");
+    await service.client().catchUp();
+    tamper(service, "log.db", sql);
+    await soon(shown).toMatch(new RegExp(`damaged.*${message}`, "s"));
+    expect(await shown()).not.toMatch(/verified up to|-\d behind/);
+    for (const fragment of ["space=ana", "space=ana&view=profile", "space=ana&view=answers", "", "view=audit"]) {
+      await page.goto(`${service.url}/#${fragment}`);
+      await soon(() => page.getByLabel("Verification").innerText()).toContain(message);
+    }
+  });
+
+  test.each([
+    ["goes back in time", edit(3, "recordedAt", "2001-01-01T00:00:00.000Z")],
+    ["cannot be decoded", "UPDATE events SET clear = '{' WHERE revision = 3"],
+  ])("an event that %s is named, and the rest of the space can be read", async (_, sql) => {
+    const { service, open, shown, rows } = await visit();
+    tamper(service, "log.db", sql);
+    await open("space=ana");
+    await soon(shown).toMatch(/damaged.*event 3/s);
+    expect(await rows()).toContain("Lives in Berlin");
+    await open("space=ana&view=log");
+    expect(await shown()).toMatch(/where she lives.*unreadable\s+Revision 3.*Lives in Paris/s);
+  });
+
+  test("one damaged space is shown as that, beside the others and their events", async () => {
+    const { service, open, shown, rows } = await visit();
+    await service.client().space("bo").remember({ text: "Rows" });
+    tamper(service, "log.db", "UPDATE events SET clear = '{' WHERE space = 'ana' AND revision = 6");
+    await open("");
+    expect([await rows(), await shown()]).toEqual([["bo"], expect.stringContaining("A space is damaged")]);
+    await open("view=audit");
+    expect(await shown()).toMatch(/The store is damaged.*Rows/s);
+  });
+
+  test("a key that was destroyed with no event is not taken for an erasure", async () => {
+    const { service, berlin, shown } = await visit("space=ana&view=log");
+    const tombstone = Buffer.from("erased".padEnd(32, ".")).toString("hex");
+    tamper(service, "keys.db", `UPDATE keys SET key = x'${tombstone}' WHERE id = '${berlin.id}'`);
+    await soon(shown).toContain("the content of 1 memory is gone, and no erasure in the log accounts for it");
+    await soon(shown).toMatch(/remembered\s+Its content is gone/);
+    expect(await shown()).not.toMatch(/verified up to|was erased/);
+  });
+
+  test("a space that is too large to verify unasked says so, and what is newer than a verification is not covered", async () => {
+    const { page, ana, open, shown, press } = await visit();
+    // The list of spaces is what tells the console how large they are.
+    await page.route("**/v1/spaces", (route) => route.fulfill({ json: { spaces: [{ space: "ana", revision: 1e6 }] } }));
+    await open("space=ana");
+    await soon(shown).toMatch(/not verified.*only when you ask/);
+    await press("Verify");
+    await soon(shown).toContain("verified up to revision 6");
+    await ana.remember({ text: "New" });
+    await soon(shown).toContain("up to revision 6, but not yet the 1 newer event");
+  });
+});
