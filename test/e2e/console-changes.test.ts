@@ -43,7 +43,7 @@ inBrowser("changing things in the console", () => {
     await press("Erase for good");
     await soon(dialog).toContain("Nothing was done");
     await press("Go on with this version");
-    await soon(dialog).toMatch(/What goes: 1 memory, and the 1 traced query\s+Lives in Basel/);
+    await soon(dialog).toMatch(/What goes: 1 memory and 1 traced query\s+Lives in Basel/);
     expect([await page.getByLabel("cannot be undone").isChecked(), await stored()]).toEqual([false, "Lives in Basel"]);
   });
 

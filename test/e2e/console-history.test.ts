@@ -28,6 +28,8 @@ const command = fc.record({
     "revise",
     "revise",
     "forget",
+    "forget",
+    "reinstate",
     "reinstate",
     "erase",
   ),
@@ -41,16 +43,21 @@ async function run(space, clock, commands) {
   const ids = [(await space.remember({ key: "a", text: "first" })).id];
   for (const [step, { type, key, target, actor }] of commands.entries()) {
     clock.now += DAY;
-    const [id, text, options] = [ids[target % ids.length], `text ${step}`, { actor, reason: `reason ${step}` }];
+    // Among the last few, so that commands often meet on one memory.
+    const [id, text, options] = [
+      ids.at(-1 - (target % Math.min(3, ids.length))),
+      `text ${step}`,
+      { actor, reason: `reason ${step}` },
+    ];
     const write = {
       remember: () => space.remember({ key, text }, options),
       backfill: () => space.remember({ key, text, validFrom: `20${10 + (target % 10)}-01-01` }, options),
       supersede: () => space.remember({ text, supersedes: [id] }, options),
       revise: () => space.revise(id, { text }, options),
     }[type];
-    const written = await (write?.() ?? space[type](id, options)).catch((error) =>
-      expect(error.code).toMatch(/conflict|not_found|invalid/),
-    );
+    const written = await (write?.() ?? space[type](id, options)).catch((error) => {
+      expect(error.code).toMatch(/conflict|not_found|invalid/);
+    });
     if (written?.id && !ids.includes(written.id)) ids.push(written.id);
   }
   return ids;

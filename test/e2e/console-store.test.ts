@@ -50,7 +50,7 @@ inBrowser("the console across a store", () => {
     const held = () =>
       Promise.all(["ana", "ana:support", "anabel"].map((name) => listed(service.client().space(`acme:user:${name}`))));
     await press("Erase everything");
-    await soon(shown).toMatch(/From 2 spaces.*What goes: 5 memories, and the 1 traced query.*My PIN.*Lost a parcel/s);
+    await soon(shown).toMatch(/From 2 spaces.*What goes: 5 memories and 1 traced query.*My PIN.*Lost a parcel/s);
     await page.getByLabel("To confirm").fill("acme:user");
     await press("Erase for good");
     await soon(shown).toContain("what you typed is not the prefix");

@@ -1,16 +1,21 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { verifyArchive } from "annalist";
 import axe from "axe-core";
 import { expect, onTestFinished, test } from "vitest";
-import { drag, launchFirefox, settled, signIn } from "../support/browser.ts";
+import { temporaryFolder } from "../support/backends.ts";
+import { drag, launchBrowser, launchFirefox, settled, signIn } from "../support/browser.ts";
 import { emptyCluster, withCluster } from "../support/cluster.ts";
 import { inBrowser, soon, visit } from "../support/console.ts";
 import { listed } from "../support/stores.ts";
 
 const MARKUP = '<script>window.pwned=1</script><img src=x onerror="window.pwned=1"><b>bold</b>';
 
-async function audit(options) {
-  const { page, rows, shown, press } = await visit("", options);
+async function audit(launch, env = {}) {
+  const downloads = temporaryFolder();
+  const browser = await launch(downloads);
+  onTestFinished(() => browser.close());
+  const { page, rows, shown, press } = await visit("", { browser, env });
   await page.getByRole("link", { name: "ana", exact: true }).click();
   await page.getByLabel("Search memories").fill("lives");
   await soon(rows).toEqual(["Lives in Berlin"]);
@@ -25,8 +30,13 @@ async function audit(options) {
   const exported = async (format) => {
     await press("Export");
     await page.getByLabel(format).check();
-    const [download] = await Promise.all([page.waitForEvent("download"), press("Download")]);
-    return download.path();
+    // Playwright hears of no download from Firefox, so the folder is watched.
+    const earlier = readdirSync(downloads);
+    const added = () => readdirSync(downloads).filter((name) => !earlier.includes(name));
+    await press("Download");
+    await soon(() => added().map((name) => /\.(part|crdownload)$/.test(name))).toEqual([false]);
+    await soon(() => statSync(join(downloads, added()[0])).size).toBeGreaterThan(0);
+    return join(downloads, added()[0]);
   };
   expect(await verifyArchive(await exported("Archive"))).toMatchObject({ spaces: [{ space: "ana", revision: 1 }] });
   expect(JSON.parse(readFileSync(await exported("JSON"), "utf8")).memories).toMatchObject([{ text: "Lives in Paris" }]);
@@ -45,13 +55,9 @@ async function audit(options) {
 
 inBrowser("the console", () => {
   const AUDIT = "an auditor searches, drags back to an old value, shares the view, reads its history and exports it";
-  test(AUDIT, () => audit({}));
-  test(`in Firefox, ${AUDIT}`, async () => {
-    const browser = await launchFirefox();
-    onTestFinished(() => browser.close());
-    await audit({ browser });
-  });
-  withCluster("the console on the cluster", () => test(AUDIT, () => audit({ env: emptyCluster().env })));
+  test(AUDIT, () => audit(launchBrowser));
+  test(`in Firefox, ${AUDIT}`, () => audit(launchFirefox));
+  withCluster("the console on the cluster", () => test(AUDIT, () => audit(launchBrowser, emptyCluster().env)));
 
   test("the keyboard steps through commits, and the fields move the profile and the difference", async () => {
     const { page, shown, open } = await visit("space=ana&view=profile");

@@ -10,15 +10,15 @@ function executable(variable: string, names: string[]): string {
   return found;
 }
 
-export function launchBrowser(): Promise<Browser> {
+export function launchBrowser(downloadsPath?: string): Promise<Browser> {
   const executablePath = executable("ANNALIST_TEST_CHROMIUM", ["chromium", "chromium-browser", "google-chrome"]);
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  return chromium.launch({ executablePath, downloadsPath, args: ["--disable-gpu", "--disable-quic"] });
 }
 
 /** An ordinary Firefox, which this channel drives over WebDriver BiDi. */
-export function launchFirefox(): Promise<Browser> {
+export function launchFirefox(downloadsPath?: string): Promise<Browser> {
   const executablePath = executable("ANNALIST_TEST_FIREFOX", ["firefox", "firefox-esr"]);
-  return firefox.launch({ channel: "moz-firefox", executablePath });
+  return firefox.launch({ channel: "moz-firefox", executablePath, downloadsPath });
 }
 
 export async function signIn(page: Page, token: string): Promise<void> {

@@ -74,5 +74,5 @@ export function TimeField({ label, value, edge, onTime }: TimeProps): VNode {
     if (text && !period) return TIME_HELP;
     return onTime(period && iso(edge === "first" ? period.start : period.end - 1));
   }
-  return <Field label={label} placeholder="2025-03-14 16:45" value={value && timeOf(value)} onText={take} />;
+  return <Field label={label} placeholder="yyyy-mm-dd hh:mm" value={value && timeOf(value)} onText={take} />;
 }

@@ -23,6 +23,7 @@ export function Masthead({ session, address: { space, prefix }, onSignOut }: Pro
           <span>Annalist</span>
         </a>
         {session && <h1 class="stored">{name ? <Segments name={name} /> : "All spaces"}</h1>}
+        {name && !space && <span class="muted small">and all under it</span>}
       </nav>
       {session && (
         <span class="who">
@@ -49,7 +50,7 @@ function Segments({ name }: { name: string }): VNode {
         {segment}
       </a>
     );
-    return index > 0 ? [":", link] : [link];
+    return index > 0 ? [":", <wbr key={index} />, link] : [link];
   });
   return <>{links}</>;
 }

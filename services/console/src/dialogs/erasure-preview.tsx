@@ -2,11 +2,11 @@ import type { ErasurePreview } from "@annalist/core";
 import type { VNode } from "preact";
 import { counted, countedMemories } from "../wording.ts";
 
-const MOST_QUOTED = 10;
+const MOST_QUOTED = 8;
 
 /** What an erasure takes, and which words it leaves elsewhere. */
 export function Preview({ memories, traces, remains }: ErasurePreview): VNode {
-  const queries = traces.length > 0 ? `, and the ${counted(traces.length, "traced query", "traced queries")}` : "";
+  const queries = traces.length > 0 ? ` and ${counted(traces.length, "traced query", "traced queries")}` : "";
   return (
     <>
       <Quotes

@@ -37,7 +37,7 @@ export function Changes({ space, address: { from }, when: { asOf: to, validAt } 
       <div class="toolbar fields">
         <Field
           label="From a revision or date, to the slider"
-          placeholder="12, or 2025-03-14"
+          placeholder="A number, or yyyy-mm-dd"
           value={span ? "" : from?.includes("-") ? timeOf(from) : from}
           onText={take}
         />

@@ -78,7 +78,7 @@ function Conversation({ space, session, when: { asOf } }: Here & { session: stri
 function Turn({ memory, state, outdatedBy, facts }: Output<"conversation">["turns"][number]): VNode {
   const { id, text, role, speaker, validFrom } = memory;
   return (
-    <li class={`panel ${role === "assistant" ? "reply" : ""}`}>
+    <li class={`panel ${role === "user" ? "from-user" : ""}`}>
       <p class="badges muted small">
         <bdi class="speaker">{speaker ?? role}</bdi>
         <a href={linkTo({ view: "memory", id })}>{timeOf(validFrom)}</a>

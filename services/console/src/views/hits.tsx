@@ -9,7 +9,7 @@ interface Props {
   /** Those of a context have no score. */
   hits: (Hit | { memory: Memory })[];
   degraded: Degraded;
-  /** The moment at which each memory's page opens, if that is not this page's. */
+  /** For a read that was not made by this page: the moment at which each memory's page opens. */
   at?(memory: Memory): Address;
   /** What to show if there are none. */
   children: ComponentChildren;
@@ -30,6 +30,7 @@ export function Hits({ hits, degraded, at, children }: Props): VNode {
         <ol class="panel rows">
           {hits.map((hit) => (
             <MemoryRow key={hit.memory.id} memory={hit.memory} state="current" at={at?.(hit.memory)}>
+              {at && <bdi class="badge">{hit.memory.space}</bdi>}
               {"score" in hit && <Score {...{ hit, best }} />}
             </MemoryRow>
           ))}

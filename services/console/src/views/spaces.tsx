@@ -38,7 +38,7 @@ export function Spaces({ store, address: { prefix, name } }: Visit): VNode {
         <form class="fields" onSubmit={open}>
           <label>
             A person, or any other prefix
-            <input name="prefix" placeholder="acme:user:ana" defaultValue={prefix} autocomplete="off" />
+            <input name="prefix" placeholder="such as acme:user:ana" defaultValue={prefix} autocomplete="off" />
           </label>
           <button type="submit">Open</button>
         </form>

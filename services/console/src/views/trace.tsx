@@ -103,7 +103,7 @@ function Request({
   ...event
 }: Traced & { children: VNode | false }): VNode {
   const { revision, at } = options.asOf as Snapshot;
-  const facts = { requestId, ...options, asOf: `revision ${revision}, ${timeOf(at)}`, spaces };
+  const facts = { requestId, ...options, asOf: `revision ${revision}, ${timeOf(at)}`, spaces: spaces.join(", ") };
   return (
     <>
       <h2>The agent asked for {operation}</h2>
