@@ -7,12 +7,8 @@ import { temporaryFolder } from "../support/backends.ts";
 import { built, CLI, environment, finished, ROOT, startNode } from "../support/processes.ts";
 import { startService } from "../support/service.ts";
 
-const pages = [
-  "README.md",
-  ...readdirSync(join(ROOT, "docs"))
-    .filter((name) => name.endsWith(".md"))
-    .map((name) => `docs/${name}`),
-];
+const inDocs = readdirSync(join(ROOT, "docs"), { recursive: true }).filter((name) => name.endsWith(".md"));
+const pages = ["README.md", "CONTRIBUTING.md", ...inDocs.map((name) => `docs/${name}`)];
 
 const fromBuild = (_, name = "index") => `from "${built(name)}"`;
 
@@ -50,12 +46,26 @@ for (const page of pages) {
   });
 }
 
-test("every link between pages leads somewhere", () => {
-  const targets = pages.flatMap((page) =>
-    [...readFileSync(join(ROOT, page), "utf8").matchAll(/\]\((?!https:)([^)#]+)/g)].map(([, link]) =>
-      join(dirname(page), link),
+/** The anchors that GitHub gives a page's headings. */
+function anchorsOf(path) {
+  const headings = readFileSync(path, "utf8").match(/(?<=^#+ ).*/gm) ?? [];
+  return headings.map((heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+}
+
+test("every link between pages leads to a file, and to a heading if it names one", () => {
+  const links = pages.flatMap((page) =>
+    [...readFileSync(join(ROOT, page), "utf8").matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g)].map(
+      ([link, file, anchor]) => {
+        const path = join(ROOT, file ? join(dirname(page), file) : page);
+        return { name: `${page} ${link}`, leads: existsSync(path) && (!anchor || anchorsOf(path).includes(anchor)) };
+      },
     ),
   );
-  expect(targets.length).toBeGreaterThan(pages.length);
-  expect(targets.filter((target) => !existsSync(join(ROOT, target)))).toEqual([]);
+  expect(links.length).toBeGreaterThan(pages.length);
+  expect(links.filter(({ leads }) => !leads)).toEqual([]);
 });
