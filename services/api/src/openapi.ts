@@ -87,24 +87,24 @@ export function openApi(version: string): object {
     ]),
     [pathOf("events", "{space}")]: feed(
       "events",
-      "Follow a space's events. Each one's data is an Event, and its id the revision.",
+      "Stream a space's events as server-sent events. Each message's data is an Event, and its id is the revision.",
       [space, ...inQuery(feedQuery)],
     ),
     [pathOf("events")]: feed(
       "eventsStore",
-      "Follow the events of all that the token may see. Each one's data is an Event with a `position`, which is its id.",
+      "Stream the events of every space that the token covers. Each message's data is an Event, and its id is the event's `position`.",
       inQuery(storeFeedQuery),
     ),
     [pathOf("export")]: read(
       "export",
-      "Stream an archive, a snapshot or a chat history of what the token may see.",
+      "Export spaces that the token covers: the full log (an archive), the memories alone, or a chat history.",
       file,
       inQuery(exportInput),
     ),
     [pathOf("import")]: route("post", {
       id: "import",
       role: "admin",
-      summary: "Add what a file or a ZIP in any known format has and the store lacks.",
+      summary: "Import a file or a ZIP, detecting its format. What the store already has is skipped.",
       returns: jsonOf(results.imported, "imported"),
       parameters: inQuery(importInput),
       requestBody: { required: true, content: file },
@@ -113,15 +113,15 @@ export function openApi(version: string): object {
       id: "mcp",
       role: "read",
       summary:
-        "The Model Context Protocol over streamable HTTP, confined to the spaces named. It also answers as that protocol says, with 202 and with JSON-RPC errors.",
+        "The Model Context Protocol over streamable HTTP, limited to the given spaces. As the protocol requires, it may also answer with 202 or a JSON-RPC error.",
       returns: json,
       parameters: [{ name: "space", in: "query", required: true, schema: { type: "array", items: space.schema } }],
       requestBody: { required: true, content: json },
     }),
     [pathOf("whoami")]: read("whoami", "The token's name, role and prefixes.", jsonOf(grant, "grant")),
     "/metrics": read("metrics", "Prometheus metrics. The token must cover all spaces.", { "text/plain": text }),
-    "/healthz": open("healthz", "The process is alive."),
-    "/readyz": open("readyz", "The store answers, and the server is not stopping."),
+    "/healthz": open("healthz", "Liveness check: succeeds while the process is running."),
+    "/readyz": open("readyz", "Readiness check: succeeds if the store responds and the server is not stopping."),
     "/openapi.json": open("openapi", "This description."),
   };
 

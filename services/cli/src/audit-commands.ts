@@ -25,12 +25,12 @@ export function addAuditCommands(program: CliCommand): void {
     });
 
   program
-    .define("traces <space>", "list a space's traced reads, each with the other spaces that it read")
+    .define("traces <space>", "list the reads of a space that were recorded with --trace")
     .examples("traces acme:docs --memory ID")
-    .option("--memory <id>", "only those that returned this memory")
-    .option("--request-id <id>", "only those that carry this id")
-    .option("--from <time>", "only those recorded at this time or later")
-    .option("--to <time>", "only those recorded before this time")
+    .option("--memory <id>", "only reads that returned this memory")
+    .option("--request-id <id>", "only reads that were made with this request id")
+    .option("--from <time>", "only reads recorded at this time or later")
+    .option("--to <time>", "only reads recorded before this time")
     .flags(ORDER, PAGE_FLAGS)
     .run(async ({ store, show, flags }, space: string) => {
       const result = await (await store("refuse")).traces({ ...flags, space });
@@ -46,7 +46,7 @@ export function addAuditCommands(program: CliCommand): void {
     });
 
   program
-    .define("attest", "verify every space, and sign their heads")
+    .define("attest", "verify every space and sign its latest hash, so that verify can detect a later rewrite")
     .examples("attest --key secret.pem --out 2026-06.attestation")
     .requiredOption("--key <file>", "an Ed25519 private key in PEM")
     .requiredOption("--out <file>", "the file to write")
@@ -59,7 +59,7 @@ export function addAuditCommands(program: CliCommand): void {
     });
 
   program
-    .define("repair", "give up the content whose keys are missing, so that the rest of a space works again")
+    .define("repair", "make a space usable after encryption keys were lost; their content is given up for good")
     .examples("repair --space acme:user:ana --dry-run")
     .requiredOption("--space <space>", "the damaged space")
     .flags(DRY_RUN, JOB_FLAGS)

@@ -39,10 +39,10 @@ async function eraseByPrefix({ store, show, flags: { all, prefix, ...options } }
 
 export function addEraseCommand(program: CliCommand): void {
   program
-    .define("erase [space] [ids...]", "destroy memories and all that was derived from them, for good")
+    .define("erase [space] [ids...]", "permanently erase memories and everything derived from them")
     .examples("erase acme:user:ana ID", "erase acme:user:ana --all", "erase --prefix acme:user:ana --dry-run")
     .option("--all", "erase every memory of the space")
-    .option("--prefix <space>", "in place of a space: erase every memory of this one and of those under it")
+    .option("--prefix <space>", "erase every memory of this space and of all the spaces under it")
     .flags(SOURCES, DRY_RUN, CHANGE_FLAGS)
     .run(async (invocation, name: string | undefined, ids: string[]) => {
       const { all = false, prefix, ...options } = invocation.flags;

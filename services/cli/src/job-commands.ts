@@ -26,8 +26,11 @@ export function addJobCommands(program: CliCommand): void {
     .define("add-document <space> <file>", "store a text or Markdown file as chunks; - reads standard input")
     .examples("add-document acme:docs refunds.md")
     .flags(JOB_FLAGS, LABEL_FLAGS)
-    .option("--name <name>", "what to call it when it is added again (default: its path from here)")
-    .option("--format <format>", "markdown or text (default: text for a .txt file)")
+    .option(
+      "--name <name>",
+      "the document's name; adding the same name again updates it (default: the file's relative path)",
+    )
+    .option("--format <format>", "markdown or text (default: text for a .txt file, else markdown)")
     .run(async ({ store, show, flags }, space: string, file: string) => {
       if (file === "-" && !flags.name) throw new AnnalistError("invalid", "standard input needs --name");
       const text = await readText(file);
@@ -42,10 +45,10 @@ export function addJobCommands(program: CliCommand): void {
     });
 
   program
-    .define("extract <space>", "have the language model draw facts from new turns")
+    .define("extract <space>", "extract facts from new conversation turns with the language model")
     .examples("extract acme:user:ana")
     .flags(JOB_FLAGS, SESSION)
-    .option("--instructions <text>", "what to keep and how, in your own words")
+    .option("--instructions <text>", "extra instructions for the model, such as which facts to keep")
     .run(async ({ space, show, flags }, name: string) => {
       const result = await (await space(name, "refuse")).extract(flags);
       await show(result, extractionLines);
@@ -56,7 +59,7 @@ export function addJobCommands(program: CliCommand): void {
     .define("compress <space>", "summarise all but the last turns of each session")
     .examples("compress acme:user:ana --keep 0")
     .flags(JOB_FLAGS, SESSION)
-    .option("--keep <n>", "how many of the last turns to leave out (default: 10)", number)
+    .option("--keep <n>", "how many of the latest turns to leave unsummarised (default: 10)", number)
     .run(async ({ space, show, flags }, name: string) => {
       const result = await (await space(name, "refuse")).compress(flags);
       await show(result, ({ turns, added }) => [
@@ -66,10 +69,10 @@ export function addJobCommands(program: CliCommand): void {
     });
 
   program
-    .define("consolidate <space>", "propose facts to merge, and change nothing")
+    .define("consolidate <space>", "find duplicate or contradictory facts to merge; changes nothing")
     .examples("consolidate acme:user:ana")
-    .option("--since <revision|time>", "only pairs of which one was written after this")
-    .option("--limit <n>", "how many proposals (default: 100)", number)
+    .option("--since <revision|time>", "only pairs in which at least one fact was written after this")
+    .option("--limit <n>", "the maximum number of proposals (default: 100)", number)
     .run(async ({ space, show, flags }, name: string) =>
       show(await (await space(name)).consolidate(flags), ({ proposals, truncated, degraded }) => [
         ...proposals.flatMap(({ type, why, memories, keep }) => [
@@ -82,10 +85,10 @@ export function addJobCommands(program: CliCommand): void {
     );
 
   program
-    .define("merge <space> <keep> <ids...>", "replace memories with one that says what the first does")
+    .define("merge <space> <keep> <ids...>", "replace several memories with one, which takes the content of <keep>")
     .examples("merge acme:user:ana KEEP_ID OTHER_ID")
     .flags(WRITE_FLAGS)
-    .option("--text <text>", "other words for it")
+    .option("--text <text>", "the merged memory's text (default: the text of <keep>)")
     .run(async ({ store, show, flags: { text, ...options } }, name: string, keep: string, others: string[]) => {
       const space = (await store("refuse")).space(name);
       const memories = await Promise.all(
@@ -95,7 +98,7 @@ export function addJobCommands(program: CliCommand): void {
     });
 
   program
-    .define("retain", "forget or erase what the retention rules select")
+    .define("retain", "apply retention rules: forget or erase the memories that match")
     .examples("retain --rules rules.json --dry-run")
     .flags(JOB_FLAGS, SCOPE_FLAGS, DRY_RUN)
     .option("--rules <file>", "a JSON list of rules (default: the file that ANNALIST_RETENTION names)")
@@ -111,7 +114,7 @@ export function addJobCommands(program: CliCommand): void {
     });
 
   program
-    .define("rollback <space>", "make the present equal to an earlier point")
+    .define("rollback <space>", "undo the changes made since a revision or time, except erasures")
     .examples("rollback acme:user:ana --to 12 --dry-run")
     .requiredOption("--to <revision|time>", "the point to go back to")
     .flags(JOB_FLAGS, DRY_RUN, EXPECTED_REVISION)

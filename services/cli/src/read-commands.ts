@@ -31,7 +31,7 @@ import {
 
 /** Each may hold a large checkpoint. */
 const CHANGES_AT_ONCE = 100;
-const KEY = flag("--key <key>", "a key, in place of an id");
+const KEY = flag("--key <key>", "look the memory up by key instead of by id");
 
 function subject(id: string | undefined, key: string | undefined): Subject {
   if (id !== undefined && key === undefined) return id;
@@ -41,7 +41,7 @@ function subject(id: string | undefined, key: string | undefined): Subject {
 
 export function addReadCommands(program: CliCommand): void {
   program
-    .define("list <space>", "show every memory that holds at a moment")
+    .define("list <space>", "list the memories that are current now, or were at another time")
     .examples("list acme:user:ana --valid-at 2022-01-01")
     .flags(AS_OF, VALID_AT, KIND, SESSION, STATUS, FILTER_FLAGS, ORDER)
     .run(async ({ store, json, flags }, name: string) => {
@@ -65,7 +65,7 @@ export function addReadCommands(program: CliCommand): void {
     });
 
   program
-    .define("inspect <space> <ids...>", "show memories by id, whatever has become of them")
+    .define("inspect <space> <ids...>", "show memories by id with their state, such as current, forgotten or erased")
     .examples("inspect acme:user:ana ID")
     .flags(AS_OF, VALID_AT)
     .run(async ({ space, show, flags }, name: string, ids: string[]) =>
@@ -88,13 +88,13 @@ export function addReadCommands(program: CliCommand): void {
     });
 
   program
-    .define("diff <space>", "show what changed between two points")
+    .define("diff <space>", "show what changed between two revisions or times")
     .examples("diff acme:user:ana --from 1")
     .requiredOption("--from <revision|time>", "the earlier point")
     .option("--to <revision|time>", "the later point (default: now)")
     .flags(VALID_AT)
-    .option("--status <all>", "also show changes to memories that neither point shows")
-    .option("--limit <n>", "only this many of the memories that differ: the newest (default: all)", number)
+    .option("--status <all>", "also show changes to memories that are current at neither point")
+    .option("--limit <n>", "show only the newest n memories that differ (default: all)", number)
     .flags(CURSOR)
     .run(async ({ space, show, flags: { from, ...options } }, name: string) => {
       const result = await (await space(name)).diff({ from, ...options });
@@ -103,28 +103,31 @@ export function addReadCommands(program: CliCommand): void {
     });
 
   program
-    .define("activity <space>", "count the events in equal periods")
+    .define("activity <space>", "show a histogram of a space's events over time")
     .examples("activity acme:user:ana --periods 12")
-    .option("--periods <n>", "how many at most (default: 100)", number)
+    .option("--periods <n>", "the maximum number of equal periods to count in (default: 100)", number)
     .flags(AS_OF)
     .run(async ({ space, show, flags }, name: string) =>
       show(await (await space(name)).activity(flags), periodLines, "No events."),
     );
 
   program
-    .define("events [space]", "show the log of one space, or of many; with --json, one event a line")
+    .define("events [space]", "show the event log of one space or of many; with --json, one event per line")
     .examples(
       "events acme:user:ana --after 1",
       "events --prefix acme --actor support-bot --from 2026-06-02 --to 2026-06-03",
     )
-    .option("--prefix <prefix>", "in place of a space: this one and those under it (default: every space)")
-    .option("--after <revision|position>", "start after this revision of a space, or this position among many")
+    .option("--prefix <space>", "read this space and those under it (default: every space)")
+    .option(
+      "--after <revision|position>",
+      "start after this revision; without [space], after this position (the first column)",
+    )
     .option("--follow", "keep waiting for new events")
-    .option("--actor <name>", "among many spaces: only this actor's")
-    .option("--type <type>", "among many spaces: only this type; repeat for more", repeated)
-    .option("--request-id <id>", "among many spaces: only traced reads that carry this id")
-    .option("--from <time>", "among many spaces: only those recorded at this time or later")
-    .option("--to <time>", "among many spaces: only those recorded before this time")
+    .option("--actor <name>", "without [space]: only events by this actor")
+    .option("--type <type>", "without [space]: only events of this type; repeat for more", repeated)
+    .option("--request-id <id>", "without [space]: only traced reads with this request id")
+    .option("--from <time>", "without [space]: only events recorded at this time or later")
+    .option("--to <time>", "without [space]: only events recorded before this time")
     .flags(AS_OF)
     .run(async ({ store, space, show, flags }, name?: string) => {
       if (name === undefined) {

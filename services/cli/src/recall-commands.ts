@@ -20,14 +20,14 @@ import { count, memoryLine, TRUNCATED } from "./views.ts";
 
 const QUERY_FLAGS = [
   flag("--also <space>", "recall from this space too; repeat for more", repeated),
-  flag("--limit <n>", "how many memories to recall at most", number),
-  flag("--mode <mode>", "hybrid, keyword or semantic"),
-  flag("--weights <json>", 'other weights for some signals, such as {"recency":0.2}', json),
-  flag("--min-similarity <0..1>", "the cosine that a match by meaning must pass", number),
-  flag("--min-relevance <0..1>", "leave out what is less relevant, even if that leaves nothing", number),
-  flag("--trace", "record the query and what it returned"),
-  flag("--actor <name>", "who is asking, for the trace"),
-  flag("--request-id <id>", "your own id for the request, for the trace"),
+  flag("--limit <n>", "the maximum number of memories to recall (default: 10, or 50 for context)", number),
+  flag("--mode <mode>", "search by keyword, by meaning (semantic) or by both (hybrid, the default)"),
+  flag("--weights <json>", 'override the weights of ranking signals, such as {"recency":0.2}', json),
+  flag("--min-similarity <0..1>", "the minimum cosine similarity for a semantic match", number),
+  flag("--min-relevance <0..1>", "leave out results with a lower relevance, even if none remain", number),
+  flag("--trace", "record the query and its results in the log, as a trace"),
+  flag("--actor <name>", "who is asking; recorded in the trace"),
+  flag("--request-id <id>", "your own id for the request; recorded in the trace"),
 ];
 
 /** What belongs beside an answer goes to standard error, so that the answer can be piped. */
@@ -55,7 +55,7 @@ export function addRecallCommands(program: CliCommand): void {
       'recall acme:user:ana "where does she live?" --why',
       'recall acme:user:ana "where does she live?" --as-of 1',
     )
-    .option("--why", "show each signal's share of each score, and the relevance")
+    .option("--why", "explain each score by its ranking signals, and show the relevance")
     .flags(QUERY_FLAGS, AS_OF, VALID_AT, KIND, SESSION, FILTER_FLAGS)
     .run(async ({ store, show, flags: { also = [], why, ...options } }, name: string, query: string) => {
       const result = await (await store()).recall([name, ...also], query, options);
@@ -70,7 +70,7 @@ export function addRecallCommands(program: CliCommand): void {
   program
     .define("context <space> <query>", "print the memories for a prompt, within a token budget")
     .examples('context acme:user:ana "plan my trip" --session s1 --max-tokens 500')
-    .option("--max-tokens <n>", "the budget (default: 2000)", number)
+    .option("--max-tokens <n>", "the maximum length in tokens (default: 2000)", number)
     .option("--session <name>", "the conversation whose summary and last turns to include")
     .flags(QUERY_FLAGS, AS_OF, VALID_AT, KIND, FILTER_FLAGS)
     .run(async ({ store, show, flags: { also = [], ...options } }, name: string, query: string) => {
@@ -82,7 +82,7 @@ export function addRecallCommands(program: CliCommand): void {
   program
     .define("profile <space>", "print the space's most important memories")
     .examples("profile acme:user:ana --max-chars 1000")
-    .option("--max-chars <n>", "the budget (default: 8000)", number)
+    .option("--max-chars <n>", "the maximum length in characters (default: 8000)", number)
     .flags(AS_OF, VALID_AT)
     .run(async ({ space, show, flags }, name: string) => {
       const result = await (await space(name)).profile(flags);
@@ -91,10 +91,10 @@ export function addRecallCommands(program: CliCommand): void {
     });
 
   program
-    .define("related <space> <entity>", "walk the relations around an entity")
+    .define("related <space> <entity>", "show the relations that connect an entity to others")
     .examples("related acme:team Alice --depth 2")
-    .option("--depth <n>", "how many steps (default: 1)", number)
-    .option("--limit <n>", "how many relations at most (default: 100)", number)
+    .option("--depth <n>", "how many hops to follow (default: 1)", number)
+    .option("--limit <n>", "the maximum number of relations (default: 100)", number)
     .flags(AS_OF, VALID_AT)
     .run(async ({ space, show, flags }, name: string, entity: string) => {
       const result = await (await space(name)).related(entity, flags);
@@ -103,16 +103,16 @@ export function addRecallCommands(program: CliCommand): void {
     });
 
   program
-    .define("mark-used <space> <ids...>", "record that the agent relied on memories")
+    .define("mark-used <space> <ids...>", "record that the agent used memories, which then rank a little higher")
     .examples("mark-used acme:user:ana ID --trace TRACE")
-    .option("--trace <id>", "the trace of the read that supplied them")
+    .option("--trace <id>", "the trace of the read that returned them")
     .flags(WRITE_FLAGS)
     .run(async ({ space, show, flags }, name: string, ids: string[]) =>
       show(await (await space(name)).markUsed(ids, flags), ({ revision }) => [`marked as used (revision ${revision})`]),
     );
 
   program
-    .define("trace <space> <id>", "show what a traced read was asked and what it returned")
+    .define("trace <space> <id>", "show the query and the results of a read that was recorded with --trace")
     .examples("trace acme:user:ana TRACE")
     .flags(AS_OF)
     .run(async ({ space, show, flags }, name: string, id: string) =>
@@ -128,7 +128,7 @@ export function addRecallCommands(program: CliCommand): void {
     );
 
   program
-    .define("usage <space> <id>", "show when a memory was retrieved and when it was used")
+    .define("usage <space> <id>", "show when traced reads returned a memory, and when it was marked as used")
     .examples("usage acme:user:ana ID")
     .flags(AS_OF, ORDER, PAGE_FLAGS)
     .run(async ({ space, show, flags }, name: string, id: string) =>

@@ -16,8 +16,8 @@ export function addServiceCommands(program: CliCommand): void {
     .examples("serve", "serve --host 0.0.0.0 --port 8080")
     .option("--port <n>", "the port, or 0 for any free one (default: 7410)", number)
     .option("--host <address>", "the address to listen on (default: 127.0.0.1)")
-    .option("--rate-limit <n>", "requests a second for each token (default: 1000)", number)
-    .option("--max-import-mb <n>", "the largest archive to take (default: 1024)", number)
+    .option("--rate-limit <n>", "the maximum requests per second for each token (default: 1000)", number)
+    .option("--max-import-mb <n>", "the largest upload that import accepts, in MB (default: 1024)", number)
     .run(async ({ engine: open, show, flags }) => {
       const { startServer, jsonLog } = await import("@annalist/api");
       const log = jsonLog(process.stderr);
@@ -43,11 +43,11 @@ export function addServiceCommands(program: CliCommand): void {
     });
 
   program
-    .define("worker", "keep the read models up, and relay events to and commands from Kafka")
+    .define("worker", "run a cluster's background work: indexing, jobs, and Kafka events and commands")
     .examples("worker", "worker --role projectors")
     .option(
       "--role <role>",
-      "relay, commands, projectors or jobs; repeat for more (default: all that it can)",
+      "projectors (indexing), jobs, relay (events to Kafka) or commands (from Kafka); repeat for more (default: all, or without Kafka the first two)",
       repeated,
     )
     .option("--health-port <n>", "answer health checks on this port of 127.0.0.1", number)
@@ -78,8 +78,12 @@ export function addServiceCommands(program: CliCommand): void {
   program
     .define("mcp", "serve spaces to an MCP client on standard input and output")
     .examples("mcp --space acme:user:ana")
-    .requiredOption("--space <space>", "a space that it may use; repeat for more, and writes go to the first", repeated)
-    .option("--read-only", "offer no tool that writes")
+    .requiredOption(
+      "--space <space>",
+      "a space that the client may use; repeat for more. Writes go to the first by default",
+      repeated,
+    )
+    .option("--read-only", "offer only the tools that read")
     .run(async ({ engine: open, flags: { space: spaces, readOnly } }) => {
       const { serveStdio } = await import("@annalist/mcp");
       const access = new Access(await open("create", { onWarning: note }), {
@@ -92,12 +96,12 @@ export function addServiceCommands(program: CliCommand): void {
 
   const token = program.define("token", "create, list and revoke the tokens that `serve` accepts");
   token
-    .define("create", "create a token, and print it this once")
+    .define("create", "create a token and print it; it cannot be shown again")
     .examples("token create --space acme:user --role write --name support-bot")
     .option("--space <prefix>", "it covers this space and those under it; repeat for more", repeated)
-    .option("--all-spaces", "it covers every space")
+    .option("--all-spaces", "give access to every space")
     .option("--role <role>", "read, write or admin", "write")
-    .option("--name <name>", "recorded as the actor of its events (default: a random one)")
+    .option("--name <name>", "the token's name, recorded as the actor of its writes (default: a random one)")
     .run(async ({ engine, show, flags: { space, allSpaces = false, role, name } }) => {
       if (allSpaces === (space !== undefined)) {
         throw new AnnalistError("invalid", "give either --space or --all-spaces");
@@ -118,7 +122,7 @@ export function addServiceCommands(program: CliCommand): void {
     });
 
   token
-    .define("revoke <name>", "revoke a token at once, and end its feeds")
+    .define("revoke <name>", "revoke a token immediately, and close its open event feeds")
     .examples("token revoke support-bot")
     .run(async ({ engine, show }, name: string) =>
       show(await (await engine("refuse")).tokens.revoke(name), () => [`revoked ${name}`]),

@@ -31,17 +31,17 @@ export function addSessionCommands(program: CliCommand): void {
   program
     .define("turns <space> <session>", "show a session's last turns")
     .examples("turns acme:user:ana s1 --max-tokens 500")
-    .option("--limit <n>", "how many (default: 20, or with --max-tokens as many as fit)", number)
-    .option("--max-tokens <n>", "no more than fit this many tokens", number)
+    .option("--limit <n>", "the maximum number of turns (default: 20, or as many as fit --max-tokens)", number)
+    .option("--max-tokens <n>", "the maximum total length in tokens", number)
     .flags(AS_OF)
     .run(async ({ space, show, flags }, name: string, session: string) =>
       show(await (await space(name)).turns(session, flags), ({ memories }) => memories.map(memoryLine), "No turns."),
     );
 
   program
-    .define("save-checkpoint <space> <key>", "save an exact value")
+    .define("save-checkpoint <space> <key>", "save a JSON value under a key, such as an agent's state")
     .examples(`save-checkpoint acme:user:ana booking '{"step":2}' --expected-version 0`)
-    .argument("<value>", "JSON", json)
+    .argument("<value>", "the value, as JSON", json)
     .option("--session <name>", "the session it belongs to")
     .flags(CHANGE_FLAGS)
     .run(async ({ space, show, flags }, name: string, key: string, value: Json) =>
@@ -49,7 +49,7 @@ export function addSessionCommands(program: CliCommand): void {
     );
 
   program
-    .define("load-checkpoint <space> <key>", "print a checkpoint's value; --json has its version")
+    .define("load-checkpoint <space> <key>", "print a checkpoint's value; --json also shows its version")
     .examples("load-checkpoint acme:user:ana booking")
     .flags(AS_OF)
     .run(async ({ space, show, flags }, name: string, key: string) => {

@@ -4,9 +4,9 @@ import { spaceLines, statusLines } from "./views.ts";
 
 /** The commands that end by showing the store's status. */
 const STATUS_COMMANDS = [
-  ["status", "status", "show each space's revision and how far each read model lags"],
-  ["catch-up", "catchUp", "index and embed all that is waiting"],
-  ["rebuild", "rebuild", "build the read models anew from the log"],
+  ["status", "status", "show each space's revision, and how much is waiting to be indexed"],
+  ["catch-up", "catchUp", "index and embed everything that is waiting"],
+  ["rebuild", "rebuild", "rebuild the read models (the memories and the search index) from the log"],
 ] as const;
 
 export function addStoreCommands(program: CliCommand): void {
@@ -21,8 +21,8 @@ export function addStoreCommands(program: CliCommand): void {
   program
     .define("spaces", "list the spaces")
     .examples("spaces --prefix acme:user")
-    .option("--suffix <segments>", "only those whose names end in these whole segments")
-    .option("--contains <text>", "only those with this in their names, in any case")
+    .option("--suffix <segments>", "only names that end in these whole segments, such as user:ana")
+    .option("--contains <text>", "only names that contain this text, ignoring case")
     .flags(SCOPE_FLAGS, PAGE_FLAGS)
     .run(async ({ store, show, flags }) => show(await (await store()).spaces(flags), spaceLines, "No spaces."));
 }

@@ -16,8 +16,8 @@ const PASSPHRASE = flag(
   "a file whose first line is the passphrase (or set ANNALIST_PASSPHRASE)",
 );
 const RECIPIENT = flag("--recipient <key>", "encrypt it to this age public key; repeat for more", repeated);
-const IDENTITY = flag("--identity <file>", "a file of age secret keys");
-const ENCRYPT = flag("--encrypt", "encrypt it with ANNALIST_PASSPHRASE");
+const IDENTITY = flag("--identity <file>", "decrypt with the age secret keys in this file");
+const ENCRYPT = flag("--encrypt", "encrypt it with the passphrase in ANNALIST_PASSPHRASE");
 
 async function passphraseIn(file: string | undefined): Promise<string | undefined> {
   return file === undefined ? process.env.ANNALIST_PASSPHRASE || undefined : (await readText(file)).split(/\r?\n/)[0];
@@ -109,7 +109,10 @@ async function verify({ store, flags }: Invocation, file?: string): Promise<Veri
 
 export function addTransferCommands(program: CliCommand): void {
   program
-    .define("export [space]", "write an archive, a snapshot or a chat history of one space, or of all")
+    .define(
+      "export [space]",
+      "export one space or all: the full log (an archive), the memories alone, or a chat history",
+    )
     .examples(
       "export --out everything.jsonl",
       "export acme:user:ana --as-of 1 --out ana.csv",
@@ -117,16 +120,16 @@ export function addTransferCommands(program: CliCommand): void {
     )
     .requiredOption(
       "--out <file>",
-      "the file to write, or - for standard output; .csv, .md, .avro, .gz and .age are heeded",
+      "the file to write, or - for standard output. The endings .csv, .md and .avro set the format, .gz compresses and .age encrypts",
     )
     .option("--force", "overwrite the file if it exists")
     .option("--format <format>", "archive (the default), json, csv, markdown, avro, openai, langchain or llamaindex")
     .flags(AS_OF)
-    .option("--since <revision|time>", "for an archive: leave out what had been written by then")
-    .option("--prefix <space>", "in place of a space: this one and those under it")
+    .option("--since <revision|time>", "for an archive: only the events after this revision or time")
+    .option("--prefix <space>", "export this space and those under it")
     .flags(VALID_AT, KIND, SESSION, STATUS)
-    .option("--vectors", "add each memory's embedding")
-    .option("--gzip", "compress it")
+    .option("--vectors", "include each memory's embedding")
+    .option("--gzip", "compress it with gzip")
     .flags(ENCRYPT, PASSPHRASE, RECIPIENT)
     .run(async ({ store, show, flags: { out, force = false, ...flags } }, space?: string) => {
       const options = await locking({ ...impliedBy(out), ...flags });
@@ -137,9 +140,9 @@ export function addTransferCommands(program: CliCommand): void {
     });
 
   program
-    .define("backup <folder>", "write what is new into a folder, which import restores")
+    .define("backup <folder>", "write an incremental backup into a folder; restore it with import")
     .examples("backup backups", "backup backups --every 3600")
-    .option("--every <seconds>", "keep doing so, until it is stopped", number)
+    .option("--every <seconds>", "repeat at this interval until stopped", number)
     .flags(ENCRYPT, PASSPHRASE, RECIPIENT)
     .run(async ({ store, show, flags: { every, ...flags } }, folder: string) => {
       if (every < 1 || every > 2_000_000) {
@@ -160,18 +163,18 @@ export function addTransferCommands(program: CliCommand): void {
     });
 
   program
-    .define("import <path>", "add a file, a folder or a ZIP in any known format; - reads standard input")
+    .define("import <path>", "import a file, a folder or a ZIP, detecting its format; - reads standard input")
     .examples(
       "import everything.jsonl --dir .annalist-copy",
       "import chatgpt-export.zip --space acme:user:ana --dry-run",
     )
-    .option("--space <space>", "where the memories go; an archive that holds any other space is refused")
+    .option("--space <space>", "the space to import into; an archive must contain only this space")
     .option("--dry-run", "show what would be imported, and write nothing")
-    .option("--include-withheld", "also take what the source marks as not to be remembered")
+    .option("--include-withheld", "also import what the source marks as not to be remembered, such as temporary chats")
     .option("--date-order <order>", "dmy or mdy, for dates such as 03/04/2025")
-    .option("--time-zone <zone>", "such as UTC or Europe/Paris, for times that have none")
-    .option("--encoding <name>", "such as windows-1252, for text that is not UTF-8")
-    .option("--max-expanded-mb <n>", "the most that ZIPs and gzip may expand to (default: 2048)", number)
+    .option("--time-zone <zone>", "the zone of times that have none, such as UTC or Europe/Paris")
+    .option("--encoding <name>", "the encoding of text that is not UTF-8, such as windows-1252")
+    .option("--max-expanded-mb <n>", "the maximum unpacked size of ZIP and gzip data, in MB (default: 2048)", number)
     .flags(PASSPHRASE, IDENTITY)
     .run(async ({ store, show, flags }, path: string) => {
       const options = await unlocking(flags);
@@ -181,13 +184,13 @@ export function addTransferCommands(program: CliCommand): void {
     });
 
   program
-    .define("verify [file]", "check the hash chains of the store, or of an archive file")
+    .define("verify [file]", "check the hash chains of the store, or of an archive file, for damage or tampering")
     .examples("verify", "verify everything.jsonl", "verify --attestation 2026-06.attestation --public-key public.pem")
     .flags(SCOPE_FLAGS)
-    .option("--head <hash>", "a head hash noted earlier, which the space's chain must still hold")
-    .option("--as-of <revision|time>", "check the space's chain only that far")
-    .option("--attestation <file>", "an earlier attestation, all of which must still hold")
-    .option("--public-key <file>", "its signer's Ed25519 public key, in PEM")
+    .option("--head <hash>", "with --space: check that the log still contains this hash from an earlier verify")
+    .option("--as-of <revision|time>", "with --space: check only up to this revision or time")
+    .option("--attestation <file>", "check that the log still contains everything that this file from attest signed")
+    .option("--public-key <file>", "the Ed25519 public key of the attestation's signer, in PEM")
     .flags(PASSPHRASE, IDENTITY)
     .run(async (invocation, file?: string) => {
       const result = await verify(invocation, file);

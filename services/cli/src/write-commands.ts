@@ -28,12 +28,12 @@ async function write<Result>(
 
 export function addWriteCommands(program: CliCommand): void {
   program
-    .define("remember <space> [text]", "store a memory; on a used key it supersedes the last")
+    .define("remember <space> [text]", "store a memory; it replaces any current memory with the same --key")
     .examples(
       'remember acme:user:ana "Lives in Berlin" --key city --reason "she moved"',
       'remember acme:user:ana "Lived in Rome" --key city --valid-from 2020-01-01',
     )
-    .option("--key <key>", "a slot that holds one memory at a time")
+    .option("--key <key>", "a name, such as city, that has one current memory at a time")
     .option("--supersedes <id>", "a memory that this replaces; repeat for more", repeated)
     .option("--session <name>", "the session it comes from")
     .flags(MEMORY_FLAGS, CHANGE_FLAGS)
@@ -46,7 +46,7 @@ export function addWriteCommands(program: CliCommand): void {
     .examples('observe acme:user:ana "I ran today" --session s1 --speaker Ana --at 2026-06-01T21:00-05:00')
     .option("--session <name>", 'the conversation (default: "default")')
     .option("--at <time>", "when it was said")
-    .option("--extract", "then have the language model draw facts from it")
+    .option("--extract", "then extract facts from the session's new turns with the language model")
     .flags(MESSAGE_FLAGS, WRITE_FLAGS)
     .run(async (invocation, name: string, text: string) => {
       const { extracted } = await write(invocation, name, observedLines, (space, fields, options) => {

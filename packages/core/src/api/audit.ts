@@ -11,14 +11,14 @@ import { damaged, erasure, page } from "./results.ts";
 export const audit = {
   repair: {
     role: "admin",
-    summary: "Record that some content keys are lost, so that the rest of the space works again.",
+    summary: "Make a space usable after encryption keys were lost. Their content is given up for good.",
     input: job.extend({ dryRun }),
     output: z.object({
       lost: z
         .array(
           z.object({ id: z.string(), type: eventType, revision, recordedAt: instant, actor: z.string().optional() }),
         )
-        .describe("The first event under each key that is missing."),
+        .describe("For each missing key, the first event that was encrypted with it."),
       revision,
       dryRun: z.boolean(),
     }),
@@ -29,7 +29,7 @@ export const audit = {
 export const storeAudit = {
   eraseAll: {
     role: "admin",
-    summary: "Destroy every memory of a space and of all the spaces under it.",
+    summary: "Permanently erase every memory of a space and of all the spaces under it.",
     input: job.extend({ prefix: spaceName, dryRun }),
     output: z.object({
       erased: erasure.shape.erased,
@@ -51,8 +51,10 @@ export const storeAudit = {
           revision,
           recordedAt: instant,
           type: eventType,
-          id: z.string().describe("The memory or the trace."),
-          fields: z.array(z.string()).describe("Such as `text`, `metadata`, `reason` or `query`."),
+          id: z.string().describe("The id of the memory or the trace."),
+          fields: z
+            .array(z.string())
+            .describe("The fields that mention the name, such as `text`, `metadata`, `reason` or `query`."),
           text: z.string().describe("The passage with the first mention."),
         }),
       ),
@@ -62,10 +64,10 @@ export const storeAudit = {
   },
   traces: {
     role: "read",
-    summary: "List the traced reads of a space, each with the other spaces that it read.",
+    summary: "List the reads of a space that were recorded with `trace: true`.",
     input: z.strictObject({
       space: spaceName,
-      memory: name.optional().describe("Only those that returned the memory with this id."),
+      memory: name.optional().describe("Only reads that returned the memory with this id."),
       ...eventFilter.pick({ requestId: true, from: true, to: true }).shape,
       order,
       ...paging,
@@ -77,8 +79,13 @@ export const storeAudit = {
           recordedAt: instant,
           actor: z.string().optional(),
           requestId: z.string().optional(),
-          spaces: z.array(z.string()).describe("Those of the read that the token covers."),
-          query: z.string().optional().describe("Unless it was erased, or the token does not cover the first space."),
+          spaces: z
+            .array(z.string())
+            .describe("The spaces that were read, except those that the token does not cover."),
+          query: z
+            .string()
+            .optional()
+            .describe("Absent if it was erased, or if the token does not cover the read's first space."),
         }),
       ),
       cursor: page.shape.cursor,

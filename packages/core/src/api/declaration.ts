@@ -21,28 +21,31 @@ export function isWrite(input: Declaration["input"]): boolean {
 }
 
 export const write = z.strictObject({
-  idempotencyKey: name.optional().describe("Repeating it returns the first result and writes nothing."),
-  actor: name.optional().describe("Who is writing. It stays in the log after erasure."),
-  reason: text(limits.noteLength).optional().describe("Why, for the history."),
-  expectedRevision: revision.optional().describe("Refuse the write unless the space is at this revision."),
+  idempotencyKey: name.optional().describe("A retry with the same key returns the first result and writes nothing."),
+  actor: name.optional().describe("Who is making the change. This stays in the log even after erasure."),
+  reason: text(limits.noteLength).optional().describe("Why the change is made. Recorded in the history."),
+  expectedRevision: revision.optional().describe("Fail with `conflict` unless the space is at this revision."),
 });
 export const writeOne = write.extend({
-  expectedVersion: z.int().min(1).optional().describe("Refuse the write unless the memory is at this version."),
+  expectedVersion: z.int().min(1).optional().describe("Fail with `conflict` unless the memory is at this version."),
 });
 export type WriteOptions = z.output<typeof writeOne>;
 export const job = write.pick({ actor: true, reason: true });
 
 export const asOf = point
   .optional()
-  .describe("Recorded time: answer from what had been written by this revision or time.");
-export const validAt = time.optional().describe("World time: answer with what was true then.");
+  .describe("Read the store as it was at this revision, time or snapshot. The default is now.");
+export const validAt = time.optional().describe("Use the memories that were true at this time.");
 export const dryRun = z.boolean().default(false).describe("Report what would be done, and write nothing.");
 export const limit = z.int().min(1).max(limits.batch);
 
 export const pageSize = z.int().min(1).max(limits.page);
-export const cursor = text(limits.noteLength).optional().describe("That of the page before.");
+export const cursor = text(limits.noteLength).optional().describe("The `cursor` that the previous page returned.");
 /** For a read that gives its whole answer unless it is asked for a page. */
-export const paging = { limit: pageSize.optional().describe("How many at most. The default is all."), cursor };
+export const paging = {
+  limit: pageSize.optional().describe("The page size. By default everything is returned."),
+  cursor,
+};
 export const order = z.enum(["oldest", "newest"]).default("oldest");
 
 export const scope = z.strictObject({

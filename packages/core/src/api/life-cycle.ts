@@ -18,16 +18,16 @@ const failures = z
     z.object({
       session: z.string(),
       message: z.string(),
-      outage: z.literal(true).optional().describe("Set if the model was down, which ended the run."),
+      outage: z.literal(true).optional().describe("Set if the model was unavailable, which ended the run."),
     }),
   )
-  .describe("Where the language model failed. Nothing is lost, and the next run tries again.");
+  .describe("The sessions for which the language model failed. Nothing is lost, and the next run tries again.");
 
 const merge = write
   .extend({
     memories: listOf(z.object({ id: name, version: z.int().min(1) }), limits.batch),
-    keep: name.describe("The id of the one whose content the new memory takes."),
-    text: content.shape.text.optional().describe("Other words for it."),
+    keep: name.describe("The id of the memory whose content the merged memory takes."),
+    text: content.shape.text.optional().describe("The merged memory's text. The default is the text of `keep`."),
   })
   .refine(({ memories }) => new Set(memories.map(({ id }) => id)).size > 1, {
     path: ["memories"],
@@ -44,11 +44,17 @@ export const lifeCycle = {
     summary: "Get a session's last turns, oldest first.",
     input: z.strictObject({
       session: name,
-      limit: limit.optional().describe("The default is 20, or with maxTokens as many as fit."),
+      limit: limit
+        .optional()
+        .describe("The maximum number of turns. The default is 20, or as many as fit `maxTokens`."),
       maxTokens: z.int().min(1).max(limits.contextTokens).optional(),
       asOf,
     }),
-    output: z.object({ memories: z.array(memory), tokens: z.int().describe("Of their texts."), snapshot }),
+    output: z.object({
+      memories: z.array(memory),
+      tokens: z.int().describe("The total length of their texts in tokens."),
+      snapshot,
+    }),
   },
   conversation: {
     role: "read",
@@ -70,7 +76,7 @@ export const lifeCycle = {
   },
   saveCheckpoint: {
     role: "write",
-    summary: "Save an exact value under a key.",
+    summary: "Save a JSON value under a key, such as an agent's state.",
     input: write.extend({
       key: name,
       value: json,
@@ -79,7 +85,7 @@ export const lifeCycle = {
         .int()
         .min(0)
         .optional()
-        .describe("Refuse the write unless it is at this version: 0 if it is new."),
+        .describe("Fail with `conflict` unless the checkpoint is at this version. 0 means that it must not exist yet."),
     }),
     output: results.written,
   },
@@ -91,16 +97,18 @@ export const lifeCycle = {
   },
   addDocument: {
     role: "write",
-    summary: "Store a document as chunks, or update those that changed.",
+    summary: "Store a document as chunks. When it is added again, only the changed chunks are written.",
     input: job.extend(content.pick({ tags: true, metadata: true, source: true }).shape).extend({
-      name: name.describe("Such as its path or address. Adding the same name again replaces the document."),
+      name: name.describe(
+        "The document's name, such as its path or URL. Adding the same name again replaces the document.",
+      ),
       text: text(limits.documentLength),
       format: z.enum(["markdown", "text"]).default("markdown"),
     }),
     output: z.object({
       added: ids,
-      superseded: ids.describe("The old chunks that some of the added ones replace."),
-      forgotten: ids.describe("The old chunks that nothing replaces."),
+      superseded: ids.describe("The old chunks that new ones replaced."),
+      forgotten: ids.describe("The old chunks that are no longer in the document."),
       unchanged: z.int(),
       redacted: results.redacted,
       revision,
@@ -109,17 +117,21 @@ export const lifeCycle = {
   },
   extract: {
     role: "write",
-    summary: "Have the language model draw facts from new turns.",
+    summary: "Extract facts from new conversation turns with the language model.",
     input: bySession.extend({
-      instructions: text(limits.queryLength).optional().describe("What to keep and how, in your own words."),
+      instructions: text(limits.queryLength)
+        .optional()
+        .describe("Extra instructions for the model, such as which facts to keep."),
     }),
     output: z.object({
-      turns: z.int().describe("How many were read."),
+      turns: z.int().describe("How many turns were read."),
       added: ids.describe("The new facts."),
       changes: z
         .array(z.object({ type: z.enum(["remembered", "superseded", "forgotten"]), memory }))
         .describe("Every fact that changed, as it is after the change."),
-      declined: z.array(z.object({ text: z.string(), why: z.string() })).describe("None of this is stored."),
+      declined: z
+        .array(z.object({ text: z.string(), why: z.string() }))
+        .describe("What was considered and rejected, with the reason. None of it is stored."),
       failures,
     }),
     job: true,
@@ -127,9 +139,11 @@ export const lifeCycle = {
   compress: {
     role: "write",
     summary: "Summarise all but the last turns of each session.",
-    input: bySession.extend({ keep: z.int().min(0).default(10).describe("How many of the last turns to leave out.") }),
+    input: bySession.extend({
+      keep: z.int().min(0).default(10).describe("How many of the latest turns to leave unsummarised."),
+    }),
     output: z.object({
-      turns: z.int().describe("How many were newly summarised."),
+      turns: z.int().describe("How many turns were newly summarised."),
       added: ids.describe("The new summaries."),
       failures,
     }),
@@ -137,9 +151,9 @@ export const lifeCycle = {
   },
   consolidate: {
     role: "read",
-    summary: "Propose facts to merge.",
+    summary: "Find duplicate or contradictory facts to merge. This changes nothing.",
     input: z.strictObject({
-      since: point.optional().describe("Only pairs of which one was written after this."),
+      since: point.optional().describe("Only pairs in which at least one fact was written after this."),
       limit: limit.default(100),
     }),
     output: z.object({
@@ -152,18 +166,18 @@ export const lifeCycle = {
   },
   merge: {
     role: "write",
-    summary: "Replace several memories with one, all or none.",
+    summary: "Replace several memories with one, atomically.",
     input: merge,
     output: results.written,
   },
   rollback: {
     role: "write",
-    summary: "Make the present equal to an earlier point.",
+    summary: "Undo the changes made since a revision or time, except erasures.",
     input: write.omit({ idempotencyKey: true }).extend({ to: point, dryRun }),
     output: z.object({
-      forgotten: ids.describe("The memories that did not exist then."),
-      restored: ids.describe("The memories that have changed since."),
-      erased: z.int().describe("How many have been erased since, and stay so."),
+      forgotten: ids.describe("The memories that were forgotten, because they did not exist then."),
+      restored: ids.describe("The memories that were put back as they were then."),
+      erased: z.int().describe("How many memories have been erased since. They cannot be restored."),
       dryRun: z.boolean(),
       revision,
     }),
@@ -174,13 +188,16 @@ export const lifeCycle = {
 export const storeLifeCycle = {
   retain: {
     role: "admin",
-    summary: "Forget or erase what the retention rules select.",
+    summary: "Apply retention rules: forget or erase the memories that match.",
     input: scope
       .extend(job.shape)
-      .extend({ rules: retentionRules.optional().describe("The default is the store's own."), dryRun }),
+      .extend({
+        rules: retentionRules.optional().describe("The default is the rules that the store is configured with."),
+        dryRun,
+      }),
     output: z.object({
       spaces: z.array(
-        z.object({ space: z.string(), forgotten: ids, erased: ids.describe("Derived memories included.") }),
+        z.object({ space: z.string(), forgotten: ids, erased: ids.describe("Includes derived memories.") }),
       ),
       dryRun: z.boolean(),
     }),

@@ -38,41 +38,41 @@ const search = z.strictObject({
   asOf,
   validAt,
   mode: z.enum(["hybrid", "keyword", "semantic"]).default("hybrid"),
-  weights: weights.optional().describe("Replaces the default weights of some signals. 0 turns one off."),
-  minSimilarity: fraction.optional().describe("The cosine that a memory must pass to match by meaning."),
-  minRelevance: fraction.optional().describe("Leaves out hits with a lower relevance, even if that leaves none."),
+  weights: weights.optional().describe("Overrides the weights of ranking signals. 0 turns a signal off."),
+  minSimilarity: fraction.optional().describe("The minimum cosine similarity for a semantic match."),
+  minRelevance: fraction.optional().describe("Leave out hits with a lower relevance, even if none remain."),
   rerank: z.boolean().default(true).describe("Whether to use the store's reranker, if it has one."),
-  trace: z.boolean().default(false).describe("Record the query and what it returned in the log."),
-  actor: name.optional().describe("Who is asking, for the trace."),
-  requestId: name.optional().describe("Your own id for the request that this read serves, for the trace."),
+  trace: z.boolean().default(false).describe("Record the query and its results in the log, as a trace."),
+  actor: name.optional().describe("Who is asking. Recorded in the trace."),
+  requestId: name.optional().describe("Your own id for the request. Recorded in the trace."),
 });
 const recall = search.extend({ ...filter.shape, limit: limit.default(10) });
 const context = search.extend({
   ...filter.shape,
-  session: name.optional().describe("The conversation under way, whose summary and last turns are included."),
+  session: name.optional().describe("The current conversation. Its summary and last turns are included."),
   maxTokens: z.int().min(1).max(limits.contextTokens).default(2_000),
-  limit: limit.default(50).describe("How many memories to recall at most."),
+  limit: limit.default(50).describe("The maximum number of memories to recall."),
 });
-const sources = z.boolean().optional().describe("Also the turns that it was derived from.");
+const sources = z.boolean().optional().describe("Do the same to the turns that the memory was derived from.");
 const spaces = listOf(spaceName, limits.spacesPerRecall).refine((given) => given.length > 0, "must name a space");
 
 /** The operations on one space. */
 export const operations = {
   remember: {
     role: "write",
-    summary: "Store a memory. On a used key, or with supersedes, it ends the one it replaces.",
+    summary: "Store a memory. It replaces any current memory with the same `key`, and any in `supersedes`.",
     input: writeOne.extend({ memory: draft }),
     output: results.written,
   },
   rememberMany: {
     role: "write",
-    summary: "Store several memories, all or none.",
+    summary: "Store several memories atomically.",
     input: write.extend({ memories: listOf(draft, limits.batch) }),
     output: results.writtenMany,
   },
   observe: {
     role: "write",
-    summary: "Store a conversation's turns, all or none.",
+    summary: "Store a conversation's turns atomically.",
     input: write.extend({
       session: name.default("default"),
       messages: listOf(message, limits.batch),
@@ -82,10 +82,10 @@ export const operations = {
           "must be a boolean or { instructions }",
         )
         .optional()
-        .describe("Then have the language model read the session's new turns, and wait for the facts."),
+        .describe("Then extract facts from the session's new turns with the language model, and return them."),
     }),
     output: results.writtenMany.extend({
-      skipped: z.int().describe("How many messages had nothing to keep."),
+      skipped: z.int().describe("How many messages were skipped, such as empty ones and system prompts."),
       extracted: lifeCycle.extract.output.optional(),
     }),
   },
@@ -109,20 +109,20 @@ export const operations = {
   },
   erase: {
     role: "admin",
-    summary: "Destroy memories and all that was derived from them.",
+    summary: "Permanently erase memories and everything derived from them.",
     input: writeOne.extend({ ids, sources, dryRun }),
     output: results.erasure,
   },
   eraseAll: {
     role: "admin",
-    summary: "Destroy every memory of the space.",
+    summary: "Permanently erase every memory of the space.",
     input: write.extend({ dryRun }),
     output: results.erasure,
   },
   markUsed: {
     role: "write",
-    summary: "Record that the agent relied on memories.",
-    input: write.extend({ ids, trace: name.optional().describe("The trace of the read that supplied them.") }),
+    summary: "Record that the agent used memories, which then rank a little higher.",
+    input: write.extend({ ids, trace: name.optional().describe("The trace of the read that returned them.") }),
     output: results.marked,
   },
 
@@ -134,14 +134,13 @@ export const operations = {
   },
   inspect: {
     role: "read",
-    summary:
-      "Get memories by id, whatever has become of them, with whether each shows and when it was first remembered.",
+    summary: "Get memories by id with their state, such as current, forgotten or erased, and their first event.",
     input: z.strictObject({ ids, asOf, validAt }),
     output: results.inspection,
   },
   list: {
     role: "read",
-    summary: "List the memories that hold at a moment, a page at a time.",
+    summary: "List the memories that are current now, or were at another time, a page at a time.",
     input: filter.extend({
       asOf,
       validAt,
@@ -156,33 +155,33 @@ export const operations = {
     role: "read",
     summary: "List every change to a memory or a key.",
     input: subject
-      .extend({ order, ...paging, before: z.boolean().optional().describe("Add the version before each change.") })
+      .extend({ order, ...paging, before: z.boolean().optional().describe("Include the version before each change.") })
       .refine(namesOne, NAME_ONE),
     output: results.history,
   },
   diff: {
     role: "read",
-    summary: "Compare the memories at two points.",
+    summary: "Compare the memories at two revisions or times.",
     input: z.strictObject({
       from: point,
       to: point.optional(),
       validAt,
-      status: z.literal("all").optional().describe("Also report changes to memories that neither point shows."),
-      limit: pageSize.optional().describe("Only this many of the memories that differ: the newest."),
+      status: z.literal("all").optional().describe("Also report memories that are current at neither point."),
+      limit: pageSize.optional().describe("Return only this many of the memories that differ, the newest ones."),
       cursor,
     }),
     output: results.difference,
   },
   activity: {
     role: "read",
-    summary: "Count the events in equal periods, from the first to the last.",
+    summary: "Get a histogram of the space's events over time.",
     input: z.strictObject({
       periods: z
         .int()
         .min(0)
         .max(limits.batch)
         .default(100)
-        .describe("How many at most. With 0, it gives only the snapshot."),
+        .describe("The maximum number of equal periods to count in. With 0, only the snapshot is returned."),
       asOf,
     }),
     output: results.activity,
@@ -195,7 +194,7 @@ export const operations = {
   },
   context: {
     role: "read",
-    summary: "Pack memories for a prompt, within a token budget.",
+    summary: "Get the memories for a prompt as one text, within a token budget.",
     input: context,
     output: results.context,
   },
@@ -207,7 +206,7 @@ export const operations = {
   },
   related: {
     role: "read",
-    summary: "Walk the relations around an entity.",
+    summary: "Get the relations that connect an entity to others, up to `depth` hops away.",
     input: z.strictObject({
       entity: name,
       depth: z.int().min(1).max(limits.graphDepth).default(1),
@@ -219,19 +218,19 @@ export const operations = {
   },
   trace: {
     role: "read",
-    summary: "Show what a traced read was asked and what it returned.",
+    summary: "Get the query and the results of a read that was recorded with `trace: true`.",
     input: z.strictObject({ id: name, asOf }),
     output: results.traced,
   },
   usage: {
     role: "read",
-    summary: "Show when a memory was retrieved and used.",
+    summary: "List when traced reads returned a memory, and when it was marked as used.",
     input: z.strictObject({ id: name, asOf, order, ...paging }),
     output: results.usage,
   },
   verify: {
     role: "read",
-    summary: "Check the hash chain.",
+    summary: "Check the space's hash chain for damage or tampering.",
     input: z.strictObject({ head: hash.optional(), asOf }),
     output: results.verification,
     job: true,
@@ -250,7 +249,7 @@ export const storeOperations = {
   },
   context: {
     role: "read",
-    summary: "Pack the first space's profile and session, and what all of them recall.",
+    summary: "Get the memories for a prompt from several spaces. The profile and session come from the first.",
     input: context.extend({ spaces }),
     output: results.context,
   },
@@ -258,35 +257,35 @@ export const storeOperations = {
     role: "read",
     summary: "List the spaces.",
     input: scope.extend({
-      suffix: name.optional().describe("Only those whose names end in these whole segments."),
-      contains: name.optional().describe("Only those with this in their names, in any case."),
+      suffix: name.optional().describe("Only names that end in these whole segments, such as `user:ana`."),
+      contains: name.optional().describe("Only names that contain this text, ignoring case."),
       ...paging,
     }),
     output: results.spaces,
   },
   status: {
     role: "read",
-    summary: "Show each space's revision and lag.",
+    summary: "Get each space's revision, and how much is waiting to be indexed.",
     input: scope.extend(paging),
     output: results.status,
   },
   catchUp: {
     role: "write",
-    summary: "Wait until all that was written is indexed.",
+    summary: "Index and embed everything that is waiting, and return when that is done.",
     input: scope,
     output: results.status,
     job: true,
   },
   rebuild: {
     role: "admin",
-    summary: "Build the read models anew from the log.",
+    summary: "Rebuild the read models (the memories and the search index) from the log.",
     input: scope,
     output: results.status,
     job: true,
   },
   verify: {
     role: "read",
-    summary: "Check the hash chain of each space, and perhaps that it still holds what an attestation lists.",
+    summary: "Check each space's hash chain for damage or tampering, optionally against an attestation.",
     input: scope.extend(attestationInput.shape),
     output: results.verifications,
     job: true,

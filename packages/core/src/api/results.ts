@@ -11,10 +11,7 @@ const place = {
   recordedAt: instant,
 };
 
-export const redacted = z
-  .array(z.string())
-  .optional()
-  .describe("The kinds of secret that were taken out, if any were.");
+export const redacted = z.array(z.string()).optional().describe("The kinds of secret that were redacted, if any.");
 
 export const written = z.object({
   id: z.string(),
@@ -28,47 +25,49 @@ export type Written = z.output<typeof written>;
 export const writtenMany = z.object({ results: z.array(written), revision });
 
 export const erasurePreview = z.object({
-  memories: z.array(memory.pick({ id: true, kind: true, text: true })).describe("A long text is cut short."),
-  traces: z.array(z.string()).describe("The traced reads whose queries would go."),
+  memories: z
+    .array(memory.pick({ id: true, kind: true, text: true }))
+    .describe("The memories that would be erased. Long texts are truncated."),
+  traces: z.array(z.string()).describe("The traces whose queries would be erased."),
   remains: z
     .array(
       z.object({
         type: z.enum(["reason", "query"]),
-        space: z.string().optional().describe("Where it is kept, if that is known."),
-        ids: z.array(z.string()).describe("What to erase there, for it to go."),
+        space: z.string().optional().describe("The space that stores it, if known."),
+        ids: z.array(z.string()).describe("The ids to erase in that space to remove it."),
         text: z.string().optional(),
       }),
     )
-    .describe("Words that may speak of what is erased, and that would stay."),
+    .describe("Reasons and queries that may mention the erased memories, and that would not be erased."),
 });
 export type ErasurePreview = z.output<typeof erasurePreview>;
 
 export const degraded = z
   .array(z.object({ lacks: z.enum(["index", "embeddings", "reranker"]), message: z.string() }))
-  .describe("What this answer lacks. Empty when it is complete.");
+  .describe("What was unavailable or not up to date for this answer. Empty if the answer is complete.");
 export type Degraded = z.output<typeof degraded>;
 
 export const erasure = z.object({
   erased: z.int().describe("How many memories were erased, derived ones included."),
   ...place,
   dryRun: z.boolean().optional(),
-  preview: erasurePreview.optional().describe("For a dry run."),
-  degraded: degraded.optional().describe("Present if the search index is down, and will be purged when it returns."),
-  spacesLeft: z.array(z.string()).optional().describe("The spaces under this one that `eraseAll` left alone."),
+  preview: erasurePreview.optional().describe("Only in a dry run."),
+  degraded: degraded.optional().describe("Present if the search index is down. It is purged when it is back."),
+  spacesLeft: z.array(z.string()).optional().describe("The spaces under this one, which `eraseAll` did not erase."),
 });
 export type Erasure = z.output<typeof erasure>;
 
 export const damaged = z
   .array(z.object({ space: z.string(), message: z.string() }))
   .optional()
-  .describe("The spaces that could not be read, and that this result lacks.");
+  .describe("The spaces that could not be read. They are missing from this result.");
 export type Damaged = NonNullable<z.output<typeof damaged>>;
 
 export const hit = z.object({
   memory,
   score: z.number(),
-  why: z.record(z.string(), z.number()).describe("Each signal's share of the score."),
-  relevance: z.number().describe("From 0 to 1. Unlike the score, it compares across queries."),
+  why: z.record(z.string(), z.number()).describe("How much each ranking signal added to the score."),
+  relevance: z.number().describe("From 0 to 1. Unlike the score, it can be compared between queries."),
   passage: z
     .object({ start: z.int(), end: z.int(), text: z.string() })
     .optional()
@@ -77,7 +76,7 @@ export const hit = z.object({
     .array(z.string())
     .optional()
     .describe(
-      "Set on a turn or summary whose fact has since changed: the ids of the facts that hold instead, if any do.",
+      "Set on a turn or summary if a fact derived from it has since changed. Lists the ids of the current facts, if any.",
     ),
 });
 export type Hit = z.output<typeof hit>;
@@ -109,7 +108,10 @@ export const neighbourhood = z.object({
   snapshot,
 });
 
-const cursor = z.string().optional().describe("Present while more follow. Pass it with the same options.");
+const cursor = z
+  .string()
+  .optional()
+  .describe("Present if there is another page. Pass it as `cursor`, with the same options.");
 
 const occasion = z.object({ revision, recordedAt: instant, actor: z.string().optional() });
 
@@ -126,7 +128,10 @@ export const marked = z.object({ revision: place.revision });
 
 export const page = z.object({
   memories: z.array(memory),
-  cursor: z.string().optional().describe("Present while more follow. Later pages keep this page's snapshot."),
+  cursor: z
+    .string()
+    .optional()
+    .describe("Present if there is another page. Later pages are read from the same snapshot."),
   snapshot,
 });
 
@@ -137,8 +142,8 @@ export const change = z.object({
   actor: z.string().optional(),
   reason: z.string().optional(),
   supersedes: z.array(z.string()).optional(),
-  memory: memory.optional().describe("The memory as the change left it. An erasure has none."),
-  before: memory.optional().describe("If it was asked for: the same memory's version before the change."),
+  memory: memory.optional().describe("The memory after the change. Absent for an erasure."),
+  before: memory.optional().describe("With `before: true`: the memory as it was before the change."),
 });
 export type Change = z.output<typeof change>;
 
@@ -163,7 +168,7 @@ const withState = z.object({ memory, state: memoryState });
 export const conversation = z.object({
   turns: z.array(
     withState.extend({
-      facts: z.array(withState).describe("Those that were derived from it."),
+      facts: z.array(withState).describe("The facts that were derived from this turn."),
       outdatedBy: hit.shape.outdatedBy,
     }),
   ),
@@ -178,12 +183,14 @@ export const difference = z.object({
   hidden: z
     .array(z.object({ before: memory.optional(), after: memory }))
     .optional()
-    .describe("With `status: all`: those that were written or changed in between, and that neither point shows."),
+    .describe(
+      "With `status: all`: memories that were written or changed in between, but are current at neither point.",
+    ),
   states: z
     .record(z.string(), memoryState)
     .optional()
-    .describe("With `status: all`: by id, why `to` does not show each of the removed and the hidden."),
-  truncated: z.boolean().describe("Whether more differ than the limit."),
+    .describe("With `status: all`: the state at `to` of each removed or hidden memory, by id."),
+  truncated: z.boolean().describe("Whether more memories differ than `limit` allowed."),
   cursor,
   from: snapshot,
   to: snapshot,
@@ -191,19 +198,21 @@ export const difference = z.object({
 
 export const activity = z.object({
   periods: z.array(z.object({ from: instant, to: instant, events: z.int() })),
-  previous: revision.optional().describe("The revision before the snapshot's last commit: one step back."),
+  previous: revision.optional().describe("The revision just before the snapshot's last commit."),
   snapshot,
 });
 
 export const verification = z.object({
   space: z.string(),
   ok: z.boolean(),
-  revision: revision.describe("The last event that verified."),
-  head: hash.describe("Its hash. Note it, and pass it to a later verify to expose a rewritten or shortened log."),
+  revision: revision.describe("The last event that passed verification."),
+  head: hash.describe("That event's hash. Pass it to a later verify to detect a rewritten or truncated log."),
   withheld: z
     .int()
-    .describe("Memories whose content is gone with no erasure in this chain, as in an export of the past."),
-  attested: revision.optional().describe("The revision that the attestation lists for it, if it lists one."),
+    .describe(
+      "How many memories have no content and no erasure event, as in an export of a point before their erasure.",
+    ),
+  attested: revision.optional().describe("The revision that the attestation lists for this space, if any."),
   problem: z.object({ revision, message: z.string() }).optional(),
 });
 export type Verification = z.output<typeof verification>;
@@ -213,7 +222,10 @@ export type Verifications = z.output<typeof verifications>;
 
 export const spaces = z.object({ spaces: z.array(z.object({ space: z.string(), revision })), cursor, damaged });
 
-const progress = z.object({ checkpoint: revision, lag: z.int().describe("Events not yet projected.") });
+const progress = z.object({
+  checkpoint: revision,
+  lag: z.int().describe("How many events are waiting to be indexed."),
+});
 
 export const status = z.object({
   embedder: z.string(),
@@ -224,7 +236,7 @@ export const status = z.object({
       revision,
       memories: progress,
       search: progress,
-      embeddings: z.object({ lag: z.int().describe("Indexed memories that wait for their embedding.") }),
+      embeddings: z.object({ lag: z.int().describe("How many memories are waiting to be embedded.") }),
     }),
   ),
   cursor,
@@ -235,18 +247,24 @@ export type Status = z.output<typeof status>;
 export const imported = z.object({
   formats: z.array(z.string()),
   spaces: z.int(),
-  imported: z.int().describe("An archive's events, or another format's memories."),
-  revised: z.int().optional().describe("Memories from an earlier import that are now read better."),
+  imported: z.int().describe("How many were imported: events for an archive, memories for other formats."),
+  revised: z.int().optional().describe("How many memories from an earlier import were corrected."),
   forgotten: z
     .int()
     .optional()
-    .describe("Memories from an earlier import that the source deleted, or that were misread."),
+    .describe(
+      "How many memories from an earlier import were forgotten, because the source deleted them or they were misread.",
+    ),
   skipped: z.int(),
   reasons: z.array(
-    z.object({ why: z.string(), count: z.int(), first: z.string().describe("Where the first one is.") }),
+    z.object({
+      why: z.string(),
+      count: z.int(),
+      first: z.string().describe("Where the first skipped item is in the source."),
+    }),
   ),
   warnings: z.array(z.string()),
-  redacted: z.array(z.string()).describe("The kinds of secret that were taken out."),
+  redacted: z.array(z.string()).describe("The kinds of secret that were redacted."),
   dryRun: z.boolean(),
   damaged,
 });

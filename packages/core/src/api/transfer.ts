@@ -12,7 +12,7 @@ const ageKeys = listOf(z.string().trim(), limits.tags).optional();
 
 const envelope = z.strictObject({
   gzip: z.boolean().default(false),
-  passphrase: passphrase.describe("Encrypt it in the age format."),
+  passphrase: passphrase.describe("Encrypt it with this passphrase, in the age format."),
   recipients: ageKeys.describe("Encrypt it in the age format, to these public keys."),
 });
 export type Envelope = z.output<typeof envelope>;
@@ -47,12 +47,12 @@ export const exportInput = envelope
     prefix: scope.shape.prefix,
     format: z.enum(Object.keys(TAKES) as [keyof typeof TAKES]).default("archive"),
     asOf,
-    since: point.optional().describe("For an archive: leave out what had been written by then."),
+    since: point.optional().describe("For an archive: only the events after this revision or time."),
     validAt,
     kind: filter.shape.kind,
     session: name.optional(),
     status: statusFilter,
-    vectors: z.boolean().optional().describe("Add each memory's embedding, and the model's name."),
+    vectors: z.boolean().optional().describe("Include each memory's embedding, and the model's name."),
   })
   .refine(oneLock, ONE_LOCK)
   .superRefine((request, context) => {
@@ -81,14 +81,17 @@ export type ExportOptions = z.input<typeof exportInput>;
 export type ExportRequest = z.output<typeof exportInput>;
 
 export const keysInput = z.strictObject({
-  passphrase: passphrase.describe("For a file in the age format."),
-  identities: ageKeys.describe("Secret keys, for a file in the age format."),
+  passphrase: passphrase.describe("The passphrase of a file that is encrypted in the age format."),
+  identities: ageKeys.describe("The secret keys for a file that is encrypted in the age format."),
 });
 export type Keys = z.output<typeof keysInput>;
 
 export const attestationInput = z.strictObject({
-  attestation: z.string().optional().describe("The text of an earlier attestation, all of which must still hold."),
-  publicKey: z.string().optional().describe("Its signer's Ed25519 key, in PEM."),
+  attestation: z
+    .string()
+    .optional()
+    .describe("The text of an earlier attestation. The log must still contain everything that it signed."),
+  publicKey: z.string().optional().describe("The Ed25519 public key of the attestation's signer, in PEM."),
 });
 
 /** Text that one of the platform's constructors accepts. */
@@ -104,25 +107,25 @@ function knownTo(construct: (text: string) => unknown, error: string): z.ZodOpti
 }
 
 export const importInput = keysInput.extend({
-  space: spaceName.optional().describe("Where the memories go. An archive that holds any other space is refused."),
+  space: spaceName.optional().describe("The space to import into. An archive must contain only this space."),
   dryRun: z.boolean().default(false).describe("Report what would be imported, and write nothing."),
   includeWithheld: z
     .boolean()
     .default(false)
-    .describe("Also take what the source marks as not to be remembered. What it deleted is never taken."),
+    .describe("Also import what the source marks as not to be remembered. Deleted items are never imported."),
   dateOrder: z.enum(["dmy", "mdy"]).optional().describe("How to read a date such as 03/04/2025."),
   timeZone: knownTo(
     (timeZone) => new Intl.DateTimeFormat("en", { timeZone }),
     "must be a zone such as UTC or Europe/Paris",
-  ).describe("For times that have none."),
+  ).describe("The time zone of times that have none."),
   encoding: knownTo((label) => new TextDecoder(label), "must be an encoding such as windows-1252").describe(
-    "For text that is not UTF-8.",
+    "The encoding of text that is not UTF-8.",
   ),
   maxExpandedMb: z
     .number()
     .positive()
     .default(limits.expandedMb)
-    .describe("The most that ZIPs and gzip may expand to."),
+    .describe("The maximum unpacked size of ZIP and gzip data, in MB."),
 });
 export type ImportOptions = z.input<typeof importInput>;
 export type ImportRequest = z.output<typeof importInput>;

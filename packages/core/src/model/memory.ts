@@ -7,7 +7,7 @@ import { instant, time } from "./time.ts";
 export const kind = z
   .enum(["semantic", "episodic", "procedural", "knowledge", "state"])
   .describe(
-    "A fact (the default), a thing that happened, a how-to, a document, or exact state that recall leaves out.",
+    "`semantic` is a fact (the default), `episodic` an event, `procedural` a how-to and `knowledge` a document. `state` is never recalled.",
   );
 export type Kind = z.output<typeof kind>;
 
@@ -17,7 +17,7 @@ export const ids = listOf(name, limits.batch);
 export const content = z.strictObject({
   text: text(limits.textLength),
   kind,
-  key: name.optional().describe("A slot, such as `employer`, that holds one memory at a time."),
+  key: name.optional().describe("A name, such as `employer`, that has one current memory at a time."),
   value: json.optional(),
   relation: z.strictObject({ subject: name, predicate: name, object: name }).optional(),
   speaker: name.optional(),
@@ -31,7 +31,7 @@ export const content = z.strictObject({
     .strictObject({
       reference: text(limits.noteLength).optional(),
       trust: z.enum(["trusted", "untrusted"]).optional(),
-      fingerprint: name.optional().describe("Set by an import: hashes of which item it was, and of what that said."),
+      fingerprint: name.optional().describe("Set by an import, so that it can recognise the item again."),
     })
     .optional(),
 });
@@ -48,7 +48,7 @@ export type Origin = z.output<typeof origin>;
 const validity = z.strictObject({
   validFrom: time.optional().describe("When it became true. The default is when it is recorded."),
   validTo: time.optional().describe("When it stopped being true."),
-  expiresAt: time.optional().describe("When to stop using it."),
+  expiresAt: time.optional().describe("When reads stop returning it."),
 });
 
 /** A memory as `remember` takes it. */
@@ -85,7 +85,7 @@ export const patch = z
     validFrom: time,
     validTo: time.nullable(),
     expiresAt: time.nullable(),
-    derivedFrom: ids.describe("Added to the sources it has, from which its earlier versions still stem."),
+    derivedFrom: ids.describe("Added to the memory's existing sources, which cannot be removed."),
     key: z.never("cannot be revised; remember it under the new key, with `supersedes`"),
   })
   .partial()

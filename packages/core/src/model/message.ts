@@ -34,7 +34,7 @@ const fields = details
     content: z
       .union([z.string(), parts], "must be text, null, or a list of parts that each have a type")
       .nullish()
-      .describe("In place of `text`: a chat message's content. Its words are kept, and its library's fields ignored."),
+      .describe("Instead of `text`: the content of a chat message from a model's SDK. Only its text is kept."),
   })
   .refine(({ text, content }) => (text === undefined) !== (content === undefined), {
     path: ["text"],

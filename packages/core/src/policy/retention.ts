@@ -12,8 +12,10 @@ const rule = z
     action: z.enum(["forget", "erase"]),
     prefix: spaceName.optional().describe("The default is every space."),
     kind: filter.shape.kind.describe("The default is every kind but state."),
-    olderThanDays: days.optional().describe("Since an episode happened, or since any other memory last changed."),
-    unusedForDays: days.optional().describe("Since it was last written, marked as used, or returned by a traced read."),
+    olderThanDays: days.optional().describe("Days since an episode happened, or since any other memory last changed."),
+    unusedForDays: days
+      .optional()
+      .describe("Days since it was last written, marked as used, or returned by a traced read."),
     importanceBelow: fraction.optional().describe("A memory that has no importance counts as 0.5."),
   })
   .refine(

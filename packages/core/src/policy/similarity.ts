@@ -10,7 +10,7 @@ export const proposal = z.object({
   type: z.enum(["duplicate", "contradiction"]),
   why: z.string(),
   memories: z.array(memory),
-  keep: z.string().describe("The id of the one that a merge would go by."),
+  keep: z.string().describe("The id of the memory whose content a merge should keep."),
 });
 export type Proposal = z.output<typeof proposal>;
 

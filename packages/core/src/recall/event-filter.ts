@@ -5,12 +5,12 @@ import { limits } from "../model/limits.ts";
 import { millis, time } from "../model/time.ts";
 
 export const eventFilter = z.strictObject({
-  actor: name.optional().describe("Only this actor's. Of `token/agent`, either part will do."),
+  actor: name.optional().describe("Only events by this actor. Either part of `token/agent` also matches."),
   type: z
     .union([eventType, listOf(eventType, limits.tags)], `must be one of ${eventType.options.join(", ")}, or a list`)
     .refine(({ length }) => length > 0, "must name a type")
     .optional(),
-  requestId: name.optional().describe("Only traced reads that carry this id."),
+  requestId: name.optional().describe("Only traced reads with this request id."),
   from: time.optional().describe("Only those recorded at this time or later."),
   to: time.optional().describe("Only those recorded before this time."),
 });

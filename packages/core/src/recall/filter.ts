@@ -28,7 +28,9 @@ export const filter = z.strictObject({
     .optional(),
   session: name.optional(),
   tags: listOf(name, limits.tags).optional().describe("Only memories with all of these tags."),
-  metadata: conditions.optional().describe("Each key must equal a value, or pass `{ in, gt, gte, lt, lte }`."),
+  metadata: conditions
+    .optional()
+    .describe("Only memories whose metadata matches. Give each key a value, or `{ in, gt, gte, lt, lte }`."),
   from: time.optional().describe("Only memories whose validFrom is this time or later."),
   to: time.optional().describe("Only memories whose validFrom is before this time."),
 });
@@ -41,7 +43,7 @@ export const statusFilter = z
     `must be all, ${oneStatus.options.join(", ")}, or a list of statuses`,
   )
   .optional()
-  .describe("Also those that no longer hold. `all` is every memory, expired and future ones too.");
+  .describe("Which statuses to include. The default is `active`. `all` is every memory, even expired and future ones.");
 
 /** The fields of a memory that a filter reads, besides its `validFrom`. */
 export interface Facets {
