@@ -25,8 +25,7 @@ test("the example chatbot answers a later run from what an earlier one was told,
       cwd,
       env: { ANNALIST_CHAT_URL: `${base}/v1`, ANNALIST_CHAT_MODEL: "m" },
     });
-    child.stdin.end(input);
-    return (await finished(child)).stdout.split("\n").slice(1, -1);
+    return (await finished(child, input)).stdout.split("\n").slice(1, -1);
   }
 
   expect(await run("ana", "Fail\nI keep bees\n")).toEqual([
