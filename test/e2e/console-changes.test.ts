@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { settled, signIn } from "../support/browser.ts";
 import { inBrowser, soon, visit } from "../support/console.ts";
+import { listed } from "../support/stores.ts";
 
 /** Opens a dialog on the memory of Berlin. */
 async function opening(action) {
@@ -62,6 +63,26 @@ inBrowser("changing things in the console", () => {
     await soon(() => page.getByRole("dialog").count()).toBe(0);
   });
 
+  test("a dialog names its memory when the page has moved on, and a write whose answer is lost is not called failed", async () => {
+    const { page, service, paris, press, dialog } = await opening("Forget");
+    await page.goto(`${service.url}/#space=ana&view=memory&id=${paris.id}`);
+    await soon(() => page.locator("article .lead").textContent()).toBe("Lives in Paris");
+    expect(await dialog()).toContain("Lives in Berlin");
+
+    await page.setViewportSize({ width: 400, height: 260 });
+    await page.route("**/forget", (route) => route.fetch().then(() => route.abort()));
+    await press("Forget");
+    await soon(dialog).toContain("may or may not have been done");
+    expect(await listed(service.client().space("ana"), { status: "forgotten" })).toEqual(["Lives in Berlin"]);
+    await soon(async () => {
+      const [error, buttons] = await Promise.all([
+        page.getByRole("alert").boundingBox(),
+        page.locator("dialog footer").boundingBox(),
+      ]);
+      return buttons.y - error.y;
+    }).toBeGreaterThan(30);
+  });
+
   test("signing out in one tab signs out those that stayed signed in", async () => {
     const { page, service, press } = await visit("");
     await press("Sign out");
@@ -77,9 +98,15 @@ inBrowser("changing things in the console", () => {
     await soon(() => second.getByLabel("Access token").count()).toBe(1);
   });
 
-  test("a revoked token is signed out of the list of spaces, and the log is not live while offline", async () => {
+  test("a revoked token is signed out of the list of spaces, and the log is not live while offline or unanswered", async () => {
     const { page, service, open, shown } = await visit("space=ana&view=log");
     expect(await shown()).toContain("Events live");
+    const held = [];
+    await page.route("**/v1/**", (route) => held.push(route));
+    await soon(shown).toMatch(/Out of touch.*Events\s+used/s);
+    await page.unrouteAll();
+    await Promise.allSettled(held.map((route) => route.continue()));
+    await soon(shown).toContain("Events live");
     await page.context().setOffline(true);
     await soon(shown).toMatch(/Out of touch.*Events\s+used/s);
     await page.context().setOffline(false);

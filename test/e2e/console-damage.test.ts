@@ -1,3 +1,4 @@
+import { generateKeyPairSync } from "node:crypto";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect, test } from "vitest";
@@ -44,13 +45,18 @@ inBrowser("the console on a damaged store", () => {
   });
 
   test("one damaged space is shown as that, beside the others and their events", async () => {
-    const { service, open, shown, rows } = await visit();
+    const { service, open, shown, rows, press } = await visit();
     await service.client().space("bo").remember({ text: "Rows" });
     tamper(service, "log.db", "UPDATE events SET clear = '{' WHERE space = 'ana' AND revision = 6");
     await open("");
     expect([await rows(), await shown()]).toEqual([["bo"], expect.stringContaining("A space is damaged")]);
     await open("view=audit");
     expect(await shown()).toMatch(/The store is damaged.*Rows/s);
+    await open("prefix=ana&view=audit");
+    expect(await shown()).not.toContain("No event matches");
+    await press("Export everything");
+    await press("Download");
+    await soon(shown).toMatch(/nothing was saved.*a space is damaged/);
   });
 
   test("a key that was destroyed with no event is not taken for an erasure", async () => {
@@ -60,6 +66,31 @@ inBrowser("the console on a damaged store", () => {
     await soon(shown).toContain("the content of 1 memory is gone, and no erasure in the log accounts for it");
     await soon(shown).toMatch(/remembered\s+Its content is gone/);
     expect(await shown()).not.toMatch(/verified up to|was erased/);
+  });
+
+  test("an attestation still holds when only a later event is damaged, and no verdict is shown for other files", async () => {
+    const { page, service, ana, press, shown } = await visit("view=attestation");
+    const { privateKey, publicKey } = generateKeyPairSync("ed25519");
+    const attestation = await service.client().attest({ key: privateKey.export({ type: "pkcs8", format: "pem" }) });
+    await ana.remember({ text: "New" });
+    tamper(service, "log.db", edit(7, "actor", "someone"));
+    const choose = (label, text) =>
+      page.getByLabel(label).setInputFiles({ name: "file", mimeType: "text/plain", buffer: Buffer.from(text) });
+    await choose("Attestation file", attestation);
+    await choose("public key", publicKey.export({ type: "spki", format: "pem" }));
+    await press("Check");
+    await soon(shown).toMatch(/attestation holds for 1 space.*there is damage/s);
+
+    const held = [];
+    await page.route("**/verify", (route) =>
+      route.request().postDataJSON().attestation ? held.push(route) : route.continue(),
+    );
+    await press("Check");
+    await soon(() => held.length).toBe(1);
+    await choose("Attestation file", "another");
+    await held[0].continue();
+    await soon(shown).not.toContain("Working…");
+    expect(await shown()).not.toContain("attestation holds");
   });
 
   test("a space that is too large to verify unasked says so, and what is newer than a verification is not covered", async () => {

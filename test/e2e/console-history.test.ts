@@ -165,6 +165,19 @@ inBrowser("what the console says of the past", () => {
     await soon(rows).toEqual(["Has a boat"]);
   });
 
+  test("all that is held says what the agent is not given, and a name with no events is not called verified", async () => {
+    const { open, shown } = await visit("space=ana&status=all", {
+      async story({ ana }) {
+        await ana.remember({ text: "A voucher", expiresAt: "2025-02-01" });
+        await ana.remember({ text: "A job", validFrom: "2999-01-01" });
+        await ana.remember({ text: "A boat" });
+      },
+    });
+    expect(await shown()).toMatch(/A boat\s+semantic.*A job\s+not yet true.*A voucher\s+expired/s);
+    await open("space=Ana");
+    await soon(shown).toMatch(/nothing to verify.*No space has this name/s);
+  });
+
   test("the time fields take a bare date, explain what they cannot read, and can be emptied", async () => {
     const { page, shown, rows } = await visit("space=ana&kind=semantic");
     for (const [label, value] of [

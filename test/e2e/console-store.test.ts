@@ -85,18 +85,27 @@ inBrowser("the console across a store", () => {
   });
 
   test("a memory leads to the answers that relied on it, which are found by time and by request id", async () => {
-    const { page, policy, open, rows, shown } = await visit("", { story });
-    await open(`space=acme:docs&view=memory&id=${policy.id}`);
+    const { page, service, policy, open, rows, shown, press } = await visit("", { story });
+    await open(`space=acme:docs&view=memory&id=${policy.id}&request=an-earlier-filter`);
     await page.getByRole("link", { name: "All the answers" }).click();
     await soon(rows).toEqual(["Refunds for anabel?", "Refunds for ana?"]);
     expect(await shown()).toMatch(/req-anabel\s+acme:docs\s+acme:user:anabel/);
     await page.getByLabel("Until").fill("2025-01-03");
     await soon(rows).toEqual(["Refunds for ana?"]);
+    await page.getByRole("link", { name: "Refunds for ana?" }).click();
+    await soon(shown).toMatch(/The agent asked.*Refunds for ana\?.*revision 1,.*acme:user:ana\s+acme:docs/s);
+    await page.getByRole("link", { name: "Repeat it" }).click();
+    await soon(shown).toContain("the same memories");
 
     await open("space=acme:user:anabel&view=answers&request=req-anabel");
     await page.getByRole("link", { name: "Refunds for anabel?" }).click();
     await page.getByRole("link", { name: "Repeat it" }).click();
     await soon(shown).toMatch(/the same memories.*Refunds are never given/s);
+
+    await page.getByRole("link", { name: "acme:docs" }).click();
+    await press("Sign out");
+    await signIn(page, await service.token("editor", "read", "acme:docs"));
+    await soon(shown).toMatch(/your token does not cover.*acme:docs\s*and others.*Refunds are never given/s);
   });
 
   test("a conversation shows each turn's facts and what is forgotten or outdated, and forgotten memories can be listed", async () => {

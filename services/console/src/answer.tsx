@@ -1,7 +1,7 @@
 import { isUnavailable } from "@annalist/core";
 import { type ComponentChildren, createContext, type VNode } from "preact";
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
-import { Problem } from "./problem.tsx";
+import { hasCode, Problem } from "./problem.tsx";
 
 export interface Answer<T> {
   value?: T;
@@ -49,6 +49,9 @@ export function useAnswer<T>(ask: () => Promise<T>, inputs: unknown[]): Answer<T
   return { value: settled?.value, error: settled?.error, stale, outdated, again };
 }
 
+/** Asking again would get the same error. */
+const FINAL = ["invalid", "not_found", "forbidden"] as const;
+
 let everFocused = false;
 addEventListener("focusin", () => {
   everFocused = true;
@@ -67,12 +70,14 @@ export function Await<T>({ answer, children }: { answer: Answer<T>; children(val
       {outdated && <p class="loading">Loading…</p>}
       {error !== undefined && (
         <Problem error={error}>
-          <p>
-            This could not be loaded.{" "}
-            <button type="button" class="link" onClick={again}>
-              Try again
-            </button>
-          </p>
+          {!FINAL.some((code) => hasCode(error, code)) && (
+            <p>
+              This could not be loaded.{" "}
+              <button type="button" class="link" onClick={again}>
+                Try again
+              </button>
+            </p>
+          )}
         </Problem>
       )}
       {value !== undefined && children(value)}

@@ -13,6 +13,9 @@ import { SignIn } from "./sign-in.tsx";
 import { SpacePage } from "./space-page.tsx";
 import { StorePage } from "./store-page.tsx";
 
+/** A request that hangs takes a minute to fail, so the page says that it is out of touch after this many polls. */
+const SILENT_POLLS = 3;
+
 export function App(): VNode {
   const address = useAddress();
   const [{ session, resuming, error }, setState] = useState<{
@@ -56,12 +59,17 @@ interface Props {
 
 /** Shows the page for as long as the server takes the token, and loads it again when a lost connection returns. */
 function SignedIn({ session, address, onRefused }: Props): VNode {
-  const { error, again } = useAnswer(() => session.store.whoami(), []);
+  const { error, stale, again } = useAnswer(() => session.store.whoami(), []);
   const [returns, setReturns] = useState(0);
-  const away = error !== undefined;
-  usePoll(again);
+  const [silentPolls, setSilentPolls] = useState(0);
+  const failed = error !== undefined;
+  const away = failed || (stale && silentPolls >= SILENT_POLLS);
+  usePoll(() => {
+    setSilentPolls(stale ? silentPolls + 1 : 0);
+    if (!stale) again();
+  });
   useEffect(() => void (hasCode(error, "unauthorized") && onRefused(error)), [error]);
-  useEffect(() => (away ? () => setReturns((count) => count + 1) : undefined), [away]);
+  useEffect(() => (failed ? () => setReturns((count) => count + 1) : undefined), [failed]);
 
   const { space, prefix, view, id } = address;
   useEffect(() => scrollTo(0, 0), [space, prefix, view, id]);

@@ -25,7 +25,10 @@ export async function wordsOf(store: RemoteStore, event: MemoryEvent): Promise<V
     const found = await space.inspect(first, { asOf: revision }).catch(() => undefined);
     return (
       <>
-        {first.map((id, index) => link("memory", id, found?.memories[index]?.memory?.text ?? `Memory ${id}`))}
+        {first.map((id, index) => {
+          const { memory, state } = found?.memories[index] ?? {};
+          return link("memory", id, memory?.text ?? (state === "erased" ? "An erased memory" : `Memory ${id}`));
+        })}
         {ids.length > first.length && note(`and ${countedMemories(ids.length - first.length)} more`)}
       </>
     );
@@ -33,7 +36,7 @@ export async function wordsOf(store: RemoteStore, event: MemoryEvent): Promise<V
 
   switch (event.type) {
     case "cleared":
-      return <p>All {countedMemories(event.count)}</p>;
+      return <p>The whole space, which held {countedMemories(event.count)}</p>;
     case "erased":
     case "lost":
       return <p>{countedMemories(event.ids.length)}</p>;
@@ -49,7 +52,7 @@ export async function wordsOf(store: RemoteStore, event: MemoryEvent): Promise<V
       );
     }
     case "used":
-      return payload ? quoted(event.ids) : gone;
+      return quoted(event.ids);
     case "remembered":
     case "revised": {
       const replaced = event.type === "remembered" ? event.standings.length - 1 : 0;

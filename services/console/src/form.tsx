@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { Problem } from "./problem.tsx";
 
 export type Fields = Record<string, string | undefined>;
@@ -20,6 +20,9 @@ export interface FormProps {
 /** A form that cannot be sent twice at once, and that keeps what was typed if it fails. */
 export function Form({ verb, danger, error: earlier, submit, cancel, stoppable, children }: FormProps): VNode {
   const [{ busy, error }, setState] = useState<{ busy?: boolean; error?: unknown }>({ error: earlier });
+  const form = useRef<HTMLFormElement>(null);
+  // In a dialog that scrolls, the error would be out of sight.
+  useEffect(() => form.current?.querySelector(":scope > [role=alert]")?.scrollIntoView({ block: "center" }), [error]);
 
   function send(event: SubmitEvent): void {
     event.preventDefault();
@@ -31,7 +34,7 @@ export function Form({ verb, danger, error: earlier, submit, cancel, stoppable, 
     );
   }
   return (
-    <form class="form" onSubmit={send}>
+    <form class="form" onSubmit={send} ref={form}>
       {children}
       {error !== undefined && <Problem error={error} />}
       <footer>

@@ -5,13 +5,13 @@ import { Notice } from "./notice.tsx";
 
 const MEANINGS: Record<ErrorCode, string> = {
   invalid: "Something that was typed, or that is in the link, cannot be used",
-  not_found: "There is no such thing here",
+  not_found: "This is not here, or it has been erased",
   conflict: "This clashes with what the store holds now",
   too_large: "This is too large",
   refused: "The store refuses to keep this",
   unauthorized: "The token is unknown or revoked",
   forbidden: "Your token does not allow this",
-  unavailable: "The server could not be reached",
+  unavailable: "The server could not be reached, or could not finish",
   corrupt: "The store is damaged",
 };
 

@@ -4,6 +4,7 @@ import { amend, hrefOf, pointOf } from "./address.ts";
 import { Await, Refresh, useAnswer } from "./answer.tsx";
 import { ExportSpace } from "./dialogs/export.tsx";
 import type { Here, Visit } from "./here.ts";
+import { Notice } from "./notice.tsx";
 import { usePoll } from "./poll.ts";
 import { Tabs } from "./tabs.tsx";
 import { TimeBar } from "./time-bar.tsx";
@@ -68,10 +69,11 @@ export function SpacePage({ name, ...visit }: Visit & { name: string }): VNode {
   // Other views hold still while they are being read.
   useEffect(() => void (view === "log" && unseen > 0 && toNow()));
 
-  const View = VIEWS.get(view) ?? Memories;
+  const View = whole.value && head === 0 ? NoSpace : (VIEWS.get(view) ?? Memories);
   const hereAt = (snapshot: Here["when"]["asOf"]): Here => {
     return { ...visit, space: store.space(name), when: { asOf: snapshot, validAt }, progress, verifying, toNow };
   };
+  const findings = verifying.last?.spaces.flatMap(({ problem, withheld }) => problem?.message ?? (withheld || []));
   return (
     <>
       <VerificationBar {...{ verifying, head }} damaged={status.value?.damaged} />
@@ -85,17 +87,19 @@ export function SpacePage({ name, ...visit }: Visit & { name: string }): VNode {
       <Await answer={{ ...point, stale: point.stale || whole.stale }}>
         {(snapshot) => (
           // A new event may be an erasure, which reaches the past too. So may what verification finds.
-          <Refresh
-            on={[
-              head,
-              refreshes,
-              verifying.last?.spaces.map(({ ok, withheld }) => ok && !withheld).includes(false) ?? false,
-            ]}
-          >
+          <Refresh on={[head, refreshes, findings]}>
             <View key={id} {...hereAt(snapshot)} />
           </Refresh>
         )}
       </Await>
     </>
+  );
+}
+
+function NoSpace(): VNode {
+  return (
+    <Notice title="No space has this name">
+      <p>A space appears with its first memory. Case matters in a name.</p>
+    </Notice>
   );
 }

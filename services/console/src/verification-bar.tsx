@@ -57,6 +57,7 @@ function verdictOf({ last, error, waiting }: Verifying, head: number | undefined
   if (error !== undefined) return ["warn", "not verified", "The last check did not finish."];
   if (!last) return ["", "not verified", waiting ? "" : "There is so much here that it is checked only when you ask."];
   const events = eventsIn(last.spaces);
+  if (events === 0 && !head) return ["", "nothing to verify"];
   if (head === undefined)
     return ["good", "verified", `${counted(events, "event")} in ${counted(last.spaces.length, "space")}`];
   const newer = head > events ? `, but not yet the ${counted(head - events, "newer event")}` : "";

@@ -27,7 +27,7 @@ export function Actions({ space, grant, address, toNow, memory }: Here & { memor
             verb="Reinstate"
             write={(_, options) => space.reinstate(id, options)}
           >
-            {() => <p>The agent will be able to recall it again, unless it has been superseded.</p>}
+            {() => <p>The agent will be able to recall it again, unless it is superseded or has expired.</p>}
           </ChangeDialog>
         </Opener>
       ) : (
@@ -49,7 +49,12 @@ export function Actions({ space, grant, address, toNow, memory }: Here & { memor
               verb="Forget"
               write={(_, options) => space.forget(id, options)}
             >
-              {() => <p>The agent will stop recalling it. It stays in the history, and can be reinstated.</p>}
+              {({ kind }) => (
+                <p>
+                  The agent will stop recalling it{kind === "episodic" && ", and any summary that quotes it"}. It stays
+                  in the history, and can be reinstated.
+                </p>
+              )}
             </ChangeDialog>
           </Opener>
         </>
@@ -104,7 +109,10 @@ function ErasureFields({ space, id }: Pick<Here, "space"> & { id: string }): VNo
       {({ preview }) => (
         <>
           {preview && <Preview {...preview} />}
-          <p>Every version is destroyed, in the past too. Exports already made are beyond reach.</p>
+          <p>
+            Every version is destroyed, in the past too, along with whatever is derived from it before you confirm.
+            Earlier exports stay.
+          </p>
           <label class="choice">
             <input type="checkbox" name="understood" required /> I understand that this cannot be undone
           </label>

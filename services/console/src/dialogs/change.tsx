@@ -26,15 +26,18 @@ export function ChangeDialog({ space, toNow, memory: opened, write, children, ..
       await write(memory, { expectedVersion: memory.version, reason: fields.reason?.trim() || undefined }, fields);
     } catch (error) {
       if (!hasCode(error, "conflict") && !hasCode(error, "not_found")) throw error;
-      const latest = (await space.inspect(memory.id)).memories[0]?.memory;
+      const { memory: latest, state } = (await space.inspect(memory.id)).memories[0] ?? {};
       if (latest?.version === memory.version) throw error;
       setVersions({ memory, newer: latest });
-      throw new Error(`Nothing was done, because the memory ${latest ? "has a newer version" : "has been erased"}.`);
+      const fate = latest ? "has a newer version" : state === "erased" ? "has been erased" : "can no longer be read";
+      throw new Error(`Nothing was done this time, because the memory ${fate}.`);
     }
     toNow();
   }
   return (
     <Dialog {...dialog} submit={submit}>
+      {/* The page behind it may have moved on to another memory. */}
+      <blockquote class="stored excerpt">{excerptOf(memory.text)}</blockquote>
       {children(memory)}
       <ReasonField />
       {newer && (

@@ -1,3 +1,4 @@
+import { isUnavailable } from "@annalist/core";
 import type { VNode } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Fields, Form, type FormProps } from "../form.tsx";
@@ -47,9 +48,14 @@ export function Dialog({ title, submit, ...form }: Omit<FormProps, "cancel"> & {
 
   async function work(fields: Fields): Promise<void> {
     mustStay.current = !form.stoppable;
-    await submit(fields).finally(() => {
+    try {
+      await submit(fields);
+    } catch (cause) {
+      if (form.stoppable || !isUnavailable(cause)) throw cause;
+      throw new Error("The server did not confirm this, so it may or may not have been done. Try again.", { cause });
+    } finally {
       mustStay.current = false;
-    });
+    }
     close();
   }
   return (

@@ -1,4 +1,5 @@
 import type { ExportOptions, RemoteStore } from "@annalist/client";
+import { isUnavailable } from "@annalist/core";
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Fields } from "../form.tsx";
@@ -13,6 +14,9 @@ const FORMATS = {
   markdown: ["md", "Markdown", "the same, for reading"],
   avro: ["avro", "Avro", "the same, for a data pipeline"],
 } satisfies Partial<Record<NonNullable<ExportOptions["format"]>, string[]>>;
+
+const BROKEN_OFF =
+  "The export broke off, and nothing was saved. Either the connection was lost, or a space is damaged, which verifying shows.";
 
 export function ExportSpace({ store, space, address, when: { asOf, validAt } }: Here): VNode {
   return (
@@ -71,11 +75,16 @@ function ExportDialog({ store, title, name, note, archive, others }: Props): VNo
     // Blobs, which a browser can keep on disk. The file is offered only once it is whole.
     const parts: Blob[] = [];
     let bytes = 0;
-    for await (const chunk of store.export({ format, ...(format === "archive" ? archive : others) })) {
-      if (closed.current) return;
-      parts.push(new Blob([chunk as BlobPart]));
-      bytes += chunk.length;
-      setMegabytes(Math.floor(bytes / 1e6));
+    try {
+      for await (const chunk of store.export({ format, ...(format === "archive" ? archive : others) })) {
+        if (closed.current) return;
+        parts.push(new Blob([chunk as BlobPart]));
+        bytes += chunk.length;
+        setMegabytes(Math.floor(bytes / 1e6));
+      }
+    } catch (cause) {
+      // A server that meets damage in the middle of a file can only hang up.
+      throw isUnavailable(cause) ? new Error(BROKEN_OFF, { cause }) : cause;
     }
     const href = URL.createObjectURL(new Blob(parts, { type: "application/octet-stream" }));
     const download = `${name.replace(/[^\p{L}\p{N}]+/gu, "-")}.${FORMATS[format][0]}`;

@@ -8,7 +8,7 @@ import { excerptOf } from "../memory-row.tsx";
 import { Notice } from "../notice.tsx";
 import { PAGE, usePages } from "../pager.tsx";
 import { DamagedSpaces } from "../problem.tsx";
-import { timeOf } from "../wording.ts";
+import { NO_QUERY, timeOf } from "../wording.ts";
 
 /** The traced reads of a space or, given an id, those that returned that memory. */
 export function Answers({ store, space, address }: Here): VNode {
@@ -55,11 +55,7 @@ function TraceRow({ id, query, recordedAt, actor, requestId, spaces }: StoreOutp
   return (
     <li>
       <a class="stored whole-row excerpt" href={linkTo({ view: "trace", id })}>
-        {query === undefined ? (
-          <i>Its query is erased, or is in a space that your token does not cover</i>
-        ) : (
-          excerptOf(query)
-        )}
+        {query === undefined ? <i>{NO_QUERY}</i> : excerptOf(query)}
       </a>
       <p class="badges muted small">
         <time dateTime={recordedAt}>{timeOf(recordedAt)}</time>

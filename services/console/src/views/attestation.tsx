@@ -1,6 +1,6 @@
 import type { Verification } from "@annalist/client";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { type Fields, Form } from "../form.tsx";
 import type { Visit } from "../here.ts";
 import { Notice } from "../notice.tsx";
@@ -11,9 +11,16 @@ const MOST_NAMED = 50;
 
 export function Attestation({ store, address: { prefix } }: Visit): VNode {
   const [checked, setChecked] = useState<Verification[]>();
+  const choices = useRef(0);
+
+  /** A verdict is of the files that were sent, so choosing another drops it, even while it is on its way. */
+  function dropVerdict(): number {
+    setChecked(undefined);
+    return ++choices.current;
+  }
 
   async function check(fields: Fields): Promise<void> {
-    setChecked(undefined);
+    const choice = dropVerdict();
     const files = fields as unknown as Record<"attestation" | "publicKey", File>;
     const [attestation, publicKey] = await Promise.all([files.attestation.text(), files.publicKey.text()]);
     if (publicKey.includes("PRIVATE KEY"))
@@ -24,11 +31,11 @@ export function Attestation({ store, address: { prefix } }: Visit): VNode {
         ? new Error("The attestation was changed, or was not signed with this key.")
         : error;
     });
-    setChecked(spaces);
+    if (choice === choices.current) setChecked(spaces);
   }
   return (
     <section aria-label="Attestation" class="narrow">
-      <div class="panel padded" onChange={() => setChecked(undefined)}>
+      <div class="panel padded" onChange={dropVerdict}>
         <p>
           Whoever can write the store's files can hash a changed log anew, and it would verify. An attestation from
           earlier exposes that. <code>annalist attest</code> makes one.
@@ -51,7 +58,8 @@ export function Attestation({ store, address: { prefix } }: Visit): VNode {
 
 function Verdict({ spaces }: { spaces: Verification[] }): VNode {
   const attested = spaces.filter((it) => it.attested !== undefined);
-  const problems = attested.flatMap(({ problem }) => problem?.message ?? []);
+  const broken = attested.filter(({ revision, attested = 0 }) => revision < attested);
+  const problems = broken.flatMap(({ problem }) => problem?.message ?? []);
   if (attested.length === 0) return <Notice tone="warn" title="The attestation lists none of these spaces" />;
   if (problems.length > 0) {
     return (
@@ -65,11 +73,16 @@ function Verdict({ spaces }: { spaces: Verification[] }): VNode {
     );
   }
   const others = spaces.length - attested.length;
+  const damaged = spaces.filter(({ ok }) => !ok).length;
   return (
-    <Notice tone="good" title={`The attestation holds for ${counted(attested.length, "space")}`}>
+    <Notice
+      tone={damaged > 0 ? "warn" : "good"}
+      title={`The attestation holds for ${counted(attested.length, "space")}`}
+    >
       <p>
         It says nothing of later events{others > 0 && `, or of the ${counted(others, "space")} that it does not list`}.
       </p>
+      {damaged > 0 && <p>Among those events there is damage, in {counted(damaged, "space")}.</p>}
     </Notice>
   );
 }

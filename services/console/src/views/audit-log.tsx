@@ -71,7 +71,7 @@ export function AuditLog({ store, address }: Visit): VNode {
                 <p>This list lacks the events that could not be checked.</p>
               </Problem>
             )}
-            {rows.length === 0 ? <Notice title="No event matches" /> : <ol class="panel rows">{rows}</ol>}
+            {rows.length > 0 ? <ol class="panel rows">{rows}</ol> : !damage && <Notice title="No event matches" />}
             {pager(next)}
           </>
         )}

@@ -87,7 +87,9 @@ export function Usage({ space, when: { asOf }, id }: Here & { id: string }): VNo
               </ol>
               {pager(next)}
               <p>
-                <a href={linkTo({ view: "answers", id })}>All the answers that relied on it, and whom they were for</a>
+                <a href={linkTo({ view: "answers", id, request: "", since: "", until: "" })}>
+                  All the answers that were given it, and whom they were for
+                </a>
               </p>
             </>
           );

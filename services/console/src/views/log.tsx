@@ -88,7 +88,7 @@ function Health({ verifying, progress }: Here): VNode {
         <h2>Hash chain</h2>
         <dl class="panel padded small">
           <dt class="muted">The hash of the last event that verified</dt>
-          <dd>{verified ? <code>{verified.head}</code> : "–"}</dd>
+          <dd>{verified?.revision ? <code>{verified.head}</code> : "–"}</dd>
         </dl>
       </section>
       <section>

@@ -1,4 +1,4 @@
-import { type Kind, kind as kinds } from "@annalist/core";
+import { type Kind, kind as kinds, type Output } from "@annalist/core";
 import type { VNode } from "preact";
 import { amend } from "../address.ts";
 import { Await, useAnswer } from "../answer.tsx";
@@ -47,19 +47,27 @@ export function Memories(here: Here): VNode {
 
 type Props = Here & { options: Here["when"] & { kind?: Kind; limit: number } };
 
-function Listing({ space, address, options: given }: Props): VNode {
+function Listing({ space, address, when, options: given }: Props): VNode {
   const options = { ...given, status: address.status as "all" | undefined };
   const { start: cursor, pager } = usePages<string>([space.name, options]);
+
+  async function read(): Promise<Output<"list"> & { states: Map<string, string> }> {
+    const page = await space.list({ ...options, order: "newest", cursor });
+    // A memory that has expired, has ended or is not yet true still has the status "active".
+    const ids = options.status ? page.memories.filter(({ status }) => status === "active").map(({ id }) => id) : [];
+    const inspected = ids.length > 0 ? (await space.inspect(ids, when)).memories : [];
+    return { ...page, states: new Map(inspected.map(({ id, state }) => [id, state])) };
+  }
   return (
-    <Await answer={useAnswer(() => space.list({ ...options, order: "newest", cursor }), [options, cursor])}>
+    <Await answer={useAnswer(read, [options, cursor])}>
       {(page) =>
-        page.memories.length === 0 ? (
+        page.memories.length === 0 && !cursor ? (
           <Nothing {...options}>Move the slider, or look at what is superseded or forgotten.</Nothing>
         ) : (
           <>
             <ul class="panel rows">
               {page.memories.map((memory) => (
-                <MemoryRow key={memory.id} memory={memory} />
+                <MemoryRow key={memory.id} memory={memory} state={page.states.get(memory.id)} />
               ))}
             </ul>
             {pager(page.cursor)}

@@ -1,5 +1,5 @@
 import type { Memory, Snapshot } from "@annalist/client";
-import { type Output, RANKING_VERSION, revisionIn } from "@annalist/core";
+import { iso, millis, type Output, RANKING_VERSION, revisionIn } from "@annalist/core";
 import type { VNode } from "preact";
 import { type Address, asOfFor, linkTo } from "../address.ts";
 import { Await, useAnswer } from "../answer.tsx";
@@ -7,18 +7,45 @@ import type { Here } from "../here.ts";
 import { LogEntry } from "../log-entry.tsx";
 import { MemoryRow } from "../memory-row.tsx";
 import { Notice } from "../notice.tsx";
-import { timeOf } from "../wording.ts";
+import { hasCode } from "../problem.tsx";
+import { NO_QUERY, timeOf } from "../wording.ts";
 import { Hits } from "./hits.tsx";
 
 type Traced = Output<"trace">;
 
+/** This space's part of a trace. Only the first space of a read keeps the request, so that may come from another. */
+async function traceOf({ store, space, address: { id = "" } }: Here): Promise<Traced> {
+  const own = await space.trace(id);
+  if (own.query !== undefined) return own;
+  const { traces } = await store.traces({
+    space: space.name,
+    from: own.recordedAt,
+    to: iso(millis(own.recordedAt) + 1),
+  });
+  const spaces = traces.find((trace) => trace.id === id)?.spaces ?? own.spaces;
+  for (const name of spaces) {
+    const part = await store
+      .space(name)
+      .trace(id)
+      .catch((error) => {
+        if (!hasCode(error, "not_found")) throw error;
+      });
+    if (part?.query !== undefined) return { ...own, query: part.query, options: part.options, spaces: part.spaces };
+  }
+  return { ...own, spaces: [...new Set([...own.spaces, ...spaces])] };
+}
+
 /** Why the agent said that: what it asked, what it was given, and which of that it relied on, however much later. */
-export function Trace({ space, address: { id = "" } }: Here): VNode {
+export function Trace(here: Here): VNode {
+  const {
+    space,
+    address: { id },
+  } = here;
   return (
-    <Await answer={useAnswer(() => space.trace(id), [])}>
+    <Await answer={useAnswer(() => traceOf(here), [])}>
       {(trace) => (
         <>
-          <Request {...trace}>
+          <Request {...trace} space={space.name}>
             {trace.query !== undefined && (
               <a href={linkTo({ view: "repeat", id })}>Repeat it, with the scores explained</a>
             )}
@@ -46,10 +73,16 @@ export function Trace({ space, address: { id = "" } }: Here): VNode {
 }
 
 /** Makes the same read again, with every option that was recorded. It leaves no trace of its own. */
-export function Repeat({ store, space, address: { id = "" } }: Here): VNode {
+export function Repeat(here: Here): VNode {
+  const {
+    store,
+    space,
+    address: { id },
+  } = here;
   async function repeat(): Promise<{ trace: Traced } & Pick<Parameters<typeof Hits>[0], "hits" | "degraded">> {
-    const trace = await space.trace(id);
-    const answer = await store[trace.operation](trace.spaces, trace.query ?? "", trace.options);
+    const trace = await traceOf(here);
+    if (trace.query === undefined) throw new Error(`This cannot be repeated. ${NO_QUERY}.`);
+    const answer = await store[trace.operation](trace.spaces, trace.query, trace.options);
     const hits = "hits" in answer ? answer.hits : answer.memories.map((memory) => ({ memory }));
     return { trace, hits, degraded: answer.degraded };
   }
@@ -60,7 +93,7 @@ export function Repeat({ store, space, address: { id = "" } }: Here): VNode {
         const same = own.map(({ memory }) => memory.id).join() === trace.hits.map(({ memory }) => memory.id).join();
         return (
           <>
-            <Request {...trace}>
+            <Request {...trace} space={space.name}>
               <a href={linkTo({ view: "trace", id })}>Back to what was recorded</a>
             </Request>
             <h2>Asked again, as of the same moment</h2>
@@ -97,19 +130,20 @@ function Request({
   query,
   operation,
   options,
+  space,
   spaces,
   requestId,
   children,
   ...event
-}: Traced & { children: VNode | false }): VNode {
-  const { revision, at } = options.asOf as Snapshot;
-  const facts = { requestId, ...options, asOf: `revision ${revision}, ${timeOf(at)}`, spaces: spaces.join(", ") };
+}: Traced & { space: string; children: VNode | false }): VNode {
+  const asOf = options.asOf as Snapshot;
+  const facts = { requestId, ...options, asOf: `revision ${revisionIn(asOf, space)}, ${timeOf(asOf.at)}` };
   return (
     <>
       <h2>The agent asked for {operation}</h2>
       <div class="panel padded">
         <LogEntry {...event} type="recalled" href={linkTo({ view: "log", asOf: String(event.revision) })}>
-          <p class="stored lead">{query ?? <i>Its query is erased, or is kept in another space</i>}</p>
+          <p class="stored lead">{query ?? <i>{NO_QUERY}</i>}</p>
         </LogEntry>
         <dl class="facts small">
           {Object.entries(facts).map(
@@ -121,6 +155,17 @@ function Request({
                 </div>
               ),
           )}
+          <div>
+            <dt>spaces</dt>
+            <dd class="badges">
+              {spaces.map((name) => (
+                <a key={name} class="stored" href={linkTo({ space: name, view: "trace", id: event.id })}>
+                  {name}
+                </a>
+              ))}
+              {query === undefined && spaces.length === 1 && "and others"}
+            </dd>
+          </div>
         </dl>
         {children}
       </div>
