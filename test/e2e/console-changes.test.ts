@@ -33,7 +33,7 @@ inBrowser("changing things in the console", () => {
     expect(await stored()).toBe("Lives in Basel");
 
     await press("Go on with this version");
-    await press("Save correction");
+    await page.keyboard.press("Enter");
     await soon(stored).toBe("Lives in Bonn");
   });
 

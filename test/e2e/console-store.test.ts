@@ -93,7 +93,7 @@ inBrowser("the console across a store", () => {
     await page.getByLabel("Until").fill("2025-01-03");
     await soon(rows).toEqual(["Refunds for ana?"]);
     await page.getByRole("link", { name: "Refunds for ana?" }).click();
-    await soon(shown).toMatch(/The agent asked.*Refunds for ana\?.*revision 1,.*acme:user:ana\s+acme:docs/s);
+    await soon(shown).toMatch(/The agent asked.*Refunds for ana\?.*revision 1,.*acme:user:ana, acme:docs/s);
     await page.getByRole("link", { name: "Repeat it" }).click();
     await soon(shown).toContain("the same memories");
 
@@ -105,7 +105,7 @@ inBrowser("the console across a store", () => {
     await page.getByRole("link", { name: "acme:docs" }).click();
     await press("Sign out");
     await signIn(page, await service.token("editor", "read", "acme:docs"));
-    await soon(shown).toMatch(/your token does not cover.*acme:docs\s*and others.*Refunds are never given/s);
+    await soon(shown).toMatch(/your token does not cover.*acme:docs and others.*Refunds are never given/s);
   });
 
   test("a conversation shows each turn's facts and what is forgotten or outdated, and forgotten memories can be listed", async () => {

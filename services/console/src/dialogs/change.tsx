@@ -45,7 +45,14 @@ export function ChangeDialog({ space, toNow, memory: opened, write, children, ..
           <strong>It is now at version {newer.version}</strong>
           <blockquote class="stored excerpt">{excerptOf(newer.text)}</blockquote>
           <Edits before={memory} after={newer} />
-          <button type="button" onClick={() => setVersions({ memory: newer })}>
+          <button
+            type="button"
+            onClick={({ currentTarget: { form } }) => {
+              setVersions({ memory: newer });
+              // This button is about to go, and the keyboard must stay in the dialog.
+              form?.querySelector<HTMLElement>("[name=reason]")?.focus();
+            }}
+          >
             Go on with this version
           </button>
         </div>

@@ -157,13 +157,14 @@ function Request({
           )}
           <div>
             <dt>spaces</dt>
-            <dd class="badges">
-              {spaces.map((name) => (
-                <a key={name} class="stored" href={linkTo({ space: name, view: "trace", id: event.id })}>
+            <dd class="stored">
+              {spaces.map((name, index) => [
+                index > 0 && ", ",
+                <a key={name} href={linkTo({ space: name, view: "trace", id: event.id })}>
                   {name}
-                </a>
-              ))}
-              {query === undefined && spaces.length === 1 && "and others"}
+                </a>,
+              ])}
+              {query === undefined && spaces.length === 1 && " and others"}
             </dd>
           </div>
         </dl>
