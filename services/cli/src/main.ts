@@ -39,7 +39,12 @@ Examples:
   annalist remember acme:user:ana "Lives in Paris" --key city
   annalist recall acme:user:ana "where does she live?"
 
-A time is a date (2024-06-01) or has its zone (2024-06-01T09:30+02:00).
+Terms:
+  space     whose memories they are: a path such as acme:user:ana
+  revision  the number of an event in a space's log: 1, 2, 3 and so on
+  turn      one message of a conversation; a session is one conversation
+  time      a date (2024-06-01), or a time and zone (2024-06-01T09:30+02:00)
+
 Put -- before a text that starts with a dash.`,
   );
 addWriteCommands(program);

@@ -1,3 +1,4 @@
+import type { Invocation } from "./command.ts";
 import { print } from "./terminal.ts";
 
 interface Listing<Page> {
@@ -8,12 +9,16 @@ interface Listing<Page> {
   ifEmpty: string;
 }
 
-/** Prints a listing a page at a time, so that one of any size fits. The JSON is still one object. */
-export async function printEveryPage<Page extends { cursor?: string; snapshot: object }>(
-  json: boolean,
+/**
+ * With --limit, prints one page and the cursor for the next. Otherwise it prints all that follows any --cursor, a page
+ * at a time, so that a listing of any size fits. The JSON is still one object.
+ */
+export async function printPages<Page extends { cursor?: string; snapshot: object }>(
+  { flags, json, show }: Invocation,
   { items, read, view, ifEmpty }: Listing<Page>,
 ): Promise<void> {
-  let page = await read();
+  let page = await read(flags.cursor);
+  if (flags.limit !== undefined) return show(page, view, ifEmpty);
   let printed = 0;
   if (json) await print(`{"${items}":[`);
   for (; ; page = await read(page.cursor)) {

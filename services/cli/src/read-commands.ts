@@ -1,4 +1,3 @@
-import type { Output } from "@annalist/core";
 import { AnnalistError, limits, type Subject } from "@annalist/library";
 import type { CliCommand } from "./command.ts";
 import {
@@ -15,7 +14,7 @@ import {
   STATUS,
   VALID_AT,
 } from "./flags.ts";
-import { printEveryPage } from "./pages.ts";
+import { printPages } from "./pages.ts";
 import { note } from "./terminal.ts";
 import {
   changeLines,
@@ -43,12 +42,13 @@ export function addReadCommands(program: CliCommand): void {
   program
     .define("list <space>", "list the memories that are current now, or were at another time")
     .examples("list acme:user:ana --valid-at 2022-01-01")
-    .flags(AS_OF, VALID_AT, KIND, SESSION, STATUS, FILTER_FLAGS, ORDER)
-    .run(async ({ store, json, flags }, name: string) => {
-      const space = (await store()).space(name);
-      await printEveryPage(json, {
+    .flags(AS_OF, VALID_AT, KIND, SESSION, STATUS, FILTER_FLAGS, ORDER, PAGE_FLAGS)
+    .run(async (invocation, name: string) => {
+      const { flags } = invocation;
+      const space = await invocation.space(name);
+      await printPages(invocation, {
         items: "memories",
-        read: (cursor?: string) => space.list({ ...flags, limit: limits.batch, cursor }),
+        read: (cursor?: string) => space.list({ limit: limits.batch, ...flags, cursor }),
         view: ({ memories }) => memories.map(flags.status ? memoryLineWithStatus : memoryLine),
         ifEmpty: "No memories.",
       });
@@ -77,14 +77,15 @@ export function addReadCommands(program: CliCommand): void {
     .examples("history acme:user:ana --key city")
     .flags(KEY, AS_OF, ORDER, PAGE_FLAGS)
     .option("--before", "also show the version before each change")
-    .run(async ({ space, show, json, flags: { key, ...options } }, name: string, id?: string) => {
-      const owner = await space(name);
-      const read = (cursor = options.cursor): Promise<Output<"history">> =>
-        owner.history(subject(id, key), { limit: CHANGES_AT_ONCE, ...options, cursor });
-      const ifEmpty = "No history.";
-      if (options.limit === undefined)
-        await printEveryPage(json, { items: "changes", read, view: changeLines, ifEmpty });
-      else await show(await read(), changeLines, ifEmpty);
+    .run(async (invocation, name: string, id?: string) => {
+      const { key, ...options } = invocation.flags;
+      const space = await invocation.space(name);
+      await printPages(invocation, {
+        items: "changes",
+        read: (cursor?: string) => space.history(subject(id, key), { limit: CHANGES_AT_ONCE, ...options, cursor }),
+        view: changeLines,
+        ifEmpty: "No history.",
+      });
     });
 
   program

@@ -25,6 +25,7 @@ const QUERY_FLAGS = [
   flag("--weights <json>", 'override the weights of ranking signals, such as {"recency":0.2}', json),
   flag("--min-similarity <0..1>", "the minimum cosine similarity for a semantic match", number),
   flag("--min-relevance <0..1>", "leave out results with a lower relevance, even if none remain", number),
+  flag("--no-rerank", "skip the reranker, if one is configured"),
   flag("--trace", "record the query and its results in the log, as a trace"),
   flag("--actor <name>", "who is asking; recorded in the trace"),
   flag("--request-id <id>", "your own id for the request; recorded in the trace"),

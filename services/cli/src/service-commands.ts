@@ -98,15 +98,17 @@ export function addServiceCommands(program: CliCommand): void {
   token
     .define("create", "create a token and print it; it cannot be shown again")
     .examples("token create --space acme:user --role write --name support-bot")
-    .option("--space <prefix>", "it covers this space and those under it; repeat for more", repeated)
+    .option("--space <space>", "give access to this space and those under it; repeat for more", repeated)
+    .option("--prefix <space>", "the same as --space", repeated)
     .option("--all-spaces", "give access to every space")
     .option("--role <role>", "read, write or admin", "write")
     .option("--name <name>", "the token's name, recorded as the actor of its writes (default: a random one)")
-    .run(async ({ engine, show, flags: { space, allSpaces = false, role, name } }) => {
-      if (allSpaces === (space !== undefined)) {
+    .run(async ({ engine, show, flags: { space = [], prefix = [], allSpaces = false, role, name } }) => {
+      const named = [...space, ...prefix];
+      if (allSpaces === named.length > 0) {
         throw new AnnalistError("invalid", "give either --space or --all-spaces");
       }
-      const created = await (await engine("create")).tokens.create({ name, role, prefixes: space ?? "all" });
+      const created = await (await engine("create")).tokens.create({ name, role, prefixes: allSpaces ? "all" : named });
       await show(created, ({ token }) => [token]);
     });
 

@@ -1,7 +1,7 @@
 import { AnnalistError, type Json } from "@annalist/library";
 import type { CliCommand } from "./command.ts";
-import { AS_OF, CHANGE_FLAGS, json, number } from "./flags.ts";
-import { printEveryPage } from "./pages.ts";
+import { AS_OF, CHANGE_FLAGS, json, number, PAGE_FLAGS } from "./flags.ts";
+import { printPages } from "./pages.ts";
 import { conversationLines, memoryLine, sessionLines, writtenLines } from "./views.ts";
 
 export function addSessionCommands(program: CliCommand): void {
@@ -17,12 +17,12 @@ export function addSessionCommands(program: CliCommand): void {
   program
     .define("conversation <space> <session>", "show a whole session, with the facts that came from each turn")
     .examples("conversation acme:user:ana s1")
-    .flags(AS_OF)
-    .run(async ({ store, json, flags }, name: string, session: string) => {
-      const space = (await store()).space(name);
-      await printEveryPage(json, {
+    .flags(AS_OF, PAGE_FLAGS)
+    .run(async (invocation, name: string, session: string) => {
+      const space = await invocation.space(name);
+      await printPages(invocation, {
         items: "turns",
-        read: (cursor?: string) => space.conversation(session, { ...flags, cursor }),
+        read: (cursor?: string) => space.conversation(session, { ...invocation.flags, cursor }),
         view: conversationLines,
         ifEmpty: "No turns.",
       });

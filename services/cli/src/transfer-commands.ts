@@ -143,6 +143,7 @@ export function addTransferCommands(program: CliCommand): void {
     .define("backup <folder>", "write an incremental backup into a folder; restore it with import")
     .examples("backup backups", "backup backups --every 3600")
     .option("--every <seconds>", "repeat at this interval until stopped", number)
+    .option("--no-gzip", "do not compress it")
     .flags(ENCRYPT, PASSPHRASE, RECIPIENT)
     .run(async ({ store, show, flags: { every, ...flags } }, folder: string) => {
       if (every < 1 || every > 2_000_000) {

@@ -47,10 +47,12 @@ export function addWriteCommands(program: CliCommand): void {
     .option("--session <name>", 'the conversation (default: "default")')
     .option("--at <time>", "when it was said")
     .option("--extract", "then extract facts from the session's new turns with the language model")
+    .option("--instructions <text>", "extra instructions for the model, such as which facts to keep; implies --extract")
     .flags(MESSAGE_FLAGS, WRITE_FLAGS)
     .run(async (invocation, name: string, text: string) => {
       const { extracted } = await write(invocation, name, observedLines, (space, fields, options) => {
-        const { session, extract, ...turn } = fields;
+        const { session, extract: wanted, instructions, ...turn } = fields;
+        const extract = instructions === undefined ? wanted : { instructions };
         return space.observe({ session, extract, messages: [{ ...turn, text }] }, options);
       });
       failIfAny(extracted?.failures ?? []);

@@ -1,0 +1,47 @@
+import { expect, test } from "vitest";
+import { scriptedChat } from "../support/chat.ts";
+import { shell } from "../support/shell.ts";
+import { folderWith, tinyModel } from "../support/tiny-model.ts";
+
+test.each([
+  [["list", "ana"], "memories"],
+  [["conversation", "ana", "s1"], "turns"],
+])("%j gives one page with --limit, and the rest after its --cursor", async (command, items) => {
+  const { run, json, library } = shell();
+  const { ana } = await library();
+  await ana.observe({ session: "s1", messages: ["one", "two", "three"].map((text) => ({ text })) });
+  const texts = (page) => page[items].map((item) => (item.memory ?? item).text);
+  const first = await json(...command, "--limit", "1");
+  expect(texts(first)).toEqual(["one"]);
+  expect(texts(await json(...command, "--cursor", first.cursor))).toEqual(["two", "three"]);
+  expect((await run(...command, "--limit", "1")).stderr).toContain("for the next page, add --cursor");
+});
+
+test("--no-rerank skips the reranker", async () => {
+  const { run, out, json } = shell({ ANNALIST_RERANKER_DIR: folderWith(tinyModel()) });
+  await out("remember", "ana", "tea");
+  // This model is not a cross-encoder, so any use of it shows.
+  expect((await run("recall", "ana", "tea")).stderr).toContain("Not reranked");
+  expect(await json("recall", "ana", "tea", "--no-rerank")).toMatchObject({ hits: [{}], degraded: [] });
+});
+
+test("observe --instructions extracts, and gives the model those instructions", async () => {
+  const { env, requests } = await scriptedChat();
+  const result = await shell(env).json("observe", "ana", "I ran today", "--instructions", "Keep only sports.");
+  expect(result.extracted.turns).toBe(1);
+  expect(requests[0].messages[0].content).toContain("Keep only sports.");
+});
+
+test("a backup is compressed unless --no-gzip is given", async () => {
+  const { out, json } = shell();
+  await out("remember", "ana", "tea");
+  expect((await json("backup", "packed")).file).toMatch(/\.jsonl\.gz$/);
+  expect((await json("backup", "plain", "--no-gzip")).file).toMatch(/\.jsonl$/);
+});
+
+test("token create takes --prefix as it takes --space, and needs one of them or --all-spaces", async () => {
+  const { run, json } = shell();
+  expect((await json("token", "create", "--space", "a", "--prefix", "b")).prefixes).toEqual(["a", "b"]);
+  expect((await run("token", "create")).code).toBe(2);
+  expect((await run("token", "create", "--prefix", "b", "--all-spaces")).code).toBe(2);
+});
