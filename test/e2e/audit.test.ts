@@ -157,7 +157,7 @@ test("keys that are one write old stop one space until it is repaired, and the r
     expect.stringContaining("chess"),
   ]);
   expect(await run("verify", "all.jsonl.partial")).toMatchObject(fails(5, `partial, since ${ANA} was damaged`));
-  expect(await run("import", "saved", "--dir", "early")).toMatchObject(fails(5, "lacks 1 damaged space"));
+  expect(await run("import", "saved", "--dir", "early")).toMatchObject(fails(5, "leaves out 1 damaged space"));
   expect(await out("list", "acme:user:bo", "--dir", "early")).toContain("chess");
 
   expect(await json("repair", "--space", ANA, "--dry-run")).toMatchObject({ lost: [{ id, revision: 4 }], revision: 4 });

@@ -280,7 +280,7 @@ describe("the local reranker", () => {
       embedder: { folder: crossEncoder() },
       reranker: { folder: folderOf() },
     });
-    await expect(reranker.rerank("dog", ["tea"])).rejects.toMatchObject(failure("unavailable", "no cross-encoder"));
+    await expect(reranker.rerank("dog", ["tea"])).rejects.toMatchObject(failure("unavailable", "not a cross-encoder"));
     await expect(embedder.embed(["tea"], "query")).rejects.toMatchObject(failure("unavailable", "as an embedder's is"));
   });
 });

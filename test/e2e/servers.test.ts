@@ -65,7 +65,7 @@ test.each([
   [{ logUrl: "http://host" }, "logUrl: must start with esdb://"],
   [{ logUrl: "esdb://admin:hunter2@host:port" }, "cannot be parsed"],
   [{ mongoUrl: "mongodb://admin:hunter2@/" }, "MongoDB's URL"],
-  [{ qdrantUrl: "http://admin:hunter2@host" }, "no password"],
+  [{ qdrantUrl: "http://admin:hunter2@host" }, "must not contain a user name or password"],
   [{ namespace: "a-b" }, "namespace"],
 ])("%j is refused before any connection, without its password", async (options, cause) => {
   const dir = temporaryFolder();

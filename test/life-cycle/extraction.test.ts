@@ -63,8 +63,8 @@ test.each([
 });
 
 test.each([
-  [["I cannot help with that."], "no whole JSON"],
-  [['{"operations": [{"op": "add", "text": "cut sho'], "no whole JSON"],
+  [["I cannot help with that."], "no complete JSON"],
+  [['{"operations": [{"op": "add", "text": "cut sho'], "no complete JSON"],
   [[429, 429, 429], "answered 429"],
   [[401], "answered 401"],
   [[400, 400], "refused the request"],

@@ -48,7 +48,7 @@ describe.each(ways)("sessions and checkpoints ($name)", ({ create }) => {
     await ana.forget((await ana.loadCheckpoint("flow")).id);
     expect(await ana.saveCheckpoint("flow", 1, { expectedVersion: 0 })).toMatchObject({ version: 6 });
     await ana.remember({ key: "city", text: "Paris" });
-    await expect(ana.saveCheckpoint("city", 1)).rejects.toMatchObject(failure("conflict", "no checkpoint"));
+    await expect(ana.saveCheckpoint("city", 1)).rejects.toMatchObject(failure("conflict", "not a checkpoint"));
     expect(await ana.loadCheckpoint("city")).toBeUndefined();
   });
 });

@@ -6,7 +6,7 @@ export type { Downloads, ModelName } from "./onnx/release.ts";
 export { defaultReranker, folderReranker } from "./onnx/reranker.ts";
 export { POOLINGS } from "./onnx/sentence-settings.ts";
 export { openAiChat } from "./openai/chat.ts";
-export { type Endpoint, openAiEmbedder } from "./openai/embedder.ts";
+export { openAiEmbedder } from "./openai/embedder.ts";
 export { findSecrets } from "./secretlint/secrets.ts";
 export { LOG_FILE } from "./sqlite/folder.ts";
 export { openBus, openStorage } from "./storage.ts";

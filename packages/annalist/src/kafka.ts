@@ -32,7 +32,7 @@ function saslFor(username: string): KafkaSettings["sasl"] {
   const mechanism = z.string().toLowerCase().pipe(z.enum(MECHANISMS)).default("plain");
   return {
     username,
-    password: variable("KAFKA_PASSWORD", z.string("must be set, as the user name is")),
+    password: variable("KAFKA_PASSWORD", z.string("must be set when ANNALIST_KAFKA_USERNAME is set")),
     mechanism: variable("KAFKA_MECHANISM", mechanism),
   };
 }

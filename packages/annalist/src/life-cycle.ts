@@ -1,8 +1,8 @@
 import { findSecrets, openAiChat } from "@annalist/adapters";
-import { AnnalistError, name, operations, parse, type RetentionRule, retentionRules } from "@annalist/core";
+import { AnnalistError, callback, name, operations, parse, type RetentionRule, retentionRules } from "@annalist/core";
 import { jobNames, type LanguageModel, type Ports, type Schedule } from "@annalist/engine";
 import { z } from "zod";
-import { callback, fileIn, httpUrl, secret, variable } from "./variables.ts";
+import { fileIn, httpUrl, secret, variable } from "./variables.ts";
 
 export interface LifeCycleOptions {
   /**
@@ -45,7 +45,7 @@ export function chooseLifeCycle(
 
 function modelOf(chat: LifeCycleOptions["chat"]): LanguageModel | undefined {
   if (!chat || !("complete" in chat)) return chat && openAiChat(parse(endpoint, chat, "chat"));
-  parse(z.object({ id: name, complete: callback }), chat, "chat");
+  parse(z.object({ id: name, complete: callback() }), chat, "chat");
   return chat;
 }
 
@@ -54,7 +54,7 @@ function chatFromEnvironment(): LifeCycleOptions["chat"] {
   if (url === undefined) return undefined;
   return {
     url,
-    model: variable("CHAT_MODEL", z.string("must be set, as the URL is").pipe(name)),
+    model: variable("CHAT_MODEL", z.string("must be set when ANNALIST_CHAT_URL is set").pipe(name)),
     apiKey: variable("CHAT_KEY", secret.optional()),
     timeoutMs: variable("CHAT_TIMEOUT_MS", z.coerce.number().optional().pipe(timeoutMs)),
   };

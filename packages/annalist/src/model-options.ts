@@ -1,8 +1,8 @@
 import { type ModelName, type ModelSettings, POOLINGS } from "@annalist/adapters";
-import { AnnalistError, fraction, name, parse } from "@annalist/core";
+import { AnnalistError, callback, fraction, name, parse } from "@annalist/core";
 import type { Embedder, Reranker } from "@annalist/engine";
 import { z } from "zod";
-import { callback, httpUrl, path, secret, variable } from "./variables.ts";
+import { httpUrl, path, secret, variable } from "./variables.ts";
 
 /** Where embeddings come from. */
 export type EmbedderOption =
@@ -52,7 +52,7 @@ const custom = z.object({
   dimensions,
   minSimilarity: fraction.optional(),
   batchSize: z.int().min(1).optional(),
-  embed: callback,
+  embed: callback(),
 });
 
 const endpointVariables = z.object({
@@ -117,7 +117,7 @@ function rerankerSchemaFor(given: RerankerOption): z.ZodType {
   const forms = '"local", "none", { folder } or { rerank }';
   if (typeof given !== "object" || given === null) return z.enum(["local", "none"], `must be ${forms}`);
   if ("folder" in given && !("rerank" in given)) return z.strictObject({ folder: path });
-  return z.object({ rerank: callback, blend: z.boolean().optional() });
+  return z.object({ rerank: callback(), blend: z.boolean().optional() });
 }
 
 function rerankerFromEnvironment(): RerankerOption {

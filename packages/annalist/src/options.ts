@@ -1,11 +1,11 @@
-import { parse } from "@annalist/core";
+import { callback, parse } from "@annalist/core";
 import type { Progress } from "@annalist/engine";
 import { z } from "zod";
 import { type LifeCycleOptions, lifeCycleOptions } from "./life-cycle.ts";
 import { type MasterKeyOptions, masterKeyOptions } from "./master-keys.ts";
 import type { EmbedderOption, RerankerOption } from "./model-options.ts";
 import { type ServerOptions, serverOptions } from "./servers.ts";
-import { callback, path } from "./variables.ts";
+import { path } from "./variables.ts";
 
 export interface MemoryOptions extends ServerOptions, LifeCycleOptions, MasterKeyOptions {
   /** The store's folder, made if need be. The default is `ANNALIST_DIR`, else `.annalist`. */
@@ -35,12 +35,12 @@ const options = z.strictObject({
   dir: path.optional(),
   embedder: z.unknown().optional(),
   reranker: z.unknown().optional(),
-  countTokens: callback.optional(),
+  countTokens: callback().optional(),
   waitMs: z.union([z.number().min(0), z.literal(Infinity)], "must be 0 or more").optional(),
   cacheMb: z.number().positive().optional(),
-  clock: callback.optional(),
-  onWarning: callback.optional(),
-  onProgress: callback.optional(),
+  clock: callback().optional(),
+  onWarning: callback().optional(),
+  onProgress: callback().optional(),
 });
 
 export function storeDir(dir?: string): string {

@@ -19,7 +19,7 @@ export interface ServerOptions {
 export const serverOptions = {
   logUrl: z
     .string()
-    .regex(/^(esdb|kurrentdb)(\+discover)?:\/\//, "must start with esdb:// or kurrentdb://, perhaps with +discover")
+    .regex(/^(esdb|kurrentdb)(\+discover)?:\/\//, "must start with esdb:// or kurrentdb://, optionally with +discover")
     .optional(),
   mongoUrl: z
     .string()

@@ -4,12 +4,14 @@ import { z } from "zod";
 
 // What the settings of every part are read and checked with.
 
-export const callback = z.custom<never>((value) => typeof value === "function", "must be a function");
 export const path = z.string().min(1, "must not be empty");
 export const secret = z.string().regex(/^[!-~]*$/, "must be printable ASCII with no spaces");
 export const httpUrl = z
   .url({ protocol: /^https?$/, error: "must be an http or https address", abort: true })
-  .refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), "must hold no password; set the key apart from it");
+  .refine(
+    (url) => !/^[^/]*\/\/[^/]*@/.test(url),
+    "must not contain a user name or password; give the API key in its own setting",
+  );
 
 /** One of the ANNALIST_ variables, validated. An empty one counts as unset. */
 export function variable<Schema extends z.ZodType>(name: string, schema: Schema): z.output<Schema> {

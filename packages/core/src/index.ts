@@ -83,7 +83,7 @@ export {
   purgedBy,
   type Trace,
 } from "./model/event.ts";
-export { compact, fraction, hash, isWithin, name, revision, spaceName } from "./model/fields.ts";
+export { callback, compact, fraction, hash, isWithin, name, revision, spaceName } from "./model/fields.ts";
 export { isSummary, jobTagOf } from "./model/job-tag.ts";
 export { byteLength, canonical, isPlainObject, type Json, type JsonObject, jsonObject, tryJson } from "./model/json.ts";
 export { label, labelsOf, statusLabelOf } from "./model/labels.ts";
@@ -149,7 +149,6 @@ export {
   type Search,
   type SearchResult,
   type Statistics,
-  similarityOf,
 } from "./recall/candidates.ts";
 export { type EventFilter, eventMatcher } from "./recall/event-filter.ts";
 export { type Filter, matcher } from "./recall/filter.ts";
@@ -157,13 +156,13 @@ export { mergeParts, partsOf } from "./recall/long-query.ts";
 export { type Offer, pack } from "./recall/pack.ts";
 export { isFact, isStandingInstruction, isSummaryKey, priorityOf, summaryKey } from "./recall/profile.ts";
 export { profileLine } from "./recall/prompt.ts";
-export { closeness, parseQuery, surroundings } from "./recall/query.ts";
+export { closeness, parseQuery } from "./recall/query.ts";
 export { calibrate, type Links, RANKING_VERSION, type Ranked, rank, type SpaceCandidates } from "./recall/rank.ts";
 export { weightsFor } from "./recall/weights.ts";
 export { entityOf, spellingOf, spellingsIn } from "./text/entities.ts";
-export { clip, detailsOf, excerpt, linesOf } from "./text/excerpts.ts";
+export { clip, excerpt, linesOf } from "./text/excerpts.ts";
 export { mentionOf } from "./text/mentions.ts";
 export { passagesOf, withEllipses } from "./text/passages.ts";
 export { isQuestion, sentencesOf } from "./text/sentences.ts";
 export { stemsOf, termsOf } from "./text/terms.ts";
-export { TOOL_INSTRUCTIONS, type Tool, type ToolName, toolsFor } from "./tools/tools.ts";
+export { TOOL_INSTRUCTIONS, type Tool, toolsFor } from "./tools/tools.ts";

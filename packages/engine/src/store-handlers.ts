@@ -35,7 +35,11 @@ export const storeHandlers: { [Name in keyof StoreOperations]: StoreHandler<Name
     return status(context, selection, sees);
   },
   async retain(context, { rules = context.retention, ...request }, sees) {
-    if (!rules) throw new AnnalistError("invalid", "rules: give some, since the store has none of its own");
+    if (!rules)
+      throw new AnnalistError(
+        "invalid",
+        "rules: none were given, and the store has none; pass some, or set ANNALIST_RETENTION",
+      );
     const names = await loggedSpaces(context, request, sees);
     const reports = await eachSpace(names, (space) => retain(context, space, { ...request, rules }));
     return { dryRun: request.dryRun, spaces: reports.filter((it) => it.forgotten.length + it.erased.length > 0) };

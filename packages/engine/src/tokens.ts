@@ -16,7 +16,10 @@ export class Tokens {
     const token = `annalist_${randomBytes(32).toString("base64url")}`;
     const record = { ...grant, createdAt: iso(this.#ports.clock()) };
     if (await this.#ports.tokens.add(hash("sha256", token), record)) return { token, ...record };
-    throw new AnnalistError("conflict", `name: ${grant.name} is taken, and stays so after it is revoked`);
+    throw new AnnalistError(
+      "conflict",
+      `name: ${grant.name} is taken; a token's name cannot be reused, even after it is revoked`,
+    );
   }
 
   list(): Promise<TokenRecord[]> {

@@ -27,7 +27,7 @@ export interface PromptOptions extends SessionOptions, ReaderOptions {
   maxTokens?: number;
 }
 
-export const writerOptions = z.strictObject({ actor: name.optional() });
+const writerOptions = z.strictObject({ actor: name.optional() });
 export const readerOptions = writerOptions.extend({ trace: z.boolean().optional(), requestId: name.optional() });
 export const sessionOptions = writerOptions.extend({ session: name });
 export const promptOptions = sessionOptions.extend({

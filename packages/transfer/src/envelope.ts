@@ -49,7 +49,7 @@ export async function unwrap(
       : start.trimStart().startsWith("-----BEGIN AGE ENCRYPTED FILE") && guarded(dearmour(peeked.all), "age");
   if (!inner) return peeked;
   if (depth === LAYERS) {
-    throw new AnnalistError("too_large", `it is compressed or encrypted more than ${LAYERS} times over`);
+    throw new AnnalistError("too_large", `it is compressed or encrypted more than ${LAYERS} times`);
   }
   return unwrap(inner, keys, count, depth + 1);
 }

@@ -15,6 +15,6 @@ export async function readLedger(dir: string): Promise<z.output<typeof ledger>> 
   try {
     return existsSync(path) ? ledger.parse(JSON.parse(await readFile(path, "utf8"))) : { files: [], heads: {} };
   } catch (cause) {
-    throw new AnnalistError("corrupt", `${path} cannot be read; delete it to do without it`, { cause });
+    throw new AnnalistError("corrupt", `${path} cannot be read; delete it to continue without it`, { cause });
   }
 }

@@ -32,7 +32,7 @@ export function createApp(engine: Engine, settings: AppSettings, stopping: Abort
   const description = openApi(version);
   const limiter = new RateLimiterMemory({ points: rateLimit, duration: 1 });
   const slowDown = (c: Context<Env>, limit: string): Response =>
-    refuse(c, new AnnalistError("unavailable", `past the limit of ${limit}; try again shortly`), 429, {
+    refuse(c, new AnnalistError("unavailable", `over the limit of ${limit}; try again shortly`), 429, {
       "retry-after": "1",
     });
 

@@ -9,7 +9,7 @@ export function problemOf(c: Context<Env>, error: unknown, status?: number): Pro
   const stack = known ? undefined : placeOf(error);
   const { code, message } = known
     ? error
-    : ({ code: "unavailable", message: "an internal error; the server's log says where" } as const);
+    : ({ code: "unavailable", message: "an internal error; see the server's log" } as const);
   c.set("failure", { code, stack });
   const answered = status ?? (known ? HTTP_STATUS[code] : 500);
   return { title: STATUS_CODES[answered] ?? "Error", status: answered, detail: message, code };

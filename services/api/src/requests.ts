@@ -10,7 +10,7 @@ const MAX_JSON_BYTES = 2 * 1024 * 1024;
 export async function* bodyOf(c: Context<Env>, maxBytes: number): AsyncGenerator<Uint8Array> {
   const check = (bytes: number): void => {
     if (bytes > maxBytes) {
-      throw new AnnalistError("too_large", `the body passes the limit of ${maxBytes} bytes for this command`);
+      throw new AnnalistError("too_large", `the request body exceeds the limit of ${maxBytes} bytes`);
     }
   };
   check(Number(c.req.header("content-length")));

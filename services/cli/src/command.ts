@@ -80,7 +80,10 @@ async function invoke(command: Command, action: (invocation: Invocation) => Prom
       if (cursor && !json) note(`for the next page, add --cursor ${cursor}`);
       if (damaged.length > 0) {
         const lacking = damaged.map(({ message }) => message).join(". ");
-        throw new AnnalistError("corrupt", `this lacks ${count(damaged.length, "damaged space")}. ${lacking}`);
+        throw new AnnalistError(
+          "corrupt",
+          `the result leaves out ${count(damaged.length, "damaged space")}. ${lacking}`,
+        );
       }
     },
   };

@@ -15,6 +15,6 @@ export async function readText(path: string): Promise<string> {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {
-    throw new AnnalistError("invalid", `${path} is not UTF-8 text; save it as that`);
+    throw new AnnalistError("invalid", `${path} is not UTF-8 text; convert it to UTF-8`);
   }
 }

@@ -44,7 +44,8 @@ export async function serveStdio(settings: McpSettings): Promise<void> {
 /** Answers one request. No session is kept, so each is checked against its own token and any process can take it. */
 export async function answerMcp(settings: McpSettings, request: Request, parsedBody: unknown): Promise<Response> {
   // The protocol has dropped batches, and one would count as a single request against every limit.
-  if (Array.isArray(parsedBody)) throw new AnnalistError("invalid", "send one JSON-RPC message a request, not a batch");
+  if (Array.isArray(parsedBody))
+    throw new AnnalistError("invalid", "send one JSON-RPC message per request, not a batch");
   const server = createServer(settings);
   const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
   await server.connect(transport);

@@ -61,10 +61,10 @@ async function apply(
     if (isUnavailable(cause)) throw cause;
     // A fault of ours is no verdict on the command, which may be sent again. To wait for it would stop the partition.
     const known = cause instanceof AnnalistError;
-    if (!known) warn(`a command met an internal error: ${messageOf(cause)}`);
+    if (!known) warn(`a command failed with an internal error: ${messageOf(cause)}`);
     const error = known
       ? { code: cause.code, message: cause.message.slice(0, 1_000) }
-      : ({ code: "unavailable", message: "an internal error; the worker's log says more" } as const);
+      : ({ code: "unavailable", message: "an internal error; see the worker's log" } as const);
     const headers = { ...error, idempotencyKey: about.idempotencyKey };
     return {
       outcome: telling({ ...about, error }),
@@ -74,7 +74,7 @@ async function apply(
 }
 
 function jsonIn(value: Uint8Array): { input?: { idempotencyKey?: unknown } } | null {
-  if (value.length > LONGEST) throw new AnnalistError("too_large", `the message passes the limit of ${LONGEST} bytes`);
+  if (value.length > LONGEST) throw new AnnalistError("too_large", `the message exceeds the limit of ${LONGEST} bytes`);
   try {
     return JSON.parse(utf8.decode(value));
   } catch {

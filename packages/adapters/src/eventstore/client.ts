@@ -38,13 +38,13 @@ export function isTimeout(error: unknown): boolean {
 }
 
 export function timeout(ms: number): Error {
-  return Object.assign(new Error(`it was silent for ${ms} ms`), { code: DEADLINE_EXCEEDED });
+  return Object.assign(new Error(`it did not respond for ${ms} ms`), { code: DEADLINE_EXCEEDED });
 }
 
 export function describe(error: unknown): string {
   const message = messageOf(error);
   return /wrong version number|packet length too long/i.test(message)
-    ? "it does not speak TLS; if that is meant, add ?tls=false to the log's URL"
+    ? "it does not speak TLS; if that is intended, add ?tls=false to the log's URL"
     : message;
 }
 

@@ -63,13 +63,14 @@ async function adopt(stored: StoredKeys, { masterKey, oldMasterKey }: MasterKeys
   const own = fingerprintOf(masterKey);
   const { bytes, current, previous } = await readHeader(stored);
   if (own.equals(current) && own.equals(previous)) return;
-  if (!masterKey) throw wrongKey("this store's keys are wrapped, and ANNALIST_MASTER_KEY is not set");
+  if (!masterKey)
+    throw wrongKey("this store's keys are encrypted with a master key, and ANNALIST_MASTER_KEY is not set");
   const isAtHand = (print: Buffer): boolean =>
     [masterKey, oldMasterKey, undefined].some((key) => fingerprintOf(key).equals(print));
   if (!isAtHand(current)) throw wrongKey("ANNALIST_MASTER_KEY is not this store's master key");
   if (!isAtHand(previous) || !(own.equals(current) || current.equals(previous))) {
     throw wrongKey(
-      "a change of master key is unfinished; set ANNALIST_MASTER_KEY and ANNALIST_OLD_MASTER_KEY as they were for it",
+      "a change of master key is unfinished; to finish it, set ANNALIST_MASTER_KEY to its new key and ANNALIST_OLD_MASTER_KEY to its old one",
     );
   }
 

@@ -46,7 +46,10 @@ function rerankerOf(model: LocalModel): LocalReranker {
     async rerank(query, texts) {
       const logits = await model.run({ query, texts });
       if (logits.every(({ length }) => length === 1)) return logits.flatMap((logit) => [...logit]);
-      throw new AnnalistError("unavailable", "the reranker's model is no cross-encoder, which gives one score a text");
+      throw new AnnalistError(
+        "unavailable",
+        "the reranker's model is not a cross-encoder: it must give one score for each text",
+      );
     },
     close: () => model.close(),
   };

@@ -81,7 +81,7 @@ export class JournalGap extends AnnalistError {
   constructor(space: string) {
     super(
       "unavailable",
-      `Qdrant lacks part of the search index of ${space}; try again, and if that goes on run rebuild`,
+      `Qdrant lacks part of the search index of ${space}; try again, and run rebuild if this keeps happening`,
     );
   }
 }

@@ -8,8 +8,8 @@ export const TIMEOUT_MS = 10_000;
 /** How a server may turn a request down for good, and what to say of each. */
 const REFUSALS = {
   unauthorized: "does not accept the credentials that Annalist was given",
-  forbidden: "does not give Annalist's user a right that it needs",
-  too_large: "has a lower limit than this needs; split it, or raise that limit",
+  forbidden: "denies Annalist's user a permission that it needs",
+  too_large: "refused the request as too large; split it, or raise the server's limit",
 };
 export type Refusal = keyof typeof REFUSALS;
 

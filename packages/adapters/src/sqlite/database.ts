@@ -57,7 +57,7 @@ export class Database {
     const layout = await this.read(found);
     if (layout === version) return;
     const mismatch = `has layout ${layout}, not ${version}`;
-    if (!durable) throw new AnnalistError("corrupt", `it ${mismatch} as its name says`);
+    if (!durable) throw new AnnalistError("corrupt", `it ${mismatch} as its file name says`);
     throw new AnnalistError("invalid", `${this.#path} ${mismatch}; upgrade Annalist to open it`);
   }
 
@@ -136,7 +136,7 @@ export async function whenFree<T>(path: string, durable: boolean, attempt: () =>
       }
     }
   }
-  throw new AnnalistError("unavailable", `${path} is held by another process; try again`);
+  throw new AnnalistError("unavailable", `${path} is locked by another process; try again`);
 }
 
 function explain(error: unknown, path: string, durable: boolean): unknown {

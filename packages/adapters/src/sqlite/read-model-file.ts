@@ -115,7 +115,7 @@ export class ReadModelFile {
   }
 
   #report(copy: number, { message }: AnnalistError): void {
-    this.#warn(`${join(this.#dir, this.#fileOf(copy))} is damaged, and is being made again from the log (${message})`);
+    this.#warn(`${join(this.#dir, this.#fileOf(copy))} is damaged, and is being rebuilt from the log (${message})`);
   }
 
   /** A read model is never migrated. Its projection's version is in its name, so a new version is a new file. */

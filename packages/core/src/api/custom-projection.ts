@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { parse } from "../model/errors.ts";
 import { purgedBy } from "../model/event.ts";
+import { callback } from "../model/fields.ts";
 import { type StoreEvent, storeEventsInput } from "./operations.ts";
 import type { Backend } from "./space.ts";
 
@@ -24,8 +25,7 @@ export interface CustomProjection {
   erase(erasure: { space: string; ids: string[] | "all" }): unknown;
 }
 
-const method = z.custom((value) => typeof value === "function", "must be a function");
-const customProjection = z.object({ checkpoint: method, apply: method, erase: method });
+const customProjection = z.object({ checkpoint: callback(), apply: callback(), erase: callback() });
 
 /** It takes no filter, since a projection must have whole commits and every erasure. */
 const projectOptions = storeEventsInput.pick({ prefix: true, follow: true, signal: true });

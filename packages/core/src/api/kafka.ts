@@ -32,11 +32,12 @@ export function parseCommand(given: unknown): CommandMessage {
   const { operation, input } = parse(envelope, given);
   const request = parse(operations[operation].input, input, "input");
   if ("extract" in request && request.extract) {
-    const why = "its facts would be on the outcomes topic, beyond erasure; the workers extract in the background";
+    const why =
+      "its facts would stay on the outcomes topic, where they cannot be erased; the workers extract in the background";
     throw new AnnalistError("invalid", `input.extract: cannot be sent as a command, since ${why}`);
   }
   if ("dryRun" in request && request.dryRun) {
-    const why = "its preview would be on the outcomes topic, beyond erasure";
+    const why = "its preview would stay on the outcomes topic, where it cannot be erased";
     throw new AnnalistError("invalid", `input.dryRun: cannot be sent as a command, since ${why}`);
   }
   return { operation, input: request };

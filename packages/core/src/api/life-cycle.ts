@@ -189,12 +189,10 @@ export const storeLifeCycle = {
   retain: {
     role: "admin",
     summary: "Apply retention rules: forget or erase the memories that match.",
-    input: scope
-      .extend(job.shape)
-      .extend({
-        rules: retentionRules.optional().describe("The default is the rules that the store is configured with."),
-        dryRun,
-      }),
+    input: scope.extend(job.shape).extend({
+      rules: retentionRules.optional().describe("The default is the rules that the store is configured with."),
+      dryRun,
+    }),
     output: z.object({
       spaces: z.array(
         z.object({ space: z.string(), forgotten: ids, erased: ids.describe("Includes derived memories.") }),

@@ -73,7 +73,10 @@ export const exportInput = envelope
     }
     for (const field of ["asOf", "since"] as const) {
       if (typeof (request[field] ?? "") !== "string") {
-        refuse(field, "a revision needs exactly one space; name one, or give a time");
+        refuse(
+          field,
+          "a revision needs exactly one space, since each space has its own revisions; name one, or give a time",
+        );
       }
     }
   });

@@ -87,8 +87,8 @@ function remember(state: State, draft: Draft, { now, newId: id }: DecisionContex
 
   const trusted = ended.find(({ content, standing }) => !isUntrusted(content) && !standing.forgotten);
   if (trusted && origin.derivedFrom && isUntrusted(content)) {
-    const why = "what is derived from an untrusted source cannot supersede a trusted memory";
-    throw new AnnalistError("refused", `${why}, as ${trusted.standing.id} is`);
+    const why = "a memory derived from an untrusted source cannot supersede a trusted memory";
+    throw new AnnalistError("refused", `${why} (${trusted.standing.id})`);
   }
 
   // A backfill ends where the key's next holder begins.

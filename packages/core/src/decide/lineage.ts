@@ -16,7 +16,7 @@ export function walked(walk: Walk): Version[] {
 }
 
 /** Some memories, and those that were derived from them at any remove, for as far as `follows` holds. */
-export function* withDerived(state: State, roots: Version[], follows = (_: Version): boolean => true): Walk {
+function* withDerived(state: State, roots: Version[], follows = (_: Version): boolean => true): Walk {
   const reached = new Set(roots);
   for (let sources = roots; sources.length > 0; ) {
     const needs = sources.map(({ standing }) => need.derived(standing.id));

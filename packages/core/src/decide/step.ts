@@ -48,7 +48,8 @@ export function checkVersion(state: State, step: Step, expected: number, now: st
   }
   const [id, ...others] = targetsOf(step);
   if (id === undefined || others.length > 0) {
-    const help = "it needs exactly one memory to compare with, by id or in `supersedes`; or use expectedRevision";
+    const help =
+      "needs exactly one memory to compare with, named by id or in `supersedes`; otherwise use expectedRevision";
     throw new AnnalistError("invalid", `expectedVersion: ${help}`);
   }
   compare(`memory ${id}`, state.get(id, "id").standing.version, expected);
@@ -70,7 +71,10 @@ export function checkpointOf(state: State, key: string, now: string): Version | 
   const at = millis(now);
   const held = state.holders(key, at).find(({ from, to, expires }) => from <= at && at < to && at < expires)?.version;
   if (!held || held.content.kind === "state") return held;
-  throw new AnnalistError("conflict", `key: ${quote(key)} holds memory ${held.standing.id}, which is no checkpoint`);
+  throw new AnnalistError(
+    "conflict",
+    `key: ${quote(key)} holds memory ${held.standing.id}, which is not a checkpoint; use another key`,
+  );
 }
 
 /** The memory that a merge makes. It stems from all that it replaces, so erasing any of them erases it. */

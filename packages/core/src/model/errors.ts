@@ -29,7 +29,7 @@ export class AnnalistError extends Error {
 export function checkCommandSize(bytes: number): void {
   if (bytes <= limits.commandBytes) return;
   const limit = `the limit of ${limits.commandBytes} bytes as JSON`;
-  throw new AnnalistError("too_large", `the command passes ${limit}; split it`);
+  throw new AnnalistError("too_large", `the command exceeds ${limit}; split it`);
 }
 
 /** Whether trying again later may succeed. */

@@ -27,6 +27,10 @@ export const revision = z.int().min(0);
 export const hash = z.string().regex(/^[0-9a-f]{64}$/, "must be a SHA-256 hash, 64 hexadecimal digits");
 export const fraction = z.number().min(0).max(1);
 
+export function callback<Signature>(): z.ZodCustom<Signature, Signature> {
+  return z.custom<Signature>((value) => typeof value === "function", "must be a function");
+}
+
 /** A list whose length is checked before its items, so that an oversized one is refused at once. */
 export function listOf<Item extends z.ZodType>(
   item: Item,

@@ -39,7 +39,7 @@ function checkJson(root: unknown, context: z.RefinementCtx): void {
     return false;
   };
   const exceed = (maximum: number, unit: string): false => {
-    context.addIssue({ code: "too_big", origin: "json", maximum, message: `passes the limit of ${maximum} ${unit}` });
+    context.addIssue({ code: "too_big", origin: "json", maximum, message: `exceeds the limit of ${maximum} ${unit}` });
     return false;
   };
   const visit = (data: unknown, path: string[]): boolean => {

@@ -38,7 +38,7 @@ const fields = details
   })
   .refine(({ text, content }) => (text === undefined) !== (content === undefined), {
     path: ["text"],
-    error: "is required, unless there is a content in its place",
+    error: "is required, unless `content` is given instead",
   });
 type Message = z.output<typeof fields>;
 

@@ -43,7 +43,10 @@ export function screen<T>(
     let from = 0;
     for (const { kind, start, end } of found.filter(({ end }) => end > 0).sort((a, b) => a.start - b.start)) {
       if (action === "refuse" && !secrets.redactAll) {
-        throw new AnnalistError("refused", `${field}: holds a secret (${kind}); store where it is kept instead`);
+        throw new AnnalistError(
+          "refused",
+          `${field}: holds a secret (${kind}); remove it, or store only a note of where to find it`,
+        );
       }
       if (start >= from) {
         kept += text.slice(from, start) + MARK.slice(0, end - start);

@@ -83,11 +83,6 @@ function mention(name: string): RegExp {
 const FADES_AFTER = 7 * DAY;
 const FADES_BEFORE = DAY;
 
-/** The times that are at all close to a period, without either end. */
-export function surroundings({ from, to }: Period): Period {
-  return { from: from - FADES_BEFORE, to: to + FADES_AFTER };
-}
-
 /** 1 inside one of the periods, fading to 0 outside them. */
 export function closeness(time: number, periods: Period[]): number {
   let best = 0;

@@ -6,7 +6,7 @@ const TRIES = 4;
 /** A read model was damaged, and its adapter has emptied it. Whatever relied on it must start again, by catching it up. */
 export class ReadModelReset extends AnnalistError {
   constructor() {
-    super("unavailable", "a damaged read model is being made again from the log; try again");
+    super("unavailable", "a damaged read model is being rebuilt from the log; try again");
   }
 }
 

@@ -29,7 +29,7 @@ export const trace: Handler<"trace"> = async (context, space, { id, asOf }) => {
   if (event?.type !== "recalled") throw new AnnalistError("not_found", `id: this space has no trace ${quote(id)}`);
   const recorded = event.payload?.trace;
   if (!recorded) {
-    const how = "with a memory that it returned or with its space";
+    const how = "together with a memory that it returned or with its whole space";
     throw new AnnalistError("not_found", `id: the trace ${id} was erased, ${how}`);
   }
 

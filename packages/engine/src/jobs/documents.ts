@@ -25,7 +25,7 @@ export const addDocument: Handler<"addDocument", JobContext> = async (context, s
   const { value, redacted } = screen(context.secrets, given, "redact");
   const { name, text, format, tags, metadata, source } = value;
   if (text.includes("\0")) {
-    throw new AnnalistError("invalid", "text: holds a zero byte, so it is binary or UTF-16, not text");
+    throw new AnnalistError("invalid", "text: contains a zero byte, so it is binary or UTF-16; give UTF-8 text");
   }
 
   const wanted = new Map<string, Content>();

@@ -117,5 +117,6 @@ function targetsIn(groups: Step[][]): Set<string> {
 }
 
 export function stopIfClosing({ closing }: ReadContext): void {
-  if (closing.aborted) throw new AnnalistError("unavailable", "the store closed; the job goes on when it is run again");
+  if (closing.aborted)
+    throw new AnnalistError("unavailable", "the store closed before the job finished; run it again to continue");
 }

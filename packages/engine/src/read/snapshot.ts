@@ -61,7 +61,10 @@ export async function jointSnapshotOf(context: ReadContext, heads: Map<string, H
   if (first && others.length === 0) return locate(context, ...first, asOf);
   if (typeof asOf === "number" || (typeof asOf === "object" && !asOf.spaces)) {
     const help = "give a time, or the snapshot of a read of these spaces";
-    throw new AnnalistError("invalid", `asOf: a revision needs exactly one space; ${help}`);
+    throw new AnnalistError(
+      "invalid",
+      `asOf: a revision needs exactly one space, since each space has its own revisions; ${help}`,
+    );
   }
   const locating = [...heads].map(async ([space, head]) => ({ space, ...(await locate(context, space, head, asOf)) }));
   const each = await Promise.all(locating);
@@ -89,7 +92,7 @@ export async function locate(
 
 export function checkNotPast(head: Pick<Head, "revision">, space: string, revision: number, field: string): void {
   if (revision <= head.revision) return;
-  const found = `revision ${revision} is past the head of ${space}, which is at ${head.revision}`;
+  const found = `revision ${revision} is past the head of ${space}, whose latest revision is ${head.revision}`;
   throw new AnnalistError("invalid", `${field}: ${found}`);
 }
 

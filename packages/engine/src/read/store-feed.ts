@@ -52,7 +52,9 @@ export function openStoreFeed(
       context.warnings.report(`feed ${space}`, []);
     } catch (error) {
       if (!stopsSpace(error) || owed.set(space, stretch).size > MOST_STOPPED) throw error;
-      context.warnings.report(`feed ${space}`, [`a feed is passing over a space: ${error.message}`]);
+      context.warnings.report(`feed ${space}`, [
+        `an event feed is skipping a space that it cannot read: ${error.message}`,
+      ]);
       return error;
     }
   }

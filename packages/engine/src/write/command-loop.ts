@@ -60,6 +60,6 @@ export async function runCommandLoop<Decision extends { events: MemoryEvent[] }>
     if (decision) return decision;
     await sleep(Math.random() * Math.min(tries, 50));
   }
-  const why = `other writers got in first ${ATTEMPTS} times`;
+  const why = `this write conflicted with other writers ${ATTEMPTS} times`;
   throw new AnnalistError("unavailable", `${space} is too busy: ${why}; try again`);
 }

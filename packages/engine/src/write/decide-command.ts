@@ -101,7 +101,7 @@ export function decideCommand(
     const event = Object.assign(hashed, { hash: digestOf(hashed), payload });
     bytes += byteLength(event);
     if (bytes > limits.commitBytes) {
-      const found = `the command's events pass the limit of ${limits.commitBytes} bytes`;
+      const found = `the command's events exceed the limit of ${limits.commitBytes} bytes`;
       throw new AnnalistError("too_large", `${found}; split it, or erase the derived memories first`);
     }
     last = event;

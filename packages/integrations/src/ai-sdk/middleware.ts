@@ -1,6 +1,5 @@
-import { type Space, wordsIn } from "@annalist/core";
+import { callback, type Space, wordsIn } from "@annalist/core";
 import type { LanguageModelMiddleware } from "ai";
-import { z } from "zod";
 import { optionsFor, type PromptOptions, promptOptions } from "../options.ts";
 import { contextFor } from "../speech.ts";
 import { type Exchange, record } from "./exchange.ts";
@@ -17,7 +16,7 @@ interface MiddlewareOptions extends PromptOptions {
 }
 
 const middlewareOptions = promptOptions.extend({
-  onError: z.custom<(error: unknown) => void>((given) => typeof given === "function", "must be a function").optional(),
+  onError: callback<(error: unknown) => void>().optional(),
 });
 
 /**

@@ -1,8 +1,16 @@
 import { stat } from "node:fs/promises";
 import { basename } from "node:path";
-import { attestationInput, attestedHeads, type Keys, keysInput, parse, type Verifications } from "@annalist/core";
+import {
+  attestationInput,
+  attestedHeads,
+  callback,
+  type Keys,
+  keysInput,
+  parse,
+  type Verifications,
+} from "@annalist/core";
 import type { Progress } from "@annalist/engine";
-import { z } from "zod";
+import type { z } from "zod";
 import { chunksOf, metered, type Source } from "../bytes.ts";
 import { unwrap } from "../envelope.ts";
 import { readArchive } from "./read.ts";
@@ -14,9 +22,7 @@ export interface VerifyArchiveOptions extends Keys, z.input<typeof attestationIn
 
 const input = keysInput.extend({
   ...attestationInput.shape,
-  onProgress: z
-    .custom<(progress: Progress) => void>((value) => typeof value === "function", "must be a function")
-    .optional(),
+  onProgress: callback<(progress: Progress) => void>().optional(),
 });
 
 export async function verifyArchive(source: Source, options: VerifyArchiveOptions): Promise<Verifications> {

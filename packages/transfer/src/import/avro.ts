@@ -104,7 +104,7 @@ export async function* avroRecords({ bytes, expand }: File): AsyncGenerator<[str
   while (await fill(COUNTS_BYTES)) {
     const count = input.long();
     const size = input.long();
-    if (size > BLOCK_BYTES) throw new Error(`a block passes the limit of ${BLOCK_BYTES} bytes`);
+    if (size > BLOCK_BYTES) throw new Error(`a block exceeds the limit of ${BLOCK_BYTES} bytes`);
     await fill(size + MARKER_BYTES);
     const data = input.take(size);
     if (!input.take(MARKER_BYTES).equals(marker)) throw new Error("a block does not end with the file's marker");

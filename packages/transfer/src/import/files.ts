@@ -51,7 +51,7 @@ export async function eachFile(source: Source, walk: Walk, visit: (file: File) =
     expanded += bytes;
     if (expanded <= walk.maxExpandedMb * 2 ** 20) return;
     const help = "if that is expected, raise maxExpandedMb (--max-expanded-mb)";
-    throw new AnnalistError("too_large", `it expands past the limit of ${walk.maxExpandedMb} MB; ${help}`);
+    throw new AnnalistError("too_large", `its unpacked size exceeds the limit of ${walk.maxExpandedMb} MB; ${help}`);
   };
 
   const reported = (name: string, bytes: Bytes, size: number): Bytes =>

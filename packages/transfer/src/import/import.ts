@@ -10,7 +10,7 @@ import { PendingImport } from "./pending-import.ts";
 import { headOf, isArchive, itemsIn, textOf } from "./recognise.ts";
 
 const UNKNOWN =
-  "its format is not recognised. It is no Annalist archive or snapshot, no known product's export, and no list of memories with a `text`. " +
+  "its format is not recognised. Expected an Annalist archive or snapshot, a known product's export, or a list of memories that each have a `text`. " +
   '(Mem0\'s "Memory Export" follows a schema of your own: save what getAll returns instead.)';
 /** Messages name fields, and a file can have any number of those. */
 const MOST_REASONS = 100;

@@ -21,7 +21,7 @@ type Waiting = ImportItem & Pick<SourceItem, "user" | "space">;
 /** How many memories, and how much of their text, are held at a time. */
 const HELD = 1_000;
 const HELD_LENGTH = 4_000_000;
-const WITHHELD = "the source marks it as not to be remembered; includeWithheld (--include-withheld) takes it";
+const WITHHELD = "the source marks it as not to be remembered; includeWithheld (--include-withheld) imports it";
 
 /** The memories of other formats: checked as they are read, and written once all have been. */
 export class PendingImport {

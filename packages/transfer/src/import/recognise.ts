@@ -73,7 +73,10 @@ export function itemsIn(
   if (fenced && ending.startsWith("json")) return jsonItems(unfenced(text, context), context, false, found);
 
   if (head.startsWith(FOR_READING)) {
-    throw new AnnalistError("invalid", "a Markdown snapshot is for reading; export JSON or CSV to import");
+    throw new AnnalistError(
+      "invalid",
+      "a Markdown snapshot is for reading and cannot be imported; export JSON or CSV instead",
+    );
   }
   const table = ["csv", "tsv"].includes(ending);
   const marked = /^(#{1,6}|[-*+]) /m.test(head) && !table;

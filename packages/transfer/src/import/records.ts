@@ -84,7 +84,10 @@ export async function* jsonItems(
       continue;
     }
     if (!owned && ownerIn(rest) !== undefined) {
-      throw new AnnalistError("invalid", `${context.place}: its user is named only after the list; put that first`);
+      throw new AnnalistError(
+        "invalid",
+        `${context.place}: the user field comes after the list of records; move it before the list`,
+      );
     }
     skipBesideLists(rest);
     for (const [name, list] of Object.entries(rest)) {
@@ -161,7 +164,7 @@ async function* recordsIn(text: AsyncIterable<string> | string[], encoded = fals
     }
     pending = ready.length > 0 ? 0 : pending + piece.length;
     if (pending > RECORD_LENGTH) {
-      throw new AnnalistError("too_large", `line ${line}: one record passes the limit of ${RECORD_LENGTH} characters`);
+      throw new AnnalistError("too_large", `line ${line}: one record exceeds the limit of ${RECORD_LENGTH} characters`);
     }
     for (const record of ready.splice(0)) {
       // Letta and LlamaIndex have saved their JSON inside a JSON string.

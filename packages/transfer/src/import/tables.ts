@@ -66,7 +66,9 @@ export async function* csvItems(
       if (filled === 0 || cells.every((cell, index) => cell === columns[index])) continue;
       if (filled === 1 && cells[0]?.trim() === "```") continue;
       if (!own && cells.some((cell) => cell.startsWith('"') && cell.includes("\n"))) {
-        context.warn(`A quote in ${context.place} may not have been closed, so that one text took in the next rows.`);
+        context.warn(
+          `A quote in ${context.place} may not have been closed, so one text may include the rows after it.`,
+        );
       }
       if (own && cells.length < columns.length) throw new Error(`${context.place} is not whole`);
       if (filled > columns.length) {

@@ -59,7 +59,7 @@ function turnsNamed(names: string[], shown: Shown): Version[] {
   const earlier = pick(shown.earlier, names);
   const turns = pick(shown.turns, names);
   if (turns.length > 0) return [...earlier, ...turns];
-  return earlier.length > 0 ? decline("it rests only on turns that were read before") : [...shown.turns.values()];
+  return earlier.length > 0 ? decline("it is based only on turns that were read before") : [...shown.turns.values()];
 }
 
 /** A turn from before a keyed fact began only fills in that key's past. Any other ends its target, whatever date it gives. */

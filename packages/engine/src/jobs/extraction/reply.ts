@@ -71,5 +71,5 @@ function lastListIn(text: string): unknown[] {
       }
     }
   }
-  throw new ModelFailure('the language model\'s reply has no whole JSON list of "operations"');
+  throw new ModelFailure('the language model\'s reply has no complete JSON list of "operations"');
 }

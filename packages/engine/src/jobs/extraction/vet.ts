@@ -92,7 +92,7 @@ function checkForgetting(run: DryRun, ids: string[]): Step[] {
 
 function checkFact(run: DryRun, { draft, said }: Proposal & { type: "remember" }): Step {
   if (statementsOf(draft).some((step) => isReceipt(run.decide(step)))) decline("it is known already");
-  if (isSummaryKey(draft.key)) decline("its key is a summary's");
+  if (isSummaryKey(draft.key)) decline("its key is reserved for a summary");
   // Dated before an earlier holder of its key, it would end its target and leave nothing current.
   const overtaken = draft.supersedes && effectsOf(run.decide(remember(draft)).data).standings?.[0]?.supersededBy;
   const step = remember(overtaken ? { ...draft, validFrom: said } : draft);

@@ -37,7 +37,7 @@ export class NoteDates {
     if (!this.#order && orderOf(found) === "either") {
       const help = "set dateOrder (--date-order) to dmy or mdy";
       this.#context.warn(
-        `${quote(found)} is ambiguous, since the day or the month may be first, so it dates nothing; ${help}.`,
+        `${quote(found)} is ambiguous, since the day or the month may be first, so it was not used as a date; ${help}.`,
       );
       return { title };
     }
