@@ -166,3 +166,13 @@ test("owners who differ only in case are kept apart, with a warning", async () =
     warnings: [expect.stringContaining('"Ida" and "IDA" differ only in case')],
   });
 });
+
+test("a time of creation that is not a date is counted, and its memory is kept", async () => {
+  const { memory, ana } = await openEmbedded();
+  const entity = { name: "Bo", entityType: "", observations: [{ text: "Purrs", timestamp: "soon" }] };
+  const { reasons } = await memory.import(bytesOf(entity), ANA);
+  expect([reasons, await listed(ana)]).toMatchObject([
+    [{ why: "a time of creation that is not a date", count: 1 }],
+    ["Bo", "Bo: Purrs"],
+  ]);
+});

@@ -116,6 +116,17 @@ export const PRODUCTS = [
     [{ text: "Skis", tags: ["sport"], validFrom: "2024-05-01T10:00:00-07:00" }],
   ],
   [
+    "mem0",
+    [
+      mem0(1, "Has a cold", {
+        created_at: "2024-05-01 10:00:00Z",
+        createdAt: undefined,
+        metadata: { expiration_date: "2999-01-01" },
+      }),
+    ],
+    [{ text: "Has a cold", validFrom: "2024-05-01T10:00:00Z", expiresAt: "2999-01-01T00:00:00.000Z" }],
+  ],
+  [
     "mcp-memory",
     {
       entities: [{ name: "Bo", entityType: "cat", observations: ["Purrs"] }],

@@ -93,9 +93,13 @@ export class Damage {
 }
 
 /** Works on each space in turn. A damaged one fails the whole, but only once the others are done. */
-export async function eachSpace<T>(spaces: Iterable<string>, work: (space: string) => Promise<T>): Promise<T[]> {
+export async function eachSpace<T>(
+  spaces: Iterable<string>,
+  work: (space: string) => Promise<T>,
+  done?: string,
+): Promise<T[]> {
   const damage = new Damage();
   const results = await damage.each(spaces, work);
-  damage.throwIfAny();
+  damage.throwIfAny(done);
   return results;
 }

@@ -28,8 +28,10 @@ export class Deadline {
 
   /** For work that a read can do without: its result, or why there is none. */
   attempt<T>(who: string, work: Promise<T>): Promise<{ value?: T; trouble?: string }> {
+    const late = (): string =>
+      this.#closing.aborted ? `the store closed before ${who} answered` : `${who} took more than ${this.#ms} ms`;
     return this.waitFor(work).then(
-      (value) => (value === undefined ? { trouble: `${who} took more than ${this.#ms} ms` } : { value }),
+      (value) => (value === undefined ? { trouble: late() } : { value }),
       (error) => ({ trouble: messageOf(error) || `${who} failed` }),
     );
   }

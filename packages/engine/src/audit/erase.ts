@@ -39,7 +39,7 @@ export const eraseByPrefix: StoreHandler<"eraseAll", WriteContext> = async (cont
   // To erase only what the token covers would pass for having erased it all.
   if (!sees(prefix)) throw new AnnalistError("forbidden", `the token does not cover ${prefix}`);
   const names = counted(await knownSpaces(context, { prefix }, sees), "Erasing spaces", context.progress);
-  const spaces = await eachSpace(names, async (space): Promise<StoreOutput<"eraseAll">["spaces"][number]> => {
+  async function eraseOne(space: string): Promise<StoreOutput<"eraseAll">["spaces"][number]> {
     const cleared = !dryRun && (await clearedAt(context, space));
     // An earlier run may have ended before it destroyed the keys.
     if (cleared)
@@ -51,7 +51,8 @@ export const eraseByPrefix: StoreHandler<"eraseAll", WriteContext> = async (cont
       preview: found,
     } = await (dryRun ? preview(context, space, ERASE_ALL, options) : clear(context, space, options));
     return compact({ space, erased, revision, degraded, preview: found });
-  });
+  }
+  const spaces = await eachSpace(names, eraseOne, dryRun ? "this was a dry run, so nothing was erased" : undefined);
   const previews = new Map(spaces.flatMap(({ space, preview }) => (preview ? [[space, preview]] : [])));
   await locateQueries(context, previews, prefix, sees);
   return { erased: spaces.reduce((sum, { erased }) => sum + erased, 0), spaces, dryRun };

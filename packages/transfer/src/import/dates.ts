@@ -30,6 +30,7 @@ export function readDate(
 ): string | undefined {
   const text = plain(given)
     .replace(/^(\d{4})[/.](\d\d)[/.](\d\d)T/, "$1-$2-$3T")
+    .replace(/^(\d{4}-\d\d-\d\d) (?=[\d:.]+Z$)/, "$1T")
     .replace(/(T[\d:.]+[+-]\d\d):?(\d\d)?$/, (_, time, minutes = "00") => `${time}:${minutes}`);
   // A millisecond is as fine as times here are.
   if (instant.safeParse(text).success) return text.replace(/(\.\d{3})\d+/, "$1");

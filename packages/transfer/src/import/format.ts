@@ -26,7 +26,7 @@ export function format<Schema extends z.ZodType>(
       const { success, data } = schema.safeParse(record);
       if (!success) return undefined;
       context.skipUnread(record, data);
-      return marked(read(data, context, record), record);
+      return marked(read(data, context, record), record, context);
     },
   };
 }
@@ -60,7 +60,7 @@ export const MARK_FIELDS: Record<never, never> = Object.fromEntries(
 );
 
 /** Gives items what their record says in the same way in any format: when it was made, and whether it is excluded. */
-export function* marked(items: Iterable<SourceItem>, record: unknown): Generator<SourceItem> {
+export function* marked(items: Iterable<SourceItem>, record: unknown, context: ImportContext): Generator<SourceItem> {
   const fields = isPlainObject(record) ? record : {};
   const exclusion = exclusionOf(Object.entries(fields));
   const created = CREATION_FIELDS.map((name) => fields[name]).find(Boolean);
@@ -68,10 +68,11 @@ export function* marked(items: Iterable<SourceItem>, record: unknown): Generator
   for (const item of items) {
     const { memory, id, former = { memory, id } } = item;
     // A key's holders are ordered by their times, so one must not be moved behind another.
-    const dates = validFrom && memory.validFrom === undefined && memory.key === undefined;
+    const undated = memory.validFrom === undefined && memory.key === undefined;
+    if (undated && created && !validFrom) context.skip("a time of creation that is not a date");
     yield {
       ...item,
-      ...(dates && { memory: { ...memory, validFrom }, former }),
+      ...(undated && validFrom && { memory: { ...memory, validFrom }, former }),
       exclusion: item.exclusion ?? exclusion,
     };
   }

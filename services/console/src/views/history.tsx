@@ -86,15 +86,15 @@ export function Usage({ space, when: { asOf }, id }: Here & { id: string }): VNo
                 ))}
               </ol>
               {pager(next)}
-              <p>
-                <a href={linkTo({ view: "answers", id, request: "", since: "", until: "" })}>
-                  All the answers that were given it, and whom they were for
-                </a>
-              </p>
             </>
           );
         }}
       </Await>
+      <p>
+        <a href={linkTo({ view: "answers", id, request: "", since: "", until: "" })}>
+          All the answers that were given it, and whom they were for
+        </a>
+      </p>
     </section>
   );
 }

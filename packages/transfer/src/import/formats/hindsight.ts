@@ -45,7 +45,7 @@ function itemOf(
 export const hindsight = format("hindsight", record, function* (given, importContext) {
   if ("facts" in given) {
     // A fact has no id, and its position changes when one before it is invalidated.
-    for (const it of given.facts) yield* marked([itemOf(it, `${given.id}/${digest(it.text)}`)], it);
+    for (const it of given.facts) yield* marked([itemOf(it, `${given.id}/${digest(it.text)}`)], it, importContext);
     if (given.original_text || given.chunks.length > 0) importContext.skip("the text that facts were drawn from");
   } else if ("proof_count" in given) yield itemOf(given);
   else if ("bank_id" in given) {

@@ -36,7 +36,7 @@ export const letta = format("letta", file, function* (given, context) {
     else yield { memory: { key, text: value, validFrom: updated_at ?? created_at }, id: digest(key, value) };
   }
   for (const { name: session, messages } of agents)
-    for (const it of messages) yield* marked(turnsOf(it, session, context), it);
+    for (const it of messages) yield* marked(turnsOf(it, session, context), it, context);
 });
 
 function turnsOf(

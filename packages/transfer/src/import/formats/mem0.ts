@@ -32,7 +32,8 @@ export const mem0 = format("mem0", row, ({ agent_id, app_id, categories, ...give
     speaker: given.actor_id,
     role: given.role,
     validFrom: given.created_at,
-    expiresAt: given.expiration_date,
+    // The open-source library gives it among the metadata.
+    expiresAt: given.expiration_date ?? moment.parse(given.metadata?.expiration_date),
     tags: categories.length > 0 ? categories : undefined,
     metadata: Object.keys(metadata).length > 0 ? metadata : undefined,
   };
