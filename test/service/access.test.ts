@@ -24,6 +24,8 @@ function table({ id, trace, archive, duplicates }) {
     related: ["read", { entity: "Ana" }],
     trace: ["read", { id: trace }],
     usage: ["read", { id }],
+    inspect: ["read", { ids: [id] }],
+    conversation: ["read", { session: "s" }],
     verify: ["read"],
     events: ["read", undefined, "?follow=false"],
     remember: ["write", { memory: { text: "x" } }],

@@ -80,7 +80,7 @@ test("malformed requests made from the OpenAPI description all get a 4xx, and st
     if (requestBody) for (const body of GARBAGE) attempts.push([method, path, { body }]);
     for (const { name, in: place } of parameters) {
       // An empty segment spoils a space's name, but an actor may be called anything.
-      for (const value of ["%00", "%E0%A4%A", name === "actor" ? "" : "a::b", "x".repeat(300)]) {
+      for (const value of ["%00", "%E0%A4%A", ["actor", "requestId"].includes(name) ? "" : "a::b", "x".repeat(300)]) {
         if (place === "path") attempts.push([method, template.replace("{space}", value), { body }]);
         if (place === "query") {
           attempts.push([method, `${template.replace("{space}", "ana")}?${name}=${value}`, { body }]);

@@ -1,8 +1,9 @@
+import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { failure, listed, openEmbedded, storeOn, ways } from "../support/stores.ts";
 import { chatgpt, edge, laterTurn, mem0, PRODUCTS } from "./products.ts";
-import { ANA, bytesOf, imported, zipOf } from "./sources.ts";
+import { ANA, bytesOf, folderOf, imported, zipOf } from "./sources.ts";
 
 test.each(PRODUCTS)("%s is recognised, gives its memories, and gives none again", async (format, content, expected) => {
   const { memory, ana } = await openEmbedded();
@@ -205,4 +206,14 @@ test("conversations with no id are known again wherever they are in the file, th
   await memory.import(lines(["Hi", "a"], ["Hi", "b"]), ANA);
   expect((await memory.import(lines(["New"], ["Hi", "a"], ["Hi", "b", "c"]), ANA)).imported).toBe(2);
   expect((await ana.sessions()).sessions.map(({ turns }) => turns).sort()).toEqual([1, 2, 3]);
+});
+
+test.each([
+  ["notes.md", "- Tea\0", "NUL character"],
+  ["rows.json", '// exported today\n[{ "text": "Tea" }]', "line 1: is not JSON"],
+])("%s is refused with its own fault, and not as an unknown format", async (name, content, cause) => {
+  const { memory } = await openEmbedded();
+  await expect(memory.import(join(folderOf({ [name]: content }), name), ANA)).rejects.toMatchObject(
+    failure("invalid", cause),
+  );
 });

@@ -64,9 +64,17 @@ export function itemsIn(
     return items;
   };
   if (file.head.toString("latin1", 0, 4) === "Obj\x01") return as("annalist-snapshot", avroItems(file, context));
-  if (head.includes("\0")) return undefined;
   const ending = file.name.toLowerCase().match(/\.(\w+)(?:\.gz|\.age)*$/)?.[1] ?? "";
   const named = ["md", "markdown", "mdx"].includes(ending);
+  // A file that is named as text is told what is wrong with it, unless it is only one of many.
+  const meantAs = (endings: RegExp): boolean => !file.bundled && endings.test(ending);
+  if (head.includes("\0")) {
+    if (!meantAs(/^(md|markdown|txt|csv|tsv|jsonl?)$/)) return undefined;
+    throw new AnnalistError(
+      "invalid",
+      "it has a NUL character, so it is not text; remove that, or save the file as UTF-8",
+    );
+  }
   if ((JSON_START.test(head) || head.trim() === "") && !named) return jsonItems(text, context, file.accessory, found);
   if (file.accessory) return undefined;
   const fenced = FENCED_JSON.test(head) && !named && ending !== "txt";
@@ -90,7 +98,8 @@ export function itemsIn(
   if (named || ending === "txt" || (marked && (ending === "" || !file.bundled))) {
     return as("markdown", markdownIn(text, file, context));
   }
-  return fenced ? jsonItems(unfenced(text, context), context, false, found) : undefined;
+  if (fenced) return jsonItems(unfenced(text, context), context, false, found);
+  return meantAs(/^jsonl?$/) ? jsonItems(text, context, false, found) : undefined;
 }
 
 async function* markdownIn(

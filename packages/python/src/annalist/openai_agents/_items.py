@@ -41,7 +41,7 @@ def _fitted(item: dict[str, Any]) -> dict[str, Any]:
             if isinstance(parts := item.get(name), list):
                 item[name] = [_FILE_LEFT_OUT if _is_file(part) else part for part in parts]
         if len(encode(metadata)) > limits.JSON_BYTES:
-            raise AnnalistError("too_large", f"items: one passes the limit of {limits.JSON_BYTES} bytes")
+            raise AnnalistError("too_large", f"items: one exceeds the limit of {limits.JSON_BYTES} bytes")
     return metadata
 
 
