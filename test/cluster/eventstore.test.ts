@@ -81,7 +81,7 @@ describe.concurrent("when EventStoreDB's nodes fail", () => {
 
   test.for([
     [16, "unauthorized", "credentials"],
-    [7, "forbidden", "right"],
+    [7, "forbidden", "permission"],
     [3, "too_large", "limit"],
   ])("the gRPC status %i is %s, which no one tries again", async ([status, code, words], context) => {
     const { ana, nodes } = await setUp(context);

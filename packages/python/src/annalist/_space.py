@@ -9,7 +9,7 @@ from ._calls import Call, job, read, record, records, write
 from ._connection import AsyncConnection, Connection
 from ._errors import AnnalistError
 from ._operation import Awaiting, Blocking, operation
-from .inputs import ChatMessage, ExtractOptions, MemoryInput, MessageInput, Point, Time
+from .inputs import ChatMessage, ExtractOptions, MemoryInput, MessageInput, Point
 
 
 class _Operations:
