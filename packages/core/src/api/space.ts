@@ -89,7 +89,7 @@ export class Space {
 
   /** Destroys memories and all that was derived from them, in the past too, and with `sources` their turns. This is final. */
   erase(ids: string | string[], options?: Options<"erase", "ids">): Promise<Erasure> {
-    return this.#call("erase", { ...options, ids: Array.isArray(ids) ? ids : [ids] });
+    return this.#call("erase", { ...options, ids: asList(ids) });
   }
 
   /** Erases every memory of this space, and of no space under it. The result names those that it left. */
@@ -104,7 +104,7 @@ export class Space {
 
   /** Memories by id, forgotten and expired ones too, each with its `state` and the event that first remembered it. */
   inspect(ids: string | string[], options?: Options<"inspect", "ids">): Promise<Output<"inspect">> {
-    return this.#call("inspect", { ...options, ids: Array.isArray(ids) ? ids : [ids] });
+    return this.#call("inspect", { ...options, ids: asList(ids) });
   }
 
   /** A page of the memories that hold at a moment, oldest first unless `order` says otherwise. */
@@ -159,7 +159,7 @@ export class Space {
 
   /** Records that the agent relied on some memories. They rank a little higher from then on. */
   markUsed(ids: string | string[], options?: Options<"markUsed", "ids">): Promise<Output<"markUsed">> {
-    return this.#call("markUsed", { ...options, ids: Array.isArray(ids) ? ids : [ids] });
+    return this.#call("markUsed", { ...options, ids: asList(ids) });
   }
 
   /** What a read with `trace: true` was asked, what it returned from this space, and which of that was used. */
@@ -261,4 +261,8 @@ export class Space {
 
 function named(subject: Subject): { id?: string; key?: string } {
   return typeof subject === "string" ? { id: subject } : subject;
+}
+
+function asList(ids: string | string[]): string[] {
+  return Array.isArray(ids) ? ids : [ids];
 }

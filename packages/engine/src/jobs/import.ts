@@ -74,7 +74,7 @@ export async function importMemories(
     const survives = (event: MemoryEvent): boolean =>
       subjectsChangedBy(event) !== "all" && !event.payload?.content?.source?.fingerprint;
     const { done } = await runPlan(context, space, { actor }, { steps, survives });
-    return countsOf(done.filter(({ outcome }) => outcome.type !== "confirmed"));
+    return countsOf(done.filter(({ outcome }) => outcome.type !== "confirmed").map(({ step }) => step));
   }
   const snapshot = await snapshotOf(context, space);
   const planned = (await steps(snapshot)).flat();
@@ -84,7 +84,7 @@ export async function importMemories(
     run.accept(decision);
     return !isReceipt(decision);
   });
-  return countsOf(effective.map((step) => ({ step })));
+  return countsOf(effective);
 }
 
 /** The memories that earlier imports made and did not replace. Each is given out once, so that no two steps change it. */
@@ -146,7 +146,7 @@ function patchOf({ text, kind, role, speaker, metadata, source, validFrom }: Dra
   return compact({ text, kind, role, speaker, metadata: metadata ?? null, source, validFrom });
 }
 
-function countsOf(done: { step: Step }[]): ImportCounts {
-  const count = (type: Step["type"]): number => done.filter(({ step }) => step.type === type).length;
+function countsOf(steps: Step[]): ImportCounts {
+  const count = (type: Step["type"]): number => steps.filter((step) => step.type === type).length;
   return { imported: count("remember"), revised: count("revise"), forgotten: count("forget") };
 }

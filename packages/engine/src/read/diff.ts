@@ -8,12 +8,10 @@ import {
   stateOf,
 } from "@annalist/core";
 import { z } from "zod";
-import type { Row, RowQuery } from "../ports/index.ts";
+import type { Row } from "../ports/index.ts";
 import { paging } from "./cursor.ts";
 import { presentRows, scan, versionsOf } from "./memories.ts";
-import { type Handler, type ReadContext, snapshotOf, viewOf } from "./snapshot.ts";
-
-type View = Pick<RowQuery, "revision" | "moment">;
+import { type Handler, type ReadContext, snapshotOf, type View, viewOf } from "./snapshot.ts";
 
 const place = z.object({ from: snapshotSchema, to: snapshotSchema, after: z.int() });
 

@@ -12,13 +12,11 @@ import {
 import { hashLabel } from "../log/hashes.ts";
 import type { RowQuery } from "../ports/index.ts";
 import { openRows } from "./rows.ts";
-import { type Handler, type ReadContext, snapshotOf, viewOf } from "./snapshot.ts";
+import { type Handler, type ReadContext, snapshotOf, type View, viewOf } from "./snapshot.ts";
 
 /** Recall takes the newest relations of the named entities, and then some of each of theirs, so that no hub crowds the rest out. */
 const NEAR_EDGES = 40;
 const EDGES_PER_HOP = 25;
-
-type View = Pick<RowQuery, "revision" | "moment">;
 
 async function edgesAt(context: ReadContext, space: string, spellings: string[], query: RowQuery): Promise<Version[]> {
   if (spellings.length === 0) return [];

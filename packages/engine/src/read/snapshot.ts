@@ -15,7 +15,7 @@ import {
 } from "@annalist/core";
 import type { SharedEmbedder } from "../embed/shared-embedder.ts";
 import { eventAt, lastWhere } from "../log/read.ts";
-import { type EventLog, type Head, ORIGIN, type Ports, type ReadModels } from "../ports/index.ts";
+import { type EventLog, type Head, ORIGIN, type Ports, type ReadModels, type RowQuery } from "../ports/index.ts";
 import type { ProjectionRunner } from "../projections/runner.ts";
 import type { SpaceFilter } from "../spaces.ts";
 
@@ -101,7 +101,9 @@ export function momentOf({ at }: Snapshot, validAt?: string): Moment {
 }
 
 /** The part of a query that selects what a snapshot shows. */
-export function viewOf(snapshot: Snapshot, validAt?: string): { revision: number; moment: Moment } {
+export type View = Pick<RowQuery, "revision" | "moment">;
+
+export function viewOf(snapshot: Snapshot, validAt?: string): Required<View> {
   return { revision: snapshot.revision, moment: momentOf(snapshot, validAt) };
 }
 

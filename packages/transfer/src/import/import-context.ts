@@ -1,5 +1,6 @@
 import { type ImportRequest, type MemoryInput, quote } from "@annalist/core";
 import { z } from "zod";
+import { maybe, words } from "./field-schemas.ts";
 import { withoutMarkup } from "./markup.ts";
 import { digest, type SourceItem } from "./source-item.ts";
 import { unreadFields } from "./unread.ts";
@@ -16,10 +17,9 @@ export interface Turn {
 }
 
 const ROLES = new Map(Object.entries({ human: "user", ai: "assistant", chatbot: "assistant", model: "assistant" }));
-const word = z.string().optional().catch(undefined);
 /** The OpenAI Assistants API and LibreChat put a part's text one level down. */
 const partText = z.union([z.string(), z.object({ value: z.string() }).transform(({ value }) => value)]);
-const part = z.object({ type: word, block_type: word, content_type: word, text: partText.optional().catch(undefined) });
+const part = z.object({ type: words, block_type: words, content_type: words, text: maybe(partText) });
 
 /** What a format is given as it reads one file. */
 export class ImportContext {

@@ -1,6 +1,7 @@
 import { iso, millis } from "@annalist/core";
 import { z } from "zod";
-import { format, moment, words } from "../format.ts";
+import { moment, words } from "../field-schemas.ts";
+import { format } from "../format.ts";
 import { snakeCased } from "../unread.ts";
 
 const shared = { uuid: words, uuid_: words, group_id: words, valid_at: moment, created_at: moment };

@@ -1,6 +1,7 @@
 import { AnnalistError, compact, type JsonObject } from "@annalist/core";
 import { z } from "zod";
-import { format, list, MARK_FIELDS, marked, maybe, moment, words } from "../format.ts";
+import { list, maybe, moment, words } from "../field-schemas.ts";
+import { format, MARK_FIELDS, marked } from "../format.ts";
 import { digest, type SourceItem } from "../source-item.ts";
 
 const fact = z.object({

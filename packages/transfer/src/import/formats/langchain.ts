@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { format, list, words } from "../format.ts";
+import { list, words } from "../field-schemas.ts";
+import { format } from "../format.ts";
 
 const data = z.object({
   content: z.union([z.string(), z.array(z.unknown())]),

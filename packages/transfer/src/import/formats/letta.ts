@@ -1,6 +1,7 @@
 import { tryJson } from "@annalist/core";
 import { z } from "zod";
-import { format, list, MARK_FIELDS, marked, moment, words } from "../format.ts";
+import { list, moment, words } from "../field-schemas.ts";
+import { format, MARK_FIELDS, marked } from "../format.ts";
 import type { ImportContext } from "../import-context.ts";
 import { digest, type SourceItem } from "../source-item.ts";
 

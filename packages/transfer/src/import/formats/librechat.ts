@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { format, list, maybe, moment, words } from "../format.ts";
+import { list, maybe, moment, words } from "../field-schemas.ts";
+import { format } from "../format.ts";
 import { newestLeaf, pathTo } from "../message-tree.ts";
 import { rowItem } from "../rows.ts";
 

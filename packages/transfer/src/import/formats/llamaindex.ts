@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { format, words } from "../format.ts";
+import { words } from "../field-schemas.ts";
+import { format } from "../format.ts";
 
 const message = z.object({ role: words, content: z.unknown().optional(), blocks: z.unknown().optional() });
 const store = z.object({ store: z.record(z.string(), z.array(message)), class_name: z.string() });

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { format, list, MARK_FIELDS, marked, words } from "../format.ts";
+import { list, words } from "../field-schemas.ts";
+import { format, MARK_FIELDS, marked } from "../format.ts";
 import type { ImportContext } from "../import-context.ts";
 import type { SourceItem } from "../source-item.ts";
 

@@ -1,6 +1,7 @@
 import { compact, type JsonObject } from "@annalist/core";
 import { z } from "zod";
-import { format, list, maybe, moment, NO_ROW, words } from "../format.ts";
+import { list, maybe, moment, NO_ROW, words } from "../field-schemas.ts";
+import { format } from "../format.ts";
 import { snakeCased } from "../unread.ts";
 
 const row = z

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { format, list, moment, NO_ROW, words } from "../format.ts";
+import { list, moment, NO_ROW, words } from "../field-schemas.ts";
+import { format } from "../format.ts";
 
 const message = z
   .object({

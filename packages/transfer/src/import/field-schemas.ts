@@ -1,0 +1,23 @@
+import { z } from "zod";
+import { readDate } from "./dates.ts";
+
+// Exports leave fields out, or null, and change them without notice. Only what tells the format is required.
+export const maybe = <Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema> | undefined> =>
+  schema.optional().catch(undefined);
+export const words = maybe(z.string());
+export const list = <Schema extends z.ZodType>(item: Schema): z.ZodType<z.output<Schema>[]> =>
+  z
+    .array(maybe(item))
+    .catch([])
+    .transform((items) => items.filter((it) => it !== undefined));
+
+/** A product's own time, where no zone means UTC. One that is no date is kept as it is, to be refused by name. */
+export const moment = maybe(
+  z
+    .union([z.number().positive(), z.string().min(1)])
+    .transform((given) => readDate(given, undefined, "UTC") ?? String(given)),
+);
+
+/** For a format with few fields of its own: a record that has one of these is a plain row, whose reader keeps them. */
+const absent = z.never().optional();
+export const NO_ROW = { user: absent, date: absent, tags: absent, importance: absent };
