@@ -51,7 +51,8 @@ const NOISE = Float32Array.from({ length: DIRECTIONS + DIMENSIONS }, randomFrom(
 
 /** A cheap stand-in for a model: the sum of a dense, random direction for each word, at unit length. */
 export function vectorOf(text: string): Float32Array {
-  const firsts = text.split(" ").map((each) => Number.parseInt(each, 36) % DIRECTIONS);
+  // A word that is no number in base 36, such as a summary's punctuation, takes the first direction.
+  const firsts = text.split(" ").map((each) => Number.parseInt(each, 36) % DIRECTIONS || 0);
   const vector = new Float32Array(DIMENSIONS);
   const noise = NOISE;
   let squares = 0;
