@@ -55,7 +55,7 @@ module.exports = {
       severity: "error",
       from: { pathNot: "^packages/adapters/" },
       to: {
-        path: "node_modules/(better-sqlite3|onnxruntime-|@huggingface/|@eventstore/|@qdrant/|mongodb/|kafkajs/|@secretlint/)",
+        path: "node_modules/(@photostructure/|onnxruntime-|@huggingface/|@eventstore/|@qdrant/|mongodb/|kafkajs/|@secretlint/)",
       },
     },
     { name: "no cycles", severity: "error", from: {}, to: { circular: true } },

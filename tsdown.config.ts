@@ -1,24 +1,28 @@
-import { defineConfig, type UserConfig } from "tsdown";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { defineConfig, type Rolldown, type UserConfig } from "tsdown";
 
-const BUNDLED = [
-  // These have hundreds of files, and load several times as fast from one.
-  "chrono-node",
-  "zod",
-  // Installing the client would bring TypeScript, as its peer.
-  "@qdrant/js-client-rest",
-  "@qdrant/openapi-typescript-fetch",
-  // One of its encodings is used, and all of them take 30 MB.
-  "gpt-tokenizer-4",
-  // Installing the SDK would bring Express and some 80 other packages. These are the ones that its server uses.
-  "@modelcontextprotocol/sdk",
-  "ajv",
-  "ajv-formats",
-  "content-type",
-  "fast-deep-equal",
-  "fast-uri",
-  "json-schema-traverse",
-  "zod-to-json-schema",
-];
+// Whatever the source imports from `devDependencies` is bundled. CONTRIBUTING.md says why each of those is.
+
+/** Copies the licence of every package that is bundled. */
+const licences: Rolldown.Plugin = {
+  name: "licences",
+  generateBundle(_, bundle) {
+    const modules = Object.values(bundle).flatMap((file) => (file.type === "chunk" ? file.moduleIds : []));
+    const packages = modules.flatMap(
+      (id) => id.replaceAll("\\", "/").match(/.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? [],
+    );
+    for (const folder of new Set(packages)) {
+      const read = (file: string): string => readFileSync(join(folder, file), "utf8");
+      const { name, version, license } = JSON.parse(read("package.json"));
+      const texts = readdirSync(folder)
+        .filter((file) => /^(licen[cs]e|notice)/i.test(file))
+        .map(read);
+      const source = [`${name} ${version} (${license})`, ...texts].join("\n\n");
+      this.emitFile({ type: "asset", fileName: `licences/${name}-${version}.txt`, source });
+    }
+  },
+};
 
 // The workspaces are private and are inlined here, so the root is the one package that users install.
 const library: UserConfig = {
@@ -30,21 +34,24 @@ const library: UserConfig = {
     llamaindex: "packages/integrations/src/llamaindex.ts",
     "ai-sdk": "packages/integrations/src/ai-sdk.ts",
     cli: "services/cli/src/main.ts",
-    // Started by name from the chunk beside it, so every output stays in one folder.
+    // Started by name from the chunk beside it, so those two stay in one folder.
     "model-process": "packages/adapters/src/onnx/model-process.js",
   },
   dts: { eager: true },
   // Since TypeScript 6, a project that does not ask for Node's types does not get them.
   banner: { dts: '/// <reference types="node" />' },
-  copy: ({ outDir }) =>
-    BUNDLED.map((name) => ({ from: `node_modules/${name}/LICENSE*`, to: `${outDir}/licences/${name}` })),
+  plugins: [licences],
+  copy: "node_modules/@photostructure/sqlite/prebuilds",
+  // SQLite's driver looks for its binaries in the folder above its own.
+  outputOptions: {
+    chunkFileNames: ({ facadeModuleId }) =>
+      `${facadeModuleId?.includes("@photostructure") ? "sqlite/" : ""}[name]-[hash].js`,
+  },
   fixedExtension: false,
-  // Or an unused import of it stays in the declarations, and users do not have its types.
-  treeshake: { moduleSideEffects: [{ test: /^better-sqlite3$/, external: true, sideEffects: false }] },
   deps: {
     // Zod stays a dependency, since the declarations import it.
     alwaysBundle: (id, importer) => id === "zod" && !importer?.endsWith(".d.ts"),
-    onlyBundle: BUNDLED,
+    onlyBundle: false,
   },
 };
 

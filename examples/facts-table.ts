@@ -1,7 +1,7 @@
 // A read model of your own: a SQL table of current facts. It runs on an embedded store and on a client alike.
 
+import type { DatabaseSyncInstance, EnhancedDatabaseSync } from "@photostructure/sqlite";
 import type { CustomProjection, StoreEvent } from "annalist";
-import type { Database } from "better-sqlite3";
 
 // `facts` has each fact's latest version, since a forgotten one may be reinstated. Times are in milliseconds.
 const SCHEMA = `
@@ -14,10 +14,10 @@ const SCHEMA = `
     SELECT space, id, key, text FROM facts, (SELECT unixepoch('subsec') * 1000 AS now)
     WHERE NOT forgotten AND starts <= now AND (ends IS NULL OR ends > now)`;
 
-export function factsTable(db: Database): CustomProjection {
+export function factsTable(db: EnhancedDatabaseSync<DatabaseSyncInstance>): CustomProjection {
   db.exec(SCHEMA);
   const sql = {
-    checkpoint: db.prepare<[], string>("SELECT position FROM checkpoint").pluck(),
+    checkpoint: db.prepare("SELECT position FROM checkpoint").pluck(),
     advance: db.prepare("REPLACE INTO checkpoint VALUES (1, ?)"),
     write: db.prepare("REPLACE INTO facts (space, id, key, text) VALUES (?, ?, ?, ?)"),
     update: db.prepare("UPDATE facts SET starts = ?, ends = ?, forgotten = ? WHERE space = ? AND id = ?"),

@@ -2,8 +2,7 @@
 FROM node:24-bookworm AS build
 WORKDIR /app
 COPY . .
-# Installing also builds dist.
-RUN npm ci && npm prune --omit=dev --ignore-scripts
+RUN npm ci --ignore-scripts && npm run build && npm prune --omit=dev --ignore-scripts
 
 FROM node:24-bookworm-slim
 WORKDIR /app

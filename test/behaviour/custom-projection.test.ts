@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import Sqlite from "better-sqlite3";
+import { DatabaseSync, enhance } from "@photostructure/sqlite";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { factsTable } from "../../examples/facts-table.ts";
 import { temporaryFolder } from "../support/backends.ts";
@@ -7,7 +7,7 @@ import { bytesIn, failure, listed, storeOn, ways } from "../support/stores.ts";
 
 function openTable() {
   const dir = temporaryFolder();
-  const db = new Sqlite(join(dir, "facts.db"));
+  const db = enhance(new DatabaseSync(join(dir, "facts.db")));
   onTestFinished(() => db.close());
   const projection = factsTable(db);
   const factsIn = (space) =>

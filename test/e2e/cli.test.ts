@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import Sqlite from "better-sqlite3";
 import { expect, test } from "vitest";
+import { sql } from "../faults/folders.ts";
 import { CLI, finished, startNode } from "../support/processes.ts";
 import { shell } from "../support/shell.ts";
 import { FILLER } from "../support/turns.ts";
@@ -175,7 +175,7 @@ test("an archive goes out, verifies and comes in, through files and through pipe
 test("a damaged log fails verify and export, and leaves no file that could pass for whole", async () => {
   const { cwd, run, out } = shell();
   await out("remember", "ana", "one", "--actor", "bot");
-  new Sqlite(join(cwd, ".annalist/log.db")).exec("UPDATE events SET clear = replace(clear, 'bot', 'eve')").close();
+  sql(cwd, ".annalist/log.db", "UPDATE events SET clear = replace(clear, 'bot', 'eve')");
   expect(await run("verify")).toMatchObject({
     code: 5,
     stdout: expect.stringMatching(/^FAILED {2}ana .*event 1 was changed/),

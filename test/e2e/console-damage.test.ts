@@ -1,11 +1,11 @@
 import { generateKeyPairSync } from "node:crypto";
 import { join } from "node:path";
-import Database from "better-sqlite3";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, test } from "vitest";
 import { inBrowser, soon, visit } from "../support/console.ts";
 
 function tamper({ dir }, file, sql) {
-  const db = new Database(join(dir, file));
+  const db = new DatabaseSync(join(dir, file));
   expect(db.prepare(sql).run().changes).toBeGreaterThan(0);
   db.close();
 }

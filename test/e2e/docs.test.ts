@@ -8,7 +8,7 @@ import { built, CLI, environment, finished, ROOT, startNode } from "../support/p
 import { startService } from "../support/service.ts";
 
 const inDocs = readdirSync(join(ROOT, "docs"), { recursive: true }).filter((name) => name.endsWith(".md"));
-const pages = ["README.md", "CONTRIBUTING.md", ...inDocs.map((name) => `docs/${name}`)];
+const pages = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", ...inDocs.map((name) => `docs/${name}`)];
 
 const fromBuild = (_, name = "index") => `from "${built(name)}"`;
 

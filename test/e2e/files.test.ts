@@ -1,14 +1,15 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import Sqlite from "better-sqlite3";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, test } from "vitest";
+import { sql } from "../faults/folders.ts";
 import { temporaryFolder } from "../support/backends.ts";
 import { bytesIn, failure, listed, openEmbedded } from "../support/stores.ts";
 
 test("a store from a newer release is refused", async () => {
   const { memory, dir } = await openEmbedded();
   await memory.close();
-  new Sqlite(join(dir, "log.db")).exec("PRAGMA user_version = 2").close();
+  sql(dir, "log.db", "PRAGMA user_version = 2");
   await expect(openEmbedded({ dir })).rejects.toMatchObject(failure("invalid", "upgrade"));
 });
 
@@ -24,7 +25,7 @@ test("copies that VACUUM INTO makes of the log and then the keys, while the stor
   const [{ ana, dir }, copy] = [await openEmbedded(), temporaryFolder()];
   for (const file of ["log.db", "keys.db"]) {
     await ana.remember({ text: `Before the copy of ${file}` });
-    const db = new Sqlite(join(dir, file), { readonly: true });
+    const db = new DatabaseSync(join(dir, file), { readOnly: true });
     db.prepare("VACUUM INTO ?").run(join(copy, file));
     db.close();
   }

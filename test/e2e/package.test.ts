@@ -1,13 +1,13 @@
-import { execFile, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { promisify } from "node:util";
 import { connect } from "annalist/client";
-import { expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { temporaryFolder } from "../support/backends.ts";
 import { launchBrowser, signIn } from "../support/browser.ts";
+import { environmentOf, INSTALLERS, runner, userEnvironment } from "../support/installers.ts";
 import { optional } from "../support/optional.ts";
 import { ROOT } from "../support/processes.ts";
 
@@ -27,23 +27,39 @@ await memory.close();
 `;
 
 optional("ANNALIST_TEST_PACKAGE", "the npm registry, the model and Chromium", "the packed package", () => {
-  test("in an empty project, the library with its types, the command line and the console work, semantic recall included", async () => {
+  let tarball = "";
+  beforeAll(async () => {
+    const [{ filename }] = JSON.parse(await runner(ROOT)("npm", "pack", "--json", "--pack-destination", ".servers"));
+    tarball = join(ROOT, ".servers", filename);
+  }, 300_000);
+  afterAll(() => rmSync(tarball));
+
+  function emptyProject() {
     const cwd = temporaryFolder();
-    // A user's shell has none of the settings that npm passes to this project's scripts.
-    const env = Object.fromEntries(
-      Object.entries(process.env).filter(([name]) => !/^(npm_|ANNALIST_(?!CACHE_DIR))/.test(name)),
-    );
-    const run = async (command, ...args) => (await promisify(execFile)(command, args, { cwd, env })).stdout;
-    // SQLite's installer takes this for the prebuilt binary, which spares minutes where that cannot be downloaded.
-    const sqlite = `${ROOT}node_modules/better-sqlite3`;
-    const { version } = JSON.parse(readFileSync(`${sqlite}/package.json`, "utf8"));
-    const prebuilt = `better-sqlite3-v${version}-node-v${process.versions.modules}-${process.platform}-${process.arch}.tar.gz`;
-    await run("tar", "-czf", prebuilt, "-C", sqlite, "build/Release/better_sqlite3.node");
-    env.npm_config_better_sqlite3_local_prebuilds = cwd;
-    const [{ filename }] = JSON.parse(await run("npm", "pack", "--json", ROOT));
     writeFileSync(join(cwd, "package.json"), '{ "type": "module" }');
+    return cwd;
+  }
+
+  test.each(INSTALLERS)(
+    "installs with $manager $version on Node $node, with no compiler, and remembers and recalls",
+    async (installer) => {
+      const run = runner(emptyProject(), await environmentOf(installer));
+      expect(await run("node", "--version")).toMatch(`v${installer.node}`);
+      expect(await run(installer.manager, "--version")).toMatch(new RegExp(`^${installer.version}\\.`));
+      await run(installer.manager, "add", tarball);
+      await run("node_modules/.bin/annalist", "remember", "ana", "Has a beagle");
+      expect(await run("node_modules/.bin/annalist", "recall", "ana", "does she own a dog?")).toContain("Has a beagle");
+    },
+    600_000,
+  );
+
+  test("in an empty project, the library with its types, the command line and the console work, semantic recall included", async () => {
+    const [cwd, env] = [emptyProject(), userEnvironment()];
+    const run = runner(cwd);
     writeFileSync(join(cwd, "main.ts"), PROGRAM);
-    await run("npm", "install", `./${filename}`);
+    await run("npm", "install", tarball);
+    const { packages } = JSON.parse(readFileSync(join(cwd, "package-lock.json"), "utf8"));
+    expect(Object.keys(packages).filter((name) => packages[name].hasInstallScript)).toEqual([]);
     const [megabytes] = (await run("du", "-sm", "node_modules")).split("\t");
     expect(Number(megabytes)).toBeLessThan(220);
     await run("node", `${ROOT}node_modules/typescript/bin/tsc`, "--strict", "--module", "nodenext", "main.ts");

@@ -79,7 +79,7 @@ test("the embedded store loads no server's driver", async () => {
     const { cache } = (await import("node:module")).createRequire(process.cwd() + "/");
     console.log(Object.keys(cache).join("\\n"));`;
   const { stdout } = await finished(startScript(temporaryFolder(), body));
-  expect(stdout).toContain("better-sqlite3");
+  expect(stdout).toContain("sqlite");
   expect(stdout).not.toMatch(/node_modules.(mongodb|kafkajs|@eventstore|@grpc|undici)/);
 });
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import Sqlite from "better-sqlite3";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, test } from "vitest";
 import { bytesIn, openEmbedded, recalled, trigramEmbedder } from "../support/stores.ts";
 import { keyFinder } from "./folders.ts";
@@ -31,8 +31,9 @@ test("after erasing 15,000 of 20,000 memories, no byte of the folder holds their
 test("an erasure waits for a reader of the keys, and its space's reads and writes do not", async () => {
   const { ana, dir } = await openEmbedded();
   const { id } = await ana.remember({ text: "zebra" });
-  const reader = new Sqlite(join(dir, "keys.db"));
-  const { key } = reader.exec("BEGIN").prepare("SELECT key FROM keys").get();
+  const reader = new DatabaseSync(join(dir, "keys.db"));
+  reader.exec("BEGIN");
+  const { key } = reader.prepare("SELECT key FROM keys").get();
   const erasing = ana.erase(id);
   expect(await Promise.race([erasing, sleep(200, "still waiting")])).toBe("still waiting");
   await ana.remember({ text: "tea" });
@@ -54,10 +55,10 @@ async function withSegment(embedder) {
 }
 
 function segmentKeys(file) {
-  const db = new Sqlite(file, { readonly: true });
-  const keys = db.prepare("SELECT key FROM keys WHERE id LIKE 'segment-%'").pluck().all();
+  const db = new DatabaseSync(file, { readOnly: true });
+  const keys = db.prepare("SELECT key FROM keys WHERE id LIKE 'segment-%'").all();
   db.close();
-  return keys;
+  return keys.map(({ key }) => key);
 }
 
 test("an erasure destroys the key of the segment that held the memory, also in another embedder's index", async () => {
@@ -75,7 +76,7 @@ test("an erasure destroys the key of the segment that held the memory, also in a
 
 test("a segment whose key is not in a restored keys.db is built again", async () => {
   const { dir, keys } = await withSegment("none");
-  const db = new Sqlite(keys);
+  const db = new DatabaseSync(keys);
   expect(db.prepare("DELETE FROM keys WHERE id LIKE 'segment-%'").run().changes).toBe(1);
   db.close();
   const { ana } = await openEmbedded({ dir });

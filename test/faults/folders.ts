@@ -1,7 +1,7 @@
 import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { DatabaseSync } from "@photostructure/sqlite";
 import type { MemoryStore } from "annalist";
-import Sqlite from "better-sqlite3";
 import { expect } from "vitest";
 import { temporaryFolder } from "../support/backends.ts";
 import { bytesIn, openEmbedded } from "../support/stores.ts";
@@ -14,16 +14,16 @@ export function copyOf(dir: string) {
 }
 
 export function sql(dir: string, file: string, statement: string) {
-  const db = new Sqlite(join(dir, file));
+  const db = new DatabaseSync(join(dir, file));
   const prepared = db.prepare(statement);
-  const rows = prepared.reader ? prepared.all() : prepared.run();
+  const rows = prepared.columns().length > 0 ? prepared.all() : prepared.run();
   db.close();
   return rows;
 }
 
 /** Notes a store's keys. The result searches every byte of a folder for them, and gives the ids of those it finds. */
 export function keyFinder(dir: string) {
-  const rows = sql(dir, "keys.db", "SELECT id, key FROM keys");
+  const rows = sql(dir, "keys.db", "SELECT id, key FROM keys").map(({ id, key }) => ({ id, key: Buffer.from(key) }));
   const ids = new Map(rows.map(({ id, key }) => [key.toString("latin1"), id]));
   const starts = new Set(rows.map(({ key }) => key.readInt32LE(0)));
   return (searched: string) => {

@@ -1,7 +1,7 @@
 import { createDecipheriv, createHash } from "node:crypto";
 import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import Sqlite from "better-sqlite3";
+import { DatabaseSync } from "@photostructure/sqlite";
 import canonicalize from "canonicalize";
 import { describe, expect, test } from "vitest";
 import { temporaryFolder } from "../support/backends.ts";
@@ -39,7 +39,7 @@ describe.each(versions)("the golden files of format %s", (version) => {
   test("hashes, digests and seals are what docs/format.md says, checked without the product's code", () => {
     const sha256 = (data) => createHash("sha256").update(canonicalize(data)).digest("hex");
     const dir = copyOfStore();
-    const db = new Sqlite(join(dir, "log.db"));
+    const db = new DatabaseSync(join(dir, "log.db"));
     db.prepare("ATTACH ? AS keys").run(join(dir, "keys.db"));
     const stored = db.prepare(
       "SELECT sealed, key FROM events JOIN keys USING (space) WHERE space = ? AND revision = ? AND id = ?",
@@ -57,7 +57,7 @@ describe.each(versions)("the golden files of format %s", (version) => {
       ]);
       const { sealed, key } = stored.get(clear.space, clear.revision, clear.id);
       if (payload === null) {
-        expect(key.toString()).toBe("erased".padEnd(32, "."));
+        expect(Buffer.from(key).toString()).toBe("erased".padEnd(32, "."));
         continue;
       }
       const decipher = createDecipheriv("aes-256-gcm", key, sealed.subarray(0, 12)).setAuthTag(sealed.subarray(-16));

@@ -3,10 +3,15 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { openStorage } from "@annalist/adapters";
 import type { Storage } from "@annalist/engine";
-import { onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { DIRECT } from "../simulation/servers/link.ts";
 import { Servers } from "../simulation/servers/servers.ts";
 import { emptyCluster, hasCluster } from "./cluster.ts";
+
+// A port's bytes are any Uint8Array, and some drivers give a Buffer.
+expect.addEqualityTesters([
+  (a, b) => (a instanceof Uint8Array && b instanceof Uint8Array ? Buffer.compare(a, b) === 0 : undefined),
+]);
 
 /** A concurrent test passes its own context. */
 export function temporaryFolder(context = { onTestFinished }) {

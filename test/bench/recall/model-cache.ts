@@ -3,18 +3,18 @@
 import { hash } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
+import { DatabaseSync, type StatementSyncInstance } from "@photostructure/sqlite";
 import type { Embedder, Reranker } from "annalist";
-import Database from "better-sqlite3";
 
 export class ModelCache {
-  readonly #get: Database.Statement<[string], Buffer>;
-  readonly #put: Database.Statement<[string, Float32Array]>;
+  readonly #get: StatementSyncInstance;
+  readonly #put: StatementSyncInstance;
 
   constructor(path: string) {
     mkdirSync(dirname(path), { recursive: true });
-    const db = new Database(path);
+    const db = new DatabaseSync(path);
     db.exec("PRAGMA journal_mode = WAL; CREATE TABLE IF NOT EXISTS outputs (key TEXT PRIMARY KEY, output BLOB)");
-    this.#get = db.prepare<[string], Buffer>("SELECT output FROM outputs WHERE key = ?").pluck();
+    this.#get = db.prepare("SELECT output FROM outputs WHERE key = ?");
     this.#put = db.prepare("INSERT OR REPLACE INTO outputs VALUES (?, ?)");
   }
 
@@ -45,6 +45,6 @@ export class ModelCache {
     for (const [index, output] of (missing.length > 0 ? await run(missing) : []).entries()) {
       this.#put.run(keyOf(missing[index] as string), output);
     }
-    return texts.map((text) => new Float32Array(new Uint8Array(this.#get.get(keyOf(text)) as Buffer).buffer));
+    return texts.map((text) => new Float32Array(this.#get.get(keyOf(text)).output.slice().buffer));
   }
 }

@@ -1,7 +1,7 @@
 // What the speed benchmarks share: the built library, the peers, and a fair way to time them.
 
 import { execFileSync, execSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Embedder, MemoryOptions, MemoryStore, Space } from "annalist";
@@ -18,7 +18,7 @@ export interface Peer {
 const ROOT = join(import.meta.dirname, "../../..");
 export const DIST = join(ROOT, "dist");
 /** The commit of the last release, or any other to compare with. */
-const RELEASED = process.env.RELEASED || "ff9c6bc";
+const RELEASED = process.env.RELEASED || "9fdb9eb";
 const PEERS = join(import.meta.dirname, "../peers");
 
 export const cheap: Embedder = { id: "cheap", dimensions: DIMENSIONS, embed: async (texts) => texts.map(vectorOf) };
@@ -30,7 +30,7 @@ export function scratch(): string {
   return dir;
 }
 
-/** The released commit's `dist`, for `open`. It is built once from git's history, on this clone's dependencies. */
+/** The released commit's `dist`, for `open`. It is installed once from git's history, which may compile its SQLite. */
 export function released(): string {
   const commit = execFileSync("git", ["rev-parse", "--verify", RELEASED], { cwd: ROOT }).toString().trim();
   const cwd = join(ROOT, ".servers/released", commit);
@@ -39,10 +39,7 @@ export function released(): string {
     rmSync(cwd, { recursive: true, force: true });
     mkdirSync(cwd, { recursive: true });
     execFileSync("tar", ["-x"], { cwd, input: execSync(`git archive ${commit}`, { cwd: ROOT, maxBuffer: Infinity }) });
-    // The links to the workspaces are relative, so their copies lead to that commit's code and not to this one's.
-    const links = "node_modules/@annalist";
-    cpSync(join(ROOT, links), join(cwd, links), { recursive: true, verbatimSymlinks: true });
-    execFileSync(join(ROOT, "node_modules/.bin/tsdown"), ["--no-dts", "-l", "error"], { cwd, stdio: ["ignore", 2, 2] });
+    execSync("npm ci", { cwd, stdio: ["ignore", 2, 2] });
   }
   return join(cwd, "dist");
 }
@@ -54,7 +51,10 @@ export async function open(options: MemoryOptions = {}, dist = DIST): Promise<Me
 }
 
 export async function peer(name: "mem0" | "lancedb" | "usearch", embedder = cheap): Promise<Peer> {
-  if (!existsSync(join(PEERS, "node_modules"))) execSync("npm ci", { cwd: PEERS, stdio: ["ignore", 2, 2] });
+  if (!existsSync(join(PEERS, "node_modules"))) {
+    // Only Mem0's SQLite needs its install script, which may compile it.
+    execSync("npm ci && npm rebuild better-sqlite3 --ignore-scripts=false", { cwd: PEERS, stdio: ["ignore", 2, 2] });
+  }
   return (await import(join(PEERS, `${name}.ts`))).open(scratch(), embedder);
 }
 

@@ -1,9 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { AnnalistError } from "@annalist/core";
 import { yieldIfDue } from "@annalist/engine";
-import Sqlite from "better-sqlite3";
+import { type Connection, connect, resultCodeOf, type Statement } from "./driver.ts";
 
 const BUSY_MS = 30_000;
+const CACHE_KB = 16_000;
+/** The code of a file that refuses writes. Its extended codes blame the folder instead. */
+const READONLY = 8;
 
 export interface Layout {
   /** Raised with every change to `schema`, and kept in the file as its `user_version`. */
@@ -17,22 +20,19 @@ export interface Layout {
 export class Database {
   readonly #path: string;
   readonly #durable: boolean;
-  readonly #connection: Sqlite.Database;
-  readonly #statements = new Map<string, Sqlite.Statement>();
-  readonly #transaction: Sqlite.Transaction<(work: () => unknown) => unknown>;
+  readonly #connection: Connection;
+  readonly #statements = new Map<string, Statement>();
 
-  private constructor(path: string, durable: boolean) {
+  private constructor(connection: Connection, path: string, durable: boolean) {
+    this.#connection = connection;
     this.#path = path;
     this.#durable = durable;
-    // SQLite would wait for a lock with the event loop blocked, so all waiting is done in `whenFree`.
-    this.#connection = new Sqlite(path, { timeout: 0 });
-    this.#transaction = this.#connection.transaction((work) => work());
   }
 
   static async open(path: string, layout: Layout): Promise<Database> {
     let database: Database | undefined;
     try {
-      database = new Database(path, layout.durable);
+      database = new Database(await connect(path), path, layout.durable);
       await database.#prepare(layout);
       return database;
     } catch (error) {
@@ -43,14 +43,16 @@ export class Database {
 
   async #prepare({ version, schema, durable }: Layout): Promise<void> {
     const connection = this.#connection;
-    const found = (): unknown => connection.pragma("user_version", { simple: true });
+    const found = (): unknown => this.one<{ user_version: number }>("PRAGMA user_version")?.user_version;
     const fresh = await this.#guard(() => {
-      connection.pragma("journal_mode = WAL");
-      connection.pragma(`synchronous = ${durable ? "FULL" : "NORMAL"}`);
+      connection.exec(`
+        PRAGMA journal_mode = WAL;
+        PRAGMA synchronous = ${durable ? "FULL" : "NORMAL"};
+        PRAGMA fullfsync = ON;
+        PRAGMA secure_delete = ON;
+        PRAGMA cache_size = -${CACHE_KB}`);
       // Longer between checkpoints, so that a page of an index which many commits touch is copied once.
-      if (!durable) connection.pragma("wal_autocheckpoint = 8000");
-      connection.pragma("fullfsync = ON");
-      connection.pragma("secure_delete = ON");
+      if (!durable) connection.exec("PRAGMA wal_autocheckpoint = 8000");
       return found() === 0;
     });
     if (fresh) await this.write(() => found() === 0 && connection.exec(`${schema}; PRAGMA user_version = ${version}`));
@@ -73,13 +75,13 @@ export class Database {
     return this.#statement(sql).iterate(...parameters) as Iterable<Row>;
   }
 
-  run(sql: string, ...parameters: unknown[]): Sqlite.RunResult {
+  run(sql: string, ...parameters: unknown[]): ReturnType<Statement["run"]> {
     return this.#statement(sql).run(...parameters);
   }
 
   /** Runs queries against one state of the file. */
   read<T>(work: () => T): Promise<T> {
-    return this.#guard(() => this.#transaction.deferred(work) as T);
+    return this.#guard(() => this.#transaction("BEGIN", work));
   }
 
   /** The same, for work that needs no one state, such as a single query. It spares the transaction. */
@@ -88,7 +90,7 @@ export class Database {
   }
 
   write<T>(work: () => T): Promise<T> {
-    return this.#guard(() => this.#transaction.immediate(work) as T);
+    return this.#guard(() => this.#transaction("BEGIN IMMEDIATE", work));
   }
 
   /**
@@ -97,25 +99,36 @@ export class Database {
    */
   scrub({ wait = true } = {}): Promise<void> {
     return this.#guard(() => {
-      const busy = this.#connection.pragma("wal_checkpoint(TRUNCATE)", { simple: true });
-      if (busy && wait) throw new Sqlite.SqliteError("a reader holds the write-ahead log", "SQLITE_BUSY");
+      const busy = this.one<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)")?.busy;
+      if (busy && wait) throw Object.assign(new Error("a reader holds the log"), { sqliteCodeName: "SQLITE_BUSY" });
     });
   }
 
   close(): void {
-    this.#connection.close();
+    if (this.#connection.isOpen) this.#connection.close();
   }
 
   /** SQLite never makes its caller wait, so a loop of queries would otherwise keep every other request out. */
   async #guard<T>(work: () => T): Promise<T> {
     await yieldIfDue();
     return whenFree(this.#path, this.#durable, () => {
-      if (!this.#connection.open) throw new AnnalistError("unavailable", "the store is closed");
+      if (!this.#connection.isOpen) throw new AnnalistError("unavailable", "the store is closed");
       return work();
     });
   }
 
-  #statement(sql: string): Sqlite.Statement {
+  #transaction<T>(begin: string, work: () => T): T {
+    this.run(begin);
+    try {
+      const result = work();
+      this.run("COMMIT");
+      return result;
+    } finally {
+      if (this.#connection.isTransaction) this.run("ROLLBACK");
+    }
+  }
+
+  #statement(sql: string): Statement {
     let statement = this.#statements.get(sql);
     if (!statement) {
       statement = this.#connection.prepare(sql);
@@ -131,21 +144,20 @@ export async function whenFree<T>(path: string, durable: boolean, attempt: () =>
     try {
       return attempt();
     } catch (error) {
-      if (!(error instanceof Sqlite.SqliteError && error.code.startsWith("SQLITE_BUSY"))) {
-        throw explain(error, path, durable);
-      }
+      if (resultCodeOf(error) !== "SQLITE_BUSY") throw explain(error, path, durable);
     }
   }
   throw new AnnalistError("unavailable", `${path} is locked by another process; try again`);
 }
 
 function explain(error: unknown, path: string, durable: boolean): unknown {
-  if (!(error instanceof Sqlite.SqliteError)) return error;
+  const code = resultCodeOf(error);
+  if (!code || !(error instanceof Error)) return error;
   // A read model's statements cannot be wrong, break a constraint or be refused, unless the file is not as it was left.
-  if (!durable && /^SQLITE_(CORRUPT|NOTADB|ERROR|CONSTRAINT|READONLY$)/.test(error.code)) {
+  if (!durable && (/^SQLITE_(CORRUPT|NOTADB|ERROR|CONSTRAINT)/.test(code) || Object(error).errcode === READONLY)) {
     return new AnnalistError("corrupt", error.message, { cause: error });
   }
-  return /^SQLITE_(CORRUPT|NOTADB)/.test(error.code)
+  return /^SQLITE_(CORRUPT|NOTADB)/.test(code)
     ? new AnnalistError("corrupt", `${path} is damaged (${error.message}); restore it from a backup`, { cause: error })
     : new AnnalistError("unavailable", `${path}: ${error.message}`, { cause: error });
 }

@@ -34,7 +34,7 @@ const EVERY_NAME = { from: "", to: Buffer.alloc(1) };
 interface EventRow {
   revision: number;
   clear: string;
-  sealed: Buffer;
+  sealed: Uint8Array;
 }
 
 export function eventLog(db: Database): EventLog {

@@ -88,10 +88,7 @@ export class Folder {
     return this.#open(file, (path) => Database.open(path, layout));
   }
 
-  async #open<File extends { close(): void }>(
-    name: string,
-    open: (path: string) => File | Promise<File>,
-  ): Promise<File> {
+  async #open<File extends { close(): void }>(name: string, open: (path: string) => Promise<File>): Promise<File> {
     try {
       await mkdir(join(this.#dir, "read-models"), { recursive: true, mode: 0o700 });
       const file = await open(join(this.#dir, name));

@@ -19,7 +19,7 @@ const LONG_TOMBSTONE = Buffer.from("erased".padEnd(64, "."));
 const OVERWRITE = "UPDATE keys SET key = substr(?, 1, max(32, length(key)))";
 const PAGE = 2_000;
 
-function decode(key: Buffer): ContentKey {
+function decode(key: Uint8Array): ContentKey {
   return TOMBSTONE.equals(key.subarray(0, TOMBSTONE.length)) ? "erased" : key;
 }
 
@@ -31,7 +31,7 @@ export function keyStore(db: Database): StoredKeys {
     get: (space, ids) =>
       db.peek(() => {
         const sql = `SELECT id, key FROM (SELECT value AS id FROM json_each(?)) CROSS JOIN keys USING (id) WHERE space = ?`;
-        const rows = db.all<{ id: string; key: Buffer }>(sql, JSON.stringify(ids), space);
+        const rows = db.all<{ id: string; key: Uint8Array }>(sql, JSON.stringify(ids), space);
         return new Map<string, ContentKey>(rows.map(({ id, key }) => [id, decode(key)]));
       }),
 
@@ -61,7 +61,7 @@ export function keyStore(db: Database): StoredKeys {
       const sql = `SELECT space, id, key FROM keys WHERE (space, id) > (?, ?) ORDER BY space, id LIMIT ${PAGE}`;
       for (let last: { space: string; id: string } | undefined = { space: "", id: "" }; last; ) {
         const { space, id } = last;
-        const rows: StoredKey<Buffer>[] = await db.peek(() => db.all(sql, space, id));
+        const rows: StoredKey<Uint8Array>[] = await db.peek(() => db.all(sql, space, id));
         yield rows.map((row) => ({ ...row, key: decode(row.key) }));
         last = rows.at(-1);
       }

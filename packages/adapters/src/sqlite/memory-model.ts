@@ -73,7 +73,7 @@ export function memoryModel(
     const identity = [generation, standing.id, created, revision, NEVER];
     const lookups = [from, to, expires, Number(content.early), content.slot, content.priority, content.size];
     const sql = "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-    db.run(sql, identity, lookups, clear, sealed, checksum(clear, sealed));
+    db.run(sql, ...identity, ...lookups, clear, sealed, checksum(clear, sealed));
     for (const label of content.labels) {
       db.run("INSERT OR IGNORE INTO labels VALUES (?, ?, ?, ?)", generation, label, created, revision);
     }

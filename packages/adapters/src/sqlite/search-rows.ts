@@ -22,7 +22,7 @@ export interface JournalRow {
   id: string;
   clear?: string;
   position?: number;
-  sealed: Buffer;
+  sealed: Uint8Array;
   sum: number;
 }
 

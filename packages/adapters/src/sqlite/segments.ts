@@ -30,7 +30,7 @@ export interface SegmentRow {
   serial: number;
   generation: number;
   key: string;
-  sealed: Buffer;
+  sealed: Uint8Array;
 }
 
 export class Segments {
@@ -59,7 +59,7 @@ export class Segments {
         if (last === undefined || db.one(fresh, generation, last)) return undefined;
         const changes = selectRows(db, `${oldest} ${SIZE}`, generation);
         const range = [generation, changes[0]?.revision, last];
-        const vectors = selectRows(db, "vectors WHERE generation = ? AND revision BETWEEN ? AND ?", range);
+        const vectors = selectRows(db, "vectors WHERE generation = ? AND revision BETWEEN ? AND ?", ...range);
         return { range, changes, vectors, erasures: erasures(), copy: db.copy };
       });
       if (!found) return;
@@ -70,7 +70,7 @@ export class Segments {
         // An erasure meanwhile has not seen this segment, which may hold what it erased.
         if (db.copy !== found.copy || erasures() !== found.erasures) return;
         if (!db.one("SELECT 1 FROM changes WHERE generation = ? AND revision = ?", generation, first)) return;
-        db.run("DELETE FROM changes WHERE generation = ? AND revision BETWEEN ? AND ?", found.range);
+        db.run("DELETE FROM changes WHERE generation = ? AND revision BETWEEN ? AND ?", ...found.range);
         for (const { position } of found.vectors) db.run("DELETE FROM vectors WHERE position = ?", position);
         db.run("INSERT INTO segments VALUES (NULL, ?, ?, ?, ?, ?, ?)", generation, space, first, key, ids, sealed);
       });

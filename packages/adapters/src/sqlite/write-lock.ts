@@ -1,19 +1,19 @@
 import type { WriteLock } from "@annalist/engine";
-import Sqlite from "better-sqlite3";
 import { whenFree } from "./database.ts";
+import { connect } from "./driver.ts";
 
 /**
  * A lock across processes: the write lock of an empty database, which the system frees if its holder dies.
  * Without it a large batch could lose every race against a process that keeps making small writes.
  */
-export function writeLock(path: string): WriteLock & { close(): void } {
-  const connection = new Sqlite(path, { timeout: 0 });
+export async function writeLock(path: string): Promise<WriteLock & { close(): void }> {
+  const connection = await connect(path);
   let ready = false;
   let queue: Promise<unknown> = Promise.resolve();
 
   async function hold<T>(work: () => Promise<T>): Promise<T> {
     await whenFree(path, true, () => {
-      if (!ready) connection.pragma("journal_mode = MEMORY");
+      if (!ready) connection.exec("PRAGMA journal_mode = MEMORY");
       ready = true;
       connection.exec("BEGIN IMMEDIATE");
     });
@@ -30,6 +30,6 @@ export function writeLock(path: string): WriteLock & { close(): void } {
       queue = result.catch(() => {});
       return result;
     },
-    close: () => void connection.close(),
+    close: () => void (connection.isOpen && connection.close()),
   };
 }

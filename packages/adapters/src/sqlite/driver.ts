@@ -1,0 +1,30 @@
+import { resolve } from "node:path";
+import { AnnalistError } from "@annalist/core";
+import type { DatabaseSyncInstance, StatementSyncInstance } from "@photostructure/sqlite";
+
+// The driver has the interface of `node:sqlite`, which Node 20 lacks. It reads a bound text only up to its first NUL,
+// so texts are bound as names, which hold no control character, or as JSON.
+
+export type Connection = DatabaseSyncInstance;
+export type Statement = StatementSyncInstance;
+
+/** Opens a file, or creates it. The connection never waits for a lock, since it would block the event loop meanwhile. */
+export async function connect(path: string): Promise<Connection> {
+  const { DatabaseSync } = await import("@photostructure/sqlite").catch(noBinary);
+  // A relative path that starts with "file:" would be read as a URI.
+  return new DatabaseSync(resolve(path), { timeout: 0, allowUnknownNamedParameters: true });
+}
+
+/** The name of SQLite's primary result code, such as `SQLITE_BUSY`, if the error is SQLite's. */
+export function resultCodeOf(error: unknown): string | undefined {
+  const { code, sqliteCodeName } = Object(error);
+  // No integer that Annalist stores is too large for a number.
+  return code === "ERR_OUT_OF_RANGE" ? "SQLITE_CORRUPT" : sqliteCodeName;
+}
+
+function noBinary(cause: Error): never {
+  const problem = `SQLite cannot be loaded on ${process.platform}-${process.arch} (${cause.message.trim().split("\n")[0]})`;
+  const platforms = "Linux (glibc 2.31 or later, or musl), macOS and Windows, on x64 and arm64";
+  const remedy = "run `annalist serve` on one of those, and reach it from here with annalist/client";
+  throw new AnnalistError("unavailable", `${problem}. Annalist has binaries for ${platforms}; ${remedy}`, { cause });
+}
