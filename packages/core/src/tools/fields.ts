@@ -1,12 +1,14 @@
 import { AnnalistError } from "../model/errors.ts";
 import { isPlainObject } from "../model/json.ts";
 
-// A tool's schema is plain, since some servers turn it into a grammar and refuse what they cannot convert. Its input is
-// read leniently, since models and their clients are loose with types. The operation behind it then validates strictly.
+// A tool's schema has only the keywords that every vendor takes. Gemini refuses a whole request over a list of types,
+// `additionalProperties`, or a choice that is null or empty, and llama.cpp over a pattern that it cannot convert.
+// OpenAI's strict mode makes a model give every argument, so each option has a value of its own type that means unset.
+// Input is read leniently, since models and their clients are loose with types. The operation then validates strictly.
 
 /** One argument of a tool. */
 export interface Field<T> {
-  schema: { type: string; description?: string; enum?: readonly string[]; items?: object };
+  schema: { type: string; description?: string; enum?: string[]; items?: { type: string } };
   required?: true;
   /** Converts what it can. Anything else is passed on, for the operation to refuse by name. */
   read(given: unknown): T;
@@ -29,8 +31,15 @@ export function string(description?: string): Field<string> {
   return field("string", description, (given) => (typeof given === "number" ? String(given) : given));
 }
 
-export function number(description: string, type: "number" | "integer" = "number"): Field<number> {
-  return field(type, description, (given) => (typeof given === "string" ? Number(given) : given));
+const numberIn = (given: unknown): unknown => (typeof given === "string" ? Number(given) : given);
+
+export function number(description: string): Field<number> {
+  return field("number", description, numberIn);
+}
+
+/** A whole number of at least 1, where 0 leaves it unset. */
+export function count(description: string): Field<number | undefined> {
+  return field("integer", description, (given) => (numberIn(given) === 0 ? undefined : numberIn(given)));
 }
 
 export function boolean(description: string): Field<boolean> {
@@ -39,7 +48,14 @@ export function boolean(description: string): Field<boolean> {
 }
 
 export function oneOf<const T extends string>(choices: readonly T[], description?: string): Field<T> {
-  return { schema: { type: "string", enum: choices, description }, read: (given) => given as T };
+  return { schema: { type: "string", enum: [...choices], description }, read: (given) => given as T };
+}
+
+/** For a default that is none of the choices. A further choice, `*`, leaves it unset. */
+export function oneOrAny<const T extends string>(choices: readonly T[], description: string): Field<T | undefined> {
+  const isAny = (given: unknown): boolean => given === "*" && !choices.includes(given as T);
+  const { schema } = oneOf([...new Set([...choices, "*"])], description);
+  return { schema, read: (given) => (isAny(given) ? undefined : (given as T)) };
 }
 
 /** As text, a list is JSON or has commas between its items. */
@@ -59,19 +75,16 @@ export function point(description: string): Field<string> {
   return field("string", description, (given) => (typeof given === "string" ? endOfDay(given) : given));
 }
 
-/** An option may be null. OpenAI's strict mode makes a model give every argument, and that is how it gives none. */
-export function schemaOf(fields: Fields): { type: "object"; [keyword: string]: unknown } {
-  const nullable = ({ type, enum: choices, ...rest }: Field<unknown>["schema"]): object => ({
-    type: [type, "null"],
-    ...(choices && { enum: [...choices, null] }),
-    ...rest,
-  });
+export function schemaOf(fields: Fields): {
+  type: "object";
+  properties: Record<string, Field<unknown>["schema"]>;
+  required: string[];
+} {
   const entries = Object.entries(fields);
   return {
     type: "object",
-    properties: Object.fromEntries(entries.map(([name, it]) => [name, it.required ? it.schema : nullable(it.schema)])),
-    required: entries.flatMap(([name, it]) => (it.required ? name : [])),
-    additionalProperties: false,
+    properties: Object.fromEntries(entries.map(([name, { schema }]) => [name, schema])),
+    required: entries.flatMap(([name, { required }]) => (required ? name : [])),
   };
 }
 
@@ -82,8 +95,8 @@ export function readInput<F extends Fields>(fields: F, given: unknown): InputOf<
     const raw = (isPlainObject(given) ? given[name] : undefined) ?? "";
     const unset = typeof raw === "string" && (raw.trim() === "" || (!required && /^(null|undefined|None)$/.test(raw)));
     if (unset && required) throw new AnnalistError("invalid", `${name}: is required`);
-    const value = unset ? [] : read(raw);
-    if (!Array.isArray(value) || value.length > 0) input[name] = value;
+    const value = unset ? undefined : read(raw);
+    if (Array.isArray(value) ? value.length > 0 : value !== undefined) input[name] = value;
   }
   return input as InputOf<F>;
 }

@@ -38,12 +38,12 @@ const reason = field.string("Why, for the history.");
 const asOf = field.point("Answer from what was known by this ISO date or time, or revision.");
 const validAt = field.point("Answer with what was true at this ISO date or time.");
 const tags = field.strings("Only memories with all of these tags.");
-const limit = field.number("How many at most.", "integer");
+const limit = field.count("How many at most, or 0 for the default.");
 
 /** No tool erases, and every change stays in the history. */
 export function toolsFor({ spaces, all, actor, ...tracing }: ToolSettings): Record<ToolName, Tool> {
   const names = spaces.map(({ name }) => name);
-  const spaceField = field.oneOf(names, "Only this space.");
+  const spaceField = field.oneOrAny(names, "Only this space. The default is *.");
 
   /** `run` is given the spaces that the call is about: the one that it names, or else all. */
   function tool<F extends field.Fields>(
@@ -75,7 +75,7 @@ export function toolsFor({ spaces, all, actor, ...tracing }: ToolSettings): Reco
         key: field.string("For what has one value at a time, such as `city`. The new value replaces the old."),
         kind: field.oneOf(kind.options, "The default, semantic, is a fact. Procedural is a how-to."),
         tags: field.strings("Labels to list it by."),
-        importance: field.number("From 0 to 1."),
+        importance: field.number("From 0 to 1. The default is 0.5."),
         validFrom: field.string("ISO date on which it became true, if not now."),
         expiresAt: field.string("ISO date on which to stop using it."),
         supersedes: field.strings("Ids of the memories that it replaces."),
@@ -103,7 +103,7 @@ export function toolsFor({ spaces, all, actor, ...tracing }: ToolSettings): Reco
       "List the most recent memories, perhaps by tag or kind.",
       {
         tags,
-        kind: field.oneOf(kind.options, "The default is all but state. Episodic ones are turns of chat."),
+        kind: field.oneOrAny(kind.options, "The default, *, is all but state. Episodic ones are turns of chat."),
         limit,
       },
       async ({ limit = 20, kind: only, tags }, chosen) => {
@@ -147,7 +147,7 @@ export function toolsFor({ spaces, all, actor, ...tracing }: ToolSettings): Reco
       {
         query,
         session: field.string("The conversation under way."),
-        maxTokens: field.number("The default is 2000.", "integer"),
+        maxTokens: field.count("The default is 2000."),
         asOf,
         validAt,
       },

@@ -1,5 +1,5 @@
 import { type Space, toolsFor } from "@annalist/core";
-import { jsonSchema, type Tool, tool } from "ai";
+import { type JSONSchema7, jsonSchema, type Tool, tool } from "ai";
 import { optionsFor, type ReaderOptions, readerOptions } from "../options.ts";
 
 const NAMES = ["remember", "recall", "list", "revise", "forget"] as const;
@@ -15,7 +15,10 @@ export function memoryTools(space: Space, options: ReaderOptions = {}): Record<(
   const entries = NAMES.map((name) => {
     const { description, inputSchema, run } = tools[name];
     // OpenAI's strict mode refuses a schema with optional fields.
-    return [name, tool({ description, inputSchema: jsonSchema(inputSchema), strict: false, execute: run })];
+    return [
+      name,
+      tool({ description, inputSchema: jsonSchema(inputSchema as JSONSchema7), strict: false, execute: run }),
+    ];
   });
   return Object.fromEntries(entries);
 }
