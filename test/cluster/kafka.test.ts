@@ -1,4 +1,6 @@
+import { createHook } from "node:async_hooks";
 import { readdirSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
 import { openBus, openStorage } from "@annalist/adapters";
 import { EventStoreDBClient, jsonEvent } from "@eventstore/db-client";
 import kafkajs from "kafkajs";
@@ -150,6 +152,22 @@ withCluster("Kafka and the worker", () => {
     await expect.poll(() => handled, SOON).toContain("stuck");
     await send([{ key: "other", partition: 1, value: "" }]);
     await expect.poll(() => new Set(handled), SOON).toEqual(new Set(["stuck", "other"]));
+  });
+
+  test("idle connections keep no timer", async () => {
+    const timers = new Set();
+    const hook = createHook({
+      init: (id, type) => type === "Timeout" && /kafka(js)?.(src|request)/.test(new Error().stack) && timers.add(id),
+      destroy: (id) => timers.delete(id),
+    });
+    const { brokers, options } = emptyCluster();
+    hook.enable();
+    onTestFinished(() => void hook.disable());
+    const bus = await openBus({ brokers, namespace: options.namespace, partitions: 1 });
+    onTestFinished(bus.close);
+    await bus.publish("events", [{ key: "ana", value: Buffer.from("{}") }]);
+    await setImmediate();
+    expect(timers.size).toBe(0);
   });
 
   test("commands are read in every codec that a producer or a broker may choose", async () => {

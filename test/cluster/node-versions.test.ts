@@ -20,14 +20,16 @@ function nodeOf(version) {
 
 withCluster("the cluster on other versions of Node", () => {
   test.each(VERSIONS)(
-    "on Node %s, a worker applies a command and the command line recalls and erases it",
+    "on Node %s, a worker applies a command and the command line recalls and erases it, with no warning",
     async (version) => {
       const [node, cluster] = [nodeOf(version), emptyCluster()];
-      const annalist = async (...args) =>
-        JSON.parse(
-          (await promisify(execFile)(node, [CLI, ...args, "--json"], { env: environment(cluster.env) })).stdout,
-        );
-      await startWorker({ ...cluster.env, NODE: node });
+      const annalist = async (...args) => {
+        const env = environment(cluster.env);
+        const { stdout, stderr } = await promisify(execFile)(node, [CLI, ...args, "--json"], { env });
+        expect(stderr).toBe("");
+        return JSON.parse(stdout);
+      };
+      const worker = await startWorker({ ...cluster.env, NODE: node });
       await (await neighbour(cluster)).emit("ana", "remember", { memory: { text: "Likes tea" } });
       await expect.poll(() => annalist("status"), SOON).toMatchObject({ spaces: [{ search: { checkpoint: 1 } }] });
       const { hits } = await annalist("recall", "ana", "tea");
@@ -36,6 +38,7 @@ withCluster("the cluster on other versions of Node", () => {
         revision: 2,
         recordedAt: expect.any(String),
       });
+      expect(worker.log).toEqual([]);
     },
   );
 });

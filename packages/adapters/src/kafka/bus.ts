@@ -6,6 +6,7 @@ import kafkajs, { type Consumer, type SASLOptions } from "kafkajs";
 import { type Refusal, serverError, TIMEOUT_MS } from "../remote/server.ts";
 import { addCodecs } from "./codecs.ts";
 import { deliver, HEARTBEAT_MS } from "./deliver.ts";
+import { stopIdleTimers } from "./request-timers.ts";
 import { createTopics } from "./topics.ts";
 
 export interface KafkaSettings {
@@ -25,6 +26,7 @@ const SESSION_MS = 10_000;
 export async function openKafka(settings: KafkaSettings): Promise<Bus> {
   const { brokers, namespace, tls, sasl } = settings;
   addCodecs();
+  stopIdleTimers();
   const toError = serverError("Kafka", brokers.join(","), refusalOf, (cause) =>
     causesOf(cause).map(messageOf).join(" "),
   );
