@@ -1,6 +1,7 @@
 """A stand-in for Qdrant's server, for tests: its makers' engine, with one shard, behind the routes the adapter uses.
 
-Like a server in strict mode, it refuses a filter on a field that has no index.
+Like a server in strict mode, it refuses a filter on a field that has no index. It reads and validates vectors as the
+server's REST API does.
 """
 
 import json
@@ -17,10 +18,15 @@ import qdrant_edge as q
 Json = dict[str, Any]
 Update = q.UpdateOperation
 COMPLETED = {"status": "completed"}
+VERSION = {"title": "qdrant - vector search engine", "version": "1.18.3"}
 MAX_REQUEST = 32 * 2**20
 MAX_MULTIVECTOR = 2**20
 COMPARATORS = {"max_sim": q.MultiVectorComparator.MaxSim}
 MODES = {"upsert": q.UpdateMode.Upsert, "insert_only": q.UpdateMode.InsertOnly, "update_only": q.UpdateMode.UpdateOnly}
+
+
+class Invalid(Exception):
+    """A request that parses and fails validation."""
 
 
 class Collection:
@@ -116,12 +122,22 @@ def dense_params(given: Json) -> q.EdgeVectorParams:
 
 
 def vector(given: Any) -> Any:
-    if isinstance(given, list):
-        if sum(map(len, given)) >= MAX_MULTIVECTOR:
-            raise ValueError(f"Total size of all vectors must be less than {MAX_MULTIVECTOR}")
-        return [[float(value) for value in row] for row in given]
+    """The server takes the first type that parses. Sparse comes before multivector, and may be [indices, values]."""
+    match given:
+        case {"indices": indices, "values": values}:
+            return sparse(indices, values)
+        case [indices, values] if all(isinstance(it, int) and 0 <= it < 2**32 for it in indices):
+            return sparse(indices, values)
+    if (size := sum(map(len, given))) >= MAX_MULTIVECTOR:
+        raise Invalid(f"Total size of all vectors ({size}) must be less than {MAX_MULTIVECTOR}")
+    return [[float(value) for value in row] for row in given]
+
+
+def sparse(indices: list[int], values: list[float]) -> q.SparseVector:
+    if len(set(indices)) < len(indices):
+        raise Invalid("indices: must be unique")
     # The server sorts them too.
-    pairs = sorted(zip(given["indices"], given["values"], strict=True))
+    pairs = sorted(zip(indices, values, strict=True))
     return q.SparseVector([index for index, _ in pairs], [value for _, value in pairs])
 
 
@@ -142,7 +158,14 @@ collections: dict[str, Collection] = {}
 lock = threading.Lock()
 
 
-def answer(method: str, path: list[str], body: Json) -> tuple[int, Any]:
+def answer(method: str, path: str, body: Json) -> tuple[int, Json]:
+    if path == "/":
+        return 200, VERSION
+    status, result = answer_collections(method, path.split("/")[2:], body)
+    return status, {"result": result} if status == 200 else {"status": {"error": result}}
+
+
+def answer_collections(method: str, path: list[str], body: Json) -> tuple[int, Any]:
     if not path:
         return 200, {"collections": [{"name": name} for name in collections]}
     name, route = path[0], f"{method} {'/'.join(path[1:])}"
@@ -172,12 +195,12 @@ class Handler(BaseHTTPRequestHandler):
             if len(given) > MAX_REQUEST:
                 raise ValueError("JSON payload is larger than allowed")
             with lock:
-                status, result = answer(
-                    self.command, urlparse(self.path).path.split("/")[2:], json.loads(given or "{}")
-                )
+                status, result = answer(self.command, urlparse(self.path).path, json.loads(given or "{}"))
+        except Invalid as error:
+            status, result = 422, {"status": {"error": f"Validation error in JSON body: {error}"}}
         except Exception as error:
-            status, result = 400, repr(error)
-        reply = json.dumps({"result": result} if status == 200 else {"status": {"error": result}}).encode()
+            status, result = 400, {"status": {"error": repr(error)}}
+        reply = json.dumps(result).encode()
         self.send_response_only(status)
         self.send_header("content-type", "application/json")
         self.send_header("content-length", str(len(reply)))

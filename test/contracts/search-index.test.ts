@@ -197,6 +197,46 @@ describe.each(withSimulated)("the $name search index", ({ create }) => {
     });
   });
 
+  test.each([
+    ["distinct", [1, 2, 3]],
+    ["repeated", [1, 1, 0]],
+    ["all zero", [0, 0, 0]],
+  ])("a text of two passages is found by either, when the numbers of the first are %s", async (_, first) => {
+    const index = await filled([adding("two", 1), adding("one", 2)], 3);
+    await index.saveEmbeddings("a", [
+      { id: "two", revision: 1, vectors: [Int8Array.from(first), Int8Array.of(0, 0, 5)] },
+      { id: "one", revision: 2, vectors: [Int8Array.of(0, 1, 1)] },
+    ]);
+    expect(await search(index, { terms: [], vector: Int8Array.of(0, 0, 1), depth: 1 })).toMatchObject({
+      candidates: [{ id: "two", cosines: [expect.any(Number), 1] }],
+      unembedded: 0,
+    });
+  });
+
+  test.each([
+    [63, 16_384],
+    [64, 16_384],
+    [250, 4_195],
+    [250, 16_384],
+  ])("a text of %i passages in %i dimensions is found by its last, until it is purged", async (count, dimensions) => {
+    const along = (...axes) => Int8Array.from({ length: dimensions }, (_, axis) => (axes.includes(axis) ? 127 : 0));
+    const others = Array.from({ length: 30 }, (_, index) => adding(`n${index}`, index + 1));
+    const index = await filled([...others, adding("long", 31)], dimensions);
+    await index.saveEmbeddings("a", [
+      ...others.map(({ id, revision }) => ({ id, revision, vectors: [along(0, 1, 1 + revision)] })),
+      { id: "long", revision: 31, vectors: [...Array(count - 1).fill(along(100)), along(0)] },
+    ]);
+    const nearest = async (changes) =>
+      search(await index.connect("model", dimensions), { terms: [], vector: along(0), depth: 1, ...changes });
+    expect(await nearest()).toMatchObject({
+      candidates: [{ id: "long", cosines: [...Array(count - 1).fill(0), 1] }],
+      unembedded: 0,
+    });
+    expect([idsOf(await nearest({ revision: 30 })), await index.countUnembedded("a")]).toEqual([["n29"], 0]);
+    await index.apply("a", 31, link(32), [{ id: "e", revision: 32, purge: ["long"] }]);
+    expect(await nearest()).toMatchObject({ candidates: [{ id: "n29" }], unembedded: 0 });
+  });
+
   test("another model has another index", async () => {
     const index = await filled([adding("x", 1)]);
     expect((await (await index.connect("other")).checkpoint("a")).revision).toBe(0);

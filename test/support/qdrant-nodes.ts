@@ -16,6 +16,8 @@ export async function qdrantNodes(target: string) {
     /** The points that the replica which answers a plain read has not got yet. */
     isBehind: (_payload) => false,
     status: 200,
+    /** What a node gives as its version, in place of the real one. */
+    versions: new Map<number, string | undefined>(),
     writeConsistency: 1,
     requests: [],
   };
@@ -58,6 +60,7 @@ export async function qdrantNodes(target: string) {
       const url = new URL(request.url, target);
       cluster.requests.push(url.pathname);
       const [status, reply] = await answer(request.method, url, await text(request));
+      if (url.pathname === "/" && cluster.versions.has(index)) reply.version = cluster.versions.get(index);
       response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(reply));
     });
   cluster.url = (await Promise.all([0, 1, 2].map(node))).join(",");

@@ -18,9 +18,16 @@ function holds(payload, condition) {
 
 const matching = (replica, filter) => [...replica.values()].filter(({ payload }) => holds(payload, filter));
 
+function checkMultivector(lists = []) {
+  if (lists.length === 2 && lists[0].every((value) => Number.isInteger(value) && value >= 0))
+    throw new Error("Qdrant reads these two lists as a sparse vector");
+  if (lists.length * lists[0]?.length >= 2 ** 20) throw new Error("Qdrant takes no multivector of this size");
+}
+
 const UPDATES = {
   upsert(replica, { points, update_mode: mode, update_filter: filter = {} }) {
     for (const point of points) {
+      checkMultivector(point.vector.dense);
       const stored = replica.get(point.id);
       const applies = stored ? mode !== "insert_only" && holds(stored.payload, filter) : mode !== "update_only";
       if (applies) replica.set(point.id, point);

@@ -70,7 +70,12 @@ export class Collection {
     const { data } = await this.#send((api, init) => api.getCollections({}, init));
     for (const { name } of data.result?.collections ?? []) {
       if (!name.startsWith(this.#family)) continue;
-      await this.update(operationsFor(Number.parseInt(name.slice(this.#family.length), 10)), name);
+      const operations = operationsFor(Number.parseInt(name.slice(this.#family.length), 10));
+      await this.update(operations, name).catch(async (error) => {
+        if (name === this.#name || error.code !== "refused") throw error;
+        // In strict mode a filter needs its index. Another process may be making those, and stores no point until it has.
+        if ((await this.count([], "quorum", name)) > 0) await this.update(operations, name);
+      });
     }
   }
 
@@ -89,8 +94,8 @@ export class Collection {
   }
 
   /** A quorum gives the lowest count among its replicas. */
-  async count(must: Condition[], consistency: Consistency): Promise<number> {
-    const request = { collection_name: this.#name, consistency, filter: { must }, exact: true };
+  async count(must: Condition[], consistency: Consistency, collection_name = this.#name): Promise<number> {
+    const request = { collection_name, consistency, filter: { must }, exact: true };
     return (await this.#send((api, init) => api.countPoints(request, init))).data.result?.count ?? 0;
   }
 

@@ -5,8 +5,9 @@ import { splitVectors } from "../stored.ts";
 import type { Collection } from "./collection.ts";
 import { anyOf, type Condition, ownedBy, within } from "./filters.ts";
 import type { Loaded } from "./journal.ts";
+import { alwaysFits } from "./multivector.ts";
 import { pointerId } from "./pointers.ts";
-import { IS_EMBEDDED, type VectorPayload, vectorId } from "./vectors.ts";
+import { IS_EMBEDDED, IS_OVERSIZED, type VectorPayload, vectorId } from "./vectors.ts";
 
 // Qdrant finds the nearest vectors among the memories that a search can see. The exact bytes of those, and of the other
 // candidates, go into the corpus, which is then scanned as in the embedded store. So both give the same scores.
@@ -39,7 +40,9 @@ export async function searchLoaded(
   const { vector, depth } = search;
   if (!vector || shown.length === 0) return { revision, ...scan(corpus, search, seen), unembedded };
 
-  const omitted = await fetchNearest(collection, loaded, filter, { vector, depth, among: shown.length - unembedded });
+  const oversized = await fetchOversized(collection, loaded, filter, vector.length);
+  const among = shown.length - unembedded - oversized.found;
+  const omitted = oversized.omitted + (await fetchNearest(collection, loaded, filter, { vector, depth, among }));
   if (omitted > 0) loaded.embeddedUpTo = 0;
   unembedded += omitted;
 
@@ -65,6 +68,25 @@ export async function countUnembedded(
   filter: Condition[],
 ): Promise<number> {
   return entries && entries - (await collection.count([...ownedBy(loaded), IS_EMBEDDED, ...filter], "quorum"));
+}
+
+/** Qdrant cannot score the entries that have no multivector, so the corpus needs the vectors of them all. */
+async function fetchOversized(
+  collection: Collection,
+  loaded: Loaded,
+  filter: Condition[],
+  dimensions: number,
+): Promise<{ found: number; omitted: number }> {
+  if (alwaysFits(dimensions)) return { found: 0, omitted: 0 };
+  const { documents, embedded } = loaded.corpus;
+  const must = [...ownedBy(loaded), IS_OVERSIZED, ...filter];
+  const query = { query: { order_by: "state" }, filter: { must }, with_payload: ["revision"], limit: documents.length };
+  const found = await collection.query<Pick<VectorPayload, "revision">>(query, "quorum");
+  const revisions = new Set(found.map(({ payload }) => payload.revision));
+  const lacking = documents.filter(({ revision, row }) => revisions.has(revision) && !embedded[row]);
+  // One at a time, since each takes megabytes.
+  for (const { revision } of lacking) await fetchVectors(collection, loaded, [revision], dimensions);
+  return { found: found.length, omitted: lacking.filter(({ row }) => !embedded[row]).length };
 }
 
 /** Asks for more until nothing that Qdrant has held back could be among the best. It says how many were left out. */

@@ -6,6 +6,7 @@ import { uuidOf } from "../remote/server.ts";
 import { joinVectors } from "../stored.ts";
 import type { Collection, Operation } from "./collection.ts";
 import { anyOf, type Condition, is, type Owner, within } from "./filters.ts";
+import { multivectorOf } from "./multivector.ts";
 
 // Each entry has a point for its vectors. The point's state only rises, from queued through embedded to purged, and an
 // update applies only if it raises it. So replicas agree in any order, and no late write brings an erased vector back.
@@ -23,10 +24,13 @@ const FAILURE = 2 ** 40;
 const MOST_FAILURES = 1_000;
 /** Then it is this and a digest of the bytes, which decides between two processes whose models differ slightly. */
 const EMBEDDED = 2 ** 51;
+/** Or this and the digest, if the vectors are too many for a multivector and are only in the payload. */
+const OVERSIZED = EMBEDDED + 2 ** 50;
 const PURGED = 2 ** 52;
 
 export const IS_QUEUED = within("state", { lt: EMBEDDED });
 export const IS_EMBEDDED = within("state", { gte: EMBEDDED, lt: PURGED });
+export const IS_OVERSIZED = within("state", { gte: OVERSIZED, lt: PURGED });
 
 export function vectorId({ space, generation }: Owner, revision: number): string {
   return uuidOf(space, generation, revision, "vectors");
@@ -52,8 +56,9 @@ export async function saveVectors(collection: Collection, owner: Owner, embeddin
     if (!vectors)
       return failuresOf(payload) < MOST_FAILURES ? raise({ ...payload, state: payload.state + FAILURE }) : [];
     const bytes = joinVectors(vectors);
-    const state = EMBEDDED + hash("sha256", bytes, "buffer").readUInt32LE();
-    return raise({ ...payload, state, embedding: bytes.toString("base64") }, { dense: vectors.map((it) => [...it]) });
+    const dense = multivectorOf(vectors);
+    const state = (dense ? EMBEDDED : OVERSIZED) + hash("sha256", bytes, "buffer").readUInt32LE();
+    return raise({ ...payload, state, embedding: bytes.toString("base64") }, dense && { dense });
   });
   await collection.update(operations);
 }

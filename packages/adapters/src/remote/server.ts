@@ -10,6 +10,7 @@ const REFUSALS = {
   unauthorized: "does not accept the credentials that Annalist was given",
   forbidden: "denies Annalist's user a permission that it needs",
   too_large: "refused the request as too large; split it, or raise the server's limit",
+  refused: "refused the request",
 };
 export type Refusal = keyof typeof REFUSALS;
 
