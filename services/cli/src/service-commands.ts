@@ -91,7 +91,7 @@ export function addServiceCommands(program: CliCommand): void {
         role: readOnly ? "read" : "write",
         prefixes: spaces,
       });
-      await serveStdio({ access, spaces, version });
+      await serveStdio({ access, spaces, version }, note);
     });
 
   const token = program.define("token", "create, list and revoke the tokens that `serve` accepts");

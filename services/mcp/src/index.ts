@@ -1,9 +1,13 @@
-import { once } from "node:events";
 import { AnnalistError, authorize, parse, storeOperations, TOOL_INSTRUCTIONS } from "@annalist/core";
 import type { Access } from "@annalist/library/internal";
-import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
-import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
-import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
+import {
+  createMcpHandler,
+  isLegacyRequest,
+  McpServer,
+  WebStandardStreamableHTTPServerTransport,
+} from "@modelcontextprotocol/server";
+import { serveStdio as serveConnection } from "@modelcontextprotocol/server/stdio";
+import { StdioTransport } from "./stdio.ts";
 import { addTools } from "./tools.ts";
 
 export interface McpSettings {
@@ -13,10 +17,18 @@ export interface McpSettings {
   version: string;
 }
 
-function createServer({ access, spaces: given, version }: McpSettings): McpServer {
+/** The server sends nothing unasked, so a client's subscription ends at once and holds no stream open. */
+const capabilities = { tools: { listChanged: false }, resources: { listChanged: false } };
+
+/** Refuses bad settings now, since the SDK makes a server only for a message and hides why that failed. */
+function serverFactory({ access, spaces: given, version }: McpSettings): () => McpServer {
   const spaces = [...new Set(parse(storeOperations.recall.input.shape.spaces, given, "space"))];
   authorize(access.grant, "read", spaces);
-  const server = new McpServer({ name: "annalist", version }, { instructions: TOOL_INSTRUCTIONS });
+  return () => createServer(access, spaces, version);
+}
+
+function createServer(access: Access, spaces: string[], version: string): McpServer {
+  const server = new McpServer({ name: "annalist", version }, { instructions: TOOL_INSTRUCTIONS, capabilities });
   addTools(server, access, spaces);
   for (const space of spaces) {
     const about = { description: `The most important current memories of ${space}.`, mimeType: "text/plain" };
@@ -33,10 +45,10 @@ function createServer({ access, spaces: given, version }: McpSettings): McpServe
 }
 
 /** Serves until standard input ends. */
-export async function serveStdio(settings: McpSettings): Promise<void> {
-  const ended = once(process.stdin, "end");
-  await createServer(settings).connect(new StdioServerTransport());
-  await ended;
+export async function serveStdio(settings: McpSettings, warn: (message: string) => void): Promise<void> {
+  const transport = new StdioTransport(warn);
+  serveConnection(serverFactory(settings), { transport });
+  await transport.read();
   // The last requests may have come with the end. They reach the store, which finishes them before it closes.
   await new Promise(setImmediate);
 }
@@ -46,7 +58,11 @@ export async function answerMcp(settings: McpSettings, request: Request, parsedB
   // The protocol has dropped batches, and one would count as a single request against every limit.
   if (Array.isArray(parsedBody))
     throw new AnnalistError("invalid", "send one JSON-RPC message per request, not a batch");
-  const server = createServer(settings);
+  const factory = serverFactory(settings);
+  if (!(await isLegacyRequest(request, parsedBody))) return createMcpHandler(factory).fetch(request, { parsedBody });
+
+  // The handler would answer the protocols before 2026-07-28 with an event stream, and the Python client reads JSON.
+  const server = factory();
   const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
   await server.connect(transport);
   try {

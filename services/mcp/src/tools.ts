@@ -1,11 +1,6 @@
 import { AnnalistError, hasRole, quote, type Space, Store, type Tool, toolsFor } from "@annalist/core";
 import type { Access } from "@annalist/library/internal";
-import type { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
-import {
-  CallToolRequestSchema,
-  ListToolsRequestSchema,
-  type ToolAnnotations,
-} from "@modelcontextprotocol/sdk/types.js";
+import type { McpServer, ToolAnnotations } from "@modelcontextprotocol/server";
 
 const READS: ToolAnnotations = { readOnlyHint: true, openWorldHint: false };
 /** Nothing here destroys: every change stays in the history. */
@@ -23,8 +18,7 @@ export function addTools({ server }: McpServer, access: Access, spaces: string[]
   });
   const tools = new Map(Object.entries(all).filter(([, { writes }]) => !writes || hasRole(access.grant, "write")));
 
-  server.registerCapabilities({ tools: {} });
-  server.setRequestHandler(ListToolsRequestSchema, () => ({
+  server.setRequestHandler("tools/list", () => ({
     tools: [...tools].map(([name, { writes, description, inputSchema }]) => ({
       name,
       description,
@@ -32,7 +26,7 @@ export function addTools({ server }: McpServer, access: Access, spaces: string[]
       annotations: writes ? WRITES : READS,
     })),
   }));
-  server.setRequestHandler(CallToolRequestSchema, async ({ params }) => {
+  server.setRequestHandler("tools/call", async ({ params }) => {
     const { text, isError } = await answer(tools, params.name, params.arguments);
     return { content: [{ type: "text", text }], isError };
   });
