@@ -1,3 +1,7 @@
+import { AnnalistError, messageOf, tryJson } from "@annalist/core";
+import type { ClientOptions, OpenAI } from "openai";
+import type { Dispatcher } from "undici";
+
 /** Where an OpenAI-compatible server is, and which of its models to use. */
 export interface Api {
   /** The API's base, such as `https://api.openai.com/v1`. */
@@ -8,32 +12,91 @@ export interface Api {
 
 /** The statuses that blame a request rather than the endpoint. */
 export const BAD_INPUT = new Set([400, 413, 422]);
+/** How long Node's `fetch` waits for a reply, whatever its signal allows. */
+const FETCH_TIMEOUT_MS = 300_000;
+
+export interface Answer {
+  ok: boolean;
+  status: number;
+  /** The reply, or else the server's complaint. Keep it out of messages: servers quote the input, and messages end up in logs. */
+  body: unknown;
+  /** How long the server asks to be left alone. */
+  retryAfterMs?: number;
+}
+
+export class Timeout extends Error {}
 
 interface Route {
-  post(
-    body: object,
-    signal: AbortSignal,
-    send?: (address: URL, init: RequestInit) => Promise<Response>,
-  ): Promise<Response>;
-  /** A message about the server. Leave the response's body out: servers quote the input there, and messages end up in logs. */
+  /** Sends one request. If nothing answers, it throws `Timeout` or `unavailable`. */
+  post(body: object, signal?: AbortSignal): Promise<Answer>;
+  /** A message about the server. */
   say(what: string): string;
 }
 
 /** One path of the API. `name` is what messages call it. */
-export function route({ url, model, apiKey }: Api, path: string, name: string): Route {
-  const address = new URL(url);
-  address.pathname = `${address.pathname.replace(/\/$/, "")}/${path}`;
+export function route(api: Api, path: string, name: string, timeoutMs: number): Route {
+  const say = (what: string): string => `${name} at ${new URL(api.url).origin} ${what}`;
+  let client: OpenAI | undefined;
+
+  async function post(body: object, closing?: AbortSignal): Promise<Answer> {
+    const { OpenAI, APIError } = await import("openai");
+    client ??= new OpenAI(clientOptions(api, timeoutMs));
+    // The client's own timeout ends when the headers arrive.
+    const timeout = AbortSignal.timeout(timeoutMs);
+    const signal = closing ? AbortSignal.any([closing, timeout]) : timeout;
+    try {
+      const response = await client.post(path, { body: { model: api.model, ...body }, signal }).asResponse();
+      return { ok: true, status: response.status, body: tryJson(await response.text()) };
+    } catch (cause) {
+      if (cause instanceof APIError && cause.status) {
+        return { ok: false, status: cause.status, body: cause.error, retryAfterMs: retryAfterMs(cause.headers) };
+      }
+      if (timeout.aborted) throw new Timeout(say(`did not answer within ${timeoutMs} ms`));
+      throw new AnnalistError("unavailable", say(`cannot be reached (${messageOf(rootOf(cause))})`), { cause });
+    }
+  }
+  return { post, say };
+}
+
+/** The client reads OPENAI_ variables, which are meant for another server. None of them may have any effect. */
+function clientOptions({ url, apiKey }: Api, timeoutMs: number): ClientOptions {
+  const { origin, pathname, searchParams } = new URL(url);
   const headers = { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) };
+  const send = timeoutMs > FETCH_TIMEOUT_MS ? untimedFetch : fetch;
   return {
-    post: (body, signal, send = fetch) =>
-      send(address, { method: "POST", headers, body: JSON.stringify({ model, ...body }), signal }),
-    say: (what) => `${name} at ${address.origin} ${what}`,
+    baseURL: origin + pathname,
+    defaultQuery: Object.fromEntries(searchParams),
+    // No option turns OPENAI_CUSTOM_HEADERS off, so all the headers are replaced, and this key is never sent.
+    apiKey: "unused",
+    fetch: (address, init) =>
+      send(String(address), { ...init, headers }).catch((cause: unknown) => {
+        // Unless a failure is wrapped, the client drops any that mentions a timeout.
+        throw new Error("no answer", { cause });
+      }),
+    logLevel: "off",
+    timeout: 2 * timeoutMs,
+    // Its pause before a retry has no limit, and closing the store could not end it.
+    maxRetries: 0,
   };
 }
 
-/** How long a server asks to be left alone. It may give seconds, or a date. */
-export function retryAfterMs({ headers }: Response): number | undefined {
+/** Waits for as long as the signal allows. It goes through the program's own dispatcher, so a proxy still applies. */
+async function untimedFetch(address: string, init: RequestInit): Promise<Response> {
+  const undici = await import("undici");
+  const dispatcher = {
+    dispatch: (...[options, handler]: Parameters<Dispatcher["dispatch"]>) =>
+      undici.getGlobalDispatcher().dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler),
+  } as Dispatcher;
+  return undici.fetch(address, { ...(init as object), dispatcher }) as Promise<unknown> as Promise<Response>;
+}
+
+/** A server may give seconds, or a date. */
+function retryAfterMs(headers: Headers): number | undefined {
   const given = headers.get("retry-after") ?? "";
   const ms = /^[\d.]+$/.test(given) ? 1_000 * Number(given) : Date.parse(given) - Date.now();
   return Number.isNaN(ms) ? undefined : Math.max(ms, 0);
+}
+
+function rootOf(error: unknown): unknown {
+  return error instanceof Error && error.cause ? rootOf(error.cause) : error;
 }

@@ -1,11 +1,12 @@
-import { AnnalistError, messageOf } from "@annalist/core";
+import { hash } from "node:crypto";
+import { AnnalistError } from "@annalist/core";
 import type { Embedder } from "@annalist/engine";
 import { z } from "zod";
-import { type Api, BAD_INPUT, retryAfterMs, route } from "./api.ts";
+import { type Answer, type Api, BAD_INPUT, route, Timeout } from "./api.ts";
 
-export interface Endpoint extends Api {
-  /** The length of the model's vectors. */
-  dimensions: number;
+export interface Endpoint extends Api, Pick<Embedder, "dimensions" | "minSimilarity"> {
+  queryPrefix?: string;
+  passagePrefix?: string;
 }
 
 const TIMEOUT_MS = 60_000;
@@ -14,34 +15,60 @@ const RATE_LIMIT_MS = 1_000;
 /** Keeps ordinary text within the 8,192 tokens that OpenAI's models take. Keywords cover the rest. */
 const MAX_CHARACTERS = 8_000;
 
-const reply = z.object({ data: z.array(z.object({ index: z.int(), embedding: z.array(z.number()) })) });
+/** Gemini leaves out an index of 0. If a server leaves them all out, its order stands. */
+const reply = z.object({ data: z.array(z.object({ index: z.int().catch(0), embedding: z.array(z.number()) })) });
 
 /** Any server that speaks OpenAI's embeddings API. */
-export function openAiEmbedder({ dimensions, ...endpoint }: Endpoint): Embedder {
-  const { post, say } = route(endpoint, "embeddings", "the embedder");
-  const down = (what: string, cause?: unknown): never => {
-    throw new AnnalistError("unavailable", say(what), { cause });
+export function openAiEmbedder(endpoint: Endpoint): Embedder {
+  const { model, dimensions, minSimilarity, queryPrefix = "", passagePrefix = "" } = endpoint;
+  const { post, say } = route(endpoint, "/embeddings", "the embedder", TIMEOUT_MS);
+  const down = (what: string): never => {
+    throw new AnnalistError("unavailable", say(what));
   };
+  const fits = (vector: number[]): boolean => vector.length === dimensions;
 
   let limitedUntil = 0;
+  /** The fields that have made this server give vectors of the right length. */
+  let sizing: object | undefined;
 
+  async function ask(input: string[], fields: object): Promise<Answer & { vectors?: number[][] }> {
+    if (Date.now() < limitedUntil) return down("answered 429");
+    const answer = await post({ input, ...fields }).catch((error: unknown) => {
+      throw error instanceof Timeout ? new AnnalistError("unavailable", error.message) : error;
+    });
+    if (answer.status === 429) limitedUntil = Date.now() + (answer.retryAfterMs ?? RATE_LIMIT_MS);
+    const { data } = reply.safeParse(answer.body).data ?? {};
+    const vectors = data?.sort((a, b) => a.index - b.index).map(({ embedding }) => embedding);
+    if (vectors?.every(fits)) sizing = fields;
+    return { ...answer, vectors };
+  }
+
+  /** A model of one size may refuse `dimensions`, some gateways with a 500. Mistral has its own name for the field. */
+  async function findSizing(input: string[]): ReturnType<typeof ask> {
+    const standard = await ask(input, { dimensions });
+    if (!BAD_INPUT.has(standard.status) && standard.status !== 500) return standard;
+    const plain = await ask(input, {});
+    if (!plain.vectors || plain.vectors.every(fits)) return plain;
+    const renamed = await ask(input, { output_dimension: dimensions });
+    return renamed.ok ? renamed : plain;
+  }
+
+  const prefixes = JSON.stringify([queryPrefix, passagePrefix]);
+  const variant = queryPrefix || passagePrefix ? `:${hash("sha256", prefixes).slice(0, 16)}` : "";
   return {
-    id: `openai:${endpoint.model}`,
+    id: `openai:${model}${variant}`,
     dimensions,
-    async embed(texts) {
-      if (Date.now() < limitedUntil) return down("answered 429");
-      const input = texts.map((text) => text.slice(0, MAX_CHARACTERS).toWellFormed());
-      const response = await post({ input }, AbortSignal.timeout(TIMEOUT_MS)).catch((error: Error) =>
-        down(`cannot be reached (${messageOf(error.cause ?? error)})`, error),
-      );
-      const { data } = reply.safeParse(await response.json().catch(() => undefined)).data ?? {};
-      if (response.status === 429) limitedUntil = Date.now() + (retryAfterMs(response) ?? RATE_LIMIT_MS);
-      if (BAD_INPUT.has(response.status)) throw new Error(say(`refused the text with ${response.status}`));
-      if (!response.ok) return down(`answered ${response.status}`);
-      if (!data) return down("did not answer with embeddings");
-      const odd = data.find(({ embedding }) => embedding.length !== dimensions);
-      if (odd) return down(`returns ${odd.embedding.length} dimensions, but ${dimensions} are configured`);
-      return data.sort((a, b) => a.index - b.index).map(({ embedding }) => Float32Array.from(embedding));
+    minSimilarity,
+    async embed(texts, purpose) {
+      const prefix = purpose === "query" ? queryPrefix : passagePrefix;
+      const input = texts.map((text) => (prefix + text).slice(0, MAX_CHARACTERS).toWellFormed());
+      const { ok, status, vectors } = await (sizing ? ask(input, sizing) : findSizing(input));
+      if (BAD_INPUT.has(status)) throw new Error(say(`refused the text with ${status}`));
+      if (!ok) return down(`answered ${status}`);
+      if (!vectors) return down("did not answer with embeddings");
+      const odd = vectors.find((vector) => !fits(vector));
+      if (odd) return down(`returns ${odd.length} dimensions, but ${dimensions} are configured`);
+      return vectors.map((vector) => Float32Array.from(vector));
     },
   };
 }

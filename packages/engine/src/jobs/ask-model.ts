@@ -1,5 +1,6 @@
 import { messageOf, type Snapshot, type Version } from "@annalist/core";
 import type { LanguageModel } from "../ports/index.ts";
+import { answerIn } from "./reasoning.ts";
 import type { JobContext } from "./run-plan.ts";
 
 // How extraction and compression put turns to a language model.
@@ -19,10 +20,11 @@ export async function areUnchanged(
 /** A model's trouble, which a job reports, as opposed to the store's, which it throws. */
 export class ModelFailure extends Error {}
 
+/** The model's answer, which is never empty and holds none of its reasoning. */
 export async function ask(chat: LanguageModel, ...request: Parameters<LanguageModel["complete"]>): Promise<string> {
   try {
     // A user's own model may return anything.
-    return (await chat.complete(...request)).trim();
+    return answerIn(await chat.complete(...request));
   } catch (cause) {
     throw new ModelFailure(messageOf(cause), { cause });
   }

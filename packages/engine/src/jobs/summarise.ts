@@ -1,6 +1,6 @@
 import { clip, excerpt, isSummary, linesOf, screen, type Version } from "@annalist/core";
 import type { ChatMessage } from "../ports/index.ts";
-import { ask, ModelFailure, spokenIn } from "./ask-model.ts";
+import { ask, spokenIn } from "./ask-model.ts";
 import type { JobContext } from "./run-plan.ts";
 
 export const PART_LENGTH = 600;
@@ -41,7 +41,6 @@ export async function summarise(
     { role: "system", content: INSTRUCTIONS },
     { role: "user", content: `${shown}\n\nSummarise these ${what}, in at most ${Math.round(length / 8)} words.` },
   ];
-  const reply = (await ask(chat, messages, { signal: closing })).replace(/^.*<\/think>/s, "").trim();
-  if (!reply) throw new ModelFailure("the language model's summary is empty");
+  const reply = await ask(chat, messages, { signal: closing });
   return clip(screen(secrets, reply, "redact").value, 2 * length).toWellFormed();
 }

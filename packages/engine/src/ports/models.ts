@@ -33,6 +33,9 @@ export interface ChatMessage {
 export interface LanguageModel {
   /** Recorded with what it writes. */
   id: string;
-  /** `schema` is the JSON Schema that the reply should follow. Throw `unavailable` if no request would succeed just now. */
+  /**
+   * `schema` is the JSON Schema that the reply should follow, in the form that strict structured outputs take. Throw if the
+   * reply was cut off or refused, and throw `unavailable` if no request would succeed just now.
+   */
   complete(messages: ChatMessage[], options: { schema?: object; signal: AbortSignal }): Promise<string>;
 }

@@ -24,7 +24,24 @@ const fields = z.object({
 export function replySchemaFor({ known, earlier, turns }: Shown): Record<string, unknown> {
   const sources = z.array(z.enum([...turns.keys(), ...earlier.keys(), ...known.keys()]));
   const operation = fields.extend({ sources, ...(known.size > 0 && { id: z.enum([...known.keys()]).optional() }) });
-  return z.toJSONSchema(z.object({ operations: z.array(operation) }));
+  const items = strict(z.toJSONSchema(operation));
+  return strict({ properties: { operations: { type: "array", items } }, required: ["operations"] });
+}
+
+type JsonSchema = z.core.JSONSchema.JSONSchema;
+
+/** A strict schema requires every field, so an optional one may be null. That is said with anyOf, as Gemini refuses a list of types. */
+function strict({ properties = {}, required = [] }: JsonSchema): JsonSchema {
+  const all = Object.entries(properties).map(([key, field]) => [
+    key,
+    required.includes(key) ? field : { anyOf: [field, { type: "null" }] },
+  ]);
+  return {
+    type: "object",
+    properties: Object.fromEntries(all),
+    required: Object.keys(properties),
+    additionalProperties: false,
+  };
 }
 
 /** A year or a month stands for its first day. */
@@ -37,6 +54,7 @@ const date = z.preprocess(
 const operation = fields.extend({
   sources: fields.shape.sources.catch([]),
   text: z.string().default(""),
+  relation: z.object({ subject: name, predicate: name, object: name }).optional().catch(undefined),
   validFrom: date.optional().catch(undefined),
   expiresAt: date.optional().catch(undefined),
   importance: fraction.optional().catch(undefined),
