@@ -2,6 +2,7 @@ import { findSecrets, openAiChat } from "@annalist/adapters";
 import { AnnalistError, callback, name, operations, parse, type RetentionRule, retentionRules } from "@annalist/core";
 import { jobNames, type LanguageModel, type Ports, type Schedule } from "@annalist/engine";
 import { z } from "zod";
+import { refuseFields, refuseVariables } from "./unused-settings.ts";
 import { fileIn, httpUrl, secret, variable } from "./variables.ts";
 
 export interface LifeCycleOptions {
@@ -35,8 +36,14 @@ export function chooseLifeCycle(
 ): Pick<Ports, "chat" | "extractionInstructions" | "secrets" | "retention"> {
   const policy = given.secrets ?? variable("SECRETS", secrets.default("refuse"));
   const rules = given.retention ?? jsonIn("RETENTION");
+  const chat = modelOf(given.chat ?? chatFromEnvironment());
+  if (!chat) {
+    const why = "needs a language model; set ANNALIST_CHAT_URL, or the chat option";
+    if (given.extractionInstructions) throw new AnnalistError("invalid", `extractionInstructions: ${why}`);
+    refuseVariables(["CHAT_MODEL", "CHAT_KEY", "CHAT_TIMEOUT_MS", "EXTRACTION_INSTRUCTIONS"], why);
+  }
   return {
-    chat: modelOf(given.chat ?? chatFromEnvironment()),
+    chat,
     extractionInstructions: given.extractionInstructions ?? variable("EXTRACTION_INSTRUCTIONS", instructions),
     secrets: policy === "allow" ? undefined : { find: findSecrets, redactAll: policy === "redact" },
     retention: parse(retentionRules.optional(), rules, "ANNALIST_RETENTION"),
@@ -46,6 +53,7 @@ export function chooseLifeCycle(
 function modelOf(chat: LifeCycleOptions["chat"]): LanguageModel | undefined {
   if (!chat || !("complete" in chat)) return chat && openAiChat(parse(endpoint, chat, "chat"));
   parse(z.object({ id: name, complete: callback() }), chat, "chat");
+  refuseFields("chat", chat, "complete", Object.keys(endpoint.shape));
   return chat;
 }
 

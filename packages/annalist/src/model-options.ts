@@ -2,7 +2,11 @@ import { type ModelName, type ModelSettings, POOLINGS } from "@annalist/adapters
 import { AnnalistError, callback, fraction, name, parse } from "@annalist/core";
 import type { Embedder, Reranker } from "@annalist/engine";
 import { z } from "zod";
+import { refuseFields, refuseVariables } from "./unused-settings.ts";
 import { httpUrl, path, secret, variable } from "./variables.ts";
+
+/** What can be set for an endpoint as well as for a local model. */
+type CommonSettings = Omit<ModelSettings, "pooling">;
 
 /** Where embeddings come from. */
 export type EmbedderOption =
@@ -15,7 +19,7 @@ export type EmbedderOption =
   /** An ONNX sentence model in a folder, laid out as on Hugging Face. */
   | ({ folder: string } & ModelSettings)
   /** An OpenAI-compatible endpoint, such as `https://api.openai.com/v1`. */
-  | { url: string; model: string; dimensions: number; apiKey?: string }
+  | ({ url: string; model: string; dimensions: number; apiKey?: string } & CommonSettings)
   | Embedder;
 
 /** What takes a second look at the best hits of a recall. */
@@ -30,12 +34,12 @@ export type RerankerOption =
 
 const dimensions = z.int().min(1).max(16_384);
 
-const settings = {
-  pooling: z.enum(POOLINGS).optional(),
+const common = {
   queryPrefix: z.string().optional(),
   passagePrefix: z.string().optional(),
   minSimilarity: fraction.optional(),
 };
+const settings = { pooling: z.enum(POOLINGS).optional(), ...common };
 
 const named = z.strictObject({
   model: z.string().regex(/^\w[\w.-]*\/\w[\w.-]*$/, "must name a repository on Hugging Face, as org/name"),
@@ -46,7 +50,7 @@ const named = z.strictObject({
   ...settings,
 });
 const inFolder = z.strictObject({ folder: path, ...settings });
-const endpoint = z.strictObject({ url: httpUrl, model: name, dimensions, apiKey: secret.optional() });
+const endpoint = z.strictObject({ url: httpUrl, model: name, dimensions, apiKey: secret.optional(), ...common });
 const custom = z.object({
   id: name,
   dimensions,
@@ -55,16 +59,12 @@ const custom = z.object({
   embed: callback(),
 });
 
-const endpointVariables = z.object({
-  ANNALIST_EMBEDDER_URL: endpoint.shape.url,
-  ANNALIST_EMBEDDER_MODEL: name,
-  ANNALIST_EMBEDDER_DIMENSIONS: z.coerce.number().pipe(dimensions),
-  ANNALIST_EMBEDDER_KEY: endpoint.shape.apiKey,
-});
+const BUILT_IN_FIELDS = ["url", "apiKey", "model", "revision", "folder", "pooling", "queryPrefix", "passagePrefix"];
 
 /** The embedder to use, validated. Each form is checked against its own schema, so that an error names the field. */
 export function chooseEmbedder(given: EmbedderOption = embedderFromEnvironment()): EmbedderOption {
   parse(embedderSchemaFor(given), given, "embedder");
+  if (typeof given === "object" && "embed" in given) refuseFields("embedder", given, "embed", BUILT_IN_FIELDS);
   return given;
 }
 
@@ -77,39 +77,58 @@ function embedderSchemaFor(given: EmbedderOption): z.ZodType {
 }
 
 function embedderFromEnvironment(): EmbedderOption {
-  const choice = process.env.ANNALIST_EMBEDDER || (process.env.ANNALIST_EMBEDDER_URL ? "openai" : "local");
-  const kind = parse(z.enum(["local", "none", "openai"]), choice, "ANNALIST_EMBEDDER");
-  if (kind !== "openai") return kind === "local" ? localFromEnvironment() : kind;
-  const env = parse(endpointVariables, { ...process.env });
+  const implied = variable("EMBEDDER_URL", z.string().optional()) ? "openai" : "local";
+  const kind = variable("EMBEDDER", z.enum(["local", "none", "openai"]).default(implied));
+  if (kind === "none") return kind;
+  return kind === "local" ? localFromEnvironment() : endpointFromEnvironment();
+}
+
+function endpointFromEnvironment(): EmbedderOption {
+  refuseVariables(
+    ["MODEL", "MODEL_DIR", "MODEL_REVISION", "MODEL_POOLING"],
+    "is for a local model, but the embedder is an endpoint, whose model ANNALIST_EMBEDDER_MODEL names",
+  );
   return {
-    url: env.ANNALIST_EMBEDDER_URL,
-    model: env.ANNALIST_EMBEDDER_MODEL,
-    dimensions: env.ANNALIST_EMBEDDER_DIMENSIONS,
-    apiKey: env.ANNALIST_EMBEDDER_KEY,
+    url: variable("EMBEDDER_URL", httpUrl),
+    model: variable("EMBEDDER_MODEL", name),
+    dimensions: variable("EMBEDDER_DIMENSIONS", z.coerce.number().pipe(dimensions)),
+    apiKey: variable("EMBEDDER_KEY", secret.optional()),
+    ...commonFromEnvironment(),
   };
 }
 
-/** A folder wins over a name, so that a copy can stand in for a download. */
 function localFromEnvironment(): EmbedderOption {
+  refuseVariables(["EMBEDDER_URL"], "has no effect while ANNALIST_EMBEDDER is local");
+  refuseVariables(
+    ["EMBEDDER_MODEL", "EMBEDDER_DIMENSIONS", "EMBEDDER_KEY"],
+    "is for an endpoint, and needs ANNALIST_EMBEDDER_URL",
+  );
   const folder = process.env.ANNALIST_MODEL_DIR;
+  const given = { pooling: variable("MODEL_POOLING", settings.pooling), ...commonFromEnvironment() };
+  if (folder) {
+    refuseVariables(["MODEL", "MODEL_REVISION"], "names a download, but ANNALIST_MODEL_DIR names a folder; unset one");
+    return { folder, ...given };
+  }
   const model = variable("MODEL", named.shape.model.optional());
-  const given: ModelSettings = {
-    pooling: variable("MODEL_POOLING", settings.pooling),
-    // These are not trimmed, as most prefixes end in a space.
-    queryPrefix: process.env.ANNALIST_MODEL_QUERY_PREFIX || undefined,
-    passagePrefix: process.env.ANNALIST_MODEL_PASSAGE_PREFIX || undefined,
-    minSimilarity: variable("MODEL_MIN_SIMILARITY", z.coerce.number().pipe(fraction).optional()),
-  };
-  if (folder) return { folder, ...given };
   const revision = variable("MODEL_REVISION", named.shape.revision);
   if (model) return { model, revision, ...given };
   if ([revision, ...Object.values(given)].every((value) => value === undefined)) return "local";
   throw new AnnalistError("invalid", "the ANNALIST_MODEL_ settings need ANNALIST_MODEL or ANNALIST_MODEL_DIR");
 }
 
+function commonFromEnvironment(): CommonSettings {
+  return {
+    // These are not trimmed, as most prefixes end in a space.
+    queryPrefix: process.env.ANNALIST_MODEL_QUERY_PREFIX || undefined,
+    passagePrefix: process.env.ANNALIST_MODEL_PASSAGE_PREFIX || undefined,
+    minSimilarity: variable("MODEL_MIN_SIMILARITY", z.coerce.number().pipe(fraction).optional()),
+  };
+}
+
 /** The reranker to use, validated. */
 export function chooseReranker(given: RerankerOption = rerankerFromEnvironment()): RerankerOption {
   parse(rerankerSchemaFor(given), given, "reranker");
+  if (typeof given === "object" && "rerank" in given) refuseFields("reranker", given, "rerank", ["folder"]);
   return given;
 }
 
