@@ -4,6 +4,9 @@ import { defineConfig, type Rolldown, type UserConfig } from "tsdown";
 
 // Whatever the source imports from `devDependencies` is bundled. CONTRIBUTING.md says why each of those is.
 
+/** The MCP server has these inside it, without their licences. */
+const VENDORED = ["ajv", "ajv-formats", "content-type", "fast-deep-equal", "fast-uri", "json-schema-traverse"];
+
 /** Copies the licence of every package that is bundled. */
 const licences: Rolldown.Plugin = {
   name: "licences",
@@ -12,7 +15,7 @@ const licences: Rolldown.Plugin = {
     const packages = modules.flatMap(
       (id) => id.replaceAll("\\", "/").match(/.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? [],
     );
-    for (const folder of new Set(packages)) {
+    for (const folder of new Set([...packages, ...VENDORED.map((name) => `node_modules/${name}`)])) {
       const read = (file: string): string => readFileSync(join(folder, file), "utf8");
       const { name, version, license } = JSON.parse(read("package.json"));
       const texts = readdirSync(folder)
@@ -50,7 +53,7 @@ const library: UserConfig = {
   fixedExtension: false,
   deps: {
     // Zod stays a dependency, since the declarations import it.
-    alwaysBundle: (id, importer) => id === "zod" && !importer?.endsWith(".d.ts"),
+    alwaysBundle: (id, importer) => /^zod($|\/)/.test(id) && !importer?.endsWith(".d.ts"),
     onlyBundle: false,
   },
 };

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { setVariables } from "../support/hub.ts";
 import { modelServer } from "../support/model-servers.ts";
+import { shell } from "../support/shell.ts";
 import { failure, openEmbedded } from "../support/stores.ts";
 
 const embedder = { id: "own", dimensions: 1, embed: async () => [] };
@@ -56,4 +57,9 @@ test("an off switch or an option overrides the variables, and a class may have a
   const embedderOf = async ({ memory }) => (await memory.status()).embedder;
   expect(await embedderOf(await openWith(variables, { chat, embedder: new Own() }))).toBe("own");
   expect(await embedderOf(await openWith({ ...variables, EMBEDDER: "none" }, { chat }))).toBe("none");
+});
+
+test.each(["extract", "retain"])("a server that is told to run %s, and cannot, says so", async (job) => {
+  const { stderr, code } = await shell({ ANNALIST_JOBS: `compress,${job}` }).run("serve", "--port", "0");
+  expect([code, stderr]).toEqual([2, expect.stringContaining(`ANNALIST_JOBS: ${job} cannot run unless`)]);
 });

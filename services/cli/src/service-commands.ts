@@ -25,7 +25,7 @@ export function addServiceCommands(program: CliCommand): void {
         onWarning: (message) => log({ level: "warn", message }),
         onProgress() {},
       });
-      const schedule = chooseSchedule();
+      const schedule = chooseSchedule(engine.background);
       const server = await startServer(engine, flags, { version, log });
       engine.startJobs(schedule);
       const signalled = firstSignal();

@@ -41,7 +41,7 @@ export function startWorker(
   const stopping = new AbortController();
   const { signal } = stopping;
   const { background } = engine;
-  const schedule = chooseSchedule();
+  const schedule = chooseSchedule(background);
   const failedAt = new Map<Role, number>();
   /** Gives 0, as the number of messages that were finished with. */
   const report = (name: Role, error: unknown): 0 => {
