@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { connect } from "node:net";
 import { join } from "node:path";
@@ -13,14 +13,14 @@ import { COMMIT, setVariables, startHub } from "../support/hub.ts";
 import { optional } from "../support/optional.ts";
 import { CLI, finished, ROOT, serve, startNode, startScript } from "../support/processes.ts";
 import { failure, openEmbedded, recalled } from "../support/stores.ts";
-import { folderWith, tinyModel } from "../support/tiny-model.ts";
+import { denseLayer, folderWith, tinyModel } from "../support/tiny-model.ts";
 
 const RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2";
 const MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
 const model = "acme/tiny";
 
-async function open(options, warn = () => {}) {
-  const models = await openModels({ embedder: "none", ...options }, () => {}, warn);
+async function open(options) {
+  const models = await openModels({ embedder: "none", ...options }, () => {});
   onTestFinished(models.close);
   return models;
 }
@@ -35,6 +35,12 @@ async function vectorOf(option, text, purpose = "passage") {
   const { embedder } = await open({ embedder: option });
   return [...(await embedder.embed([text], purpose))[0]];
 }
+
+const modules = (...paths) =>
+  ["0_Transformer", "1_Pooling", ...paths].map((path) => ({ path, type: `models.${path.slice(2)}` }));
+
+const withLayers = (layers, ...paths) =>
+  folderWith({ ...tinyModel(), ...layers, "modules.json": JSON.stringify(modules(...paths)) });
 
 const idOf = async (option) => (await open({ embedder: option })).embedder.id;
 
@@ -98,7 +104,7 @@ describe("a model by name", () => {
     const { "tokenizer.json": _, ...partial } = tinyModel();
     await startHub({ "acme/partial": folderWith(partial) });
     const opening = (name) => expect(open({ embedder: { model: name } })).rejects;
-    await opening(model).toMatchObject(failure("invalid", /no onnx\/model.onnx for acme\/tiny.*optimum-cli/));
+    await opening(model).toMatchObject(failure("invalid", /no onnx\/model.onnx for acme\/tiny.*save_pretrained/));
     await opening("acme/partial").toMatchObject(failure("invalid", "acme/partial has no tokenizer.json"));
     setVariables({ HF_ENDPOINT: await serve((_, response) => response.end("<html>Sign in</html>")) });
     await opening(model).toMatchObject(failure("unavailable", "as a model hub does"));
@@ -198,17 +204,79 @@ describe("a model's settings", () => {
     expect(await recalled(ana, "dog", { minSimilarity: 0.2 })).toHaveLength(2);
   });
 
-  test("a layer that is not applied is a warning", async () => {
-    const modules = ["Transformer", "Pooling", "Dense"].map((name) => ({ type: `models.${name}` }));
-    const warnings = [];
-    await open({ embedder: { folder: folderOf({ "modules.json": modules }) } }, (text) => warnings.push(text));
-    expect(warnings).toEqual([expect.stringContaining("has a Dense layer, which is not applied")]);
+  test("a model that does not say how it pools is refused with the remedy, unless the pooling is set", async () => {
+    const folder = folderOf({ "1_Pooling/config.json": undefined });
+    await startHub({ [model]: folder });
+    for (const embedder of [{ folder }, { model }]) {
+      await expect(open({ embedder })).rejects.toMatchObject(
+        failure("invalid", /how it pools.*ANNALIST_MODEL_POOLING.*queryPrefix.*save_pretrained/),
+      );
+      expect(await vectorOf({ ...embedder, pooling: "cls" }, "dog")).toEqual([1, 0]);
+    }
+  });
+
+  test("Dense layers are applied in order, and set the dimensions and the index", async () => {
+    const first = denseLayer(
+      "2_Dense",
+      [
+        [2, 0],
+        [0, 2],
+      ],
+      [1, -2],
+    );
+    const second = denseLayer(
+      "3_Dense",
+      [
+        [1, 0],
+        [0, 1],
+        [-1, 1],
+      ],
+      undefined,
+      "Tanh",
+    );
+    const folder = withLayers({ ...first, ...second }, "2_Dense", "3_Dense", "4_Normalize");
+    await startHub({ [model]: folder });
+    expect(await vectorOf({ model }, "dog tea")).toEqual([3, 1, -2].map((sum) => Math.fround(Math.tanh(sum))));
+    expect((await open({ embedder: { folder } })).embedder).toMatchObject({ dimensions: 3, id: await idOf({ model }) });
+    const others = [folder, withLayers(first, "2_Dense"), folderOf()];
+    expect(new Set(await Promise.all(others.map((folder) => idOf({ folder })))).size).toBe(3);
+  });
+
+  test.each([
+    [{ "2_Dense/model.safetensors": undefined }, /needs 2_Dense.config.json and 2_Dense.model.safe.*save_pretrained/],
+    [{ "2_Dense/model.safetensors": "cut" }, "2_Dense/model.safetensors cannot be read"],
+    [denseLayer("2_Dense", [[1, 1]], [0], "ReLU"), "must be Tanh or Identity"],
+  ])("a Dense layer that cannot be applied is refused (%#)", async (files, says) => {
+    const folder = withLayers({ ...denseLayer("2_Dense", [[1, 1]]), ...files }, "2_Dense");
+    await expect(open({ embedder: { folder } })).rejects.toMatchObject(failure("invalid", says));
+  });
+
+  test.each([{ n_embd: 2 }, { d_model: 2 }, { dim: 2 }, {}])("the config %j gives its dimensions", async (config) => {
+    const folder = folderOf({ "config.json": config });
+    await startHub({ [model]: folder });
+    for (const embedder of [{ folder }, { model }]) expect((await open({ embedder })).embedder.dimensions).toBe(2);
+  });
+
+  test.each(["embedding_dimension", "word_embedding_dimension"])("%s spares opening the weights", async (name) => {
+    const files = { "config.json": { d_model: 2 }, "1_Pooling/config.json": { pooling_mode: "cls", [name]: 2 } };
+    const { requests } = await startHub({ [model]: folderOf(files) });
+    expect((await open({ embedder: { model } })).embedder.dimensions).toBe(2);
+    expect(requests.filter(({ server }) => server === "storage")).toEqual([]);
   });
 
   test.each([
     [{ "1_Pooling/config.json": { pooling_mode: "weightedmean" } }, '"weightedmean", is not supported; set pooling'],
     [{ "config_sentence_transformers.json": { prompts: [] } }, "config_sentence_transformers.json cannot be read"],
-    [{ "config.json": {} }, "no hidden_size"],
+    [{ "modules.json": modules("2_LayerNorm") }, "its modules are Transformer, Pooling, LayerNorm"],
+    [{ "modules.json": modules("2_Normalize", "3_Dense") }, "in that order"],
+    [{ "modules.json": [{ type: "Dense", path: "../other" }] }, "modules.json cannot be read"],
+    [
+      {
+        "1_Pooling/config.json": { pooling_mode: "mean", include_prompt: false },
+        "config_sentence_transformers.json": { prompts: { query: "query: " } },
+      },
+      "leaves the prefix out",
+    ],
   ])("the files %j are refused", async (files, says) => {
     await expect(open({ embedder: { folder: folderOf(files) } })).rejects.toMatchObject(failure("invalid", says));
   });
@@ -237,10 +305,121 @@ describe("a model from a newer exporter", () => {
     expect(await vectorOf({ model }, "dog tea")).toEqual([1, 1.5]);
   });
 
+  test("operator set 20 loads, with its Gelu", async () => {
+    const folder = folderOf({}, { irVersion: 10, opset: 20, last: "Gelu" });
+    expect(await vectorOf({ folder, pooling: "cls" }, "dog")).toEqual([expect.closeTo(0.8413, 4), 0]);
+  });
+
+  test.each([
+    [{ model_type: "qwen3" }, [0, 2]],
+    [{ model_type: "xlm-roberta", pad_token_id: 1 }, [7, 0]],
+  ])("position_ids count as the model %j counts", async (config, third) => {
+    const folder = folderOf({ "config.json": config }, { rowsBy: "position_ids" });
+    expect(await vectorOf({ folder, pooling: "lasttoken" }, "tea")).toEqual(third);
+  });
+
   test("an operator set that the runtime lacks is an error that gives the command to run", async () => {
     await expect(vectorOf({ folder: folderOf({}, { irVersion: 10, opset: 21 }) }, "dog")).rejects.toMatchObject(
-      failure("unavailable", "newer than 19; export it with `optimum-cli export onnx --opset 18"),
+      failure("unavailable", /newer than 20; export it .*SentenceTransformer.*save_pretrained/),
     );
+  });
+});
+
+describe("a damaged cache", () => {
+  const zeroed = (bytes) => bytes.fill(0, (bytes.length / 2 - 8) >> 0, (bytes.length / 2 + 8) >> 0);
+  const damage = (path, change) => writeFileSync(path, change(readFileSync(path)));
+
+  async function cached(name = model, folder = folderOf({}, { external: true })) {
+    const hub = await startHub({ [name]: folder });
+    return { ...hub, folder, at: (file) => join(hub.env.ANNALIST_CACHE_DIR, "models", name, "main", file) };
+  }
+
+  test.each([
+    ["onnx/model.onnx.data", zeroed],
+    ["onnx/model.onnx", (bytes) => bytes.subarray(0, 50)],
+    ["tokenizer.json", (bytes) => String(bytes).replace("dog", "dig")],
+    ["1_Pooling/config.json", (bytes) => String(bytes).replace("mean", "max")],
+    ["config.json", () => ""],
+  ])("%s alone is fetched again, from the pinned commit", async (file, change) => {
+    const { at, requests } = await cached();
+    await vectorOf({ model }, "dog");
+    damage(at(file), change);
+    requests.length = 0;
+    expect(await vectorOf({ model }, "dog tea")).toEqual([1, 1.5]);
+    expect([...new Set(requests.map(({ url }) => url))]).toEqual([`/${model}/resolve/${COMMIT}/${file}`]);
+  });
+
+  test("a damaged record of the commit is made again", async () => {
+    const { at } = await cached();
+    await vectorOf({ model }, "dog");
+    damage(at("release.json"), zeroed);
+    expect(await vectorOf({ model }, "dog tea")).toEqual([1, 1.5]);
+  });
+
+  test("a record that lists only weights needs no hub, unless a setting is damaged", async () => {
+    const { at, requests } = await cached(model, folderOf());
+    await vectorOf({ model }, "dog");
+    const release = JSON.parse(readFileSync(at("release.json")));
+    const earlier = JSON.stringify({ ...release, files: { "onnx/model.onnx": release.files["onnx/model.onnx"] } });
+    writeFileSync(at("release.json"), earlier);
+    requests.length = 0;
+    expect(await vectorOf({ model }, "dog tea")).toEqual([1, 1.5]);
+    expect(requests).toEqual([]);
+
+    writeFileSync(at("release.json"), earlier);
+    damage(at("tokenizer.json"), zeroed);
+    expect(await vectorOf({ model }, "dog tea")).toEqual([1, 1.5]);
+    expect(requests.filter(({ url }) => !url.includes(COMMIT))).toEqual([]);
+  });
+
+  test("damage that comes while a store is open does not reach the processes that start later", async () => {
+    const { at } = await cached();
+    const { embedder } = await open({ embedder: { model } });
+    const [vector] = await embedder.embed(["dog tea"], "query");
+    damage(at("onnx/model.onnx.data"), zeroed);
+    expect(await embedder.embed(Array(40).fill("dog tea"), "passage")).toEqual(Array(40).fill(vector));
+  });
+
+  test("if the file cannot be fetched again, recall says that it used keywords only", async () => {
+    const { at, folder } = await cached();
+    await vectorOf({ model }, "dog");
+    damage(at("onnx/model.onnx.data"), zeroed);
+    rmSync(folder, { recursive: true });
+    const { ana } = await openEmbedded({ embedder: { model }, onWarning() {} });
+    await ana.remember({ text: "Likes tea" });
+    expect(await ana.recall("tea")).toMatchObject({ hits: { length: 1 }, degraded: [{ lacks: "embeddings" }] });
+  });
+
+  test("the reranker's weights are fetched again too", async () => {
+    const { env } = await startHub({ [RERANKER]: folderOf({}, { crossEncoder: true, external: true }) });
+    const scores = async () => (await open({ reranker: "local" })).reranker.rerank("dog", ["beagle"]);
+    await scores();
+    const folder = join(env.ANNALIST_CACHE_DIR, "models", RERANKER);
+    damage(join(folder, readdirSync(folder)[0], "onnx/model.onnx.data"), zeroed);
+    expect(await scores()).toEqual([20]);
+  });
+});
+
+describe("a platform that cannot run the runtime (simulated)", () => {
+  test.each([
+    [
+      "Alpine",
+      'Object.defineProperty(process, "platform", { value: "linux" }); process.report.getReport = () => ({ header: {} })',
+    ],
+    ["no binary for .* on s390x", 'Object.defineProperty(process, "arch", { value: "s390x" })'],
+    ["GLIBC_2.27 not found", 'process.dlopen = () => { throw new Error("GLIBC_2.27 not found") }'],
+  ])("recall uses keywords, nothing is downloaded, and the message says %j", async (cause, code) => {
+    const { requests } = await startHub({});
+    setVariables({ NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(code)}` });
+    const warnings = [];
+    const { memory, ana } = await openEmbedded({ embedder: "local", onWarning: (text) => warnings.push(text) });
+    await ana.remember({ text: "Likes tea" });
+    await memory.catchUp();
+    expect(await ana.recall("tea")).toMatchObject({ hits: { length: 1 }, degraded: [{ lacks: "embeddings" }] });
+    expect(warnings).toEqual([expect.stringMatching(new RegExp(`${cause}.*keywords only.*ANNALIST_EMBEDDER_URL`))]);
+    const { reranker } = await open({ reranker: "local" });
+    await expect(reranker.rerank("dog", ["tea"])).rejects.toThrow(new RegExp(`${cause}.*ANNALIST_RERANKER=none`));
+    expect(requests).toEqual([]);
   });
 });
 

@@ -36,8 +36,19 @@ const node = (op: string, inputs: string[], output: string, ...rest) =>
 const INT_ATTRIBUTE = 2;
 const DROP_DIMENSIONS = [5, message([1, "keepdims"], [3, 0], [20, INT_ATTRIBUTE])];
 
-/** As a cross-encoder, its score is the sum of all the numbers of the query's and the text's words. */
-export function tinyModel({ irVersion = 8, opset = 17, external = false, crossEncoder = false, scale = 1 } = {}) {
+/**
+ * As a cross-encoder, its score is the sum of all the numbers of the query's and the text's words.
+ * `rowsBy` is the input that picks the rows, and `last` is the operator that they then go through.
+ */
+export function tinyModel({
+  irVersion = 8,
+  opset = 17,
+  external = false,
+  crossEncoder = false,
+  scale = 1,
+  rowsBy = "input_ids",
+  last = "Identity",
+} = {}) {
   const rows = Object.values(VECTORS);
   const weights = Buffer.from(Float32Array.from(rows.flat(), (value) => value * scale).buffer);
   const data = external
@@ -49,19 +60,17 @@ export function tinyModel({ irVersion = 8, opset = 17, external = false, crossEn
   const graph = message(
     // A step on constants alone, which the runtime's optimiser takes up as it does in a real model.
     [1, node("Max", ["table", "table"], "rows")],
-    [1, node("Gather", ["rows", "input_ids"], "states")],
-    [
-      1,
-      crossEncoder ? node("ReduceSum", ["states"], "output", DROP_DIMENSIONS) : node("Identity", ["states"], "output"),
-    ],
+    [1, node("Gather", ["rows", rowsBy], "states")],
+    [1, crossEncoder ? node("ReduceSum", ["states"], "output", DROP_DIMENSIONS) : node(last, ["states"], "output")],
     [2, "tiny"],
     [5, message([1, rows.length], [1, 2], [2, FLOAT], [8, "table"], ...data)],
-    [11, valueInfo("input_ids", INT64)],
+    [11, valueInfo(rowsBy, INT64)],
     [12, valueInfo("output", FLOAT)],
   );
   const vocab = Object.fromEntries(Object.keys(VECTORS).map((word, id) => [word, id]));
   return {
     "config.json": '{ "hidden_size": 2 }',
+    "1_Pooling/config.json": '{ "pooling_mode": "mean" }',
     "tokenizer_config.json": "{}",
     "tokenizer.json": JSON.stringify({
       added_tokens: [],
@@ -76,9 +85,32 @@ export function tinyModel({ irVersion = 8, opset = 17, external = false, crossEn
   };
 }
 
-export function folderWith(files: Record<string, string | Buffer>) {
+/** The files of a Dense layer, as sentence-transformers saves it. */
+export function denseLayer(path: string, weight: number[][], bias?: number[], activation = "Identity") {
+  const numbers = Float32Array.from([...weight.flat(), ...(bias ?? [])]);
+  const split = weight.flat().length * 4;
+  const shape = [weight.length, weight[0].length];
+  const header = JSON.stringify({
+    "linear.weight": { dtype: "F32", shape, data_offsets: [0, split] },
+    "linear.bias": bias && { dtype: "F32", shape: [bias.length], data_offsets: [split, numbers.byteLength] },
+  });
+  const parts = [BigUint64Array.of(BigInt(header.length)).buffer, header, numbers.buffer];
+  return {
+    [`${path}/model.safetensors`]: Buffer.concat(parts.map((part) => Buffer.from(part))),
+    [`${path}/config.json`]: JSON.stringify({
+      out_features: shape[0],
+      in_features: shape[1],
+      bias: Boolean(bias),
+      activation_function: `torch.nn.modules.${activation}`,
+    }),
+  };
+}
+
+/** A file whose content is `undefined` is left out. */
+export function folderWith(files: Record<string, string | Buffer | undefined>) {
   const folder = temporaryFolder();
   for (const [file, content] of Object.entries(files)) {
+    if (content === undefined) continue;
     mkdirSync(dirname(join(folder, file)), { recursive: true });
     writeFileSync(join(folder, file), content);
   }

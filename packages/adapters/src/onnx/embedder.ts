@@ -1,23 +1,17 @@
-import { createHash, hash } from "node:crypto";
-import { createReadStream, existsSync } from "node:fs";
+import { hash } from "node:crypto";
 import { join, resolve } from "node:path";
 import { AnnalistError, canonical, messageOf } from "@annalist/core";
 import type { Embedder } from "@annalist/engine";
+import { type CachedFiles, cachedFiles } from "./cached-files.ts";
+import { type Checksums, checksumsIn, damagedIn } from "./checksums.ts";
 import { DEFAULT_MODEL } from "./default-model.ts";
-import { downloadedModel } from "./downloaded-model.ts";
-import { checkLayout, EXTERNAL_WEIGHTS, GRAPH } from "./layout.ts";
+import { denseLayersOf } from "./dense-layers.ts";
+import { checkLayout, denseFilesOf, GRAPH, WEIGHTS } from "./layout.ts";
 import { modelPool } from "./model-pool.ts";
-import type { LocalModel } from "./model-runner.ts";
+import type { LocalModel, RunnerOptions } from "./model-runner.ts";
 import { type Downloads, download, folderOf, type ModelName, pin, type Release } from "./release.ts";
-import {
-  dimensionsOf,
-  PLAIN,
-  type SentenceSettings,
-  sentenceSettingsOf,
-  skippedLayersOf,
-} from "./sentence-settings.ts";
+import { PLAIN, type SentenceSettings, sentenceSettingsOf, statedDimensionsOf } from "./sentence-settings.ts";
 
-const WEIGHTS = [GRAPH, ...EXTERNAL_WEIGHTS];
 /** Enough for several texts of each length. */
 const BATCH_SIZE = 128;
 const PIN_TIMEOUT_MS = 120_000;
@@ -29,81 +23,98 @@ export interface LocalEmbedder extends Embedder {
 /** What can be set for a model that is named or in a folder. */
 export type ModelSettings = Partial<SentenceSettings> & Pick<Embedder, "minSimilarity">;
 
-type Warn = (message: string) => void;
-
 /** The default model. Nothing is downloaded until it is first needed. */
 export function defaultEmbedder(downloads: Downloads): LocalEmbedder {
-  const model = modelOf(DEFAULT_MODEL, join(downloads.cache, DEFAULT_MODEL.name), downloads);
-  return embedderOf(model, DEFAULT_MODEL.files, DEFAULT_MODEL.dimensions, PLAIN);
+  const folder = join(downloads.cache, DEFAULT_MODEL.name);
+  const model = poolOf(folder, DEFAULT_MODEL.files, { files: filesOf(DEFAULT_MODEL, folder, downloads) });
+  return embedderOf(model, idOf(DEFAULT_MODEL.files, [], PLAIN), DEFAULT_MODEL.dimensions, PLAIN);
 }
 
 /** A model on the hub. Its settings are fetched now, as they name its index, and its weights when first needed. */
-export async function namedEmbedder(
-  option: ModelName & ModelSettings,
-  downloads: Downloads,
-  warn: Warn,
-): Promise<LocalEmbedder> {
+export async function namedEmbedder(option: ModelName & ModelSettings, downloads: Downloads): Promise<LocalEmbedder> {
   const folder = folderOf(option, downloads);
   const release = await pin(option, downloads, AbortSignal.timeout(PIN_TIMEOUT_MS)).catch((cause: unknown) => {
     const code = cause instanceof AnnalistError ? cause.code : "unavailable";
     throw new AnnalistError(code, `embedder: cannot download ${option.model}: ${messageOf(cause)}`, { cause });
   });
   try {
-    return configured(modelOf(release, folder, downloads), release.files, folder, option, warn);
+    return await configured(folder, release.files, option, filesOf(release, folder, downloads));
   } catch (cause) {
-    throw new AnnalistError("invalid", `embedder: cannot use ${option.model}: ${messageOf(cause)}`, { cause });
+    throw refusal(option.model, cause);
   }
 }
 
 /** A sentence model in a folder, laid out as on Hugging Face. */
-export async function folderEmbedder(option: { folder: string } & ModelSettings, warn: Warn): Promise<LocalEmbedder> {
+export async function folderEmbedder(option: { folder: string } & ModelSettings): Promise<LocalEmbedder> {
   const folder = resolve(option.folder);
   try {
     checkLayout(folder);
-    const checksums = await checksumsIn(folder);
-    return configured(poolOf(folder, checksums), checksums, folder, option, warn);
   } catch (cause) {
     throw new AnnalistError("invalid", `embedder: ${folder} is not a model folder: ${messageOf(cause)}`, { cause });
   }
+  try {
+    const checksums = await checksumsIn(folder, [...WEIGHTS, ...denseFilesOf(folder).flat()]);
+    return await configured(folder, checksums, option);
+  } catch (cause) {
+    throw refusal(folder, cause);
+  }
 }
 
-function modelOf(release: Release, folder: string, downloads: Downloads): LocalModel {
+function refusal(model: string, cause: unknown): AnnalistError {
+  const code = cause instanceof AnnalistError ? cause.code : "invalid";
+  return new AnnalistError(code, `embedder: cannot use ${model}: ${messageOf(cause)}`, { cause });
+}
+
+function filesOf(release: Release, folder: string, downloads: Downloads): CachedFiles {
   const remedy = "set ANNALIST_MODEL_DIR to a copy of it, or ANNALIST_EMBEDDER=none";
-  return downloadedModel(
-    poolOf(folder, release.files),
-    (signal) => download(release, folder, downloads, signal),
-    (reason) => `the embedding model could not be downloaded (${reason}), so recall uses keywords only; ${remedy}`,
-  );
+  return cachedFiles({
+    areIntact: async () => (await damagedIn(folder, release.files)).length === 0,
+    download: (signal) => download(release, folder, downloads, signal),
+    explain: (reason) =>
+      `the embedding model could not be downloaded (${reason}), so recall uses keywords only; ${remedy}`,
+  });
+}
+
+function isDefault(checksums: Checksums): boolean {
+  return checksums[GRAPH] === DEFAULT_MODEL.files[GRAPH];
 }
 
 /** The default model is known to give the same vectors, bit for bit, in a shared run. A quantised one does not. */
-function poolOf(folder: string, checksums: Release["files"]): LocalModel {
-  return modelPool(folder, { sharesRuns: checksums[GRAPH] === DEFAULT_MODEL.files[GRAPH] });
+function poolOf(folder: string, checksums: Checksums, options: Pick<RunnerOptions, "files" | "layers">): LocalModel {
+  const withoutRuntime =
+    "recall uses keywords only; set ANNALIST_EMBEDDER_URL to an endpoint, or ANNALIST_EMBEDDER=none";
+  return modelPool(folder, { ...options, withoutRuntime, sharesRuns: isDefault(checksums) });
 }
 
-function configured(
-  model: LocalModel,
-  checksums: Release["files"],
+async function configured(
   folder: string,
+  checksums: Checksums,
   given: ModelSettings,
-  warn: Warn,
-): LocalEmbedder {
-  for (const layer of skippedLayersOf(folder)) {
-    warn(`the model in ${folder} has a ${layer} layer, which is not applied, so it may match less well than it should`);
-  }
-  const embedder = embedderOf(model, checksums, dimensionsOf(folder), sentenceSettingsOf(folder, given));
-  return { ...embedder, minSimilarity: given.minSimilarity };
+  files?: CachedFiles,
+): Promise<LocalEmbedder> {
+  const layers = denseLayersOf(folder);
+  const settings = sentenceSettingsOf(folder, given, isDefault(checksums) ? PLAIN.pooling : undefined);
+  const model = poolOf(folder, checksums, { files, layers });
+  const dimensions = layers.at(-1)?.bias.length ?? statedDimensionsOf(folder) ?? (await measure(model, settings));
+  const id = idOf(checksums, denseFilesOf(folder).flat(), settings);
+  return { ...embedderOf(model, id, dimensions, settings), minSimilarity: given.minSimilarity };
 }
 
-function embedderOf(
-  model: LocalModel,
-  checksums: Release["files"],
-  dimensions: number,
-  settings: SentenceSettings,
-): LocalEmbedder {
+/** Each architecture has its own name for the length of its vectors, so the model itself is asked. */
+async function measure(model: LocalModel, { pooling }: SentenceSettings): Promise<number> {
+  try {
+    const [vector] = await model.run({ texts: ["a"], pooling });
+    return (vector as Float32Array).length;
+  } catch (error) {
+    await model.close();
+    throw error;
+  }
+}
+
+function embedderOf(model: LocalModel, id: string, dimensions: number, settings: SentenceSettings): LocalEmbedder {
   const { pooling, queryPrefix, passagePrefix } = settings;
   return {
-    id: idOf(checksums, settings),
+    id,
     dimensions,
     batchSize: BATCH_SIZE,
     embed(texts, purpose) {
@@ -115,20 +126,10 @@ function embedderOf(
 }
 
 /** A model is known by its weights and settings, so it has one index whether it was downloaded or put in a folder. */
-function idOf(checksums: Release["files"], settings: SentenceSettings): string {
-  const weights = WEIGHTS.flatMap((file) => checksums[file] ?? []).map((sha256) =>
-    sha256 === DEFAULT_MODEL.files[GRAPH] ? DEFAULT_MODEL.name : sha256.slice(0, 16),
-  );
+function idOf(checksums: Checksums, layerFiles: string[], settings: SentenceSettings): string {
+  const weights = [...WEIGHTS, ...layerFiles]
+    .flatMap((file) => checksums[file] ?? [])
+    .map((sha256) => (sha256 === DEFAULT_MODEL.files[GRAPH] ? DEFAULT_MODEL.name : sha256.slice(0, 16)));
   const variant = canonical(settings) === canonical(PLAIN) ? [] : [hash("sha256", canonical(settings)).slice(0, 16)];
   return ["onnx", ...weights, ...variant].join(":");
-}
-
-async function checksumsIn(folder: string): Promise<Release["files"]> {
-  const checksums: Release["files"] = {};
-  for (const file of WEIGHTS.filter((file) => existsSync(join(folder, file)))) {
-    const digest = createHash("sha256");
-    for await (const chunk of createReadStream(join(folder, file), { highWaterMark: 2 ** 20 })) digest.update(chunk);
-    checksums[file] = digest.digest("hex");
-  }
-  return checksums;
 }

@@ -1,14 +1,20 @@
 // The files of a model, as they lie in a repository on Hugging Face.
 
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { messageOf, parse } from "@annalist/core";
+import { z } from "zod";
 
 export const GRAPH = "onnx/model.onnx";
 
 /** Exporters put the weights of a large model beside its graph, under one of these names. */
 export const EXTERNAL_WEIGHTS = ["onnx/model.onnx_data", "onnx/model.onnx.data"];
 
-export const REQUIRED_SETTINGS = ["config.json", "tokenizer_config.json", "tokenizer.json"];
+export const WEIGHTS = [GRAPH, ...EXTERNAL_WEIGHTS];
+
+export const TOKENIZER = ["tokenizer_config.json", "tokenizer.json"];
+
+export const REQUIRED_SETTINGS = ["config.json", ...TOKENIZER];
 
 /** What sentence-transformers adds, to say how a text becomes one vector. */
 export const SENTENCE_SETTINGS = {
@@ -17,11 +23,42 @@ export const SENTENCE_SETTINGS = {
   prompts: "config_sentence_transformers.json",
 };
 
-/** What to do about a model that has no ONNX file, or one that the runtime cannot load. */
-export const HOW_TO_EXPORT =
-  "export it with `optimum-cli export onnx --opset 18 --model ORG/NAME FOLDER`, move FOLDER/model.onnx* into FOLDER/onnx, and use that folder";
+/** Unlike `optimum-cli`, this export keeps the files of sentence-transformers, and puts the graph in `onnx`. */
+export function howToExport(kind: "SentenceTransformer" | "CrossEncoder" = "SentenceTransformer"): string {
+  const model = `${kind}('ORG/NAME', backend='onnx', model_kwargs={'export': True})`;
+  const command = `python -c "from sentence_transformers import ${kind}; ${model}.save_pretrained('FOLDER')"`;
+  return `export it from its makers' repository with \`pip install "sentence-transformers[onnx]"\` and \`${command}\`, and use that folder`;
+}
 
 export function checkLayout(folder: string): void {
   const lacking = [...REQUIRED_SETTINGS, GRAPH].filter((file) => !existsSync(join(folder, file)));
   if (lacking.length > 0) throw new Error(`it lacks ${lacking.join(", ")}`);
+}
+
+const modulesFile = z.array(z.object({ type: z.string(), path: z.string().regex(/^\w*$/).default("") }));
+
+/** The steps that a text goes through, in order, each with the folder that holds its files. */
+export function modulesOf(folder: string): z.output<typeof modulesFile> {
+  const modules = readSettings(folder, SENTENCE_SETTINGS.modules, modulesFile) ?? [];
+  return modules.map(({ type, path }) => ({ type: type.replace(/.*\./, ""), path }));
+}
+
+/** The two files of each Dense layer. */
+export function denseFilesOf(folder: string): [config: string, weights: string][] {
+  return modulesOf(folder)
+    .filter(({ type }) => type === "Dense")
+    .map(({ path }) => [`${path}/config.json`, `${path}/model.safetensors`]);
+}
+
+export function readSettings<Schema extends z.ZodType>(
+  folder: string,
+  file: string,
+  schema: Schema,
+): z.output<Schema> | undefined {
+  if (!existsSync(join(folder, file))) return undefined;
+  try {
+    return parse(schema, JSON.parse(readFileSync(join(folder, file), "utf8")));
+  } catch (cause) {
+    throw new Error(`its ${file} cannot be read: ${messageOf(cause)}`, { cause });
+  }
 }

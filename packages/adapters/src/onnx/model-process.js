@@ -6,9 +6,11 @@ import { closeSync, openSync, readFileSync, readSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { Tokenizer } from "@huggingface/tokenizers";
-import ort from "onnxruntime-node";
+import { loadRuntime } from "./runtime.js";
 
-/** @import { Job, Reply } from "./model-runner.ts" */
+/** @import { InferenceSession, TypedTensor } from "onnxruntime-common" */
+/** @import { DenseLayer } from "./dense-layers.ts" */
+/** @import { Job, Reply, Request, Setup } from "./model-runner.ts" */
 /** @typedef {{ ids: number[], types: number[] }} Tokens */
 /** @typedef {Tokens & { job: Job, done(output: Float32Array): void, fail(error: unknown): void }} Task */
 
@@ -22,6 +24,8 @@ const MAX_CHARACTERS_PER_TOKEN = 16;
 const MAX_IR_VERSION = 9;
 /** In protobuf, the tag of a model's first field, `ir_version`. */
 const IR_VERSION_TAG = 0x08;
+/** RoBERTa and its descendants count positions from just after the padding token's id. All others count from 0. */
+const COUNTS_AFTER_PADDING = /roberta|camembert|mpnet|longformer/;
 
 /**
  * How a dimension takes in the value of one more token, of `count`.
@@ -35,13 +39,24 @@ const POOL = {
 };
 
 const folder = resolve(process.argv[2] ?? "");
-const sharesRuns = process.argv[3] === "share-runs";
+const runtime = loadRuntime();
+runtime.catch(() => {});
+/** @type {Setup} */
+let setup = {};
+/** The first job loads it, as its files may not be there before. @type {ReturnType<typeof load>} */
+let model;
 
 async function load() {
   const json = (/** @type {string} */ file) => JSON.parse(readFileSync(join(folder, file), "utf8"));
   const tokenizer = new Tokenizer(json("tokenizer.json"), json("tokenizer_config.json"));
+  const { model_type = "", pad_token_id = 1 } = json("config.json");
+  const firstPosition = COUNTS_AFTER_PADDING.test(model_type) ? pad_token_id + 1 : 0;
   // One thread: the runtime's idle workers spin, which slows a small machine more than they speed up short texts.
-  return { tokenizer, session: await openSession(join(folder, "onnx/model.onnx"), { intraOpNumThreads: 1 }) };
+  return {
+    tokenizer,
+    firstPosition,
+    session: await openSession(join(folder, "onnx/model.onnx"), { intraOpNumThreads: 1 }),
+  };
 }
 
 /**
@@ -49,9 +64,10 @@ async function load() {
  * model has no use for, so such a file is loaded as version 9. If it does use them, the runtime still refuses it.
  *
  * @param {string} path
- * @param {ort.InferenceSession.SessionOptions} options
+ * @param {InferenceSession.SessionOptions} options
  */
-function openSession(path, options) {
+async function openSession(path, options) {
+  const ort = await runtime;
   const start = Buffer.alloc(2);
   const file = openSync(path, "r");
   readSync(file, start);
@@ -67,7 +83,8 @@ function openSession(path, options) {
 
 /** Runs texts that have the same length, and gives each one's output. @returns {Promise<Float32Array[]>} */
 async function run(/** @type {Task[]} */ tasks) {
-  const { session } = await model;
+  const ort = await runtime;
+  const { session, firstPosition } = await model;
   const ids = tasks.flatMap((task) => task.ids);
   const length = ids.length / tasks.length;
   /** @type {Record<string, number[]>} */
@@ -75,6 +92,7 @@ async function run(/** @type {Task[]} */ tasks) {
     input_ids: ids,
     attention_mask: ids.map(() => 1),
     token_type_ids: tasks.flatMap(({ types }) => types),
+    position_ids: ids.map((_, index) => firstPosition + (index % length)),
   };
   const feeds = session.inputNames.map((name) => {
     const values = inputs[name];
@@ -82,13 +100,13 @@ async function run(/** @type {Task[]} */ tasks) {
     return [name, new ort.Tensor("int64", BigInt64Array.from(values, BigInt), [tasks.length, length])];
   });
   const outputs = await session.run(Object.fromEntries(feeds));
-  const { data, dims } = /** @type {ort.TypedTensor<"float32">} */ (outputs[session.outputNames[0] ?? ""]);
+  const { data, dims } = /** @type {TypedTensor<"float32">} */ (outputs[session.outputNames[0] ?? ""]);
   const size = data.length / tasks.length;
   return tasks.map(({ job }, index) => {
     const own = data.slice(index * size, (index + 1) * size);
     if ("query" in job) return own;
     if (dims.length !== 3) throw new Error("its first output is not a vector for each token, as an embedder's is");
-    return pooled(own, length, job.pooling);
+    return (setup.layers ?? []).reduce(projected, pooled(own, length, job.pooling));
   });
 }
 
@@ -99,6 +117,15 @@ function pooled(/** @type {Float32Array} */ values, /** @type {number} */ count,
     for (let i = 0; i < vector.length; i++) vector[i] = pool(vector[i] ?? 0, values[at++] ?? 0, token, count);
   }
   return vector;
+}
+
+/** @returns {Float32Array} */
+function projected(/** @type {Float32Array} */ vector, /** @type {DenseLayer} */ { weight, bias, tanh }) {
+  if (weight.length !== bias.length * vector.length) throw new Error("its Dense layer does not fit its vectors");
+  return bias.map((sum, row) => {
+    for (let i = 0, at = row * vector.length; i < vector.length; i++) sum += (weight[at++] ?? 0) * (vector[i] ?? 0);
+    return tanh ? Math.tanh(sum) : sum;
+  });
 }
 
 /** @returns {Tokens} */
@@ -122,9 +149,6 @@ function shorten(/** @type {Tokens} */ { ids, types }, /** @type {number} */ len
   return { ids: cut(ids), types: cut(types) };
 }
 
-const model = load();
-model.catch(() => {});
-
 /** @type {Task[]} */
 let waiting = [];
 let working = false;
@@ -135,7 +159,7 @@ async function work() {
     const next = /** @type {Task} */ (waiting.find(({ job }) => job.urgent) ?? waiting[0]);
     const { length } = next.ids;
     const alike = waiting.filter((task) => task.ids.length === length && task.job.urgent === next.job.urgent);
-    const tasks = alike.slice(0, sharesRuns ? Math.ceil(RUN_TOKENS / length) : 1);
+    const tasks = alike.slice(0, setup.sharesRuns ? Math.ceil(RUN_TOKENS / length) : 1);
     waiting = waiting.filter((task) => !tasks.includes(task));
     try {
       for (const [index, output] of (await run(tasks)).entries()) tasks[index]?.done(output);
@@ -146,19 +170,30 @@ async function work() {
   working = false;
 }
 
-process.on("message", async (/** @type {{ id: number, job: Job }} */ { id, job }) => {
+/** @returns {Promise<Float32Array[]>} */
+async function answer(/** @type {Request} */ request) {
+  if ("setup" in request) {
+    setup = request.setup;
+    return runtime.then(() => []);
+  }
+  const { job } = request;
+  model ??= load();
+  const { tokenizer } = await model;
+  const encoded = job.texts.map((text) =>
+    "query" in job ? encodePair(tokenizer, job.query, text) : encodeText(tokenizer, text),
+  );
+  const outputs = encoded.map((tokens) => new Promise((done, fail) => waiting.push({ ...tokens, job, done, fail })));
+  if (!working) void work();
+  return Promise.all(outputs);
+}
+
+process.on("message", async (/** @type {{ id: number } & Request} */ request) => {
   /** @type {Reply} */
-  const reply = { id, outputs: [] };
+  const reply = { id: request.id, outputs: [] };
   try {
-    const { tokenizer } = await model;
-    const encoded = job.texts.map((text) =>
-      "query" in job ? encodePair(tokenizer, job.query, text) : encodeText(tokenizer, text),
-    );
-    const outputs = encoded.map((tokens) => new Promise((done, fail) => waiting.push({ ...tokens, job, done, fail })));
-    if (!working) void work();
-    reply.outputs = await Promise.all(outputs);
+    reply.outputs = await answer(request);
   } catch (error) {
-    reply.error = String(error);
+    reply.error = (error instanceof Error && error.message) || String(error);
   }
   process.send?.(reply, () => {});
 });

@@ -1,11 +1,17 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { getPriority, setPriority } from "node:os";
 import { AnnalistError } from "@annalist/core";
-import { HOW_TO_EXPORT } from "./layout.ts";
+import type { CachedFiles } from "./cached-files.ts";
+import type { DenseLayer } from "./dense-layers.ts";
+import { howToExport } from "./layout.ts";
 import type { SentenceSettings } from "./sentence-settings.ts";
 
 /** Texts to embed, or texts to score against a query. An urgent job goes before the others. */
 export type Job = { texts: string[]; urgent?: boolean } & (Pick<SentenceSettings, "pooling"> | { query: string });
+
+/** A process is first told how to run its model, and answers once it has loaded the runtime. Then it takes jobs. */
+export type Request = { setup: Setup } | { job: Job };
+export type Setup = Pick<RunnerOptions, "sharesRuns" | "layers">;
 
 export interface Reply {
   id: number;
@@ -20,6 +26,11 @@ export interface LocalModel {
 }
 
 export interface RunnerOptions {
+  /** What happens on a platform that cannot load the runtime, and what to do about it. */
+  withoutRuntime: string;
+  /** For a downloaded model. They are checked before each process reads them. */
+  files?: CachedFiles;
+  layers?: DenseLayer[];
   /** Whether texts of one length may share a run. That is quicker, but some models then give other outputs. */
   sharesRuns?: boolean;
   /** For bulk work: the process gives way to all others, and ends when it has been idle for a while. */
@@ -29,8 +40,14 @@ export interface RunnerOptions {
 const BACKGROUND_PRIORITY = 10;
 const IDLE_MS = 30_000;
 
-/** The runtime's words for an operator set above 19, which is the newest that it has. */
+/** The runtime's words for an operator set above 20, which is the newest that it has. */
 const TOO_NEW = /opset \d+ is under development/i;
+
+interface ModelProcess {
+  child: ChildProcess;
+  waiting: Map<number, (reply: Partial<Reply>) => void>;
+  ready?: Promise<void>;
+}
 
 /**
  * Runs a model in a child process, started on first use. The runtime blocks the thread that calls it, which would put
@@ -39,68 +56,95 @@ const TOO_NEW = /opset \d+ is under development/i;
 export class ModelRunner implements LocalModel {
   readonly #folder: string;
   readonly #options: RunnerOptions;
-  readonly #waiting = new Map<number, (reply: Partial<Reply>) => void>();
-  #child?: ChildProcess;
+  #process?: ModelProcess;
   #idle?: NodeJS.Timeout;
   #calls = 0;
+  #closed = false;
 
-  constructor(folder: string, options: RunnerOptions = {}) {
+  constructor(folder: string, options: RunnerOptions) {
     this.#folder = folder;
     this.#options = options;
   }
 
   async run(job: Job): Promise<Float32Array[]> {
-    clearTimeout(this.#idle);
-    this.#child ??= this.#start();
-    const child = this.#child;
+    if (this.#closed) throw this.#failure("it is closed");
+    this.#process ??= this.#start();
+    const started = this.#process;
+    started.ready ??= this.#prepare(started).catch((error: unknown) => {
+      started.ready = undefined;
+      throw error;
+    });
+    await started.ready;
+    // The process may have ended during a download.
+    if (this.#process !== started) return this.run(job);
+    const { outputs, error = "" } = await this.#ask(started, { job });
+    if (outputs && !error) return outputs;
+    const remedy = howToExport("query" in job ? "CrossEncoder" : "SentenceTransformer");
+    throw this.#failure(TOO_NEW.test(error) ? `its ONNX operator set is newer than 20; ${remedy}` : error);
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.#process?.child.kill();
+    await this.#options.files?.close();
+  }
+
+  /** The files are checked while the process starts. Nothing is downloaded for a platform that could not run it. */
+  async #prepare(started: ModelProcess): Promise<void> {
+    const { sharesRuns, layers, files, withoutRuntime } = this.#options;
+    const [{ outputs, error = "" }, intact] = await Promise.all([
+      this.#ask(started, { setup: { sharesRuns, layers } }),
+      files?.areIntact(),
+    ]);
+    if (!outputs) throw this.#failure(error);
+    if (error) throw new AnnalistError("unavailable", `no local model can run here: ${error}, so ${withoutRuntime}`);
+    if (!intact) await files?.restore();
+  }
+
+  async #ask(started: ModelProcess, request: Request): Promise<Partial<Reply>> {
+    const { child, waiting } = started;
     const id = this.#calls++;
+    clearTimeout(this.#idle);
     child.ref();
     child.channel?.ref();
-    const { outputs, error } = await new Promise<Partial<Reply>>((resolve) => {
-      this.#waiting.set(id, resolve);
-      child.send({ id, job });
+    const reply = await new Promise<Partial<Reply>>((resolve) => {
+      waiting.set(id, resolve);
+      child.send({ id, ...request });
     });
-    this.#waiting.delete(id);
+    waiting.delete(id);
     // An idle model must not keep the program from ending.
-    if (this.#waiting.size === 0) {
+    if (waiting.size === 0 && this.#process === started) {
       child.unref();
       child.channel?.unref();
       if (this.#options.background) this.#idle = setTimeout(() => this.#retire(), IDLE_MS).unref();
     }
-    if (outputs && !error) return outputs;
-    const reason = TOO_NEW.test(error ?? "") ? `its ONNX operator set is newer than 19; ${HOW_TO_EXPORT}` : error;
-    throw new AnnalistError("unavailable", `the model in ${this.#folder} could not be run: ${reason}`);
+    return reply;
   }
 
-  async close(): Promise<void> {
-    this.#child?.kill();
+  #failure(reason: string): AnnalistError {
+    return new AnnalistError("unavailable", `the model in ${this.#folder} could not be run: ${reason}`);
   }
 
   #retire(): void {
-    this.#child?.kill();
-    this.#child = undefined;
+    this.#process?.child.kill();
+    this.#process = undefined;
   }
 
-  #start(): ChildProcess {
-    const { sharesRuns, background } = this.#options;
-    const child = fork(
-      new URL("./model-process.js", import.meta.url),
-      [this.#folder, ...(sharesRuns ? ["share-runs"] : [])],
-      {
-        execArgv: [],
-        serialization: "advanced",
-        stdio: ["ignore", "ignore", "inherit", "ipc"],
-      },
-    );
-    if (background && child.pid) setPriority(child.pid, Math.max(getPriority(), BACKGROUND_PRIORITY));
+  #start(): ModelProcess {
+    const child = fork(new URL("./model-process.js", import.meta.url), [this.#folder], {
+      execArgv: [],
+      serialization: "advanced",
+      stdio: ["ignore", "ignore", "inherit", "ipc"],
+    });
+    if (this.#options.background && child.pid) setPriority(child.pid, Math.max(getPriority(), BACKGROUND_PRIORITY));
+    const started: ModelProcess = { child, waiting: new Map() };
     const fail = (error: string): void => {
-      if (this.#child !== child) return;
-      this.#child = undefined;
-      for (const resolve of this.#waiting.values()) resolve({ error });
+      if (this.#process === started) this.#process = undefined;
+      for (const resolve of started.waiting.values()) resolve({ error });
     };
-    child.on("message", (reply: Reply) => this.#waiting.get(reply.id)?.(reply));
+    child.on("message", (reply: Reply) => started.waiting.get(reply.id)?.(reply));
     child.on("error", (error) => fail(error.message));
     child.on("exit", (code, signal) => fail(`its process ended with ${signal ?? `code ${code}`}`));
-    return child;
+    return started;
   }
 }

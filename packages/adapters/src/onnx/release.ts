@@ -1,24 +1,43 @@
 import { createHash, randomUUID } from "node:crypto";
 import { createWriteStream, existsSync } from "node:fs";
-import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { AnnalistError } from "@annalist/core";
 import type { Progress } from "@annalist/engine";
+import { z } from "zod";
+import { type Checksums, checksumsIn, damagedIn } from "./checksums.ts";
 import type { Hub } from "./hub.ts";
-import { EXTERNAL_WEIGHTS, GRAPH, HOW_TO_EXPORT, REQUIRED_SETTINGS, SENTENCE_SETTINGS } from "./layout.ts";
+import {
+  denseFilesOf,
+  EXTERNAL_WEIGHTS,
+  GRAPH,
+  howToExport,
+  REQUIRED_SETTINGS,
+  readSettings,
+  SENTENCE_SETTINGS,
+  TOKENIZER,
+  WEIGHTS,
+} from "./layout.ts";
 
 const RELEASE_FILE = "release.json";
+const SETTINGS = [...REQUIRED_SETTINGS, ...Object.values(SENTENCE_SETTINGS)];
 
 /** A model at one commit of its repository. */
 export interface Release {
   name: string;
   /** Where its files are on the hub. */
   path: string;
-  /** The SHA-256 of each file that `download` fetches. */
-  files: Record<string, string>;
+  files: Checksums;
   bytes: number;
 }
+
+const releaseFile = z.object({
+  name: z.string(),
+  path: z.string(),
+  files: z.record(z.string(), z.hash("sha256")),
+  bytes: z.number(),
+});
 
 export interface ModelName {
   /** A repository, as `org/name`. */
@@ -40,29 +59,63 @@ export function folderOf({ model, revision = "main" }: ModelName, { cache }: Dow
 
 /**
  * The release that a name stands for. The first call asks the hub, and caches the answer with the model's settings but
- * not yet its weights. Later calls need no network, and are not moved by a later commit.
+ * not yet its weights. Later calls are not moved by a later commit, and need the network only to replace damaged settings.
  */
 export async function pin(name: ModelName, downloads: Downloads, signal: AbortSignal): Promise<Release> {
   const folder = folderOf(name, downloads);
-  const file = join(folder, RELEASE_FILE);
-  if (!existsSync(file)) {
-    const release = await lookUp(name, downloads.hub, signal);
-    await createWhole(folder, async (partial) => {
-      await fetchSettings(release, partial, downloads.hub, signal);
-      await writeFile(join(partial, RELEASE_FILE), JSON.stringify(release), { flush: true });
-    }).catch((error: unknown) => {
-      // Another process may have got there first.
-      if (!existsSync(file)) throw error;
-    });
+  const known = await recordedIn(folder);
+  if (known && "config.json" in known.files) {
+    // The others are checked when a process is about to read them.
+    const settings = Object.entries(known.files).filter(([file]) => ![...WEIGHTS, ...TOKENIZER].includes(file));
+    await download({ ...known, files: Object.fromEntries(settings) }, folder, { ...downloads, progress() {} }, signal);
+    return known;
   }
-  return JSON.parse(await readFile(file, "utf8"));
+  const release = known ?? (await lookUp(name, downloads.hub, signal));
+  const fetchAll = (files: string[]): Promise<void> => fetchSettings(release, files, folder, downloads.hub, signal);
+  await fetchAll(SETTINGS);
+  await fetchAll(denseFilesOf(folder).flat());
+  return record(await withSettings(release, folder), folder);
+}
+
+/** Whether a name is pinned, and all its files are as they were downloaded. */
+export async function isCached(folder: string): Promise<boolean> {
+  const files = (await recordedIn(folder))?.files ?? {};
+  return "config.json" in files && (await damagedIn(folder, files)).length === 0;
+}
+
+/** A damaged record counts as none. One that lists only weights gains the settings, if they are all there and parse. */
+async function recordedIn(folder: string): Promise<Release | undefined> {
+  let release: Release | undefined;
+  try {
+    release = readSettings(folder, RELEASE_FILE, releaseFile);
+    if (!release || "config.json" in release.files) return release;
+    for (const file of SETTINGS) readSettings(folder, file, z.unknown());
+    const needed = [...REQUIRED_SETTINGS, ...denseFilesOf(folder).flat()];
+    if (!needed.every((file) => existsSync(join(folder, file)))) return release;
+    release = await withSettings(release, folder);
+    return await record(release, folder);
+  } catch {
+    return release;
+  }
+}
+
+async function withSettings(release: Release, folder: string): Promise<Release> {
+  const files = [...SETTINGS, ...denseFilesOf(folder).flat()];
+  return { ...release, files: { ...release.files, ...(await checksumsIn(folder, files)) } };
+}
+
+async function record(release: Release, folder: string): Promise<Release> {
+  await createWhole(join(folder, RELEASE_FILE), (partial) =>
+    writeFile(partial, JSON.stringify(release), { flush: true }),
+  );
+  return release;
 }
 
 async function lookUp({ model, revision = "main" }: ModelName, hub: Hub, signal: AbortSignal): Promise<Release> {
   const graph = await hub.describe(`${model}/resolve/${encodeURIComponent(revision)}/${GRAPH}`, signal);
   if (!graph) {
     const found = `${hub.address} has no ${GRAPH} for ${model} at ${revision}`;
-    throw new AnnalistError("invalid", `${found}; check the name, or if the model has no ONNX file, ${HOW_TO_EXPORT}`);
+    throw new AnnalistError("invalid", `${found}; check the name, or if the model has no ONNX file, ${howToExport()}`);
   }
   const path = `${model}/resolve/${graph.commit}`;
   const release: Release = { name: model, path, files: { [GRAPH]: graph.sha256 }, bytes: graph.bytes };
@@ -75,19 +128,22 @@ async function lookUp({ model, revision = "main" }: ModelName, hub: Hub, signal:
   return release;
 }
 
-async function fetchSettings({ name, path }: Release, folder: string, hub: Hub, signal: AbortSignal): Promise<void> {
-  for (const file of [...REQUIRED_SETTINGS, ...Object.values(SENTENCE_SETTINGS)]) {
+async function fetchSettings(
+  { name, path }: Release,
+  files: string[],
+  folder: string,
+  hub: Hub,
+  signal: AbortSignal,
+): Promise<void> {
+  for (const file of files) {
     const body = (await hub.get(`${path}/${file}`, signal))?.body;
-    if (body) {
-      await mkdir(dirname(join(folder, file)), { recursive: true });
-      await writeFile(join(folder, file), body, { flush: true });
-    } else if (REQUIRED_SETTINGS.includes(file)) {
-      throw new AnnalistError("invalid", `${name} has no ${file}`);
-    }
+    if (body) await createWhole(join(folder, file), (partial) => writeFile(partial, body, { flush: true }));
+    else if (REQUIRED_SETTINGS.includes(file)) throw new AnnalistError("invalid", `${name} has no ${file}`);
+    else await rm(join(folder, file), { force: true });
   }
 }
 
-/** Fetches the files that the folder lacks. Each appears whole and checked, or not at all. */
+/** Fetches the files that are missing or damaged. Each appears whole and checked, or not at all. */
 export async function download(
   { name, path, files, bytes: total }: Release,
   folder: string,
@@ -95,9 +151,9 @@ export async function download(
   signal: AbortSignal,
 ): Promise<void> {
   const task = `Downloading ${name} (${Math.round(total / 1e6)} MB, once)`;
-  const missing = Object.entries(files).filter(([file]) => !existsSync(join(folder, file)));
+  const missing = await damagedIn(folder, files);
   let done = 0;
-  for (const [file, expected] of missing) {
+  for (const file of missing) {
     const body = (await hub.get(`${path}/${file}`, signal))?.body;
     if (!body) throw new Error(`${hub.address}/${path}/${file} answered 404`);
     await createWhole(join(folder, file), async (partial) => {
@@ -114,7 +170,7 @@ export async function download(
         },
         createWriteStream(partial, { flush: true }),
       );
-      if (digest.digest("hex") !== expected) {
+      if (digest.digest("hex") !== files[file]) {
         throw new Error(`${hub.address}/${path}/${file} does not have the expected checksum`);
       }
     });
@@ -122,7 +178,7 @@ export async function download(
   if (missing.length > 0) progress({ task, done: total, total });
 }
 
-/** Creates a file or a folder under another name, and renames it once it is complete. */
+/** Creates a file under another name, and renames it once it is complete. */
 async function createWhole(target: string, create: (partial: string) => Promise<void>): Promise<void> {
   const partial = `${target}.${randomUUID()}.partial`;
   await mkdir(dirname(target), { recursive: true });
@@ -130,6 +186,6 @@ async function createWhole(target: string, create: (partial: string) => Promise<
     await create(partial);
     await rename(partial, target);
   } finally {
-    await rm(partial, { force: true, recursive: true });
+    await rm(partial, { force: true });
   }
 }

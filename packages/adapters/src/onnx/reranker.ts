@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import { AnnalistError, messageOf } from "@annalist/core";
 import type { Reranker } from "@annalist/engine";
-import { downloadedModel } from "./downloaded-model.ts";
+import { type CachedFiles, cachedFiles } from "./cached-files.ts";
 import { checkLayout } from "./layout.ts";
-import { type LocalModel, ModelRunner } from "./model-runner.ts";
-import { type Downloads, download, folderOf, type ModelName, pin } from "./release.ts";
+import { ModelRunner } from "./model-runner.ts";
+import { type Downloads, download, folderOf, isCached, type ModelName, pin } from "./release.ts";
 
 /** An English cross-encoder (Apache 2.0), pinned by commit so that every process gives the same scores. */
 const DEFAULT_RERANKER: ModelName = {
@@ -21,11 +21,12 @@ export function defaultReranker(downloads: Downloads): LocalReranker {
   const folder = folderOf(DEFAULT_RERANKER, downloads);
   const remedy = "set ANNALIST_RERANKER_DIR to a copy of it, or ANNALIST_RERANKER=none";
   return rerankerOf(
-    downloadedModel(
-      new ModelRunner(folder),
-      async (signal) => download(await pin(DEFAULT_RERANKER, downloads, signal), folder, downloads, signal),
-      (reason) => `the reranker's model could not be downloaded (${reason}); ${remedy}`,
-    ),
+    folder,
+    cachedFiles({
+      areIntact: () => isCached(folder),
+      download: async (signal) => download(await pin(DEFAULT_RERANKER, downloads, signal), folder, downloads, signal),
+      explain: (reason) => `the reranker's model could not be downloaded (${reason}); ${remedy}`,
+    }),
   );
 }
 
@@ -37,10 +38,11 @@ export function folderReranker(path: string): LocalReranker {
   } catch (cause) {
     throw new AnnalistError("invalid", `reranker: ${folder} is not a model folder: ${messageOf(cause)}`, { cause });
   }
-  return rerankerOf(new ModelRunner(folder));
+  return rerankerOf(folder);
 }
 
-function rerankerOf(model: LocalModel): LocalReranker {
+function rerankerOf(folder: string, files?: CachedFiles): LocalReranker {
+  const model = new ModelRunner(folder, { files, withoutRuntime: "hits are not reranked; set ANNALIST_RERANKER=none" });
   return {
     blend: true,
     async rerank(query, texts) {

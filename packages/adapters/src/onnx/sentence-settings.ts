@@ -1,14 +1,11 @@
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { messageOf, parse } from "@annalist/core";
 import { z } from "zod";
-import { SENTENCE_SETTINGS } from "./layout.ts";
+import { howToExport, readSettings, SENTENCE_SETTINGS } from "./layout.ts";
 
 export const POOLINGS = ["mean", "cls", "max", "lasttoken"] as const;
 
 /** How a text becomes one vector. Together with the weights, it decides every vector. */
 export interface SentenceSettings {
-  /** How the vectors of the tokens are combined. The default is what the model's files say, else `mean`. */
+  /** How the vectors of the tokens are combined. The default is what the model's files say. */
   pooling: (typeof POOLINGS)[number];
   /** Put before each query, such as `"query: "`. The default is what the model's files say, else nothing. */
   queryPrefix: string;
@@ -32,49 +29,55 @@ const promptsFile = z.object({
   default_prompt_name: z.string().nullish(),
 });
 
-/** The settings that were given, completed from the model's own files. */
-export function sentenceSettingsOf(folder: string, given: Partial<SentenceSettings>): SentenceSettings {
-  const { prompts, default_prompt_name } = read(folder, SENTENCE_SETTINGS.prompts, promptsFile) ?? {};
+const anyFile = z.record(z.string(), z.unknown());
+
+/** The settings that were given, completed from the model's own files. `known` stands in for a pooling file. */
+export function sentenceSettingsOf(
+  folder: string,
+  given: Partial<SentenceSettings>,
+  known?: SentenceSettings["pooling"],
+): SentenceSettings {
+  const { prompts, default_prompt_name } = readSettings(folder, SENTENCE_SETTINGS.prompts, promptsFile) ?? {};
   const prompt = (...names: string[]): string =>
     [...names, default_prompt_name ?? ""].map((name) => prompts?.[name]).find(Boolean) ?? "";
+  const queryPrefix = given.queryPrefix ?? prompt("query");
+  const passagePrefix = given.passagePrefix ?? prompt("document", "passage", "corpus");
   return {
-    pooling: given.pooling ?? poolingOf(folder),
-    queryPrefix: given.queryPrefix ?? prompt("query"),
-    passagePrefix: given.passagePrefix ?? prompt("document", "passage", "corpus"),
+    pooling: given.pooling ?? poolingOf(folder, Boolean(queryPrefix || passagePrefix), known),
+    queryPrefix,
+    passagePrefix,
   };
 }
 
-export function dimensionsOf(folder: string): number {
-  const { hidden_size, dim } = read(folder, "config.json", z.record(z.string(), z.unknown())) ?? {};
-  // DistilBERT has its own name for it.
-  const size = hidden_size ?? dim;
-  if (!Number.isInteger(size)) throw new Error("its config.json has no hidden_size");
-  return size as number;
+/** The length of a token's vector, if the files state it. */
+export function statedDimensionsOf(folder: string): number | undefined {
+  const pooling = readSettings(folder, SENTENCE_SETTINGS.pooling, anyFile);
+  const config = readSettings(folder, "config.json", anyFile);
+  const sizes = [config?.hidden_size, pooling?.embedding_dimension, pooling?.word_embedding_dimension];
+  return sizes.find(Number.isInteger) as number | undefined;
 }
 
-/** The layers that sentence-transformers would apply after pooling, and Annalist does not. */
-export function skippedLayersOf(folder: string): string[] {
-  const modules = read(folder, SENTENCE_SETTINGS.modules, z.array(z.object({ type: z.string() }))) ?? [];
-  const layers = modules.map(({ type }) => type.replace(/.*\./, ""));
-  return layers.filter((layer) => !["Transformer", "Pooling", "Normalize"].includes(layer));
-}
-
-function poolingOf(folder: string): SentenceSettings["pooling"] {
-  const file = read(folder, SENTENCE_SETTINGS.pooling, z.record(z.string(), z.unknown()));
-  if (!file) return PLAIN.pooling;
+function poolingOf(
+  folder: string,
+  prefixed: boolean,
+  known?: SentenceSettings["pooling"],
+): SentenceSettings["pooling"] {
+  const remedy = `set pooling (ANNALIST_MODEL_POOLING) to one of ${POOLINGS.join(", ")}`;
+  const file = readSettings(folder, SENTENCE_SETTINGS.pooling, anyFile);
+  if (!file) {
+    if (known) return known;
+    const cause = `it has no ${SENTENCE_SETTINGS.pooling} to say how it pools`;
+    throw new Error(
+      `${cause}; ${remedy}, and any queryPrefix and passagePrefix, as its model card says, or ${howToExport()}`,
+    );
+  }
+  if (prefixed && file.include_prompt === false) {
+    throw new Error(`its pooling leaves the prefix out, which is not supported; to pool the prefix too, ${remedy}`);
+  }
   const flags = Object.keys(file).flatMap((key) => (file[key] === true && key.match(/(?<=^pooling_mode_).*/)) || []);
   // Newer files name the mode, and older ones have a flag for each.
   const mode = String(file.pooling_mode ?? flags);
   const pooling = POOLING_FLAGS[mode] ?? POOLINGS.find((name) => name === mode);
   if (pooling) return pooling;
-  throw new Error(`its pooling, "${mode}", is not supported; set pooling to one of ${POOLINGS.join(", ")}`);
-}
-
-function read<Schema extends z.ZodType>(folder: string, file: string, schema: Schema): z.output<Schema> | undefined {
-  if (!existsSync(join(folder, file))) return undefined;
-  try {
-    return parse(schema, JSON.parse(readFileSync(join(folder, file), "utf8")));
-  } catch (cause) {
-    throw new Error(`its ${file} cannot be read: ${messageOf(cause)}`, { cause });
-  }
+  throw new Error(`its pooling, "${mode}", is not supported; ${remedy}`);
 }
