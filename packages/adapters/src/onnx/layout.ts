@@ -23,11 +23,14 @@ export const SENTENCE_SETTINGS = {
   prompts: "config_sentence_transformers.json",
 };
 
-/** Unlike `optimum-cli`, this export keeps the files of sentence-transformers, and puts the graph in `onnx`. */
+/**
+ * Unlike `optimum-cli`, this export keeps the files of sentence-transformers, and puts the graph in `onnx`.
+ * Version 6 needs a newer `transformers` than its own exporter accepts.
+ */
 export function howToExport(kind: "SentenceTransformer" | "CrossEncoder" = "SentenceTransformer"): string {
   const model = `${kind}('ORG/NAME', backend='onnx', model_kwargs={'export': True})`;
   const command = `python -c "from sentence_transformers import ${kind}; ${model}.save_pretrained('FOLDER')"`;
-  return `export it from its makers' repository with \`pip install "sentence-transformers[onnx]"\` and \`${command}\`, and use that folder`;
+  return `export it from its makers' repository with \`pip install "sentence-transformers[onnx]<6"\` and \`${command}\`, and use that folder`;
 }
 
 export function checkLayout(folder: string): void {
