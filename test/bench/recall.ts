@@ -36,7 +36,7 @@ if (paths.length === 0 && !flags.languages) {
 // The variables choose the models, as they do for any store.
 const progress = progressBar(process.stderr);
 const rerankerDir = process.env.ANNALIST_RERANKER_DIR;
-const models = await openModels({ reranker: rerankerDir ? { folder: rerankerDir } : "local" }, progress, console.warn);
+const models = await openModels({ reranker: rerankerDir ? { folder: rerankerDir } : "local" }, progress);
 const cache = new ModelCache(join(modelDownloads(progress).cache, "../bench-recall.db"));
 const embedder = models.embedder && cache.embedder(models.embedder);
 const reranker = cache.reranker(models.reranker as Reranker, rerankerDir ?? "local");

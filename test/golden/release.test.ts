@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { embedder } from "../faults/embedder.js";
@@ -7,11 +7,12 @@ import { startService } from "../support/service.ts";
 import { archiveOf, openEmbedded } from "../support/stores.ts";
 import { releaseAnswersOf } from "./answers.ts";
 
-const releaseOf = (version) => join(import.meta.dirname, version, "release");
-const versions = readdirSync(import.meta.dirname).filter((version) => existsSync(releaseOf(version)));
+const releases = readdirSync(import.meta.dirname, { recursive: true }).filter((path) =>
+  /^v\d+.release[\w-]*$/.test(path),
+);
 
-describe.each(versions)("what the release of format %s wrote", (version) => {
-  const folder = releaseOf(version);
+describe.each(releases)("what a release wrote into %s", (release) => {
+  const folder = join(import.meta.dirname, release);
   const { token, answers } = JSON.parse(readFileSync(join(folder, "answers.json"), "utf8"));
   const copyOfStore = () => copyOf(join(folder, "store"));
 

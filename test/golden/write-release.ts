@@ -1,5 +1,5 @@
 // Has a release write a store, which every later commit must open: tsx test/golden/write-release.ts DIST FOLDER
-// DIST is that release's build. The folder is test/golden/vN/release, and is never written again.
+// DIST is that release's build. The folder is test/golden/vN/release-COMMIT, and is never written again.
 
 import { execFileSync } from "node:child_process";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";

@@ -24,7 +24,6 @@ interface Models {
 export async function openModels(
   options: { embedder?: EmbedderOption; reranker?: RerankerOption },
   progress: (progress: Progress) => void,
-  warn: (message: string) => void,
 ): Promise<Models> {
   const downloads = modelDownloads(progress);
   const opened: { close(): Promise<void> }[] = [];
@@ -38,7 +37,7 @@ export async function openModels(
     if (option === "local") return own(defaultEmbedder(downloads));
     if ("embed" in option) return option;
     if ("url" in option) return openAiEmbedder(option);
-    return own(await ("folder" in option ? folderEmbedder(option, warn) : namedEmbedder(option, downloads, warn)));
+    return own(await ("folder" in option ? folderEmbedder(option) : namedEmbedder(option, downloads)));
   }
 
   function openReranker(option: RerankerOption): Reranker | undefined {

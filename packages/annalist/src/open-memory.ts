@@ -38,7 +38,7 @@ export async function openEngine(options: MemoryOptions): Promise<Engine> {
   const lifeCycle = chooseLifeCycle(options);
   const masterKeys = chooseMasterKeys(options);
   const projectedByWorkers = Boolean(servers.logUrl ?? kafkaBrokers());
-  const { close: closeModels, ...models } = await openModels(options, onProgress ?? progressBar(process.stderr), warn);
+  const { close: closeModels, ...models } = await openModels(options, onProgress ?? progressBar(process.stderr));
   const storage = await openStorage({
     ...servers,
     ...masterKeys,

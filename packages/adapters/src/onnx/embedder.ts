@@ -66,7 +66,7 @@ function refusal(model: string, cause: unknown): AnnalistError {
 }
 
 function filesOf(release: Release, folder: string, downloads: Downloads): CachedFiles {
-  const remedy = "set ANNALIST_MODEL_DIR to a copy of it, or ANNALIST_EMBEDDER=none";
+  const remedy = "set ANNALIST_MODEL_DIR to a copy of it in place of any ANNALIST_MODEL, or ANNALIST_EMBEDDER=none";
   return cachedFiles({
     areIntact: async () => (await damagedIn(folder, release.files)).length === 0,
     download: (signal) => download(release, folder, downloads, signal),
