@@ -62,7 +62,7 @@ export class State {
       this.#holders.set(content.key, holders.set(standing.id, { version, ...spanOf(standing) }));
     }
     if (known) return;
-    for (const name of labelsOf(content, version, standing.expiresAt)) {
+    for (const name of labelsOf(content, version, standing)) {
       this.#labelled.set(name, (this.#labelled.get(name) ?? new Set<string>()).add(standing.id));
     }
   }

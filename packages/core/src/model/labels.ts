@@ -3,7 +3,7 @@ import type { Standing } from "./event.ts";
 import { jobTagOf } from "./job-tag.ts";
 import { canonical } from "./json.ts";
 import { type Content, isUntrusted, type Kind, type Origin } from "./memory.ts";
-import { end } from "./time.ts";
+import { end, offsetOf } from "./time.ts";
 import type { Version } from "./version.ts";
 
 // A label is a name under which memories, or events, are looked up. Read models store only their hashes.
@@ -19,6 +19,8 @@ export const label = {
   rework: (session = ""): string => `rework:${session}`,
   /** The notes of which turns of a session have been read for facts. */
   extraction: (session: string): string => `extraction:${session}`,
+  /** The turns whose time was given with an offset, which tells where their owner is. */
+  zoned: "zoned",
   document: (name: string): string => `document:${name}`,
   /** By which item it was, whatever it said. */
   imported: (fingerprint: string): string => `imported:${fingerprint.split(".")[0]}`,
@@ -51,7 +53,7 @@ export function dedupKeys(content: Content, { derivedFrom }: Origin, expiresAt?:
 }
 
 /** The labels of a version's content, but for its key's. */
-export function labelsOf(content: Content, origin: Origin, expiresAt?: string): string[] {
+export function labelsOf(content: Content, origin: Origin, { validFrom, expiresAt }: Standing): string[] {
   const document = content.metadata?.document;
   return [
     label.kind(content.kind),
@@ -59,6 +61,7 @@ export function labelsOf(content: Content, origin: Origin, expiresAt?: string): 
     ...(content.key === undefined ? dedupKeys(content, origin, expiresAt) : []),
     ...(origin.session === undefined ? [] : [label.session(origin.session)]),
     ...(origin.session && jobTagOf({ content }) === "extraction" ? [label.extraction(origin.session)] : []),
+    ...(origin.session && content.kind === "episodic" && offsetOf(validFrom) ? [label.zoned] : []),
     ...(content.relation ? [content.relation.subject, content.relation.object].map(spellingOf).map(label.entity) : []),
     ...(content.kind === "knowledge" && typeof document === "string" ? [label.document(document)] : []),
     ...(content.source?.fingerprint ? [label.imported(content.source.fingerprint)] : []),

@@ -66,3 +66,8 @@ export function end(time: string | undefined): number {
 export function iso(millis: number): string {
   return new Date(millis).toISOString();
 }
+
+/** The offset that a time was given with. `Z` is none, since a `Date` has it wherever its owner is. */
+export function offsetOf(time: string): string | undefined {
+  return time.match(/[+-]\d\d:\d\d$/)?.[0];
+}

@@ -24,7 +24,7 @@ const LARGE_BYTES = 8_000;
 /** Projects events into versions and marks. It also carries erasures out, before its checkpoint passes them. */
 export const memoriesProjection: Projection<MemoryChange, MemoryModel> = {
   name: "memories",
-  version: 2,
+  version: 3,
   purgeAll: { type: "purge", ids: "all", revision: NEVER },
   prepare: destroyRestoredKeys,
 
@@ -64,13 +64,13 @@ export const memoriesProjection: Projection<MemoryChange, MemoryModel> = {
 function storedContentOf(event: OpenedEvent): StoredContent | undefined {
   const { space, sealed, payload } = event;
   const { origin, standings } = effectsOf(event);
-  if (!origin || !payload?.content) return undefined;
+  if (!origin || !standings?.[0] || !payload?.content) return undefined;
   const { content } = payload;
   const priority = priorityOf(content);
   return {
     ...(sealed.length > LARGE_BYTES ? { sealed: new Uint8Array(), written: event.revision } : { sealed }),
     slot: content.key === undefined ? undefined : hashLabel(space, label.key(content.key)),
-    labels: [...new Set(labelsOf(content, origin, standings?.[0]?.expiresAt))].map((name) => hashLabel(space, name)),
+    labels: [...new Set(labelsOf(content, origin, standings[0]))].map((name) => hashLabel(space, name)),
     early: showsEarly(content),
     priority,
     size: priority === undefined ? undefined : profileLine(content).length,
