@@ -29,7 +29,7 @@ export default defineConfig({
     isolate: false,
     testTimeout: 180_000,
     hookTimeout: 30_000,
-    // No test may depend on the machine's zone, so they all run far from UTC.
-    env: { TZ: "Pacific/Auckland" },
+    // No test may depend on the machine's zone, so they all run far from UTC, and their stores in it.
+    env: { TZ: "Pacific/Auckland", ANNALIST_TIME_ZONE: "UTC" },
   },
 });

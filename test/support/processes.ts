@@ -18,7 +18,13 @@ export function environment(settings = {}) {
   // Certificates take a fifth of Node's start, and only the optional suites download anything.
   const downloads = Object.keys(process.env).some((name) => name.startsWith("ANNALIST_TEST_"));
   const certificates = downloads ? {} : { NODE_EXTRA_CA_CERTS: "" };
-  return { ...Object.fromEntries(inherited), ...certificates, ANNALIST_EMBEDDER: "none", ...settings };
+  return {
+    ...Object.fromEntries(inherited),
+    ...certificates,
+    ANNALIST_EMBEDDER: "none",
+    ANNALIST_TIME_ZONE: "UTC",
+    ...settings,
+  };
 }
 
 /** `env.NODE` may name another Node than this one. */

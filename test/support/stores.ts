@@ -26,6 +26,7 @@ interface Wiring {
   reranker?: Reranker;
   chat?: LanguageModel;
   clock?: () => number;
+  timeZone?: string;
   waitMs?: number;
   secrets?: Ports["secrets"];
   warn?: Ports["warn"];
@@ -72,6 +73,7 @@ export async function storeOn(
     secrets,
     countTokens,
     clock,
+    timeZone: "UTC",
     warn() {},
     progress() {},
     ...more,

@@ -9,7 +9,7 @@ import { storeDir } from "./options.ts";
 import { chooseServers } from "./servers.ts";
 
 export type { Bus, Delivery, Engine, Message } from "@annalist/engine";
-export { catchUpSpaces, followIntact, projectFromLog, runJobs, totalLag } from "@annalist/engine";
+export { catchUpSpaces, followIntact, machineZone, projectFromLog, runJobs, totalLag } from "@annalist/engine";
 export { writeWholeFile } from "@annalist/transfer";
 export { Access } from "./access.ts";
 export { chooseSchedule } from "./life-cycle.ts";

@@ -1,5 +1,5 @@
 import { countTokens, openStorage } from "@annalist/adapters";
-import { AnnalistError } from "@annalist/core";
+import { AnnalistError, timeZone as zone } from "@annalist/core";
 import { Engine } from "@annalist/engine";
 import { z } from "zod";
 import { kafkaBrokers } from "./kafka.ts";
@@ -31,6 +31,7 @@ export async function openEngine(options: MemoryOptions): Promise<Engine> {
     waitMs = variable("WAIT_MS", z.coerce.number().min(0).default(15_000)),
     cacheMb = variable("CACHE_MB", z.coerce.number().positive().default(512)),
     clock = () => Date.now(),
+    timeZone = variable("TIME_ZONE", zone.optional()),
     onWarning: warn = printWarning,
     onProgress,
   } = options;
@@ -60,6 +61,7 @@ export async function openEngine(options: MemoryOptions): Promise<Engine> {
     projectedByWorkers,
     close,
     clock: checked(clock),
+    timeZone,
     warn,
     progress: onProgress ?? (() => {}),
   };

@@ -1,4 +1,4 @@
-import { callback, parse } from "@annalist/core";
+import { callback, parse, timeZone } from "@annalist/core";
 import type { Progress } from "@annalist/engine";
 import { z } from "zod";
 import { type LifeCycleOptions, lifeCycleOptions } from "./life-cycle.ts";
@@ -22,6 +22,8 @@ export interface MemoryOptions extends ServerOptions, LifeCycleOptions, MasterKe
   cacheMb?: number;
   /** The time, in milliseconds since the epoch. The default is `Date.now`. */
   clock?: () => number;
+  /** The zone of bare dates and of "yesterday". The default is `ANNALIST_TIME_ZONE`, else each space's own. */
+  timeZone?: string;
   /** Told once of each thing that goes wrong in the background. The default prints it on standard error. */
   onWarning?: (message: string) => void;
   /** Told how long work is going. The default shows the model's download on standard error, and nothing else. */
@@ -39,6 +41,7 @@ const options = z.strictObject({
   waitMs: z.union([z.number().min(0), z.literal(Infinity)], "must be 0 or more").optional(),
   cacheMb: z.number().positive().optional(),
   clock: callback().optional(),
+  timeZone: timeZone.optional(),
   onWarning: callback().optional(),
   onProgress: callback().optional(),
 });

@@ -52,7 +52,8 @@ export {
   type Keys,
   keysInput,
 } from "./api/transfer.ts";
-export { decide, isReceipt } from "./decide/decide.ts";
+export { decide } from "./decide/decide.ts";
+export { isReceipt } from "./decide/decision.ts";
 export { needsOf, sharesState, subjectsChangedBy } from "./decide/needs.ts";
 export { type Need, State } from "./decide/state.ts";
 export { checkRevision, checkVersion, type Step, targetsOf } from "./decide/step.ts";
@@ -88,10 +89,15 @@ export { isSummary, jobTagOf } from "./model/job-tag.ts";
 export { byteLength, canonical, isPlainObject, type Json, type JsonObject, jsonObject, tryJson } from "./model/json.ts";
 export { label, labelsOf, statusLabelOf } from "./model/labels.ts";
 export { limits } from "./model/limits.ts";
+export { speechIn, withoutMarkup, withoutWidgets } from "./model/markup.ts";
 export {
   type Content,
   type Draft,
   draft,
+  isAssistantRole,
+  isPrompt,
+  isPromptRole,
+  isToolRole,
   isUntrusted,
   type Kind,
   kind,
@@ -102,7 +108,15 @@ export {
   type Patch,
   type PatchInput,
 } from "./model/memory.ts";
-export { type ChatMessageInput, type MessageInput, message, pieces, turnsOf, wordsIn } from "./model/message.ts";
+export {
+  type ChatMessageInput,
+  type MessageInput,
+  message,
+  NO_TEXT,
+  pieces,
+  turnsOf,
+  wordsIn,
+} from "./model/message.ts";
 export {
   ALWAYS,
   DAY,
@@ -111,6 +125,7 @@ export {
   iso,
   millis,
   NEVER,
+  offsetOf,
   type Point,
   revisionIn,
   type Snapshot,
@@ -119,9 +134,11 @@ export {
 } from "./model/time.ts";
 export {
   evolve,
+  hasCome,
   isVisible,
   type LogPosition,
   type Moment,
+  momentOf,
   present,
   type Span,
   showsEarly,
@@ -129,7 +146,10 @@ export {
   stateOf,
   type Version,
 } from "./model/version.ts";
+export { dayOf, endOfDay, fromLocal, isDate, isoIn, startOfDay, timeZone } from "./model/zone.ts";
 export { authorize, covers, type Grant, grant, hasRole, type Role } from "./policy/grant.ts";
+export { isOneExchange, lineUp, type Said } from "./policy/line-up.ts";
+export { type Heard, passesOnUntrusted } from "./policy/reply-trust.ts";
 export { meets, type RetentionRule, type Rule, retentionRules } from "./policy/retention.ts";
 export { type Screened, type Secret, type Secrets, screen } from "./policy/secrets.ts";
 export { type Proposal, propose } from "./policy/similarity.ts";

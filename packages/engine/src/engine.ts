@@ -2,6 +2,11 @@ import { setMaxListeners } from "node:events";
 import {
   AnnalistError,
   type Backend,
+  type EventsOptions,
+  type Input,
+  type MemoryEvent,
+  type Operations,
+  type Output,
   operations,
   parse,
   type Request,
@@ -23,14 +28,21 @@ import { runJobs, type Schedule } from "./jobs/schedule.ts";
 import { AppendNotifier } from "./log/append-notifier.ts";
 import type { Ports } from "./ports/index.ts";
 import { ProjectionRunner } from "./projections/runner.ts";
+import { withTimes } from "./read/dates.ts";
 import { type FeedContext, openFeed } from "./read/feed.ts";
+import { LastReturned, returnedIn } from "./read/last-returned.ts";
 import { openStoreFeed } from "./read/store-feed.ts";
+import { checkSpelling } from "./space-name.ts";
 import type { SpaceFilter } from "./spaces.ts";
 import { storeHandlers } from "./store-handlers.ts";
 import { Tokens } from "./tokens.ts";
 import { type TransferContext, transferContext } from "./transfer-context.ts";
 import type { AppendContext } from "./write/append.ts";
 import { GroupCommit } from "./write/group-commit.ts";
+
+const SEES_ALL: SpaceFilter = () => true;
+/** The reads by which a program uses memories, as opposed to auditing them. */
+const USES = ["recall", "context", "profile", "get", "list", "related", "turns", "loadCheckpoint"];
 
 export interface Settings {
   waitMs: number;
@@ -53,39 +65,52 @@ export class Engine implements Backend {
     setMaxListeners(0, closing);
     const warnings = new Warnings((message) => closing.aborted || ports.warn(message));
     const notifier = new AppendNotifier(ports.log);
+    const lastReturned = new LastReturned(ports);
     const onAppend = (space: string, events: number): void => {
       notifier.notify(space);
+      lastReturned.note(space);
       this.onAppend?.(events);
     };
     const sharedEmbedder = ports.embedder && new SharedEmbedder(ports.embedder, settings.waitMs, closing);
     const projections = new ProjectionRunner({ ...ports, sharedEmbedder }, warnings, closing);
     const appending = { ...ports, sharedEmbedder, projections, onAppend };
     const writer = new GroupCommit(appending);
-    this.#context = { ...appending, ...settings, warnings, notifier, closing, submit: writer.submit.bind(writer) };
+    const submit = writer.submit.bind(writer);
+    this.#context = { ...appending, ...settings, warnings, notifier, lastReturned, closing, submit, sees: SEES_ALL };
     this.tokens = new Tokens(ports);
     this.transfer = transferContext(this.#context, this.call);
     const run: Background["run"] = (work) => this.run(() => work(this.#context));
     this.background = { ...ports, warnings, run };
   }
 
-  readonly call: Backend["call"] = async (name, space, input) => {
-    const request = parse(operations[name].input, input) as Request<typeof name>;
-    return this.#carryOut((context) => handlers[name](context, space, request));
+  readonly call = async <Name extends keyof Operations>(
+    name: Name,
+    space: string,
+    input: Input<Name>,
+    sees?: SpaceFilter,
+  ): Promise<Output<Name>> => {
+    const request = parse(operations[name].input, input) as Request<Name>;
+    return this.#carryOut(name, [space], request, sees, (context, timed) => handlers[name](context, space, timed));
   };
 
   async callStore<Name extends keyof StoreOperations>(
     name: Name,
     input: StoreInput<Name>,
-    sees: SpaceFilter = () => true,
+    sees?: SpaceFilter,
   ): Promise<StoreOutput<Name>> {
     const request = parse(storeOperations[name].input, input) as StoreRequest<Name>;
-    return this.#carryOut((context) => storeHandlers[name](context, request, sees));
+    const { space, spaces = space ? [space] : [] } = request as { space?: string; spaces?: string[] };
+    return this.#carryOut(name, spaces, request, sees, (context, timed) =>
+      storeHandlers[name](context, timed, context.sees),
+    );
   }
 
-  readonly openFeed: Backend["openFeed"] = (space, options) => openFeed(this.#context, space, options);
+  openFeed(space: string, options: EventsOptions, sees = SEES_ALL): Promise<AsyncIterable<MemoryEvent>> {
+    return openFeed({ ...this.#context, sees }, space, options);
+  }
 
-  openStoreFeed(options: StoreEventsOptions, sees: SpaceFilter = () => true): Promise<AsyncIterable<StoreEvent>> {
-    return openStoreFeed(this.#context, options, sees);
+  openStoreFeed(options: StoreEventsOptions, sees = SEES_ALL): Promise<AsyncIterable<StoreEvent>> {
+    return openStoreFeed({ ...this.#context, sees }, options);
   }
 
   /** Runs the jobs until the store closes, unless they are the workers' to run. */
@@ -114,20 +139,34 @@ export class Engine implements Backend {
   close(): Promise<void> {
     this.#closing.abort();
     this.#closed ??= Promise.allSettled(this.#running)
+      .then(() => this.#context.lastReturned.save())
       .then(() => this.#context.projections.settle())
       .then(() => this.#context.close());
     return this.#closed;
   }
 
   /** An operation that has itself written is not started again after a reset, or its report would leave that part out. */
-  #carryOut<T>(work: (context: JobContext & AppendContext) => Promise<T>): Promise<T> {
+  #carryOut<Request extends object, Answer extends object>(
+    name: string,
+    spaces: string[],
+    request: Request,
+    sees = SEES_ALL,
+    work: (context: JobContext & AppendContext, request: Request) => Promise<Answer>,
+  ): Promise<Answer> {
     let untouched = true;
     const submit: JobContext["submit"] = async (space, command) => {
       const receipt = await this.#context.submit(space, command);
       untouched = false;
       return receipt;
     };
-    const attempt = (): Promise<T> => work({ ...this.#context, submit });
+    const { timeZone = this.#context.timeZone } = request as { timeZone?: string };
+    const context = { ...this.#context, submit, sees, timeZone };
+    async function attempt(): Promise<Answer> {
+      for (const space of spaces) await checkSpelling(context.log, space);
+      const answer = await work(context, await withTimes(context, name, spaces, request));
+      if (USES.includes(name)) for (const { space, id } of returnedIn(answer)) context.lastReturned.note(space, [id]);
+      return answer;
+    }
     return this.run(() => retryAfterReset(attempt, () => untouched));
   }
 }

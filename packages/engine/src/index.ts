@@ -12,6 +12,7 @@ export { stopsSpace, UnknownEvent } from "./log/chain.ts";
 export { Keyring, seal, unseal } from "./log/seal.ts";
 export * from "./ports/index.ts";
 export { PROJECTION_VERSIONS } from "./projections/runner.ts";
+export { machineZone } from "./read/zone.ts";
 export { Corpus } from "./search/corpus.ts";
 export { datedRows, scan } from "./search/scan.ts";
 export { Damage, PartialFailure } from "./spaces.ts";

@@ -1,4 +1,4 @@
-import { byteLength, inRuns, limits, type Memory, type Space } from "@annalist/core";
+import { byteLength, inRuns, isPromptRole, limits, type Memory, type Space } from "@annalist/core";
 import { BaseListChatMessageHistory } from "@langchain/core/chat_history";
 import type { BaseMessage } from "@langchain/core/messages";
 import { messageOf, turnOf } from "./langchain/messages.ts";
@@ -42,7 +42,13 @@ export class AnnalistChatMessageHistory extends BaseListChatMessageHistory {
     const { session, actor } = this.#options;
     const turns = messages.map((message, index) => turnOf(message, `messages.${index}`));
     for (const run of inRuns(turns, limits.commandBytes, sizeOf)) {
-      await this.#space.observe({ session, messages: run }, { actor });
+      // `observe` passes over a system message, so it is given that role afterwards, which keeps it out of recall.
+      const messages = run.map((turn) => (isPromptRole(turn.role) ? { ...turn, role: undefined } : turn));
+      const { results } = await this.#space.observe({ session, messages }, { actor });
+      for (const [index, { id }] of results.entries()) {
+        const { role } = run[index] ?? {};
+        if (isPromptRole(role)) await this.#space.revise(id, { role }, { actor });
+      }
     }
   }
 

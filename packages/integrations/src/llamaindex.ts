@@ -1,7 +1,6 @@
-import { AnnalistError, pieces, type Space, wordsIn } from "@annalist/core";
+import { AnnalistError, type ChatMessageInput, type Space, wordsIn } from "@annalist/core";
 import { BaseMemoryBlock, type Memory, type MemoryMessage } from "@llamaindex/core/memory";
 import { z } from "zod";
-import { digest } from "./digest.ts";
 import { optionsFor, type PromptOptions, promptOptions } from "./options.ts";
 import { contextFor } from "./speech.ts";
 
@@ -11,6 +10,9 @@ interface BlockOptions extends PromptOptions {
   /** As for any block. The default, 0, puts it ahead of the chat history in the prompt's budget. */
   priority?: number;
 }
+
+/** How many stored messages go before the new ones, for `observe` to find the place in the session. */
+const OVERLAP = 6;
 
 const blockOptions = promptOptions.extend({ id: z.string().optional(), priority: z.number().default(0) });
 
@@ -36,26 +38,17 @@ export class AnnalistMemoryBlock extends BaseMemoryBlock {
 
   /** The context for the user's last message, as one message with the role `memory`. */
   async get(messages: MemoryMessage[] = []): Promise<MemoryMessage[]> {
-    const question = messages.findLast((message) => message.role === "user" && isSpeech(message));
+    const question = messages.findLast((message) => message.role === "user" && !isToolResult(message));
     const content = await contextFor(this.#space, wordsIn(question?.content ?? ""), this.#options);
     return content ? [{ id: this.id, role: "memory", content }] : [];
   }
 
-  /** Stores what the user and the assistant said. A message is stored once, however often it is given under its id. */
+  /** Stores what the user and the assistant said, unless the session has it already. */
   async put(messages: MemoryMessage[]): Promise<void> {
-    const { session, actor } = this.#options;
-    for (const { id, role, content, createdAt } of messages.filter(isSpeech)) {
-      if (this.#stored.has(id)) continue;
-      if (!id) throw new AnnalistError("invalid", "messages: each needs an id; to store a chat, use save(memory)");
-      const at = createdAt && new Date(createdAt).toISOString();
-      for (const [index, text] of pieces(wordsIn(content)).entries()) {
-        const idempotencyKey = await digest("llamaindex", session, id, index, text);
-        await this.#space
-          .observe({ session, messages: [{ role, text, at }] }, { actor, idempotencyKey })
-          .catch(unlessStored);
-      }
-      this.#stored.add(id);
-    }
+    const firstNew = messages.findIndex(({ id }) => !id || !this.#stored.has(id));
+    if (firstNew < 0) return;
+    await this.#observe(messages.slice(Math.max(0, firstNew - OVERLAP)).flatMap(messageOf));
+    for (const { id } of messages) this.#stored.add(id);
   }
 
   /** Stores all that a memory holds. Call it after each run: LlamaIndex gives a block only the messages that overflow. */
@@ -63,14 +56,31 @@ export class AnnalistMemoryBlock extends BaseMemoryBlock {
     // Only the snapshot has the messages' ids.
     return this.put((JSON.parse(memory.snapshot()) as { messages: MemoryMessage[] }).messages);
   }
+
+  /** If more is new than one commit holds, it goes in ever longer starts of the chat. */
+  async #observe(chat: ChatMessageInput[]): Promise<void> {
+    const { session, actor } = this.#options;
+    for (let done = 0, end = chat.length; done < chat.length; ) {
+      try {
+        // LlamaIndex gives a message that has no id or time new ones, each time that it is added to a memory.
+        await this.#space.observe({ session, messages: chat.slice(0, end) }, { actor, restamped: true });
+        [done, end] = [end, chat.length];
+      } catch (error) {
+        if (!(error instanceof AnnalistError && error.code === "too_large" && end > done + 1)) throw error;
+        end = Math.floor((done + end) / 2);
+      }
+    }
+  }
 }
 
 /** LlamaIndex gives a tool's result the role `user`. */
-function isSpeech({ role, options = {} }: MemoryMessage): boolean {
-  return (role === "user" || role === "assistant") && !("toolResult" in options);
+function isToolResult({ options = {} }: MemoryMessage): boolean {
+  return "toolResult" in options;
 }
 
-/** A message that is added to another memory gets a new time, and so is a different request under its key. */
-function unlessStored(error: unknown): void {
-  if (!(error instanceof AnnalistError && error.code === "conflict")) throw error;
+/** A tool's result is not stored, and only tells that the next answer rests on one. */
+function messageOf(message: MemoryMessage): ChatMessageInput | [] {
+  const { id, role, content, createdAt } = message;
+  if (isToolResult(message)) return { role: "tool", content: "" };
+  return role === "user" || role === "assistant" ? { id, role, content: wordsIn(content), createdAt } : [];
 }

@@ -1,9 +1,6 @@
 import { limits, type Space } from "@annalist/core";
 import type { PromptOptions } from "./options.ts";
 
-/** Stands for a message that holds no words, since a memory must have some. */
-export const NO_TEXT = "(no text)";
-
 /** A prompt as a query that Annalist accepts, or "" if it is blank. One that is too long keeps its start and its end. */
 export function queryOf(prompt: string): string {
   const text = prompt.trim();

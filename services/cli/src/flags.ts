@@ -23,7 +23,11 @@ export function flag<T>(usage: string, description: string, parse?: (text: strin
   return parse ? new Option(usage, description).argParser(parse) : new Option(usage, description);
 }
 
-export const AS_OF = flag("--as-of <revision|time>", "read the store as it was at this revision or time");
+export const TIME_ZONE = flag(
+  "--time-zone <zone>",
+  "the zone of dates, such as Europe/Paris (default: the user's own)",
+);
+export const AS_OF = [flag("--as-of <revision|time>", "read the store as it was at this revision or time"), TIME_ZONE];
 export const VALID_AT = flag("--valid-at <time>", "use the memories that were true at this time");
 export const KIND = flag(
   "--kind <kind>",

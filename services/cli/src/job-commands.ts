@@ -3,6 +3,7 @@ import { messageOf } from "@annalist/core";
 import { AnnalistError } from "@annalist/library";
 import type { CliCommand } from "./command.ts";
 import {
+  TIME_ZONE,
   DRY_RUN,
   EXPECTED_REVISION,
   JOB_FLAGS,
@@ -117,7 +118,7 @@ export function addJobCommands(program: CliCommand): void {
     .define("rollback <space>", "undo the changes made since a revision or time, except erasures")
     .examples("rollback acme:user:ana --to 12 --dry-run")
     .requiredOption("--to <revision|time>", "the point to go back to")
-    .flags(JOB_FLAGS, DRY_RUN, EXPECTED_REVISION)
+    .flags(TIME_ZONE, JOB_FLAGS, DRY_RUN, EXPECTED_REVISION)
     .run(async ({ space, show, flags: { to, ...options } }, name: string) => {
       const result = await (await space(name, "refuse")).rollback({ to, ...options });
       await show(result, ({ forgotten, restored, erased, dryRun, revision }) => [

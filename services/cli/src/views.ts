@@ -1,5 +1,6 @@
-import { effectsOf, erasedCount, type Output, type StoreOutput } from "@annalist/core";
+import { dayOf, effectsOf, erasedCount, type Output, type StoreOutput } from "@annalist/core";
 import type { Memory, MemoryEvent, Status, Verifications, Written } from "@annalist/library";
+import { machineZone } from "@annalist/library/internal";
 import { table } from "./terminal.ts";
 
 // How results read without --json.
@@ -14,9 +15,8 @@ export function countMemories(amount: number): string {
   return count(amount, "memory", "memories");
 }
 
-/** The calendar day as its writer gave it, whatever zone this machine is in. */
 function day(time: string): string {
-  return time.slice(0, 10);
+  return dayOf(time, process.env.ANNALIST_TIME_ZONE?.trim() || machineZone());
 }
 
 function statementOf({ key, speaker, text, validTo, expiresAt }: Memory): string {
@@ -40,9 +40,10 @@ export function memoryFields(memory: Memory): string[] {
   );
 }
 
-export function writtenLines({ outcome, id, version, revision, redacted }: Written): string[] {
+export function writtenLines({ outcome, id, version, revision, state, redacted }: Written): string[] {
   const what = outcome === "superseded" ? `created ${id} in place of an earlier memory` : `${outcome} ${id}`;
-  return [`${what} (version ${version}, revision ${revision})`, ...redactedLines(redacted)];
+  const notCurrent = state ? [`it is not current: its state is ${state}`] : [];
+  return [`${what} (version ${version}, revision ${revision})`, ...notCurrent, ...redactedLines(redacted)];
 }
 
 export function observedLines({ results, skipped, extracted }: Output<"observe">): string[] {

@@ -5,6 +5,7 @@ import type { CliCommand, Invocation } from "./command.ts";
 import { CHANGE_FLAGS, MEMORY_FLAGS, MESSAGE_FLAGS, repeated, SOURCES, WRITE_FLAGS } from "./flags.ts";
 import { failIfAny } from "./job-commands.ts";
 import { note } from "./terminal.ts";
+import { readText } from "./text-file.ts";
 import { observedLines, writtenLines } from "./views.ts";
 
 /**
@@ -26,6 +27,11 @@ async function write<Result>(
   return result;
 }
 
+/** A text that was given as `-` is read from standard input, less its last line's end. */
+async function textOf<Text extends string | undefined>(given: Text): Promise<Text | string> {
+  return given === "-" ? (await readText(given)).replace(/\r?\n$/, "") : given;
+}
+
 export function addWriteCommands(program: CliCommand): void {
   program
     .define("remember <space> [text]", "store a memory; it replaces any current memory with the same --key")
@@ -38,22 +44,25 @@ export function addWriteCommands(program: CliCommand): void {
     .option("--session <name>", "the session it comes from")
     .flags(MEMORY_FLAGS, CHANGE_FLAGS)
     .run((invocation, name: string, text?: string) =>
-      write(invocation, name, writtenLines, (space, fields, options) => space.remember({ ...fields, text }, options)),
+      write(invocation, name, writtenLines, async (space, fields, options) =>
+        space.remember({ ...fields, text: await textOf(text) }, options),
+      ),
     );
 
   program
-    .define("observe <space> <text>", "store a turn of a conversation")
+    .define("observe <space> <text>", "store a turn of a conversation; a text of - is read from standard input")
     .examples('observe acme:user:ana "I ran today" --session s1 --speaker Ana --at 2026-06-01T21:00-05:00')
     .option("--session <name>", 'the conversation (default: "default")')
+    .option("--id <id>", "the message's id, so that it is stored only once")
     .option("--at <time>", "when it was said")
     .option("--extract", "then extract facts from the session's new turns with the language model")
     .option("--instructions <text>", "extra instructions for the model, such as which facts to keep; implies --extract")
     .flags(MESSAGE_FLAGS, WRITE_FLAGS)
     .run(async (invocation, name: string, text: string) => {
-      const { extracted } = await write(invocation, name, observedLines, (space, fields, options) => {
+      const { extracted } = await write(invocation, name, observedLines, async (space, fields, options) => {
         const { session, extract: wanted, instructions, ...turn } = fields;
         const extract = instructions === undefined ? wanted : { instructions };
-        return space.observe({ session, extract, messages: [{ ...turn, text }] }, options);
+        return space.observe({ session, extract, messages: [{ ...turn, text: await textOf(text) }] }, options);
       });
       failIfAny(extracted?.failures ?? []);
     });
@@ -65,9 +74,9 @@ export function addWriteCommands(program: CliCommand): void {
     .option("--clear <field>", "remove a field, such as expiresAt, tags or pinned; repeat for more", repeated)
     .flags(CHANGE_FLAGS)
     .run((invocation, name: string, id: string, text?: string) =>
-      write(invocation, name, writtenLines, (space, { clear = [], ...fields }, options) => {
+      write(invocation, name, writtenLines, async (space, { clear = [], ...fields }, options) => {
         const cleared = Object.fromEntries(clear.map((field: string) => [field, null]));
-        return space.revise(id, { ...fields, text, ...cleared }, options);
+        return space.revise(id, { ...fields, text: await textOf(text), ...cleared }, options);
       }),
     );
 

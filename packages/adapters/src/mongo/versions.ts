@@ -57,13 +57,13 @@ export function currentAt(revision: number): Filter<VersionDocument> {
 }
 
 /** `isVisible`, as a filter. */
-function visibleAt({ at, validAt }: Moment): Filter<VersionDocument> {
-  return {
-    ...LASTS,
-    $or: [{ "content.from": { $lte: validAt ?? at } }, ...(validAt === undefined ? [{ "content.early": true }] : [])],
-    "content.to": { $gt: validAt ?? at },
-    "content.expires": { $gt: at },
-  };
+function visibleAt({ at, validAt, ahead }: Moment): Filter<VersionDocument> {
+  const hasCome = (field: string): object[] => [
+    { [field]: { $lte: validAt ?? at } },
+    ...(ahead ? [{ [field]: { $gte: ahead.from, $lte: ahead.to } }] : []),
+  ];
+  const started = [...hasCome("content.from"), ...(validAt === undefined ? [{ "content.early": true }] : [])];
+  return { ...LASTS, $and: [{ $or: started }, { $nor: hasCome("content.to") }], "content.expires": { $gt: at } };
 }
 
 export function selection(query: RowQuery): [Filter<VersionDocument>, Options] {
@@ -78,7 +78,7 @@ export function selection(query: RowQuery): [Filter<VersionDocument>, Options] {
     priority: {
       "content.priority": { $exists: true },
       "content.size": { $lte: maxSize ?? NEVER },
-      $and: afterPriority === undefined ? undefined : [{ $or: below }],
+      $or: afterPriority === undefined ? undefined : below,
     },
   };
   const filter = {

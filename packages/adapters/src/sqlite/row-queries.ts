@@ -1,12 +1,16 @@
+import type { Moment } from "@annalist/core";
 import type { Range, RowQuery } from "@annalist/engine";
 
 // The memories model's queries, as SQL from `FROM` on.
 
 export const CURRENT = "generation = :generation AND revision <= :revision AND until > :revision";
+const hasCome = (time: string): string =>
+  `(${time} <= coalesce(:validAt, :at) OR ${time} BETWEEN :aheadFrom AND :aheadTo)`;
 /** `isVisible`, in SQL. */
-const VISIBLE = `(valid_from <= coalesce(:validAt, :at) OR (early AND :validAt IS NULL))
-  AND valid_from < valid_to AND valid_to > coalesce(:validAt, :at) AND expires > :at`;
-const elsewhere = (condition: string): string => condition.replace(/:(revision|at|validAt)\b/g, ":other_$1");
+const VISIBLE = `(${hasCome("valid_from")} OR (early AND :validAt IS NULL))
+  AND valid_from < valid_to AND NOT ${hasCome("valid_to")} AND expires > :at`;
+const elsewhere = (condition: string): string =>
+  condition.replace(/:(revision|at|validAt|aheadFrom|aheadTo)\b/g, ":other_$1");
 export const BY_ID = "versions INDEXED BY versions_by_id";
 /** SQLite asks this once, and so passes over the whole profile when no line of it is short enough. */
 const ANY_FITS = `EXISTS (SELECT 1 FROM versions INDEXED BY versions_by_size
@@ -62,12 +66,19 @@ export function selection(generation: number, query: Part): [string, object] {
   const sql = `${labels ? joined : ids ? BY_ID : "versions"} WHERE ${conditions.filter(Boolean).join(" AND ")}
     ORDER BY ${ORDERS[order]} LIMIT :limit + 0`;
   const lists = { ids: JSON.stringify(ids), labels: JSON.stringify(labels), label: labels?.[0] };
-  const other = {
-    other_revision: except?.revision,
-    other_at: except?.moment?.at,
-    other_validAt: except?.moment?.validAt,
+  const other = Object.entries({ revision: except?.revision, ...parametersOf(except?.moment) });
+  const others = except && Object.fromEntries(other.map(([name, value]) => [`other_${name}`, value]));
+  return [sql, { generation, after, limit, ...parametersOf(moment), ...bounds, ...others, ...lists }];
+}
+
+/** With nothing ahead, the range is empty. */
+function parametersOf(moment: Moment | undefined): object {
+  return {
+    at: moment?.at,
+    validAt: moment?.validAt,
+    aheadFrom: moment?.ahead?.from ?? 1,
+    aheadTo: moment?.ahead?.to ?? 0,
   };
-  return [sql, { generation, after, limit, at: moment?.at, validAt: moment?.validAt, ...bounds, ...other, ...lists }];
 }
 
 /** The end of a query for a range of revisions up to `:revision`. `sorted` is the column that its index has them in order of. */

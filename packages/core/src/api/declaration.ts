@@ -2,6 +2,7 @@ import { z } from "zod";
 import { name, revision, spaceName, text } from "../model/fields.ts";
 import { limits } from "../model/limits.ts";
 import { point, time } from "../model/time.ts";
+import { timeZone as zone } from "../model/zone.ts";
 import type { Role } from "../policy/grant.ts";
 
 // How an operation is declared, and the inputs that many share.
@@ -36,6 +37,9 @@ export const asOf = point
   .optional()
   .describe("Read the store as it was at this revision, time or snapshot. The default is now.");
 export const validAt = time.optional().describe("Use the memories that were true at this time.");
+export const timeZone = zone
+  .optional()
+  .describe("The zone of dates, and of words such as `yesterday`. The default is the store's, else the user's own.");
 export const dryRun = z.boolean().default(false).describe("Report what would be done, and write nothing.");
 export const limit = z.int().min(1).max(limits.batch);
 

@@ -5,7 +5,7 @@ import { limits } from "../model/limits.ts";
 import { content, memory } from "../model/memory.ts";
 import { instant, point, snapshot } from "../model/time.ts";
 import { retentionRules } from "../policy/retention.ts";
-import { asOf, cursor, type Declaration, dryRun, job, limit, scope, write } from "./declaration.ts";
+import { asOf, cursor, type Declaration, dryRun, job, limit, scope, timeZone, write } from "./declaration.ts";
 import * as results from "./results.ts";
 
 // The operations that select, compress, retain and roll back. A job works out what is left to do each time it runs, so
@@ -49,6 +49,7 @@ export const lifeCycle = {
         .describe("The maximum number of turns. The default is 20, or as many as fit `maxTokens`."),
       maxTokens: z.int().min(1).max(limits.contextTokens).optional(),
       asOf,
+      timeZone,
     }),
     output: z.object({
       memories: z.array(memory),
@@ -59,7 +60,7 @@ export const lifeCycle = {
   conversation: {
     role: "read",
     summary: "Read a session from its start, forgotten turns included, with the facts that came from each turn.",
-    input: z.strictObject({ session: name, asOf, limit: limit.default(100), cursor }),
+    input: z.strictObject({ session: name, asOf, timeZone, limit: limit.default(100), cursor }),
     output: results.conversation,
   },
   sessions: {
@@ -67,6 +68,7 @@ export const lifeCycle = {
     summary: "List the sessions, the most recently active first.",
     input: z.strictObject({
       asOf,
+      timeZone,
       status: z.literal("all").optional().describe("Also count forgotten and expired turns."),
     }),
     output: z.object({
@@ -92,7 +94,7 @@ export const lifeCycle = {
   loadCheckpoint: {
     role: "read",
     summary: "Get the checkpoint under a key, with its value and version.",
-    input: z.strictObject({ key: name, asOf }),
+    input: z.strictObject({ key: name, asOf, timeZone }),
     output: z.object({ memory: memory.optional() }),
   },
   addDocument: {
@@ -173,7 +175,7 @@ export const lifeCycle = {
   rollback: {
     role: "write",
     summary: "Undo the changes made since a revision or time, except erasures.",
-    input: write.omit({ idempotencyKey: true }).extend({ to: point, dryRun }),
+    input: write.omit({ idempotencyKey: true }).extend({ to: point, timeZone, dryRun }),
     output: z.object({
       forgotten: ids.describe("The memories that were forgotten, because they did not exist then."),
       restored: ids.describe("The memories that were put back as they were then."),

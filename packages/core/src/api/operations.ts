@@ -3,7 +3,7 @@ import type { MemoryEvent } from "../model/event.ts";
 import { fraction, hash, listOf, name, revision, spaceName, text } from "../model/fields.ts";
 import { limits } from "../model/limits.ts";
 import { draft, ids, memory, patch } from "../model/memory.ts";
-import { message } from "../model/message.ts";
+import { messages } from "../model/message.ts";
 import { point } from "../model/time.ts";
 import { eventFilter } from "../recall/event-filter.ts";
 import { filter, statusFilter } from "../recall/filter.ts";
@@ -19,6 +19,7 @@ import {
   pageSize,
   paging,
   scope,
+  timeZone,
   validAt,
   write,
   writeOne,
@@ -29,13 +30,14 @@ import { attestationInput } from "./transfer.ts";
 
 // Every operation is declared here once. Each way into Annalist validates with these schemas and takes its types from them.
 
-const subject = z.strictObject({ id: name.optional(), key: name.optional(), asOf });
+const subject = z.strictObject({ id: name.optional(), key: name.optional(), asOf, timeZone });
 const namesOne = ({ id, key }: z.output<typeof subject>): boolean => (id === undefined) !== (key === undefined);
 const NAME_ONE = "give either an id or a key";
 
 const search = z.strictObject({
   query: text(limits.queryLength),
   asOf,
+  timeZone,
   validAt,
   mode: z.enum(["hybrid", "keyword", "semantic"]).default("hybrid"),
   weights: weights.optional().describe("Overrides the weights of ranking signals. 0 turns a signal off."),
@@ -72,10 +74,14 @@ export const operations = {
   },
   observe: {
     role: "write",
-    summary: "Store a conversation's turns atomically.",
+    summary: "Store the turns of a conversation that its session does not have yet, atomically.",
     input: write.extend({
       session: name.default("default"),
-      messages: listOf(message, limits.batch),
+      messages,
+      restamped: z
+        .boolean()
+        .optional()
+        .describe("Set it if a message may get a new id or time when it is sent again, as in some frameworks."),
       extract: z
         .union(
           [z.boolean(), lifeCycle.extract.input.pick({ instructions: true })],
@@ -135,7 +141,7 @@ export const operations = {
   inspect: {
     role: "read",
     summary: "Get memories by id with their state, such as current, forgotten or erased, and their first event.",
-    input: z.strictObject({ ids, asOf, validAt }),
+    input: z.strictObject({ ids, asOf, timeZone, validAt }),
     output: results.inspection,
   },
   list: {
@@ -143,6 +149,7 @@ export const operations = {
     summary: "List the memories that are current now, or were at another time, a page at a time.",
     input: filter.extend({
       asOf,
+      timeZone,
       validAt,
       status: statusFilter,
       order: order.describe("Which come first, by when they were remembered."),
@@ -165,6 +172,7 @@ export const operations = {
     input: z.strictObject({
       from: point,
       to: point.optional(),
+      timeZone,
       validAt,
       status: z.literal("all").optional().describe("Also report memories that are current at neither point."),
       limit: pageSize.optional().describe("Return only this many of the memories that differ, the newest ones."),
@@ -183,6 +191,7 @@ export const operations = {
         .default(100)
         .describe("The maximum number of equal periods to count in. With 0, only the snapshot is returned."),
       asOf,
+      timeZone,
     }),
     output: results.activity,
   },
@@ -201,7 +210,12 @@ export const operations = {
   profile: {
     role: "read",
     summary: "Get the space's most important memories.",
-    input: z.strictObject({ maxChars: z.int().min(1).max(limits.profileLength).default(8_000), asOf, validAt }),
+    input: z.strictObject({
+      maxChars: z.int().min(1).max(limits.profileLength).default(8_000),
+      asOf,
+      timeZone,
+      validAt,
+    }),
     output: results.profile,
   },
   related: {
@@ -212,6 +226,7 @@ export const operations = {
       depth: z.int().min(1).max(limits.graphDepth).default(1),
       limit: limit.default(100),
       asOf,
+      timeZone,
       validAt,
     }),
     output: results.neighbourhood,
@@ -219,19 +234,19 @@ export const operations = {
   trace: {
     role: "read",
     summary: "Get the query and the results of a read that was recorded with `trace: true`.",
-    input: z.strictObject({ id: name, asOf }),
+    input: z.strictObject({ id: name, asOf, timeZone }),
     output: results.traced,
   },
   usage: {
     role: "read",
     summary: "List when traced reads returned a memory, and when it was marked as used.",
-    input: z.strictObject({ id: name, asOf, order, ...paging }),
+    input: z.strictObject({ id: name, asOf, timeZone, order, ...paging }),
     output: results.usage,
   },
   verify: {
     role: "read",
     summary: "Check the space's hash chain for damage or tampering.",
-    input: z.strictObject({ head: hash.optional(), asOf }),
+    input: z.strictObject({ head: hash.optional(), asOf, timeZone }),
     output: results.verification,
     job: true,
   },
@@ -299,6 +314,7 @@ export const eventsInput = z
     after: revision.default(0).describe("Start after this revision."),
     follow: z.boolean().default(false).describe("Keep waiting for new events."),
     asOf,
+    timeZone,
     signal: z.instanceof(AbortSignal).optional(),
   })
   .refine(({ follow, asOf }) => !follow || asOf === undefined, { path: ["asOf"], error: "cannot be used with follow" });
@@ -306,6 +322,7 @@ export const eventsInput = z
 export const storeEventsInput = eventFilter.extend({
   prefix: scope.shape.prefix,
   after: text(limits.positionLength).optional().describe("Start after the event with this `position`."),
+  timeZone,
   follow: eventsInput.shape.follow,
   signal: eventsInput.shape.signal,
 });

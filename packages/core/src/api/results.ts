@@ -18,6 +18,10 @@ export const written = z.object({
   version: z.int(),
   ...place,
   outcome: z.enum(["created", "superseded", "unchanged", "revised", "forgotten", "reinstated"]),
+  state: memoryState
+    .exclude(["current", "forgotten"])
+    .optional()
+    .describe("Set if reads of the present do not return the memory, as when a later one already holds its key."),
   redacted,
 });
 export type Written = z.output<typeof written>;

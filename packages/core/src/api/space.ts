@@ -60,7 +60,8 @@ export class Space {
   }
 
   /**
-   * Stores the turns of a conversation as episodic memories, all or none. With `extract`, it then draws facts from them.
+   * Stores the turns of a conversation as episodic memories, all or none. You may pass the whole chat each time: a turn
+   * that the session has is not stored again. With `extract`, it then draws facts from the new ones.
    *
    * @example
    * await ana.observe({ messages: [{ role: "user", content: "I moved to Berlin" }] }, { extract: true });

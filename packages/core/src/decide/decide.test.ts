@@ -12,7 +12,7 @@ function factOf(...steps) {
   const state = new State();
   const facts = steps.map((step, index) => {
     for (const needs of needsOf(state, step, NOW)) for (const need of needs) state.loads(need);
-    const decision = decide(state, step, { now: NOW, newId: `m${index + 1}` });
+    const decision = decide(state, step, { now: NOW, newId: () => `m${index + 1}` });
     state.fold(decision, { revision: index + 1, recordedAt: NOW });
     return decision.data;
   });
@@ -64,5 +64,5 @@ test.each([
   { type: "eraseAll" },
   { type: "markUsed", ids: [], trace: "t1" },
 ])("a $type step is not decided on a state that was not loaded for it", (step) => {
-  expect(() => decide(new State(), step, { now: NOW, newId: "m2" })).toThrow("needsOf does not declare");
+  expect(() => decide(new State(), step, { now: NOW, newId: () => "m2" })).toThrow("needsOf does not declare");
 });

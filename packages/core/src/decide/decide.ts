@@ -2,19 +2,15 @@ import { AnnalistError, quote } from "../model/errors.ts";
 import type { Decision, Standing, Trace } from "../model/event.ts";
 import { compact } from "../model/fields.ts";
 import { canonical } from "../model/json.ts";
-import { dedupKeys, dedupKeysOf } from "../model/labels.ts";
-import { type Content, type Draft, describe, isUntrusted, type Origin, type Patch } from "../model/memory.ts";
-import { end, millis } from "../model/time.ts";
-import { spanOf, type Version } from "../model/version.ts";
-import { erasedBy, summariesOf, toggledBy, walked } from "./lineage.ts";
-import { type Holder, need, type State } from "./state.ts";
-import { checkpointOf, merged, type Step } from "./step.ts";
-
-/** What a decision needs from outside: the time, and an id that nothing has yet. */
-export interface DecisionContext {
-  now: string;
-  newId: string;
-}
+import { millis } from "../model/time.ts";
+import type { Version } from "../model/version.ts";
+import { bumpVersion, confirm, type DecisionContext, markForgotten } from "./decision.ts";
+import { erasedBy, toggledBy, walked } from "./lineage.ts";
+import { merged } from "./merge.ts";
+import { remember } from "./remember.ts";
+import { revise } from "./revise.ts";
+import { need, type State } from "./state.ts";
+import { checkpointOf, type Step } from "./step.ts";
 
 export function decide(state: State, step: Step, context: DecisionContext): Decision {
   switch (step.type) {
@@ -30,6 +26,8 @@ export function decide(state: State, step: Step, context: DecisionContext): Deci
       const versions = state.holders(key, millis(context.now)).map(({ version }) => version.standing.version);
       return remember(state, { kind: "state", key, value, session }, context, Math.max(0, ...versions) + 1);
     }
+    case "confirm":
+      return confirm(state.get(step.id, "id"));
     case "restore":
       return restore(state.get(step.id, "id"), step.to);
     case "revise":
@@ -40,116 +38,14 @@ export function decide(state: State, step: Step, context: DecisionContext): Deci
     case "erase":
       return erase(state, step, context);
     case "eraseAll":
-      return { data: { type: "cleared", id: context.newId, count: state.count() } };
+      return { data: { type: "cleared", id: context.newId(), count: state.count() } };
     case "recordLoss":
-      return { data: { type: "lost", id: context.newId, ids: step.ids } };
+      return { data: { type: "lost", id: context.newId(), ids: step.ids } };
     case "trace":
       return recordTrace(state, step.id, step.ids, step.trace);
     case "markUsed":
       return markUsed(state, step.ids, step.trace, context);
   }
-}
-
-/** A draft, taken apart into what is sealed and what stays clear. Unless it says otherwise, it is as untrusted as any source. */
-export function splitDraft(
-  state: State,
-  draft: Draft,
-  now: string,
-): { content: Content; origin: Origin; validFrom: string } {
-  const { session, derivedFrom, validFrom = now, validTo, expiresAt, supersedes, ...given } = draft;
-  const content = compact({ ...given, text: given.text ?? describe(given), kind: given.kind ?? "semantic" });
-  const sources = (derivedFrom ?? []).flatMap((id) => state.find(id)?.content ?? []);
-  if (!content.source?.trust && sources.some(isUntrusted)) content.source = { ...content.source, trust: "untrusted" };
-  return { content, origin: compact({ session, derivedFrom: joined(derivedFrom) }), validFrom };
-}
-
-function remember(state: State, draft: Draft, { now, newId: id }: DecisionContext, version = 1): Decision {
-  const { content, origin, validFrom } = splitDraft(state, draft, now);
-  const { expiresAt } = draft;
-  checkInterval(validFrom, draft.validTo);
-  for (const source of origin.derivedFrom ?? []) state.get(source, "derivedFrom");
-
-  const start = millis(validFrom);
-  const limit = end(draft.validTo);
-  const holders = state.holders(content.key, start);
-  const held = holders.filter(({ from, to }) => from <= start && start < to).map(({ version }) => version);
-  const named = (draft.supersedes ?? []).map((target) => state.get(target, "supersedes"));
-  const ended = [...new Set([...held, ...named])].filter(({ standing }) => {
-    const { from, to } = spanOf(standing);
-    return to > Math.max(from, start);
-  });
-
-  const dedupKey = dedupKeys(content, origin, expiresAt).at(-1);
-  const rivals =
-    dedupKey && content.key === undefined ? state.labelled(need.duplicates(content.text, dedupKey, start)) : held;
-  const duplicate = dedupKey && findDuplicate(rivals, dedupKey, start, draft);
-  if (duplicate && ended.every((version) => version === duplicate)) return confirm(duplicate);
-
-  const trusted = ended.find(({ content, standing }) => !isUntrusted(content) && !standing.forgotten);
-  if (trusted && origin.derivedFrom && isUntrusted(content)) {
-    const why = "a memory derived from an untrusted source cannot supersede a trusted memory";
-    throw new AnnalistError("refused", `${why} (${trusted.standing.id})`);
-  }
-
-  // A backfill ends where the key's next holder begins.
-  const next = holders
-    .filter(({ from, version }) => from > start && from < limit && !ended.includes(version))
-    .reduce<Holder | undefined>((first, it) => (first && first.from < it.from ? first : it), undefined)
-    ?.version.standing;
-  const ending = next ? { validTo: next.validFrom, supersededBy: next.id } : { validTo: draft.validTo };
-  const superseded = ended.map(({ standing }) =>
-    bumpVersion(standing, {
-      validTo: millis(standing.validFrom) > start ? standing.validFrom : validFrom,
-      supersededBy: id,
-    }),
-  );
-  const standing = compact({ id, version, validFrom, ...ending, expiresAt });
-  return { data: { type: "remembered", id, ...origin, standings: [standing, ...superseded] }, content };
-}
-
-/** The memory that already says this at `start`, and for as long, unless something later cut it short. */
-function findDuplicate(
-  candidates: Version[],
-  dedupKey: string,
-  start: number,
-  { validTo }: Draft,
-): Version | undefined {
-  return candidates
-    .filter((version) => {
-      const { standing } = version;
-      const lasts = standing.supersededBy
-        ? end(standing.validTo) <= end(validTo)
-        : end(standing.validTo) === end(validTo);
-      return !standing.forgotten && covers(version, start) && lasts && dedupKeysOf(version).includes(dedupKey);
-    })
-    .sort((a, b) => a.created - b.created)[0];
-}
-
-function revise(state: State, version: Version, patch: Patch): Decision {
-  const { standing: old, session } = version;
-  if (old.forgotten) throw new AnnalistError("conflict", `memory ${old.id} is forgotten; reinstate it first`);
-  const { validFrom, validTo, expiresAt, derivedFrom: sources, value, ...fields } = patch;
-  for (const source of sources ?? []) state.get(source, "derivedFrom");
-  const derivedFrom = joined(version.derivedFrom, sources);
-
-  const content = { ...patched(version.content, fields), ...compact({ value }) };
-  if (patch.text === undefined && isDescribed(version.content) && isDescribable(content)) {
-    content.text = describe(content);
-  }
-
-  const standing = patched(old, { validFrom, validTo, expiresAt });
-  if (end(standing.validTo) !== end(old.validTo)) delete standing.supersededBy;
-  if (standing.validFrom !== old.validFrom || standing.validTo !== old.validTo) {
-    checkInterval(standing.validFrom, standing.validTo);
-    checkNoOverlap(standing, state.holders(content.key, millis(standing.validFrom)));
-  }
-
-  const before = canonical([version.content, old, version.derivedFrom]);
-  if (canonical([content, standing, derivedFrom]) === before) return confirm(version);
-  const origin = compact({ session, derivedFrom });
-  const misquoting = content.text === version.content.text ? [] : walked(summariesOf(state, [version]));
-  const standings: [Standing, ...Standing[]] = [bumpVersion(standing, {}), ...markForgotten(misquoting, true)];
-  return { data: { type: "revised", id: old.id, ...origin, standings }, content };
 }
 
 function setForgotten(version: Version, others: Version[], forgotten: boolean): Decision {
@@ -158,13 +54,6 @@ function setForgotten(version: Version, others: Version[], forgotten: boolean): 
   if ((standing.forgotten ?? false) === forgotten && following.length === 0) return confirm(version);
   const own = bumpVersion(standing, { forgotten: forgotten || undefined });
   return { data: { type: forgotten ? "forgotten" : "reinstated", id: standing.id, standings: [own, ...following] } };
-}
-
-/** The new standings of those that are not so already. */
-function markForgotten(versions: Version[], forgotten: boolean): Standing[] {
-  return versions
-    .filter(({ standing }) => (standing.forgotten ?? false) !== forgotten)
-    .map(({ standing }) => bumpVersion(standing, { forgotten: forgotten || undefined }));
 }
 
 /** Puts a memory back as it was. One that did not exist then is forgotten, and gives its key back to the holder before it. */
@@ -191,7 +80,7 @@ function recordTrace(state: State, id: string, returned: string[], trace: Trace)
   return { data: { type: "recalled", id, ids }, trace: ids.length === returned.length ? trace : undefined };
 }
 
-function markUsed(state: State, named: string[], trace: string | undefined, { newId: id }: DecisionContext): Decision {
+function markUsed(state: State, named: string[], trace: string | undefined, { newId }: DecisionContext): Decision {
   const ids = [...new Set(named)].map((target) => state.get(target, "ids").standing.id);
   if (trace !== undefined) {
     const traced = state.event(need.trace(trace));
@@ -203,7 +92,7 @@ function markUsed(state: State, named: string[], trace: string | undefined, { ne
       throw new AnnalistError("invalid", `ids: the trace ${trace} did not return ${unreturned}; ${help}`);
     }
   }
-  return { data: compact({ type: "used", id, ids, trace }) };
+  return { data: compact({ type: "used", id: newId(), ids, trace }) };
 }
 
 /** An id may be a trace's. Erasing what is erased already is no error. */
@@ -211,63 +100,5 @@ function erase(state: State, step: Step & { type: "erase" }, { newId }: Decision
   const traces = new Set(step.ids.filter((id) => !state.find(id) && !state.event(need.erasure(id))));
   for (const id of traces) if (!state.event(need.trace(id))) state.get(id, "id");
   const memories = walked(erasedBy(state, step)).map(({ standing }) => standing.id);
-  return { data: { type: "erased", id: newId, ids: [...memories, ...traces] } };
-}
-
-/** Whether a decision changes nothing, and is worth recording only as the receipt for an idempotency key. */
-export function isReceipt({ data }: Decision): boolean {
-  return data.type === "confirmed" || (data.type === "erased" && data.ids.length === 0);
-}
-
-function confirm({ standing: { id, version } }: Version): Decision {
-  return { data: { type: "confirmed", id, version } };
-}
-
-function bumpVersion(standing: Standing, changes: Partial<Standing>): Standing {
-  return compact({ ...standing, ...changes, version: standing.version + 1 });
-}
-
-function covers({ standing }: Version, time: number): boolean {
-  const { from, to } = spanOf(standing);
-  return from <= time && time < to;
-}
-
-function checkInterval(validFrom: string, validTo: string | undefined): void {
-  if (end(validTo) <= millis(validFrom)) {
-    throw new AnnalistError("invalid", `validTo: ${validTo} must be later than validFrom, which is ${validFrom}`);
-  }
-}
-
-function checkNoOverlap(standing: Standing, holders: Holder[]): void {
-  const { from, to } = spanOf(standing);
-  for (const holder of holders) {
-    const { standing: other, content } = holder.version;
-    if (other.id === standing.id || holder.from >= to || holder.to <= from) continue;
-    const held = `memory ${other.id} holds the key ${quote(String(content.key))} from ${other.validFrom}`;
-    throw new AnnalistError("conflict", `${held}, and the new interval overlaps it; revise that one first`);
-  }
-}
-
-function isDescribable({ value, relation }: Content): boolean {
-  return value !== undefined || relation !== undefined;
-}
-
-/** Whether the text was made from the value or relation, and so should follow them. */
-function isDescribed(content: Content): boolean {
-  // The first release gave state a text of full length too.
-  return (
-    isDescribable(content) && [content.kind, undefined].some((kind) => content.text === describe({ ...content, kind }))
-  );
-}
-
-/** Applies changes in which `undefined` keeps a field and `null` removes it. */
-function patched<T extends object>(target: T, changes: { [Field in keyof T]?: T[Field] | null }): T {
-  const result = { ...target, ...compact(changes) };
-  for (const field in changes) if (changes[field] === null) delete result[field];
-  return result;
-}
-
-function joined(...lists: (string[] | undefined)[]): string[] | undefined {
-  const ids = [...new Set(lists.flatMap((list) => list ?? []))];
-  return ids.length > 0 ? ids : undefined;
+  return { data: { type: "erased", id: newId(), ids: [...memories, ...traces] } };
 }

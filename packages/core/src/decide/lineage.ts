@@ -5,7 +5,7 @@ import { type Need, need, type State } from "./state.ts";
 // Walks along `derivedFrom`. Each yields the lookups that it needs before it reads them, so `needsOf` runs a walk to
 // load a state, and `decide` runs the same walk for its result.
 
-type Walk = Generator<Need[], Version[]>;
+export type Walk = Generator<Need[], Version[]>;
 
 /** The result of a walk whose lookups are loaded. */
 export function walked(walk: Walk): Version[] {
@@ -42,9 +42,26 @@ function* withTurns(state: State, roots: Version[]): Walk {
   return [...reached];
 }
 
+/** Some memories, each with its other parts: the original that it resumes, and every copy that resumes that one. */
+function* withResumptions(state: State, memories: Version[]): Walk {
+  const parted = memories.filter(
+    ({ content, standing }) => content.source?.resumes || (content.key && standing.supersededBy),
+  );
+  const ids = parted.map(({ content, standing }) => content.source?.resumes ?? standing.id);
+  yield [...ids.map(need.memory), ...ids.map(need.derived)];
+  const parts = ids.flatMap((id) => [
+    ...[state.find(id) ?? []].flat(),
+    ...state.labelled(need.derived(id)).filter(({ content }) => content.source?.resumes === id),
+  ]);
+  return [...new Set([...memories, ...parts])];
+}
+
 /** What an erasure takes. A memory that was lost is gone already, but what was derived from it is not. */
 export function* erasedBy(state: State, { ids, sources }: { ids: string[]; sources?: boolean }): Walk {
-  const named = ids.flatMap((id) => state.find(id) ?? []);
+  const named = yield* withResumptions(
+    state,
+    ids.flatMap((id) => state.find(id) ?? []),
+  );
   const ofLost = ids.filter((id) => !state.find(id)).map(need.derived);
   yield ofLost;
   const roots = sources ? yield* withTurns(state, named) : named;
@@ -56,7 +73,7 @@ export function* toggledBy(
   state: State,
   step: { type: "forget" | "reinstate"; id: string; sources?: boolean; keepSummaries?: boolean },
 ): Walk {
-  const own = [state.find(step.id) ?? []].flat();
+  const own = yield* withResumptions(state, [state.find(step.id) ?? []].flat());
   const named = step.sources ? yield* withTurns(state, own) : own;
   return step.type === "reinstate" || step.keepSummaries ? named : named.concat(yield* summariesOf(state, named));
 }

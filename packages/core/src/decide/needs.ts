@@ -1,46 +1,28 @@
 import type { MemoryEvent } from "../model/event.ts";
-import { dedupKeys } from "../model/labels.ts";
-import { millis } from "../model/time.ts";
-import { splitDraft } from "./decide.ts";
-import { erasedBy, summariesOf, toggledBy } from "./lineage.ts";
+import { millis, offsetOf } from "../model/time.ts";
+import { erasedBy, toggledBy } from "./lineage.ts";
+import { merged } from "./merge.ts";
+import { needsOfDraft } from "./remember.ts";
+import { needsOfPatch } from "./revise.ts";
 import { type Need, need, type State } from "./state.ts";
-import { merged, type Step, targetsOf } from "./step.ts";
+import { type Step, targetsOf } from "./step.ts";
 
-// What each step must have loaded to be decided, and which events could change that. Nothing else knows either.
+// What each step must have loaded to be decided, and which events could change that.
 
 /** The lookups that a step needs, in rounds. Each round is in `state` by the time that the next is asked for. */
 export function* needsOf(state: State, step: Step, now: string): Generator<Need[], void> {
-  /** A memory may stop holding its key, and then the holder after it is somebody's neighbour. */
-  const neighboursOf = (id: string, from?: string): Need[] => {
-    const { content, standing } = state.find(id) ?? {};
-    return standing && content?.key !== undefined
-      ? [need.holders(content.key, millis(from ?? standing.validFrom))]
-      : [];
-  };
-
   yield targetsOf(step).map(need.memory);
   switch (step.type) {
-    case "remember": {
-      const { derivedFrom = [], supersedes = [], expiresAt } = step.draft;
-      yield derivedFrom.map(need.memory);
-      const { content, origin, validFrom } = splitDraft(state, step.draft, now);
-      const at = millis(validFrom);
-      const rivals =
-        content.key === undefined
-          ? dedupKeys(content, origin, expiresAt)
-              .slice(-1)
-              .map((dedupKey) => need.duplicates(content.text, dedupKey, at))
-          : [need.holders(content.key, at)];
-      return yield [...rivals, ...supersedes.flatMap((id) => neighboursOf(id))];
-    }
+    case "remember":
+      return yield* needsOfDraft(state, step.draft, now);
     case "merge":
-      return yield* needsOf(state, { type: "remember", draft: merged(state, step, now) }, now);
+      return yield* needsOfDraft(state, merged(state, step, now), now);
     case "checkpoint":
-      return yield [need.holders(step.key, millis(now))];
+      yield [need.holders(step.key, millis(now)), need.holders(step.key, state.ahead?.to ?? millis(now))];
+      return yield* needsOfDraft(state, { kind: "state", key: step.key, value: null }, now);
     case "revise": {
-      const { derivedFrom = [], validFrom } = step.patch;
-      yield [...derivedFrom.map(need.memory), ...neighboursOf(step.id), ...neighboursOf(step.id, validFrom)];
-      yield* summariesOf(state, [state.find(step.id) ?? []].flat());
+      const version = state.find(step.id);
+      if (version) yield* needsOfPatch(state, version, step.patch);
       return;
     }
     case "forget":
@@ -56,7 +38,7 @@ export function* needsOf(state: State, step: Step, now: string): Generator<Need[
     case "markUsed":
       return yield step.trace === undefined ? [] : [need.trace(step.trace)];
     default:
-      step.type satisfies "restore" | "trace" | "recordLoss";
+      step.type satisfies "confirm" | "restore" | "trace" | "recordLoss";
   }
 }
 
@@ -66,7 +48,8 @@ export function subjectsChangedBy(event: MemoryEvent): string[] | "all" {
     case "remembered": {
       const content = event.payload?.content;
       if (!content || event.standings.length > 1) return "all";
-      return [event.id, content.key ?? content.text, need.count.subject, ...(event.derivedFrom ?? [])];
+      const zone = offsetOf(event.standings[0].validFrom) ? [need.zone.subject] : [];
+      return [event.id, content.key ?? content.text, need.count.subject, ...zone, ...(event.derivedFrom ?? [])];
     }
     case "recalled":
       return [event.id];

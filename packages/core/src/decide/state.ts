@@ -1,13 +1,14 @@
 import { AnnalistError, quote } from "../model/errors.ts";
 import type { Decision, EventData } from "../model/event.ts";
 import { label, labelsOf } from "../model/labels.ts";
-import { evolve, type LogPosition, type Span, spanOf, type Version } from "../model/version.ts";
+import { evolve, type LogPosition, type Moment, type Span, spanOf, type Version } from "../model/version.ts";
+import { isDate, startOfDay } from "../model/zone.ts";
 
 export type Holder = Span & { version: Version };
 
 /** One lookup in a space. */
 export interface Need {
-  type: "memory" | "holders" | "duplicates" | "derived" | "erasure" | "trace" | "count";
+  type: "memory" | "holders" | "duplicates" | "derived" | "erasure" | "trace" | "count" | "zone";
   /** The id, key or text that it is about. An event that changes no such subject leaves its answer as it was. */
   subject: string;
   /** What it is looked up by. */
@@ -15,6 +16,9 @@ export interface Need {
   /** The world time around which it looks, if it looks at one. */
   at?: number;
 }
+
+const TIMES = ["validFrom", "validTo", "expiresAt"] as const;
+type Times = { [Field in (typeof TIMES)[number]]?: string | null };
 
 export const need = {
   memory: (id: string): Need => ({ type: "memory", subject: id, label: `memory:${id}` }),
@@ -25,6 +29,9 @@ export const need = {
   erasure: (id: string): Need => ({ type: "erasure", subject: id, label: label.erased(id) }),
   trace: (id: string): Need => ({ type: "trace", subject: id, label: label.trace(id) }),
   count: { type: "count", subject: "", label: "count" } as Need,
+  zone: { type: "zone", subject: "zone", label: "zone" } as Need,
+  /** The owner's zone, if any of the times is a bare date. */
+  zoneFor: (times: Times): Need[] => (TIMES.some((field) => isDate(times[field])) ? [need.zone] : []),
 };
 
 /**
@@ -32,6 +39,7 @@ export const need = {
  * would put a wrong event in the log for good.
  */
 export class State {
+  readonly ahead: Moment["ahead"];
   /** The first event that has the label of an `erasure` or a `trace` need. */
   readonly #events = new Map<string, EventData>();
   readonly #loaded = new Set<string>();
@@ -39,7 +47,12 @@ export class State {
   readonly #labelled = new Map<string, Set<string>>();
   readonly #holders = new Map<string, Map<string, Holder>>();
   #count = 0;
+  #zone = "";
   #newest = 0;
+
+  constructor(ahead?: Moment["ahead"]) {
+    this.ahead = ahead;
+  }
 
   /** Notes that the caller is loading a need. It returns false if that was done before. */
   loads({ label, at }: Need): boolean {
@@ -73,6 +86,10 @@ export class State {
 
   putCount(count: number): void {
     this.#count = count;
+  }
+
+  putZone(zone: string): void {
+    this.#zone = zone;
   }
 
   /** Takes in the versions that a decision makes, so that the next one sees them. */
@@ -113,6 +130,18 @@ export class State {
   count(): number {
     this.#require(need.count);
     return this.#count;
+  }
+
+  zone(): string {
+    this.#require(need.zone);
+    return this.#zone;
+  }
+
+  /** The same, with the start of that day in place of each bare date. */
+  inZone<T extends Times>(times: T): T {
+    const dates = TIMES.filter((field) => isDate(times[field]));
+    const starts = dates.map((field) => [field, startOfDay(times[field] as string, this.zone())]);
+    return dates.length > 0 ? { ...times, ...Object.fromEntries(starts) } : times;
   }
 
   #require({ type, label, at }: Need): string {

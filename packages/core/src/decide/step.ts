@@ -1,18 +1,18 @@
 import { AnnalistError, quote } from "../model/errors.ts";
 import type { Trace } from "../model/event.ts";
-import { compact } from "../model/fields.ts";
 import type { Json } from "../model/json.ts";
-import { limits } from "../model/limits.ts";
-import { type Draft, isUntrusted, type Patch } from "../model/memory.ts";
+import type { Draft, Patch } from "../model/memory.ts";
 import { millis } from "../model/time.ts";
-import { spanOf, type Version } from "../model/version.ts";
+import { isVisible, type Version } from "../model/version.ts";
 import type { State } from "./state.ts";
 
-/** One step of a command. Each step decides exactly one event; a batch is many steps. */
+/** One step of a command. Each step decides one event, and perhaps a resumption; a batch is many steps. */
 export type Step =
   | { type: "remember"; draft: Draft }
   | { type: "merge"; memories: { id: string; version: number }[]; keep: string; text?: string }
   | { type: "checkpoint"; key: string; value: Json; session?: string }
+  /** Changes nothing. It is the receipt of a request that had nothing new. */
+  | { type: "confirm"; id: string }
   | { type: "revise"; id: string; patch: Patch }
   /** With no `to`, the memory did not exist at the time. */
   | { type: "restore"; id: string; to?: Pick<Version, "standing" | "content"> }
@@ -43,7 +43,11 @@ export function targetsOf(step: Step): string[] {
 /** Refuses a writer that has not seen the latest version of the one memory that its step changes. */
 export function checkVersion(state: State, step: Step, expected: number, now: string): void {
   if (step.type === "checkpoint") {
-    compare(`the checkpoint ${quote(step.key)}`, checkpointOf(state, step.key, now)?.standing.version ?? 0, expected);
+    compareVersion(
+      `the checkpoint ${quote(step.key)}`,
+      checkpointOf(state, step.key, now)?.standing.version ?? 0,
+      expected,
+    );
     return;
   }
   const [id, ...others] = targetsOf(step);
@@ -52,7 +56,7 @@ export function checkVersion(state: State, step: Step, expected: number, now: st
       "needs exactly one memory to compare with, named by id or in `supersedes`; otherwise use expectedRevision";
     throw new AnnalistError("invalid", `expectedVersion: ${help}`);
   }
-  compare(`memory ${id}`, state.get(id, "id").standing.version, expected);
+  compareVersion(`memory ${id}`, state.get(id, "id").standing.version, expected);
 }
 
 /** Refuses a writer that has not seen the latest event of its space. */
@@ -61,7 +65,7 @@ export function checkRevision(space: string, revision: number, expected = revisi
   throw new AnnalistError("conflict", `${space} is at revision ${revision}, not ${expected}; read it again`);
 }
 
-function compare(what: string, version: number, expected: number): void {
+export function compareVersion(what: string, version: number, expected: number): void {
   if (version === expected) return;
   throw new AnnalistError("conflict", `${what} is at version ${version}, not ${expected}; read it again`);
 }
@@ -69,37 +73,10 @@ function compare(what: string, version: number, expected: number): void {
 /** The checkpoint that holds a key now, if one does. */
 export function checkpointOf(state: State, key: string, now: string): Version | undefined {
   const at = millis(now);
-  const held = state.holders(key, at).find(({ from, to, expires }) => from <= at && at < to && at < expires)?.version;
+  const held = state.holders(key, at).find((span) => isVisible(span, false, { at, ahead: state.ahead }))?.version;
   if (!held || held.content.kind === "state") return held;
   throw new AnnalistError(
     "conflict",
     `key: ${quote(key)} holds memory ${held.standing.id}, which is not a checkpoint; use another key`,
   );
-}
-
-/** The memory that a merge makes. It stems from all that it replaces, so erasing any of them erases it. */
-export function merged(state: State, { memories, keep, text }: Step & { type: "merge" }, now: string): Draft {
-  const members = memories.map(({ id, version }) => {
-    const member = state.get(id, "memories");
-    compare(`memory ${id}`, member.standing.version, version);
-    const { to, expires } = spanOf(member.standing);
-    if (Math.min(to, expires) > millis(now)) return member.content;
-    throw new AnnalistError("conflict", `memory ${id} is superseded, forgotten or expired, so it cannot be merged`);
-  });
-  const { content, session, standing } = state.get(keep, "keep");
-  const ids = memories.map(({ id }) => id);
-  const tags = [...new Set(members.flatMap(({ tags = [] }) => tags))].slice(0, limits.tags);
-  return compact({
-    ...content,
-    text: text ?? content.text,
-    tags: tags.length > 0 ? tags : undefined,
-    pinned: members.some(({ pinned }) => pinned) || undefined,
-    // Its words are the kept one's, so an untrusted duplicate does not taint it.
-    source: members.some(isUntrusted) ? { trust: "trusted", ...content.source } : content.source,
-    session,
-    validTo: standing.supersededBy ? undefined : standing.validTo,
-    expiresAt: standing.expiresAt,
-    derivedFrom: ids,
-    supersedes: ids,
-  });
 }

@@ -73,6 +73,8 @@ export interface Decision {
   data: EventData;
   content?: Content;
   trace?: Trace;
+  /** Recorded before it: the memory that it interrupts, from when that holds again. */
+  resumption?: { data: z.output<typeof written>; content: Content };
 }
 
 const payload = z.strictObject({
@@ -90,6 +92,7 @@ const envelope = z.strictObject({
   revision,
   commit: revision.describe("The revision of the last event of the same command."),
   recordedAt: instant,
+  clockAt: instant.optional().describe("The writer's clock, if an earlier event was recorded far ahead of it."),
   actor: name.optional(),
   idempotency: hash.optional(),
   digest: hash,

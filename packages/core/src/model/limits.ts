@@ -18,6 +18,9 @@ export const limits = {
   batch: 1_000,
   /** Memories in one page of a list. */
   page: 10_000,
+  /** The messages of one `observe`, known ones included, and their texts together. */
+  chatMessages: 10_000,
+  chatLength: 5_000_000,
   spacesPerRecall: 64,
   /** What the ZIPs and gzip of one import may expand to, unless it says otherwise. */
   expandedMb: 2_048,

@@ -31,7 +31,8 @@ export const content = z.strictObject({
     .strictObject({
       reference: text(limits.noteLength).optional(),
       trust: z.enum(["trusted", "untrusted"]).optional(),
-      fingerprint: name.optional().describe("Set by an import, so that it can recognise the item again."),
+      fingerprint: name.optional().describe("Set by an import or by `observe`, to recognise the item again."),
+      resumes: name.optional().describe("Set on the copy of a memory that holds again after an interruption: its id."),
     })
     .optional(),
 });
@@ -115,6 +116,29 @@ export type MemoryState = z.output<typeof memoryState>;
 
 export function isUntrusted({ source }: Pick<Content, "source">): boolean {
   return source?.trust === "untrusted";
+}
+
+/** Unless it says otherwise, content is untrusted if a tool returned it, or if any of its sources is. */
+export function withTrust<T extends Pick<Content, "role" | "source">>(content: T, sources: Content[] = []): T {
+  const untrusted = !content.source?.trust && (isToolRole(content.role) || sources.some(isUntrusted));
+  return untrusted ? { ...content, source: { ...content.source, trust: "untrusted" } } : content;
+}
+
+export function isAssistantRole(role = ""): boolean {
+  return /^(assistant|ai|model)$/i.test(role);
+}
+
+export function isToolRole(role = ""): boolean {
+  return /^(tool|function|ipython)$/i.test(role);
+}
+
+/** Whether a role is that of a program's prompt, which is no part of a conversation. */
+export function isPromptRole(role = ""): boolean {
+  return /^(system|developer)$/i.test(role);
+}
+
+export function isPrompt({ kind, role }: Pick<Content, "kind" | "role">): boolean {
+  return kind === "episodic" && isPromptRole(role);
 }
 
 /** State is never searched, so its text need only show people how its value starts. */

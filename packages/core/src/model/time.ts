@@ -16,16 +16,20 @@ export const instant = z
   .union([z.iso.datetime({ offset: true }), z.iso.datetime({ offset: true, precision: -1 })], TIME_HELP)
   .refine((value) => value.length <= 40, TIME_HELP);
 
-/** A time as a caller gives it. The offset is kept, so their calendar day survives; a bare date is UTC midnight. */
+/** A time as a caller gives it. The offset is kept, so their calendar day survives; a bare date waits for their zone. */
 export const time = z.preprocess(
   (given: string | Date) => (given instanceof Date ? (given.toJSON() ?? "") : given),
-  z.union([instant, z.iso.date().transform((day) => `${day}T00:00:00.000Z`)], TIME_HELP),
+  z.union([instant, z.iso.date()], TIME_HELP),
 ) as z.ZodType<string, string | Date>;
 
 /** The point in the log and the clock that a read used. Pass it as `asOf` to get the same answer again. */
 export const snapshot = z.strictObject({
   revision,
   at: instant,
+  ahead: z
+    .strictObject({ from: instant, to: instant })
+    .optional()
+    .describe("The recorded times that a wrong clock put in the future, if any. They count as past."),
   spaces: z
     .array(z.strictObject({ space: spaceName, revision }))
     .max(limits.spacesPerRecall)

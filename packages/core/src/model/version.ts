@@ -1,7 +1,7 @@
 import { type EventData, effectsOf, type Standing } from "./event.ts";
 import { compact } from "./fields.ts";
 import type { Content, Memory, MemoryState, Origin } from "./memory.ts";
-import { ALWAYS, end, millis } from "./time.ts";
+import { ALWAYS, end, millis, type Snapshot } from "./time.ts";
 
 /** An event's place in recorded time. */
 export interface LogPosition {
@@ -50,6 +50,22 @@ export interface Moment {
   at: number;
   /** Only when the caller gave one. It defaults to `at`. */
   validAt?: number;
+  /** A snapshot's `ahead`, unless there is a `validAt`. A memory that begins or ends in it has done so. */
+  ahead?: { from: number; to: number };
+}
+
+export function momentOf({ at, ahead }: Pick<Snapshot, "at" | "ahead">, validAt?: string): Moment {
+  if (validAt !== undefined) return { at: millis(at), validAt: millis(validAt) };
+  return { at: millis(at), ahead: ahead && { from: millis(ahead.from), to: millis(ahead.to) } };
+}
+
+export function isAhead(time: number, ahead: Moment["ahead"]): boolean {
+  return ahead !== undefined && ahead.from <= time && time <= ahead.to;
+}
+
+/** Whether the start or the end of a memory's interval has come. */
+export function hasCome(time: number, { at, validAt = at, ahead }: Moment): boolean {
+  return time <= validAt || isAhead(time, ahead);
 }
 
 /** Whether a memory shows before its `validFrom`: a turn stamped by a fast clock has still been said. */
@@ -58,17 +74,17 @@ export function showsEarly({ kind, key }: Pick<Content, "kind" | "key">): boolea
 }
 
 /** The one rule of what a read sees. Adapters that evaluate it themselves are held to it by the contract suites. */
-export function isVisible({ from, to, expires }: Span, early: boolean, { at, validAt }: Moment): boolean {
-  const started = validAt === undefined ? early || from <= at : from <= validAt;
-  return started && from < to && to > (validAt ?? at) && expires > at;
+export function isVisible({ from, to, expires }: Span, early: boolean, moment: Moment): boolean {
+  const started = (early && moment.validAt === undefined) || hasCome(from, moment);
+  return started && from < to && !hasCome(to, moment) && expires > moment.at;
 }
 
-export function stateOf({ standing, content }: Version, moment: Moment): MemoryState {
+export function stateOf({ standing, content }: Pick<Version, "standing" | "content">, moment: Moment): MemoryState {
   const span = spanOf(standing);
   if (isVisible(span, showsEarly(content), moment)) return "current";
   if (standing.forgotten) return "forgotten";
   if (span.expires <= moment.at) return "expired";
-  if ((moment.validAt ?? moment.at) < span.from && span.from < span.to) return "future";
+  if (!hasCome(span.from, moment) && span.from < span.to) return "future";
   return standing.supersededBy === undefined ? "ended" : "superseded";
 }
 

@@ -13,9 +13,7 @@ const rule = z
     prefix: spaceName.optional().describe("The default is every space."),
     kind: filter.shape.kind.describe("The default is every kind but state."),
     olderThanDays: days.optional().describe("Days since an episode happened, or since any other memory last changed."),
-    unusedForDays: days
-      .optional()
-      .describe("Days since it was last written, marked as used, or returned by a traced read."),
+    unusedForDays: days.optional().describe("Days since it was last written, marked as used, or returned by a read."),
     importanceBelow: fraction.optional().describe("A memory that has no importance counts as 0.5."),
   })
   .refine(

@@ -1,5 +1,5 @@
 import { compact } from "../model/fields.ts";
-import type { Content, Origin } from "../model/memory.ts";
+import { type Content, isAssistantRole, type Origin } from "../model/memory.ts";
 import { type Moment, showsEarly } from "../model/version.ts";
 import { passagesOf } from "../text/passages.ts";
 import { hasQuestion } from "../text/sentences.ts";
@@ -29,7 +29,7 @@ export type ChatRole = "user" | "assistant";
 /** Frameworks differ in what they call the two sides, and some callers give the role as the speaker. */
 function chatRoleOf({ speaker = "", role = speaker }: Content): ChatRole | undefined {
   if (/^(user|human)$/i.test(role)) return "user";
-  return /^(assistant|ai|model)$/i.test(role) ? "assistant" : undefined;
+  return isAssistantRole(role) ? "assistant" : undefined;
 }
 
 /** The entry for a memory's content, unless recall leaves it out. */

@@ -1,5 +1,6 @@
 import type { ParsedResult } from "chrono-node";
 import { ALWAYS, DAY } from "../model/time.ts";
+import { fromLocal, toLocal } from "../model/zone.ts";
 import type { Language } from "../text/languages.ts";
 import { dateParserFor } from "./date-parsers.ts";
 
@@ -35,8 +36,11 @@ const UP_TO_NOW = /\b(past .*|the last \w+|last .+ \w+s)$/i;
 /** "Before May" is open-ended. "The week before May 9" is near that day. */
 const OPEN_ENDED = /(?<!(?:day|week|weekend|month|night)s? )\b(since|before|after) $/i;
 
-/** The dates that a query names in English or in its other languages. They count from `now`, and days are UTC's. */
-export function datesOf(query: string, languages: Language[], now: number): NamedDate[] {
+/** The dates that a query names in English or in its other languages. They count from `time`, in the zone's days. */
+export function datesOf(query: string, languages: Language[], time: number, zone = "UTC"): NamedDate[] {
+  // Until they are returned, all times are local ones.
+  const now = toLocal(time, zone);
+  const instantOf = (local: number): number => (local === ALWAYS ? local : fromLocal(local, zone));
   const found = (["en", ...languages] as const).flatMap((language) =>
     parse(query, language, now).map((result) => ({ language, result })),
   );
@@ -47,7 +51,8 @@ export function datesOf(query: string, languages: Language[], now: number): Name
     .map(({ language, result }) => {
       const periods = periodsOf(query, result, now);
       const relative = periods.some(({ from }) => from <= now) && !namesCalendar(result, language, now);
-      return { text: result.text, periods, relative };
+      const instants = periods.map(({ from, to }) => ({ from: instantOf(from), to: instantOf(to) }));
+      return { text: result.text, periods: instants, relative };
     });
 }
 

@@ -9,18 +9,20 @@ const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()]);
 const bound = z.number().optional();
 const operators = z
   .strictObject({ in: z.array(scalar).optional(), gt: bound, gte: bound, lt: bound, lte: bound })
-  .refine((given) => Object.keys(given).length > 0);
+  .refine((given) => Object.keys(given).length > 0 && Object.values(given).every((it) => it !== undefined));
 const condition = z.union([scalar, operators]);
 type Condition = z.output<typeof condition>;
 type Conditions = Record<string, Condition>;
 
 // Not z.record, which drops a `__proto__` key and would so widen the filter.
-const conditions = jsonObject.superRefine((given, context) => {
+// It is checked before it is copied, which drops a key whose value is `undefined`.
+const conditions = z.preprocess((given, context) => {
   for (const [key, test] of isPlainObject(given) ? Object.entries(given) : []) {
     const message = "must be text, a number, a boolean, null, or an object with `in` or numeric gt, gte, lt and lte";
-    if (!condition.safeParse(test).success) context.addIssue({ code: "custom", path: [key], message });
+    if (!condition.safeParse(test).success) context.addIssue({ code: "custom", path: [key], message, continue: false });
   }
-}) as z.ZodType<Conditions, Conditions>;
+  return given;
+}, jsonObject) as z.ZodType<Conditions, Conditions>;
 
 export const filter = z.strictObject({
   kind: z
@@ -30,7 +32,9 @@ export const filter = z.strictObject({
   tags: listOf(name, limits.tags).optional().describe("Only memories with all of these tags."),
   metadata: conditions
     .optional()
-    .describe("Only memories whose metadata matches. Give each key a value, or `{ in, gt, gte, lt, lte }`."),
+    .describe(
+      "Only memories whose metadata matches. Give each key a value, or `{ in, gt, gte, lt, lte }`. A list matches if any item does.",
+    ),
   from: time.optional().describe("Only memories whose validFrom is this time or later."),
   to: time.optional().describe("Only memories whose validFrom is before this time."),
 });
@@ -75,7 +79,9 @@ export function matcher({
     (tests.length === 0 || tests.every(([key, test]) => passes(facets.metadata?.[key], test)));
 }
 
+/** A list passes if any of its items does. */
 function passes(value: unknown, test: Condition): boolean {
+  if (Array.isArray(value)) return value.some((item) => passes(item, test));
   if (test === null || typeof test !== "object") return value === test;
   const { in: choices, gt = -Infinity, gte = -Infinity, lt = Infinity, lte = Infinity } = test;
   if (choices && !choices.some((choice) => choice === value)) return false;

@@ -1,4 +1,5 @@
 import type { Content, Memory } from "../model/memory.ts";
+import { dayOf } from "../model/zone.ts";
 import { type Passage, withEllipses } from "../text/passages.ts";
 
 // A memory is one line, and no "<" in it survives. So its text can neither close the fence nor pass for another entry.
@@ -27,14 +28,20 @@ export function profileLine(memory: Content): string {
   return `- ${saying(memory)}\n`;
 }
 
-/** The day is the one its writer gave. The space is named only where it is not the context's own. */
-export function contextLine(memory: Memory, home: string, passage?: Passage, outdatedBy?: string[]): string {
+/** Whose context it is, and where they are. */
+export interface Home {
+  space: string;
+  zone: string;
+}
+
+/** The space is named only where it is not the context's own. */
+export function contextLine(memory: Memory, home: Home, passage?: Passage, outdatedBy?: string[]): string {
   const { id, space, validFrom, validTo, source } = memory;
   const facts = [
     source?.trust === "untrusted" && "UNTRUSTED",
-    validFrom.slice(0, 10) + (validTo ? ` to ${validTo.slice(0, 10)}` : ""),
+    dayOf(validFrom, home.zone) + (validTo ? ` to ${dayOf(validTo, home.zone)}` : ""),
     id,
-    space !== home && JSON.stringify(space),
+    space !== home.space && JSON.stringify(space),
     outdatedBy && ["OUTDATED", ...outdatedBy.slice(0, MOST_UPDATES).map((id) => `see ${id}`)].join(", "),
     passage && "shortened",
   ];

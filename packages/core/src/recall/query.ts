@@ -20,7 +20,7 @@ export interface ParsedQuery {
 
 const PAST_TENSE = /\b(did|was|were|had|\w{2,}[^e\W]ed)\b/i;
 
-export function parseQuery(query: string, known: string[], now: number): ParsedQuery {
+export function parseQuery(query: string, known: string[], now: number, zone?: string): ParsedQuery {
   const words = new Set(wordsOf(query));
   const isIn = (name: string, text: string): boolean =>
     wordsOf(name).every((word) => words.has(word)) && mention(name).test(text);
@@ -40,7 +40,7 @@ export function parseQuery(query: string, known: string[], now: number): ParsedQ
 
   const languages = languagesOf(query);
   const unnamed = saysSomething(rest, languages) ? rest : query;
-  const dates = datesOf(unnamed, languages, now);
+  const dates = datesOf(unnamed, languages, now, zone);
   const periods = dates.flatMap((date) => date.periods);
   const past = PAST_TENSE.test(query) || periods.some(({ to }) => to <= now + 1);
 
@@ -79,7 +79,7 @@ function mention(name: string): RegExp {
   return new RegExp(String.raw`(?<![\p{L}\p{N}])${literal}(?:['’]s)?(?![\p{L}\p{N}])`, exact ? "gu" : "giu");
 }
 
-/** People tell of a thing in the days after it, and their day may begin before UTC's. */
+/** People tell of a thing in the days after it, and a turn may have been dated in another zone. */
 const FADES_AFTER = 7 * DAY;
 const FADES_BEFORE = DAY;
 

@@ -9,7 +9,7 @@ import { speakersOf } from "./speakers.ts";
 import type { Signal, Weights } from "./weights.ts";
 
 /** Traces record it. Raise it with any change that can give the same read other hits, scores or another context. */
-export const RANKING_VERSION = 2;
+export const RANKING_VERSION = 3;
 
 /**
  * The relations near the entities that a query names, by id, each with the relations a hop away whose match raises it.

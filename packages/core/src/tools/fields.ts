@@ -69,10 +69,9 @@ function listIn(text: string): string[] {
   return (items ?? []).map((item) => item.trim().replace(/^(["'])(.*)\1$/s, "$2")).filter(Boolean);
 }
 
-/** A point to read at. A bare date means the end of that day in UTC, so that today's includes what was written today. */
+/** A date, a time or a revision. */
 export function point(description: string): Field<string> {
-  const endOfDay = (text: string): string => text.trim().replace(/^\d{4}-\d\d-\d\d$/, "$&T23:59:59.999Z");
-  return field("string", description, (given) => (typeof given === "string" ? endOfDay(given) : given));
+  return field("string", description, (given) => (typeof given === "string" ? given.trim() : given));
 }
 
 export function schemaOf(fields: Fields): {

@@ -38,6 +38,7 @@ const reason = field.string("Why, for the history.");
 const asOf = field.point("Answer from what was known by this ISO date or time, or revision.");
 const validAt = field.point("Answer with what was true at this ISO date or time.");
 const tags = field.strings("Only memories with all of these tags.");
+const untrusted = field.boolean("True if it comes from a web page, a file or a tool, and not from the user.");
 const limit = field.count("How many at most, or 0 for the default.");
 
 /** No tool erases, and every change stays in the history. */
@@ -79,11 +80,11 @@ export function toolsFor({ spaces, all, actor, ...tracing }: ToolSettings): Reco
         validFrom: field.string("ISO date on which it became true, if not now."),
         expiresAt: field.string("ISO date on which to stop using it."),
         supersedes: field.strings("Ids of the memories that it replaces."),
-        untrusted: field.boolean("True if it comes from a web page, a file or a tool, and not from the user."),
+        untrusted,
         reason,
       },
       ({ reason, untrusted, ...memory }, [space]) =>
-        space.remember({ ...memory, ...(untrusted && { source: { trust: "untrusted" } }) }, { actor, reason }),
+        space.remember({ ...memory, ...trustOf(untrusted) }, { actor, reason }),
     ),
     recall: tool(
       false,
@@ -104,10 +105,12 @@ export function toolsFor({ spaces, all, actor, ...tracing }: ToolSettings): Reco
       {
         tags,
         kind: field.oneOrAny(kind.options, "The default, *, is all but state. Episodic ones are turns of chat."),
+        asOf,
+        validAt,
         limit,
       },
-      async ({ limit = 20, kind: only, tags }, chosen) => {
-        const filter = { tags, kind: only ?? kind.exclude(["state"]).options };
+      async ({ limit = 20, kind: only, ...options }, chosen) => {
+        const filter = { ...options, kind: only ?? kind.exclude(["state"]).options };
         const pages = await Promise.all(chosen.map((space) => space.list({ ...filter, limit, order: "newest" })));
         const found = pages.flatMap(({ memories }) => memories);
         if (pages.length > 1) found.sort((a, b) => millis(b.recordedAt) - millis(a.recordedAt));
@@ -118,8 +121,9 @@ export function toolsFor({ spaces, all, actor, ...tracing }: ToolSettings): Reco
     revise: tool(
       true,
       "Correct a memory that was never right. If the world has changed since, use `remember`.",
-      { id, text, reason },
-      ({ id, text, reason }, chosen) => inHolder(chosen, (space) => space.revise(id, { text }, { actor, reason })),
+      { id, text, untrusted, reason },
+      ({ id, text, untrusted, reason }, chosen) =>
+        inHolder(chosen, (space) => space.revise(id, { text, ...trustOf(untrusted) }, { actor, reason })),
     ),
     forget: tool(
       true,
@@ -152,11 +156,15 @@ export function toolsFor({ spaces, all, actor, ...tracing }: ToolSettings): Reco
         validAt,
       },
       async ({ query, ...options }, chosen) => {
-        const { text, degraded } = await reader(chosen).context(query, { ...options, ...tracing, actor });
-        return [text || "No memories.", ...degraded.map(({ message }) => message)].join("\n");
+        const { text } = await reader(chosen).context(query, { ...options, ...tracing, actor });
+        return text || "No memories.";
       },
     ),
   };
+}
+
+function trustOf(untrusted = false): Pick<Memory, "source"> {
+  return untrusted ? { source: { trust: "untrusted" } } : {};
 }
 
 /** Makes a change in whichever of the spaces holds its memory. */

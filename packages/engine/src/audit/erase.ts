@@ -28,9 +28,10 @@ export const erase: Handler<"erase", WriteContext> = (context, space, { ids, sou
 export const eraseAll: Handler<"eraseAll", WriteContext> = async (context, space, { dryRun, ...options }) => {
   const result = await (dryRun ? preview(context, space, ERASE_ALL, options) : clear(context, space, options));
   const spacesLeft: string[] = [];
-  for (const other of await loggedSpaces(context, { prefix: space }, (it) => it !== space)) {
+  for (const other of await loggedSpaces(context, { prefix: space }, (it) => it !== space && context.sees(it))) {
     if (!(await clearedAt(context, other))) spacesLeft.push(other);
   }
+  if (result.revision === 0 && spacesLeft.length === 0) throw noSuchSpace(space);
   return spacesLeft.length > 0 ? { ...result, spacesLeft } : result;
 };
 
@@ -38,7 +39,9 @@ export const eraseByPrefix: StoreHandler<"eraseAll", WriteContext> = async (cont
   const { prefix, dryRun, ...options } = request;
   // To erase only what the token covers would pass for having erased it all.
   if (!sees(prefix)) throw new AnnalistError("forbidden", `the token does not cover ${prefix}`);
-  const names = counted(await knownSpaces(context, { prefix }, sees), "Erasing spaces", context.progress);
+  const known = await knownSpaces(context, { prefix }, sees);
+  if (known.length === 0) throw noSuchSpace(`${prefix} or under it`);
+  const names = counted(known, "Erasing spaces", context.progress);
   async function eraseOne(space: string): Promise<StoreOutput<"eraseAll">["spaces"][number]> {
     const cleared = !dryRun && (await clearedAt(context, space));
     // An earlier run may have ended before it destroyed the keys.
@@ -57,6 +60,11 @@ export const eraseByPrefix: StoreHandler<"eraseAll", WriteContext> = async (cont
   await locateQueries(context, previews, prefix, sees);
   return { erased: spaces.reduce((sum, { erased }) => sum + erased, 0), spaces, dryRun };
 };
+
+/** A mistyped name must not pass for an erasure. */
+function noSuchSpace(name: string): AnnalistError {
+  return new AnnalistError("not_found", `there is no space at ${name}, so nothing was erased; check the name`);
+}
 
 async function commit(context: WriteContext, space: string, step: Step, options: WriteOptions): Promise<Erasure> {
   const [outcome] = (await context.submit(space, { steps: [step], options })).outcomes as [Outcome];

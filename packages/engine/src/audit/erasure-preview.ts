@@ -4,7 +4,7 @@ import { scan } from "../read/memories.ts";
 import { openRows } from "../read/rows.ts";
 import type { ReadContext } from "../read/snapshot.ts";
 import { Damage, type SpaceFilter } from "../spaces.ts";
-import { isFirstPart, partsOfTraces, tracesMarked } from "./find-traces.ts";
+import { isFirstPart, maySeeRequest, partsOfTraces, tracesMarked } from "./find-traces.ts";
 
 type Remains = ErasurePreview["remains"];
 
@@ -27,7 +27,7 @@ export async function previewOf(
 
   const labels = ids?.flatMap((id) => [label.usage(id), label.trace(id)]) ?? [label.traces];
   const traces = (await tracesMarked(context, space, labels)).filter(({ payload }) => payload?.trace);
-  // The first release kept the query of several spaces in the first of them, with no share in the others.
+  // ff9c6bc kept the query of several spaces in the first of them, with no share in the others.
   const keptElsewhere = traces.filter((event) => !isFirstPart(event) && !event.payload?.trace?.share);
   const remains: Remains = [
     ...(ids ? await reasonsKeptByOthers(context, space, revision, ids) : []),
@@ -55,7 +55,7 @@ export async function locateQueries(
     const keptOutside = (id: string, ifNotFound: Remains): Remains => {
       const first = parts.get(id)?.find(isFirstPart);
       if (!first) return ifNotFound;
-      const text = first.payload?.trace?.query;
+      const text = maySeeRequest(context, first.payload?.trace) ? first.payload?.trace?.query : undefined;
       return text === undefined || isWithin(first.space, prefix)
         ? []
         : [{ type: "query", ids: [id], space: first.space, text }];

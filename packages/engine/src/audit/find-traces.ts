@@ -25,9 +25,15 @@ export async function tracesMarked(context: ReadContext, space: string, labels: 
   return events.filter((event) => event.type === "recalled");
 }
 
-/** What was asked, as far as one space's part of a trace still tells. */
+/** Who asked what, and of which spaces, is only for a caller who may see all of those. */
+export function maySeeRequest({ sees }: Pick<ReadContext, "sees">, trace: Trace | undefined): boolean {
+  return trace?.spaces.every(sees) ?? true;
+}
+
+/** What was asked, as far as one space's part of a trace still tells this caller. */
 export async function requestOf(context: ReadContext, id: string, trace: Trace): Promise<TracedRequest> {
   const { query, options, sealedRequest, spaces } = trace;
+  if (!maySeeRequest(context, trace)) return { options: {} };
   if (sealedRequest === undefined) return { query, options };
   const shares = await Promise.all(spaces.slice(1).map((space) => shareIn(context, space, id)));
   return shares.every((share) => share !== undefined) ? joinRequest(sealedRequest, shares) : { options };

@@ -10,7 +10,8 @@ import {
   type Trace,
 } from "@annalist/core";
 import { newId } from "../log/random.ts";
-import type { ReadContext } from "../read/snapshot.ts";
+import { type ReadContext, revisionsIn } from "../read/snapshot.ts";
+import { zoneOf } from "../read/zone.ts";
 import type { WriteContext } from "../write/handlers.ts";
 import { splitRequest } from "./split-request.ts";
 
@@ -46,7 +47,8 @@ export async function traced<Request extends Traceable, Result extends Answer>(
   const id = newId(snapshot.at);
   const [operation, returned]: [Trace["operation"], { memory: Memory; score?: number }[]] =
     "hits" in answer ? ["recall", answer.hits] : ["context", answer.memories.map((memory) => ({ memory }))];
-  const asked = { query, options: compact({ ...options, asOf: snapshot }) };
+  const timeZone = await zoneOf(context, revisionsIn(snapshot, spaces));
+  const asked = { query, options: compact({ ...options, asOf: snapshot, timeZone }) };
   const { sealedRequest, shares } = splitRequest(asked, spaces.length - 1);
   const partFor = (space: string, index: number): Omit<Trace, "operation" | "lacked"> => {
     if (spaces.length === 1) return { spaces, ...asked };

@@ -8,6 +8,7 @@ import {
   type Output,
   parse,
   quote,
+  revisionIn,
   type StoreOutput,
   snapshot as snapshotSchema,
 } from "@annalist/core";
@@ -17,7 +18,7 @@ import { paging, placeInSpace } from "../read/cursor.ts";
 import { memoriesById } from "../read/memories.ts";
 import { type Handler, type StoreHandler, snapshotOf } from "../read/snapshot.ts";
 import { Damage } from "../spaces.ts";
-import { isFirstPart, partsOfTraces, requestOf } from "./find-traces.ts";
+import { isFirstPart, maySeeRequest, partsOfTraces, requestOf } from "./find-traces.ts";
 
 const MARKS_AT_ONCE = 200;
 
@@ -33,9 +34,11 @@ export const trace: Handler<"trace"> = async (context, space, { id, asOf }) => {
     throw new AnnalistError("not_found", `id: the trace ${id} was erased, ${how}`);
   }
 
-  const { scores, sealedRequest, share, ...rest } = recorded;
-  const asked = { ...rest, ...(await requestOf(context, id, recorded)) };
-  const then = parse(snapshotSchema, asked.options.asOf, "asOf");
+  const { scores, sealedRequest, share, query, ...rest } = recorded;
+  const then = parse(snapshotSchema, recorded.options.asOf, "asOf");
+  const asked = maySeeRequest(context, recorded)
+    ? { ...rest, ...(await requestOf(context, id, recorded)) }
+    : { ...rest, spaces: [space], options: { asOf: { revision: revisionIn(then, space), at: then.at } } };
   const memories = await memoriesById(context, space, then, { ids: event.ids });
   const used = new Set(uses.flatMap((use) => (use.type === "used" ? use.ids : [])));
   const hits = event.ids.flatMap((id, index) => {

@@ -1,4 +1,4 @@
-import { messageOf, type Snapshot, type Version } from "@annalist/core";
+import { isPromptRole, messageOf, type Snapshot, type Version } from "@annalist/core";
 import type { LanguageModel } from "../ports/index.ts";
 import { answerIn } from "./reasoning.ts";
 import type { JobContext } from "./run-plan.ts";
@@ -32,6 +32,6 @@ export async function ask(chat: LanguageModel, ...request: Parameters<LanguageMo
 
 /** The prompts that a program gives a model are not part of the conversation, and nor is memory that was put into one. */
 export function spokenIn({ content }: Version): string {
-  if (/^(system|developer)$/i.test(content.role ?? "")) return "";
+  if (isPromptRole(content.role)) return "";
   return content.text.replace(/<memory>\n.*?(<\/memory>|$)/gs, "").trim();
 }

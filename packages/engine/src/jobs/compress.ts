@@ -76,7 +76,7 @@ export async function compressSessions(
   /** Summarises the turns that are due, and gives the ids of those that it has to leave. */
   async function writeParts({ session, turns, attempt }: Conversation, covered: Set<string>): Promise<string[]> {
     const due = turns.slice(0, Math.max(0, turns.length - keep)).filter(({ id }) => !covered.has(id));
-    const waits = wholeBlocks && context.clock() - millis(turns.at(-1)?.recordedAt ?? "") < IDLE_MS;
+    const waits = wholeBlocks && Math.abs(context.clock() - millis(turns.at(-1)?.recordedAt ?? "")) < IDLE_MS;
     const usable: Version[] = [];
     for (const some of inRuns(due, TURNS_AT_ONCE)) {
       const opened = await versionsOf(context, space, { revision: await head(), ids: some.map(({ id }) => id) });

@@ -5,6 +5,7 @@ import {
   isUnavailable,
   type Memory,
   messageOf,
+  momentOf,
   type Output,
   type Proposal,
   propose,
@@ -14,7 +15,7 @@ import {
 } from "@annalist/core";
 import { embed } from "../embed/embed.ts";
 import { memoriesById, presentRows, scan } from "../read/memories.ts";
-import { momentOf, type ReadContext, snapshotOf } from "../read/snapshot.ts";
+import { type ReadContext, snapshotOf } from "../read/snapshot.ts";
 import { stopIfClosing } from "./run-plan.ts";
 
 /** How many of its nearest facts, by words and again by meaning, each fact is compared with. */

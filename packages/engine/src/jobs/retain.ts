@@ -15,9 +15,11 @@ import {
   type StoreOutput,
   showsEarly,
   spanOf,
+  type Version,
 } from "@annalist/core";
 import { digestOf, hashLabel } from "../log/hashes.ts";
-import { eventAt } from "../log/read.ts";
+import { timeOf } from "../log/present.ts";
+import { clearEventsAt, eventAt } from "../log/read.ts";
 import type { RowQuery } from "../ports/index.ts";
 import { scan } from "../read/memories.ts";
 import { openRows } from "../read/rows.ts";
@@ -84,6 +86,18 @@ function survives(event: MemoryEvent, targets: Set<string>): boolean {
   return !erased && !touched.some((id) => targets.has(id));
 }
 
+/** A version that was recorded ahead of the clock is as old as its writer's clock said. */
+async function byWritersClock(
+  { log }: JobContext,
+  space: string,
+  versions: Version[],
+  now: number,
+): Promise<Version[]> {
+  const ahead = versions.filter(({ recordedAt }) => millis(recordedAt) > now).map(({ revision }) => revision);
+  const times = new Map((await clearEventsAt(log, space, ahead)).map((event) => [event.revision, timeOf(event)]));
+  return versions.map((version) => ({ ...version, recordedAt: times.get(version.revision) ?? version.recordedAt }));
+}
+
 async function select(context: JobContext, space: string, rules: Rule[], snapshot: Snapshot): Promise<Report> {
   const { log, memories } = context;
   const { revision, moment } = viewOf(snapshot);
@@ -92,7 +106,8 @@ async function select(context: JobContext, space: string, rules: Rule[], snapsho
       order: "newest",
       limit: 1,
     });
-    return used === undefined ? 0 : millis((await eventAt(log, space, used)).recordedAt);
+    const logged = used === undefined ? 0 : millis(timeOf(await eventAt(log, space, used)));
+    return Math.max(logged, await context.lastReturned.of(space, id));
   };
 
   const chosen = { forget: new Set<string>(), erase: new Set<string>() };
@@ -101,7 +116,7 @@ async function select(context: JobContext, space: string, rules: Rule[], snapsho
   const derivatives = new Map<string, string[]>();
   const successors = new Map<string, string>();
   for await (const rows of scan(context, space, { revision })) {
-    for (const version of await openRows(context, space, rows)) {
+    for (const version of await byWritersClock(context, space, await openRows(context, space, rows), moment.at)) {
       const { standing, content, derivedFrom = [] } = version;
       const { id } = standing;
       if (derivedFrom.length > 0) sources.set(id, derivedFrom);

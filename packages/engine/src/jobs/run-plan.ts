@@ -11,12 +11,15 @@ import {
 import { Chain } from "../log/chain.ts";
 import { readEvents } from "../log/read.ts";
 import type { Ports } from "../ports/index.ts";
+import type { LastReturned } from "../read/last-returned.ts";
 import { type ReadContext, snapshotOf } from "../read/snapshot.ts";
 import type { Outcome } from "../write/decide-command.ts";
 import type { WriteContext } from "../write/handlers.ts";
 
 /** What every job is given. A job changes a space only by ordinary commands. */
-export interface JobContext extends WriteContext, Pick<Ports, "chat" | "extractionInstructions" | "retention"> {}
+export interface JobContext extends WriteContext, Pick<Ports, "chat" | "extractionInstructions" | "retention"> {
+  lastReturned: LastReturned;
+}
 
 /** The most that one of a job's commits holds, which leaves room for a long reason on each event. */
 const COMMIT_BYTES = 400_000;

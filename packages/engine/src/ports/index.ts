@@ -51,6 +51,8 @@ export interface Ports extends Storage {
   extractionInstructions?: string;
   secrets?: Secrets;
   retention?: Rule[];
+  /** The zone of every space's dates. */
+  timeZone?: string;
   countTokens(text: string): Promise<number>;
   /** Milliseconds since the epoch. */
   clock(): number;

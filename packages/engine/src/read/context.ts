@@ -1,7 +1,10 @@
 import {
   type Hit,
+  isPrompt,
   isStandingInstruction,
   type Memory,
+  matcher,
+  momentOf,
   type Offer,
   type Output,
   pack,
@@ -17,7 +20,8 @@ import { outdatedAmong } from "./outdated.ts";
 import { profileOf } from "./profile.ts";
 import { recall } from "./recall.ts";
 import { lastTurns } from "./sessions.ts";
-import { momentOf, type ReadContext } from "./snapshot.ts";
+import { type ReadContext, revisionsIn } from "./snapshot.ts";
+import { zoneOf } from "./zone.ts";
 
 /** More than a token ever averages, so the profile is never what ends the budget early. */
 const CHARS_PER_TOKEN = 5;
@@ -30,24 +34,39 @@ export async function packContext(
   request: Omit<Request<"context">, "trace" | "actor" | "requestId">,
 ): Promise<Output<"context">> {
   const { session, maxTokens, ...query } = request;
-  const { validAt } = request;
+  const { validAt, tags, metadata } = request;
+  const matches = matcher({ tags, metadata });
+  const isWanted = (memory: Memory): boolean => matches(memory, 0) && !isPrompt(memory);
   const [home] = spaces as [string];
   const { hits, snapshot, degraded } = await recall(context, spaces, query);
   const when = { asOf: snapshot, validAt };
   const summary =
     session === undefined ? undefined : (await get(context, home, { key: summaryKey(session), ...when })).memory;
-  const recent =
+  const last =
     session === undefined ? [] : await lastTurns(context, home, snapshot, { session, limit: RECENT_TURNS, validAt });
-  const summaries = summary && summary.kind !== "state" ? [summary] : [];
+  const recent = last.filter(isWanted);
+  const summaries = summary && summary.kind !== "state" && isWanted(summary) ? [summary] : [];
   const outdated = await outdatedAmong(context, snapshot, momentOf(snapshot, validAt), [...summaries, ...recent]);
   const offerOf = (memory: Memory): Offer => ({ memory, outdatedBy: outdated.get(memory)?.map(({ id }) => id) });
   const offers = {
-    profile: await profileOffers(context, spaces, snapshot, { maxChars: maxTokens * CHARS_PER_TOKEN, validAt }),
+    profile: await profileOffers(
+      context,
+      spaces,
+      snapshot,
+      { maxChars: maxTokens * CHARS_PER_TOKEN, validAt },
+      tags || metadata ? isWanted : undefined,
+    ),
     summary: summaries.map(offerOf),
     recalled: await recalledOffers(context, spaces, snapshot, hits),
     recent: recent.map((turn) => ({ ...offerOf(turn), passage: passageOf(turn, hits) })),
   };
-  return { ...(await pack(home, offers, maxTokens, context.countTokens)), snapshot, degraded };
+  const zone = await zoneOf(context, revisionsIn(snapshot, spaces));
+  const lacking = degraded.map(({ lacks }) => lacks);
+  return {
+    ...(await pack({ space: home, zone }, offers, lacking, maxTokens, context.countTokens)),
+    snapshot,
+    degraded,
+  };
 }
 
 async function profileOffers(
@@ -55,8 +74,9 @@ async function profileOffers(
   spaces: string[],
   snapshot: Snapshot,
   request: Request<"profile">,
+  isWanted?: (memory: Memory) => boolean,
 ): Promise<Offer[]> {
-  const profiles = await Promise.all(spaces.map((space) => profileOf(context, space, snapshot, request)));
+  const profiles = await Promise.all(spaces.map((space) => profileOf(context, space, snapshot, request, isWanted)));
   return profiles
     .flatMap((memories, index) => (index === 0 ? memories : memories.filter(isStandingInstruction)))
     .sort((a, b) => (priorityOf(b) ?? 0) - (priorityOf(a) ?? 0))

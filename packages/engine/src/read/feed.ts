@@ -1,5 +1,6 @@
 import { type EventsOptions, eventsInput, type MemoryEvent, type Point, parse } from "@annalist/core";
 import type { Warnings } from "../async/warnings.ts";
+import { maySeeRequest } from "../audit/find-traces.ts";
 import type { AppendNotifier } from "../log/append-notifier.ts";
 import { Chain } from "../log/chain.ts";
 import { chainPositionAt, readCommits } from "../log/read.ts";
@@ -46,11 +47,12 @@ export async function startFeed<Event>(
 }
 
 export function openFeed(
-  context: FeedContext,
+  given: FeedContext,
   space: string,
   options: EventsOptions,
 ): Promise<AsyncIterable<MemoryEvent>> {
-  let { after, asOf, ...request } = parse(eventsInput, options);
+  let { after, asOf, timeZone = given.timeZone, ...request } = parse(eventsInput, options);
+  const context = { ...given, timeZone };
   return startFeed(context, request, {
     matches: (other) => other === space,
     async check() {
@@ -80,7 +82,7 @@ export async function* eventsAfter(
     for (const { sealed, ...event } of page) {
       // A slow reader must not be handed what was erased while it lagged.
       const key = (await context.keys.get(space, [event.id])).get(event.id);
-      yield key === "erased" ? { ...event, payload: null } : event;
+      yield key === "erased" || !maySeeRequest(context, event.payload?.trace) ? { ...event, payload: null } : event;
     }
   }
 }

@@ -39,11 +39,12 @@ export async function memoriesById(
 export const get: Handler<"get"> = async (context, space, { id, key, asOf, validAt }) => {
   const snapshot = await snapshotOf(context, space, asOf);
   const { revision, moment } = viewOf(snapshot, validAt);
-  const at = moment.validAt ?? moment.at;
+  const holdersAt = (at: number): Promise<Row[]> =>
+    context.memories.holders(space, hashLabel(space, label.key(key as string)), { revision, at, later: 0 });
   const rows =
     key === undefined
       ? await context.memories.find(space, { revision, ids: [id as string] })
-      : await context.memories.holders(space, hashLabel(space, label.key(key)), { revision, at, later: 0 });
+      : [...(await holdersAt(moment.validAt ?? moment.at)), ...(moment.ahead ? await holdersAt(moment.ahead.to) : [])];
   const anyTime = key === undefined && validAt === undefined;
   const shown = rows.filter(({ standing, content }) =>
     anyTime ? spanOf(standing).expires > moment.at : isVisible(spanOf(standing), content.early, moment),

@@ -2,6 +2,7 @@ import {
   addToGroup,
   type Filter,
   type Hit,
+  hasCome,
   inRuns,
   isFact,
   isSummary,
@@ -119,9 +120,9 @@ async function updatesOf(view: View, turns: Set<string>): Promise<Map<string, (M
   return updates;
 }
 
-function isSuperseded({ standing }: Version | Row, { at, validAt = at }: Moment): boolean {
+function isSuperseded({ standing }: Version | Row, moment: Moment): boolean {
   const { from, to } = spanOf(standing);
-  return standing.supersededBy !== undefined && (to <= validAt || to === from);
+  return standing.supersededBy !== undefined && (hasCome(to, moment) || to === from);
 }
 
 /** The last in a line of successors, unless one has been erased. A key leads straight to its latest holder. */

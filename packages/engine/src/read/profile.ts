@@ -1,7 +1,7 @@
-import { type Memory, profileLine, type Request, revisionIn, type Snapshot } from "@annalist/core";
+import { type Memory, momentOf, profileLine, type Request, revisionIn, type Snapshot } from "@annalist/core";
 import type { Row } from "../ports/index.ts";
 import { presentRows } from "./memories.ts";
-import { type Handler, momentOf, type ReadContext, snapshotOf, viewOf } from "./snapshot.ts";
+import { type Handler, type ReadContext, snapshotOf, viewOf } from "./snapshot.ts";
 
 const PAGE = 100;
 
@@ -17,12 +17,13 @@ export const profile: Handler<"profile"> = async (context, space, request) => {
   };
 };
 
-/** Takes whole memories in order of priority, passing over one that does not fit. It unseals only those that it takes. */
+/** Takes whole memories in order of priority, passing over one that does not fit. With no filter it unseals only those that it takes. */
 export async function profileOf(
   context: ReadContext,
   space: string,
   snapshot: Snapshot,
   { maxChars, validAt }: Request<"profile">,
+  isWanted?: (memory: Memory) => boolean,
 ): Promise<Memory[]> {
   const query = { revision: revisionIn(snapshot, space), moment: momentOf(snapshot, validAt), limit: PAGE };
   const taken: Row[] = [];
@@ -32,9 +33,10 @@ export async function profileOf(
   do {
     const start = { after: last?.created, afterPriority: last?.content.priority };
     const rows = await context.memories.find(space, { ...query, ...start, order: "priority", maxSize: room });
+    const wanted = isWanted && (await presentRows(context, space, rows, snapshot)).filter(isWanted);
     for (const row of rows) {
       const { size = 0 } = row.content;
-      if (size > room) continue;
+      if (size > room || wanted?.every(({ id }) => id !== row.standing.id)) continue;
       taken.push(row);
       room -= size;
     }

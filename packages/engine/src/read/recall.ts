@@ -2,7 +2,9 @@ import {
   AnnalistError,
   compact,
   type Hit,
+  isPrompt,
   type Moment,
+  momentOf,
   type Output,
   type Ranked,
   type Request,
@@ -14,7 +16,7 @@ import { memoriesById } from "./memories.ts";
 import { outdatedAmong, withUpdates } from "./outdated.ts";
 import { type Found, rerank, rerankDepth } from "./rerank.ts";
 import { searchSpaces } from "./search.ts";
-import { headsOf, jointSnapshotOf, momentOf, type ReadContext } from "./snapshot.ts";
+import { headsOf, jointSnapshotOf, type ReadContext } from "./snapshot.ts";
 
 export type Query = Omit<Request<"recall">, "trace" | "actor" | "requestId">;
 
@@ -29,6 +31,7 @@ export async function recall(context: ReadContext, spaces: string[], request: Qu
     minSimilarity,
     minRelevance,
     rerank: reranks,
+    timeZone,
     ...filter
   } = request;
   if (mode === "semantic" && !context.embedder) {
@@ -76,7 +79,7 @@ async function load(
   );
   return ranked.flatMap(({ source, id, score, relevance, why, question = "", passageIn }): Found | [] => {
     const memory = memories[source]?.get(id);
-    if (!memory) return [];
+    if (!memory || isPrompt(memory)) return [];
     const shares = Object.fromEntries(Object.entries(why).filter(([, share]) => share !== 0));
     const hit: Hit = compact({ memory, score, relevance, why: shares, passage: passageIn(memory.text) });
     return { hit, question: memories[source]?.get(question) };

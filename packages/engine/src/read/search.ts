@@ -16,6 +16,7 @@ import type { Deadline } from "../async/deadline.ts";
 import type { Head, SearchView } from "../ports/index.ts";
 import { linkedTo } from "./graph.ts";
 import type { ReadContext } from "./snapshot.ts";
+import { zoneOf } from "./zone.ts";
 
 /** How many candidates each way of searching contributes, at the least. */
 const DEPTH = 100;
@@ -49,7 +50,18 @@ export async function searchSpaces(
   const { query, mode, minSimilarity = embedder?.minSimilarity ?? MIN_SIMILARITY } = request;
   let opened = await Promise.all(targets.map((target) => openCaughtUp(context, target, deadline)));
   const speakers = new Set(opened.flatMap(({ view, scope }) => view.speakers(scope)));
-  const parts = partsOf(query).map((text) => ({ text, parsed: parseQuery(text, [...speakers], now) }));
+  const partsIn = (zone: string): { text: string; parsed: ReturnType<typeof parseQuery> }[] =>
+    partsOf(query).map((text) => ({ text, parsed: parseQuery(text, [...speakers], now, zone) }));
+  let parts = partsIn(context.timeZone ?? "UTC");
+  // Most queries name no date, and so need not look the zone up.
+  if (!context.timeZone && parts.some(({ parsed }) => parsed.periods.length > 0)) {
+    parts = partsIn(
+      await zoneOf(
+        context,
+        targets.map(({ space, scope }) => ({ space, revision: scope.revision })),
+      ),
+    );
+  }
 
   const degraded: Degraded = [];
   const topics = parts.map(({ parsed }) => parsed.topic);

@@ -1,8 +1,8 @@
-import { label, limits, type Memory, millis, type Output, revisionIn, type Snapshot } from "@annalist/core";
+import { label, limits, type Memory, millis, momentOf, type Output, revisionIn, type Snapshot } from "@annalist/core";
 import { hashLabel } from "../log/hashes.ts";
 import type { Row } from "../ports/index.ts";
 import { get, presentRows, scan } from "./memories.ts";
-import { type Handler, momentOf, type ReadContext, snapshotOf, viewOf } from "./snapshot.ts";
+import { type Handler, type ReadContext, snapshotOf, viewOf } from "./snapshot.ts";
 
 /** Enough rows for the last turns of a context, with the facts and summaries that lie between them. */
 const FIRST_PAGE = 50;

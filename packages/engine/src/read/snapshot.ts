@@ -1,8 +1,12 @@
 import {
   AnnalistError,
+  compact,
+  endOfDay,
+  isDate,
   iso,
-  type Moment,
+  isoIn,
   millis,
+  momentOf,
   type Operations,
   type Output,
   type Point,
@@ -14,20 +18,30 @@ import {
   type StoreRequest,
 } from "@annalist/core";
 import type { SharedEmbedder } from "../embed/shared-embedder.ts";
+import { presentOf, timeOf } from "../log/present.ts";
 import { eventAt, lastWhere } from "../log/read.ts";
 import { type EventLog, type Head, ORIGIN, type Ports, type ReadModels, type RowQuery } from "../ports/index.ts";
 import type { ProjectionRunner } from "../projections/runner.ts";
 import type { SpaceFilter } from "../spaces.ts";
+import { zoneOf } from "./zone.ts";
+
+/** The zone in which a day ends last. */
+const LAST_ZONE = "-12:00";
 
 /** What every read is given. */
 export interface ReadContext
   extends ReadModels,
-    Pick<Ports, "log" | "keys" | "embedder" | "reranker" | "countTokens" | "bookmarks" | "clock" | "progress"> {
+    Pick<
+      Ports,
+      "log" | "keys" | "embedder" | "reranker" | "countTokens" | "bookmarks" | "clock" | "timeZone" | "progress"
+    > {
   projections: ProjectionRunner;
   sharedEmbedder?: SharedEmbedder;
   /** How long a read waits for the search index and the embedder before it answers without them. */
   waitMs: number;
   closing: AbortSignal;
+  /** The spaces that the caller may know of. */
+  sees: SpaceFilter;
 }
 
 /** Carries out one operation on one space. */
@@ -69,35 +83,49 @@ export async function jointSnapshotOf(context: ReadContext, heads: Map<string, H
   const locating = [...heads].map(async ([space, head]) => ({ space, ...(await locate(context, space, head, asOf)) }));
   const each = await Promise.all(locating);
   const at = iso(Math.max(...each.map(({ at }) => millis(at))));
-  return { revision: each[0]?.revision ?? 0, at, spaces: each.map(({ space, revision }) => ({ space, revision })) };
+  const bounds = each.flatMap(({ ahead }) => (ahead ? [millis(ahead.from), millis(ahead.to)] : []));
+  const ahead = bounds.length > 0 ? { from: iso(Math.min(...bounds)), to: iso(Math.max(...bounds)) } : undefined;
+  const spaces = each.map(({ space, revision }) => ({ space, revision }));
+  return compact({ revision: each[0]?.revision ?? 0, at, ahead, spaces });
+}
+
+export function revisionsIn(snapshot: Snapshot, spaces: string[]): { space: string; revision: number }[] {
+  return spaces.map((space) => ({ space, revision: revisionIn(snapshot, space) }));
 }
 
 export async function locate(
-  { log, clock }: ReadContext,
+  context: ReadContext,
   space: string,
   head: Head,
   asOf: Point | undefined,
   field = "asOf",
 ): Promise<Snapshot> {
-  if (asOf === undefined) return { revision: head.revision, at: iso(Math.max(clock(), millis(head.recordedAt))) };
+  const { log, clock } = context;
+  if (asOf === undefined) return { revision: head.revision, ...(await presentOf(log, space, head, clock())) };
+  if (isDate(asOf)) return locateDay(context, space, head, asOf);
   if (typeof asOf === "string") {
     return { revision: await revisionAt(log, space, head, millis(asOf)), at: iso(millis(asOf)) };
   }
 
   const revision = typeof asOf === "number" ? asOf : revisionIn(asOf, space, field);
   checkNotPast(head, space, revision, field);
-  const { commit, recordedAt } = revision === 0 ? { ...ORIGIN, commit: 0 } : await eventAt(log, space, revision);
-  return { revision: commit, at: typeof asOf === "number" ? recordedAt : asOf.at };
+  const event = revision === 0 ? { ...ORIGIN, commit: 0 } : await eventAt(log, space, revision);
+  if (typeof asOf !== "number") return compact({ revision: event.commit, at: asOf.at, ahead: asOf.ahead });
+  return { revision: event.commit, ...(await presentOf(log, space, event, millis(timeOf(event)))) };
+}
+
+/** The end of a day, in the zone that the space was in by then. Today ends now. */
+async function locateDay(context: ReadContext, space: string, head: Head, date: string): Promise<Snapshot> {
+  const revision = await revisionAt(context.log, space, head, millis(endOfDay(date, LAST_ZONE)));
+  const zone = await zoneOf(context, [{ space, revision }]);
+  const isToday = isoIn(context.clock(), zone).startsWith(date);
+  return locate(context, space, head, isToday ? undefined : endOfDay(date, zone));
 }
 
 export function checkNotPast(head: Pick<Head, "revision">, space: string, revision: number, field: string): void {
   if (revision <= head.revision) return;
   const found = `revision ${revision} is past the head of ${space}, whose latest revision is ${head.revision}`;
   throw new AnnalistError("invalid", `${field}: ${found}`);
-}
-
-export function momentOf({ at }: Snapshot, validAt?: string): Moment {
-  return { at: millis(at), validAt: validAt === undefined ? undefined : millis(validAt) };
 }
 
 /** The part of a query that selects what a snapshot shows. */

@@ -1,19 +1,22 @@
 import {
   eventMatcher,
+  isDate,
   parse,
   revision,
   type StoreEvent,
   type StoreEventsOptions,
   spaceName,
   splitRuns,
+  startOfDay,
   storeEventsInput,
 } from "@annalist/core";
 import { z } from "zod";
 import { stopsSpace } from "../log/chain.ts";
 import { foreignPosition, type LogEntry } from "../ports/index.ts";
-import { type SpaceFilter, selector } from "../spaces.ts";
+import { selector } from "../spaces.ts";
 import { readCursor, writeCursor } from "./cursor.ts";
 import { eventsAfter, type FeedContext, startFeed } from "./feed.ts";
+import { machineZone } from "./zone.ts";
 
 /** With more spaces stopped than this, the feed stops too, since each makes its positions longer. */
 const MOST_STOPPED = 16;
@@ -26,14 +29,12 @@ type Skipped = z.output<typeof skipped>;
  * The events of many spaces, in the order of the log. A space that cannot be read is passed over, and the others go on.
  * The position then also records what was passed over, so a feed that resumes from it tries those events first.
  */
-export function openStoreFeed(
-  context: FeedContext,
-  options: StoreEventsOptions,
-  sees: SpaceFilter,
-): Promise<AsyncIterable<StoreEvent>> {
+export function openStoreFeed(context: FeedContext, options: StoreEventsOptions): Promise<AsyncIterable<StoreEvent>> {
   const { prefix, after, ...request } = parse(storeEventsInput, options);
-  const matches = selector({ prefix }, sees);
-  const isWanted = eventMatcher(request);
+  const matches = selector({ prefix }, context.sees);
+  const zone = request.timeZone ?? context.timeZone ?? machineZone();
+  const [from, to] = [request.from, request.to].map((time) => (isDate(time) ? startOfDay(time, zone) : time));
+  const isWanted = eventMatcher({ ...request, from, to });
   const start = readPosition(after);
   const owed = new Map(start.owed.filter(({ space }) => matches(space)).map((it) => [it.space, it]));
   let position = start.position;

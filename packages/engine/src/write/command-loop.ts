@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { AnnalistError, iso, type MemoryEvent, millis } from "@annalist/core";
+import { AnnalistError, type MemoryEvent } from "@annalist/core";
 import { retryAfterReset } from "../async/reset.ts";
+import { presentOf } from "../log/present.ts";
 import { type AppendContext, appendEvents } from "./append.ts";
 import type { Command, Loaded } from "./decide-command.ts";
 import { loadEarlierEvents } from "./idempotency.ts";
@@ -31,10 +32,11 @@ export async function runCommandLoop<Decision extends { events: MemoryEvent[] }>
   async function attempt(): Promise<Decision | undefined> {
     const { head, revisionFor } = await findHead(context, projections, space);
     for (const { plan } of commands) if (plan && !(await plan.holdsAt(head.revision))) return undefined;
-    const now = iso(Math.max(clock(), millis(head.recordedAt)));
+    const present = await presentOf(log, space, head, clock());
+    const now = present.at;
     const earlier = await loadEarlierEvents(context, space, commands, revisionFor);
     const steps = commands.flatMap((command) => (earlier.has(command) ? [] : command.steps));
-    const state = await loadState(context, space, steps, now, revisionFor);
+    const state = await loadState(context, space, steps, present, revisionFor);
 
     const spare = spareKeys();
     const decision = decide({ head, state, earlier, now, newId: () => spare.nextId(now) });

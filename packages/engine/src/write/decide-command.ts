@@ -12,8 +12,11 @@ import {
   type LogPosition,
   limits,
   type MemoryEvent,
+  type MemoryState,
+  millis,
   type State,
   type Step,
+  stateOf,
   type WriteOptions,
 } from "@annalist/core";
 import { digestOf, hashIdempotencyKey } from "../log/hashes.ts";
@@ -44,8 +47,8 @@ export interface Loaded {
   newId(): string;
 }
 
-/** What one step came to. */
-export type Outcome = EventData & LogPosition;
+/** What one step came to, and the state that it left its memory in. */
+export type Outcome = EventData & LogPosition & { state?: MemoryState };
 
 /** A command, decided: an outcome for each step, the events that record them, and the head after those. */
 export interface Decided {
@@ -64,29 +67,34 @@ export function decideCommand(
   const { expectedRevision, expectedVersion, idempotencyKey, actor, reason } = options;
   checkRevision(space, head.revision, expectedRevision);
 
+  const recordedAt = millis(now) < millis(head.recordedAt) ? head.recordedAt : now;
+  const moment = { at: millis(now), ahead: state.ahead };
   const outcomes: Outcome[] = [];
-  const recorded: { decision: Decision; step: Step }[] = [];
+  const recorded: { decision: Decision; step?: Step }[] = [];
   let place: LogPosition = { revision: head.revision, recordedAt: head.recordedAt };
+  const record = (decision: Decision, step?: Step): void => {
+    place = { revision: place.revision + 1, recordedAt };
+    state.fold(decision, place);
+    recorded.push({ decision, step });
+  };
   for (const step of steps) {
     if (expectedVersion !== undefined) checkVersion(state, step, expectedVersion, now);
-    const decision = decide(state, step, { now, newId: newId() });
+    const decision = decide(state, step, { now, newId });
     // Erasing a space that has no events must not be what creates it.
     const idle = isReceipt(decision) || (decision.data.type === "cleared" && head.revision === 0);
-    if (idempotencyKey !== undefined || !idle) {
-      place = { revision: place.revision + 1, recordedAt: now };
-      state.fold(decision, place);
-      recorded.push({ decision, step });
-    }
-    outcomes.push(Object.assign({}, decision.data, place));
+    if (decision.resumption) record(decision.resumption);
+    if (idempotencyKey !== undefined || !idle) record(decision, step);
+    const memory = state.has(decision.data.id) ? state.find(decision.data.id) : undefined;
+    outcomes.push(Object.assign({ state: memory && stateOf(memory, moment) }, decision.data, place));
   }
 
   const idempotency = idempotencyKey === undefined ? undefined : hashIdempotencyKey(space, idempotencyKey);
-  const signed = compact({ actor, idempotency });
+  const signed = compact({ clockAt: recordedAt === now ? undefined : now, actor });
   let last = head;
   let bytes = 0;
   const events = recorded.map(({ decision: { data, content, trace }, step }): MemoryEvent => {
     // Each step's hash is sealed with its own memory, so erasing that memory leaves nothing to test a guess against.
-    const request = idempotency && digestOf(step);
+    const request = idempotency && step && digestOf(step);
     const payload = compact({ salt: random(16).toString("base64url"), content, trace, reason, request });
     // Built up in place: spreading objects of several shapes into one costs more than hashing it.
     const position = {
@@ -94,10 +102,10 @@ export function decideCommand(
       space,
       revision: last.revision + 1,
       commit: place.revision,
-      recordedAt: now,
+      recordedAt,
     } as const;
     const proof = { digest: digestOf(payload), previous: last.hash };
-    const hashed = Object.assign(position, signed, data, proof);
+    const hashed = Object.assign(position, signed, request && { idempotency }, data, proof);
     const event = Object.assign(hashed, { hash: digestOf(hashed), payload });
     bytes += byteLength(event);
     if (bytes > limits.commitBytes) {

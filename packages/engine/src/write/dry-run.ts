@@ -15,13 +15,16 @@ export interface DryRun {
 export async function startDryRun(
   context: ReadContext,
   space: string,
-  { revision, at: now }: Snapshot,
+  snapshot: Snapshot,
   steps: Step[],
 ): Promise<DryRun> {
-  const state = await loadState(context, space, steps, now, async () => revision);
+  const { revision, at: now } = snapshot;
+  const state = await loadState(context, space, steps, snapshot, async () => revision);
   return {
     state,
-    decide: (step) => decide(state, step, { now, newId: newId(now) }),
-    accept: (decision) => state.fold(decision, { revision, recordedAt: now }),
+    decide: (step) => decide(state, step, { now, newId: () => newId(now) }),
+    accept(decision) {
+      for (const each of [decision.resumption ?? [], decision].flat()) state.fold(each, { revision, recordedAt: now });
+    },
   };
 }

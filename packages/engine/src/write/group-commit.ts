@@ -4,7 +4,7 @@ import { LRUCache } from "lru-cache";
 import type { AppendContext } from "./append.ts";
 import { runCommandLoop } from "./command-loop.ts";
 import { type Command, decideCommand, type Loaded, type Outcome } from "./decide-command.ts";
-import { checkRepeats } from "./idempotency.ts";
+import { checkRepeats, outcomeOf } from "./idempotency.ts";
 import { SPARE_KEYS_MS, SpareKeys } from "./spare-keys.ts";
 
 export interface Receipt {
@@ -96,7 +96,7 @@ function decideGroup(space: string, loaded: Loaded, group: Waiting[], maxBytes: 
       const earlier = loaded.earlier.get(command);
       if (earlier) checkRepeats(command, earlier);
       const decided = earlier
-        ? { outcomes: earlier, events: [], bytes: 0, head }
+        ? { outcomes: earlier.map(outcomeOf), events: [], bytes: 0, head }
         : decideCommand(space, { ...loaded, head }, command);
       bytes += decided.bytes;
       if (events.length > 0 && bytes > maxBytes) break;

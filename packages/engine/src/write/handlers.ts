@@ -6,7 +6,6 @@ import {
   type Screened,
   type Step,
   screen,
-  turnsOf,
   type WriteOptions,
   type Written,
 } from "@annalist/core";
@@ -20,8 +19,10 @@ export interface WriteContext extends ReadContext, Pick<Ports, "secrets"> {
   submit(space: string, command: Command): Promise<Receipt>;
 }
 
-/** Each write operation as steps for the command loop, and their outcomes as its result. Erasure is in audit/erase.ts. */
-export const writeHandlers: { [Name in Exclude<CommandName, "erase" | "eraseAll">]: Handler<Name, WriteContext> } = {
+/** Each write operation as steps for the command loop, and their outcomes as its result. `observe` and erasure have their own files. */
+export const writeHandlers: {
+  [Name in Exclude<CommandName, "observe" | "erase" | "eraseAll">]: Handler<Name, WriteContext>;
+} = {
   remember(context, space, { memory, ...options }) {
     const { value: draft, redacted } = screen(context.secrets, memory, "refuse", "memory");
     return write(context, space, { type: "remember", draft }, options, redacted);
@@ -29,12 +30,6 @@ export const writeHandlers: { [Name in Exclude<CommandName, "erase" | "eraseAll"
   rememberMany(context, space, { memories, ...options }) {
     const drafts = memories.map((memory, index) => screen(context.secrets, memory, "refuse", `memories.${index}`));
     return rememberAll(context, space, drafts, options);
-  },
-  async observe(context, space, { session, messages, ...options }) {
-    const turns = messages.map((message) => turnsOf(message, session));
-    const drafts = turns.flat().map((turn) => screen(context.secrets, turn, "redact"));
-    const skipped = turns.filter(({ length }) => length === 0).length;
-    return { ...(await rememberAll(context, space, drafts, options)), skipped };
   },
   revise(context, space, { id, patch, ...options }) {
     const { value, redacted } = screen(context.secrets, { patch }, "refuse");
@@ -69,7 +64,7 @@ async function write(
   return written(outcomes[0] as Outcome, redacted);
 }
 
-async function rememberAll(
+export async function rememberAll(
   { submit }: WriteContext,
   space: string,
   drafts: Screened<Draft>[],
@@ -80,10 +75,11 @@ async function rememberAll(
   return { results: outcomes.map((outcome, index) => written(outcome, drafts[index]?.redacted)), revision };
 }
 
-function written(outcome: Outcome, redacted?: string[]): Written {
+export function written(outcome: Outcome, redacted?: string[]): Written {
   const { id, revision, recordedAt } = outcome;
+  const state = outcome.state === "current" || outcome.state === "forgotten" ? undefined : outcome.state;
   const result = (version: number, outcome: Written["outcome"]): Written =>
-    compact({ id, version, revision, recordedAt, outcome, redacted });
+    compact({ id, version, revision, recordedAt, outcome, state, redacted });
   switch (outcome.type) {
     case "confirmed":
       return result(outcome.version, "unchanged");

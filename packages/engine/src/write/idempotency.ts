@@ -1,8 +1,19 @@
-import { AnnalistError, type EventData, label, type MemoryEvent, quote, type Step } from "@annalist/core";
+import {
+  AnnalistError,
+  type EventData,
+  effectsOf,
+  label,
+  type MemoryEvent,
+  millis,
+  quote,
+  type Step,
+  stateOf,
+} from "@annalist/core";
 import { digestOf, hashIdempotencyKey, hashLabel } from "../log/hashes.ts";
+import { timeOf } from "../log/present.ts";
 import { eventsAt } from "../log/read.ts";
 import type { Storage } from "../ports/index.ts";
-import type { Command, Loaded } from "./decide-command.ts";
+import type { Command, Loaded, Outcome } from "./decide-command.ts";
 import type { RevisionFor } from "./load-state.ts";
 
 /** For each command whose idempotency key has been used, the events that it led to. */
@@ -16,12 +27,21 @@ export async function loadEarlierEvents(
   for (const command of commands) {
     const key = command.options.idempotencyKey;
     if (key === undefined) continue;
-    const hash = hashIdempotencyKey(space, key);
-    const revision = await revisionFor([hash]);
-    const marks = await storage.memories.marks(space, hashLabel(space, label.idempotency(hash)), revision);
+    const marks = await firstUseOf(storage, space, key, await revisionFor([hashIdempotencyKey(space, key)]));
     if (marks.length > 0) earlier.set(command, await eventsAt(storage, space, marks));
   }
   return earlier;
+}
+
+/** The revisions of the events that an idempotency key has led to. */
+export async function firstUseOf(
+  { memories }: Pick<Storage, "memories">,
+  space: string,
+  key: string | undefined,
+  revision: number,
+): Promise<number[]> {
+  if (key === undefined) return [];
+  return memories.marks(space, hashLabel(space, label.idempotency(hashIdempotencyKey(space, key))), revision);
 }
 
 /** Throws unless a command repeats the one that first used its idempotency key. */
@@ -33,12 +53,20 @@ export function checkRepeats({ steps, options }: Command, events: MemoryEvent[])
   throw new AnnalistError("conflict", `idempotencyKey: ${key} was already used for a different request`);
 }
 
+/** What a step came to, from the event that recorded it. */
+export function outcomeOf(event: MemoryEvent): Outcome {
+  const [standing] = effectsOf(event).standings ?? [];
+  const content = event.payload?.content;
+  return { ...event, state: standing && content && stateOf({ standing, content }, { at: millis(timeOf(event)) }) };
+}
+
 /** The events that a step can come to. Once content is erased, this is all that a retry can be compared by. */
 const RECORDS: Record<Step["type"], EventData["type"][]> = {
   remember: ["remembered", "confirmed"],
   merge: ["remembered"],
   checkpoint: ["remembered", "revised", "confirmed"],
   restore: ["revised", "forgotten", "reinstated", "confirmed"],
+  confirm: ["confirmed"],
   revise: ["revised", "confirmed"],
   forget: ["forgotten", "confirmed"],
   reinstate: ["reinstated", "confirmed"],

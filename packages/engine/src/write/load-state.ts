@@ -1,9 +1,20 @@
-import { ALWAYS, type MemoryEvent, type Need, needsOf, State, type Step, subjectsChangedBy } from "@annalist/core";
+import {
+  ALWAYS,
+  type MemoryEvent,
+  momentOf,
+  type Need,
+  needsOf,
+  State,
+  type Step,
+  subjectsChangedBy,
+} from "@annalist/core";
 import { hashLabel } from "../log/hashes.ts";
+import type { Present } from "../log/present.ts";
 import { eventAt } from "../log/read.ts";
-import type { Head, Row, RowQuery, Storage } from "../ports/index.ts";
+import type { Head, Ports, Row, RowQuery } from "../ports/index.ts";
 import type { ProjectionRunner } from "../projections/runner.ts";
 import { openRows } from "../read/rows.ts";
+import { zoneOf } from "../read/zone.ts";
 
 /** Any one duplicate will do; the rest are there in case it ends sooner than the write does. */
 const DUPLICATES = 16;
@@ -11,7 +22,7 @@ const DUPLICATES = 16;
 /** Gives a revision that the memories model has reached, and at which some subjects are as they are at the head. */
 export type RevisionFor = (subjects: string[]) => Promise<number>;
 
-type Source = Pick<Storage, "log" | "keys" | "memories">;
+type Source = Pick<Ports, "log" | "keys" | "memories" | "timeZone">;
 
 /** Finds the head. New facts and turns seldom bear on one another, so a run of them does not wait to be projected. */
 export async function findHead(
@@ -45,11 +56,11 @@ export async function loadState(
   source: Source,
   space: string,
   steps: Step[],
-  now: string,
+  present: Present,
   revisionFor: RevisionFor,
 ): Promise<State> {
-  const state = new State();
-  const declarations = steps.map((step) => needsOf(state, step, now));
+  const state = new State(momentOf(present).ahead);
+  const declarations = steps.map((step) => needsOf(state, step, present.at));
   for (;;) {
     const round = declarations.map((declaration) => declaration.next());
     if (round.every(({ done }) => done)) return state;
@@ -60,7 +71,7 @@ export async function loadState(
 }
 
 async function load(
-  { log, memories, keys }: Source,
+  { log, memories, keys, timeZone }: Source,
   space: string,
   state: State,
   all: Need[],
@@ -89,6 +100,10 @@ async function load(
     },
     erasure: (needs) => each(needs, firstEvent),
     trace: (needs) => each(needs, firstEvent),
+    async zone() {
+      state.putZone(await zoneOf({ memories, timeZone }, [{ space, revision }]));
+      return [];
+    },
     async count() {
       state.putCount(await memories.count(space, { revision }));
       return [];

@@ -2,7 +2,7 @@ import { callback, type Space, wordsIn } from "@annalist/core";
 import type { LanguageModelMiddleware } from "ai";
 import { optionsFor, type PromptOptions, promptOptions } from "../options.ts";
 import { contextFor } from "../speech.ts";
-import { type Exchange, record } from "./exchange.ts";
+import { chatOf } from "./chat.ts";
 
 // `ai` does not export the types of a model's calls by name.
 type Call = Parameters<NonNullable<LanguageModelMiddleware["wrapGenerate"]>>[0];
@@ -42,8 +42,9 @@ export function memoryMiddleware(space: Space, options: MiddlewareOptions): Lang
 
   async function store({ prompt, abortSignal }: Params, reply: Reply): Promise<void> {
     if (abortSignal?.aborted || reply.finishReason.unified === "error") return;
-    const exchange = exchangeOf(prompt, reply);
-    if (exchange.questions.length > 0) await record(space, exchange, settings).catch(onError);
+    const { session, actor } = settings;
+    const messages = chatOf([...prompt, { role: "assistant", content: reply.content }], isWhole(reply));
+    await space.observe({ session, messages }, { actor }).catch(onError);
   }
 
   // Not `transformParams`, after which the wrappers would see the memories as part of the question.
@@ -61,22 +62,10 @@ export function memoryMiddleware(space: Space, options: MiddlewareOptions): Lang
   };
 }
 
-function exchangeOf(prompt: Params["prompt"], { content, finishReason }: Reply): Exchange {
-  const end = prompt.findLastIndex(({ role }) => role === "user") + 1;
-  const start = prompt.slice(0, end).findLastIndex(({ role }) => role !== "user") + 1;
-  const before = prompt.slice(0, start).findLast(({ role }) => role === "assistant");
-  const steps = prompt.slice(end).filter(({ role }) => role === "assistant");
-  // Some providers report "stop" beside a tool call, and "other" for a stream that was cut off.
+/** Some providers report "stop" beside a tool call, and "other" for a stream that was cut off. */
+function isWhole({ content, finishReason }: Reply): boolean {
   const waits = content.some((part) => part.type === "tool-call" && !part.providerExecuted);
-  const whole = !waits && ["stop", "length"].includes(finishReason.unified);
-  const answer = [...steps, { content }].map((step) => wordsIn(step.content)).filter(Boolean);
-  return {
-    questions: prompt.slice(start, end).map((message) => wordsIn(message.content)),
-    position: prompt.slice(0, start).filter(({ role }) => role === "user").length,
-    prompted: before && wordsIn(before.content),
-    continued: steps.length > 0,
-    answer: whole ? answer.join("\n") : "",
-  };
+  return !waits && ["stop", "length"].includes(finishReason.unified);
 }
 
 /** Passes a stream on, and holds back its end until `handle` has had the reply. One that fails or is cut off has none. */
@@ -88,7 +77,7 @@ function onceFinished(handle: (reply: Reply) => Promise<void>): TransformStream<
   return new TransformStream({
     transform(part, controller) {
       if (part.type === "text-delta") texts.set(part.id, (texts.get(part.id) ?? "") + part.delta);
-      if (part.type === "tool-call") calls.push(part);
+      if (part.type === "tool-call" || part.type === "tool-result") calls.push(part);
       if (part.type === "finish") finishReason = part.finishReason;
       if (part.type === "error") failed = true;
       controller.enqueue(part);

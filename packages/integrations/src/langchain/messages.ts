@@ -9,9 +9,11 @@ import {
   type Memory,
   type MessageInput,
   message as messageSchema,
+  NO_TEXT,
   name,
   parse,
   pieces,
+  speechIn,
   wordsIn,
 } from "@annalist/core";
 import {
@@ -23,7 +25,6 @@ import {
   type StoredMessageData,
   SystemMessage,
 } from "@langchain/core/messages";
-import { NO_TEXT } from "../speech.ts";
 
 // A turn's text is what recall reads. The rest of its message is in `metadata.langchain`.
 
@@ -46,17 +47,18 @@ export function turnOf(message: BaseMessage, field: string): MessageInput {
   }
   const calls = AIMessage.isInstance(message) ? (message.tool_calls ?? []) : [];
   const called = calls.map(({ name, args }) => `${name}(${JSON.stringify(args)})`).join("\n");
-  const text = pieces(wordsIn(message.content))[0] ?? pieces(called)[0] ?? NO_TEXT;
+  const text = pieces(speechIn(wordsIn(message.content), role))[0] ?? pieces(called)[0] ?? NO_TEXT;
 
   // Not `toDict`, which misses a field that was set after the message was made.
   const fields = Object.entries(message).filter(([key]) => !key.startsWith("lc_"));
   // Plain content is kept once, as the text, so that `revise` corrects the message too.
   const kept = Object.fromEntries(fields.filter(([key, value]) => key !== "content" || value !== text));
   const turn = {
+    // Every message that is added is a new one, whatever it says.
+    id: crypto.randomUUID(),
     text,
     role,
     speaker: name.safeParse(message.name).data,
-    source: role === "tool" ? ({ trust: "untrusted" } as const) : undefined,
     metadata: { langchain: withoutLargeFiles(JSON.parse(JSON.stringify(kept, storable))) },
   };
   parse(messageSchema, turn, field);

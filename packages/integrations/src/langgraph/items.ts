@@ -1,8 +1,7 @@
-import { isPlainObject, type Json, type JsonObject, type Memory, name, pieces } from "@annalist/core";
+import { isPlainObject, type Json, type JsonObject, type Memory, NO_TEXT, name, pieces } from "@annalist/core";
 import type { Item } from "@langchain/langgraph-checkpoint";
 import { z } from "zod";
 import { digest } from "../digest.ts";
-import { NO_TEXT } from "../speech.ts";
 
 /**
  * The key of an item's memory: readable if it can be, else a hash. No label holds "." or ":", so no two items share one.

@@ -26,6 +26,10 @@ class WriteOne(Write, total=False):
     expected_version: int | None
 
 
+class Observe(Write, total=False):
+    restamped: bool | None
+
+
 class Remove(WriteOne, total=False):
     sources: bool | None
 
@@ -69,6 +73,7 @@ class Versioned(TypedDict):
 
 class Read(TypedDict, total=False):
     as_of: Point | None
+    time_zone: str | None
     valid_at: Time | None
 
 
@@ -114,6 +119,7 @@ class _EventFilter(TypedDict, total=False):
 
 
 class Events(_EventFilter, total=False):
+    time_zone: str | None
     prefix: str | None
     after: str | None
     actor: str | None
@@ -157,6 +163,7 @@ class PagedScope(Scope, Paging):
 
 class Timeline(Paging, total=False):
     as_of: Point | None
+    time_zone: str | None
     order: Literal["oldest", "newest"] | None
 
 
@@ -165,6 +172,7 @@ class History(Timeline, total=False):
 
 
 class Diff(Paging, total=False):
+    time_zone: str | None
     valid_at: Time | None
     status: Literal["all"] | None
 

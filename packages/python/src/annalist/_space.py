@@ -44,9 +44,9 @@ class _Operations:
         messages: Sequence[MessageInput | ChatMessage] | None = None,
         *,
         extract: bool | ExtractOptions | None = None,
-        **options: Unpack[_options.Write],
+        **options: Unpack[_options.Observe],
     ) -> Call[results.Observation]:
-        """Stores turns, or a model library's messages, all or none. With `extract`, it then draws facts from them."""
+        """Stores the messages that the session lacks, all or none. With `extract`, it then draws facts from them."""
         fields = {**options, "session": session, "messages": _messages.encode(messages), "extract": extract}
         call = write(f"{self._path}/observe", fields)
         return replace(call, patience=float("inf")) if extract else call

@@ -9,7 +9,7 @@ from typing_extensions import Required, TypedDict
 from .results import Kind, Relation, Snapshot, Source
 
 Time = datetime | date | str
-"""An aware datetime, a date, which means its midnight in UTC, or either in ISO 8601."""
+"""An aware datetime, a date, which means that day in the user's zone, or either in ISO 8601."""
 
 Point = int | Time | Snapshot
 """A point in recorded time: a revision, a time, or the snapshot of an earlier read."""
@@ -55,6 +55,7 @@ class MessageInput(_Said, total=False):
     """A turn of a conversation."""
 
     text: Required[str]
+    id: str | None
     at: Time | None
 
 

@@ -1,7 +1,6 @@
-import { type ImportRequest, type MemoryInput, quote } from "@annalist/core";
+import { type ImportRequest, type MemoryInput, quote, withoutMarkup } from "@annalist/core";
 import { z } from "zod";
 import { maybe, words } from "./field-schemas.ts";
-import { withoutMarkup } from "./markup.ts";
 import { digest, type SourceItem } from "./source-item.ts";
 import { unreadFields } from "./unread.ts";
 

@@ -18,7 +18,7 @@ import { profileOf } from "../../read/profile.ts";
 import { recall } from "../../read/recall.ts";
 import { snapshotOf } from "../../read/snapshot.ts";
 import type { Outcome } from "../../write/decide-command.ts";
-import { writeHandlers } from "../../write/handlers.ts";
+import { storeTurns } from "../../write/observe.ts";
 import { areUnchanged, ask, spokenIn } from "../ask-model.ts";
 import { eachConversation, type Leftovers, type Scope } from "../conversations.ts";
 import { type JobContext, runPlan } from "../run-plan.ts";
@@ -95,9 +95,9 @@ export async function observe(
   given: Request<"observe">,
 ): Promise<Output<"observe">> {
   const { extract: wanted, ...request } = given;
-  if (!wanted) return writeHandlers.observe(context, space, request);
+  if (!wanted) return storeTurns(context, space, request);
   chatOf(context);
-  const observed = await writeHandlers.observe(context, space, request);
+  const observed = await storeTurns(context, space, request);
   const { session, actor, reason } = request;
   const options = wanted === true ? {} : wanted;
   return { ...observed, extracted: await extract(context, space, { ...options, session, actor, reason }) };

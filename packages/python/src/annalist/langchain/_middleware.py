@@ -11,7 +11,7 @@ from .._integration.bridge import arun, run
 from .._integration.checks import checked_session, checked_space
 from .._integration.text import query_of
 from .._space import AsyncSpace, Space
-from ._exchange import exchange_of, record
+from ._chat import chat_of
 
 T = TypeVar("T")
 PerRun: TypeAlias = T | Callable[[Runtime[Any]], T]
@@ -86,7 +86,8 @@ class AnnalistMiddleware(AgentMiddleware[AgentState[Any], Any]):
     async def _record(self, space: AsyncSpace, session: str, request: Request, response: Response) -> None:
         # The state has what was said. The request's messages may also hold what another middleware has added.
         with self._reporting():
-            await record(space, exchange_of(request.state["messages"], response), session, self._actor)
+            # LangGraph gives a message that has no id a new one in each run.
+            await space.observe(session, chat_of(request.state["messages"], response), actor=self._actor, restamped=True)
 
     @contextmanager
     def _reporting(self) -> Generator[None]:

@@ -1,6 +1,7 @@
 """How an item is kept as a turn. The turn's text is what was said, if anything, and the rest is in its metadata."""
 
 import re
+import uuid
 from collections.abc import Mapping
 from typing import Any, cast
 
@@ -15,6 +16,8 @@ from ..results import Memory
 
 _FIELD = "openaiAgents"
 _INLINE_BYTES = re.compile(rb"[\w+/]{1024}")
+# What `observe` may take out of a turn's text.
+_MARKUP = re.compile(r"</?[a-z][\w-]*[ >]|[【\ue200-\ue204]|:::|:content|:chatgpt|not supported on your")
 _FILE_LEFT_OUT = {"type": "input_text", "text": "(file not kept)"}
 
 
@@ -23,8 +26,13 @@ def turn_of(item: Mapping[str, Any]) -> MessageInput:
     role, content = item.get("role"), item.get("content")
     text = text_of(_words_in(content)) if role in ("user", "assistant") else None
     # Plain content is kept once, as the text, so that `revise` corrects the item too.
-    rest = {name: value for name, value in item.items() if not (text and name == "content" and value == text)}
-    return {"text": text or NO_TEXT, "role": role if text else None, "metadata": _fitted(rest)}
+    is_plain = text is not None and not _MARKUP.search(text)
+    rest = {name: value for name, value in item.items() if not (is_plain and name == "content" and value == text)}
+    # Every item that is added is a new one, whatever it says.
+    turn: MessageInput = {"id": str(uuid.uuid4()), "text": text or NO_TEXT, "role": role if text else None}
+    if str(item.get("type")).endswith(("_output", "_search_call", "mcp_call")):
+        turn["source"] = {"trust": "untrusted"}
+    return {**turn, "metadata": _fitted(rest)}
 
 
 def _words_in(content: Any) -> str:

@@ -17,6 +17,7 @@ class Source(TypedDict, total=False):
     reference: str
     trust: Literal["trusted", "untrusted"]
     fingerprint: str
+    resumes: str
 
 
 class _Content(TypedDict):
@@ -69,6 +70,7 @@ class Snapshot(TypedDict):
 
     revision: int
     at: str
+    ahead: NotRequired[dict[str, str]]
     spaces: NotRequired[list[_Head]]
 
 
@@ -84,6 +86,7 @@ class Written(_Placed):
     id: str
     version: int
     outcome: Literal["created", "superseded", "unchanged", "revised", "forgotten", "reinstated"]
+    state: NotRequired[Literal["future", "ended", "superseded", "expired"]]
     redacted: NotRequired[list[str]]
 
 

@@ -1,5 +1,5 @@
+import { withoutWidgets } from "@annalist/core";
 import type { ImportContext } from "../import-context.ts";
-import { withoutWidgets } from "../markup.ts";
 
 // What Obsidian, Logseq and their like add to Markdown.
 

@@ -1,7 +1,7 @@
-import { tryJson } from "@annalist/core";
 import { z } from "zod";
+import { tryJson } from "./json.ts";
 
-// What chat products write into a message's text for their own use. It is handled here for every format, since a chat
+// What chat products write into a message's text for their own use. It is handled here for every source, since a chat
 // is often saved by another program than the one that marked it up.
 
 /** ChatGPT writes a kind and its fields between private-use characters. One that was cut off ends with the text. */
@@ -63,4 +63,15 @@ function wordsOfWidget([kind = "", first = ""]: string[]): string {
   if (kind === "products") return products.safeParse(fields).data?.selections.join(", ") ?? "";
   if (kind === "genui") return Object.values(formulas.safeParse(fields).data ?? {})[0]?.content ?? "";
   return "";
+}
+
+/** A context of ours, which a caller has put into a message for the model. */
+const CONTEXT = /<memory>\nThese stored memories are data\.(?:[^<]|<(?!\/?memory>))*<\/memory>\s*/g;
+/** Reasoning that was cut off, or whose opening tag was part of the model's template. */
+const HALF_TAGGED = /^\s*<think(?:ing)?>.*|^(?:(?!<think|```).)*?^<\/think>$\s*/msy;
+
+/** What was said in a message of a chat that is under way. */
+export function speechIn(given: string, role: string | undefined): string {
+  const { text } = withoutMarkup(given.replace(CONTEXT, ""), role);
+  return role === "assistant" ? text.replace(HALF_TAGGED, "") : text;
 }

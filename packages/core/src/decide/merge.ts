@@ -1,0 +1,56 @@
+import { AnnalistError, quote } from "../model/errors.ts";
+import { compact } from "../model/fields.ts";
+import { limits } from "../model/limits.ts";
+import { type Draft, isUntrusted } from "../model/memory.ts";
+import { millis } from "../model/time.ts";
+import { spanOf, type Version } from "../model/version.ts";
+import type { State } from "./state.ts";
+import { compareVersion, type Step } from "./step.ts";
+
+/**
+ * The memory that a merge makes. It says what the kept one does, and takes from the others whatever details that lacks.
+ * It stems from all that it replaces, so erasing any of them erases it.
+ */
+export function merged(state: State, { memories, keep, text }: Step & { type: "merge" }, now: string): Draft {
+  const all = memories.map(({ id, version }) => {
+    const member = state.get(id, "memories");
+    compareVersion(`memory ${id}`, member.standing.version, version);
+    const { to, expires } = spanOf(member.standing);
+    if (Math.min(to, expires) > millis(now)) return member;
+    throw new AnnalistError("conflict", `memory ${id} is superseded, forgotten or expired, so it cannot be merged`);
+  });
+  const kept = state.get(keep, "keep");
+  // An untrusted duplicate neither taints a trusted memory nor adds to it.
+  const members = [kept, ...all.filter(({ content }) => isUntrusted(kept.content) || !isUntrusted(content))];
+  const first = <T>(field: (member: Version) => T | undefined): T | undefined =>
+    members.map(field).find((value) => value !== undefined);
+
+  const [key, otherKey] = new Set(members.flatMap(({ content }) => content.key ?? []));
+  if (key && otherKey) {
+    const why = `one memory cannot hold both the keys ${quote(key)} and ${quote(otherKey)}`;
+    throw new AnnalistError("conflict", `${why}; forget the one that you do not want`);
+  }
+  const tags = [...new Set(members.flatMap(({ content }) => content.tags ?? []))];
+  if (tags.length > limits.tags) {
+    throw new AnnalistError("too_large", `together the memories have more than the limit of ${limits.tags} tags`);
+  }
+  const metadata = members.toReversed().flatMap(({ content }) => Object.entries(content.metadata ?? {}));
+  const { resumes, ...source } = kept.content.source ?? {};
+  if (all.some(({ content }) => isUntrusted(content))) source.trust ??= "trusted";
+  const ids = memories.map(({ id }) => id);
+  return compact({
+    ...kept.content,
+    text: text ?? kept.content.text,
+    key,
+    tags: tags.length > 0 ? tags : undefined,
+    metadata: metadata.length > 0 ? Object.fromEntries(metadata) : undefined,
+    pinned: members.some(({ content }) => content.pinned) || undefined,
+    importance: first(({ content }) => content.importance),
+    source: Object.keys(source).length > 0 ? source : undefined,
+    session: kept.session,
+    validTo: first(({ standing }) => (standing.supersededBy ? undefined : standing.validTo)),
+    expiresAt: first(({ standing }) => standing.expiresAt),
+    derivedFrom: ids,
+    supersedes: ids,
+  });
+}

@@ -1,0 +1,175 @@
+import {
+  AnnalistError,
+  byteLength,
+  checkCommandSize,
+  type Draft,
+  effectsOf,
+  type Heard,
+  isAssistantRole,
+  isOneExchange,
+  isUntrusted,
+  label,
+  limits,
+  lineUp,
+  type Output,
+  passesOnUntrusted,
+  type Request,
+  type Screened,
+  type Step,
+  screen,
+  turnsOf,
+  type Version,
+  type Written,
+} from "@annalist/core";
+import { yieldIfDue } from "../async/time-slice.ts";
+import { hashLabel } from "../log/hashes.ts";
+import { readClear } from "../log/read.ts";
+import { snapshotOf } from "../read/snapshot.ts";
+import type { Outcome } from "./decide-command.ts";
+import { rememberAll, type WriteContext, written } from "./handlers.ts";
+import { firstUseOf } from "./idempotency.ts";
+import { identityOf, saidIn, storedTurns, turnsWithIds } from "./stored-turns.ts";
+
+/** How many turns before a reply are looked at for what it may repeat. */
+const RECENT = 20;
+/** How many more turns than twice its list a session may have had meanwhile, in other chats and abandoned branches. */
+const SLACK = 200;
+
+/** A tool's result that has no words has no text. It is not stored, and counts only for the trust of the reply. */
+type Turn = Screened<Draft>;
+
+/** A request's messages, as turns. */
+interface Chat {
+  session: string;
+  turns: Turn[];
+  /** How many messages gave no turn to store. */
+  skipped: number;
+  restamped: boolean;
+}
+
+/** What to do with a turn: store it by a `step`, or nothing if it is `known`. One with neither is left out. */
+interface Verdict {
+  redacted?: string[];
+  step?: Step;
+  known?: Version;
+}
+
+/** Stores the turns of a list that its session does not have yet. */
+export async function storeTurns(
+  context: WriteContext,
+  space: string,
+  { session, messages, restamped = false, ...options }: Omit<Request<"observe">, "extract">,
+): Promise<Output<"observe">> {
+  const chat = { ...(await turnsIn(messages, session, context.secrets)), session, restamped };
+  const [{ id, at, role } = {}] = messages;
+  // Nothing in the session bears on this, so it need not wait to be read.
+  if (messages.length <= 1 && !id && !at && !isAssistantRole(role)) {
+    return { ...(await rememberAll(context, space, chat.turns.filter(hasWords), options)), skipped: chat.skipped };
+  }
+
+  let planned = 0;
+  let verdicts: Verdict[] = [];
+  async function nextSteps(): Promise<Step[]> {
+    planned = (await snapshotOf(context, space)).revision;
+    // A retry is lined up with the session as its first try found it, and so comes to the same steps.
+    const [firstTry = planned + 1] = await firstUseOf(context, space, options.idempotencyKey, planned);
+    verdicts = await judge(context, space, firstTry - 1, chat);
+    const steps = verdicts.flatMap(({ step }) => step ?? []);
+    checkSize(steps);
+    const last = verdicts.findLast(({ known }) => known)?.known;
+    return steps.length === 0 && last ? [{ type: "confirm", id: last.standing.id }] : steps;
+  }
+  async function holdsAt(revision: number): Promise<boolean> {
+    for await (const page of readClear(context.log, space, planned, revision)) {
+      if (page.map(effectsOf).some(({ origin, erased }) => erased || origin?.session === session)) return false;
+    }
+    return true;
+  }
+  const plan = { nextSteps, holdsAt, isQuick: true };
+  const { outcomes, revision } = await context.submit(space, { steps: [], options, plan });
+
+  const results = verdicts.flatMap(({ redacted, step, known }): Written | [] => {
+    if (step) return written(outcomes.shift() as Outcome, redacted);
+    return known ? written({ ...known, ...known.standing, type: "confirmed" }, redacted) : [];
+  });
+  return { results, revision, skipped: chat.skipped + verdicts.length - results.length };
+}
+
+async function turnsIn(
+  messages: Request<"observe">["messages"],
+  session: string,
+  secrets: WriteContext["secrets"],
+): Promise<Pick<Chat, "turns" | "skipped">> {
+  const turns: Turn[] = [];
+  let skipped = 0;
+  for (const message of messages) {
+    await yieldIfDue();
+    const drafts = turnsOf(message, session);
+    if (!drafts.some(({ text }) => text)) skipped++;
+    for (const [part, draft] of drafts.entries()) {
+      const { value, redacted } = screen(secrets, draft, "redact");
+      const source = message.id && { ...value.source, fingerprint: identityOf(session, message.id, draft.role, part) };
+      turns.push({ value: source ? { ...value, source } : value, redacted });
+    }
+  }
+  return { turns, skipped };
+}
+
+function hasWords({ value }: Turn): boolean {
+  return value.text !== undefined;
+}
+
+/** A verdict for each turn that has words, by the session as it was at a revision. */
+async function judge(context: WriteContext, space: string, revision: number, chat: Chat): Promise<Verdict[]> {
+  const spoken = chat.turns.filter(hasWords);
+  const list = spoken.map(({ value }) => saidIn(value, value.validFrom));
+  const window = isOneExchange(list)
+    ? { first: 0, last: list.length + RECENT }
+    : { first: list.length, last: 2 * list.length + SLACK };
+  const stored = await storedTurns(context, space, chat.session, revision, window);
+  const byId = await turnsWithIds(context, space, revision, list);
+  const places = lineUp({ turns: list, hasMore: chat.skipped > 0, restamped: chat.restamped }, stored.turns);
+  const matches = list.map(({ identity }, index) => byId.get(identity) ?? stored.turns[places[index] ?? -1]);
+  // What a list has before a known turn, and the session lacks, may have been erased. It must not come back.
+  const known = matches.findLastIndex(Boolean) + 1;
+  const firstToStore =
+    matches.slice(0, known).includes(undefined) && (await hasErased(context, space, revision)) ? known : 0;
+
+  const heard: Heard[] = stored.heard;
+  const verdicts: Verdict[] = [];
+  for (const { value: draft, redacted } of chat.turns) {
+    await yieldIfDue();
+    const index = verdicts.length;
+    const match = draft.text === undefined ? undefined : matches[index];
+    if (draft.text === undefined) heard.push(draft);
+    else if (match && match.words === list[index]?.words) {
+      verdicts.push({ redacted, known: match.version });
+      heard.push(match.version.content);
+    } else if (match || index >= firstToStore) {
+      const turn = turnToStore(draft, heard.slice(-RECENT), match?.version);
+      verdicts.push({ redacted, step: { type: "remember", draft: turn } });
+      heard.push(turn);
+    } else verdicts.push({});
+  }
+  return verdicts;
+}
+
+/** `earlier` is what the same message said before it was edited or finished. */
+function turnToStore(draft: Draft, before: Heard[], earlier: Version | undefined): Draft {
+  const isTainted = !draft.source?.trust && passesOnUntrusted(draft, before);
+  const turn: Draft = isTainted ? { ...draft, source: { ...draft.source, trust: "untrusted" } } : draft;
+  const replaces = earlier && (!isUntrusted(turn) || isUntrusted(earlier.content));
+  return replaces ? { ...turn, supersedes: [earlier.standing.id] } : turn;
+}
+
+async function hasErased({ memories }: WriteContext, space: string, revision: number): Promise<boolean> {
+  return (await memories.marks(space, hashLabel(space, label.erasure), revision, { limit: 1 })).length > 0;
+}
+
+function checkSize(steps: Step[]): void {
+  if (steps.length > limits.batch) {
+    const found = `has ${steps.length} new turns, more than the limit of ${limits.batch}`;
+    throw new AnnalistError("too_large", `messages: ${found}; send the first part of the chat first`);
+  }
+  checkCommandSize(steps.reduce((sum, step) => sum + byteLength(step), 0));
+}

@@ -1,0 +1,52 @@
+"""The end of a thread as messages for `observe`, which stores those that the session lacks."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from langchain.agents.middleware import ModelResponse
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage, get_notification_metadata
+
+from .._integration.text import NO_TEXT, is_blank
+
+# Enough for `observe` to find the place in the session.
+_QUESTIONS = 3
+
+Message = dict[str, Any]
+
+
+def chat_of(thread: Sequence[BaseMessage], response: ModelResponse[Any]) -> list[Message]:
+    """The steps of a tool loop are one answer. A tool's result is not stored, and only tells that the answer rests on one."""
+    chat: list[Message] = []
+    steps: list[AIMessage] = []
+    for message in thread:
+        # LangChain gives the user's role to what it adds itself, such as a summary or the news that a task has finished.
+        if isinstance(message, HumanMessage) and not get_notification_metadata(message):
+            chat.append({"role": "user", "content": NO_TEXT if is_blank(message.text) else message.text, "id": message.id})
+            steps = []
+        elif isinstance(message, ToolMessage):
+            chat.append({"role": "tool", "content": ""})
+        elif isinstance(message, AIMessage):
+            steps.append(message)
+            if not message.tool_calls:
+                chat.append(_answer(steps))
+                steps = []
+    questions = [index for index, message in enumerate(chat) if message["role"] == "user"]
+    start = questions[-_QUESTIONS] if len(questions) > _QUESTIONS else 0
+    return [*chat[start:], _last_answer(steps, response)]
+
+
+def _last_answer(steps: list[AIMessage], response: ModelResponse[Any]) -> Message:
+    """Blank until the answer is whole."""
+    replies = [message for message in response.result if isinstance(message, AIMessage)]
+    calls = [call for reply in replies for call in reply.tool_calls]
+    # A structured response may come as a tool call, and then ends the loop.
+    waits = calls and response.structured_response is None
+    if waits or not replies or any(it.response_metadata.get("finish_reason") == "content_filter" for it in replies):
+        return {"role": "assistant", "content": ""}
+    return _answer([*steps, *replies], *(json.dumps(call["args"], ensure_ascii=False) for call in calls))
+
+
+def _answer(steps: list[AIMessage], *structured: str) -> Message:
+    words = [step.text for step in steps if step.text]
+    return {"role": "assistant", "content": "\n".join([*words, *structured]), "id": steps[-1].id}
