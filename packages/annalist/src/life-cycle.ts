@@ -1,7 +1,8 @@
-import { findSecrets, openAiChat } from "@annalist/adapters";
+import { openAiChat } from "@annalist/adapters";
 import { AnnalistError, callback, name, operations, parse, type RetentionRule, retentionRules } from "@annalist/core";
 import { jobNames, type LanguageModel, type Ports, type Schedule } from "@annalist/engine";
 import { z } from "zod";
+import { chooseSecrets, type SecretsOption } from "./secret-options.ts";
 import { refuseFields, refuseVariables } from "./unused-settings.ts";
 import { fileIn, httpUrl, secret, variable } from "./variables.ts";
 
@@ -13,13 +14,15 @@ export interface LifeCycleOptions {
   chat?: { url: string; model: string; apiKey?: string; timeoutMs?: number } | LanguageModel;
   /** The `instructions` of every extraction that gives none. The default is `ANNALIST_EXTRACTION_INSTRUCTIONS`. */
   extractionInstructions?: string;
-  /** What to do with a memory that holds a secret. The default is `ANNALIST_SECRETS`, else to refuse it. */
-  secrets?: "refuse" | "redact" | "allow";
+  /**
+   * What to do with a memory that holds a secret, or patterns for secrets of your own, or both. The default action is
+   * `ANNALIST_SECRETS`, else to refuse it. The default patterns are in the JSON file that `ANNALIST_SECRET_PATTERNS` names.
+   */
+  secrets?: SecretsOption;
   /** The rules that `retain` applies. The default is the JSON file that `ANNALIST_RETENTION` names, else none. */
   retention?: RetentionRule[];
 }
 
-const secrets = z.enum(["refuse", "redact", "allow"]);
 const { instructions } = operations.extract.input.shape;
 const timeoutMs = z.int().min(1).max(3_600_000).optional();
 const endpoint = z.strictObject({ url: httpUrl, model: name, apiKey: secret.optional(), timeoutMs });
@@ -27,14 +30,14 @@ const endpoint = z.strictObject({ url: httpUrl, model: name, apiKey: secret.opti
 export const lifeCycleOptions = {
   chat: z.object({}).optional(),
   extractionInstructions: instructions,
-  secrets: secrets.optional(),
+  secrets: z.unknown().optional(),
   retention: retentionRules.optional(),
 };
 
 export function chooseLifeCycle(
   given: LifeCycleOptions,
 ): Pick<Ports, "chat" | "extractionInstructions" | "secrets" | "retention"> {
-  const policy = given.secrets ?? variable("SECRETS", secrets.default("refuse"));
+  const secrets = chooseSecrets(given.secrets, () => jsonIn("SECRET_PATTERNS"));
   const rules = given.retention ?? jsonIn("RETENTION");
   const chat = modelOf(given.chat ?? chatFromEnvironment());
   if (!chat) {
@@ -45,7 +48,7 @@ export function chooseLifeCycle(
   return {
     chat,
     extractionInstructions: given.extractionInstructions ?? variable("EXTRACTION_INSTRUCTIONS", instructions),
-    secrets: policy === "allow" ? undefined : { find: findSecrets, redactAll: policy === "redact" },
+    secrets,
     retention: parse(retentionRules.optional(), rules, "ANNALIST_RETENTION"),
   };
 }

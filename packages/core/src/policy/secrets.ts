@@ -1,5 +1,6 @@
 import { AnnalistError } from "../model/errors.ts";
 import { isPlainObject } from "../model/json.ts";
+import { limits } from "../model/limits.ts";
 
 export interface Secret {
   /** Such as "GitHub token". */
@@ -9,7 +10,10 @@ export interface Secret {
 }
 
 export interface Secrets {
-  find(text: string): Secret[];
+  /** `name` is what the text is called, if it is the value of a field. */
+  find(text: string, name?: string): Secret[];
+  /** What earlier releases found. An import needs it to recognise what they imported. */
+  findFormerly?: Secrets["find"];
   /** Whether to redact even where the default is to refuse. */
   redactAll: boolean;
 }
@@ -20,8 +24,16 @@ export interface Screened<T> {
   redacted?: string[];
 }
 
-/** No longer than the shortest secret, so that redacting never takes a text past its limit. */
 const MARK = "[REDACTED]";
+const LENGTHS = [limits.nameLength, limits.noteLength, limits.queryLength, limits.textLength, limits.documentLength];
+/** Taking a secret out can bring a name and a value together, so what is left is searched again. */
+const PASSES = 4;
+/** The fields that hold JSON of the caller's own, whose names are searched too. */
+const FREE_FORM = new Set(["value", "metadata"]);
+/** The fields that hold Annalist's own ids, times and choices, which an operator's pattern may match by chance. */
+const STRUCTURAL = new Set(
+  "kind kinds format trust fingerprint derivedFrom supersedes validFrom validTo expiresAt asOf validAt".split(" "),
+);
 
 /** Looks for secrets in every text within a value. A refusal names the field and the kind, and never the secret. */
 export function screen<T>(
@@ -33,39 +45,79 @@ export function screen<T>(
   if (!secrets) return { value: given };
   const kinds = new Set<string>();
 
-  const inText = (text: string, field: string, name = ""): string => {
-    // Some secrets are known by what they are called.
-    const lead = text.length > MARK.length && name ? `${name.slice(-40)}: ` : "";
-    const found = secrets
-      .find(lead + text)
-      .map(({ kind, start, end }) => ({ kind, start: Math.max(start - lead.length, 0), end: end - lead.length }));
-    let kept = "";
-    let from = 0;
-    for (const { kind, start, end } of found.filter(({ end }) => end > 0).sort((a, b) => a.start - b.start)) {
-      if (action === "refuse" && !secrets.redactAll) {
-        throw new AnnalistError(
-          "refused",
-          `${field}: holds a secret (${kind}); remove it, or store only a note of where to find it`,
-        );
+  const redactor =
+    (mayGrow: boolean): Rewrite =>
+    (original, field, name) => {
+      let text = original;
+      for (let pass = 0; pass < PASSES; pass++) {
+        const found = merged(secrets.find(text, name).filter((secret) => !isRedacted(text, secret)));
+        if (!found[0]) break;
+        if (action === "refuse" && !secrets.redactAll) {
+          const help = "remove it, or store only a note of where to find it";
+          throw new AnnalistError("refused", `${field}: holds a secret (${found[0].kind}); ${help}`);
+        }
+        for (const { kind } of found) kinds.add(kind);
+        const marked = replaced(text, found, () => MARK);
+        const fits = mayGrow && !LENGTHS.some((limit) => original.length <= limit && marked.length > limit);
+        text = fits ? marked : replaced(text, found, (length) => (length < MARK.length ? "*".repeat(length) : MARK));
       }
-      if (start >= from) {
-        kept += text.slice(from, start) + MARK.slice(0, end - start);
-        kinds.add(kind);
-      }
-      from = Math.max(from, end);
-    }
-    return kept + text.slice(from);
-  };
-  const within = (value: unknown, path: string, called?: string): unknown => {
-    const under = (name: string | number): string => (path ? `${path}.${name}` : String(name));
-    if (typeof value === "string") return inText(value, path, called);
-    if (Array.isArray(value)) return value.map((item, index) => within(item, under(index)));
-    if (!isPlainObject(value)) return value;
-    return Object.fromEntries(
-      Object.entries(value).map(([name, item]) => [inText(name, path), within(item, under(name), name)]),
-    );
-  };
+      return text;
+    };
 
-  const value = within(given, subject) as T;
-  return kinds.size > 0 ? { value, redacted: [...kinds] } : { value: given };
+  const marked = rewritten(given, redactor(true), subject);
+  if (kinds.size === 0) return { value: given };
+  const isLarge = new TextEncoder().encode(JSON.stringify(marked)).length > limits.jsonBytes;
+  return { value: (isLarge ? rewritten(given, redactor(false), subject) : marked) as T, redacted: [...kinds] };
+}
+
+type Rewrite = (text: string, field: string, name?: string) => string;
+
+/** A copy of a value with each text in it rewritten. A whole number in a field counts as one, since it may be a PIN. */
+function rewritten(value: unknown, rewrite: Rewrite, path: string, name?: string, isFree = false): unknown {
+  const under = (part: string | number): string => (path ? `${path}.${part}` : String(part));
+  if (typeof value === "string") return rewrite(value, path, name);
+  if (isFree && Number.isInteger(value)) {
+    const text = rewrite(String(value), path, name);
+    return text === String(value) ? value : text;
+  }
+  if (Array.isArray(value)) {
+    return value.map((item, index) =>
+      typeof item === "number" ? item : rewritten(item, rewrite, under(index), name, isFree),
+    );
+  }
+  if (!isPlainObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([field, item]) => {
+      if (!isFree && STRUCTURAL.has(field)) return [field, item];
+      const kept = isFree ? rewrite(field, path) : field;
+      return [kept, rewritten(item, rewrite, under(kept), nameOf(field, value), isFree || FREE_FORM.has(field))];
+    }),
+  );
+}
+
+/** In `{ key: "password", value }` and its like, the field beside a value says what it is called. */
+function nameOf(field: string, { key, name, predicate }: Record<string, unknown>): string {
+  const called = field === "value" ? (key ?? name) : field === "text" ? key : field === "object" && predicate;
+  return typeof called === "string" ? called : field;
+}
+
+function isRedacted(text: string, { start, end }: Secret): boolean {
+  const around = text.slice(Math.max(end - MARK.length, 0), start + MARK.length);
+  return /^\**$/.test(text.slice(start, end)) || (end - start <= MARK.length && around.includes(MARK));
+}
+
+/** In order, with those that overlap made one. */
+function merged(found: Secret[]): Secret[] {
+  const apart: Secret[] = [];
+  for (const secret of found.sort((a, b) => a.start - b.start)) {
+    const last = apart.at(-1);
+    if (last && secret.start < last.end) last.end = Math.max(last.end, secret.end);
+    else apart.push({ ...secret });
+  }
+  return apart;
+}
+
+function replaced(text: string, found: Secret[], markFor: (length: number) => string): string {
+  const parts = found.map(({ start, end }, index) => text.slice(found[index - 1]?.end, start) + markFor(end - start));
+  return parts.join("") + text.slice(found.at(-1)?.end);
 }

@@ -1,7 +1,11 @@
 import type { Secret } from "@annalist/core";
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 import { isPlaceholder } from "./placeholders.ts";
+import { scanField } from "./scan.ts";
 
+// The rules of the first releases, which know a key by its form. Stores hold import fingerprints of what these rules left
+// of a text, so what they find must never change. New rules go in the other files.
+//
 // Secretlint's rules are called directly. Its runner keeps a profile of every call for the life of the process, and its
 // comment filter would let a text exempt itself. Its AWS rule reports a range that misses half of the secret.
 
@@ -43,15 +47,17 @@ const scanners = rules
     return rule.create(context as never, {}).file;
   });
 
-export function findSecrets(text: string): Secret[] {
+export function findByFirstRules(text: string, name?: string): Secret[] {
+  return scanField(text, name, findKeys);
+}
+
+export function findKeys(text: string): Secret[] {
   found = [];
   if (!LONG_WORD.test(text)) return found;
-  // In JSON or source code, an escaped line break would read as a letter before the secret.
-  const content = text.replace(/\\[nrt]/g, "  ");
-  for (const scan of scanners) scan?.({ content, ext: "" } as never);
+  for (const scan of scanners) scan?.({ content: text, ext: "" } as never);
   for (const [kind, pattern] of Object.entries(MORE)) {
-    for (const { 0: match, index } of content.matchAll(pattern))
+    for (const { 0: match, index } of text.matchAll(pattern))
       found.push({ kind, start: index, end: index + match.length });
   }
-  return found.filter(({ start, end }) => !isPlaceholder(content.slice(start, end)));
+  return found.filter(({ start, end }) => !isPlaceholder(text.slice(start, end)));
 }
