@@ -18,6 +18,13 @@ describe.each(backends)("the $name token store", ({ create }) => {
     expect(await other.tokens.list()).toEqual([record("abe"), record("zed", ["a", "%"])]);
   });
 
+  test("tokens are found by their exact names, with their spaces and expiry", async () => {
+    const { tokens } = await create()();
+    const child = { ...record("a/b", []), spaces: ["ana"], expiresAt: "2027-01-01T00:00:00.000Z" };
+    for (const it of [child, record("a/b/c"), record("a"), record("1")]) await tokens.add(`hash of ${it.name}`, it);
+    expect(await tokens.named(["a/b", "absent", "a", "1"])).toEqual([record("1"), record("a"), child]);
+  });
+
   test("a revocation keeps its first time, and the name stays taken", async () => {
     const { tokens } = await create()();
     await tokens.add("h1", record("bot"));

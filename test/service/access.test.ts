@@ -64,6 +64,7 @@ function table({ id, trace, archive, duplicates }) {
     "/v1/rebuild": ["admin", { space: ANA }],
     "/v1/retain": ["admin", { space: ANA, rules: [] }],
     "/v1/import": ["admin", archive],
+    "/v1/create-token": ["admin", { spaces }],
     ...Object.fromEntries(Object.entries(onSpace).map(([name, row]) => [`/v1/spaces/{space}/${name}`, row])),
   };
 }
@@ -85,9 +86,10 @@ test("every route refuses no token, a revoked one, too weak a role and a neighbo
   const rows = table({ id, trace, archive, duplicates });
 
   const routes = routesOf(await (await request("GET", "/openapi.json", { token: "" })).json());
+  const ofTokens = ["/v1/list-tokens", "/v1/revoke-token"];
   const open = ["/healthz", "/readyz", "/openapi.json"];
   expect(routes.map(({ path }) => path).sort()).toEqual(
-    [...Object.keys(rows), ...open, "/metrics", "/v1/whoami", "/v1/events"].sort(),
+    [...Object.keys(rows), ...open, ...ofTokens, "/metrics", "/v1/whoami", "/v1/events"].sort(),
   );
   for (const path of open) expect((await request("GET", path, { token: "" })).status).toBe(200);
 
@@ -109,6 +111,9 @@ test("every route refuses no token, a revoked one, too weak a role and a neighbo
     expect(await statuses(path, refused)).toEqual([path, 401, 401, 401, 403, 403, ...weak.map(() => 403)]);
   }
   expect(await statuses("/metrics", ["", revoked, byRole[2], undefined])).toEqual(["/metrics", 401, 401, 403, 200]);
+  for (const path of ofTokens) {
+    expect(await statuses(path, ["", revoked, ...byRole.slice(0, 2)])).toEqual([path, 401, 401, 403, 403]);
+  }
   for (const token of ["", revoked]) expect((await request("GET", "/v1/events", { token })).status).toBe(401);
   expect(await text(client().export())).toBe(archive);
   for (const [path, [role]] of Object.entries(rows)) {

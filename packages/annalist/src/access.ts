@@ -1,6 +1,8 @@
 import {
   authorize,
+  authorizeScope,
   type Backend,
+  compact,
   covers,
   type Declaration,
   type ExportOptions,
@@ -19,6 +21,7 @@ import { exportStore, importSource, type Source } from "@annalist/transfer";
 
 /** The fields, in any operation's input, that bear on access. */
 interface Claims {
+  prefix?: string;
   space?: string;
   spaces?: string[];
   trace?: unknown;
@@ -35,11 +38,18 @@ export class Access implements Backend {
     this.grant = grant;
   }
 
-  readonly call: Backend["call"] = async (name, space, input) =>
-    this.#engine.call(name, space, this.#admit(operations[name], input, [parse(spaceName, space, "space")]));
+  readonly call: Backend["call"] = async (name, space, input) => {
+    const request = this.#admit(operations[name], input, [parse(spaceName, space, "space")]);
+    return this.#redact(await this.#engine.call(name, space, request));
+  };
 
-  readonly callStore: Backend["callStore"] = async (name, input) =>
-    this.#engine.callStore(name, this.#admit(storeOperations[name], input, []), this.#sees);
+  readonly callStore: Backend["callStore"] = async (name, input) => {
+    const request = this.#admit(storeOperations[name], input, []);
+    const { prefix } = request as Claims;
+    // To erase only what the token covers would pass for having erased it all.
+    if (name === "eraseAll" && prefix) authorizeScope(this.grant, { prefixes: [prefix] });
+    return this.#engine.callStore(name, request, this.grant);
+  };
 
   readonly openFeed: Backend["openFeed"] = async (space, options) => {
     authorize(this.grant, "read", [parse(spaceName, space, "space")]);
@@ -66,6 +76,13 @@ export class Access implements Backend {
   }
 
   readonly #sees = (space: string): boolean => covers(this.grant, space);
+
+  /** An erasure names the spaces under its own, which a token for just that one may not know of. */
+  #redact<Result extends object>(result: Result): Result {
+    if (!("spacesLeft" in result)) return result;
+    const spacesLeft = (result.spacesLeft as string[]).filter(this.#sees);
+    return compact({ ...result, spacesLeft: spacesLeft.length > 0 ? spacesLeft : undefined });
+  }
 
   /** Checks a request against the grant, and signs it with the grant's name. */
   #admit<Given>({ role, input: schema }: Declaration, input: Given, named: string[]): Given {

@@ -34,8 +34,8 @@ function overHttp(connection: Connection): Backend {
       body: JSON.stringify(request),
       silenceMs: slow ? Infinity : timeoutMs,
     };
-    // A traced read writes and has no idempotency key, so a retry could record it twice.
-    const once = request.trace === true || job;
+    // A traced read and a new token have no idempotency key, so a retry could record them twice.
+    const once = request.trace === true || name === "createToken" || job;
     for (let attempt = 0; ; attempt++) {
       try {
         return await connection.json(exchange);
@@ -92,7 +92,7 @@ export class RemoteStore extends Store {
     });
   }
 
-  /** The name, role and prefixes of this client's token. */
+  /** The name, role, spaces and expiry of this client's token. */
   whoami(): Promise<Grant> {
     const silenceMs = this.#connection.settings.timeoutMs;
     return this.#connection.json({ method: "GET", path: pathOf("whoami"), silenceMs });

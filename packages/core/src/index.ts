@@ -37,6 +37,7 @@ export type {
 export * as results from "./api/results.ts";
 export { type Backend, Space, type Subject } from "./api/space.ts";
 export { Store } from "./api/store.ts";
+export type { Token } from "./api/tokens.ts";
 export {
   attestationInput,
   type Backup,
@@ -147,9 +148,20 @@ export {
   type Version,
 } from "./model/version.ts";
 export { dayOf, endOfDay, fromLocal, isDate, isoIn, startOfDay, timeZone } from "./model/zone.ts";
-export { authorize, covers, type Grant, grant, hasRole, type Role } from "./policy/grant.ts";
 export { isOneExchange, lineUp, type Said } from "./policy/line-up.ts";
 export { type Heard, passesOnUntrusted } from "./policy/reply-trust.ts";
+export {
+  authorize,
+  authorizeScope,
+  covers,
+  coversPrefix,
+  coversScope,
+  type Grant,
+  grant,
+  hasRole,
+  type Role,
+  tokenName,
+} from "./policy/grant.ts";
 export { meets, type RetentionRule, type Rule, retentionRules } from "./policy/retention.ts";
 export { type Screened, type Secret, type Secrets, screen } from "./policy/secrets.ts";
 export { type Proposal, propose } from "./policy/similarity.ts";

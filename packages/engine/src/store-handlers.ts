@@ -1,4 +1,4 @@
-import { AnnalistError, type StoreOperations } from "@annalist/core";
+import { AnnalistError, type Grant, type StoreOperations } from "@annalist/core";
 import { counted } from "./async/progress.ts";
 import { eraseByPrefix } from "./audit/erase.ts";
 import { mentions } from "./audit/mentions.ts";
@@ -12,9 +12,16 @@ import { recall } from "./read/recall.ts";
 import type { StoreHandler } from "./read/snapshot.ts";
 import { spaces, status } from "./read/status.ts";
 import { eachSpace, knownSpaces, loggedSpaces } from "./spaces.ts";
+import type { Tokens } from "./tokens.ts";
+
+interface StoreContext extends JobContext {
+  tokens: Tokens;
+  /** Absent for the store's owner. */
+  caller?: Grant;
+}
 
 /** What carries out each operation on a whole store. Most go through its spaces one after another, by name. */
-export const storeHandlers: { [Name in keyof StoreOperations]: StoreHandler<Name, JobContext> } = {
+export const storeHandlers: { [Name in keyof StoreOperations]: StoreHandler<Name, StoreContext> } = {
   recall: (context, { spaces, ...request }) => traced(context, spaces, request, recall),
   context: (context, { spaces, ...request }) => traced(context, spaces, request, packContext),
   status,
@@ -48,4 +55,7 @@ export const storeHandlers: { [Name in keyof StoreOperations]: StoreHandler<Name
   eraseAll: eraseByPrefix,
   mentions,
   traces,
+  createToken: ({ tokens, caller }, request) => tokens.create(request, caller),
+  listTokens: async ({ tokens, caller }) => ({ tokens: await tokens.list(caller) }),
+  revokeToken: ({ tokens, caller }, { name }) => tokens.revoke(name, caller),
 };

@@ -1,8 +1,38 @@
 import { hash, randomBytes } from "node:crypto";
-import { AnnalistError, type Grant, grant as grantSchema, iso, parse, quote } from "@annalist/core";
-import type { Ports, TokenRecord } from "./ports/index.ts";
+import {
+  AnnalistError,
+  authorizeScope,
+  compact,
+  coversScope,
+  DAY,
+  end,
+  type Grant,
+  iso,
+  millis,
+  parse,
+  quote,
+  type StoreOutput,
+  type StoreRequest,
+  type Token,
+  tokenName,
+} from "@annalist/core";
+import type { Ports } from "./ports/index.ts";
 
-/** Bearer tokens. A token is 256 random bits, so one plain hash is enough to keep it from the store. */
+// A token that `acme` creates is named `acme/bot`. That name is its lineage, by which it ends when `acme` is revoked. It
+// also passes for no actor that `acme` could not sign as already, and clashes with no name that another admin chose.
+
+const UNITS: Record<string, number> = { s: 1_000, m: 60_000, h: 3_600_000, d: DAY, w: 7 * DAY };
+
+export interface Authenticated {
+  grant: Grant;
+  /** The token whose limits it counts against, so that a tenant gains nothing by creating more. */
+  account: string;
+}
+
+/**
+ * Bearer tokens. A token is 256 random bits, so one plain hash is enough to keep it from the store.
+ * Without a `caller`, an operation is that of the store's owner.
+ */
 export class Tokens {
   readonly #ports: Pick<Ports, "tokens" | "clock">;
 
@@ -11,32 +41,92 @@ export class Tokens {
   }
 
   /** The only time that the token itself is seen. A name is never used twice, since events carry it for good. */
-  async create(given: Omit<Grant, "name"> & { name?: string }): Promise<TokenRecord & { token: string }> {
-    const grant = parse(grantSchema, { ...given, name: given.name ?? `token-${randomBytes(4).toString("hex")}` });
-    const token = `annalist_${randomBytes(32).toString("base64url")}`;
-    const record = { ...grant, createdAt: iso(this.#ports.clock()) };
+  async create(request: StoreRequest<"createToken">, caller?: Grant): Promise<StoreOutput<"createToken">> {
+    const { name: given = `token-${randomBytes(4).toString("hex")}`, role, prefixes, spaces, expires } = request;
+    if (caller) authorizeScope(caller, request);
+    const now = this.#ports.clock();
+    const record = compact({
+      name: parse(tokenName, caller ? `${caller.name}/${given}` : given, "name"),
+      role,
+      prefixes,
+      spaces: spaces?.length ? spaces : undefined,
+      expiresAt: expires === undefined ? caller?.expiresAt : iso(expiryOf(expires, now)),
+      createdAt: iso(now),
+    });
+    if (end(record.expiresAt) <= now) throw new AnnalistError("invalid", `expires: ${record.expiresAt} has passed`);
+    if (end(record.expiresAt) > end(caller?.expiresAt)) {
+      throw new AnnalistError("forbidden", `expires: must not be after ${caller?.expiresAt}, when your token expires`);
+    }
+    const token = newSecret();
     if (await this.#ports.tokens.add(hash("sha256", token), record)) return { token, ...record };
     throw new AnnalistError(
       "conflict",
-      `name: ${grant.name} is taken; a token's name cannot be reused, even after it is revoked`,
+      `name: ${record.name} is taken; a token's name cannot be reused, even after it is revoked`,
     );
   }
 
-  list(): Promise<TokenRecord[]> {
-    return this.#ports.tokens.list();
+  /** Creates `admin`, unless that name has been used. It is stored only once `save` has succeeded, so it cannot be lost. */
+  async createFirst(save?: (token: string) => Promise<unknown>): Promise<string | undefined> {
+    const { tokens, clock } = this.#ports;
+    const record: Token = { name: "admin", role: "admin", prefixes: "all", createdAt: iso(clock()) };
+    if ((await tokens.named([record.name])).length > 0) return undefined;
+    const token = newSecret();
+    await save?.(token);
+    return (await tokens.add(hash("sha256", token), record)) ? token : undefined;
   }
 
-  async revoke(name: string): Promise<TokenRecord> {
-    const record = await this.#ports.tokens.revoke(name, iso(this.#ports.clock()));
-    if (!record) throw new AnnalistError("not_found", `no token is named ${quote(name)}`);
-    return record;
+  async list(caller?: Grant): Promise<Token[]> {
+    const all = await this.#ports.tokens.list();
+    const revocations = new Map(all.map(({ name, revokedAt }) => [name, revokedAt]));
+    const revokedAt = (name: string): string | undefined =>
+      [...creatorsOf(name), name].flatMap((it) => revocations.get(it) ?? []).sort()[0];
+    return all
+      .filter((token) => !caller || coversScope(caller, token))
+      .map((token) => compact({ ...token, revokedAt: revokedAt(token.name) }));
+  }
+
+  /** A token beyond the caller's scope gets the same answer as one that does not exist. */
+  async revoke(name: string, caller?: Grant): Promise<StoreOutput<"revokeToken">> {
+    const visible = await this.list(caller);
+    const found = visible.find((token) => token.name === name);
+    const at = found?.revokedAt ?? iso(this.#ports.clock());
+    const revoked = found && (await this.#ports.tokens.revoke(name, at));
+    if (!revoked) throw new AnnalistError("not_found", `no token is named ${quote(name)}; give its name as listed`);
+    return { ...revoked, descendants: visible.map((it) => it.name).filter((it) => creatorsOf(it).includes(name)) };
   }
 
   /** Asks the store each time, so that a revocation from any process holds at once. */
-  async authenticate(token: string | undefined): Promise<Grant> {
+  async authenticate(token: string | undefined): Promise<Authenticated> {
     if (!token) throw new AnnalistError("unauthorized", "send a token, as `Authorization: Bearer TOKEN`");
-    const record = await this.#ports.tokens.find(hash("sha256", token));
+    const { tokens, clock } = this.#ports;
+    const record = await tokens.find(hash("sha256", token));
     if (!record || record.revokedAt) throw new AnnalistError("unauthorized", "the token is unknown or revoked");
-    return record;
+    const { createdAt, revokedAt, ...grant } = record;
+    if (end(grant.expiresAt) <= clock()) {
+      throw new AnnalistError("unauthorized", `the token expired at ${grant.expiresAt}`);
+    }
+    const names = creatorsOf(grant.name);
+    const creators = names.length > 0 ? await tokens.named(names) : [];
+    if (creators.filter((it) => !it.revokedAt).length < names.length) {
+      throw new AnnalistError("unauthorized", "the token was revoked with the token that created it");
+    }
+    return { grant, account: (creators.find(({ prefixes }) => prefixes !== "all") ?? grant).name };
   }
+}
+
+function newSecret(): string {
+  return `annalist_${randomBytes(32).toString("base64url")}`;
+}
+
+/** `a` and `a/b`, for `a/b/c`. */
+function creatorsOf(name: string): string[] {
+  return [...name.matchAll(/\//g)].map(({ index }) => name.slice(0, index));
+}
+
+function expiryOf(expires: string, now: number): number {
+  const unit = UNITS[expires.slice(-1)];
+  if (unit) return now + unit * Number(expires.slice(0, -1));
+  if (expires.includes("T")) return millis(expires);
+  // A time with no zone is the machine's, and a day there need not have 24 hours.
+  return new Date(`${expires}T12:00`).setHours(24, 0, 0, 0) - 1;
 }

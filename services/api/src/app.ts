@@ -40,8 +40,8 @@ export function createApp(engine: Engine, settings: AppSettings, stopping: Abort
     const open = new Map<string, number>();
     return async (c, next) => {
       if (c.req.method === "HEAD") return refuse(c, new AnnalistError("invalid", "use GET"), 405, { allow: "GET" });
-      const { name } = c.var.access.grant;
-      const count = (change: number): number => open.set(name, (open.get(name) ?? 0) + change).get(name) ?? 0;
+      const { account } = c.var;
+      const count = (change: number): number => open.set(account, (open.get(account) ?? 0) + change).get(account) ?? 0;
       try {
         return count(1) > limit ? slowDown(c, `${limit} ${what} at once`) : await next();
       } finally {
@@ -73,12 +73,13 @@ export function createApp(engine: Engine, settings: AppSettings, stopping: Abort
   // Every route from here on needs a token.
   app.use(async (c, next) => {
     const token = c.req.header("authorization")?.match(/^Bearer +(\S+)$/i)?.[1];
-    const grant = await tokens.authenticate(token).catch((error: Error) => error);
-    const caller = grant instanceof Error ? `address ${c.env.incoming.socket.remoteAddress}` : grant.name;
-    const { consumedPoints } = await limiter.consume(caller).catch((exceeded: RateLimiterRes) => exceeded);
-    if (!(grant instanceof Error)) c.set("access", new Access(engine, grant));
+    const caller = await tokens.authenticate(token).catch((error: Error) => error);
+    const account = caller instanceof Error ? `address ${c.env.incoming.socket.remoteAddress}` : caller.account;
+    const { consumedPoints } = await limiter.consume(account).catch((exceeded: RateLimiterRes) => exceeded);
+    if (!(caller instanceof Error)) c.set("access", new Access(engine, caller.grant));
     if (consumedPoints > rateLimit) return slowDown(c, `${rateLimit} requests a second`);
-    if (grant instanceof Error) throw grant;
+    if (caller instanceof Error) throw caller;
+    c.set("account", account);
     c.set("recheck", () => tokens.authenticate(token));
     c.env.outgoing.setHeader("cache-control", "no-store");
     return next();
@@ -93,10 +94,7 @@ export function createApp(engine: Engine, settings: AppSettings, stopping: Abort
     app.post(pathOf(name), async (c) => c.json(await c.var.access.callStore(name, (await inputOf(c, false)) as never)));
   }
 
-  app.get(pathOf("whoami"), (c) => {
-    const { name, role, prefixes } = c.var.access.grant;
-    return c.json({ name, role, prefixes });
-  });
+  app.get(pathOf("whoami"), (c) => c.json(c.var.access.grant));
   app.get(pathOf("events", ":space"), feed, (c) => sendFeed(c, stopping));
   app.get(pathOf("events"), feed, (c) => sendStoreFeed(c, stopping));
   app.get(pathOf("export"), transfer, sendExport);

@@ -7,7 +7,9 @@ export interface Env {
   Bindings: HttpBindings;
   Variables: {
     access: Access;
-    /** For answers that last: throws if the token has been revoked since the request began. */
+    /** Whose limits the request counts against. */
+    account: string;
+    /** For answers that last: throws if the token has been revoked or has expired since the request began. */
     recheck(): Promise<unknown>;
     /** Why the request failed, in terms that hold none of its text. */
     failure?: { code: ErrorCode; stack?: string[] };

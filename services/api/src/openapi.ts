@@ -118,7 +118,7 @@ export function openApi(version: string): object {
       parameters: [{ name: "space", in: "query", required: true, schema: { type: "array", items: space.schema } }],
       requestBody: { required: true, content: json },
     }),
-    [pathOf("whoami")]: read("whoami", "The token's name, role and prefixes.", jsonOf(grant, "grant")),
+    [pathOf("whoami")]: read("whoami", "The token's name, role, spaces and expiry.", jsonOf(grant, "grant")),
     "/metrics": read("metrics", "Prometheus metrics. The token must cover all spaces.", { "text/plain": text }),
     "/healthz": open("healthz", "Liveness check: succeeds while the process is running."),
     "/readyz": open("readyz", "Readiness check: succeeds if the store responds and the server is not stopping."),

@@ -9,7 +9,7 @@ const MEANINGS: Record<ErrorCode, string> = {
   conflict: "This clashes with what the store holds now",
   too_large: "This is too large",
   refused: "The store refuses to keep this",
-  unauthorized: "The token is unknown or revoked",
+  unauthorized: "The token is unknown, expired or revoked",
   forbidden: "Your token does not allow this",
   unavailable: "The server could not be reached, or could not finish",
   corrupt: "The store is damaged",

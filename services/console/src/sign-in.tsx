@@ -22,8 +22,8 @@ export function SignIn({ error, onSignedIn }: { error?: unknown; onSignedIn(sess
         </label>
       </Form>
       <p class="muted small">
-        The server printed one when it first started. For another, run this on the server's machine, with the{" "}
-        <code>--dir</code> or the <code>ANNALIST_</code> variables that the server was given:
+        The server's first start printed one, or named the file that holds it. For another, run this on the server's
+        machine, with the <code>--dir</code> or the <code>ANNALIST_</code> variables that the server was given:
         <code class="command">annalist token create --dir FOLDER --all-spaces --role read</code>
       </p>
     </section>

@@ -1,4 +1,4 @@
-import { covers, type StoreOutput } from "@annalist/core";
+import { coversPrefix, type StoreOutput } from "@annalist/core";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { Refresh } from "./answer.tsx";
@@ -29,7 +29,7 @@ export function StorePage(visit: Visit): VNode {
   return (
     <>
       <VerificationBar verifying={verifying} />
-      {prefix && !covers(grant, prefix) && (
+      {prefix && !coversPrefix(grant, prefix) && (
         <Notice tone="warn" title="Your token does not cover all of this prefix">
           <p>These pages and the export have only the spaces that it covers.</p>
         </Notice>

@@ -86,10 +86,13 @@ function tokenStore(server: Connection): TokenStore {
   const using = server.collection<{ _id: string; hash: string; record: TokenRecord }>("tokens", [
     { key: { hash: 1 }, unique: true },
   ]);
+  const byName = (filter: { _id?: { $in: string[] } }): Promise<TokenRecord[]> =>
+    using(async (tokens) => (await tokens.find(filter).sort("_id").toArray()).map(({ record }) => record));
   return {
     add: (hash, record) => using((tokens) => unlessTaken(tokens.insertOne({ _id: record.name, hash, record }))),
     find: (hash) => using(async (tokens) => (await tokens.findOne({ hash }))?.record),
-    list: () => using(async (tokens) => (await tokens.find().sort("_id").toArray()).map(({ record }) => record)),
+    named: (names) => byName({ _id: { $in: names } }),
+    list: () => byName({}),
     revoke: (name, at) =>
       using(async (tokens) => {
         const _id = { $eq: name };

@@ -8,6 +8,7 @@ export const TOKENS_LAYOUT: Layout = {
 };
 
 const ADD = "INSERT OR IGNORE INTO tokens VALUES (?, ?, ?)";
+const NAMED = "SELECT record FROM tokens WHERE name IN (SELECT value FROM json_each(?)) ORDER BY name";
 const REVOKE = "UPDATE tokens SET record = json_insert(record, '$.revokedAt', ?) WHERE name = ? RETURNING record";
 
 export function tokenStore(db: Database): TokenStore {
@@ -17,6 +18,7 @@ export function tokenStore(db: Database): TokenStore {
   return {
     add: (hash, record) => db.write(() => db.run(ADD, record.name, hash, JSON.stringify(record)).changes > 0),
     find: (hash) => db.read(() => records("SELECT record FROM tokens WHERE hash = ?", hash)[0]),
+    named: (names) => db.read(() => records(NAMED, JSON.stringify(names))),
     list: () => db.read(() => records("SELECT record FROM tokens ORDER BY name")),
     revoke: (name, at) => db.write(() => records(REVOKE, at, name)[0]),
   };

@@ -26,6 +26,7 @@ import {
 } from "./declaration.ts";
 import { lifeCycle, storeLifeCycle } from "./life-cycle.ts";
 import * as results from "./results.ts";
+import { storeTokens } from "./tokens.ts";
 import { attestationInput } from "./transfer.ts";
 
 // Every operation is declared here once. Each way into Annalist validates with these schemas and takes its types from them.
@@ -307,6 +308,7 @@ export const storeOperations = {
   },
   ...storeLifeCycle,
   ...storeAudit,
+  ...storeTokens,
 } satisfies Record<string, Declaration>;
 
 export const eventsInput = z

@@ -118,4 +118,24 @@ export class Store {
       key,
     );
   }
+
+  /**
+   * Creates a token for the HTTP API. Only this result holds its secret.
+   *
+   * @example
+   * const { token } = await memory.createToken({ spaces: ["acme:user:ana"], role: "write", expires: "1h" });
+   */
+  createToken(options: StoreInput<"createToken">): Promise<StoreOutput<"createToken">> {
+    return this.#backend.callStore("createToken", options);
+  }
+
+  /** The tokens by name, with those that are revoked or expired. */
+  listTokens(): Promise<StoreOutput<"listTokens">> {
+    return this.#backend.callStore("listTokens", {});
+  }
+
+  /** Revokes a token, and with it the tokens that it created. */
+  revokeToken(name: string): Promise<StoreOutput<"revokeToken">> {
+    return this.#backend.callStore("revokeToken", { name });
+  }
 }

@@ -1,5 +1,6 @@
 from collections.abc import AsyncGenerator, AsyncIterable, Generator, Iterable, Sequence
-from typing import Any, cast
+from dataclasses import replace
+from typing import Any, Literal, cast
 
 import httpx
 from typing_extensions import Self, Unpack
@@ -9,7 +10,7 @@ from ._calls import Call, job, read, records
 from ._connection import AsyncConnection, Connection
 from ._operation import Awaiting, Blocking, operation
 from ._space import AsyncSpace, Space
-from .inputs import RetentionRule
+from .inputs import RetentionRule, Time
 
 
 class _Operations:
@@ -77,8 +78,33 @@ class _Operations:
         return job("/v1/verify", options)
 
     @operation
+    def create_token(
+        self,
+        *,
+        name: str | None = None,
+        role: Literal["read", "write", "admin"] | None = None,
+        spaces: Sequence[str] | None = None,
+        prefixes: Literal["all"] | list[str] | None = None,
+        expires: Time | None = None,
+    ) -> Call[results.CreatedToken]:
+        """Creates a token within this one's spaces and lifetime. `expires` may also be a duration, such as "30d"."""
+        fields = {"name": name, "role": role, "spaces": spaces, "prefixes": prefixes, "expires": expires}
+        # It has no idempotency key, so a retry could create two.
+        return replace(read("/v1/create-token", fields), once=True)
+
+    @operation
+    def list_tokens(self) -> Call[results.Tokens]:
+        """The tokens that reach no further than this one's spaces, with those that are revoked or expired."""
+        return read("/v1/list-tokens", {})
+
+    @operation
+    def revoke_token(self, name: str) -> Call[results.RevokedToken]:
+        """Revokes a token, and with it the tokens that it created."""
+        return read("/v1/revoke-token", {"name": name})
+
+    @operation
     def whoami(self) -> Call[results.Grant]:
-        """The name, role and prefixes of this client's token."""
+        """The name, role, spaces and expiry of this client's token."""
         return Call("GET", "/v1/whoami")
 
     def _cursor(self, options: _options.Events, follow: bool) -> _feed.Cursor[results.StoreEvent]:

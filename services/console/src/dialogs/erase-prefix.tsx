@@ -1,4 +1,4 @@
-import { covers, hasRole, type StoreOutput } from "@annalist/core";
+import { coversPrefix, hasRole, type StoreOutput } from "@annalist/core";
 import type { VNode } from "preact";
 import { Await, useAnswer } from "../answer.tsx";
 import type { Fields } from "../form.tsx";
@@ -16,7 +16,7 @@ interface Props extends Visit {
 
 export function ErasePrefix(props: Props): VNode {
   const { grant, prefix } = props;
-  const allowed = hasRole(grant, "admin") && covers(grant, prefix);
+  const allowed = hasRole(grant, "admin") && coversPrefix(grant, prefix);
   return (
     <Opener
       label="Erase everything"

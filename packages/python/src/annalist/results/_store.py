@@ -131,6 +131,31 @@ class Imported(_Partial):
     dryRun: bool
 
 
+class Grant(TypedDict):
+    name: str
+    role: Literal["read", "write", "admin"]
+    prefixes: Literal["all"] | list[str]
+    spaces: NotRequired[list[str]]
+    expiresAt: NotRequired[str]
+
+
+class Token(Grant):
+    createdAt: str
+    revokedAt: NotRequired[str]
+
+
+class CreatedToken(Token):
+    token: str
+
+
+class RevokedToken(Token):
+    descendants: list[str]
+
+
+class Tokens(TypedDict):
+    tokens: list[Token]
+
+
 class _Standing(_Validity):
     forgotten: NotRequired[Literal[True]]
 
