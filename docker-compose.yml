@@ -56,6 +56,8 @@ services:
     <<: *annalist
     command: [serve, --host, 0.0.0.0]
     ports: ["127.0.0.1:7410:7410"]
+    # The first start leaves the admin token in the second of these, where it outlasts the container.
+    volumes: [models:/var/cache/annalist, api:/var/lib/annalist]
 
   worker:
     <<: *annalist
@@ -125,6 +127,7 @@ services:
       test: [CMD, /opt/kafka/bin/kafka-broker-api-versions.sh, --bootstrap-server, "kafka:19092"]
 
 volumes:
+  api:
   eventstore:
   mongodb:
   qdrant:

@@ -2,7 +2,7 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { openMemory } from "annalist";
@@ -28,13 +28,13 @@ const server = spawn("node", ["dist/cli.js", "serve", "--json", "--port", "0"], 
 });
 const browser = await launchBrowser();
 try {
-  const { url, token } = JSON.parse((await once(server.stdout, "data"))[0]);
+  const { url, tokenFile } = JSON.parse((await once(server.stdout, "data"))[0]);
   const page = await browser.newPage();
   await page.addInitScript(`window.longest = 0; new PerformanceObserver((list) => {
     for (const { duration } of list.getEntries()) longest = Math.max(longest, duration);
   }).observe({ type: "longtask" })`);
   await page.goto(`${url}/#space=big`);
-  await signIn(page, token);
+  await signIn(page, readFileSync(tokenFile, "utf8").trim());
   await settled(page);
 
   const go = (view: string): Promise<unknown> => page.goto(`${url}/#space=big&${view}`);

@@ -70,6 +70,15 @@ inBrowser("the console across a store", () => {
     expect(await page.getByRole("button", { name: "Erase everything" }).isDisabled()).toBe(true);
   });
 
+  test("a token for one space sees nothing under it, and cannot erase it as a prefix", async () => {
+    const { page, service, press, rows, shown } = await visit("prefix=acme:user:ana", { story });
+    await press("Sign out");
+    await signIn(page, (await service.cli("token", "create", "--space", "acme:user:ana", "--role", "admin")).token);
+    await soon(rows).toEqual(["acme:user:ana"]);
+    expect(await shown()).toContain("does not cover all of this prefix");
+    expect(await page.getByRole("button", { name: "Erase everything" }).isDisabled()).toBe(true);
+  });
+
   test("the audit log of a prefix is filtered by actor, type, time and request, and is in words", async () => {
     const { page, open } = await visit("prefix=acme&view=audit", { story });
     const words = () => page.locator(".rows a.stored").allTextContents();

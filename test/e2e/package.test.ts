@@ -66,7 +66,8 @@ optional("ANNALIST_TEST_PACKAGE", "the npm registry, the model and Chromium", "t
     expect(await run("node", "main.js")).toBe("Has a beagle invalid\ntrue true\n");
     const server = spawn("node", ["node_modules/.bin/annalist", "serve", "--port", "0", "--json"], { cwd, env });
     onTestFinished(() => void server.kill());
-    const { url, token } = JSON.parse((await once(createInterface(server.stdout), "line"))[0]);
+    const { url, tokenFile } = JSON.parse((await once(createInterface(server.stdout), "line"))[0]);
+    const token = readFileSync(tokenFile, "utf8").trim();
     expect((await connect({ url, token }).space("ana").recall("a pet")).hits[0].memory.text).toBe("Has a beagle");
     const browser = await launchBrowser();
     onTestFinished(() => browser.close());

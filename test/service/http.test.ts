@@ -1,4 +1,4 @@
-import { createReadStream } from "node:fs";
+import { createReadStream, rmSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { verifyArchive } from "annalist";
@@ -8,20 +8,21 @@ import { bytesIn, collect, failure, listed } from "../support/stores.ts";
 
 const ANA = "/v1/spaces/acme:user:ana";
 
-test("the first start prints an admin token, once, keeps only its hash, and listens on loopback", async () => {
+test("the first start issues an admin token, once, stores only its hash, and listens on loopback", async () => {
   const first = await startService();
-  expect([first.printed, first.url]).toEqual([
+  expect([first.admin, first.url]).toEqual([
     expect.stringMatching(/^annalist_/),
     expect.stringMatching(/^http:\/\/127\.0\.0\.1:/),
   ]);
-  expect(bytesIn(first.dir).includes(first.printed.slice(9))).toBe(false);
+  rmSync(first.tokenFile);
+  expect(bytesIn(first.dir).includes(first.admin.slice(9))).toBe(false);
   expect(JSON.stringify(await first.cli("token", "list"))).toMatch(
     /^\{"tokens":\[\{"name":"admin","role":"admin","prefixes":"all","createdAt":"[^"]+"\}\]\}$/,
   );
   first.child.kill("SIGINT");
   expect(await first.exited).toEqual([0, null]);
   const second = await first.restart();
-  expect([second.printed, await second.client().spaces()]).toEqual([undefined, { spaces: [] }]);
+  expect([second.tokenFile, await second.client().spaces()]).toEqual([undefined, { spaces: [] }]);
   await expect(second.restart()).rejects.toThrow("EADDRINUSE");
 });
 

@@ -1,11 +1,12 @@
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { connect } from "annalist/client";
 import { onTestFinished } from "vitest";
 import { temporaryFolder } from "./backends.ts";
 import { CLI, finished, startNode } from "./processes.ts";
 
-/** A real `annalist serve` process. `admin` is the token that its first start printed. */
+/** A real `annalist serve` process. `admin` is the token that its first start left in `tokenFile`. */
 export async function startService({
   dir = temporaryFolder(),
   args = ["--port", "0"],
@@ -18,8 +19,8 @@ export async function startService({
   createInterface(child.stderr).on("line", (line) => log.push(line));
   const [line] = await Promise.race([once(createInterface(child.stdout), "line"), exited]);
   if (typeof line !== "string") throw new Error(`The server did not start: ${log.join("\n")}`);
-  const { url, token: printed } = JSON.parse(line);
-  admin ??= printed;
+  const { url, tokenFile } = JSON.parse(line);
+  admin ??= tokenFile && readFileSync(tokenFile, "utf8").trim();
 
   const cli = async (...given) =>
     JSON.parse((await finished(startNode([CLI, ...given, "--json", "--dir", dir]))).stdout);
@@ -27,13 +28,13 @@ export async function startService({
     url,
     dir,
     admin,
-    printed,
+    tokenFile,
     child,
     exited,
     log,
     cli,
     token: async (name, role, prefix) =>
-      (await cli("token", "create", "--name", name, "--role", role, "--space", prefix)).token,
+      (await cli("token", "create", "--name", name, "--role", role, "--prefix", prefix)).token,
     restart: () => startService({ dir, env, admin, args: ["--port", new URL(url).port] }),
 
     client(options = {}) {

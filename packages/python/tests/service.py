@@ -23,7 +23,7 @@ def environment():
 class Service:
     def __init__(self, folder):
         self.folder = folder
-        self.token = self.start(port=0)["token"]
+        self.token = Path(self.start(port=0)["tokenFile"]).read_text().strip()
 
     def start(self, port):
         with open(self.folder / "log", "ab") as log:

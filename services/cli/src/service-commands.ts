@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { AnnalistError } from "@annalist/library";
-import { Access, busFromEnvironment, chooseSchedule } from "@annalist/library/internal";
+import { Access, busFromEnvironment, chooseSchedule, storeDir } from "@annalist/library/internal";
 import type { Worker } from "@annalist/worker";
+import { deliverAdminToken } from "./admin-token.ts";
 import type { CliCommand } from "./command.ts";
 import { number, repeated } from "./flags.ts";
 import { note, table } from "./terminal.ts";
@@ -18,21 +19,20 @@ export function addServiceCommands(program: CliCommand): void {
     .option("--host <address>", "the address to listen on (default: 127.0.0.1)")
     .option("--rate-limit <n>", "the maximum requests per second for each token (default: 1000)", number)
     .option("--max-import-mb <n>", "the largest upload that import accepts, in MB (default: 1024)", number)
-    .run(async ({ engine: open, show, flags }) => {
+    .run(async ({ engine: open, show, flags, json }) => {
       const { startServer, jsonLog } = await import("@annalist/api");
       const log = jsonLog(process.stderr);
-      const engine = await open("create", {
-        onWarning: (message) => log({ level: "warn", message }),
-        onProgress() {},
-      });
+      const warn = (message: string): void => log({ level: "warn", message });
+      const engine = await open("create", { onWarning: warn, onProgress() {} });
       const schedule = chooseSchedule(engine.background);
       const server = await startServer(engine, flags, { version, log });
       engine.startJobs(schedule);
       const signalled = firstSignal();
       try {
-        const admin = await engine.tokens.create({ name: "admin", role: "admin", prefixes: "all" }).catch(unlessTaken);
-        await show({ url: server.url, token: admin?.token }, ({ url, token }) => [
+        const admin = await deliverAdminToken(engine, { dir: storeDir(program.opts().dir), json }, warn);
+        await show({ url: server.url, ...admin }, ({ url, token, tokenFile }) => [
           ...(token ? [`Admin token, shown only this once: ${token}`] : []),
+          ...(tokenFile ? [`The admin token is in ${tokenFile}`] : []),
           `Listening on ${url}, where a browser finds the console`,
         ]);
         await signalled;
@@ -89,7 +89,8 @@ export function addServiceCommands(program: CliCommand): void {
       const access = new Access(await open("create", { onWarning: note }), {
         name: "mcp",
         role: readOnly ? "read" : "write",
-        prefixes: spaces,
+        prefixes: [],
+        spaces,
       });
       await serveStdio({ access, spaces, version }, note);
     });
@@ -97,37 +98,40 @@ export function addServiceCommands(program: CliCommand): void {
   const token = program.define("token", "create, list and revoke the tokens that `serve` accepts");
   token
     .define("create", "create a token and print it; it cannot be shown again")
-    .examples("token create --space acme:user --role write --name support-bot")
-    .option("--space <space>", "give access to this space and those under it; repeat for more", repeated)
-    .option("--prefix <space>", "the same as --space", repeated)
+    .examples("token create --space acme:user:ana --expires 30d", "token create --prefix acme --role write --name bot")
+    .option("--space <space>", "give access to exactly this space; repeat for more", repeated)
+    .option("--prefix <space>", "give access to this space and those under it; repeat for more", repeated)
     .option("--all-spaces", "give access to every space")
-    .option("--role <role>", "read, write or admin", "write")
+    .option("--role <role>", "read, write or admin (default: read)")
+    .option("--expires <when>", "after a duration such as 12h or 30d, at a time, or as a date ends (default: never)")
     .option("--name <name>", "the token's name, recorded as the actor of its writes (default: a random one)")
-    .run(async ({ engine, show, flags: { space = [], prefix = [], allSpaces = false, role, name } }) => {
-      const named = [...space, ...prefix];
-      if (allSpaces === named.length > 0) {
-        throw new AnnalistError("invalid", "give either --space or --all-spaces");
+    .run(async ({ store, show, flags: { space: spaces, prefix, allSpaces = false, ...options } }) => {
+      if (allSpaces === Boolean(spaces ?? prefix)) {
+        throw new AnnalistError("invalid", "give --space or --prefix, or else --all-spaces");
       }
-      const created = await (await engine("create")).tokens.create({ name, role, prefixes: allSpaces ? "all" : named });
-      await show(created, ({ token }) => [token]);
+      const request = { ...options, spaces, prefixes: allSpaces ? "all" : prefix };
+      await show(await (await store("create")).createToken(request), ({ token }) => [token]);
     });
 
   token
     .define("list", "list the tokens, without their secrets")
     .examples("token list")
-    .run(async ({ engine, show }) => {
-      const tokens = await (await engine()).tokens.list();
-      const rows = tokens.map(({ name, role, createdAt, revokedAt = "", prefixes }) => {
-        return [name, role, createdAt, revokedAt, prefixes === "all" ? "(all)" : prefixes.join(" ")];
+    .run(async ({ store, show }) => {
+      const { tokens } = await (await store()).listTokens();
+      const rows = tokens.map(({ name, role, createdAt, expiresAt = "", revokedAt = "", prefixes, spaces = [] }) => {
+        const scope = prefixes === "all" ? ["(all)"] : [...spaces, ...prefixes.map((it) => `${it} (prefix)`)];
+        return [name, role, createdAt, expiresAt, revokedAt, scope.join(", ")];
       });
-      await show({ tokens }, () => table([["NAME", "ROLE", "CREATED", "REVOKED", "SPACES"], ...rows]));
+      await show({ tokens }, () => table([["NAME", "ROLE", "CREATED", "EXPIRES", "REVOKED", "SPACES"], ...rows]));
     });
 
   token
-    .define("revoke <name>", "revoke a token immediately, and close its open event feeds")
+    .define("revoke <name>", "revoke a token and those that it created, and close their open event feeds")
     .examples("token revoke support-bot")
-    .run(async ({ engine, show }, name: string) =>
-      show(await (await engine("refuse")).tokens.revoke(name), () => [`revoked ${name}`]),
+    .run(async ({ store, show }, name: string) =>
+      show(await (await store("refuse")).revokeToken(name), ({ descendants }) =>
+        [name, ...descendants].map((it) => `revoked ${it}`),
+      ),
     );
 }
 
@@ -137,8 +141,4 @@ async function firstSignal(): Promise<void> {
   const listening = new AbortController();
   await Promise.any(["SIGINT", "SIGTERM"].map((name) => once(process, name, listening)));
   listening.abort();
-}
-
-function unlessTaken(error: unknown): undefined {
-  if (!(error instanceof AnnalistError && error.code === "conflict")) throw error;
 }

@@ -2,7 +2,7 @@
 
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { connect, type RemoteStore } from "annalist/client";
 import { median, percentile, question } from "../sample.ts";
@@ -41,7 +41,9 @@ export async function serving<T>(
     stdio: ["ignore", "pipe", "ignore"],
   });
   try {
-    return await work(JSON.parse((await once(server.stdout, "data"))[0]));
+    // An earlier release, which is measured for comparison, prints the token itself.
+    const { url, token, tokenFile } = JSON.parse((await once(server.stdout, "data"))[0]);
+    return await work({ url, token: token ?? readFileSync(tokenFile, "utf8").trim() });
   } finally {
     server.kill();
     await once(server, "close");
