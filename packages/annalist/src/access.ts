@@ -2,7 +2,6 @@ import {
   authorize,
   authorizeScope,
   type Backend,
-  compact,
   covers,
   type Declaration,
   type ExportOptions,
@@ -40,7 +39,7 @@ export class Access implements Backend {
 
   readonly call: Backend["call"] = async (name, space, input) => {
     const request = this.#admit(operations[name], input, [parse(spaceName, space, "space")]);
-    return this.#redact(await this.#engine.call(name, space, request));
+    return this.#engine.call(name, space, request, this.#sees);
   };
 
   readonly callStore: Backend["callStore"] = async (name, input) => {
@@ -53,7 +52,7 @@ export class Access implements Backend {
 
   readonly openFeed: Backend["openFeed"] = async (space, options) => {
     authorize(this.grant, "read", [parse(spaceName, space, "space")]);
-    return this.#engine.openFeed(space, options);
+    return this.#engine.openFeed(space, options, this.#sees);
   };
 
   readonly openStoreFeed: Backend["openStoreFeed"] = (options) => this.#engine.openStoreFeed(options, this.#sees);
@@ -76,13 +75,6 @@ export class Access implements Backend {
   }
 
   readonly #sees = (space: string): boolean => covers(this.grant, space);
-
-  /** An erasure names the spaces under its own, which a token for just that one may not know of. */
-  #redact<Result extends object>(result: Result): Result {
-    if (!("spacesLeft" in result)) return result;
-    const spacesLeft = (result.spacesLeft as string[]).filter(this.#sees);
-    return compact({ ...result, spacesLeft: spacesLeft.length > 0 ? spacesLeft : undefined });
-  }
 
   /** Checks a request against the grant, and signs it with the grant's name. */
   #admit<Given>({ role, input: schema }: Declaration, input: Given, named: string[]): Given {
