@@ -43,6 +43,8 @@ const SECRETS = {
     "Mein Passwort ist «Sommer2024»",
     "我的密码是«abc12345»，别告诉别人",
     "The password I use for everything is «Fluffy1987»",
+    "My laptop password is «dragonfly» but I want to change it",
+    "my password is «correct horse battery staple»",
     "my pin number is «0042»",
     "| password | «Tabl3cell!» |",
     "my api key is «9f8e7d6c5b4a3921»",
@@ -74,6 +76,8 @@ const SECRETS = {
     `https://api.example.com/v1?access_token=«${KEY}»&page=2`,
     "deploy --password «swordfish» --verbose",
     "deploy --password=«hunter2!x»",
+    "openssl pkcs12 -passin pass:«c3rtPass»",
+    'get(url, auth=("ana", "«swordfish»"))',
     "mysql -u root -p«hunter2» shop",
     "curl -u ana:«hunter2» https://example.com",
     "CREATE USER ana IDENTIFIED BY '«swordfish»';",
@@ -101,6 +105,8 @@ const SECRETS = {
     "«54362315K» and «X2482300W»",
     "«360426199101010071»",
     "«2341 2341 2346»",
+    "Meu CPF é «39053344705»",
+    "soc sec # «412558731»",
     "«ABCPE1234F»",
     "«RCCMNL83S18D969H»",
     "«2 95 10 99 126 111 93»",
@@ -132,6 +138,8 @@ const ORDINARY = [
   "http://localhost:8080/@ana",
   "LED_PIN = 13, and the PIN code is 560001 in Bengaluru",
   "I pin 2024 photos. IBAN DE89 4111 1111 1111 1111 00",
+  "My password is a total mess. My password is really pretty weak. My password is different.",
+  "See [Private Key Export](docs/key/exportPKCS8.md)",
   "Passport number is X1234567",
 ];
 
@@ -191,7 +199,7 @@ test("a program's state is saved as it is", async () => {
 
 test("redaction takes neither a text nor a value past its limit", async () => {
   const { memory, ana } = await openEmbedded({ secrets: "redact" });
-  await ana.remember({ text: "PIN 4821 ".padEnd(limits.textLength, "a"), tags: ["PIN 4821 ".padEnd(256, "a")] });
+  await ana.remember({ text: "PIN 4821".padEnd(limits.textLength, " ab"), tags: ["PIN 4821 ".padEnd(256, "a")] });
   await ana.remember({ text: "x", value: { pin: "4821", rest: "a".repeat(limits.jsonBytes - 24) } });
   const [long, large] = (await ana.list()).memories;
   expect([long.text.slice(0, 9), long.text.length]).toEqual(["PIN **** ", limits.textLength]);

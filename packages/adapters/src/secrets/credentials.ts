@@ -41,7 +41,7 @@ const LINKS: [Link, RegExp][] = [
 const QUOTED =
   /[bru]?(?:\\"(.{0,500}?)\\"|"((?:\\.|[^"\\\n]){0,500})"|'([^'\n]{0,500})'|`([^`\n]{0,500})`|[“‘]([^”’\n]{0,500})[”’]|\*\*([^*\n]{1,200})\*\*)/dy;
 /** A value without quotes ends at a space, or where the next parameter of an address or a connection string starts. */
-const BARE_CHARACTER = /(?![&;,][\w -]{1,30}=|<\/|\*\*(?![\w*])|["'`](?!\w))[^\s，。]/.source;
+const BARE_CHARACTER = /(?![&;,][\w -]{1,30}=|<\/|\]\(|\*\*(?![\w*])|["'`](?!\w))[^\s，。]/.source;
 /** A longer value is judged by this much of it. */
 const JUDGED = 100;
 const BARE = new RegExp(`["']?((?:${BARE_CHARACTER}){1,${JUDGED}})`, "dy");
@@ -165,8 +165,10 @@ function isSecret(credential: Credential, link: Link, { text, literal, alone }: 
   }
 
   if (link === "adjacent") return text.length >= 6 && isMixed(text) && !/^v?\d+\.\d|@\w+\.|=|^\w+\?$/.test(text);
-  if (/\s/.test(text))
-    return !isSentence(text) && (literal || credential === "passphrase" || !text.split(" ").some(isDescription));
+  if (/\s/.test(text)) {
+    const words = text.split(" ");
+    return !isSentence(text) && (literal || words.filter(isDescription).length < (words.length > 3 ? 2 : 1));
+  }
   if (literal) return !/^[A-Z]+(?:_[A-Z]+)+$/.test(text);
   if (link === "assigned" && !alone && /^(?:password|pwd?)\d$/.test(text)) return false;
   if (isMixed(text) || /^\d+$/.test(text)) return true;

@@ -19,6 +19,8 @@ const PLACES: [kind: string, pattern: RegExp, holds: (value: string) => boolean]
     always,
   ],
   ["password", /\b(?:identified (?:with \w{1,40} )?by|(?:with|encrypted|login) password) '([^'\n]{3,200})'/dgi, always],
+  ["password", /\s-pass(?:in|out)? pass:([^\s"'`]{3,200})/dg, always],
+  ["password", /auth ?[=(] ?\(?["'][^"'\n]{1,100}["'], ?["']([^"'\n]{3,200})["']\)/dgi, always],
   ["password", /\brequirepass ([^\s"'`]{6,200})/dg, isMixed],
   [
     "password",

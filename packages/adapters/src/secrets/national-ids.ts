@@ -55,7 +55,7 @@ const EACH = Object.entries(FORMS).map(([country, [form, checks]]) => ({
 }));
 
 const NAME = new RegExp(
-  `(?<![a-z])(?:ssn|ss#|social.?security|(?<=my )social|${anyOf(`national.?(?:id|identity|identification|insurance)
+  `(?<![a-z])(?:ssn|ss#|soc(?:ial)?.{0,2}sec(?:urity)?|(?<=my )social|${anyOf(`national.?(?:id|identity|identification|insurance)
     social.?insurance (?:tax|taxpayer|personal|citizen|resident).?(?:id|identity|identification) tax.?file
     (?:id|identity).?card (?:ni|nhs|medicare|pan).?(?:number|no|card) nino itin sin tfn aadhaa?r cpf dni nie nif curp rut bsn
     pesel nric hkid cnic ahv nir hetu cpr personnummer fødselsnummer henkilötunnus burgerservicenummer codice.?fiscale
@@ -64,7 +64,7 @@ const NAME = new RegExp(
 );
 /** What may stand between a name and its id. */
 const LINK =
-  /(?: (?:of|for)(?: [\p{L}']{1,20}){1,3}?(?= is|:))?(?:[^\p{L}\d]{1,6}(?:number|is|was|it's|it|s|on file|ist|es|est|é|è|är|er)\b){0,3}[\s"'`*:=#()\\>,.?：是为は는-]{0,8}/iuy;
+  /(?: (?:of|for)(?: [\p{L}']{1,20}){1,3}?(?= is|:))?(?:[^\p{L}\d]{1,6}(?:number|is|was|it's|it|s|on file|ist|es|est|é|è|är|er)(?!\p{L})){0,3}[\s"'`*:=#()\\>,.?：是为は는-]{0,8}/iuy;
 const NAMED_ID = /(?:[A-Z]{1,6}[ -]?)?\d[\dA-Z]{0,19}(?:[ .-]\d[\dA-Z]{0,12}){0,6}(?:[ -][A-HJ-Z]\b)?(?!\w)/y;
 
 export function findNationalIds(text: string): Secret[] {
@@ -85,7 +85,7 @@ function idAfter(text: string, name: Secret): Secret[] {
   const id = matchAt(text, NAMED_ID, start)?.[0] ?? "";
   if (id.length < 8 || digitsOf(id).length < 4 || /^(?:\d{4}-\d\d-\d\d|\d{4}-\d{4}|\d+\.\d\d?|[0\D]+)$/.test(id))
     return [];
-  const kind = /^s(?:s|ocial(?!.?ins))/i.test(text.slice(name.start, name.end)) ? SSN : ID;
+  const kind = /^s(?:s|oc(?!ial.?ins))/i.test(text.slice(name.start, name.end)) ? SSN : ID;
   return [{ kind, start, end: start + id.length }];
 }
 

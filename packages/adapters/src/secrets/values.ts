@@ -17,12 +17,13 @@ const ONLY_NAMES = new RegExp(
 const NAMES_ONE = /^(?:(?:my|some|the|test)(?: [a-z]+){1,3} (?:password|key)|contraseña|mot de passe|passwort|senha)$/;
 /** What people say of a credential, in place of giving it. */
 const DESCRIBES = new RegExp(
-  `^(?:\\p{L}{2,}(?:ed|ing|ly|able|ible|less|ful|ous|ive|ent|ant|ary|ory|ical|tion)|${anyOf(`weak strong(?:er)? wrong right
+  `^(?:\\p{L}{2,}(?:ed|ing|able|ible|less|ful|ous|ive|ical|[beltsy]ly)|${anyOf(`weak strong(?:er)? wrong right
     (?:in)?correct (?:in)?valid (?:in)?secure (?:un)?safe long(?:er)? short(?:er)? simple complex easy hard good bad fine ok(?:ay)?
     great terrible old new same unique random empty blank set unset reset sent lost stolen gone known unknown forgotten
     hidden shown written given taken kept broken private public secret optional default case ready due null below above
     there here now still also too very not never always just out up down off on over mine yours what this that it one
     enough better best worse worst common standard similar stale dumb stupid silly lame crap garbage trash rubbish toast
+    different important mandatory compulsory temporary permanent necessary present absent (?:in)?sufficient decent ugly only
     confidential crucial essential critical personal available plaintext ascii unicode alphanumeric numeric lowercase
     uppercase characters? chars? digits? letters? bits? bytes? words? days? min(?:imum)? max(?:imum)? length
     (?:sha|md|aes|rsa|hs|rs|utf|base|argon|pbkdf|oauth|wpa|erc|uuid)v?\\d*(?:id)? [bs]crypt [12m]fa (?:1|last)pass(?:word)?
@@ -30,8 +31,8 @@ const DESCRIBES = new RegExp(
   "u",
 );
 const SENTENCE = new RegExp(
-  String.raw`\b${anyOf(`an the is are was be must should can cannot not no do does has have to of in on at for with from by or
-    and your you please see ask use uses same password passphrase`)}\b`,
+  String.raw`\b${anyOf(`an? the is are was be must should can cannot not no do does has have to of in on at for with from by or
+    and but so as like than because that it i me my his her our their too very your you please see ask use uses same password passphrase`)}\b`,
 );
 
 /** Whether it only shows where a credential would go. */
@@ -51,7 +52,7 @@ export function isDescription(value: string): boolean {
 }
 
 export function isSentence(value: string): boolean {
-  return SENTENCE.test(value.toLowerCase());
+  return SENTENCE.test(value.toLowerCase()) && !/[a-z][!@#$%^&*][a-z]/i.test(value);
 }
 
 /** Whether it is written as no word is: with a digit among its letters, or with a symbol. */
