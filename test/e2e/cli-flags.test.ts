@@ -39,9 +39,10 @@ test("a backup is compressed unless --no-gzip is given", async () => {
   expect((await json("backup", "plain", "--no-gzip")).file).toMatch(/\.jsonl$/);
 });
 
-test("token create takes --prefix as it takes --space, and needs one of them or --all-spaces", async () => {
+test("token create takes --prefix beside --space, and needs one of them or --all-spaces", async () => {
   const { run, json } = shell();
-  expect((await json("token", "create", "--space", "a", "--prefix", "b")).prefixes).toEqual(["a", "b"]);
+  const both = await json("token", "create", "--space", "a", "--prefix", "b");
+  expect(both).toMatchObject({ spaces: ["a"], prefixes: ["b"] });
   expect((await run("token", "create")).code).toBe(2);
   expect((await run("token", "create", "--prefix", "b", "--all-spaces")).code).toBe(2);
 });

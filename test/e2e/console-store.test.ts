@@ -9,7 +9,7 @@ import { DAY, listed, openEmbedded } from "../support/stores.ts";
 async function story({ memory, clock }) {
   const [docs, ana] = [memory.space("acme:docs"), memory.space("acme:user:ana")];
   const policy = await docs.remember({ text: "Refunds are never given" }, { actor: "crawler" });
-  const messages = ["I live in Paris", "My PIN is 1234"].map((text) => ({ role: "user", text }));
+  const messages = ["I live in Paris", "My locker is 1234"].map((text) => ({ role: "user", text }));
   const turns = (await ana.observe({ session: "monday", messages })).results.map(({ id }) => id);
   await ana.remember({ key: "city", text: "Lives in Paris", derivedFrom: [turns[0]] });
   clock.now += DAY;
@@ -41,7 +41,7 @@ inBrowser("the console across a store", () => {
     const { memories } = JSON.parse(readFileSync(await download.path(), "utf8"));
     expect(memories.map(({ text }) => text)).toEqual([
       "I live in Paris",
-      "My PIN is 1234",
+      "My locker is 1234",
       "Lives in Paris",
       "Lives in Oslo",
       "Lost a parcel",
@@ -50,7 +50,7 @@ inBrowser("the console across a store", () => {
     const held = () =>
       Promise.all(["ana", "ana:support", "anabel"].map((name) => listed(service.client().space(`acme:user:${name}`))));
     await press("Erase everything");
-    await soon(shown).toMatch(/From 2 spaces.*What goes: 5 memories and 1 traced query.*My PIN.*Lost a parcel/s);
+    await soon(shown).toMatch(/From 2 spaces.*What goes: 5 memories and 1 traced query.*My locker.*Lost a parcel/s);
     await page.getByLabel("To confirm").fill("acme:user");
     await press("Erase for good");
     await soon(shown).toContain("what you typed is not the prefix");
@@ -83,7 +83,7 @@ inBrowser("the console across a store", () => {
     const { page, open } = await visit("prefix=acme&view=audit", { story });
     const words = () => page.locator(".rows a.stored").allTextContents();
     await page.getByLabel("Actor").fill("bot");
-    await soon(words).toEqual(["My PIN is 1234"]);
+    await soon(words).toEqual(["My locker is 1234"]);
     await page.getByLabel("Actor").fill("");
     await page.getByLabel("Type").selectOption("remembered");
     await page.getByLabel("From").fill("2 Jan 2025");
@@ -121,15 +121,15 @@ inBrowser("the console across a store", () => {
     const { page, rows, shown } = await visit("space=acme:user:ana&view=conversations", { story });
     await page.getByRole("link", { name: "monday" }).click();
     await soon(shown).toMatch(
-      /outdated\s+I live in Paris\s+fact\s+Lives in Paris\s+superseded.*forgotten\s+My PIN is 1234/s,
+      /outdated\s+I live in Paris\s+fact\s+Lives in Paris\s+superseded.*forgotten\s+My locker is 1234/s,
     );
     await page.getByLabel("Revision").fill("3");
-    await soon(shown).toMatch(/UTC\s+I live in Paris\s+fact\s+Lives in Paris\s+user.*UTC\s+My PIN/s);
+    await soon(shown).toMatch(/UTC\s+I live in Paris\s+fact\s+Lives in Paris\s+user.*UTC\s+My locker/s);
 
     await page.getByLabel("Revision").fill("");
     await page.getByRole("link", { name: "Memories" }).click();
     await page.getByLabel("Status").selectOption("forgotten");
-    await soon(rows).toEqual(["My PIN is 1234"]);
+    await soon(rows).toEqual(["My locker is 1234"]);
   });
 
   test("the closest name comes first among many that contain it, and Back returns to the filter", async () => {

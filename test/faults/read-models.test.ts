@@ -88,7 +88,7 @@ test.each([
 test("an erasure reaches the file with which another process has replaced a damaged one", async () => {
   const { closed: dir } = await storeToDamage();
   const [one, other] = [await openEmbedded({ dir, onWarning() {} }), await openEmbedded({ dir, onWarning() {} })];
-  const { id } = await one.ana.remember({ text: "The PIN is 4711" });
+  const { id } = await one.ana.remember({ text: "The locker is 4711" });
   sql(dir, modelIn(dir), `${EDIT} WHERE created = 1`);
   await other.ana.list();
   const rows = () => sql(dir, modelIn(dir), `SELECT id FROM versions WHERE id = '${id}'`);

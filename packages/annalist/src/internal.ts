@@ -15,6 +15,7 @@ export { Access } from "./access.ts";
 export { chooseSchedule } from "./life-cycle.ts";
 export { MemoryStore } from "./memory-store.ts";
 export { openEngine } from "./open-memory.ts";
+export { storeDir } from "./options.ts";
 export { progressBar } from "./progress-bar.ts";
 
 /** Says so if a folder holds no store, where opening an empty one would turn a mistyped path into a success. */

@@ -148,8 +148,6 @@ export {
   type Version,
 } from "./model/version.ts";
 export { dayOf, endOfDay, fromLocal, isDate, isoIn, startOfDay, timeZone } from "./model/zone.ts";
-export { isOneExchange, lineUp, type Said } from "./policy/line-up.ts";
-export { type Heard, passesOnUntrusted } from "./policy/reply-trust.ts";
 export {
   authorize,
   authorizeScope,
@@ -162,6 +160,8 @@ export {
   type Role,
   tokenName,
 } from "./policy/grant.ts";
+export { isOneExchange, lineUp, type Said } from "./policy/line-up.ts";
+export { type Heard, passesOnUntrusted } from "./policy/reply-trust.ts";
 export { meets, type RetentionRule, type Rule, retentionRules } from "./policy/retention.ts";
 export { type Screened, type Secret, type Secrets, screen } from "./policy/secrets.ts";
 export { type Proposal, propose } from "./policy/similarity.ts";

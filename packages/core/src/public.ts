@@ -30,6 +30,7 @@ export type {
   StoreEvent,
   StoreEventsOptions,
   Subject,
+  Token,
   Verification,
   Verifications,
   Written,

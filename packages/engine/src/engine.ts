@@ -2,7 +2,9 @@ import { setMaxListeners } from "node:events";
 import {
   AnnalistError,
   type Backend,
+  covers,
   type EventsOptions,
+  type Grant,
   type Input,
   type MemoryEvent,
   type Operations,
@@ -96,12 +98,13 @@ export class Engine implements Backend {
   async callStore<Name extends keyof StoreOperations>(
     name: Name,
     input: StoreInput<Name>,
-    sees?: SpaceFilter,
+    caller?: Grant,
   ): Promise<StoreOutput<Name>> {
     const request = parse(storeOperations[name].input, input) as StoreRequest<Name>;
     const { space, spaces = space ? [space] : [] } = request as { space?: string; spaces?: string[] };
+    const sees = caller && ((other: string): boolean => covers(caller, other));
     return this.#carryOut(name, spaces, request, sees, (context, timed) =>
-      storeHandlers[name](context, timed, context.sees),
+      storeHandlers[name]({ ...context, tokens: this.tokens, caller }, timed, context.sees),
     );
   }
 

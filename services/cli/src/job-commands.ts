@@ -3,7 +3,6 @@ import { messageOf } from "@annalist/core";
 import { AnnalistError } from "@annalist/library";
 import type { CliCommand } from "./command.ts";
 import {
-  TIME_ZONE,
   DRY_RUN,
   EXPECTED_REVISION,
   JOB_FLAGS,
@@ -11,6 +10,7 @@ import {
   number,
   SCOPE_FLAGS,
   SESSION,
+  TIME_ZONE,
   WRITE_FLAGS,
 } from "./flags.ts";
 import { readText } from "./text-file.ts";

@@ -24,6 +24,8 @@ export interface ImportItem {
   original?: string;
   /** The fingerprint that it had in the first release, if that read it differently. */
   former?: string;
+  /** The fingerprints that it had in releases that left a secret in it. */
+  unredacted?: string[];
   /** Whether it must not be remembered, so that what an earlier import made of it is forgotten. */
   retracted?: boolean;
 }
@@ -41,7 +43,11 @@ export async function importMemories(
   { dryRun, actor }: { dryRun: boolean; actor?: string },
 ): Promise<ImportCounts> {
   async function steps({ revision }: Snapshot): Promise<Step[][]> {
-    const fingerprints = items.flatMap(({ draft, former }) => [fingerprintOf(draft), ...(former ? [former] : [])]);
+    const fingerprints = items.flatMap(({ draft, former, unredacted = [] }) => [
+      fingerprintOf(draft),
+      ...(former ? [former] : []),
+      ...unredacted,
+    ]);
     const labels = fingerprints.map((it) => hashLabel(space, label.imported(it)));
     const earlier = await versionsOf(context, space, { revision, labels });
     const present = new Set(earlier.map(({ content }) => fingerprintOf(content)));
@@ -52,12 +58,21 @@ export async function importMemories(
     const found = await context.memories.find(space, { revision, ids });
     const originals = new Set(found.map(({ standing }) => standing.id));
 
-    function stepsFor({ draft, original = "", former, retracted }: ImportItem): Step[] {
+    function stepsFor({ draft, original = "", former, unredacted, retracted }: ImportItem): Step[] {
       const fingerprint = fingerprintOf(draft);
-      if (retracted) return forgetting([...made.takeAll(fingerprint), made.take(former)]);
+      const exposed = unredacted?.find((it) => present.has(it));
+      if (retracted) return forgetting([...made.takeAll(fingerprint), made.take(former), made.take(exposed)]);
       if (originals.has(original)) return [];
       if (present.has(fingerprint)) return forgetting(made.takeCopies(made.take(fingerprint)));
       present.add(fingerprint);
+      if (exposed) {
+        const version = made.take(exposed);
+        if (!version || fingerprintOf(version.content) !== exposed || !isAsImported(version)) return [];
+        const { value, relation, tags } = draft;
+        return [
+          { type: "revise", id: version.standing.id, patch: compact({ ...patchOf(draft), value, relation, tags }) },
+        ];
+      }
       const misread = made.take(former);
       if (misread) {
         const improves = isAsImported(misread) && saidIn(fingerprintOf(misread.content)) !== saidIn(fingerprint);

@@ -54,6 +54,28 @@ export function fingerprintOf(
   return `${repeat > 0 ? digest(identity, repeat) : identity}.${content}`;
 }
 
+/**
+ * For each piece of an item, the fingerprints that earlier releases gave it, since they redacted less. They are only looked
+ * up, and never stored: a short secret could be found by trying each one against them.
+ */
+export function unredactedFingerprintsOf(
+  { memory, id, former }: SourceItem,
+  owner: SourceItem["user"],
+  secrets: Secrets | undefined,
+  seen: Map<string, number>,
+): string[][] {
+  const earlier = secrets?.findFormerly && { find: secrets.findFormerly, redactAll: true };
+  const read = (memory: SourceItem["memory"]): Draft[] => {
+    const reading = draftsOf(memory, "unused", earlier);
+    return "drafts" in reading ? reading.drafts : [];
+  };
+  const olds = former ? read(former.memory) : [];
+  return read(memory).map((draft, index) => {
+    const old = olds[index] && fingerprintOf(olds[index], former?.id, index, owner, seen);
+    return [fingerprintOf(draft, id ?? old, index, owner, seen), ...(old ? [old] : [])];
+  });
+}
+
 /** A text that is too long for one memory becomes several. */
 function piecesOf(text: unknown): unknown[] {
   if (typeof text !== "string") return [text];

@@ -12,7 +12,7 @@ import {
 } from "@annalist/core";
 import type { ImportCounts, ImportItem, TransferContext } from "@annalist/engine";
 import { Spool } from "../spool.ts";
-import { draftsOf, fingerprintOf } from "./drafts.ts";
+import { draftsOf, fingerprintOf, unredactedFingerprintsOf } from "./drafts.ts";
 import type { ImportContext } from "./import-context.ts";
 import { digest, type SourceItem } from "./source-item.ts";
 
@@ -30,6 +30,8 @@ export class PendingImport {
   readonly #owners = new Set<string>();
   readonly #firstSpellings = new Map<string, string>();
   readonly #claimed = new Set<string>();
+  /** Beside each file's `seen`, the same counts as earlier releases made them. */
+  readonly #seenUnredacted = new WeakMap<object, Map<string, number>>();
   readonly #secrets?: Secrets;
   #total = 0;
   #refusal?: string;
@@ -65,6 +67,10 @@ export class PendingImport {
     if (!exclusion) for (const kind of read.redacted) this.redacted.add(kind);
     const formerly = former && draftsOf(former.memory, reference, this.#secrets);
     const olds = formerly && "drafts" in formerly ? formerly.drafts : [];
+    const hasSecret = [read, formerly].some((it) => it && "redacted" in it && it.redacted.length > 0);
+    const counts = this.#seenUnredacted.get(seen) ?? new Map<string, number>();
+    this.#seenUnredacted.set(seen, counts);
+    const unredacted = hasSecret ? unredactedFingerprintsOf(item, owner, this.#secrets, counts) : [];
     // A long text that has lost its markup may make fewer pieces than it did. The pieces left over are retracted.
     for (const [index, draft] of [...read.drafts, ...olds.slice(read.drafts.length)].entries()) {
       const old = olds[index] && fingerprintOf(olds[index], former?.id, index, owner, seen);
@@ -75,6 +81,7 @@ export class PendingImport {
         draft: { ...draft, source: { ...draft.source, fingerprint } },
         original: space && id,
         former: old && this.#claim(owner, old),
+        unredacted: unredacted[index]?.filter((it) => it !== fingerprint && it !== old),
         retracted,
         user: owner,
         space,

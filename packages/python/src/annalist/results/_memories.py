@@ -215,9 +215,3 @@ _Period = TypedDict("_Period", {"from": str, "to": str, "events": int})
 class Activity(_Read):
     periods: list[_Period]
     previous: NotRequired[int]
-
-
-class Grant(TypedDict):
-    name: str
-    role: Literal["read", "write", "admin"]
-    prefixes: Literal["all"] | list[str]
