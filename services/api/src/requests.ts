@@ -75,7 +75,7 @@ function decode(text: string, what: string): string {
 /** The options of an export or an import: the query with its types, and the secrets from their headers. */
 export function transferOptionsOf(c: Context<Env>): Record<string, unknown> {
   const options = queryOf(c);
-  for (const name of ["gzip", "vectors", "dryRun", "includeWithheld"]) {
+  for (const name of ["gzip", "encrypt", "vectors", "dryRun", "includeWithheld"]) {
     if (options[name] === "true" || options[name] === "false") options[name] = options[name] === "true";
   }
   if (options.maxExpandedMb !== undefined) options.maxExpandedMb = Number(options.maxExpandedMb);

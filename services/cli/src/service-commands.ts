@@ -133,7 +133,7 @@ export function addServiceCommands(program: CliCommand): void {
 
 /** From here the first signal asks for a graceful stop, and a second ends the process at once. */
 async function firstSignal(): Promise<void> {
-  process.removeAllListeners("SIGINT");
+  process.removeAllListeners("SIGINT").removeAllListeners("SIGTERM");
   const listening = new AbortController();
   await Promise.any(["SIGINT", "SIGTERM"].map((name) => once(process, name, listening)));
   listening.abort();

@@ -132,6 +132,7 @@ class Export(Read, total=False):
     gzip: bool | None
     passphrase: str | None
     recipients: Sequence[str] | None
+    encrypt: bool | None
 
 
 class Import(TypedDict, total=False):
