@@ -3,7 +3,7 @@ import type { KafkaSettings } from "./kafka/bus.ts";
 import { type MasterKeys, withMasterKey } from "./keys/master-key.ts";
 import type { QdrantSettings } from "./qdrant/collection.ts";
 import { Folder } from "./sqlite/folder.ts";
-import { isReadOnly, readOnlyError, refusingWrites, temporaryCopy } from "./sqlite/read-only.ts";
+import { isReadOnly, readOnlyError, refusingWrites } from "./sqlite/read-only.ts";
 import type { SearchSettings } from "./sqlite/search-index.ts";
 
 // A server's driver is imported only when its address is given. None connects before it is first needed, unless
@@ -27,17 +27,12 @@ export async function openStorage(settings: StorageSettings): Promise<Storage> {
   const { dir, logUrl, mongoUrl, qdrantUrl, oldMasterKey } = settings;
   if (logUrl || mongoUrl || qdrantUrl || !isReadOnly(dir)) return openPorts(settings);
   if (oldMasterKey) throw readOnlyError(dir);
-  const copy = await temporaryCopy(dir);
-  const storage = await openPorts({ ...settings, dir: copy.dir }).catch((error) => {
-    copy.close();
-    throw error;
-  });
-  return refusingWrites({ ...storage, close: () => storage.close().finally(copy.close) }, dir);
+  return refusingWrites(await openPorts(settings, { temporary: true }), dir);
 }
 
-async function openPorts(settings: StorageSettings): Promise<Storage> {
+async function openPorts(settings: StorageSettings, { temporary = false } = {}): Promise<Storage> {
   const { namespace, logUrl, mongoUrl, qdrantUrl, qdrantKey, model, versions = PROJECTION_VERSIONS } = settings;
-  const folder = new Folder(settings.dir, settings.warn ?? (() => {}));
+  const folder = new Folder(settings.dir, settings.warn ?? (() => {}), temporary);
   const opened: { close(): unknown }[] = [folder];
   const close = async (): Promise<void> => void (await Promise.all(opened.map((each) => each.close())));
   const keep = <T extends { close(): unknown }>(server: T): T => {
@@ -59,7 +54,8 @@ async function openPorts(settings: StorageSettings): Promise<Storage> {
     const search = qdrant
       ? await openQdrant(qdrant, keys, settings)
       : await folder.search(keys, versions.search, settings);
-    return { ...log, ...records, keys, search, scrub: () => folder.scrub(), close };
+    const hasMasterKey = settings.masterKey !== undefined;
+    return { ...log, ...records, keys, search, hasMasterKey, scrub: () => folder.scrub(), close };
   } catch (error) {
     await close();
     throw error;

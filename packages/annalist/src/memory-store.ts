@@ -14,6 +14,7 @@ import {
 import type { Engine } from "@annalist/engine";
 import { backUp, exportStore, importSource, type Source } from "@annalist/transfer";
 import { z } from "zod";
+import { chooseEncryption, defaultPassphrase } from "./encryption.ts";
 
 /** An open store. `openMemory` makes one. */
 export class MemoryStore extends Store {
@@ -29,17 +30,21 @@ export class MemoryStore extends Store {
    * Streams an archive, a snapshot or a chat history of the store, or of one space, as of any point. Today's erasures always apply.
    *
    * @example
-   * await pipeline(memory.export({ space: "acme:user:ana" }), createWriteStream("ana.jsonl"));
+   * await pipeline(memory.export({ space: "acme:user:ana" }), createWriteStream("ana.jsonl", { mode: 0o600 }));
    */
   export(options: ExportOptions = {}): Readable {
-    return Readable.from(exportStore(this.#engine.transfer, parse(exportInput, options)), { objectMode: false });
+    const { transfer } = this.#engine;
+    const request = chooseEncryption("export", parse(exportInput, options), transfer.hasMasterKey);
+    return Readable.from(exportStore(transfer, request), { objectMode: false });
   }
 
   /** Writes what is new since the last time into a folder. Importing the folder restores everything. */
   backup(dir: string, options: BackupOptions = {}): Promise<Backup> {
-    return this.#engine.run(() =>
-      backUp(this.#engine.transfer, parse(z.string().min(1), dir, "dir"), parse(backupInput, options)),
-    );
+    const { transfer } = this.#engine;
+    return this.#engine.run(() => {
+      const envelope = chooseEncryption("backup", parse(backupInput, options), transfer.hasMasterKey);
+      return backUp(transfer, parse(z.string().min(1), dir, "dir"), envelope);
+    });
   }
 
   /**
@@ -50,7 +55,10 @@ export class MemoryStore extends Store {
    * const { imported, reasons } = await memory.import("chatgpt-export.zip", { space: "acme:user:ana" });
    */
   import(source: Source, options: ImportOptions = {}): Promise<Imported> {
-    return this.#engine.run(() => importSource(this.#engine.transfer, source, parse(importInput, options)));
+    return this.#engine.run(() => {
+      const { passphrase = defaultPassphrase(), ...request } = parse(importInput, options);
+      return importSource(this.#engine.transfer, source, { ...request, passphrase });
+    });
   }
 
   /** Finishes the operations under way, ends any feeds, and releases the files. */

@@ -49,6 +49,7 @@ export {
   type ImportOptions,
   type ImportRequest,
   importInput,
+  isEncrypted,
   type Keys,
   keysInput,
 } from "./api/transfer.ts";

@@ -6,6 +6,7 @@ export { Verifier } from "./audit/verify.ts";
 export { catchUpSpaces, followIntact, projectFromLog, totalLag } from "./background.ts";
 export { embedExactly } from "./embed/embed.ts";
 export { Engine } from "./engine.ts";
+export { GIT_IGNORE, ignoreInGit } from "./git-ignore.ts";
 export type { ImportCounts, ImportItem } from "./jobs/import.ts";
 export { jobNames, passOfJobs, runJobs, type Schedule } from "./jobs/schedule.ts";
 export { stopsSpace, UnknownEvent } from "./log/chain.ts";

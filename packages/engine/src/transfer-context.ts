@@ -10,7 +10,9 @@ import { knownSpaces } from "./spaces.ts";
 import { type AppendContext, appendEvents } from "./write/append.ts";
 
 /** All that export and import may do with a store. */
-export interface TransferContext extends Pick<Backend, "call">, Pick<Ports, "embedder" | "secrets" | "progress"> {
+export interface TransferContext
+  extends Pick<Backend, "call">,
+    Pick<Ports, "embedder" | "secrets" | "progress" | "warn" | "hasMasterKey"> {
   sharedAppendBytes: number;
   spaces(prefix?: string): Promise<string[]>;
   head(space: string): Promise<Head>;
@@ -29,12 +31,14 @@ export interface TransferContext extends Pick<Backend, "call">, Pick<Ports, "emb
 }
 
 export function transferContext(context: JobContext & AppendContext, call: Backend["call"]): TransferContext {
-  const { log, keys, projections, embedder, secrets, progress } = context;
+  const { log, keys, projections, embedder, secrets, progress, warn, hasMasterKey } = context;
   return {
     call,
     embedder,
     secrets,
     progress,
+    warn,
+    hasMasterKey,
     sharedAppendBytes: log.sharedAppendBytes,
     spaces: (prefix) => knownSpaces(context, { prefix }, () => true),
     head: (space) => log.head(space),

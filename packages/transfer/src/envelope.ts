@@ -1,6 +1,6 @@
 import { ReadableStream } from "node:stream/web";
 import { createGunzip, createGzip } from "node:zlib";
-import { AnnalistError, type Envelope, type Keys, messageOf } from "@annalist/core";
+import { AnnalistError, type Envelope, isEncrypted, type Keys, messageOf } from "@annalist/core";
 import { armor, Decrypter, Encrypter } from "age-encryption";
 import { type Bytes, peek, through } from "./bytes.ts";
 import { passphraseIdentity, passphraseRecipient } from "./passphrase.ts";
@@ -16,7 +16,9 @@ export const HEAD_BYTES = 64 * 1024;
 const web = (bytes: Bytes): globalThis.ReadableStream<Uint8Array> => ReadableStream.from(bytes) as never;
 
 /** Compresses, then encrypts. The content's first bytes are made first, so that a bad request fails before any output. */
-export async function* wrap(content: Bytes, { gzip, passphrase, recipients = [] }: Envelope): Bytes {
+export async function* wrap(content: Bytes, { gzip, encrypt, passphrase, recipients = [] }: Envelope): Bytes {
+  const encrypted = isEncrypted({ passphrase, recipients });
+  if (encrypt && !encrypted) throw new AnnalistError("invalid", "encrypt: needs a passphrase or recipients");
   const encrypter = new Encrypter();
   if (passphrase !== undefined) encrypter.addRecipient(passphraseRecipient(passphrase));
   for (const [index, recipient] of recipients.entries()) {
@@ -28,9 +30,7 @@ export async function* wrap(content: Bytes, { gzip, passphrase, recipients = [] 
   }
   const { all } = await peek(content, 1);
   const packed = gzip ? through<Uint8Array>(all, createGzip()) : all;
-  yield* passphrase === undefined && recipients.length === 0
-    ? packed
-    : ((await encrypter.encrypt(web(packed))) as never as Bytes);
+  yield* encrypted ? ((await encrypter.encrypt(web(packed))) as never as Bytes) : packed;
 }
 
 /** Undoes whichever of them the bytes start with. `count` is told what gzip expands to. */

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { constants } from "node:os";
 import { AnnalistError, type ErrorCode } from "@annalist/library";
 import { CommanderError } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
@@ -69,7 +70,10 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") fail("unavailable", `cannot write to standard output: ${error.message}`);
   process.exit();
 });
-process.on("SIGINT", () => process.exit(130));
+// By exiting, rather than dying of the signal, a command removes the file that it has half written.
+for (const signal of ["SIGINT", "SIGTERM"] as const) {
+  process.on(signal, () => process.exit(128 + constants.signals[signal]));
+}
 
 try {
   await program.parseAsync();

@@ -17,20 +17,17 @@ const PASSPHRASE = flag(
 );
 const RECIPIENT = flag("--recipient <key>", "encrypt it to this age public key; repeat for more", repeated);
 const IDENTITY = flag("--identity <file>", "decrypt with the age secret keys in this file");
-const ENCRYPT = flag("--encrypt", "encrypt it with the passphrase in ANNALIST_PASSPHRASE");
+const ENCRYPT = [
+  flag("--encrypt", "encrypt it with the passphrase in ANNALIST_PASSPHRASE"),
+  flag("--no-encrypt", "write plain text, even though ANNALIST_PASSPHRASE or a master key is set"),
+];
 
 async function passphraseIn(file: string | undefined): Promise<string | undefined> {
   return file === undefined ? process.env.ANNALIST_PASSPHRASE || undefined : (await readText(file)).split(/\r?\n/)[0];
 }
 
-async function locking(flags: OptionValues): Promise<OptionValues> {
-  const { passphraseFile, encrypt, recipient: recipients, ...rest } = flags;
-  const wanted = passphraseFile !== undefined || (encrypt && !recipients);
-  const passphrase = wanted ? await passphraseIn(passphraseFile) : undefined;
-  if (wanted && passphrase === undefined) {
-    throw new AnnalistError("invalid", "to encrypt, set ANNALIST_PASSPHRASE, or give --passphrase-file or --recipient");
-  }
-  return { ...rest, passphrase, recipients };
+async function locking({ passphraseFile, recipient: recipients, ...rest }: OptionValues): Promise<OptionValues> {
+  return { ...rest, recipients, passphrase: passphraseFile && (await passphraseIn(passphraseFile)) };
 }
 
 async function unlocking({ passphraseFile, identity, ...rest }: OptionValues): Promise<OptionValues> {
@@ -48,7 +45,7 @@ function impliedBy(out: string): OptionValues {
   return {
     format: { csv: "csv", md: "markdown", avro: "avro" }[ending],
     gzip: Boolean(gzip),
-    encrypt: Boolean(encrypt),
+    encrypt: encrypt ? true : undefined,
   };
 }
 

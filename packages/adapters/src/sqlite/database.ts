@@ -1,6 +1,8 @@
+import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AnnalistError } from "@annalist/core";
 import { yieldIfDue } from "@annalist/engine";
+import { copyInto } from "./copy.ts";
 import { type Connection, connect, resultCodeOf, type Statement } from "./driver.ts";
 
 const BUSY_MS = 30_000;
@@ -29,10 +31,12 @@ export class Database {
     this.#durable = durable;
   }
 
-  static async open(path: string, layout: Layout): Promise<Database> {
+  /** A `temporary` database leaves the file untouched. If that is a source of truth, it starts as a copy of it. */
+  static async open(path: string, layout: Layout, { temporary = false } = {}): Promise<Database> {
     let database: Database | undefined;
     try {
-      database = new Database(await connect(path), path, layout.durable);
+      database = new Database(await connect(temporary ? undefined : path), path, layout.durable);
+      if (temporary && layout.durable && existsSync(path)) copyInto(database.#connection, path);
       await database.#prepare(layout);
       return database;
     } catch (error) {

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { AnnalistError } from "@annalist/core";
 import type { DatabaseSyncInstance, StatementSyncInstance } from "@photostructure/sqlite";
+import { privateDatabase } from "./private-files.ts";
 
 // The driver has the interface of `node:sqlite`, which Node 20 lacks. It reads a bound text only up to its first NUL,
 // so texts are bound as names, which hold no control character, or as JSON.
@@ -8,11 +9,15 @@ import type { DatabaseSyncInstance, StatementSyncInstance } from "@photostructur
 export type Connection = DatabaseSyncInstance;
 export type Statement = StatementSyncInstance;
 
-/** Opens a file, or creates it. The connection never waits for a lock, since it would block the event loop meanwhile. */
-export async function connect(path: string): Promise<Connection> {
+/**
+ * Opens a file, or creates it. With no path the file is temporary, and the system frees it however the process ends.
+ * The connection never waits for a lock, since it would block the event loop meanwhile.
+ */
+export async function connect(path?: string): Promise<Connection> {
   const { DatabaseSync } = await import("@photostructure/sqlite").catch(noBinary);
+  if (path) privateDatabase(path);
   // A relative path that starts with "file:" would be read as a URI.
-  return new DatabaseSync(resolve(path), { timeout: 0, allowUnknownNamedParameters: true });
+  return new DatabaseSync(path ? resolve(path) : "", { timeout: 0, allowUnknownNamedParameters: true });
 }
 
 /** The name of SQLite's primary result code, such as `SQLITE_BUSY`, if the error is SQLite's. */

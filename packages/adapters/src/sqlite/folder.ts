@@ -2,7 +2,14 @@ import { existsSync, statSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { AnnalistError, messageOf } from "@annalist/core";
-import type { EventLog, KeyStore, SearchIndex, Storage, WriteLock } from "@annalist/engine";
+import {
+  type EventLog,
+  ignoreInGit,
+  type KeyStore,
+  type SearchIndex,
+  type Storage,
+  type WriteLock,
+} from "@annalist/engine";
 import type { StoredKeys } from "../keys/stored-keys.ts";
 import { BOOKMARKS_SCHEMA, bookmarks } from "./bookmarks.ts";
 import { Database, type Layout } from "./database.ts";
@@ -15,19 +22,32 @@ import { TOKENS_LAYOUT, tokenStore } from "./token-store.ts";
 import { writeLock } from "./write-lock.ts";
 
 export const LOG_FILE = "log.db";
-const KEYS_FILE = "keys.db";
+export const KEYS_FILE = "keys.db";
+const TOKENS_FILE = "tokens.db";
+const LOCK_FILE = "write.lock";
+const READ_MODELS = "read-models";
+/** What a store keeps in its folder. `annalist serve` writes the last. */
+const OWN = [
+  ...[LOG_FILE, KEYS_FILE, TOKENS_FILE, LOCK_FILE].flatMap((file) => [file, `${file}-*`]),
+  READ_MODELS,
+  "admin-token",
+];
 
 /** The embedded store: a file for each port that is asked for. `read-models` can be deleted, and the rest is the truth. */
 export class Folder {
   readonly #dir: string;
   readonly #warn: (message: string) => void;
+  readonly #temporary: boolean;
+  #created?: Promise<void>;
   readonly #opened: { close(): void }[] = [];
   /** The files that an erasure overwrites. */
   readonly #erasable: { scrub(): Promise<void> }[] = [];
 
-  constructor(dir: string, warn: (message: string) => void) {
+  /** If `temporary`, it works on copies and leaves the folder untouched. */
+  constructor(dir: string, warn: (message: string) => void, temporary: boolean) {
     this.#dir = dir;
     this.#warn = warn;
+    this.#temporary = temporary;
   }
 
   /** For a folder that holds both the log and the keys. If one has gone, a new one in its place would hide the loss. */
@@ -49,9 +69,9 @@ export class Folder {
     }
   }
 
-  async log(): Promise<{ log: EventLog; lock: WriteLock }> {
+  async log(): Promise<{ log: EventLog; lock?: WriteLock }> {
     const log = eventLog(await this.#database(LOG_FILE, LOG_LAYOUT));
-    return { log, lock: await this.#open("write.lock", writeLock) };
+    return { log, lock: this.#temporary ? undefined : await this.#open(LOCK_FILE, writeLock) };
   }
 
   async keys(): Promise<StoredKeys> {
@@ -61,7 +81,7 @@ export class Folder {
   }
 
   async records(version: number): Promise<Pick<Storage, "tokens" | "memories" | "bookmarks">> {
-    const tokens = tokenStore(await this.#database("tokens.db", TOKENS_LAYOUT));
+    const tokens = tokenStore(await this.#database(TOKENS_FILE, TOKENS_LAYOUT));
     const db = await this.#readModel("memories", version, `${MEMORIES_SCHEMA}; ${BOOKMARKS_SCHEMA}`);
     this.#erasable.push(db);
     return { tokens, memories: memoryModel(db), bookmarks: bookmarks(db) };
@@ -81,16 +101,24 @@ export class Folder {
 
   #readModel(name: string, version: number, schema: string): Promise<ReadModelFile> {
     const layout = { version, schema, durable: false };
-    return this.#open("read-models", (dir) => ReadModelFile.open(dir, name, layout, this.#warn));
+    const settings = { temporary: this.#temporary, warn: this.#warn };
+    return this.#open(READ_MODELS, (dir) => ReadModelFile.open(dir, name, layout, settings));
   }
 
   #database(file: string, layout: Layout): Promise<Database> {
-    return this.#open(file, (path) => Database.open(path, layout));
+    return this.#open(file, (path) => Database.open(path, layout, { temporary: this.#temporary }));
+  }
+
+  async #create(): Promise<void> {
+    if (this.#temporary) return;
+    await mkdir(this.#dir, { recursive: true, mode: 0o700 });
+    ignoreInGit(this.#dir, OWN, this.#warn);
   }
 
   async #open<File extends { close(): void }>(name: string, open: (path: string) => Promise<File>): Promise<File> {
     try {
-      await mkdir(join(this.#dir, "read-models"), { recursive: true, mode: 0o700 });
+      this.#created ??= this.#create();
+      await this.#created;
       const file = await open(join(this.#dir, name));
       this.#opened.push(file);
       return file;

@@ -1,9 +1,16 @@
-import { mkdirSync, readdirSync, rmSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import { AnnalistError } from "@annalist/core";
 import { ReadModelReset } from "@annalist/engine";
 import { Database, type Layout } from "./database.ts";
+import { privateFolder } from "./private-files.ts";
+
+interface Settings {
+  /** Whether to keep it in a temporary file, and leave the folder untouched. */
+  temporary: boolean;
+  warn(message: string): void;
+}
 
 /**
  * A read model's file, which is replaced by an empty one when it proves damaged, for replay to fill. The new file has
@@ -17,25 +24,20 @@ export class ReadModelFile {
   readonly #dir: string;
   readonly #name: string;
   readonly #layout: Layout;
-  readonly #warn: (message: string) => void;
+  readonly #settings: Settings;
   #db!: Database;
   #opening?: Promise<void>;
   #closed = false;
 
-  private constructor(dir: string, name: string, layout: Layout, warn: (message: string) => void) {
+  private constructor(dir: string, name: string, layout: Layout, settings: Settings) {
     this.#dir = dir;
     this.#name = name;
     this.#layout = layout;
-    this.#warn = warn;
+    this.#settings = settings;
   }
 
-  static async open(
-    dir: string,
-    name: string,
-    layout: Layout,
-    warn: (message: string) => void,
-  ): Promise<ReadModelFile> {
-    const file = new ReadModelFile(dir, name, layout, warn);
+  static async open(dir: string, name: string, layout: Layout, settings: Settings): Promise<ReadModelFile> {
+    const file = new ReadModelFile(dir, name, layout, settings);
     await file.#open(0);
     return file;
   }
@@ -90,7 +92,7 @@ export class ReadModelFile {
     const copy = Math.max(least, this.#newest(files));
     try {
       const old = this.#db;
-      const db = await Database.open(join(this.#dir, this.#fileOf(copy)), this.#layout);
+      const db = await Database.open(join(this.#dir, this.#fileOf(copy)), this.#layout, this.#settings);
       this.#db = db;
       this.copy = copy;
       old?.close();
@@ -105,7 +107,8 @@ export class ReadModelFile {
 
   /** The folder may be deleted under a running process. */
   #files(): string[] {
-    mkdirSync(this.#dir, { recursive: true, mode: 0o700 });
+    if (this.#settings.temporary) return [];
+    privateFolder(this.#dir);
     return readdirSync(this.#dir);
   }
 
@@ -115,7 +118,9 @@ export class ReadModelFile {
   }
 
   #report(copy: number, { message }: AnnalistError): void {
-    this.#warn(`${join(this.#dir, this.#fileOf(copy))} is damaged, and is being rebuilt from the log (${message})`);
+    this.#settings.warn(
+      `${join(this.#dir, this.#fileOf(copy))} is damaged, and is being rebuilt from the log (${message})`,
+    );
   }
 
   /** A read model is never migrated. Its projection's version is in its name, so a new version is a new file. */

@@ -14,12 +14,23 @@ const envelope = z.strictObject({
   gzip: z.boolean().default(false),
   passphrase: passphrase.describe("Encrypt it with this passphrase, in the age format."),
   recipients: ageKeys.describe("Encrypt it in the age format, to these public keys."),
+  encrypt: z.boolean().optional().describe("True insists on encryption, and false asks for plain text."),
 });
 export type Envelope = z.output<typeof envelope>;
-const oneLock = ({ passphrase, recipients }: Envelope): boolean => passphrase === undefined || !recipients?.length;
-const ONE_LOCK = { path: ["recipients"], error: "cannot be used with a passphrase" };
 
-export const backupInput = envelope.extend({ gzip: z.boolean().default(true) }).refine(oneLock, ONE_LOCK);
+function checkLock({ passphrase, recipients, encrypt }: Envelope, context: z.RefinementCtx): void {
+  const refuse = (field: string, message: string): void => context.addIssue({ code: "custom", path: [field], message });
+  if (passphrase !== undefined && recipients?.length) refuse("recipients", "cannot be used with a passphrase");
+  if (encrypt === false && isEncrypted({ passphrase, recipients })) {
+    refuse("encrypt", "cannot be false with a passphrase or recipients");
+  }
+}
+
+export function isEncrypted({ passphrase, recipients = [] }: Pick<Envelope, "passphrase" | "recipients">): boolean {
+  return passphrase !== undefined || recipients.length > 0;
+}
+
+export const backupInput = envelope.extend({ gzip: z.boolean().default(true) }).superRefine(checkLock);
 export type BackupOptions = z.input<typeof backupInput>;
 
 export interface Backup {
@@ -54,7 +65,7 @@ export const exportInput = envelope
     status: statusFilter,
     vectors: z.boolean().optional().describe("Include each memory's embedding, and the model's name."),
   })
-  .refine(oneLock, ONE_LOCK)
+  .superRefine(checkLock)
   .superRefine((request, context) => {
     const refuse = (field: string, message: string): void =>
       context.addIssue({ code: "custom", path: [field], message });

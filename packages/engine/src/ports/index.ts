@@ -37,6 +37,7 @@ export interface Storage extends ReadModels {
   tokens: TokenStore;
   bookmarks: Bookmarks;
   lock?: WriteLock;
+  hasMasterKey?: boolean;
   /** Waits until no file holds what has been erased. Another program that is reading the files can delay that. */
   scrub(): Promise<void>;
   close(): Promise<void>;

@@ -3,6 +3,7 @@ import { join, posix, sep } from "node:path";
 import { promisify } from "node:util";
 import { crc32 } from "node:zlib";
 import { AnnalistError, addToGroup, type ImportRequest, unreadable } from "@annalist/core";
+import { GIT_IGNORE } from "@annalist/engine";
 import yauzl from "yauzl";
 import { type Bytes, chunksOf, metered, type Source } from "../bytes.ts";
 import { damaged, guarded, unwrap } from "../envelope.ts";
@@ -85,10 +86,12 @@ export async function eachFile(source: Source, walk: Walk, visit: (file: File) =
       if (MEDIA.test(name)) return "a picture, a recording or a document";
       return SECOND_COPY.test(name) && names.has(`${name}l.gz`) ? "a second copy of memories.jsonl.gz" : undefined;
     };
+    const isBookkeeping = (name: string): boolean =>
+      [LEDGER, GIT_IGNORE].includes(posix.basename(name)) && names.has(posix.join(posix.dirname(name), LEDGER));
     const products = entries.filter(({ name }) => PRODUCT.test(name));
     const roots = [...new Set(products.map(({ name }) => name.replace(PRODUCT, "$1")))];
     return entries
-      .filter(({ name }) => posix.basename(name) !== LEDGER)
+      .filter(({ name }) => !isBookkeeping(name))
       .sort((a, b) => inOrder(a.name, b.name))
       .flatMap((entry) => {
         const why = whyNot(entry.name);
