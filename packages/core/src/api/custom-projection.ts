@@ -44,11 +44,17 @@ export async function runCustomProjection(
     const { space, revision, commit, position } = event;
     // A space stopped in the middle of a commit. From the checkpoint, the feed passes over all of that commit.
     if (events[0] && events[0].space !== space) return runCustomProjection(backend, projection, options);
-    const ids = purgedBy(event);
+    const ids = event.type === "lost" ? await stillLost(backend, space, event.ids) : purgedBy(event);
     if (ids?.length) await projection.erase({ space, ids });
     events.push(event);
     if (revision < commit) continue;
     await projection.apply({ space, events, position });
     events = [];
   }
+}
+
+/** Some of the keys that a repair gave up may have turned up since. */
+async function stillLost(backend: Backend, space: string, ids: string[]): Promise<string[]> {
+  const { memories } = await backend.call("inspect", space, { ids });
+  return memories.flatMap(({ id, memory }) => (memory ? [] : id));
 }

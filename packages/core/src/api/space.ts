@@ -244,7 +244,7 @@ export class Space {
     return this.#call("verify", options);
   }
 
-  /** Gives up the content whose keys are missing, for good, so that the rest of the space works again. */
+  /** Gives up the content whose keys are missing, until they turn up, so that the rest of the space works again. */
   repair(options: Options<"repair"> = {}): Promise<Output<"repair">> {
     return this.#call("repair", options);
   }

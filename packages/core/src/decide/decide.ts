@@ -6,7 +6,7 @@ import { dedupKeys, dedupKeysOf } from "../model/labels.ts";
 import { type Content, type Draft, describe, isUntrusted, type Origin, type Patch } from "../model/memory.ts";
 import { end, millis } from "../model/time.ts";
 import { spanOf, type Version } from "../model/version.ts";
-import { erasedBy, summariesOf, toggledBy, walked } from "./lineage.ts";
+import { absentFrom, erasedBy, summariesOf, toggledBy, walked } from "./lineage.ts";
 import { type Holder, need, type State } from "./state.ts";
 import { checkpointOf, merged, type Step } from "./step.ts";
 
@@ -211,7 +211,9 @@ function erase(state: State, step: Step & { type: "erase" }, { newId }: Decision
   const traces = new Set(step.ids.filter((id) => !state.find(id) && !state.event(need.erasure(id))));
   for (const id of traces) if (!state.event(need.trace(id))) state.get(id, "id");
   const memories = walked(erasedBy(state, step)).map(({ standing }) => standing.id);
-  return { data: { type: "erased", id: newId, ids: [...memories, ...traces] } };
+  // These have no content now, but their keys may turn up.
+  const lost = absentFrom(state, step).filter((id) => state.event(need.erasure(id))?.type === "lost");
+  return { data: { type: "erased", id: newId, ids: [...memories, ...lost, ...traces] } };
 }
 
 /** Whether a decision changes nothing, and is worth recording only as the receipt for an idempotency key. */

@@ -51,6 +51,12 @@ export function* erasedBy(state: State, { ids, sources }: { ids: string[]; sourc
   return yield* withDerived(state, [...roots, ...ofLost.flatMap((it) => state.labelled(it))]);
 }
 
+/** The ids that an erasure names, or reaches as sources, and that the space has no memory for. */
+export function absentFrom(state: State, { ids, sources }: { ids: string[]; sources?: boolean }): string[] {
+  const reached = sources ? ids.flatMap((id) => state.find(id)?.derivedFrom ?? []) : [];
+  return [...new Set([...ids, ...reached])].filter((id) => !state.find(id));
+}
+
 /** What forgetting or reinstating a memory acts on: itself first, perhaps its turns, and the summaries that must go. */
 export function* toggledBy(
   state: State,

@@ -2,7 +2,7 @@ import type { MemoryEvent } from "../model/event.ts";
 import { dedupKeys } from "../model/labels.ts";
 import { millis } from "../model/time.ts";
 import { splitDraft } from "./decide.ts";
-import { erasedBy, summariesOf, toggledBy } from "./lineage.ts";
+import { absentFrom, erasedBy, summariesOf, toggledBy } from "./lineage.ts";
 import { type Need, need, type State } from "./state.ts";
 import { merged, type Step, targetsOf } from "./step.ts";
 
@@ -50,7 +50,7 @@ export function* needsOf(state: State, step: Step, now: string): Generator<Need[
     case "erase":
       yield step.ids.flatMap((id) => (state.find(id) ? [] : [need.erasure(id), need.trace(id)]));
       yield* erasedBy(state, step);
-      return;
+      return yield absentFrom(state, step).map(need.erasure);
     case "eraseAll":
       return yield [need.count];
     case "markUsed":

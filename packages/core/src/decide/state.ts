@@ -32,7 +32,7 @@ export const need = {
  * would put a wrong event in the log for good.
  */
 export class State {
-  /** The first event that has the label of an `erasure` or a `trace` need. */
+  /** The last event that has the label of an `erasure` need, and the first for a `trace`. */
   readonly #events = new Map<string, EventData>();
   readonly #loaded = new Set<string>();
   readonly #versions = new Map<string, Version>();

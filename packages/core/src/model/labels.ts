@@ -28,8 +28,10 @@ export const label = {
   idempotency: (hash: string): string => `idempotency:${hash}`,
   erased: (id: string): string => `erased:${id}`,
   cleared: "cleared",
-  /** Every event that destroys keys. */
+  /** Every event that destroys keys, or records their loss. */
   erasure: "erasure",
+  /** Every event that records a loss of keys. */
+  loss: "loss",
   /** Every traced read. */
   traces: "traces",
   entity: (spelling: string): string => `entity:${spelling}`,

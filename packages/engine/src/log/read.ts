@@ -99,7 +99,9 @@ export async function lastWhere(
 
 async function open(chain: Chain, keyring: Keyring, { clear, sealed }: SealedEvent): Promise<OpenedEvent> {
   await yieldIfDue();
-  const payload = chain.check(clear, () => keyring.payload(clear.id, sealed));
+  // Keys that turn up are older than the repair that gave them up, whose own event seals only a reason.
+  const isKeyless = clear.type === "lost" && !keyring.has(clear.id);
+  const payload = chain.check(clear, () => (isKeyless ? null : keyring.payload(clear.id, sealed)));
   return Object.assign({}, clear, { payload, sealed });
 }
 

@@ -41,10 +41,14 @@ export class Keyring {
     return new Keyring(space, ids.length === 0 ? new Map() : await store.get(space, [...new Set(ids)]));
   }
 
+  has(id: string): boolean {
+    return this.#keys.has(id);
+  }
+
   key(id: string): ContentKey {
     const key = this.#keys.get(id);
     if (key) return key;
-    const help = "restore the key store from the backup that was taken with the log, or see `annalist repair`";
+    const help = "run `annalist restore-keys` on a copy of the key store that has it, or see `annalist repair`";
     throw this.#corrupt(`the content key of ${id} is missing, and was not erased; ${help}`);
   }
 

@@ -3,7 +3,7 @@
 import type { Rule, Secrets } from "@annalist/core";
 import type { Bookmarks } from "./bookmarks.ts";
 import type { EventLog, WriteLock } from "./event-log.ts";
-import type { KeyStore } from "./key-store.ts";
+import type { KeyCopy, KeyStore } from "./key-store.ts";
 import type { MemoryModel } from "./memory-model.ts";
 import type { Embedder, LanguageModel, Reranker } from "./models.ts";
 import type { SearchIndex } from "./search-index.ts";
@@ -38,6 +38,7 @@ export interface Storage extends ReadModels {
   bookmarks: Bookmarks;
   lock?: WriteLock;
   hasMasterKey?: boolean;
+  openKeyCopy?(path: string): Promise<KeyCopy>;
   /** Waits until no file holds what has been erased. Another program that is reading the files can delay that. */
   scrub(): Promise<void>;
   close(): Promise<void>;

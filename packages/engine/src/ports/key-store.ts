@@ -10,3 +10,10 @@ export interface KeyStore {
   /** The same for every key that a space has. */
   destroyAll(space: string): Promise<void>;
 }
+
+/** Another copy of the key store, such as one from a backup. */
+export interface KeyCopy extends Pick<KeyStore, "get"> {
+  /** Durably puts its keys for these ids into the store's own, where that has none or a tombstone. */
+  restore(space: string, ids: string[]): Promise<void>;
+  close(): void;
+}

@@ -70,8 +70,8 @@ async function load(
   const find = (query: Partial<RowQuery>): Promise<Row[]> => memories.find(space, { revision, ...query });
   const each = async (needs: Need[], lookUp: (need: Need) => Promise<Row[]>): Promise<Row[]> =>
     (await Promise.all(needs.map(lookUp))).flat();
-  const firstEvent = async (need: Need): Promise<Row[]> => {
-    const [mark] = await memories.marks(space, hashed(need), revision, { limit: 1 });
+  const eventOf = async (need: Need, order: "oldest" | "newest"): Promise<Row[]> => {
+    const [mark] = await memories.marks(space, hashed(need), revision, { order, limit: 1 });
     if (mark) state.putEvent(need, await eventAt(log, space, mark));
     return [];
   };
@@ -87,8 +87,8 @@ async function load(
         find({ labels: [hashed(need)], moment: { at: ALWAYS, validAt: need.at }, limit: DUPLICATES }),
       );
     },
-    erasure: (needs) => each(needs, firstEvent),
-    trace: (needs) => each(needs, firstEvent),
+    erasure: (needs) => each(needs, (need) => eventOf(need, "newest")),
+    trace: (needs) => each(needs, (need) => eventOf(need, "oldest")),
     async count() {
       state.putCount(await memories.count(space, { revision }));
       return [];

@@ -76,7 +76,7 @@ class Chain:
             cause = "has a format or type that this release does not know; upgrade Annalist"
             raise UnknownEvent(f"{self._space}: event {self.revision + 1} {cause}")
         require(event, _FURTHER[event["type"]])
-        if event["payload"] is None and event["type"] not in ("recalled", "used"):
+        if event["payload"] is None and event["type"] not in ("recalled", "used", "lost"):
             self._withheld.add(event["id"])
         if event["type"] in ("erased", "lost"):
             self._withheld.difference_update(map(str, event["ids"]))

@@ -247,7 +247,7 @@ class _Operations:
 
     @operation
     def repair(self, **options: Unpack[_options.PreviewedJob]) -> Call[results.Repair]:
-        """Gives up the content whose keys are missing, for good, so that the rest of the space works again."""
+        """Gives up the content whose keys are missing, until they turn up, so that the rest of the space works again."""
         return job(f"{self._path}/repair", options)
 
     def _cursor(self, after: int, follow: bool, as_of: Point | None) -> _feed.Cursor[results.Event]:
