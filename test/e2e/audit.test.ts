@@ -181,7 +181,7 @@ test("what was derived from a lost memory stays, in a restored store too", async
   await copy.memory.import(memory.export({ space: "ana", asOf: 1 }));
   await copy.memory.import(memory.export());
   expect([await listed(ana), await listed(copy.ana)]).toEqual([["Derived"], ["Derived"]]);
-  expect([(await ana.erase(id)).erased, await listed(ana)]).toEqual([1, []]);
+  expect([(await ana.erase(id)).erased, await listed(ana)]).toEqual([2, []]);
 });
 
 test("a space that the log has lost stops no backup, and is not passed over by a search or an erasure", async () => {

@@ -71,7 +71,7 @@ test.for([
     await drill(during, dir, calls, async (copy, acknowledged) => {
       await (await openEmbedded({ dir: copy, ...settingsOf(acknowledged) })).memory.close();
       const { memory } = await openEmbedded({ dir: copy, masterKey: keys[acknowledged] });
-      expect(await archiveOf(memory)).toBe(archive);
+      expect(await archiveOf(memory, { encrypt: false })).toBe(archive);
       // The one that is found is the tombstone.
       expect(plainKeysIn(copy).size).toBe(1);
       await memory.close();

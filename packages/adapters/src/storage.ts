@@ -1,8 +1,10 @@
+import { join } from "node:path";
 import { type Bus, type KeyStore, PROJECTION_VERSIONS, type SearchIndex, type Storage } from "@annalist/engine";
 import type { KafkaSettings } from "./kafka/bus.ts";
+import { openKeyCopy } from "./keys/key-copy.ts";
 import { type MasterKeys, withMasterKey } from "./keys/master-key.ts";
 import type { QdrantSettings } from "./qdrant/collection.ts";
-import { Folder } from "./sqlite/folder.ts";
+import { Folder, KEYS_FILE } from "./sqlite/folder.ts";
 import { isReadOnly, readOnlyError, refusingWrites } from "./sqlite/read-only.ts";
 import type { SearchSettings } from "./sqlite/search-index.ts";
 
@@ -47,15 +49,25 @@ async function openPorts(settings: StorageSettings, { temporary = false } = {}):
       : await folder.log();
     const mongo =
       mongoUrl && keep((await import("./mongo/records.ts")).openMongo(mongoUrl, namespace, versions.memories));
-    const keys = withMasterKey(mongo ? mongo.keys : await folder.keys(), settings);
+    const own = mongo ? mongo.keys : await folder.keys();
+    const keys = withMasterKey(own, settings);
     if (!mongo || settings.masterKey) await keys.ready();
     const records = mongo || (await folder.records(versions.memories));
     const qdrant = qdrantUrl && { url: qdrantUrl, apiKey: qdrantKey, namespace, model, version: versions.search };
     const search = qdrant
       ? await openQdrant(qdrant, keys, settings)
       : await folder.search(keys, versions.search, settings);
-    const hasMasterKey = settings.masterKey !== undefined;
-    return { ...log, ...records, keys, search, hasMasterKey, scrub: () => folder.scrub(), close };
+    return {
+      ...log,
+      ...records,
+      keys,
+      search,
+      hasMasterKey: settings.masterKey !== undefined,
+      openKeyCopy: (path) =>
+        openKeyCopy(path, { ...settings, own, ownPath: mongo ? undefined : join(settings.dir, KEYS_FILE) }),
+      scrub: () => folder.scrub(),
+      close,
+    };
   } catch (error) {
     await close();
     throw error;

@@ -61,6 +61,16 @@ export class MemoryStore extends Store {
     });
   }
 
+  /**
+   * Takes the content keys that the store lacks from another copy of its `keys.db`. Memories that a repair gave up come
+   * back, and those that were erased do not.
+   */
+  restoreKeys(file: string): Promise<{ restored: number }> {
+    return this.#engine.run(async () => ({
+      restored: await this.#engine.transfer.restoreKeys(parse(z.string().min(1), file, "file")),
+    }));
+  }
+
   /** Finishes the operations under way, ends any feeds, and releases the files. */
   close(): Promise<void> {
     return this.#engine.close();

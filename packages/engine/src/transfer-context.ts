@@ -1,12 +1,14 @@
-import { type Backend, type MemoryEvent, type Point, purgedBy, type Snapshot } from "@annalist/core";
+import { AnnalistError, type Backend, type MemoryEvent, type Point, purgedBy, type Snapshot } from "@annalist/core";
 import { retryAfterReset } from "./async/reset.ts";
+import { restoreKeys } from "./audit/recover.ts";
 import { type ImportCounts, type ImportItem, importMemories } from "./jobs/import.ts";
 import type { JobContext } from "./jobs/run-plan.ts";
 import { Chain } from "./log/chain.ts";
 import { chainPositionAt, type OpenedEvent, readCommits } from "./log/read.ts";
 import type { ChainPosition, Head, Ports } from "./ports/index.ts";
+import { type LostKeys, lostKeys } from "./projections/lost-keys.ts";
 import { snapshotOf } from "./read/snapshot.ts";
-import { knownSpaces } from "./spaces.ts";
+import { eachSpace, knownSpaces } from "./spaces.ts";
 import { type AppendContext, appendEvents } from "./write/append.ts";
 
 /** All that export and import may do with a store. */
@@ -23,6 +25,10 @@ export interface TransferContext
   erasures(space: string, ids: string[]): Promise<Map<string, boolean>>;
   /** Appends events that were decided elsewhere, or returns false if the log has moved past `expected`. */
   restore(space: string, expected: number, events: MemoryEvent[]): Promise<boolean>;
+  /** What the repairs up to a revision gave up, as far as they have been projected. */
+  lostKeys(space: string, revision: number): Promise<LostKeys>;
+  /** Takes the keys that the store lacks from a copy of its `keys.db`, and returns how many. */
+  restoreKeys(path: string): Promise<number>;
   importMemories(
     space: string,
     items: ImportItem[],
@@ -31,7 +37,7 @@ export interface TransferContext
 }
 
 export function transferContext(context: JobContext & AppendContext, call: Backend["call"]): TransferContext {
-  const { log, keys, projections, embedder, secrets, progress, warn, hasMasterKey } = context;
+  const { log, keys, memories, projections, embedder, secrets, progress, warn, hasMasterKey } = context;
   return {
     call,
     embedder,
@@ -52,6 +58,21 @@ export function transferContext(context: JobContext & AppendContext, call: Backe
       const erases = events.some((event) => purgedBy(event));
       await (erases ? projections.finishErasures(space) : projections.catchUp("memories", space));
       return true;
+    },
+    lostKeys: (space, revision) =>
+      retryAfterReset(async () => {
+        const projected = (await memories.checkpoint(space)).revision;
+        return lostKeys({ ports: context, space, model: memories }, Math.min(revision, projected));
+      }),
+    async restoreKeys(path) {
+      const copy = await context.openKeyCopy?.(path);
+      if (!copy) throw new AnnalistError("refused", "this store cannot take keys from a file");
+      try {
+        const spaces = await knownSpaces(context, {}, () => true);
+        return (await eachSpace(spaces, (space) => restoreKeys(context, space, copy))).reduce((sum, n) => sum + n, 0);
+      } finally {
+        copy.close();
+      }
     },
     importMemories: (space, items, options) => retryAfterReset(() => importMemories(context, space, items, options)),
   };

@@ -7,7 +7,11 @@ import { z } from "zod";
 /** What a backup folder holds so far, since its files may be encrypted to someone else. Spaces go by the hash of their name. */
 export const LEDGER = ".annalist-backup.json";
 
-const ledger = z.object({ files: z.array(z.string()), heads: z.record(z.string(), z.object({ revision, hash })) });
+/** `lacks` lists the ids that were saved without content, because a repair had given it up. */
+const head = z.object({ revision, hash, lacks: z.array(z.string()).optional() });
+export type SavedHead = z.output<typeof head>;
+
+const ledger = z.object({ files: z.array(z.string()), heads: z.record(z.string(), head) });
 
 /** Empty for anything but a backup folder. */
 export async function readLedger(dir: string): Promise<z.output<typeof ledger>> {

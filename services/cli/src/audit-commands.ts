@@ -59,7 +59,7 @@ export function addAuditCommands(program: CliCommand): void {
     });
 
   program
-    .define("repair", "make a space usable after encryption keys were lost; their content is given up for good")
+    .define("repair", "make a space usable after encryption keys were lost; their content is gone until they turn up")
     .examples("repair --space acme:user:ana --dry-run")
     .requiredOption("--space <space>", "the damaged space")
     .flags(DRY_RUN, JOB_FLAGS)
@@ -75,5 +75,14 @@ export function addAuditCommands(program: CliCommand): void {
         it.actor ? `by ${it.actor}` : "",
       ]);
       await show(result, () => (lost.length > 0 ? [summary, ...table(rows)] : []), "No content is lost.");
+    });
+
+  program
+    .define("restore-keys <file>", "take missing and lost encryption keys from another copy of keys.db")
+    .examples("restore-keys old/keys.db")
+    .run(async ({ store, show }, file: string) => {
+      const memory = await store("refuse");
+      await show(await memory.restoreKeys(file), ({ restored }) => [`restored ${count(restored, "key")}`]);
+      await memory.catchUp();
     });
 }

@@ -11,7 +11,7 @@ export interface StoredKeys extends KeyStore {
   /** Every entry, a page at a time. Those that are added meanwhile may be left out. */
   scan(): AsyncIterable<StoredKey[]>;
   /** Durably changes each key that is still `from`, so that an erasure meanwhile stands. */
-  replace(changes: (StoredKey<Uint8Array> & { from: Uint8Array })[]): Promise<void>;
+  replace(changes: (StoredKey<Uint8Array> & { from: ContentKey })[]): Promise<void>;
   /** Leaves no copy of a key that was replaced, as far as the backend allows. */
   compact(): Promise<void>;
 }

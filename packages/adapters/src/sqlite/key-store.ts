@@ -69,8 +69,11 @@ export function keyStore(db: Database): StoredKeys {
 
     replace: (changes) =>
       db.write(() => {
-        const sql = "UPDATE keys SET key = ? WHERE space = ? AND id = ? AND key = ?";
-        for (const { space, id, from, key } of changes) db.run(sql, key, space, id, from);
+        const sql = "UPDATE keys SET key = ? WHERE space = ? AND id = ? AND substr(key, 1, ?) = ?";
+        for (const { space, id, from, key } of changes) {
+          const start = from === "erased" ? TOMBSTONE : from;
+          db.run(sql, key, space, id, start.length, start);
+        }
       }),
 
     async compact() {

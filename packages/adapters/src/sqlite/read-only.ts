@@ -25,6 +25,7 @@ export function refusingWrites(storage: Storage, dir: string): Storage {
     ...storage,
     log: { ...storage.log, append: refuse },
     keys: { ...storage.keys, destroyAll: refuse },
+    openKeyCopy: refuse,
     tokens: { ...storage.tokens, add: refuse, revoke: refuse },
   };
 }

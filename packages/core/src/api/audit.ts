@@ -11,7 +11,7 @@ import { damaged, erasure, page } from "./results.ts";
 export const audit = {
   repair: {
     role: "admin",
-    summary: "Make a space usable after encryption keys were lost. Their content is given up for good.",
+    summary: "Make a space usable after encryption keys were lost. Their content is gone until they turn up.",
     input: job.extend({ dryRun }),
     output: z.object({
       lost: z

@@ -17,6 +17,8 @@ import type { Head } from "../ports/index.ts";
 import type { Handler, ReadContext } from "../read/snapshot.ts";
 import { type AppendContext, appendEvents } from "../write/append.ts";
 import { decideCommand } from "../write/decide-command.ts";
+import type { WriteContext } from "../write/handlers.ts";
+import { recover } from "./recover.ts";
 
 /** So that an event stays well under the limit of a commit. */
 const IDS_PER_EVENT = 1_000;
@@ -25,7 +27,7 @@ const IDS_PER_EVENT = 1_000;
  * Records that some keys are lost, and then leaves tombstones in their place so that replay can pass their events.
  * In that order no content is given up without an event, and a second run finishes one that was interrupted.
  */
-export const repair: Handler<"repair", ReadContext & AppendContext> = async (context, space, request) => {
+export const repair: Handler<"repair", WriteContext & AppendContext> = async (context, space, request) => {
   const { dryRun, ...options } = request;
   let head = await context.log.head(space);
   if (head.revision === 0) throw new AnnalistError("not_found", `${space} has no events`);
@@ -44,6 +46,7 @@ export const repair: Handler<"repair", ReadContext & AppendContext> = async (con
     head = await recordLoss(context, space, head, ids, options);
   if (missing.length > 0) await context.keys.destroy(space, missing);
   await context.projections.finishErasures(space);
+  await recover(context, space, options);
   return { lost, revision: head.revision, dryRun };
 };
 
@@ -63,7 +66,7 @@ async function findMissingKeys(
     for (const event of page) {
       const { erased = [] } = effectsOf(event);
       for (const id of erased === "all" ? unexplained.keys() : erased) unexplained.delete(id);
-      if (present.has(event.id) || missing.has(event.id)) continue;
+      if (event.type === "lost" || present.has(event.id) || missing.has(event.id)) continue;
       missing.add(event.id);
       unexplained.set(event.id, event);
     }

@@ -30,7 +30,7 @@ export class Verifier extends Chain {
     }
     const payload = super.check(clear, open);
     const { erased = [], audited } = effectsOf(clear);
-    if (payload === null && !audited) this.#withheld.add(clear.id);
+    if (payload === null && !audited && clear.type !== "lost") this.#withheld.add(clear.id);
     for (const id of erased === "all" ? this.#withheld : erased) this.#withheld.delete(id);
     return payload;
   }

@@ -2,14 +2,17 @@ import { type ClearEvent, effectsOf, label } from "@annalist/core";
 import { hashLabel } from "../log/hashes.ts";
 import { clearEventsAt, eventAt, readClear } from "../log/read.ts";
 import type { MemoryModel } from "../ports/index.ts";
+import { erasedAmong, isErasureOrLoss, lostKeys } from "./lost-keys.ts";
 import type { ProjectionTarget } from "./projection.ts";
 
 /** Destroys the content keys that some events erase. `from` is the revision before those events. */
 export async function destroyKeys(
   events: ClearEvent[],
-  { ports: { log, keys }, space, model }: ProjectionTarget<MemoryModel>,
+  target: ProjectionTarget<MemoryModel>,
   from: number,
 ): Promise<void> {
+  const { space, model } = target;
+  const { log, keys } = target.ports;
   const marks = (name: string): Promise<number[]> => model.marks(space, hashLabel(space, name), from);
   const idsOf = (some: ClearEvent[]): string[] => some.map(({ id }) => id);
 
@@ -22,8 +25,11 @@ export async function destroyKeys(
     await keys.destroy(space, [...erased, ...idsOf(earlier), ...idsOf(audits)]);
   }
 
-  const lost = events.flatMap((event) => (event.type === "lost" ? event.ids : []));
-  if (lost.length > 0) await keys.destroy(space, lost);
+  if (events.some(isErasureOrLoss)) {
+    const { found, missing } = await lostKeys(target, from, events);
+    const ids = [...missing, ...(found.length > 0 ? await erasedAmong(log, space, found) : [])];
+    if (ids.length > 0) await keys.destroy(space, ids);
+  }
 
   const cleared = events.findLast(({ type }) => type === "cleared");
   if (!cleared) return;
@@ -40,10 +46,17 @@ export async function destroyKeys(
 export async function destroyRestoredKeys(target: ProjectionTarget<MemoryModel>): Promise<void> {
   const { ports, space, model } = target;
   const { revision } = await model.checkpoint(space);
-  const erasures = await model.marks(space, hashLabel(space, label.erasure), revision);
-  const last = erasures.at(-1) ?? 0;
+  const marks = (name: string): Promise<number[]> => model.marks(space, hashLabel(space, name), revision);
+  const all = await marks(label.erasure);
   // A log that has lost events is reported by the catch-up that follows.
-  if (last <= 1 || last > (await ports.log.head(space)).revision) return;
+  if (all.length === 0 || (all.at(-1) as number) > (await ports.log.head(space)).revision) return;
+  const { missing } = await lostKeys(target, revision);
+  if (missing.length > 0) await ports.keys.destroy(space, missing);
+
+  const losses = new Set(await marks(label.loss));
+  const erasures = all.filter((mark) => !losses.has(mark));
+  const last = erasures.at(-1) ?? 0;
+  if (last <= 1) return;
   const { erased = [] } = effectsOf(await eventAt(ports.log, space, last));
   const ids = erased === "all" ? [(await eventAt(ports.log, space, last - 1)).id] : erased;
   const keys = await ports.keys.get(space, ids);

@@ -7,7 +7,6 @@ import {
   NEVER,
   priorityOf,
   profileLine,
-  purgedBy,
   showsEarly,
   statusLabelOf,
 } from "@annalist/core";
@@ -16,6 +15,7 @@ import { hashLabel } from "../log/hashes.ts";
 import type { OpenedEvent } from "../log/read.ts";
 import type { MemoryChange, MemoryModel, Row, StoredContent } from "../ports/index.ts";
 import { destroyKeys, destroyRestoredKeys } from "./erasure.ts";
+import { purgesOf } from "./lost-keys.ts";
 import type { Projection } from "./projection.ts";
 
 /** Content of more bytes than this, such as a checkpoint's, is not worth a second copy. */
@@ -30,6 +30,7 @@ export const memoriesProjection: Projection<MemoryChange, MemoryModel> = {
 
   async project(events, target, from) {
     await destroyKeys(events, target, from);
+    const purgedBy = await purgesOf(events, target, from);
     const { space, model } = target;
     const standings = events.flatMap((event) => effectsOf(event).standings ?? []);
     const ids = [...new Set(standings.filter(({ version }) => version > 1).map(({ id }) => id))];
@@ -90,8 +91,9 @@ function withStatusLabel(space: string, row: Row): Row {
 function marksOf(data: EventData): string[] {
   switch (data.type) {
     case "erased":
-    case "lost":
       return data.ids.length > 0 ? [...data.ids.map(label.erased), label.erasure] : [];
+    case "lost":
+      return [...data.ids.map(label.erased), label.erasure, label.loss];
     case "cleared":
       return [label.cleared, label.erasure];
     case "recalled":

@@ -6,6 +6,7 @@ import { SingleFlight } from "../async/single-flight.ts";
 import type { Warnings } from "../async/warnings.ts";
 import type { Head, ReadModel } from "../ports/index.ts";
 import { AppendedEventCache } from "./appended-events.ts";
+import { noteFoundKeys, predatesKeys } from "./lost-keys.ts";
 import { memoriesProjection } from "./memories.ts";
 import {
   type BacklogReport,
@@ -39,6 +40,7 @@ export class ProjectionRunner {
   readonly #warnings: Warnings;
   readonly #closing: AbortSignal;
   readonly #catchingUp = new SingleFlight<Head>();
+  readonly #replaying = new SingleFlight<void>();
   readonly #backlogs = new SingleFlight<void>();
   /** The work that will be taken up again, after a pause or an outage. */
   readonly #postponed = new Set<string>();
@@ -53,13 +55,30 @@ export class ProjectionRunner {
   }
 
   /** Brings one read model up to the log's head, and gives that head. */
-  catchUp(name: Name, space: string): Promise<Head> {
-    return this.#catchingUp.run(`${name} ${space}`, () =>
-      retryAfterReset(async () => {
-        await this.prepare(name, space);
-        return catchUp(projectionNamed(name), this.#target(space, this.#ports[name]));
-      }),
-    );
+  async catchUp(name: Name, space: string): Promise<Head> {
+    const head = await this.#catchUp(name, space);
+    if (name === "memories" && !this.#prepared.get(`found ${space}`)) await this.replayFound(space);
+    return head;
+  }
+
+  /** Rebuilds the read models if lost keys have turned up since they were made. Each process looks once by itself. */
+  replayFound(space: string): Promise<void> {
+    const target = { ports: this.#ports, space, model: this.#ports.memories };
+    const replay = async (): Promise<void> => {
+      if (!(await predatesKeys(target, (await this.#catchUp("memories", space)).revision))) return;
+      await this.#ports.bookmarks.clear(space);
+      // Without their backlogs, since a read may be waiting.
+      for (const projection of PROJECTIONS) await this.#rebuild({ ...projection, backlog: undefined }, space);
+      await noteFoundKeys(target);
+      this.wake(space);
+    };
+    return this.#replaying.run(space, async () => {
+      // If another process's rebuild finishes first, it is most likely for the same reason.
+      const attempt = (): Promise<void> =>
+        retryAfterReset(replay).catch((error) => (error?.code === "conflict" ? attempt() : Promise.reject(error)));
+      await attempt();
+      this.#prepared.set(`found ${space}`, true);
+    });
   }
 
   /** Does what a projection needs before this process first uses a space. It reads no content. */
@@ -138,6 +157,7 @@ export class ProjectionRunner {
 
   async rebuild(space: string): Promise<void> {
     for (const projection of PROJECTIONS) await retryAfterReset(() => this.#rebuild(projection, space));
+    await retryAfterReset(() => noteFoundKeys({ ports: this.#ports, space, model: this.#ports.memories }));
     await this.#workOffBacklogs(space);
   }
 
@@ -145,6 +165,15 @@ export class ProjectionRunner {
   async settle(): Promise<void> {
     for (const space of [...this.#scheduled.keys()]) this.#runScheduled(space);
     await Promise.allSettled(this.#indexing);
+  }
+
+  #catchUp(name: Name, space: string): Promise<Head> {
+    return this.#catchingUp.run(`${name} ${space}`, () =>
+      retryAfterReset(async () => {
+        await this.prepare(name, space);
+        return catchUp(projectionNamed(name), this.#target(space, this.#ports[name]));
+      }),
+    );
   }
 
   #rebuild(projection: Projection, space: string): Promise<void> {
@@ -199,7 +228,7 @@ export class ProjectionRunner {
   }
 
   #target(space: string, model: ReadModel<unknown>): ProjectionTarget<ReadModel<unknown>> {
-    const destroyErasedKeys = (): Promise<Head> => this.catchUp("memories", space);
+    const destroyErasedKeys = (): Promise<Head> => this.#catchUp("memories", space);
     return { ports: this.#ports, space, model, appended: this.appended, closing: this.#closing, destroyErasedKeys };
   }
 

@@ -1,7 +1,8 @@
-import { effectsOf, entryOf, type MemoryEvent, NEVER, purgedBy, spanOf } from "@annalist/core";
+import { effectsOf, entryOf, type MemoryEvent, NEVER, spanOf } from "@annalist/core";
 import { yieldIfDue } from "../async/time-slice.ts";
 import { embedBacklog } from "../embed/backlog.ts";
 import type { SearchChange, SearchIndex } from "../ports/index.ts";
+import { purgesOf } from "./lost-keys.ts";
 import type { Projection } from "./projection.ts";
 
 /** Projects events into the keyword side of the search index. Embeddings follow apart, so no model can hold it up. */
@@ -9,12 +10,13 @@ export const searchProjection: Projection<SearchChange, SearchIndex> = {
   name: "search",
   version: 2,
   purgeAll: { id: "", revision: NEVER, purge: "all" },
-  async project(events, { destroyErasedKeys }) {
+  async project(events, { ports, space, destroyErasedKeys }, from) {
     if (events.some((event) => effectsOf(event).erased)) await destroyErasedKeys();
+    const purgedBy = await purgesOf(events, { ports, space, model: ports.memories }, from);
     const changes: SearchChange[] = [];
     for (const event of events) {
       await yieldIfDue();
-      const change = changeOf(event);
+      const change = changeOf(event, purgedBy(event));
       if (change) changes.push(change);
     }
     return changes;
@@ -22,11 +24,10 @@ export const searchProjection: Projection<SearchChange, SearchIndex> = {
   backlog: embedBacklog,
 };
 
-function changeOf(event: MemoryEvent): SearchChange | undefined {
+function changeOf(event: MemoryEvent, purge: SearchChange["purge"]): SearchChange | undefined {
   const { revision, id } = event;
   if (event.type === "used") return { revision, id, used: event.ids };
   const { standings, origin = {} } = effectsOf(event);
-  const purge = purgedBy(event);
   if (!standings) return purge && { revision, id, purge };
   const content = event.payload?.content;
   const entry = content && (entryOf(content, origin) ?? null);

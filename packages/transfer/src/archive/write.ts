@@ -1,5 +1,5 @@
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
-import { AnnalistError, type ExportRequest } from "@annalist/core";
+import { AnnalistError, type ExportRequest, type MemoryEvent } from "@annalist/core";
 import { type ChainPosition, counted, type Damage, type TransferContext } from "@annalist/engine";
 import { type Counts, HEADER, type Section } from "./format.ts";
 
@@ -9,7 +9,7 @@ export interface ArchivePlan {
   /** The archive names each space that this takes note of. */
   damage: Damage;
   /** Told how far each space has been written. */
-  onWritten?(space: string, position: ChainPosition, events: number): void;
+  onWritten?(space: string, position: ChainPosition, events: MemoryEvent[]): void;
 }
 
 /** The text of an archive, a page at a time. */
@@ -34,7 +34,7 @@ export async function* writeArchive(store: TransferContext, plan: ArchivePlan): 
         if (event.payload === null) manifest.erased++;
       }
       const { revision, hash } = page.at(-1) ?? base;
-      plan.onWritten?.(space, { revision, hash }, page.length);
+      plan.onWritten?.(space, { revision, hash }, page);
       store.progress({
         task: `Exporting ${space}`,
         done: revision - base.revision,
