@@ -55,6 +55,7 @@ export async function runCustomProjection(
 
 /** Some of the keys that a repair gave up may have turned up since. */
 async function stillLost(backend: Backend, space: string, ids: string[]): Promise<string[]> {
+  if (ids.length === 0) return [];
   const { memories } = await backend.call("inspect", space, { ids });
   return memories.flatMap(({ id, memory }) => (memory ? [] : id));
 }
