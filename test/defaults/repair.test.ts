@@ -137,7 +137,7 @@ test("a backup folder that lacks what has come back says so", async () => {
   await memory.restoreKeys(oldKeys);
   await expect(memory.backup(during)).rejects.toMatchObject(failure("conflict", "lacks memories of ana"));
   await memory.backup(later);
-  expect([await memory.backup(earlier), await memory.backup(later)]).toEqual([{ events: 0 }, { events: 0 }]);
+  expect([await memory.backup(earlier), await memory.backup(later)]).toMatchObject([{ events: 1 }, { events: 0 }]);
 });
 
 test("a projection of the user's own keeps what has come back", async () => {

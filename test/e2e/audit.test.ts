@@ -196,7 +196,7 @@ test("a space that the log has lost stops no backup, and is not passed over by a
   expect(await out("list", "acme:user:bo", "--dir", "restored")).toContain("tea");
   expect([await run("mentions", "Ana"), await run("erase", "--prefix", ANA)]).toMatchObject([lost, lost]);
   const keys = sql(dir, "keys.db", `SELECT key FROM keys WHERE space = '${ANA}:support'`);
-  expect(keys.map(({ key }) => key.toString("latin1", 0, 6))).toEqual(["erased"]);
+  expect(keys.map(({ key }) => Buffer.from(key).toString("latin1", 0, 6))).toEqual(["erased"]);
 });
 
 test("status names a space whose log was shortened", async () => {

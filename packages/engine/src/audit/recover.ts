@@ -31,6 +31,9 @@ export async function restoreKeys(context: WriteContext, space: string, copy: Ke
     await keys.destroy(space, await erasedAmong(log, space, restored));
   }
   await recover(context, space, {});
+  // An event records it, and tells every process that the answers which it has cached are out of date.
+  const steps: Step[] = [{ type: "recordLoss", ids: [] }];
+  if (restored.length > 0) await context.submit(space, { steps, options: { reason: "Keys were restored" } });
   return restored.length;
 }
 
