@@ -1,9 +1,11 @@
+import { join } from "node:path";
 import { type Bus, type KeyStore, PROJECTION_VERSIONS, type SearchIndex, type Storage } from "@annalist/engine";
 import type { KafkaSettings } from "./kafka/bus.ts";
+import { openKeyCopy } from "./keys/key-copy.ts";
 import { type MasterKeys, withMasterKey } from "./keys/master-key.ts";
 import type { QdrantSettings } from "./qdrant/collection.ts";
-import { Folder } from "./sqlite/folder.ts";
-import { isReadOnly, readOnlyError, refusingWrites, temporaryCopy } from "./sqlite/read-only.ts";
+import { Folder, KEYS_FILE } from "./sqlite/folder.ts";
+import { isReadOnly, readOnlyError, refusingWrites } from "./sqlite/read-only.ts";
 import type { SearchSettings } from "./sqlite/search-index.ts";
 
 // A server's driver is imported only when its address is given. None connects before it is first needed, unless
@@ -27,17 +29,12 @@ export async function openStorage(settings: StorageSettings): Promise<Storage> {
   const { dir, logUrl, mongoUrl, qdrantUrl, oldMasterKey } = settings;
   if (logUrl || mongoUrl || qdrantUrl || !isReadOnly(dir)) return openPorts(settings);
   if (oldMasterKey) throw readOnlyError(dir);
-  const copy = await temporaryCopy(dir);
-  const storage = await openPorts({ ...settings, dir: copy.dir }).catch((error) => {
-    copy.close();
-    throw error;
-  });
-  return refusingWrites({ ...storage, close: () => storage.close().finally(copy.close) }, dir);
+  return refusingWrites(await openPorts(settings, { temporary: true }), dir);
 }
 
-async function openPorts(settings: StorageSettings): Promise<Storage> {
+async function openPorts(settings: StorageSettings, { temporary = false } = {}): Promise<Storage> {
   const { namespace, logUrl, mongoUrl, qdrantUrl, qdrantKey, model, versions = PROJECTION_VERSIONS } = settings;
-  const folder = new Folder(settings.dir, settings.warn ?? (() => {}));
+  const folder = new Folder(settings.dir, settings.warn ?? (() => {}), temporary);
   const opened: { close(): unknown }[] = [folder];
   const close = async (): Promise<void> => void (await Promise.all(opened.map((each) => each.close())));
   const keep = <T extends { close(): unknown }>(server: T): T => {
@@ -52,14 +49,25 @@ async function openPorts(settings: StorageSettings): Promise<Storage> {
       : await folder.log();
     const mongo =
       mongoUrl && keep((await import("./mongo/records.ts")).openMongo(mongoUrl, namespace, versions.memories));
-    const keys = withMasterKey(mongo ? mongo.keys : await folder.keys(), settings);
+    const own = mongo ? mongo.keys : await folder.keys();
+    const keys = withMasterKey(own, settings);
     if (!mongo || settings.masterKey) await keys.ready();
     const records = mongo || (await folder.records(versions.memories));
     const qdrant = qdrantUrl && { url: qdrantUrl, apiKey: qdrantKey, namespace, model, version: versions.search };
     const search = qdrant
       ? await openQdrant(qdrant, keys, settings)
       : await folder.search(keys, versions.search, settings);
-    return { ...log, ...records, keys, search, scrub: () => folder.scrub(), close };
+    return {
+      ...log,
+      ...records,
+      keys,
+      search,
+      hasMasterKey: settings.masterKey !== undefined,
+      openKeyCopy: (path) =>
+        openKeyCopy(path, { ...settings, own, ownPath: mongo ? undefined : join(settings.dir, KEYS_FILE) }),
+      scrub: () => folder.scrub(),
+      close,
+    };
   } catch (error) {
     await close();
     throw error;

@@ -5,7 +5,7 @@ import { canonical } from "../model/json.ts";
 import { millis } from "../model/time.ts";
 import type { Version } from "../model/version.ts";
 import { bumpVersion, confirm, type DecisionContext, markForgotten } from "./decision.ts";
-import { erasedBy, toggledBy, walked } from "./lineage.ts";
+import { absentFrom, erasedBy, toggledBy, walked } from "./lineage.ts";
 import { merged } from "./merge.ts";
 import { remember } from "./remember.ts";
 import { revise } from "./revise.ts";
@@ -100,5 +100,7 @@ function erase(state: State, step: Step & { type: "erase" }, { newId }: Decision
   const traces = new Set(step.ids.filter((id) => !state.find(id) && !state.event(need.erasure(id))));
   for (const id of traces) if (!state.event(need.trace(id))) state.get(id, "id");
   const memories = walked(erasedBy(state, step)).map(({ standing }) => standing.id);
-  return { data: { type: "erased", id: newId(), ids: [...memories, ...traces] } };
+  // These have no content now, but their keys may turn up.
+  const lost = absentFrom(state, step).filter((id) => state.event(need.erasure(id))?.type === "lost");
+  return { data: { type: "erased", id: newId(), ids: [...memories, ...lost, ...traces] } };
 }

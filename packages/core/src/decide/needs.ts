@@ -1,6 +1,6 @@
 import type { MemoryEvent } from "../model/event.ts";
 import { millis, offsetOf } from "../model/time.ts";
-import { erasedBy, toggledBy } from "./lineage.ts";
+import { absentFrom, erasedBy, toggledBy } from "./lineage.ts";
 import { merged } from "./merge.ts";
 import { needsOfDraft } from "./remember.ts";
 import { needsOfPatch } from "./revise.ts";
@@ -32,7 +32,7 @@ export function* needsOf(state: State, step: Step, now: string): Generator<Need[
     case "erase":
       yield step.ids.flatMap((id) => (state.find(id) ? [] : [need.erasure(id), need.trace(id)]));
       yield* erasedBy(state, step);
-      return;
+      return yield absentFrom(state, step).map(need.erasure);
     case "eraseAll":
       return yield [need.count];
     case "markUsed":
