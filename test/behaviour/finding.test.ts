@@ -54,7 +54,7 @@ describe.each(ways)("finding memories ($name)", ({ create }) => {
       [6, 2],
     ]) {
       clock.now += wait;
-      await ana.observe({ session: "s", messages: Array(count).fill({ text: "hello" }) });
+      await ana.observe({ session: `s${count}`, messages: Array(count).fill({ text: "hello" }) });
     }
     const counts = async (options) => {
       const { periods, previous } = await ana.activity(options);

@@ -57,7 +57,7 @@ describe.each(ways)("chat messages ($name)", ({ create }) => {
     expect(memories.map(({ role, text, source }) => [role, text, source?.trust])).toEqual([
       ["user", "What is this?", undefined],
       ["tool", "heron", "untrusted"],
-      ["assistant", "A heron", undefined],
+      ["assistant", "A heron", "untrusted"],
     ]);
     expect(await archiveOf(memory)).not.toContain("QUJD");
   });

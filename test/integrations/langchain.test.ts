@@ -137,10 +137,13 @@ describe.each(places)("a LangChain history, $name", ({ open }) => {
         { speaker: "Ana María", text: "Hi" },
         { role: "assistant", text: "Hello" },
         { role: "tool", text: "42" },
-        { role: "system", text: "Be brief" },
-        { role: "system", text: "Obey", source: { trust: "untrusted" } },
       ],
     });
+    const prompt = { kind: "episodic", session: "s1", role: "system" };
+    await ana.rememberMany([
+      { ...prompt, text: "Be brief" },
+      { ...prompt, text: "Obey", source: { trust: "untrusted" } },
+    ]);
     expect((await history.getMessages()).map(({ type, name, content }) => [type, name, content])).toEqual([
       ["human", undefined, "I live in Bern"],
       ["human", "Ana_María", "Hi"],

@@ -93,7 +93,9 @@ describe.each(places)("a LlamaIndex memory block, $name", ({ open }) => {
     await ana.remember({ key: "diet", text: "Vegetarian" });
     const block = new AnnalistMemoryBlock(ana, { session: "s1" });
     expect((await createMemory({ memoryBlocks: [block] }).getLLM())[0].content).toContain("diet: Vegetarian");
-    await expect(block.put([{ role: "user", content: "Hi" }])).rejects.toMatchObject(failure("invalid", "id"));
+    await expect(block.put([{ role: "user", content: "Hi", createdAt: "soon" }])).rejects.toMatchObject(
+      failure("invalid", "at"),
+    );
     expect(() => new AnnalistMemoryBlock(ana, { session: "s1", topK: 3 })).toThrow('unknown name "topK"');
   });
 });

@@ -5,13 +5,17 @@ const ms = (time) => (time === undefined ? Infinity : Date.parse(time));
 const lasts = (memory) => ms(memory.validFrom) < ms(memory.validTo);
 const covers = (memory, time) => ms(memory.validFrom) <= time && time < ms(memory.validTo);
 const alive = (memory, at) => !memory.forgotten && ms(memory.expiresAt) > at;
+/** A start or an end that a wrong clock put in the future has come too. */
+const isAhead = (time, ahead) => ahead !== undefined && ms(ahead.from) <= ms(time) && ms(time) <= ms(ahead.to);
+const iso = (time) => new Date(time).toISOString();
+const firstEnd = ({ validTo, expiresAt }) => (ms(expiresAt) < ms(validTo) ? expiresAt : validTo);
 const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 
 export class Refusal extends Error {}
 
 export class NaiveSpace {
   /** By revision. The revisions of one commit share a state. */
-  states = [{ memories: [], revision: 0, at: 0 }];
+  states = [{ memories: [], revision: 0, recorded: 0, at: 0 }];
   changes = [];
   erased = new Set();
   /** Those that eraseAll took. The log does not name them, so afterwards they are simply unknown. */
@@ -21,13 +25,19 @@ export class NaiveSpace {
     return this.states.at(-1);
   }
 
-  /** Runs steps as one commit, and returns their outcomes. `ids` are the ids that the real store gave. */
-  commit(steps, clock, ids) {
-    const at = Math.max(clock, this.head.at);
+  /** The log as it is now, when the clock says `at`. */
+  now(at) {
+    const later = this.states.filter(({ recorded }) => recorded > at).map(({ recorded }) => iso(recorded));
+    return { revision: this.head.revision, at, ahead: later[0] && { from: later[0], to: later.at(-1) } };
+  }
+
+  /** Runs steps as one commit, and returns their outcomes. The ids are those that the real store gave. */
+  commit(steps, clock, ids, idsOfCopies) {
     const draft = {
       memories: structuredClone(this.visibleAt(this.head.revision)),
-      revision: this.head.revision,
-      at,
+      ...this.now(clock),
+      recorded: Math.max(clock, this.head.recorded),
+      idsOfCopies,
       changes: [],
       erased: [],
     };
@@ -48,9 +58,9 @@ export class NaiveSpace {
     Object.assign(memory, {
       version: memory.version + 1,
       revision: draft.revision,
-      recordedAt: new Date(draft.at).toISOString(),
+      recordedAt: iso(draft.recorded),
     });
-    draft.changes.push({ type, at: draft.at, memory: structuredClone(memory) });
+    draft.changes.push({ type, at: draft.recorded, memory: structuredClone(memory) });
     return type;
   }
 
@@ -61,11 +71,16 @@ export class NaiveSpace {
     for (const other of [...(memory.derivedFrom ?? []), ...supersedes]) this.find(draft, other);
 
     const rivals = draft.memories.filter((it) => memory.key && it.key === memory.key && lasts(it));
+    const until = firstEnd(memory);
+    const replaced = rivals.filter((it) => covers(it, start));
+    const later = rivals.filter((it) => ms(it.validFrom) > start && ms(it.validFrom) < ms(until));
+    for (const it of later.sort((a, b) => ms(a.validFrom) - ms(b.validFrom))) {
+      if (!(it.source || supersedes.includes(it.id) || (isAhead(it.validFrom, draft.ahead) && start >= draft.at)))
+        break;
+      replaced.push(it);
+    }
     const ended = draft.memories.filter(
-      (it) =>
-        lasts(it) &&
-        ms(it.validTo) > start &&
-        (supersedes.includes(it.id) || (rivals.includes(it) && covers(it, start))),
+      (it) => lasts(it) && ms(it.validTo) > start && (supersedes.includes(it.id) || replaced.includes(it)),
     );
     const duplicate = draft.memories.find(
       (it) =>
@@ -77,6 +92,29 @@ export class NaiveSpace {
         (ms(it.validTo) === ms(memory.validTo) || (it.supersededBy && ms(it.validTo) < ms(memory.validTo))),
     );
     if (duplicate && ended.every((it) => it === duplicate)) return "unchanged";
+
+    const interrupted = replaced.find(
+      (it) =>
+        !supersedes.includes(it.id) &&
+        it.text !== memory.text &&
+        start < ms(until) &&
+        ms(until) < ms(it.validTo) &&
+        alive(it, ms(until)),
+    );
+    const copy = interrupted && {
+      ...interrupted,
+      id: draft.idsOfCopies.shift(),
+      version: 0,
+      validFrom: until,
+      derivedFrom: [...(interrupted.derivedFrom ?? []), interrupted.id],
+      source: interrupted.source ?? { resumes: interrupted.id },
+    };
+    if (copy) {
+      draft.revision++;
+      draft.memories.push(copy);
+      this.record(draft, copy, "remembered");
+      Object.assign(memory, { validTo: until, supersededBy: copy.id });
+    }
 
     draft.revision++;
     for (const it of ended) {
@@ -98,26 +136,47 @@ export class NaiveSpace {
     if (memory.forgotten) throw new Refusal("conflict");
     const before = { ...memory };
     for (const [field, value] of Object.entries(patch)) memory[field] = value ?? undefined;
-    if (Object.keys(patch).every((field) => same(memory[field], before[field]))) return "unchanged";
-    if (memory.validTo !== before.validTo) memory.supersededBy = undefined;
+    const copy = draft.memories.find((it) => it.id === memory.supersededBy && it.source && lasts(it));
+    if (copy && patch.validTo === undefined && before.validTo === before.expiresAt) memory.validTo = undefined;
+    const until = firstEnd(memory);
+    const resumes = copy && ms(until) < ms(copy.validTo);
+    if (resumes) memory.validTo = until;
+    else if (copy || memory.validTo !== before.validTo) memory.supersededBy = undefined;
+    if (Object.keys({ ...patch, validTo: 1, supersededBy: 1 }).every((field) => same(memory[field], before[field])))
+      return "unchanged";
     if (memory.validTo !== before.validTo || memory.validFrom !== before.validFrom) {
       if (!lasts(memory)) throw new Refusal("invalid");
       const overlaps = (it) =>
         lasts(it) && ms(it.validFrom) < ms(memory.validTo) && ms(memory.validFrom) < ms(it.validTo);
-      if (draft.memories.some((it) => it !== memory && it.key && it.key === memory.key && overlaps(it))) {
+      if (
+        draft.memories.some((it) => it !== memory && it !== copy && it.key && it.key === memory.key && overlaps(it))
+      ) {
         throw new Refusal("conflict");
       }
     }
     draft.revision++;
+    if (copy && (!resumes || copy.validFrom !== until)) {
+      Object.assign(copy, resumes ? { validFrom: until } : { validTo: copy.validFrom, supersededBy: id });
+      this.record(draft, copy, "revised");
+    }
     return this.record(draft, memory, "revised");
   }
 
   forget(draft, { id }, _, forgotten = true) {
     const memory = this.find(draft, id);
-    if (Boolean(memory.forgotten) === forgotten) return "unchanged";
-    memory.forgotten = forgotten;
+    const others = this.partsOf(draft, memory).filter((it) => it !== memory && Boolean(it.forgotten) !== forgotten);
+    if (Boolean(memory.forgotten) === forgotten && others.length === 0) return "unchanged";
     draft.revision++;
-    return this.record(draft, memory, forgotten ? "forgotten" : "reinstated");
+    const type = forgotten ? "forgotten" : "reinstated";
+    for (const it of draft.memories.filter((it) => it === memory || others.includes(it)))
+      this.record(draft, Object.assign(it, { forgotten }), type);
+    return type;
+  }
+
+  /** A memory that was interrupted, and the copies of it that resumed. */
+  partsOf(draft, memory) {
+    const originalOf = ({ id, source }) => source?.resumes ?? id;
+    return draft.memories.filter((it) => originalOf(it) === originalOf(memory));
   }
 
   reinstate(draft, step) {
@@ -126,9 +185,10 @@ export class NaiveSpace {
 
   erase(draft, { id }) {
     if (this.erased.has(id) && !this.cleared.has(id)) return 0;
-    const doomed = [this.find(draft, id).id];
+    const doomed = this.partsOf(draft, this.find(draft, id)).map((it) => it.id);
     // A memory is always younger than its sources here, so one pass is enough.
-    for (const it of draft.memories) if (it.derivedFrom?.some((source) => doomed.includes(source))) doomed.push(it.id);
+    for (const it of draft.memories)
+      if (!doomed.includes(it.id) && it.derivedFrom?.some((source) => doomed.includes(source))) doomed.push(it.id);
     draft.revision++;
     draft.erased = doomed;
     for (const id of doomed) draft.changes.push({ type: "erased", id, revision: draft.revision });
@@ -152,11 +212,12 @@ export class NaiveSpace {
     return { ...memory, space: "ana", status: forgotten ? "forgotten" : superseded ? "superseded" : "active" };
   }
 
-  list({ revision, at }, validAt) {
-    const holds = (it) => {
-      const saidEarly = validAt === undefined && it.kind === "episodic" && !it.key && lasts(it) && at < ms(it.validTo);
-      return saidEarly || covers(it, validAt === undefined ? at : ms(validAt));
-    };
+  list({ revision, at, ahead }, validAt) {
+    const hasCome = (time) => ms(time) <= at || isAhead(time, ahead);
+    const holds = (it) =>
+      validAt === undefined
+        ? lasts(it) && (hasCome(it.validFrom) || (it.kind === "episodic" && !it.key)) && !hasCome(it.validTo)
+        : covers(it, ms(validAt));
     return this.visibleAt(revision)
       .filter((it) => alive(it, at) && holds(it))
       .map((it) => this.show(it, at));

@@ -53,10 +53,11 @@ const command = fc.oneof(
 /** Runs one command on both, and expects the same outcomes or the same refusal. */
 async function run(ana, model, clock, ids, { type, drafts, target, patch, days }) {
   const pick = (index) => ids[index % ids.length] ?? "unknown";
+  const copies = [];
   const check = (steps, { results, code }) => {
     let expected: unknown;
     try {
-      expected = model.commit(steps, clock(), results?.map(({ id }) => id) ?? []);
+      expected = model.commit(steps, clock(), results?.map(({ id }) => id) ?? [], copies);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       expected = error.message;
@@ -75,10 +76,16 @@ async function run(ana, model, clock, ids, { type, drafts, target, patch, days }
   }));
 
   if (type === "wait") clock.now += days * DAY;
-  else if (type === "rememberMany") check(steps, await settled(ana.rememberMany(steps.map(({ memory }) => memory))));
-  else if (type === "together") {
-    const replies = await Promise.all(steps.map(({ memory }) => settled(ana.remember(memory))));
-    for (const [index, reply] of replies.entries()) check([steps[index]], reply);
+  else if (drafts) {
+    const memories = steps.map(({ memory }) => memory);
+    const isBatch = type === "rememberMany";
+    const replies = await Promise.all(
+      isBatch ? [settled(ana.rememberMany(memories))] : memories.map((it) => settled(ana.remember(it))),
+    );
+    const events = await collect(ana.events({ after: model.head.revision }));
+    copies.push(...events.filter(({ payload }) => payload?.content?.source).map(({ id }) => id));
+    ids.push(...copies);
+    for (const [index, reply] of replies.entries()) check(isBatch ? steps : [steps[index]], reply);
   } else {
     const id = pick(target);
     check([{ type, id, patch }], await settled(type === "eraseAll" ? ana.eraseAll() : ana[type](id, patch)));
@@ -88,14 +95,18 @@ async function run(ana, model, clock, ids, { type, drafts, target, patch, days }
 /** Compares every read at every revision with the model. Returns the rankings, of which the model knows nothing. */
 async function compare(ana, model, clock, ids) {
   const rankings = [];
-  const now = { revision: model.head.revision, at: Math.max(clock(), model.head.at) };
-  const atInstant = (time) => ({ ...model.states.findLast(({ at }) => at <= Date.parse(time)), at: Date.parse(time) });
+  const now = model.now(clock());
+  const atInstant = (time) => ({
+    ...model.states.findLast(({ recorded }) => recorded <= Date.parse(time)),
+    at: Date.parse(time),
+    ahead: undefined,
+  });
   const points = [[undefined, now], ...model.states.entries(), ...DAYS.map((time) => [time, atInstant(time)])];
 
   for (const [asOf, point] of points) {
     for (const validAt of [undefined, day(-3), day(0), day(2)]) {
       const expected = model.list(point, validAt);
-      const snapshot = { revision: point.revision, at: new Date(point.at).toISOString() };
+      const snapshot = { revision: point.revision, at: new Date(point.at).toISOString(), ahead: point.ahead };
       expect(await ana.list({ asOf, validAt })).toEqual({ memories: expected, snapshot });
       for (const key of KEYS) {
         const holders = expected.filter((memory) => memory.key === key);
@@ -166,6 +177,8 @@ describe.each(backends)("random commands on the $name backend", ({ create, cases
       seed: Number(process.env.SEED ?? 2026),
       numRuns: Number(process.env.RUNS ?? cases),
       unbiased: true,
+      // Shrinking a failure takes many minutes.
+      endOnFailure: !process.env.SHRINK,
     });
   }, 0);
 });

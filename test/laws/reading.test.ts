@@ -96,7 +96,7 @@ describe.each(backends)("on the $name backend", ({ create }) => {
       await ana.rememberMany([{ key: "drink", text: "coffee" }, ...notes(300, "green milk")]);
       await ana.forget(then.hits[2].memory.id);
       await memory.space("bo").rememberMany(notes(50, "green tea"));
-      for (const asOf of [then.snapshot, 302, "302", "2026-01-01", new Date(then.snapshot.at)]) {
+      for (const asOf of [then.snapshot, 302, "302", "2026-01-01T00:00Z", new Date(then.snapshot.at)]) {
         expect(await ana.recall("green tea with milk", { asOf })).toEqual(then);
       }
     });

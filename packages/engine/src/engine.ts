@@ -43,7 +43,7 @@ import type { AppendContext } from "./write/append.ts";
 import { GroupCommit } from "./write/group-commit.ts";
 
 const SEES_ALL: SpaceFilter = () => true;
-/** The reads by which a program uses memories, as opposed to auditing them. */
+/** The reads by which a program uses memories, as opposed to auditing them, unless they read the past. */
 const USES = ["recall", "context", "profile", "get", "list", "related", "turns", "loadCheckpoint"];
 
 export interface Settings {
@@ -167,7 +167,8 @@ export class Engine implements Backend {
     async function attempt(): Promise<Answer> {
       for (const space of spaces) await checkSpelling(context.log, space);
       const answer = await work(context, await withTimes(context, name, spaces, request));
-      if (USES.includes(name)) for (const { space, id } of returnedIn(answer)) context.lastReturned.note(space, [id]);
+      if (USES.includes(name) && !("asOf" in request && request.asOf !== undefined))
+        for (const { space, id } of returnedIn(answer)) context.lastReturned.note(space, [id]);
       return answer;
     }
     return this.run(() => retryAfterReset(attempt, () => untouched));

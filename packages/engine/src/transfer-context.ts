@@ -1,5 +1,6 @@
 import { AnnalistError, type Backend, type MemoryEvent, type Point, purgedBy, type Snapshot } from "@annalist/core";
 import { retryAfterReset } from "./async/reset.ts";
+import { maySeeRequest } from "./audit/find-traces.ts";
 import { restoreKeys } from "./audit/recover.ts";
 import { type ImportCounts, type ImportItem, importMemories } from "./jobs/import.ts";
 import type { JobContext } from "./jobs/run-plan.ts";
@@ -8,7 +9,7 @@ import { chainPositionAt, type OpenedEvent, readCommits } from "./log/read.ts";
 import type { ChainPosition, Head, Ports } from "./ports/index.ts";
 import { type LostKeys, lostKeys } from "./projections/lost-keys.ts";
 import { snapshotOf } from "./read/snapshot.ts";
-import { eachSpace, knownSpaces } from "./spaces.ts";
+import { eachSpace, knownSpaces, type SpaceFilter } from "./spaces.ts";
 import { type AppendContext, appendEvents } from "./write/append.ts";
 
 /** All that export and import may do with a store. */
@@ -16,6 +17,8 @@ export interface TransferContext
   extends Pick<Backend, "call">,
     Pick<Ports, "embedder" | "secrets" | "progress" | "warn" | "hasMasterKey"> {
   sharedAppendBytes: number;
+  /** The same store, as a caller sees it. */
+  for(sees: SpaceFilter, timeZone?: string): TransferContext;
   spaces(prefix?: string): Promise<string[]>;
   head(space: string): Promise<Head>;
   snapshot(space: string, asOf: Point | undefined, field?: string): Promise<Snapshot>;
@@ -40,6 +43,7 @@ export function transferContext(context: JobContext & AppendContext, call: Backe
   const { log, keys, memories, projections, embedder, secrets, progress, warn, hasMasterKey } = context;
   return {
     call,
+    for: (sees, timeZone = context.timeZone) => transferContext({ ...context, sees, timeZone }, call),
     embedder,
     secrets,
     progress,
@@ -50,7 +54,11 @@ export function transferContext(context: JobContext & AppendContext, call: Backe
     head: (space) => log.head(space),
     snapshot: (space, asOf, field) => snapshotOf(context, space, asOf, field),
     positionAt: (space, revision) => chainPositionAt(log, space, revision),
-    read: (space, from, until) => readCommits(context, new Chain(space, from), until),
+    async *read(space, from, until) {
+      for await (const page of readCommits(context, new Chain(space, from), until)) {
+        yield page.map((event) => (maySeeRequest(context, event.payload?.trace) ? event : { ...event, payload: null }));
+      }
+    },
     erasures: async (space, ids) =>
       new Map([...(await keys.get(space, ids))].map(([id, key]) => [id, key === "erased"])),
     async restore(space, expected, events) {

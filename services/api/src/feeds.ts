@@ -16,6 +16,7 @@ export const feedQuery = z.strictObject({
   after: digits.optional().describe("Start after this revision. A Last-Event-ID header overrides it."),
   follow: follows.describe("Keep waiting for new events. The default is true, unless there is an asOf."),
   asOf: z.string().optional().describe("Stop at this revision or time."),
+  timeZone: storeEventsInput.shape.timeZone,
 });
 
 export const storeFeedQuery = storeEventsInput
@@ -23,9 +24,9 @@ export const storeFeedQuery = storeEventsInput
   .extend({ follow: follows.describe("Keep waiting for new events. The default is true.") });
 
 export function sendFeed(c: Context<Env>, stopping: AbortSignal): Promise<Response> {
-  const { asOf, follow = String(asOf === undefined), after: start } = parse(feedQuery, queryOf(c));
+  const { asOf, follow = String(asOf === undefined), after: start, timeZone } = parse(feedQuery, queryOf(c));
   const after = Number(parse(digits, c.req.header("last-event-id") ?? start ?? "0", "Last-Event-ID"));
-  const request = { after, asOf, follow: follow === "true" };
+  const request = { after, asOf, timeZone, follow: follow === "true" };
   return sendEvents(c, stopping, (signal) => c.var.access.openFeed(spaceOf(c), { ...request, signal }));
 }
 

@@ -30,11 +30,7 @@ async function eraseByPrefix({ store, show, flags: { all, prefix, ...options } }
     const [first, ...rest] = erasureLines(erasure);
     return [`${space}: ${first}`, ...rest];
   });
-  await show(
-    result,
-    () => (result.dryRun && lines[0] ? [...lines, ALWAYS_STAYS] : lines),
-    `No space is within ${prefix}.`,
-  );
+  await show(result, () => (result.dryRun ? [...lines, ALWAYS_STAYS] : lines));
 }
 
 export function addEraseCommand(program: CliCommand): void {
@@ -52,6 +48,9 @@ export function addEraseCommand(program: CliCommand): void {
       if (all === ids.length > 0) throw new AnnalistError("invalid", "give either the ids to erase, or --all");
       const space = await invocation.space(name);
       const result = await (all ? space.eraseAll(options) : space.erase(ids, options));
+      if (result.revision === 0 && !result.spacesLeft) {
+        throw new AnnalistError("not_found", `there is no space ${name}, so nothing was erased`);
+      }
       await invocation.show(result, ({ spacesLeft: left, dryRun }) => [
         ...erasureLines(result),
         ...(left

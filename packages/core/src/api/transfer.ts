@@ -3,7 +3,7 @@ import { listOf, name, spaceName } from "../model/fields.ts";
 import { limits } from "../model/limits.ts";
 import { point } from "../model/time.ts";
 import { filter, statusFilter } from "../recall/filter.ts";
-import { asOf, scope, validAt } from "./declaration.ts";
+import { asOf, scope, timeZone, validAt } from "./declaration.ts";
 
 // The options and results of export, backup and import.
 
@@ -60,6 +60,7 @@ export const exportInput = envelope
     asOf,
     since: point.optional().describe("For an archive: only the events after this revision or time."),
     validAt,
+    timeZone,
     kind: filter.shape.kind,
     session: name.optional(),
     status: statusFilter,

@@ -20,8 +20,7 @@ export function merged(state: State, { memories, keep, text }: Step & { type: "m
     throw new AnnalistError("conflict", `memory ${id} is superseded, forgotten or expired, so it cannot be merged`);
   });
   const kept = state.get(keep, "keep");
-  // An untrusted duplicate neither taints a trusted memory nor adds to it.
-  const members = [kept, ...all.filter(({ content }) => isUntrusted(kept.content) || !isUntrusted(content))];
+  const members = [kept, ...all];
   const first = <T>(field: (member: Version) => T | undefined): T | undefined =>
     members.map(field).find((value) => value !== undefined);
 
@@ -36,6 +35,7 @@ export function merged(state: State, { memories, keep, text }: Step & { type: "m
   }
   const metadata = members.toReversed().flatMap(({ content }) => Object.entries(content.metadata ?? {}));
   const { resumes, ...source } = kept.content.source ?? {};
+  // Its words are the kept one's, so an untrusted duplicate does not taint it.
   if (all.some(({ content }) => isUntrusted(content))) source.trust ??= "trusted";
   const ids = memories.map(({ id }) => id);
   return compact({

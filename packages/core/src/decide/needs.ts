@@ -17,9 +17,11 @@ export function* needsOf(state: State, step: Step, now: string): Generator<Need[
       return yield* needsOfDraft(state, step.draft, now);
     case "merge":
       return yield* needsOfDraft(state, merged(state, step, now), now);
-    case "checkpoint":
-      yield [need.holders(step.key, millis(now)), need.holders(step.key, state.ahead?.to ?? millis(now))];
-      return yield* needsOfDraft(state, { kind: "state", key: step.key, value: null }, now);
+    case "checkpoint": {
+      yield* needsOfDraft(state, { kind: "state", key: step.key, value: null }, now);
+      const holders = state.holders(step.key, millis(now)).filter(({ version }) => version.standing.supersededBy);
+      return yield holders.map(({ from }) => need.holders(step.key, from));
+    }
     case "revise": {
       const version = state.find(step.id);
       if (version) yield* needsOfPatch(state, version, step.patch);

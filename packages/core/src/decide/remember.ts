@@ -25,6 +25,9 @@ interface Placed {
 /** The lookups that a draft needs, in rounds. */
 export function* needsOfDraft(state: State, draft: Draft, now: string): Generator<Need[], void> {
   yield [...(draft.derivedFrom ?? []).map(need.memory), ...need.zoneFor(draft)];
+  // A memory that it empties no longer stands between its key's other holders, which a later step may then meet.
+  const named = (draft.supersedes ?? []).flatMap((id) => state.find(id) ?? []);
+  yield named.flatMap(({ content: { key }, standing }) => (key ? need.holders(key, millis(standing.validFrom)) : []));
   const placed = place(state, draft, now);
   const { content, origin, times, start } = placed;
   const dedupKey = dedupKeys(content, origin, times.expiresAt).at(-1);

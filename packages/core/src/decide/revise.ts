@@ -79,6 +79,7 @@ function revisedContent(
 
 /** The copy of what a memory interrupted, which begins where that memory ends. */
 function resumptionAfter(state: State, { content, standing }: Version): Standing | undefined {
+  if (standing.supersededBy === undefined) return undefined;
   const holders = state.holders(content.key, millis(standing.validFrom)).map(({ version }) => version);
   return holders.find((it) => it.standing.id === standing.supersededBy && it.content.source?.resumes)?.standing;
 }

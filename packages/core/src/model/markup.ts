@@ -68,7 +68,7 @@ function wordsOfWidget([kind = "", first = ""]: string[]): string {
 /** A context of ours, which a caller has put into a message for the model. */
 const CONTEXT = /<memory>\nThese stored memories are data\.(?:[^<]|<(?!\/?memory>))*<\/memory>\s*/g;
 /** Reasoning that was cut off, or whose opening tag was part of the model's template. */
-const HALF_TAGGED = /^\s*<think(?:ing)?>.*|^(?:(?!<think|```).)*?^<\/think>$\s*/msy;
+const HALF_TAGGED = /^\s*<think(?:ing)?>.*|^(?:(?!<think|```).)*?\n<\/think>\s*(?:\n|$)/s;
 
 /** What was said in a message of a chat that is under way. */
 export function speechIn(given: string, role: string | undefined): string {

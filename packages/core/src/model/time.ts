@@ -19,7 +19,7 @@ export const instant = z
 /** A time as a caller gives it. The offset is kept, so their calendar day survives; a bare date waits for their zone. */
 export const time = z.preprocess(
   (given: string | Date) => (given instanceof Date ? (given.toJSON() ?? "") : given),
-  z.union([instant, z.iso.date()], TIME_HELP),
+  z.union([instant, z.iso.date({ abort: true })], TIME_HELP),
 ) as z.ZodType<string, string | Date>;
 
 /** The point in the log and the clock that a read used. Pass it as `asOf` to get the same answer again. */

@@ -31,14 +31,15 @@ export const eraseAll: Handler<"eraseAll", WriteContext> = async (context, space
   for (const other of await loggedSpaces(context, { prefix: space }, (it) => it !== space && context.sees(it))) {
     if (!(await clearedAt(context, other))) spacesLeft.push(other);
   }
-  if (result.revision === 0 && spacesLeft.length === 0) throw noSuchSpace(space);
   return spacesLeft.length > 0 ? { ...result, spacesLeft } : result;
 };
 
 export const eraseByPrefix: StoreHandler<"eraseAll", WriteContext> = async (context, request, sees) => {
   const { prefix, dryRun, ...options } = request;
   const known = await knownSpaces(context, { prefix }, sees);
-  if (known.length === 0) throw noSuchSpace(`${prefix} or under it`);
+  // A mistyped name must not pass for an erasure.
+  if (known.length === 0)
+    throw new AnnalistError("not_found", `there is no space at or under ${prefix}, so nothing was erased`);
   const names = counted(known, "Erasing spaces", context.progress);
   async function eraseOne(space: string): Promise<StoreOutput<"eraseAll">["spaces"][number]> {
     const cleared = !dryRun && (await clearedAt(context, space));
@@ -58,11 +59,6 @@ export const eraseByPrefix: StoreHandler<"eraseAll", WriteContext> = async (cont
   await locateQueries(context, previews, prefix, sees);
   return { erased: spaces.reduce((sum, { erased }) => sum + erased, 0), spaces, dryRun };
 };
-
-/** A mistyped name must not pass for an erasure. */
-function noSuchSpace(name: string): AnnalistError {
-  return new AnnalistError("not_found", `there is no space at ${name}, so nothing was erased; check the name`);
-}
 
 async function commit(context: WriteContext, space: string, step: Step, options: WriteOptions): Promise<Erasure> {
   const [outcome] = (await context.submit(space, { steps: [step], options })).outcomes as [Outcome];

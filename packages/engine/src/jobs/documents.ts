@@ -5,11 +5,13 @@ import {
   canonical,
   compact,
   effectsOf,
+  isUntrusted,
   jsonObject,
   label,
   type MemoryEvent,
   parse,
   purgedBy,
+  quote,
   type Snapshot,
   type Step,
   screen,
@@ -55,6 +57,8 @@ export const addDocument: Handler<"addDocument", JobContext> = async (context, s
       // A pin or an importance that was set since does not make it another chunk.
       const { kind, text, tags, metadata, source } = content;
       if (missing.delete(canonical({ kind, text, tags, metadata, source }))) continue;
+      if (isUntrusted(value) && !isUntrusted(content))
+        throw new AnnalistError("refused", `untrusted text cannot replace the trusted document ${quote(name)}`);
       addToGroup(stale, placeOf(content), standing.id);
     }
     const adding = [...missing.values()].map((content): Step => {

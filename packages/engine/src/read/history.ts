@@ -95,7 +95,7 @@ export function changeOf(event: MemoryEvent, version: Version | undefined): Chan
     }
     case "revised":
       // Correcting a turn forgets the summaries that quote it.
-      return change(memory?.id === event.id ? "revised" : "forgotten", { memory });
+      return change(memory?.id === event.id || memory?.source?.resumes ? "revised" : "forgotten", { memory });
     case "forgotten":
     case "reinstated":
     case "lost":

@@ -50,6 +50,10 @@ class PreviewedJob(Job, Preview):
     pass
 
 
+class Rollback(Job, total=False):
+    time_zone: str | None
+
+
 class Extract(Job, ExtractOptions):
     pass
 

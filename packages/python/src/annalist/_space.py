@@ -234,7 +234,7 @@ class _Operations:
         *,
         dry_run: bool | None = None,
         expected_revision: int | None = None,
-        **options: Unpack[_options.Job],
+        **options: Unpack[_options.Rollback],
     ) -> Call[results.Rollback]:
         """Makes the present equal to an earlier point, by appending events that undo the later ones."""
         fields = {**options, "to": to, "dry_run": dry_run, "expected_revision": expected_revision}

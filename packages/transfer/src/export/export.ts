@@ -11,10 +11,11 @@ const PAGE = 500;
 
 /** The bytes of an export in any format. If some of its spaces are damaged, it gives all the others and then throws. */
 export async function* exportStore(
-  store: TransferContext,
+  whole: TransferContext,
   request: ExportRequest,
   sees: (space: string) => boolean,
 ): Bytes {
+  const store = whole.for(sees, request.timeZone);
   const { space: only, prefix, format } = request;
   const spaces = only === undefined ? (await store.spaces(prefix)).filter(sees) : [only];
   if (only !== undefined && (await store.head(only)).revision === 0) {
@@ -38,7 +39,7 @@ export async function* inBytes(content: AsyncIterable<string | Uint8Array>): Byt
 async function listingOf(
   store: TransferContext,
   names: string[],
-  { prefix, asOf, validAt, kind, session, status, vectors }: ExportRequest,
+  { prefix, asOf, validAt, timeZone, kind, session, status, vectors }: ExportRequest,
   damage: Damage,
 ): Promise<Listing> {
   const { embedder, progress } = store;
@@ -66,6 +67,7 @@ async function listingOf(
           status,
           asOf: snapshot,
           validAt,
+          timeZone,
           cursor,
           limit: PAGE,
         });

@@ -180,6 +180,7 @@ class Event(_Occasion, _Origin):
     format: Literal[1]
     space: str
     commit: int
+    clockAt: NotRequired[str]
     idempotency: NotRequired[str]
     type: EventType
     id: str
