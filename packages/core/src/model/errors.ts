@@ -52,11 +52,20 @@ export function parse<Schema extends z.ZodType>(schema: Schema, input: unknown, 
   if (result.success) return result.data;
   const { issues } = result.error;
   // A misspelt name also makes the right one look absent, and the misspelling is the more useful of the two.
-  const issue = issues.find(({ code }) => code === "unrecognized_keys") ?? (issues[0] as z.core.$ZodIssue);
+  const issue =
+    issues.find(({ code }) => code === "unrecognized_keys") ??
+    issues.find((it) => !isUnsafeInteger(it)) ??
+    (issues[0] as z.core.$ZodIssue);
   const field = [subject, ...issue.path.map(String)].filter(Boolean).join(".");
   const message = issue.code === "unrecognized_keys" ? `unknown name ${quote(String(issue.keys[0]))}` : issue.message;
-  const oversized = issue.code === "too_big" && issue.origin !== "number" && issue.origin !== "int";
+  // A fraction above 1 is wrong, and not too much of something.
+  const oversized = issue.code === "too_big" && !isUnsafeInteger(issue) && issue.maximum !== 1;
   throw new AnnalistError(oversized ? "too_large" : "invalid", field ? `${field}: ${message}` : message);
+}
+
+/** This bound is JavaScript's. A field that has a limit of its own reports that one as well. */
+function isUnsafeInteger(issue: z.core.$ZodIssue): boolean {
+  return issue.code === "too_big" && issue.origin === "int";
 }
 
 /** What to raise when the source of an import cannot be read. */
