@@ -13,13 +13,21 @@ const NOT_ASCII = /[\u0080-\uffff]/;
 /** Letters such as ł, ø, ß and þ, which are not a plain letter with an accent. */
 const OTHER_LATIN = /[\p{sc=Latin}--\p{ASCII}]/gv;
 
+/** More combining marks in a row than any language has. The two half-width kana signs decompose into marks. */
+const MANY_MARKS = /([\p{M}\uff9e\uff9f]{64})/u;
+
+/** As `String.normalize`, which sorts each run of marks in quadratic time. So a long run is taken in pieces. */
+export function normalized(text: string, form: "NFC" | "NFKC" | "NFKD"): string {
+  return text
+    .split(MANY_MARKS)
+    .map((piece) => piece.normalize(form))
+    .join("");
+}
+
 /** A text in lower case and without accents, with its Latin letters as they are typed on an English keyboard. */
 export function fold(text: string): string {
   if (!NOT_ASCII.test(text)) return text.toLowerCase();
-  return text
-    .normalize("NFKD")
-    .replace(/[\u0300-\u036f]/g, "")
-    .normalize("NFC")
+  return normalized(normalized(text, "NFKD").replace(/[\u0300-\u036f]/g, ""), "NFC")
     .replace(OTHER_LATIN, (letter) => anyAscii(letter))
     .toLowerCase();
 }
