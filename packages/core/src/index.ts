@@ -88,7 +88,16 @@ export {
 } from "./model/event.ts";
 export { callback, compact, fraction, hash, isWithin, name, revision, spaceName } from "./model/fields.ts";
 export { isSummary, jobTagOf } from "./model/job-tag.ts";
-export { byteLength, canonical, isPlainObject, type Json, type JsonObject, jsonObject, tryJson } from "./model/json.ts";
+export {
+  byteLength,
+  canonical,
+  footprintOf,
+  isPlainObject,
+  type Json,
+  type JsonObject,
+  jsonObject,
+  tryJson,
+} from "./model/json.ts";
 export { label, labelsOf, statusLabelOf } from "./model/labels.ts";
 export { limits } from "./model/limits.ts";
 export { speechIn, withoutMarkup, withoutWidgets } from "./model/markup.ts";
@@ -198,4 +207,5 @@ export { mentionOf } from "./text/mentions.ts";
 export { passagesOf, withEllipses } from "./text/passages.ts";
 export { isQuestion, sentencesOf } from "./text/sentences.ts";
 export { stemsOf, termsOf } from "./text/terms.ts";
+export { normalized } from "./text/words.ts";
 export { TOOL_INSTRUCTIONS, type Tool, toolsFor } from "./tools/tools.ts";

@@ -14,22 +14,19 @@ import {
   STATUS,
   VALID_AT,
 } from "./flags.ts";
-import { printPages } from "./pages.ts";
-import { note } from "./terminal.ts";
+import { printDifference, printPages } from "./pages.ts";
 import {
   changeLines,
-  diffLines,
   eventLine,
   inspectionLines,
   memoryFields,
   memoryLine,
   memoryLineWithStatus,
   periodLines,
-  TRUNCATED,
 } from "./views.ts";
 
-/** Each may hold a large checkpoint. */
-const CHANGES_AT_ONCE = 100;
+/** This many of the largest memories fit in one answer. */
+const IDS_AT_ONCE = 10;
 const KEY = flag("--key <key>", "look the memory up by key instead of by id");
 
 function subject(id: string | undefined, key: string | undefined): Subject {
@@ -68,9 +65,21 @@ export function addReadCommands(program: CliCommand): void {
     .define("inspect <space> <ids...>", "show memories by id with their state, such as current, forgotten or erased")
     .examples("inspect acme:user:ana ID")
     .flags(AS_OF, VALID_AT)
-    .run(async ({ space, show, flags }, name: string, ids: string[]) =>
-      show(await (await space(name)).inspect(ids, flags), inspectionLines),
-    );
+    .run(async (invocation, name: string, ids: string[]) => {
+      const space = await invocation.space(name);
+      let { asOf } = invocation.flags;
+      await printPages(invocation, {
+        items: "memories",
+        async read(cursor = "0") {
+          const end = Number(cursor) + IDS_AT_ONCE;
+          const page = await space.inspect(ids.slice(Number(cursor), end), { ...invocation.flags, asOf });
+          asOf = page.snapshot;
+          return { ...page, cursor: end < ids.length ? String(end) : undefined };
+        },
+        view: inspectionLines,
+        ifEmpty: "No memories.",
+      });
+    });
 
   program
     .define("history <space> [id]", "show every change to a memory or a key")
@@ -82,7 +91,7 @@ export function addReadCommands(program: CliCommand): void {
       const space = await invocation.space(name);
       await printPages(invocation, {
         items: "changes",
-        read: (cursor?: string) => space.history(subject(id, key), { limit: CHANGES_AT_ONCE, ...options, cursor }),
+        read: (cursor?: string) => space.history(subject(id, key), { limit: limits.batch, ...options, cursor }),
         view: changeLines,
         ifEmpty: "No history.",
       });
@@ -97,10 +106,10 @@ export function addReadCommands(program: CliCommand): void {
     .option("--status <all>", "also show changes to memories that are current at neither point")
     .option("--limit <n>", "show only the newest n memories that differ (default: all)", number)
     .flags(CURSOR)
-    .run(async ({ space, show, flags: { from, ...options } }, name: string) => {
-      const result = await (await space(name)).diff({ from, ...options });
-      if (result.truncated) note(TRUNCATED);
-      await show(result, diffLines, "No difference.");
+    .run(async (invocation, name: string) => {
+      const { from, ...options } = invocation.flags;
+      const space = await invocation.space(name);
+      await printDifference(invocation, (page) => space.diff({ limit: limits.page, from, ...options, ...page }));
     });
 
   program

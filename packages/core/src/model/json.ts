@@ -24,6 +24,17 @@ export function byteLength(data: unknown): number {
   return /[\u0080-\uffff]/.test(json) ? new TextEncoder().encode(json).length : json.length;
 }
 
+/** About the memory that data takes: its length as JSON, and more for each value, since `{}` is short but not small. */
+export function footprintOf(data: unknown): number {
+  return JSON.stringify(data).length + 16 * countValues(data);
+}
+
+function countValues(data: unknown): number {
+  let count = 1;
+  if (typeof data === "object" && data !== null) for (const value of Object.values(data)) count += countValues(value);
+  return count;
+}
+
 export function isPlainObject(data: unknown): data is Record<string, unknown> {
   if (typeof data !== "object" || data === null) return false;
   const prototype: unknown = Object.getPrototypeOf(data);

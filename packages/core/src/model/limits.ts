@@ -21,6 +21,8 @@ export const limits = {
   /** The messages of one `observe`, known ones included, and their texts together. */
   chatMessages: 10_000,
   chatLength: 5_000_000,
+  /** The memories of one answer or one page, by `footprintOf`. The largest memory takes under a tenth of it. */
+  answerBytes: 64 * 2 ** 20,
   spacesPerRecall: 64,
   /** What the ZIPs and gzip of one import may expand to, unless it says otherwise. */
   expandedMb: 2_048,

@@ -2,6 +2,7 @@ import { type MemoryEvent, mentionOf, passagesOf, type StoreOutput, withEllipses
 import { counted } from "../async/progress.ts";
 import { Chain } from "../log/chain.ts";
 import { readEvents } from "../log/read.ts";
+import { AnswerSize } from "../read/answer-size.ts";
 import { type ReadContext, type StoreHandler, snapshotOf } from "../read/snapshot.ts";
 import { Damage, knownSpaces } from "../spaces.ts";
 import { requestOf } from "./find-traces.ts";
@@ -10,6 +11,7 @@ import { requestOf } from "./find-traces.ts";
 export const mentions: StoreHandler<"mentions"> = async (context, { name, ...selection }, sees) => {
   const hasName = mentionOf(name);
   const found: StoreOutput<"mentions">["mentions"] = [];
+  const size = new AnswerSize();
   const damage = new Damage();
   const spaces = counted(await knownSpaces(context, selection, sees), "Searching spaces", context.progress);
   await damage.each(spaces, async (space) => {
@@ -23,15 +25,11 @@ export const mentions: StoreHandler<"mentions"> = async (context, { name, ...sel
         const { revision, recordedAt, type, id } = event;
         const passage = passagesOf(texts[0].text).find(({ text }) => hasName(text));
         const text = passage ? withEllipses(passage, texts[0].text) : texts[0].text;
-        found.push({
-          space,
-          revision,
-          recordedAt,
-          type,
-          id,
-          fields: [...new Set(texts.map(({ field }) => field))],
-          text,
-        });
+        const fields = [...new Set(texts.map(({ field }) => field))];
+        // A copy, since a slice of a string keeps all of that string in memory.
+        const mention = { space, revision, recordedAt, type, id, fields, text: structuredClone(text) };
+        size.add(mention, "search one space or prefix at a time, or read the space's events");
+        found.push(mention);
       }
     }
   });

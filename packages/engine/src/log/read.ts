@@ -15,6 +15,8 @@ import { Keyring } from "./seal.ts";
 
 const PAGE = 500;
 const READS_AT_ONCE = 32;
+/** How much is read before it is handed on. The keys for it are fetched together. */
+const HELD_BYTES = 4 * 2 ** 20;
 
 /** An event with its content, and the sealed bytes that this came from. */
 export type OpenedEvent = MemoryEvent & { sealed: Uint8Array };
@@ -61,16 +63,30 @@ export async function* readClear(
 }
 
 /** Events here and there. A link to an event that is not among them is left to replay, which has checked it. */
-export async function eventsAt({ log, keys }: Source, space: string, revisions: number[]): Promise<OpenedEvent[]> {
-  const found = await readScattered(log, space, revisions);
-  const keyring = await keyringFor(keys, space, found);
+export async function eventsAt(source: Source, space: string, revisions: number[]): Promise<OpenedEvent[]> {
   const events: OpenedEvent[] = [];
-  for (const event of found) events.push(await open(event.chain, keyring, event));
+  for await (const event of eachEventAt(source, space, revisions)) events.push(event);
   return events;
 }
 
+/** The same, one at a time, for a reader that keeps little of each. */
+export async function* eachEventAt(
+  { log, keys }: Source,
+  space: string,
+  revisions: number[],
+): AsyncGenerator<OpenedEvent> {
+  for await (const found of readScattered(log, space, revisions)) {
+    const keyring = await keyringFor(keys, space, found);
+    for (const event of found) yield await open(event.chain, keyring, event);
+  }
+}
+
 export async function clearEventsAt(log: EventLog, space: string, revisions: number[]): Promise<ClearEvent[]> {
-  return (await readScattered(log, space, revisions)).map((event) => clearOf(event.chain, event));
+  const events: ClearEvent[] = [];
+  for await (const found of readScattered(log, space, revisions)) {
+    for (const event of found) events.push(clearOf(event.chain, event));
+  }
+  return events;
 }
 
 export async function eventAt(log: EventLog, space: string, revision: number): Promise<ClearEvent> {
@@ -116,19 +132,30 @@ function keyringFor(keys: KeyStore, space: string, events: SealedEvent[]): Promi
   return Keyring.fetch(keys, space, ids);
 }
 
-/** Revisions that follow one another are read together, and share a chain. */
-async function readScattered(log: EventLog, space: string, revisions: number[]): Promise<Unchecked[]> {
-  const readRun = async (run: [number, ...number[]]): Promise<Unchecked[]> => {
+/** Revisions that follow one another are read together, and share a chain. It holds one page of each run at a time. */
+async function* readScattered(log: EventLog, space: string, revisions: number[]): AsyncGenerator<Unchecked[]> {
+  const startRun = async (run: [number, ...number[]]) => {
     const after = run[0] - 1;
-    const chain = new Chain(space, { revision: after });
-    const events: SealedEvent[] = [];
-    for await (const page of readPages(log, space, after, after + run.length)) events.push(...page);
-    return events.map((event) => ({ ...event, chain }));
+    const pages = readPages(log, space, after, after + run.length);
+    return { chain: new Chain(space, { revision: after }), pages, first: await pages.next() };
   };
   const runs = splitRuns(revisions, (revision, previous) => revision === previous + 1);
-  const found: Unchecked[][] = [];
-  for (const some of inRuns(runs, READS_AT_ONCE)) found.push(...(await Promise.all(some.map(readRun))));
-  return found.flat();
+  let found: Unchecked[] = [];
+  let bytes = 0;
+  for (const some of inRuns(runs, READS_AT_ONCE)) {
+    for (const { chain, pages, first } of await Promise.all(some.map(startRun))) {
+      for (let page = first; !page.done; page = await pages.next()) {
+        for (const event of page.value) {
+          found.push({ ...event, chain });
+          bytes += event.sealed.length;
+        }
+        if (bytes < HELD_BYTES) continue;
+        yield found;
+        [found, bytes] = [[], 0];
+      }
+    }
+  }
+  if (found.length > 0) yield found;
 }
 
 async function* readPages(log: EventLog, space: string, after: number, until: number): AsyncGenerator<SealedEvent[]> {

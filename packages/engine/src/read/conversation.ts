@@ -11,10 +11,11 @@ import {
 } from "@annalist/core";
 import { hashLabel } from "../log/hashes.ts";
 import type { Row } from "../ports/index.ts";
+import { AnswerSize, answerTooLarge } from "./answer-size.ts";
 import { paging, placeInSpace } from "./cursor.ts";
-import { scan, versionsOf } from "./memories.ts";
+import { scan } from "./memories.ts";
 import { outdatedAmong } from "./outdated.ts";
-import { openRows } from "./rows.ts";
+import { eachVersion } from "./rows.ts";
 import { isTurn } from "./sessions.ts";
 import { type Handler, snapshotOf, viewOf } from "./snapshot.ts";
 
@@ -32,14 +33,38 @@ export const conversation: Handler<"conversation"> = async (context, space, { se
   const rows: Row[] = [];
   const query = { revision, labels: [hashLabel(space, label.session(session))], after: from?.after, limit: limit + 1 };
   for await (const page of scan(context, space, query)) if (rows.push(...page.filter(isTurn)) > limit) break;
-  const said = (await openRows(context, space, rows.slice(0, limit))).map(withState);
 
-  const facts = new Map<string, WithState[]>();
-  const labels = said.map(({ memory }) => hashLabel(space, label.derivedFrom(memory.id)));
-  for (const derived of labels.length > 0 ? await versionsOf(context, space, { revision, labels }) : []) {
-    if (!isFact(derived.content)) continue;
-    for (const turn of new Set(derived.derivedFrom)) addToGroup(facts, turn, withState(derived));
+  /** Some turns and the facts that came from each, unless they are too much for one page. */
+  async function read(some: Row[]): Promise<{ said: WithState[]; facts: Map<string, WithState[]> } | undefined> {
+    const size = new AnswerSize();
+    const said: WithState[] = [];
+    for await (const version of eachVersion(context, space, some)) {
+      said.push(withState(version));
+      if (!size.fits(said.at(-1))) return undefined;
+    }
+    const facts = new Map<string, WithState[]>();
+    const ids = new Set(said.map(({ memory }) => memory.id));
+    const labels = [...ids].map((id) => hashLabel(space, label.derivedFrom(id)));
+    for await (const page of labels.length > 0 ? scan(context, space, { revision, labels }) : []) {
+      for await (const derived of eachVersion(context, space, page)) {
+        if (!isFact(derived.content)) continue;
+        const fact = withState(derived);
+        for (const turn of new Set(derived.derivedFrom?.filter((id) => ids.has(id)))) {
+          if (!size.fits(fact)) return undefined;
+          addToGroup(facts, turn, fact);
+        }
+      }
+    }
+    return { said, facts };
   }
+  let count = Math.min(limit, rows.length);
+  let page = await read(rows.slice(0, count));
+  while (!page) {
+    if (count === 1) throw answerTooLarge("one turn has too many facts, so read the session with turns and list");
+    count = Math.ceil(count / 4);
+    page = await read(rows.slice(0, count));
+  }
+  const { said, facts } = page;
   const outdated = await outdatedAmong(
     context,
     snapshot,
@@ -55,6 +80,6 @@ export const conversation: Handler<"conversation"> = async (context, space, { se
       outdatedBy: outdated.get(memory)?.map(({ id }) => id),
     }),
   );
-  const next = rows.length > limit ? cursorAt({ snapshot, after: rows[limit - 1]?.created }) : undefined;
+  const next = rows.length > count ? cursorAt({ snapshot, after: rows[count - 1]?.created }) : undefined;
   return compact({ turns, cursor: next, snapshot });
 };

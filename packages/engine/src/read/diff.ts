@@ -1,17 +1,21 @@
 import {
   compact,
   type Memory,
+  type MemoryState,
+  millis,
   type Output,
   present,
   type Snapshot,
   snapshot as snapshotSchema,
   stateOf,
+  type Version,
 } from "@annalist/core";
 import { z } from "zod";
-import type { Row } from "../ports/index.ts";
+import { AnswerSize, ASK_FOR_PAGES, answerTooLarge } from "./answer-size.ts";
 import { paging } from "./cursor.ts";
-import { presentRows, scan, versionsOf } from "./memories.ts";
-import { type Handler, type ReadContext, snapshotOf, type View, viewOf } from "./snapshot.ts";
+import { scan } from "./memories.ts";
+import { eachVersion } from "./rows.ts";
+import { type Handler, snapshotOf, type View, viewOf } from "./snapshot.ts";
 
 const place = z.object({ from: snapshotSchema, to: snapshotSchema, after: z.int() });
 
@@ -21,70 +25,61 @@ export const diff: Handler<"diff"> = async (context, space, request) => {
   const { from: last, cursorAt } = paging(place, cursor, { diff: space, validAt, status });
   const from = await snapshotOf(context, space, last?.from ?? request.from, "from");
   const to = await snapshotOf(context, space, last?.to ?? request.to, "to");
+  const [earlier, later] = [viewOf(from, validAt), viewOf(to, validAt)];
 
-  /** The versions that one view has and the other does not, newest first, until there are more than the limit. */
-  async function onlyIn(view: View, except: View): Promise<Row[]> {
-    const found: Row[] = [];
+  /** The versions that one view has and the other does not, newest first. */
+  async function* onlyIn(view: View, except: View): AsyncGenerator<Version> {
     for await (const rows of scan(context, space, { ...view, except, order: "newest", after: last?.after })) {
-      if (found.push(...rows) > limit) break;
+      yield* eachVersion(context, space, rows);
     }
-    return found;
   }
-  const olds = await onlyIn(viewOf(from, validAt), viewOf(to, validAt));
-  const news = await onlyIn(viewOf(to, validAt), viewOf(from, validAt));
-  const written = status ? await onlyIn({ revision: to.revision }, { revision: from.revision }) : [];
-  const differing = [...new Set([...olds, ...news, ...written].map(({ created }) => created))].sort((a, b) => b - a);
-  const cut = differing[limit] ?? 0;
-  const shown = (rows: Row[], snapshot: Snapshot): Promise<Memory[]> =>
-    presentRows(context, space, rows.filter(({ created }) => created > cut).reverse(), snapshot);
+  const sides = [onlyIn(earlier, later), onlyIn(later, earlier)];
+  if (status) {
+    const [start, end] = [{ revision: from.revision }, { revision: to.revision }];
+    sides.push(onlyIn(start, end), onlyIn(end, start));
+  }
+  const shown = (version: Version, { at }: Snapshot): Memory => present(space, version, millis(at));
 
-  const removed = new Map((await shown(olds, from)).map((memory) => [memory.id, memory]));
   const added: Memory[] = [];
+  const removed: Memory[] = [];
   const changed: Output<"diff">["changed"] = [];
-  for (const after of await shown(news, to)) {
-    const before = removed.get(after.id);
-    if (before) changed.push({ before, after });
+  const hidden: Output<"diff">["hidden"] = [];
+  const states: Record<string, MemoryState> = {};
+  const size = new AnswerSize();
+  let count = 0;
+  let next: string | undefined;
+  for await (const [gone, come, replaced, written] of byMemory(sides)) {
+    const version = gone ?? come ?? written;
+    if (!version) continue;
+    const before = gone ? shown(gone, from) : !come && replaced ? shown(replaced, to) : undefined;
+    const after = come ? shown(come, to) : !gone && written ? shown(written, to) : undefined;
+    if (count++ === limit || !size.fits([before, after])) {
+      if (limit === Infinity) throw answerTooLarge(ASK_FOR_PAGES);
+      next = cursorAt({ from, to, after: version.created + 1 });
+      break;
+    }
+    if (!after) removed.push(before as Memory);
+    else if (!come) hidden.push(compact({ before, after }));
+    else if (before) changed.push({ before, after });
     else added.push(after);
-    removed.delete(after.id);
+    // When `to` is the earlier point, a removed memory may not exist there yet.
+    const latest = replaced ? written : (written ?? gone);
+    if (!come && latest) states[latest.standing.id] = stateOf(latest, later.moment);
   }
-  const next = cut > 0 ? cursorAt({ from, to, after: cut + 1 }) : undefined;
-  const result = compact({
-    added,
-    removed: [...removed.values()],
-    changed,
-    truncated: cut > 0,
-    cursor: next,
-    from,
-    to,
-  });
-  if (!status) return result;
 
-  const listed = new Set([...olds, ...news].map(({ created }) => created));
-  const hidden = written
-    .filter(({ created }) => created > cut && !listed.has(created))
-    .map(({ standing }) => standing.id);
-  return { ...result, ...(await notShown(context, space, result, hidden, validAt)) };
+  for (const list of [added, removed, changed, hidden]) list.reverse();
+  const truncated = next !== undefined;
+  return compact({ added, removed, changed, truncated, cursor: next, from, to, ...(status && { hidden, states }) });
 };
 
-/** The hidden memories as they were and are, and why the later point shows neither them nor the removed ones. */
-async function notShown(
-  context: ReadContext,
-  space: string,
-  { from, to, removed }: Output<"diff">,
-  hidden: string[],
-  validAt: string | undefined,
-): Promise<Pick<Output<"diff">, "hidden" | "states">> {
-  const { revision, moment } = viewOf(to, validAt);
-  const versions = await versionsOf(context, space, { revision, ids: [...hidden, ...removed.map(({ id }) => id)] });
-  const earlier = await versionsOf(context, space, { revision: from.revision, ids: hidden });
-  const befores = new Map(earlier.map((version) => [version.standing.id, present(space, version, moment.at)]));
-  const isHidden = new Set(hidden);
-  return {
-    hidden: versions
-      .filter(({ standing }) => isHidden.has(standing.id))
-      .map((version) =>
-        compact({ before: befores.get(version.standing.id), after: present(space, version, moment.at) }),
-      ),
-    states: Object.fromEntries(versions.map((version) => [version.standing.id, stateOf(version, moment)])),
-  };
+/** Merges lists that have the newest memory first. For each memory, it gives the version that each list has, if any. */
+async function* byMemory(lists: AsyncIterator<Version>[]): AsyncGenerator<(Version | undefined)[]> {
+  const heads: (Version | undefined)[] = [];
+  for (const list of lists) heads.push((await list.next()).value);
+  while (heads.some(Boolean)) {
+    const newest = Math.max(...heads.map((head) => head?.created ?? 0));
+    const versions = heads.map((head) => (head?.created === newest ? head : undefined));
+    yield versions;
+    for (const [index, list] of lists.entries()) if (versions[index]) heads[index] = (await list.next()).value;
+  }
 }

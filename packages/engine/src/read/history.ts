@@ -5,20 +5,22 @@ import {
   type Memory,
   type MemoryEvent,
   millis,
+  type Output,
   present,
   type Request,
   splitRuns,
   type Version,
 } from "@annalist/core";
 import { hashLabel } from "../log/hashes.ts";
-import { eventsAt } from "../log/read.ts";
+import { eachEventAt, eventsAt } from "../log/read.ts";
 import type { Row } from "../ports/index.ts";
+import { AnswerSize, ASK_FOR_PAGES, answerTooLarge } from "./answer-size.ts";
 import { paging, placeInSpace } from "./cursor.ts";
 import { memoriesById } from "./memories.ts";
-import { openRows } from "./rows.ts";
+import { eachVersion } from "./rows.ts";
 import { type Handler, type ReadContext, snapshotOf } from "./snapshot.ts";
 
-/** How many versions are read at a time. Each may be a large checkpoint. */
+/** How many versions are read at a time. */
 const PAGE = 50;
 
 /** One change for each event. Of an erased memory only the erasure is left, and only under its id. */
@@ -28,19 +30,21 @@ export const history: Handler<"history"> = async (context, space, request) => {
   const snapshot = await snapshotOf(context, space, from?.snapshot ?? asOf);
 
   const changes: Change[] = [];
+  const size = new AnswerSize();
+  const pageUpTo = (last?: { revision: number }): Output<"history"> => ({
+    changes,
+    cursor: cursorAt({ snapshot, after: last?.revision }),
+    snapshot,
+  });
   for await (const rows of tellingRows(context, space, snapshot.revision, request, from?.after)) {
     const room = limit - changes.length;
-    const versions = await openRows(context, space, rows.slice(0, room));
-    const revisions = versions.map(({ revision }) => revision);
-    const events = await eventsAt(context, space, revisions);
-    for (const [index, event] of events.entries()) {
-      const change = changeOf(event, versions[index]);
-      changes.push(before ? compact({ ...change, before: await versionBefore(context, space, change) }) : change);
+    for await (const found of changesOf(context, space, rows.slice(0, room))) {
+      const change = before ? compact({ ...found, before: await versionBefore(context, space, found) }) : found;
+      if (size.fits(change)) changes.push(change);
+      else if (limit === Infinity) throw answerTooLarge(ASK_FOR_PAGES);
+      else return pageUpTo(changes.at(-1));
     }
-    if (rows.length > room) {
-      const after = (rows[room - 1] ?? changes.at(-1))?.revision;
-      return { changes, cursor: cursorAt({ snapshot, after }), snapshot };
-    }
+    if (rows.length > room) return pageUpTo(rows[room - 1] ?? changes.at(-1));
   }
   if (id === undefined || changes.length > 0) return { changes, snapshot };
   const erasures = await context.memories.marks(space, hashLabel(space, label.erased(id)), snapshot.revision);
@@ -68,6 +72,17 @@ async function* tellingRows(
     if (rows.length < limit) return;
     if (events.length === 0) limit *= 2;
     after = events.at(-1)?.[0].revision ?? after;
+  }
+}
+
+async function* changesOf(context: ReadContext, space: string, rows: Row[]): AsyncGenerator<Change> {
+  const revisions = rows.map(({ revision }) => revision);
+  const events = eachEventAt(context, space, revisions);
+  for await (const version of eachVersion(context, space, rows)) {
+    // A version that was erased meanwhile is left out, and so is its event.
+    let { value: event } = await events.next();
+    while (event.revision !== version.revision) ({ value: event } = await events.next());
+    yield changeOf(event, version);
   }
 }
 

@@ -1,8 +1,10 @@
-import { label, NEVER, type Output, present, stateOf } from "@annalist/core";
+import { label, NEVER, type Output, present, stateOf, type Version } from "@annalist/core";
 import { hashLabel } from "../log/hashes.ts";
-import { eventsAt } from "../log/read.ts";
+import { eachEventAt } from "../log/read.ts";
+import { AnswerSize } from "./answer-size.ts";
 import { changeOf } from "./history.ts";
-import { versionsOf } from "./memories.ts";
+import { scan } from "./memories.ts";
+import { eachVersion } from "./rows.ts";
 import { type Handler, snapshotOf, viewOf } from "./snapshot.ts";
 
 type Inspected = Output<"inspect">["memories"][number];
@@ -10,16 +12,19 @@ type Inspected = Output<"inspect">["memories"][number];
 export const inspect: Handler<"inspect"> = async (context, space, { ids, asOf, validAt }) => {
   const snapshot = await snapshotOf(context, space, asOf);
   const { revision, moment } = viewOf(snapshot, validAt);
-  const versions = await versionsOf(context, space, { revision, ids });
-  const creations = await eventsAt(
-    context,
-    space,
-    versions.map(({ created }) => created),
-  );
+  const size = new AnswerSize();
+  const versions = new Map<number, Version>();
+  for await (const rows of scan(context, space, { revision, ids })) {
+    for await (const version of eachVersion(context, space, rows)) {
+      // An id that is given twice is answered twice.
+      for (const id of ids) if (id === version.standing.id) size.add(version.content, "give fewer ids at a time");
+      versions.set(version.created, version);
+    }
+  }
 
   const found = new Map<string, Inspected>();
-  for (const [index, event] of creations.entries()) {
-    const version = versions[index] as (typeof versions)[number];
+  for await (const event of eachEventAt(context, space, [...versions.keys()])) {
+    const version = versions.get(event.revision) as Version;
     const { type, memory, ...remembered } = changeOf(event, version);
     found.set(event.id, {
       id: event.id,

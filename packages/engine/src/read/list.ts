@@ -12,9 +12,10 @@ import {
   type Version,
 } from "@annalist/core";
 import { hashLabel } from "../log/hashes.ts";
+import { AnswerSize } from "./answer-size.ts";
 import { paging, placeInSpace } from "./cursor.ts";
 import { scan } from "./memories.ts";
-import { openRows } from "./rows.ts";
+import { eachVersion } from "./rows.ts";
 import { type Handler, type ReadContext, snapshotOf, viewOf } from "./snapshot.ts";
 
 /** To choose between filters, their memories are counted up to this many. */
@@ -35,12 +36,14 @@ export const list: Handler<"list"> = async (context, space, request) => {
     order,
   };
   const memories: Memory[] = [];
+  const size = new AnswerSize();
   let after = from?.after;
   for await (const rows of scan(context, space, { ...query, after, limit: limit + 1 })) {
-    for (const version of await openRows(context, space, rows)) {
+    for await (const version of eachVersion(context, space, rows)) {
       const memory = present(space, version, millis(snapshot.at));
       if (!matches(memory, millis(memory.validFrom)) || !hasStatus(version, memory, moment, status)) continue;
-      if (memories.length === limit) return { memories, cursor: cursorAt({ snapshot, after }), snapshot };
+      if (memories.length === limit || !size.fits(memory))
+        return { memories, cursor: cursorAt({ snapshot, after }), snapshot };
       memories.push(memory);
       after = version.created;
     }

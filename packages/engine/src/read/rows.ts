@@ -6,9 +6,17 @@ import type { Row, Storage } from "../ports/index.ts";
 
 const KEYS_AT_ONCE = 500;
 
+type Source = Pick<Storage, "log" | "keys">;
+
 /** Unseals rows of the memories model, leaving out any that have been erased meanwhile. */
-export async function openRows(source: Pick<Storage, "log" | "keys">, space: string, rows: Row[]): Promise<Version[]> {
+export async function openRows(source: Source, space: string, rows: Row[]): Promise<Version[]> {
   const versions: Version[] = [];
+  for await (const version of eachVersion(source, space, rows)) versions.push(version);
+  return versions;
+}
+
+/** The same, one at a time. A row is small but its content may not be, so a reader that can stop early uses this. */
+export async function* eachVersion(source: Source, space: string, rows: Row[]): AsyncGenerator<Version> {
   for (const some of inRuns(rows, KEYS_AT_ONCE)) {
     const ids = some.map(({ standing }) => standing.id);
     const keyring = await Keyring.fetch(source.keys, space, ids);
@@ -18,8 +26,7 @@ export async function openRows(source: Pick<Storage, "log" | "keys">, space: str
       const payload = written
         ? (await eventsAt(source, space, [written]))[0]?.payload
         : keyring.payload(row.standing.id, sealed);
-      if (payload?.content) versions.push({ ...row, content: payload.content });
+      if (payload?.content) yield { ...row, content: payload.content };
     }
   }
-  return versions;
 }
