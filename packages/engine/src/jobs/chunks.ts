@@ -1,6 +1,6 @@
 import { crc32 } from "node:zlib";
 import { clip } from "@annalist/core";
-import markdownIt from "markdown-it";
+import { outerBlocksOf } from "@annalist/core/markdown";
 
 export interface Chunk {
   /** The headings that it lies under, outermost first. */
@@ -15,8 +15,6 @@ const USUAL = 500;
 const HEADING = 120;
 /** The places to split a text that is too long, the best first. */
 const JOINTS = [/(?<=\n\n)/, /(?<=\n)/, /(?<=[.!?] |[。！？])/, /(?<= )/];
-
-const markdown = markdownIt({ html: true }).disable(["inline", "linkify", "replacements", "smartquotes"]);
 
 export function chunksOf(given: string, format: "markdown" | "text"): Chunk[] {
   const text = given.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
@@ -39,7 +37,7 @@ function sectionsOf(text: string): Chunk[] {
       .match(/^--- *\n[\w-]+:.*?\n--- *$/ms)
       ?.at(0) ?? "";
   const skipped = text.startsWith(matter) && matter ? matter.split("\n").length : 0;
-  const tokens = markdown.parse(lines.map((line, index) => (index < skipped ? "" : line)).join("\n"), {});
+  const blocks = outerBlocksOf(lines.map((line, index) => (index < skipped ? "" : line)).join("\n"));
   const sections: Chunk[] = [];
   let open: { depth: string; title: string }[] = [];
   let start = 0;
@@ -48,10 +46,10 @@ function sectionsOf(text: string): Chunk[] {
       headings: open.map(({ title }) => title).filter(Boolean),
       body: lines.slice(start, end).join("\n"),
     });
-  for (const [index, { type, level, tag, map }] of tokens.entries()) {
-    if (type !== "heading_open" || level > 0 || !map) continue;
+  for (const { type, tag, map, inline } of blocks) {
+    if (type !== "heading_open") continue;
     close(map[0]);
-    const title = (tokens[index + 1]?.content ?? "").replace(/\s+/g, " ");
+    const title = (inline?.content ?? "").replace(/\s+/g, " ");
     open = [...open.filter(({ depth }) => depth < tag), { depth: tag, title: clip(title, HEADING) }];
     start = map[title.length > HEADING ? 0 : 1];
   }

@@ -1,11 +1,9 @@
 import { clip, isPlainObject, type JsonObject, limits } from "@annalist/core";
-import markdownIt from "markdown-it";
+import { type OuterBlock, outerBlocksOf } from "@annalist/core/markdown";
 import { parse as parseYaml } from "yaml";
 import type { ImportContext } from "../import-context.ts";
 import { saidText, writtenText } from "./block-text.ts";
 import { withoutLineMarkup } from "./wiki-markup.ts";
-
-const markdown = markdownIt({ html: true }).disable(["inline"]);
 
 const FRONT_MATTER = /^\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|$)/s;
 /** A line that is all bold or all italic, which some writers use as a heading. */
@@ -46,9 +44,9 @@ const under = (headings: Heading[], heading: Heading): Heading[] => [
 ];
 
 export function* blocksIn(body: string, context: ImportContext): Generator<Block> {
+  const blocks = outerBlocksOf(body);
   const lines = body.split("\n");
   const saidLines = withoutLineMarkup(body, context).split("\n");
-  const tokens = markdown.parse(body, {});
   let headings: Heading[] = [];
   /** The headings that still apply, with those that an outliner writes as list items. */
   let outline: Heading[] = [];
@@ -64,17 +62,19 @@ export function* blocksIn(body: string, context: ImportContext): Generator<Block
 
   let caption = { text: "", said: "" };
   let leadIn = "";
-  /** The token after the lead-in, which is the only paragraph that it may introduce. */
+  /** The block after the lead-in, which is the only paragraph that it may introduce. */
   let introduced = -1;
   /** The bold line that introduces the list under way. */
   let listLabel: Heading | undefined;
-  for (const [index, { type, level, tag, map }] of tokens.entries()) {
-    const isItem = type === "list_item_open" && level === 1;
-    if (type === "hr" && level === 0) leadIn = "";
-    if (!map || (level > 0 && !isItem) || /_list_open$|^hr$/.test(type)) continue;
+  for (const [index, outer] of blocks.entries()) {
+    const { type, tag, map } = outer;
+    const isItem = type === "list_item_open";
+    if (type === "hr") leadIn = "";
+    if (/_list_open$|^hr$/.test(type)) continue;
     context.place = `line ${map[0] + 1}`;
-    const inline = tokens[index + 1]?.content ?? "";
-    const next = type === "paragraph_open" ? tokens[index + 3]?.type : undefined;
+    const inline = outer.inline?.content ?? "";
+    const following = blocks[index + 1];
+    const next = type === "paragraph_open" ? following?.type : undefined;
     const read = (all: string[], tidy: typeof saidText, from = map[0]): string => {
       const raw = all.slice(from, map[1]).join("\n");
       if (type === "heading_open") return raw.trim() && tidy(inline, false);
@@ -101,11 +101,11 @@ export function* blocksIn(body: string, context: ImportContext): Generator<Block
     else {
       const block = { text, headings, isCode: type === "fence" };
       const titles = (all: Heading[]): string[] => [...all.map(({ title }) => title), leadIn].filter(Boolean);
-      const own = isItem && said ? itemHeading(tokens, index) : undefined;
+      const own = isItem && said ? itemHeading(outer) : undefined;
       if (own) {
         // It heads what is nested in it. With nothing there, it heads the items after it.
         said = read(saidLines, saidText, map[0] + 1);
-        const isLeadIn = !said && tokens[index + 5]?.type === "list_item_open" && !itemHeading(tokens, index + 5);
+        const isLeadIn = !said && outer.parts === 1 && following?.type === "list_item_open" && !itemHeading(following);
         const parents = under(outline, own).slice(0, -1);
         outline = isLeadIn ? [...parents, own] : parents;
         yield {
@@ -116,7 +116,7 @@ export function* blocksIn(body: string, context: ImportContext): Generator<Block
         };
         continue;
       }
-      const after = tokens[index + 4]?.content ?? "";
+      const after = following?.inline?.content ?? "";
       const beforeAnswer =
         next === "paragraph_open" && COLON.test(said) && !/[:：]\W/.test(`${after} `) && !LABEL.test(after);
       const introduces = (beforeList || beforeAnswer) && !FIELD_OR_ITEM.test(lines[map[1] - 1] ?? "");
@@ -124,17 +124,16 @@ export function* blocksIn(body: string, context: ImportContext): Generator<Block
       const isLeadIn = last === said && last.length <= TITLE_LENGTH && COLON.test(last);
       yield { ...block, said, above: titles(outline), isLeadIn };
       if (next) leadIn = leadInOf(last);
-      if (next && leadIn) introduced = index + 3;
+      if (next && leadIn) introduced = index + 1;
     }
   }
   if (bare) context.skip("a heading with nothing under it");
 }
 
 /** The heading on the first line of a list item, as Logseq writes one. */
-function itemHeading(tokens: ReturnType<typeof markdown.parse>, index: number): Heading | undefined {
-  const [item, heading, inline] = tokens.slice(index, index + 3);
-  if (!heading?.markup.startsWith("#") || heading.map?.[0] !== item?.map?.[0]) return undefined;
-  const title = inline?.content.replace(/:$/, "");
+function itemHeading({ heading, map }: OuterBlock): Heading | undefined {
+  if (!heading?.markup?.startsWith("#") || heading.map[0] !== map[0]) return undefined;
+  const title = heading.inline?.content.replace(/:$/, "");
   return title && title.length <= TITLE_LENGTH ? { depth: heading.markup.length, title } : undefined;
 }
 
