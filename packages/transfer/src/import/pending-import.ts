@@ -2,15 +2,17 @@ import {
   AnnalistError,
   addToGroup,
   clip,
+  footprintOf,
   type ImportRequest,
   label,
   limits,
+  normalized,
   parse,
   quote,
   type Secrets,
   spaceName,
 } from "@annalist/core";
-import type { ImportCounts, ImportItem, TransferContext } from "@annalist/engine";
+import { type ImportCounts, type ImportItem, type TransferContext, yieldIfDue } from "@annalist/engine";
 import { Spool } from "../spool.ts";
 import { draftsOf, fingerprintOf, unredactedFingerprintsOf } from "./drafts.ts";
 import type { ImportContext } from "./import-context.ts";
@@ -18,7 +20,7 @@ import { digest, type SourceItem } from "./source-item.ts";
 
 type Waiting = ImportItem & Pick<SourceItem, "user" | "space">;
 
-/** How many memories, and how much of their text, are held at a time. */
+/** How many memories, and how many bytes of them, are held at a time. */
 const HELD = 1_000;
 const HELD_LENGTH = 4_000_000;
 const WITHHELD = "the source marks it as not to be remembered; includeWithheld (--include-withheld) imports it";
@@ -47,6 +49,7 @@ export class PendingImport {
 
   /** `seen` counts the file's equal items that have no id, so that each is told from the others. */
   async add(item: SourceItem, format: string, context: ImportContext, seen: Map<string, number>): Promise<void> {
+    await yieldIfDue();
     const { id, user, space, former } = item;
     const exclusion = item.exclusion === "withheld" && context.options.includeWithheld ? undefined : item.exclusion;
     const reference = clip(`${format}:${id ?? context.name}`, limits.noteLength);
@@ -93,7 +96,7 @@ export class PendingImport {
 
   #addOwner(owner: string, context: ImportContext): void {
     this.#owners.add(owner);
-    const folded = owner.normalize("NFKC").toLowerCase();
+    const folded = normalized(owner, "NFKC").toLowerCase();
     const first = this.#firstSpellings.get(folded) ?? owner;
     this.#firstSpellings.set(folded, first);
     if (first === owner) return;
@@ -153,7 +156,7 @@ export class PendingImport {
       if ((fingerprints.get(identity) ?? fingerprint) !== fingerprint) await flush();
       fingerprints.set(identity, fingerprint);
       addToGroup(held, space, waiting);
-      length += waiting.draft.text?.length ?? 0;
+      length += footprintOf(waiting);
       if (!waiting.retracted) done++;
       if (++size === HELD || length > HELD_LENGTH) await flush();
     }

@@ -1,4 +1,5 @@
 import { AnnalistError, isPlainObject, messageOf } from "@annalist/core";
+import { yieldIfDue } from "@annalist/engine";
 import { JSONParser, TokenType } from "@streamparser/json";
 import { newerSnapshot, SNAPSHOT } from "../table.ts";
 import { exclusionOf } from "./exclusion.ts";
@@ -12,8 +13,15 @@ const STREAMED = new Set(["conversations", "memories", "results", "edges", "epis
 /** Those that are a record's own in some format, and so are looked into only if no format knows the record. */
 const WRAPPED = ["messages", "facts", "data", "input"];
 const LISTS = [...WRAPPED, ...STREAMED];
-const RECORD_LENGTH = 100_000_000;
+/** A record is held whole, and each value in it takes tens of bytes, however short it is. */
+const RECORD_LIMITS = { characters: 50_000_000, values: 2_000_000 };
+const NO_SIZE = { characters: 0, values: 0 };
 const RECORD_DEPTH = 500;
+/** Each format looks at each field of a record. */
+const OBJECT_FIELDS = 100_000;
+/** Without a buffer, the parser keeps a string for each digit and each escape. */
+const BUFFER_BYTES = 64 * 1024;
+const PUNCTUATION = new Set([TokenType.COMMA, TokenType.COLON, TokenType.RIGHT_BRACE, TokenType.RIGHT_BRACKET]);
 
 /** What the records around a record say of it. */
 type Around = Pick<SourceItem, "exclusion"> & { user?: string };
@@ -28,13 +36,14 @@ export async function* jsonItems(
   const rows = new Rows(context);
 
   /** Each record gives an item or is counted, whatever its reader does. */
-  function* itemsOf(record: unknown, around: Around, depth = 0): Generator<SourceItem> {
+  async function* itemsOf(record: unknown, around: Around, depth = 0): AsyncGenerator<SourceItem> {
+    await yieldIfDue();
     const before = context.accounted;
     yield* read(record, around, depth);
     if (context.accounted === before) context.skip("a record with nothing in it to import");
   }
 
-  function* read(record: unknown, around: Around, depth: number): Generator<SourceItem> {
+  async function* read(record: unknown, around: Around, depth: number): AsyncGenerator<SourceItem> {
     const fields = isPlainObject(record) ? record : {};
     const columns = Object.keys(fields);
     const own = isSnapshotRow(columns);
@@ -51,8 +60,8 @@ export async function* jsonItems(
     if (inner.length > 0 && depth < 3 && !own && !hasOwnText(columns)) {
       context.nextConversation();
       skipBesideLists(fields);
-      for (const each of inner.flat())
-        yield* itemsOf(each, { user: ownerIn(fields) ?? around.user, exclusion }, depth + 1);
+      const user = ownerIn(fields) ?? around.user;
+      for (const each of inner.flat()) yield* itemsOf(each, { user, exclusion }, depth + 1);
     } else if (!accessory && (typeof record === "string" || namesText(columns))) {
       found(own ? "annalist-snapshot" : "json");
       const owner = around.user === undefined || ownerIn(fields) !== undefined ? {} : { user: around.user };
@@ -111,21 +120,41 @@ interface Found {
 }
 
 /** Each element of the outermost list or of a streamed one, and each value that has none. What was around them is a `wrapper`. */
-async function* recordsIn(text: AsyncIterable<string> | string[], encoded = false): AsyncGenerator<Found> {
-  const parser = new JSONParser({ separator: "" });
+async function* recordsIn(text: AsyncIterable<string> | Iterable<string>, encoded = false): AsyncGenerator<Found> {
+  const parser = new JSONParser({ separator: "", stringBufferSize: BUFFER_BYTES, numberBufferSize: BUFFER_BYTES });
   const ready: Found[] = [];
-  let pending = 0;
+  /** The size of what is held, now and at the start of the element under way at each depth. */
+  let held = NO_SIZE;
+  const heldBefore = [NO_SIZE];
+  /** How many fields the object at each depth has so far. */
+  const fields: number[] = [];
+  /** The length of a token that has not ended yet. */
+  let unfinished = 0;
+  /** What is around a list is the same for each of its elements. */
+  const lists = new WeakMap<object, Around | undefined>();
   let line = 1;
   let depth = 0;
   let streamed = false;
   let open = false;
-  parser.onToken = ({ token }) => {
+  parser.onToken = ({ token, value }) => {
     open = true;
+    unfinished = 0;
     if (token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) depth++;
     if (token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET) depth--;
     if (depth > RECORD_DEPTH) {
       throw new AnnalistError("too_large", `line ${line}: is nested more than ${RECORD_DEPTH} deep`);
     }
+    if (token === TokenType.LEFT_BRACE) fields[depth] = 0;
+    if (token === TokenType.COLON) fields[depth] = (fields[depth] ?? 0) + 1;
+    if ((fields[depth] ?? 0) > OBJECT_FIELDS) {
+      throw new AnnalistError("too_large", `line ${line}: one object exceeds the limit of ${OBJECT_FIELDS} fields`);
+    }
+    held = {
+      characters: held.characters + (typeof value === "string" ? value.length : 1),
+      values: held.values + (PUNCTUATION.has(token) ? 0 : 1),
+    };
+    if (token === TokenType.LEFT_BRACKET) heldBefore[depth] = held;
+    checkSize(held, line);
   };
   parser.onValue = ({ value, parent, stack }) => {
     const root = (stack.length === 0 ? value : stack[1]?.value) as Record<string, unknown> | undefined;
@@ -136,14 +165,20 @@ async function* recordsIn(text: AsyncIterable<string> | string[], encoded = fals
       }
       streamed = false;
       open = false;
-    } else if (
-      Array.isArray(parent) &&
-      (stack.length === 1 || (stack.length === 2 && isStreamed(root, stack[1]?.key, value)))
-    ) {
+      held = NO_SIZE;
+    } else if (Array.isArray(parent) && stack.length <= 2) {
+      if (!lists.has(parent)) lists.set(parent, stack.length === 1 ? {} : aroundList(root, stack[1]?.key));
+      const around = lists.get(parent);
+      // A record may have a list of ids under a streamed name, as a Graphiti edge does.
+      if (!around || (stack.length === 2 && !isPlainObject(value))) {
+        heldBefore[stack.length] = held;
+        return;
+      }
       checkVersion(root);
-      ready.push({ value, around: stack.length === 2 ? aroundIn(root) : {} });
+      ready.push({ value, around });
       parent.pop();
       streamed = true;
+      held = heldBefore[stack.length] ?? NO_SIZE;
     }
   };
 
@@ -159,17 +194,16 @@ async function* recordsIn(text: AsyncIterable<string> | string[], encoded = fals
   for await (const piece of text) {
     // A line at a time, so that an error can name its own.
     for (const part of piece.split(/(?<=\n)/)) {
+      unfinished += part.length;
       feed(part);
       if (part.endsWith("\n")) line++;
     }
-    pending = ready.length > 0 ? 0 : pending + piece.length;
-    if (pending > RECORD_LENGTH) {
-      throw new AnnalistError("too_large", `line ${line}: one record exceeds the limit of ${RECORD_LENGTH} characters`);
-    }
+    checkSize({ ...held, characters: held.characters + unfinished }, line);
+    await yieldIfDue();
     for (const record of ready.splice(0)) {
       // Letta and LlamaIndex have saved their JSON inside a JSON string.
       const again = record.whole && !encoded && typeof record.value === "string" && /^\s*[[{]/.test(record.value);
-      yield* again ? recordsIn([record.value as string], true) : [record];
+      yield* again ? recordsIn(piecesOf(record.value as string), true) : [record];
     }
   }
   try {
@@ -184,9 +218,21 @@ function aroundIn(wrapper: object = {}): Around {
   return { user: ownerIn(wrapper), exclusion: exclusionOf(Object.entries(wrapper)) };
 }
 
-/** A record may have a list under such a name too: of ids, as a Graphiti edge does, or beside its own text. */
-function isStreamed(root: object | undefined, key: unknown, element: unknown): boolean {
-  return STREAMED.has(String(key)) && isPlainObject(element) && !hasOwnText(Object.keys(root ?? {}));
+/** What a wrapper says of the records in one of its lists, if that is streamed. Beside a record's own text, none is. */
+function aroundList(root: object | undefined, key: unknown): Around | undefined {
+  return STREAMED.has(String(key)) && !hasOwnText(Object.keys(root ?? {})) ? aroundIn(root) : undefined;
+}
+
+function checkSize(size: typeof NO_SIZE, line: number): void {
+  for (const unit of ["characters", "values"] as const) {
+    if (size[unit] <= RECORD_LIMITS[unit]) continue;
+    const found = `one record exceeds the limit of ${RECORD_LIMITS[unit]} ${unit}`;
+    throw new AnnalistError("too_large", `line ${line}: ${found}; save what it holds as a list or as JSON Lines`);
+  }
+}
+
+function* piecesOf(text: string): Generator<string> {
+  for (const [piece] of text.matchAll(/.{1,65536}/gsu)) yield piece;
 }
 
 /** Beside a list, `message` is an API's word on how the call went. */

@@ -1,6 +1,7 @@
 import {
   AnnalistError,
   compact,
+  footprintOf,
   fraction,
   type ImportRequest,
   isPlainObject,
@@ -31,8 +32,9 @@ const OWN =
 /** What a snapshot says of a memory's place in its own log. */
 const LOCAL = ["version", "revision", "recordedat", "status", "supersededby", "derivedfrom", "model", "vector"];
 const DATES = ["validFrom", "validTo", "expiresAt"] as const;
-/** How many rows may wait for a date that shows whether the day or the month is first. */
+/** How many rows, and how many bytes of them, may wait for a date that shows whether the day or the month is first. */
 const MOST_WAITING = 10_000;
+const MOST_WAITING_BYTES = 32 * 2 ** 20;
 
 /** For each spelling of a column, its field and how well it fits. */
 const FIELDS = new Map(
@@ -82,6 +84,7 @@ export class Rows {
   readonly #context: ImportContext;
   #order?: DateOrder;
   #waiting: Row[] = [];
+  #waitingBytes = 0;
 
   constructor(context: ImportContext) {
     this.#context = context;
@@ -104,7 +107,10 @@ export class Rows {
     this.#waiting.push(row);
     if (this.#order || (this.#waiting.length === 1 && !orders.includes("either"))) {
       for (const row of this.#waiting.splice(0)) yield* this.#itemOf(row);
-    } else if (this.#waiting.length > MOST_WAITING) this.end();
+      return;
+    }
+    this.#waitingBytes += footprintOf(row);
+    if (this.#waiting.length > MOST_WAITING || this.#waitingBytes > MOST_WAITING_BYTES) this.end();
   }
 
   end(): void {
