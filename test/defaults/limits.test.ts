@@ -32,6 +32,12 @@ describe("Markdown", () => {
     expect((await inSmallHeap("a.md", table(19_000), call)).added.length).toBeGreaterThan(0);
   });
 
+  test("large metadata is not copied into thousands of chunks", async () => {
+    const text = Array.from({ length: 5_000 }, (_, index) => `# ${index}\na\n`).join("");
+    const call = `ana.addDocument({ name: "a", text: readFileSync(file, "utf8"), metadata: { a: "a ".repeat(1e5) } })`;
+    expect(await inSmallHeap("a.md", text, call)).toEqual(tooLarge("less metadata"));
+  });
+
   test.each([
     [
       "rows that are padded to a great width",
@@ -150,6 +156,9 @@ describe("an answer of more than 64 MiB", () => {
     expect(indexes(diffs.reverse().flatMap(({ added }) => added))).toEqual(all);
 
     await expect(ana.diff({ from: 0 })).rejects.toMatchObject(failure("too_large", "give a limit"));
+    for (const read of [() => ana.recall("turn", { limit: 100 }), () => ana.turns("s", { limit: 100 })]) {
+      await expect(read()).rejects.toMatchObject(failure("too_large", "ask for fewer"));
+    }
     await expect(ana.inspect(ids)).rejects.toMatchObject(failure("too_large", "fewer ids"));
     await expect(ana.inspect(all.map(() => ids[0]))).rejects.toMatchObject(failure("too_large", "fewer ids"));
   });

@@ -18,6 +18,7 @@ import {
 } from "@annalist/core";
 import { yieldIfDue } from "../async/time-slice.ts";
 import { hashLabel } from "../log/hashes.ts";
+import { AnswerSize } from "../read/answer-size.ts";
 import { versionsOf } from "../read/memories.ts";
 import { type Handler, viewOf } from "../read/snapshot.ts";
 import { type JobContext, runPlan } from "./run-plan.ts";
@@ -31,6 +32,7 @@ export const addDocument: Handler<"addDocument", JobContext> = async (context, s
   }
 
   const wanted = new Map<string, Content>();
+  const size = new AnswerSize();
   for (const { headings, body } of (await import("./chunks.ts")).chunksOf(text, format)) {
     await yieldIfDue();
     const content: Content = compact({
@@ -40,6 +42,10 @@ export const addDocument: Handler<"addDocument", JobContext> = async (context, s
       metadata: parse(jsonObject, { ...metadata, document: name, headings }, "metadata"),
       source: compact({ ...source, reference: source?.reference ?? name }),
     });
+    if (!size.fits(content)) {
+      const found = "its chunks are too large together, since each repeats the metadata and the headings";
+      throw new AnnalistError("too_large", `text: ${found}; split the document, or give less metadata`);
+    }
     wanted.set(canonical(content), content);
   }
 

@@ -11,17 +11,29 @@ import {
 } from "@annalist/core";
 import { hashLabel } from "../log/hashes.ts";
 import type { RowQuery } from "../ports/index.ts";
-import { openRows } from "./rows.ts";
+import { AnswerSize } from "./answer-size.ts";
+import { eachVersion } from "./rows.ts";
 import { type Handler, type ReadContext, snapshotOf, type View, viewOf } from "./snapshot.ts";
 
 /** Recall takes the newest relations of the named entities, and then some of each of theirs, so that no hub crowds the rest out. */
 const NEAR_EDGES = 40;
 const EDGES_PER_HOP = 25;
 
-async function edgesAt(context: ReadContext, space: string, spellings: string[], query: RowQuery): Promise<Version[]> {
+async function edgesAt(
+  context: ReadContext,
+  space: string,
+  spellings: string[],
+  query: RowQuery,
+  size?: AnswerSize,
+): Promise<Version[]> {
   if (spellings.length === 0) return [];
   const labels = spellings.map((spelling) => hashLabel(space, label.entity(spelling)));
-  return openRows(context, space, await context.memories.find(space, { ...query, labels }));
+  const edges: Version[] = [];
+  for await (const edge of eachVersion(context, space, await context.memories.find(space, { ...query, labels }))) {
+    size?.add(edge.content, "ask for fewer relations");
+    edges.push(edge);
+  }
+  return edges;
 }
 
 function endsOf({ content: { relation } }: Version): string[] {
@@ -34,6 +46,7 @@ export const related: Handler<"related"> = async (context, space, { entity, dept
   const view = viewOf(snapshot, validAt);
   const reached = new Map([[entityOf(entity), { name: entity, depth: 0 }]]);
   const edges = new Map<string, Version>();
+  const size = new AnswerSize();
   const result = (truncated: boolean): Output<"related"> => ({
     entities: [...reached.values()].slice(1),
     memories: [...edges.values()].map((edge) => present(space, edge, millis(snapshot.at))),
@@ -45,7 +58,13 @@ export const related: Handler<"related"> = async (context, space, { entity, dept
     const frontier = new Set([...reached].filter(([, it]) => it.depth === step - 1).map(([name]) => name));
     const spellings = [...frontier].map(spellingOf);
     for (let page: Version[] | undefined; !page || page.length > 0; ) {
-      page = await edgesAt(context, space, spellings, { ...view, after: page?.at(-1)?.created, limit: limit + 1 });
+      page = await edgesAt(
+        context,
+        space,
+        spellings,
+        { ...view, after: page?.at(-1)?.created, limit: limit + 1 },
+        size,
+      );
       // A spelling is looser than a name, so some of the page may be about another entity.
       const touching = page.filter((edge) => endsOf(edge).some((end) => frontier.has(entityOf(end))));
       for (const edge of touching.filter(({ standing }) => !edges.has(standing.id))) {

@@ -11,18 +11,26 @@ import {
 } from "@annalist/core";
 import { hashLabel } from "../log/hashes.ts";
 import type { Row, RowQuery } from "../ports/index.ts";
-import { openRows } from "./rows.ts";
+import type { AnswerSize } from "./answer-size.ts";
+import { eachVersion, openRows } from "./rows.ts";
 import { type Handler, type ReadContext, snapshotOf, viewOf } from "./snapshot.ts";
 
 const PAGE = 500;
 
+/** A read whose caller chooses how many memories it gives passes the `size` of its answer. */
 export async function presentRows(
   context: ReadContext,
   space: string,
   rows: Row[],
   { at }: Snapshot,
+  size?: AnswerSize,
 ): Promise<Memory[]> {
-  return (await openRows(context, space, rows)).map((version) => present(space, version, millis(at)));
+  const memories: Memory[] = [];
+  for await (const version of eachVersion(context, space, rows)) {
+    size?.add(version.content, "ask for fewer memories");
+    memories.push(present(space, version, millis(at)));
+  }
+  return memories;
 }
 
 /** Some memories as a snapshot has them, by id. With a `moment`, only those that are visible then. */
@@ -31,9 +39,10 @@ export async function memoriesById(
   space: string,
   snapshot: Snapshot,
   query: Pick<RowQuery, "ids" | "moment">,
+  size?: AnswerSize,
 ): Promise<Map<string, Memory>> {
   const rows = await context.memories.find(space, { ...query, revision: revisionIn(snapshot, space) });
-  return new Map((await presentRows(context, space, rows, snapshot)).map((memory) => [memory.id, memory]));
+  return new Map((await presentRows(context, space, rows, snapshot, size)).map((memory) => [memory.id, memory]));
 }
 
 export const get: Handler<"get"> = async (context, space, { id, key, asOf, validAt }) => {

@@ -1,5 +1,6 @@
 import { type Memory, momentOf, profileLine, type Request, revisionIn, type Snapshot } from "@annalist/core";
 import type { Row } from "../ports/index.ts";
+import { AnswerSize } from "./answer-size.ts";
 import { presentRows } from "./memories.ts";
 import { type Handler, type ReadContext, snapshotOf, viewOf } from "./snapshot.ts";
 
@@ -42,5 +43,5 @@ export async function profileOf(
     }
     last = rows[PAGE - 1];
   } while (last);
-  return presentRows(context, space, taken, snapshot);
+  return presentRows(context, space, taken, snapshot, new AnswerSize());
 }

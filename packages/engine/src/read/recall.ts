@@ -12,6 +12,7 @@ import {
   type Snapshot,
 } from "@annalist/core";
 import { Deadline } from "../async/deadline.ts";
+import { AnswerSize } from "./answer-size.ts";
 import { memoriesById } from "./memories.ts";
 import { outdatedAmong, withUpdates } from "./outdated.ts";
 import { type Found, rerank, rerankDepth } from "./rerank.ts";
@@ -71,10 +72,11 @@ async function load(
   ranked: Ranked[],
 ): Promise<Found[]> {
   const idsOf = ({ id, question }: Ranked): string[] => (question && context.reranker?.blend ? [id, question] : [id]);
+  const size = new AnswerSize();
   const memories = await Promise.all(
     spaces.map((space, source) => {
       const ids = ranked.filter((it) => it.source === source).flatMap(idsOf);
-      return memoriesById(context, space, snapshot, { ids, moment });
+      return memoriesById(context, space, snapshot, { ids, moment }, size);
     }),
   );
   return ranked.flatMap(({ source, id, score, relevance, why, question = "", passageIn }): Found | [] => {

@@ -1,7 +1,9 @@
-import { label, limits, type Memory, millis, momentOf, type Output, revisionIn, type Snapshot } from "@annalist/core";
+import { label, limits, type Memory, millis, momentOf, type Output, present, revisionIn, type Snapshot } from "@annalist/core";
 import { hashLabel } from "../log/hashes.ts";
 import type { Row } from "../ports/index.ts";
-import { get, presentRows, scan } from "./memories.ts";
+import { AnswerSize } from "./answer-size.ts";
+import { get, scan } from "./memories.ts";
+import { eachVersion } from "./rows.ts";
 import { type Handler, type ReadContext, snapshotOf, viewOf } from "./snapshot.ts";
 
 /** Enough rows for the last turns of a context, with the facts and summaries that lie between them. */
@@ -22,10 +24,13 @@ export async function lastTurns(
   const labels = [hashLabel(space, label.session(session))];
   const query = { revision: revisionIn(snapshot, space), moment: momentOf(snapshot, validAt), labels };
   const turns: Memory[] = [];
+  const size = new AnswerSize();
   for await (const rows of scan(context, space, { ...query, order: "newest", limit: FIRST_PAGE })) {
     const wanted = rows.filter(isTurn).slice(0, limit - turns.length);
-    for (const turn of await presentRows(context, space, wanted, snapshot)) {
+    for await (const version of eachVersion(context, space, wanted)) {
+      const turn = present(space, version, millis(snapshot.at));
       if (!(await wants(turn))) return turns;
+      size.add(turn, "ask for fewer turns, or read the conversation in pages");
       turns.push(turn);
     }
     if (turns.length === limit) break;

@@ -1,4 +1,4 @@
-import { AnnalistError, DAY, instant, iso, quote } from "@annalist/core";
+import { AnnalistError, DAY, instant, iso, normalized, quote } from "@annalist/core";
 import { strict } from "chrono-node/en";
 
 export type DateOrder = "dmy" | "mdy";
@@ -9,8 +9,7 @@ const pad = (number: string | number, length = 2): string => String(number).padS
 
 /** Without full-width forms, odd spaces and a closing full stop. A list or an object has no text. */
 export function plain(given: unknown): string {
-  return (typeof given === "object" ? "" : String(given))
-    .normalize("NFKC")
+  return normalized(typeof given === "object" ? "" : String(given), "NFKC")
     .trim()
     .replace(/(?<=\w)\.$/, "");
 }
