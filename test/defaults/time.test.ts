@@ -215,3 +215,13 @@ test("the command line reads a date as the library does", async () => {
   expect(await out("list", "ana", "--as-of", "2025-12-29")).toContain("Likes tea");
   expect(await out("list", "ana", "--as-of", "2025-12-29", "--time-zone", "Asia/Tokyo")).not.toContain("Likes tea");
 });
+
+test("an imported date is a day in the import's zone, or else in the user's, and is the same row in either", async () => {
+  const { memory } = await openEmbedded({ timeZone: "America/Los_Angeles" });
+  const file = Buffer.from("text,date\nHad sushi,2025-09-11\n");
+  await memory.import(file, { space: "ana" });
+  await memory.import(file, { space: "bo", timeZone: "Asia/Tokyo" });
+  expect((await memory.import(file, { space: "bo" })).imported).toBe(0);
+  const times = ["ana", "bo"].map(async (name) => (await memory.space(name).list()).memories[0].validFrom);
+  expect(await Promise.all(times)).toEqual(["2025-09-11T00:00:00.000-07:00", "2025-09-11T00:00:00.000+09:00"]);
+});

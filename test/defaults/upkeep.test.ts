@@ -106,7 +106,8 @@ test("what reads have returned is known to other processes, and if that is lost 
 test("a space that was stored with a combining mark stays reachable, and its other spelling names it", async () => {
   const name = "user:Zoë".normalize("NFD");
   const { memory, engine } = await storeOn(ways[0].create());
-  await engine.transfer.importMemories(name, [{ draft: { text: "Likes tea", source: { fingerprint: "a.b" } } }], {});
+  const steps = [{ type: "remember", draft: { text: "Likes tea" } }];
+  await engine.background.run(({ submit }) => submit(name, { steps, options: {} }));
   await memory.space(name).remember({ text: "Rows" });
   expect(await listed(memory.space(name))).toEqual(["Likes tea", "Rows"]);
   await expect(memory.space("user:Zoë").list()).rejects.toMatchObject(failure("invalid", "exists already"));
@@ -116,4 +117,11 @@ test.each(["--prefix acme:anna", "acme:anna --all"])("`erase %s` fails for a mis
   const { out, run } = shell();
   await out("remember", "acme:ana", "Likes tea");
   expect(await run("erase", ...typed.split(" "))).toMatchObject({ stderr: expect.stringContaining("not_found") });
+});
+
+test("an owner whose name a file spells in both ways gets one space", async () => {
+  const { memory } = await openEmbedded();
+  const rows = ["Zoë", "Zoë".normalize("NFD"), "Bo"].map((user, n) => ({ user, text: `Fact ${n}` }));
+  const { spaces, warnings } = await memory.import(Buffer.from(JSON.stringify(rows)), { space: "user" });
+  expect([spaces.length, warnings, await listed(memory.space("user:Zoë"))]).toEqual([2, [], ["Fact 0", "Fact 1"]]);
 });

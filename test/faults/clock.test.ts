@@ -14,7 +14,7 @@ const step = fc.record({
 const rules = [{ action: "forget", kind: "episodic", olderThanDays: 30 }];
 
 test(
-  "whichever way the clock jumps, across restarts too, time never goes back and the past stays fixed",
+  "whichever way the clock jumps, across restarts too, expiry and retention follow it, recorded time never goes back, and the past stays fixed",
   TIMEOUT,
   async () => {
     const runs = draw(fc.array(step, { minLength: 30, maxLength: 30 }), sized(1, 40));
@@ -22,27 +22,35 @@ test(
       const clock = stillClock();
       let { memory, ana, dir } = await openEmbedded({ embedder, clock });
       const [past, passing, turns] = [[], [], []];
-      let latest = 0;
+      const recorded = [];
+      let [latest, now] = [0, 0];
       for (const [n, { jump, restart, retain }] of steps.entries()) {
         clock.now += jump;
         latest = Math.max(latest, clock.now);
+        recorded.push(latest);
+        // A clock that is only a little behind the last writer's goes by that one's time.
+        now = [latest, now].find((time) => time > clock.now && time - clock.now < DAY / 2) ?? clock.now;
         if (restart) {
           await memory.close();
           ({ memory, ana } = await openEmbedded({ dir, embedder, clock }));
         }
-        passing.push({ text: `passing ${n}`, until: latest + DAY });
-        turns.push({ text: `turn ${n}`, at: latest });
+        passing.push({ text: `passing ${n}`, since: now, until: now + DAY });
+        turns.push({ text: `turn ${n}`, at: now });
         const { results } = await ana.rememberMany([
           { key: "city", text: `city ${n}` },
-          { text: `passing ${n}`, expiresAt: iso(latest + DAY) },
+          { text: `passing ${n}`, expiresAt: iso(now + DAY) },
           { text: `turn ${n}`, kind: "episodic" },
         ]);
         expect(results[0].recordedAt).toBe(iso(latest));
         if (retain) {
           await memory.retain({ rules });
-          for (const turn of turns) turn.retired = latest - turn.at > 30 * DAY;
+          for (const turn of turns) turn.retired ||= now - turn.at > 30 * DAY;
         }
-        const standing = [...passing.filter(({ until }) => until > latest), ...turns.filter(({ retired }) => !retired)];
+        const hasBegun = (since) => since <= now || since >= recorded.find((time) => time > now);
+        const standing = [
+          ...passing.filter(({ since, until }) => hasBegun(since) && until > now),
+          ...turns.filter(({ retired }) => !retired),
+        ];
         const texts = await listed(ana, { limit: 1000 });
         expect(texts.toSorted()).toEqual([`city ${n}`, ...standing.map(({ text }) => text)].sort());
 

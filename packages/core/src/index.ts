@@ -157,7 +157,7 @@ export {
   stateOf,
   type Version,
 } from "./model/version.ts";
-export { dayOf, endOfDay, fromLocal, isDate, isoIn, startOfDay, timeZone } from "./model/zone.ts";
+export { dayOf, endOfDay, fromLocal, inZone, isDate, isoIn, startOfDay, timeZone } from "./model/zone.ts";
 export {
   authorize,
   authorizeScope,

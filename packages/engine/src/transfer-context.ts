@@ -9,6 +9,7 @@ import { chainPositionAt, type OpenedEvent, readCommits } from "./log/read.ts";
 import type { ChainPosition, Head, Ports } from "./ports/index.ts";
 import { type LostKeys, lostKeys } from "./projections/lost-keys.ts";
 import { snapshotOf } from "./read/snapshot.ts";
+import { checkSpelling } from "./space-name.ts";
 import { eachSpace, knownSpaces, type SpaceFilter } from "./spaces.ts";
 import { type AppendContext, appendEvents } from "./write/append.ts";
 
@@ -82,6 +83,9 @@ export function transferContext(context: JobContext & AppendContext, call: Backe
         copy.close();
       }
     },
-    importMemories: (space, items, options) => retryAfterReset(() => importMemories(context, space, items, options)),
+    async importMemories(space, items, options) {
+      await checkSpelling(log, space);
+      return retryAfterReset(() => importMemories(context, space, items, options));
+    },
   };
 }

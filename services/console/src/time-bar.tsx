@@ -105,7 +105,7 @@ export function TimeBar({
           max="9999-12-31"
           value={validAt?.slice(0, 10)}
           // At the day's end, so that what began on that day is among it.
-          onText={(day) => amend({ validAt: day && `${day}T23:59:59.999Z` })}
+          onText={(day) => amend({ validAt: day })}
         />
         {validAt && (
           <button type="button" class="quiet" onClick={() => amend({ validAt: undefined })}>

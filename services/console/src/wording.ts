@@ -11,8 +11,8 @@ export function dayOf(time: string): string {
 
 /** A time in the zone that it was written in, never the reader's, so that a shared view reads the same to everyone. */
 export function timeOf(time: string): string {
-  const [, clock = "00:00:00", zone = ""] = /T([\d:]+)[.\d]*(.*)/.exec(time) ?? [];
-  return `${dayOf(time)}, ${clock} UTC${zone.replace("Z", "")}`;
+  const [, clock, zone = ""] = /T([\d:]+)[.\d]*(.*)/.exec(time) ?? [];
+  return clock ? `${dayOf(time)}, ${clock} UTC${zone.replace("Z", "")}` : `the end of ${dayOf(time)}`;
 }
 
 export function validityOf({ validFrom, validTo }: { validFrom: string; validTo?: string }): string {

@@ -2,7 +2,7 @@ import { AnnalistError, quote } from "../model/errors.ts";
 import type { Decision, EventData } from "../model/event.ts";
 import { label, labelsOf } from "../model/labels.ts";
 import { evolve, type LogPosition, type Moment, type Span, spanOf, type Version } from "../model/version.ts";
-import { isDate, startOfDay } from "../model/zone.ts";
+import { type Bounds, hasDate, inZone } from "../model/zone.ts";
 
 export type Holder = Span & { version: Version };
 
@@ -17,9 +17,6 @@ export interface Need {
   at?: number;
 }
 
-const TIMES = ["validFrom", "validTo", "expiresAt"] as const;
-type Times = { [Field in (typeof TIMES)[number]]?: string | null };
-
 export const need = {
   memory: (id: string): Need => ({ type: "memory", subject: id, label: `memory:${id}` }),
   /** The last holder of a key to start by `at`, and the one after it. */
@@ -31,7 +28,7 @@ export const need = {
   count: { type: "count", subject: "", label: "count" } as Need,
   zone: { type: "zone", subject: "zone", label: "zone" } as Need,
   /** The owner's zone, if any of the times is a bare date. */
-  zoneFor: (times: Times): Need[] => (TIMES.some((field) => isDate(times[field])) ? [need.zone] : []),
+  zoneFor: (bounds: Bounds): Need[] => (hasDate(bounds) ? [need.zone] : []),
 };
 
 /**
@@ -137,11 +134,9 @@ export class State {
     return this.#zone;
   }
 
-  /** The same, with the start of that day in place of each bare date. */
-  inZone<T extends Times>(times: T): T {
-    const dates = TIMES.filter((field) => isDate(times[field]));
-    const starts = dates.map((field) => [field, startOfDay(times[field] as string, this.zone())]);
-    return dates.length > 0 ? { ...times, ...Object.fromEntries(starts) } : times;
+  /** The same, with bare dates as times in the owner's zone. */
+  inZone<T extends Bounds>(bounds: T): T {
+    return hasDate(bounds) ? inZone(bounds, this.zone()) : bounds;
   }
 
   #require({ type, label, at }: Need): string {

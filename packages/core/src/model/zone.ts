@@ -70,3 +70,16 @@ export function endOfDay(date: string, zone: string): string {
 export function dayOf(time: string, zone: string): string {
   return (offsetOf(time) || millis(time) % DAY === 0 ? time : isoIn(millis(time), zone)).slice(0, 10);
 }
+
+const BOUNDS = ["validFrom", "validTo", "expiresAt"] as const;
+export type Bounds = { [Field in (typeof BOUNDS)[number]]?: string | null };
+
+export function hasDate(bounds: Bounds): boolean {
+  return BOUNDS.some((field) => isDate(bounds[field]));
+}
+
+/** The same, with the start of that day in place of each bare date. */
+export function inZone<T extends Bounds>(bounds: T, zone: string): T {
+  const dates = BOUNDS.filter((field) => isDate(bounds[field]));
+  return { ...bounds, ...Object.fromEntries(dates.map((field) => [field, startOfDay(bounds[field] as string, zone)])) };
+}

@@ -90,9 +90,11 @@ export function schemaOf(fields: Fields): {
 /** Leaves out what is unset, and any field that the tool does not have, such as a client's `toolCallId`. */
 export function readInput<F extends Fields>(fields: F, given: unknown): InputOf<F> {
   const input: Record<string, unknown> = {};
-  for (const [name, { required, read }] of Object.entries(fields)) {
+  for (const [name, { required, read, schema }] of Object.entries(fields)) {
     const raw = (isPlainObject(given) ? given[name] : undefined) ?? "";
-    const unset = typeof raw === "string" && (raw.trim() === "" || (!required && /^(null|undefined|None)$/.test(raw)));
+    const isNull = (text: string): boolean =>
+      !required && !schema.enum?.includes(text) && /^(null|undefined|None)$/.test(text);
+    const unset = typeof raw === "string" && (raw.trim() === "" || isNull(raw));
     if (unset && required) throw new AnnalistError("invalid", `${name}: is required`);
     const value = unset ? undefined : read(raw);
     if (Array.isArray(value) ? value.length > 0 : value !== undefined) input[name] = value;

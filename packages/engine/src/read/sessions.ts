@@ -1,4 +1,14 @@
-import { label, limits, type Memory, millis, momentOf, type Output, present, revisionIn, type Snapshot } from "@annalist/core";
+import {
+  label,
+  limits,
+  type Memory,
+  millis,
+  momentOf,
+  type Output,
+  present,
+  revisionIn,
+  type Snapshot,
+} from "@annalist/core";
 import { hashLabel } from "../log/hashes.ts";
 import type { Row } from "../ports/index.ts";
 import { AnswerSize } from "./answer-size.ts";

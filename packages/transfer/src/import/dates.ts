@@ -1,4 +1,4 @@
-import { AnnalistError, DAY, instant, iso, normalized, quote } from "@annalist/core";
+import { AnnalistError, DAY, fromLocal, instant, iso, normalized, quote } from "@annalist/core";
 import { strict } from "chrono-node/en";
 
 export type DateOrder = "dmy" | "mdy";
@@ -61,9 +61,10 @@ export function readDate(
   const local = iso(midnight + clock).slice(0, -1);
 
   if (date.isCertain("timezoneOffset")) return local + offsetText(date.get("timezoneOffset") ?? 0);
-  if (timeZone !== undefined && clock > 0) return local + offsetText(offsetIn(timeZone, midnight + clock));
+  if (timeZone !== undefined && clock > 0)
+    return local + offsetText((midnight + clock - fromLocal(midnight + clock, timeZone)) / 60_000);
   // A spreadsheet adds midnight to a bare date.
-  if (clock % DAY === 0) return `${local}Z`;
+  if (clock % DAY === 0) return timeZone === "UTC" ? `${local}Z` : local.slice(0, 10);
   const help = "set timeZone (--time-zone), such as UTC or Europe/Paris";
   throw new AnnalistError("invalid", `${quote(text)} has no time zone; ${help}`);
 }
@@ -72,17 +73,4 @@ function offsetText(minutes: number): string {
   return minutes === 0
     ? "Z"
     : `${minutes < 0 ? "-" : "+"}${pad(Math.floor(Math.abs(minutes) / 60))}:${pad(Math.abs(minutes) % 60)}`;
-}
-
-const formats = new Map<string, Intl.DateTimeFormat>();
-
-/** A zone's offset, in minutes, when its clocks show a time. */
-function offsetIn(timeZone: string, local: number): number {
-  const format = formats.get(timeZone) ?? new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "longOffset" });
-  formats.set(timeZone, format);
-  const at = (time: number): number => {
-    const [, sign = "+", hours = 0, minutes = 0] = format.format(time).match(/GMT([+-])(\d\d):(\d\d)/) ?? [];
-    return Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes));
-  };
-  return at(local - at(local) * 60_000);
 }

@@ -5,6 +5,7 @@ import {
   type Draft,
   draft,
   end,
+  inZone,
   limits,
   millis,
   parse,
@@ -46,7 +47,7 @@ export function fingerprintOf(
   seen = new Map<string, number>(),
 ): string {
   // A conversation may be renamed, and a file too, without its turns being new.
-  const content = digest(said, said.kind === "episodic" ? undefined : metadata);
+  const content = digest(inZone(said, "UTC"), said.kind === "episodic" ? undefined : metadata);
   if (id !== undefined) return `${digest(id, piece)}.${content}`;
   const identity = digest(content, session, owner);
   const repeat = seen.get(identity) ?? 0;

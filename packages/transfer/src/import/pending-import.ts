@@ -4,6 +4,7 @@ import {
   clip,
   footprintOf,
   type ImportRequest,
+  inZone,
   label,
   limits,
   normalized,
@@ -80,8 +81,9 @@ export class PendingImport {
       // An item with no id stays known by its former reading, so that it takes no equal item's place.
       const fingerprint = fingerprintOf(draft, id ?? old, index, owner, seen);
       const retracted = exclusion !== undefined || index >= read.drafts.length;
+      const { timeZone } = context.options;
       const waiting: Waiting = {
-        draft: { ...draft, source: { ...draft.source, fingerprint } },
+        draft: { ...(timeZone ? inZone(draft, timeZone) : draft), source: { ...draft.source, fingerprint } },
         original: space && id,
         former: old && this.#claim(owner, old),
         unredacted: unredacted[index]?.filter((it) => it !== fingerprint && it !== old),
@@ -95,11 +97,11 @@ export class PendingImport {
   }
 
   #addOwner(owner: string, context: ImportContext): void {
-    this.#owners.add(owner);
+    this.#owners.add(normalized(owner, "NFC"));
     const folded = normalized(owner, "NFKC").toLowerCase();
     const first = this.#firstSpellings.get(folded) ?? owner;
     this.#firstSpellings.set(folded, first);
-    if (first === owner) return;
+    if (normalized(first, "NFC") === normalized(owner, "NFC")) return;
     const found = `The owners ${quote(first)} and ${quote(owner)} differ only in case, and each has a space of its own`;
     context.warn(`${found}. If they are one person, spell them one way in the file.`);
   }
@@ -116,7 +118,8 @@ export class PendingImport {
       const found = "this format does not say whose memories it holds";
       throw new AnnalistError("invalid", `space: ${found}, so name the space to put them in`);
     }
-    const name = given === undefined ? space : owner && this.#owners.size > 1 ? `${given}:${owner}` : given;
+    const name =
+      given === undefined ? space : owner && this.#owners.size > 1 ? `${given}:${normalized(owner, "NFC")}` : given;
     return parse(spaceName, name, "space");
   }
 
