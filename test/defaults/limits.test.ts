@@ -73,6 +73,11 @@ describe("JSON", () => {
     expect(await inSmallHeap("a.json", text(), IMPORT)).toEqual(tooLarge(limit));
   });
 
+  test("a record with a million entries of the wrong form is passed over in a small heap", async () => {
+    const text = `{"uuid":"u","name":"n","chat_messages":[${"0,".repeat(1_000_000)}0]}`;
+    expect((await inSmallHeap("a.json", text, IMPORT)).message).toContain("its format is not recognised");
+  });
+
   test("the records of a list do not count together", async () => {
     const record = (_, index) => `{"text":"Fact ${index}","x":[${"0,".repeat(100_000)}0]}`;
     const text = `{"items":[${Array.from({ length: 25 }, record)}]}`;

@@ -23,8 +23,9 @@ export function format<Schema extends z.ZodType>(
   return {
     name,
     read(record, context) {
-      const { success, data } = schema.safeParse(record);
-      if (!success) return undefined;
+      // This stops at the first fault. Parsing would keep an issue for each of a million entries.
+      if (!z.validate(schema, record)) return undefined;
+      const data = schema.parse(record);
       context.skipUnread(record, data);
       return marked(read(data, context, record), record, context);
     },
