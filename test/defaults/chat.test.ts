@@ -1,7 +1,9 @@
+import { AIMessage, HumanMessage } from "@langchain/core/messages";
 import { createMemory } from "@llamaindex/core/memory";
 import { AnnalistMemoryBlock } from "annalist/llamaindex";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { temporaryFolder } from "../support/backends.ts";
 import { CLI, finished, startNode } from "../support/processes.ts";
 import { shell } from "../support/shell.ts";
 import { failure, listed, openEmbedded, storeOn, ways } from "../support/stores.ts";
@@ -82,6 +84,47 @@ describe.each(ways)("observe takes a chat as callers hold it, $name", ({ create 
     expect(await listed(ana)).toEqual([...exchanges(3).slice(1), "corrected", "question 4", "answer 4"]);
   });
 
+  test("an erasure elsewhere does not cost a chat its edited turn", async () => {
+    const { ana } = await storeOn(create());
+    const texts = exchanges(3);
+    const { results } = await ana.observe({ messages: chat(...texts) });
+    await ana.erase(results[0].id);
+    await ana.observe({ messages: chat(...texts.with(3, "edited")) });
+    expect(await listed(ana)).toEqual([...texts.slice(1), "edited"]);
+  });
+
+  test("an exchange that is sent by itself is new, though a system prompt or a call to a tool comes with it", async () => {
+    const messages = [{ role: "system", content: "Be brief" }, user("go on"), assistant(null), assistant("Done.")];
+    expect(await after(chat("hi", "Hello."), messages, messages)).toHaveLength(6);
+  });
+
+  test("an agent's steps are stored once, though it sends only its task and the last of them", async () => {
+    const steps = exchanges(6).map((text, index) => ({ role: index % 2 ? "tool" : "assistant", content: text }));
+    const lists = [2, 4, 6, 8, 10, 12].map((end) => [user("task"), ...steps.slice(Math.max(0, end - 4), end)]);
+    expect(await after(...lists)).toEqual(["task", ...exchanges(6)]);
+  });
+
+  test("the parts of a reply may share an id, and a message that is listed twice is one", async () => {
+    const messages = [user("hi", { id: "u" }), assistant("One", { id: "a" }), assistant("Two", { id: "a" })];
+    expect(await after([...messages, messages[0]], messages, messages)).toEqual(["hi", "One", "Two"]);
+  });
+
+  test.each([
+    [
+      "Gemini",
+      [
+        { role: "user", parts: [{ text: "hi" }] },
+        { role: "model", parts: [{ text: "Hm", thought: true }, { text: "ho" }] },
+      ],
+    ],
+    ["LangChain", [new HumanMessage("hi"), new AIMessage("ho")]],
+    ["LangChain's toDict", [new HumanMessage("hi").toDict(), new AIMessage("ho").toDict()]],
+    ["LangChain's JSON", JSON.parse(JSON.stringify([new HumanMessage("hi"), new AIMessage("ho")]))],
+    ["a spoken reply", [user(["hi"]), assistant(null, { audio: { id: "a1", transcript: "ho" } })]],
+  ])("the messages of %s keep their words", async (_, messages) => {
+    expect(await after(messages, messages)).toEqual(["hi", "ho"]);
+  });
+
   test("the same chat sent by several callers at once, or again under its key, is stored once", async () => {
     const connect = create();
     const [{ ana }, other] = [await storeOn(connect), await storeOn(connect)];
@@ -126,6 +169,7 @@ describe.each(ways)("observe takes a chat as callers hold it, $name", ({ create 
     const on = (day) =>
       chat("pills?", "Taken.", "walk?", "Done.").map((it) => ({ ...it, createdAt: `2024-03-0${day}T08:00Z` }));
     expect(await after(on(1), on(1), on(2))).toHaveLength(8);
+    expect(await after(on(1), [...on(2).slice(2), ...chat("tea?", "Brewed.")])).toHaveLength(8);
   });
 
   test("reasoning, a harness's notes and a context of ours are not speech, and a quoted tag is", async () => {
@@ -171,6 +215,33 @@ test("however much of its history a caller sends, before or after the answer, ea
     }),
     { seed: 1, numRuns: 60 },
   );
+});
+
+test.each([
+  ["<think>I use a <think> tag</think>42", "42"],
+  ["<think>Is ``` code?</think>```42```", "```42```"],
+  ['It is 27" wide</think>A 27" screen', 'A 27" screen'],
+  ["<reasoning>Hm</reasoning>42", "42"],
+  ["◁think▷Hm◁/think▷42", "42"],
+  ["<|channel|>analysis<|message|>Hm<|end|><|start|>assistant<|channel|>final<|message|>42", "42"],
+  ["<thinking> tags show reasoning."],
+  ["Your model prints </think> in its replies."],
+  ["Wrap notes in <think> and </think>."],
+])("the speech in the reply %j", async (reply, speech = reply) => {
+  const { ana } = await openEmbedded();
+  await ana.observe({ messages: [assistant(reply)] });
+  expect(await listed(ana)).toEqual([speech]);
+});
+
+test("turns that were stored with their reasoning or their secrets are known when the chat comes again", async () => {
+  const dir = temporaryFolder();
+  const messages = chat("hi", "<think>Hm</think>Hello.", "my password is hunter2!x", "Noted.");
+  const before = await openEmbedded({ dir, secrets: "allow" });
+  const turns = messages.map(({ role, content }) => ({ kind: "episodic", session: "default", role, text: content }));
+  await before.ana.rememberMany(turns);
+  await before.memory.close();
+  const { results } = await (await openEmbedded({ dir })).ana.observe({ messages: [...messages, user("bye")] });
+  expect(results.map(({ outcome }) => outcome)).toEqual([...Array(4).fill("unchanged"), "created"]);
 });
 
 test("a chat may grow past what one commit holds", async () => {

@@ -112,6 +112,42 @@ describe.each(ways)("time, $name", ({ create }) => {
       expect(seen).toEqual(cities);
     });
 
+    test("gives it back sooner if it is said again with an earlier end", async () => {
+      const { ana, wait } = await travelling();
+      await ana.remember({ key: "city", text: "Lisbon", [end]: "2026-03-12" });
+      wait(5);
+      expect(await listed(ana)).toEqual(["Paris"]);
+    });
+
+    test("gives it back as it was corrected meanwhile", async () => {
+      const { ana, paris, wait } = await travelling();
+      await ana.revise(paris.id, { text: "Paris, France" });
+      wait(11);
+      expect(await listed(ana)).toEqual(["Paris, France"]);
+    });
+
+    test("keeps its end when it is merged", async () => {
+      const { ana, trip, wait } = await travelling();
+      const twin = await ana.remember({ text: "In Lisbon" });
+      await ana.merge({ memories: [trip, twin].map(({ id, version }) => ({ id, version })), keep: twin.id });
+      wait(11);
+      expect(await listed(ana)).toEqual(["Paris"]);
+    });
+
+    test("that is still to come gives its key back to whatever has it by then", async () => {
+      const { ana, memory, clock } = await open();
+      await ana.remember({ key: "city", text: "Paris" });
+      await ana.remember({ key: "city", text: "Rome", validFrom: "2026-03-15", [end]: "2026-03-20" });
+      clock.now += HOUR;
+      await ana.remember({ key: "city", text: "Berlin" });
+      expect(await ana.remember({ key: "city", text: "Berlin" })).toMatchObject({ outcome: "unchanged" });
+      const days = ["2026-03-12", "2026-03-16", "2026-03-25"];
+      expect(await Promise.all(days.map((validAt) => city(ana, { validAt })))).toEqual(["Berlin", "Rome", "Berlin"]);
+      const { memory: copy } = await openEmbedded();
+      await copy.import(Buffer.from(await archiveOf(memory)));
+      expect(await copy.verify()).toMatchObject({ ok: true });
+    });
+
     test("leaves what it interrupted one memory to forget, and one to erase", async () => {
       const { ana, memory, paris, wait } = await travelling();
       await ana.forget(paris.id);

@@ -78,7 +78,7 @@ describe("token create", () => {
     expect(await listed(client().space(DIARY))).toEqual([`Tea in ${DIARY}`]);
   });
 
-  test("--expires takes a duration, a time, or a date that ends in the machine's zone", async () => {
+  test("--expires takes a duration, a time, or a date that ends in the store's zone", async () => {
     const { json, run, out } = shell({ TZ: "America/Los_Angeles" });
     const create = (expires) => json("token", "create", "--space", ANA, "--expires", expires);
     const { createdAt, expiresAt } = await create("30d");

@@ -9,6 +9,7 @@ const alive = (memory, at) => !memory.forgotten && ms(memory.expiresAt) > at;
 const isAhead = (time, ahead) => ahead !== undefined && ms(ahead.from) <= ms(time) && ms(time) <= ms(ahead.to);
 const iso = (time) => new Date(time).toISOString();
 const firstEnd = ({ validTo, expiresAt }) => (ms(expiresAt) < ms(validTo) ? expiresAt : validTo);
+const originalOf = ({ id, source }) => source?.resumes ?? id;
 const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 
 export class Refusal extends Error {}
@@ -74,24 +75,37 @@ export class NaiveSpace {
     const until = firstEnd(memory);
     const replaced = rivals.filter((it) => covers(it, start));
     const later = rivals.filter((it) => ms(it.validFrom) > start && ms(it.validFrom) < ms(until));
+    const staying = [];
+    const resumesOther = (it) => it?.source && !staying.some((other) => originalOf(other) === originalOf(it));
+    const following = (memory) => rivals.find((it) => ms(it.validFrom) === ms(memory.validTo));
+    let isEnded = false;
     for (const it of later.sort((a, b) => ms(a.validFrom) - ms(b.validFrom))) {
-      if (!(it.source || supersedes.includes(it.id) || (isAhead(it.validFrom, draft.ahead) && start >= draft.at)))
-        break;
-      replaced.push(it);
+      if (resumesOther(it) || supersedes.includes(it.id) || (isAhead(it.validFrom, draft.ahead) && start >= draft.at)) {
+        replaced.push(it);
+        continue;
+      }
+      staying.push(it);
+      isEnded = ms(it.validTo) >= ms(until) || (ms(it.validFrom) <= draft.at && !resumesOther(following(it)));
+      if (isEnded) break;
     }
+    const shortened = replaced.find((it) => it.text === memory.text && ms(it.validTo) > ms(until) && start < ms(until));
+    if (shortened && resumesOther(following(shortened))) replaced.push(following(shortened));
     const ended = draft.memories.filter(
       (it) => lasts(it) && ms(it.validTo) > start && (supersedes.includes(it.id) || replaced.includes(it)),
     );
+    const lastsAsLong = (it) =>
+      !it.forgotten &&
+      (ms(it.validTo) === ms(memory.validTo) || (it.supersededBy && ms(it.validTo) < ms(memory.validTo)));
     const duplicate = draft.memories.find(
       (it) =>
         memory.kind !== "episodic" &&
-        !it.forgotten &&
         covers(it, start) &&
         ["text", "kind", "key", "expiresAt"].every((field) => it[field] === memory[field]) &&
         (same([it.tags, it.derivedFrom], [memory.tags, memory.derivedFrom]) || !(memory.tags || memory.derivedFrom)) &&
-        (ms(it.validTo) === ms(memory.validTo) || (it.supersededBy && ms(it.validTo) < ms(memory.validTo))),
+        lastsAsLong(it),
     );
-    if (duplicate && ended.every((it) => it === duplicate)) return "unchanged";
+    if (duplicate && ended.every((it) => originalOf(it) === originalOf(duplicate) && lastsAsLong(it)))
+      return "unchanged";
 
     const interrupted = replaced.find(
       (it) =>
@@ -101,30 +115,36 @@ export class NaiveSpace {
         ms(until) < ms(it.validTo) &&
         alive(it, ms(until)),
     );
-    const copy = interrupted && {
-      ...interrupted,
+    const copyOf = (original, validFrom) => ({
+      ...original,
       id: draft.idsOfCopies.shift(),
       version: 0,
-      validFrom: until,
-      derivedFrom: [...(interrupted.derivedFrom ?? []), interrupted.id],
-      source: interrupted.source ?? { resumes: interrupted.id },
-    };
-    if (copy) {
+      validFrom,
+      derivedFrom: [...(original.derivedFrom ?? []), original.id],
+      source: { resumes: originalOf(original) },
+    });
+    const gaps = staying.filter((it) => !staying.includes(following(it)) && !(isEnded && it === staying.at(-1)));
+    const copies = gaps.map((it) => copyOf(memory, it.validTo));
+    const parts = [memory, ...copies];
+    if (interrupted) copies.push(copyOf(interrupted, until));
+    const others = [...rivals.filter((it) => !ended.includes(it)), ...copies];
+    for (const part of parts) {
+      for (const it of others) {
+        const isReached = ms(it.validFrom) < ms(part.validTo) || (it.validFrom === until && copies.includes(it));
+        if (ms(it.validFrom) > ms(part.validFrom) && isReached && ms(it.validFrom) <= ms(part.validTo))
+          Object.assign(part, { validTo: it.validFrom, supersededBy: it.id });
+      }
+    }
+    for (const copy of copies) {
       draft.revision++;
       draft.memories.push(copy);
       this.record(draft, copy, "remembered");
-      Object.assign(memory, { validTo: until, supersededBy: copy.id });
     }
 
     draft.revision++;
     for (const it of ended) {
       Object.assign(it, { validTo: ms(it.validFrom) > start ? it.validFrom : memory.validFrom, supersededBy: id });
       this.record(draft, it, "superseded");
-    }
-    for (const it of rivals.filter(lasts)) {
-      if (ms(it.validFrom) > start && ms(it.validFrom) < ms(memory.validTo)) {
-        Object.assign(memory, { validTo: it.validFrom, supersededBy: it.id });
-      }
     }
     draft.memories.push(memory);
     this.record(draft, memory, "remembered");
@@ -136,10 +156,18 @@ export class NaiveSpace {
     if (memory.forgotten) throw new Refusal("conflict");
     const before = { ...memory };
     for (const [field, value] of Object.entries(patch)) memory[field] = value ?? undefined;
-    const copy = draft.memories.find((it) => it.id === memory.supersededBy && it.source && lasts(it));
+    const copy = draft.memories.find(
+      (it) =>
+        it.source &&
+        it.key === memory.key &&
+        originalOf(it) !== originalOf(memory) &&
+        lasts(it) &&
+        ms(it.validFrom) === ms(before.validTo),
+    );
     if (copy && patch.validTo === undefined && before.validTo === before.expiresAt) memory.validTo = undefined;
     const until = firstEnd(memory);
     const resumes = copy && ms(until) < ms(copy.validTo);
+    if (resumes && until !== copy.validFrom) memory.supersededBy = copy.id;
     if (resumes) memory.validTo = until;
     else if (copy || memory.validTo !== before.validTo) memory.supersededBy = undefined;
     if (Object.keys({ ...patch, validTo: 1, supersededBy: 1 }).every((field) => same(memory[field], before[field])))
@@ -153,6 +181,12 @@ export class NaiveSpace {
       ) {
         throw new Refusal("conflict");
       }
+    }
+    const { text, kind, tags } = memory;
+    const isCorrected = !same([text, kind, tags], [before.text, before.kind, before.tags]);
+    for (const it of this.partsOf(draft, memory).filter((it) => isCorrected && it !== memory && !it.forgotten)) {
+      draft.revision++;
+      this.record(draft, Object.assign(it, { text, kind, tags }), "revised");
     }
     draft.revision++;
     if (copy && (!resumes || copy.validFrom !== until)) {
@@ -175,7 +209,6 @@ export class NaiveSpace {
 
   /** A memory that was interrupted, and the copies of it that resumed. */
   partsOf(draft, memory) {
-    const originalOf = ({ id, source }) => source?.resumes ?? id;
     return draft.memories.filter((it) => originalOf(it) === originalOf(memory));
   }
 
@@ -186,8 +219,8 @@ export class NaiveSpace {
   erase(draft, { id }) {
     if (this.erased.has(id) && !this.cleared.has(id)) return 0;
     const doomed = this.partsOf(draft, this.find(draft, id)).map((it) => it.id);
-    // A memory is always younger than its sources here, so one pass is enough.
-    for (const it of draft.memories)
+    // A memory is younger than its sources here, or is a copy that was recorded just before one.
+    for (const it of [...draft.memories, ...draft.memories])
       if (!doomed.includes(it.id) && it.derivedFrom?.some((source) => doomed.includes(source))) doomed.push(it.id);
     draft.revision++;
     draft.erased = doomed;

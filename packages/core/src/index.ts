@@ -60,6 +60,7 @@ export { needsOf, sharesState, subjectsChangedBy } from "./decide/needs.ts";
 export { type Need, State } from "./decide/state.ts";
 export { checkRevision, checkVersion, type Step, targetsOf } from "./decide/step.ts";
 export { type AttestedHead, attestedHeads } from "./model/attestation.ts";
+export { ROLE_OF_TYPE, wordsIn } from "./model/chat-shapes.ts";
 export { addToGroup, highest, inRuns, splitRuns } from "./model/collections.ts";
 export {
   AnnalistError,
@@ -126,8 +127,8 @@ export {
   NO_TEXT,
   pieces,
   turnsOf,
-  wordsIn,
 } from "./model/message.ts";
+export { withoutReasoning } from "./model/reasoning.ts";
 export {
   ALWAYS,
   DAY,
@@ -170,7 +171,7 @@ export {
   type Role,
   tokenName,
 } from "./policy/grant.ts";
-export { isOneExchange, lineUp, type Said } from "./policy/line-up.ts";
+export { isShortExchange, lineUp, type Said } from "./policy/line-up.ts";
 export { type Heard, passesOnUntrusted } from "./policy/reply-trust.ts";
 export { meets, type RetentionRule, type Rule, retentionRules } from "./policy/retention.ts";
 export { type Screened, type Secret, type Secrets, screen } from "./policy/secrets.ts";

@@ -6,7 +6,9 @@ import {
   coversScope,
   DAY,
   end,
+  endOfDay,
   type Grant,
+  isDate,
   iso,
   millis,
   parse,
@@ -17,6 +19,7 @@ import {
   tokenName,
 } from "@annalist/core";
 import type { Ports } from "./ports/index.ts";
+import { machineZone } from "./read/zone.ts";
 
 // A token that `acme` creates is named `acme/bot`. That name is its lineage, by which it ends when `acme` is revoked. It
 // also passes for no actor that `acme` could not sign as already, and clashes with no name that another admin chose.
@@ -34,9 +37,9 @@ export interface Authenticated {
  * Without a `caller`, an operation is that of the store's owner.
  */
 export class Tokens {
-  readonly #ports: Pick<Ports, "tokens" | "clock">;
+  readonly #ports: Pick<Ports, "tokens" | "clock" | "timeZone">;
 
-  constructor(ports: Pick<Ports, "tokens" | "clock">) {
+  constructor(ports: Pick<Ports, "tokens" | "clock" | "timeZone">) {
     this.#ports = ports;
   }
 
@@ -50,7 +53,7 @@ export class Tokens {
       role,
       prefixes,
       spaces: spaces?.length ? spaces : undefined,
-      expiresAt: expires === undefined ? caller?.expiresAt : iso(expiryOf(expires, now)),
+      expiresAt: expires === undefined ? caller?.expiresAt : iso(expiryOf(expires, now, this.#ports.timeZone)),
       createdAt: iso(now),
     });
     if (end(record.expiresAt) <= now) throw new AnnalistError("invalid", `expires: ${record.expiresAt} has passed`);
@@ -123,10 +126,8 @@ function creatorsOf(name: string): string[] {
   return [...name.matchAll(/\//g)].map(({ index }) => name.slice(0, index));
 }
 
-function expiryOf(expires: string, now: number): number {
+function expiryOf(expires: string, now: number, zone = machineZone()): number {
   const unit = UNITS[expires.slice(-1)];
   if (unit) return now + unit * Number(expires.slice(0, -1));
-  if (expires.includes("T")) return millis(expires);
-  // A time with no zone is the machine's, and a day there need not have 24 hours.
-  return new Date(`${expires}T12:00`).setHours(24, 0, 0, 0) - 1;
+  return millis(isDate(expires) ? endOfDay(expires, zone) : expires);
 }

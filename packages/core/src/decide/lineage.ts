@@ -8,7 +8,7 @@ import { type Need, need, type State } from "./state.ts";
 export type Walk = Generator<Need[], Version[]>;
 
 /** The result of a walk whose lookups are loaded. */
-export function walked(walk: Walk): Version[] {
+export function walked<T>(walk: Generator<Need[], T>): T {
   for (;;) {
     const { done, value } = walk.next();
     if (done) return value;
@@ -42,12 +42,17 @@ function* withTurns(state: State, roots: Version[]): Walk {
   return [...reached];
 }
 
+/** The id of the memory that this one resumes, or its own. */
+export function originalOf({ content, standing }: Version): string {
+  return content.source?.resumes ?? standing.id;
+}
+
 /** Some memories, each with its other parts: the original that it resumes, and every copy that resumes that one. */
-function* withResumptions(state: State, memories: Version[]): Walk {
+export function* withResumptions(state: State, memories: Version[]): Walk {
   const parted = memories.filter(
     ({ content, standing }) => content.source?.resumes || (content.key && standing.supersededBy),
   );
-  const ids = parted.map(({ content, standing }) => content.source?.resumes ?? standing.id);
+  const ids = parted.map(originalOf);
   yield [...ids.map(need.memory), ...ids.map(need.derived)];
   const parts = ids.flatMap((id) => [
     ...[state.find(id) ?? []].flat(),

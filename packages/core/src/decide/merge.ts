@@ -4,6 +4,7 @@ import { limits } from "../model/limits.ts";
 import { type Draft, isUntrusted } from "../model/memory.ts";
 import { millis } from "../model/time.ts";
 import { spanOf, type Version } from "../model/version.ts";
+import { holderAfter } from "./holders.ts";
 import type { State } from "./state.ts";
 import { compareVersion, type Step } from "./step.ts";
 
@@ -20,7 +21,8 @@ export function merged(state: State, { memories, keep, text }: Step & { type: "m
     throw new AnnalistError("conflict", `memory ${id} is superseded, forgotten or expired, so it cannot be merged`);
   });
   const kept = state.get(keep, "keep");
-  const members = [kept, ...all];
+  // What is untrusted lends a trusted result nothing but its tags.
+  const members = [kept, ...all.filter(({ content }) => isUntrusted(kept.content) || !isUntrusted(content))];
   const first = <T>(field: (member: Version) => T | undefined): T | undefined =>
     members.map(field).find((value) => value !== undefined);
 
@@ -29,7 +31,7 @@ export function merged(state: State, { memories, keep, text }: Step & { type: "m
     const why = `one memory cannot hold both the keys ${quote(key)} and ${quote(otherKey)}`;
     throw new AnnalistError("conflict", `${why}; forget the one that you do not want`);
   }
-  const tags = [...new Set(members.flatMap(({ content }) => content.tags ?? []))];
+  const tags = [...new Set([kept, ...all].flatMap(({ content }) => content.tags ?? []))];
   if (tags.length > limits.tags) {
     throw new AnnalistError("too_large", `together the memories have more than the limit of ${limits.tags} tags`);
   }
@@ -48,9 +50,15 @@ export function merged(state: State, { memories, keep, text }: Step & { type: "m
     importance: first(({ content }) => content.importance),
     source: Object.keys(source).length > 0 ? source : undefined,
     session: kept.session,
-    validTo: first(({ standing }) => (standing.supersededBy ? undefined : standing.validTo)),
+    validTo: first((member) => ownEndOf(state, member)),
     expiresAt: first(({ standing }) => standing.expiresAt),
     derivedFrom: ids,
     supersedes: ids,
   });
+}
+
+/** An end that a successor gave it is worked out anew. */
+function ownEndOf(state: State, member: Version): string | undefined {
+  const { supersededBy, validTo } = member.standing;
+  return !supersededBy || holderAfter(state, member)?.content.source?.resumes ? validTo : undefined;
 }

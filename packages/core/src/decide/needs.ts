@@ -1,5 +1,6 @@
 import type { MemoryEvent } from "../model/event.ts";
 import { millis, offsetOf } from "../model/time.ts";
+import { needsOfHolders } from "./holders.ts";
 import { absentFrom, erasedBy, toggledBy } from "./lineage.ts";
 import { merged } from "./merge.ts";
 import { needsOfDraft } from "./remember.ts";
@@ -16,6 +17,7 @@ export function* needsOf(state: State, step: Step, now: string): Generator<Need[
     case "remember":
       return yield* needsOfDraft(state, step.draft, now);
     case "merge":
+      yield needsOfHolders(step.memories.flatMap(({ id }) => state.find(id) ?? []));
       return yield* needsOfDraft(state, merged(state, step, now), now);
     case "checkpoint": {
       yield* needsOfDraft(state, { kind: "state", key: step.key, value: null }, now);

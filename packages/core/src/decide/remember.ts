@@ -2,36 +2,32 @@ import { AnnalistError } from "../model/errors.ts";
 import type { Decision, Standing } from "../model/event.ts";
 import { compact } from "../model/fields.ts";
 import { dedupKeys, dedupKeysOf } from "../model/labels.ts";
-import { type Content, type Draft, describe, isUntrusted, type Origin, withTrust } from "../model/memory.ts";
+import { type Draft, describe, isUntrusted, type Origin, withTrust } from "../model/memory.ts";
 import { end, millis } from "../model/time.ts";
-import { isAhead, spanOf, type Version } from "../model/version.ts";
+import { spanOf, type Version } from "../model/version.ts";
 import { endOfDay, isDate } from "../model/zone.ts";
 import { bumpVersion, checkInterval, confirm, type DecisionContext, joined } from "./decision.ts";
-import { type Walk, walked } from "./lineage.ts";
-import { type Holder, type Need, need, type State } from "./state.ts";
+import { type Claim, needsOfHolders, type Rivals, rivalsOf } from "./holders.ts";
+import { originalOf, walked } from "./lineage.ts";
+import { type Need, need, type State } from "./state.ts";
 
 // Where a new memory goes among those that hold its key: what it repeats, what it ends, and what ends it.
 
 /** A draft, taken apart into what is sealed, what stays clear, and its times. */
-interface Placed {
-  content: Content;
+interface Placed extends Claim {
   origin: Origin;
   times: Pick<Standing, "validFrom" | "validTo" | "expiresAt">;
-  start: number;
-  /** When it ends or expires. */
-  until: number;
 }
 
 /** The lookups that a draft needs, in rounds. */
 export function* needsOfDraft(state: State, draft: Draft, now: string): Generator<Need[], void> {
   yield [...(draft.derivedFrom ?? []).map(need.memory), ...need.zoneFor(draft)];
   // A memory that it empties no longer stands between its key's other holders, which a later step may then meet.
-  const named = (draft.supersedes ?? []).flatMap((id) => state.find(id) ?? []);
-  yield named.flatMap(({ content: { key }, standing }) => (key ? need.holders(key, millis(standing.validFrom)) : []));
+  yield needsOfHolders((draft.supersedes ?? []).flatMap((id) => state.find(id) ?? []));
   const placed = place(state, draft, now);
   const { content, origin, times, start } = placed;
   const dedupKey = dedupKeys(content, origin, times.expiresAt).at(-1);
-  if (content.key !== undefined) yield* displacedBy(state, draft, placed, now);
+  if (content.key !== undefined) yield* rivalsOf(state, placed, millis(now));
   else if (dedupKey) yield [need.duplicates(content.text, dedupKey, start)];
 }
 
@@ -43,42 +39,49 @@ export function remember(state: State, draft: Draft, { now, newId }: DecisionCon
 
   const holders = state.holders(content.key, start);
   const held = holders.filter(({ from, to }) => from <= start && start < to).map(({ version }) => version);
-  const replaced = [...held, ...walked(displacedBy(state, draft, placed, now))];
-  const named = (draft.supersedes ?? []).map((target) => state.get(target, "supersedes"));
+  const rivals = walked(rivalsOf(state, placed, millis(now)));
+  const replaced = [...held, ...rivals.displaced];
+  const named = placed.supersedes.map((target) => state.get(target, "supersedes"));
   const ended = [...new Set([...replaced, ...named])].filter(({ standing }) => {
     const { from, to } = spanOf(standing);
     return to > Math.max(from, start);
   });
 
   const dedupKey = dedupKeys(content, origin, times.expiresAt).at(-1);
-  const rivals =
+  const alike =
     dedupKey && content.key === undefined ? state.labelled(need.duplicates(content.text, dedupKey, start)) : held;
-  const duplicate = dedupKey && findDuplicate(rivals, dedupKey, placed);
-  if (duplicate && ended.every((version) => version === duplicate)) return confirm(duplicate);
+  const duplicate = dedupKey && findDuplicate(alike, dedupKey, placed);
+  if (duplicate && ended.every((it) => originalOf(it) === originalOf(duplicate) && lastsAsLong(it, placed))) {
+    return confirm(duplicate);
+  }
   if (isUntrusted(content)) checkNoneTrusted(ended, now);
 
   const id = newId();
   const interrupted = replaced.find((version) => !named.includes(version) && outlasts(version, placed));
-  const resumption = interrupted && resume(interrupted, endOf(times), newId());
-  // A backfill ends where the key's next holder begins.
-  const next =
-    resumption?.data.standings[0] ??
-    holders
-      .filter(({ from, version }) => from > start && from < end(times.validTo) && !ended.includes(version))
-      .sort((a, b) => a.from - b.from)[0]?.version.standing;
-  const ending = next && { validTo: next.validFrom, supersededBy: next.id };
+  const [standing, ...resumed] = intervalsOf({ id, version, ...compact(times) }, rivals, newId);
+  const last = resumed.at(-1) ?? standing;
+  const after = interrupted && { ...interrupted.standing, id: newId(), version: 1, validFrom: endOf(times) as string };
+  // Past its expiry, it still must not overlap the key's next holder.
+  const [next] = holders
+    .filter(({ from, version }) => from >= placed.until && from > start && !ended.includes(version))
+    .sort((a, b) => a.from - b.from)
+    .map(({ version }) => version.standing);
+  const successor = after ?? (next && millis(next.validFrom) < end(last.validTo) ? next : undefined);
+  if (successor) Object.assign(last, { validTo: successor.validFrom, supersededBy: successor.id });
+
   const superseded = ended.map(({ standing }) =>
     bumpVersion(standing, {
       validTo: millis(standing.validFrom) > start ? standing.validFrom : times.validFrom,
       supersededBy: id,
     }),
   );
-  const standing = compact({ id, version, ...times, ...ending });
-  return { data: { type: "remembered", id, ...origin, standings: [standing, ...superseded] }, content, resumption };
+  const companions = resumed.map((it) => copyOf({ ...origin, content, standing }, it));
+  if (interrupted && after) companions.push(copyOf(interrupted, after));
+  return { data: { type: "remembered", id, ...origin, standings: [standing, ...superseded] }, content, companions };
 }
 
 function place(state: State, draft: Draft, now: string): Placed {
-  const { session, derivedFrom, validFrom = now, validTo, expiresAt, supersedes, ...given } = draft;
+  const { session, derivedFrom, validFrom = now, validTo, expiresAt, supersedes = [], ...given } = draft;
   const sources = (derivedFrom ?? []).flatMap((id) => state.find(id)?.content ?? []);
   const described = compact({ ...given, text: given.text ?? describe(given), kind: given.kind ?? "semantic" });
   const times = state.inZone({ validFrom, validTo, expiresAt });
@@ -88,6 +91,8 @@ function place(state: State, draft: Draft, now: string): Placed {
     times,
     start: millis(times.validFrom),
     until: end(endOf(times)),
+    latestStart: millis(isDate(validFrom) ? endOfDay(validFrom, state.zone()) : times.validFrom),
+    supersedes,
   };
 }
 
@@ -96,40 +101,33 @@ export function endOf({ validTo, expiresAt }: Pick<Standing, "validTo" | "expire
   return end(expiresAt) < end(validTo) ? expiresAt : validTo;
 }
 
-/** The key's later holders that a write replaces, up to the first one that ends the write instead. */
-function* displacedBy(state: State, draft: Draft, { content, start, until }: Placed, now: string): Walk {
-  const { key } = content;
-  if (key === undefined) return [];
-  // A date does not say when in that day, so the later write wins over whatever began in it.
-  const latestStart = isDate(draft.validFrom) ? millis(endOfDay(draft.validFrom, state.zone())) : start;
-  const givesWay = ({ from, version }: Holder): boolean =>
-    from <= Math.min(latestStart, millis(now)) ||
-    (isAhead(from, state.ahead) && latestStart >= millis(now)) ||
-    version.content.source?.resumes !== undefined ||
-    (isUntrusted(version.content) && !isUntrusted(content)) ||
-    (draft.supersedes ?? []).includes(version.standing.id);
-
-  const displaced: Version[] = [];
-  for (let at = start; ; ) {
-    yield [need.holders(key, at)];
-    const later = state.holders(key, start).filter(({ from }) => from > at && from < until);
-    const [next] = later.sort((a, b) => a.from - b.from);
-    if (!next || !givesWay(next)) return displaced;
-    displaced.push(next.version);
-    at = next.from;
-  }
+/** The stretches for which a write holds its key: up to the first rival that stays, and in the gaps after that. */
+function intervalsOf(whole: Standing, { staying, ends }: Rivals, newId: () => string): [Standing, ...Standing[]] {
+  const upTo = (next: Standing | undefined): Partial<Standing> =>
+    next ? { validTo: next.validFrom, supersededBy: next.id } : {};
+  const gaps = staying.flatMap(({ validTo }, index) => {
+    const next = staying[index + 1];
+    const isGap = next ? millis(next.validFrom) > end(validTo) : !ends;
+    return isGap ? { ...whole, id: newId(), version: 1, validFrom: validTo as string, ...upTo(next) } : [];
+  });
+  return [{ ...whole, ...upTo(staying[0]) }, ...gaps];
 }
 
-/** The memory that already says this from the start, and for as long, unless something later cut it short. */
-function findDuplicate(candidates: Version[], dedupKey: string, { start, times }: Placed): Version | undefined {
+/** The memory that already says this from the start, and for as long. */
+function findDuplicate(candidates: Version[], dedupKey: string, placed: Placed): Version | undefined {
   return candidates
     .filter((version) => {
       const { from, to } = spanOf(version.standing);
-      const { forgotten, supersededBy } = version.standing;
-      const lasts = supersededBy ? to <= end(times.validTo) : to === end(times.validTo);
-      return !forgotten && from <= start && start < to && lasts && dedupKeysOf(version).includes(dedupKey);
+      const covers = from <= placed.start && placed.start < to;
+      return covers && lastsAsLong(version, placed) && dedupKeysOf(version).includes(dedupKey);
     })
     .sort((a, b) => a.created - b.created)[0];
+}
+
+/** It does too if only something later cut it short. */
+function lastsAsLong({ standing }: Version, { times }: Placed): boolean {
+  const { to } = spanOf(standing);
+  return !standing.forgotten && (standing.supersededBy ? to <= end(times.validTo) : to === end(times.validTo));
 }
 
 function checkNoneTrusted(ended: Version[], now: string): void {
@@ -148,13 +146,12 @@ function outlasts({ content, standing }: Version, placed: Placed): boolean {
 }
 
 /** A memory has one interval, so what holds again after an interruption is a copy. It is forgotten and erased with the original. */
-function resume(interrupted: Version, validFrom: string | undefined, id: string): Required<Decision>["resumption"] {
-  const { content, standing, session, derivedFrom } = interrupted;
-  const { fingerprint, resumes = standing.id, ...source } = content.source ?? {};
-  const origin = compact({ session, derivedFrom: joined(derivedFrom, [standing.id]) });
-  const standings: [Standing] = [{ ...standing, id, version: 1, validFrom: validFrom as string }];
+function copyOf(original: Pick<Version, "content" | "standing" | keyof Origin>, standing: Standing): Decision {
+  const { content, session, derivedFrom } = original;
+  const { fingerprint, resumes = original.standing.id, ...source } = content.source ?? {};
+  const origin = compact({ session, derivedFrom: joined(derivedFrom, [original.standing.id]) });
   return {
-    data: { type: "remembered", id, ...origin, standings },
+    data: { type: "remembered", id: standing.id, ...origin, standings: [standing] },
     content: { ...content, source: { ...source, resumes } },
   };
 }

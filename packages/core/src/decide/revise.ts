@@ -6,7 +6,8 @@ import { type Content, describe, isUntrusted, type Patch, withTrust } from "../m
 import { end, millis } from "../model/time.ts";
 import { spanOf, type Version } from "../model/version.ts";
 import { bumpVersion, checkInterval, confirm, joined, markForgotten } from "./decision.ts";
-import { summariesOf, walked } from "./lineage.ts";
+import { holderAfter } from "./holders.ts";
+import { originalOf, summariesOf, walked, withResumptions } from "./lineage.ts";
 import { endOf } from "./remember.ts";
 import { type Holder, type Need, need, type State } from "./state.ts";
 
@@ -20,6 +21,7 @@ export function* needsOfPatch(state: State, version: Version, patch: Patch): Gen
     const starts = [standing.validFrom, state.inZone(patch).validFrom, standing.validTo];
     yield starts.flatMap((start) => (start ? need.holders(key, millis(start)) : []));
   }
+  yield* withResumptions(state, [version]);
   yield* summariesOf(state, [version]);
 }
 
@@ -55,7 +57,22 @@ export function revise(state: State, version: Version, patch: Patch): Decision {
     ...moved,
     ...markForgotten(misquoting, true),
   ];
-  return { data: { type: "revised", id: old.id, ...origin, standings }, content };
+  const companions = otherParts(state, version, content, sources);
+  return { data: { type: "revised", id: old.id, ...origin, standings }, content, companions };
+}
+
+/** What is corrected on one side of an interruption is corrected on the other. */
+function otherParts(state: State, version: Version, corrected: Content, sources: string[]): Decision[] {
+  if (canonical(corrected) === canonical(version.content)) return [];
+  return walked(withResumptions(state, [version])).flatMap((part) => {
+    if (part === version || part.standing.forgotten) return [];
+    const { fingerprint, resumes } = part.content.source ?? {};
+    const source = compact({ ...corrected.source, fingerprint, resumes });
+    const content = compact({ ...corrected, source: Object.keys(source).length > 0 ? source : undefined });
+    const origin = compact({ session: part.session, derivedFrom: joined(part.derivedFrom, sources) });
+    const standing = bumpVersion(part.standing, {});
+    return { data: { type: "revised", id: standing.id, ...origin, standings: [standing] }, content };
+  });
 }
 
 function revisedContent(
@@ -78,10 +95,9 @@ function revisedContent(
 }
 
 /** The copy of what a memory interrupted, which begins where that memory ends. */
-function resumptionAfter(state: State, { content, standing }: Version): Standing | undefined {
-  if (standing.supersededBy === undefined) return undefined;
-  const holders = state.holders(content.key, millis(standing.validFrom)).map(({ version }) => version);
-  return holders.find((it) => it.standing.id === standing.supersededBy && it.content.source?.resumes)?.standing;
+function resumptionAfter(state: State, version: Version): Standing | undefined {
+  const next = holderAfter(state, version);
+  return next?.content.source?.resumes && originalOf(next) !== originalOf(version) ? next.standing : undefined;
 }
 
 /** Has an interruption and what it interrupted meet at its new end. If it no longer ends in time, the other never resumes. */
@@ -92,6 +108,7 @@ function moveResumption(resumption: Standing, interruption: Standing): Standing[
     return [bumpVersion(resumption, { validTo: resumption.validFrom, supersededBy: interruption.id })];
   }
   interruption.validTo = until;
+  if (until !== resumption.validFrom) interruption.supersededBy = resumption.id;
   return until === resumption.validFrom ? [] : [bumpVersion(resumption, { validFrom: until })];
 }
 

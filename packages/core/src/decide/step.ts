@@ -6,7 +6,7 @@ import { millis } from "../model/time.ts";
 import { isVisible, type Version } from "../model/version.ts";
 import type { State } from "./state.ts";
 
-/** One step of a command. Each step decides one event, and perhaps a resumption; a batch is many steps. */
+/** One step of a command. Each step decides one event, and perhaps its companions; a batch is many steps. */
 export type Step =
   | { type: "remember"; draft: Draft }
   | { type: "merge"; memories: { id: string; version: number }[]; keep: string; text?: string }

@@ -73,8 +73,8 @@ export interface Decision {
   data: EventData;
   content?: Content;
   trace?: Trace;
-  /** Recorded before it: the memory that it interrupts, from when that holds again. */
-  resumption?: { data: z.output<typeof written>; content: Content };
+  /** Recorded before it: the copies that hold again after an interruption, as it makes or corrects them. */
+  companions?: Decision[];
 }
 
 const payload = z.strictObject({

@@ -10,6 +10,7 @@ import type { Version } from "./version.ts";
 
 export const label = {
   key: (key: string): string => `key:${key}`,
+  /** A session's memories. As a mark, the events that put anything but derived memories in it. */
   session: (session: string): string => `session:${session}`,
   kind: (kind: Kind): string => `kind:${kind}`,
   tag: (tag: string): string => `tag:${tag}`,
@@ -19,7 +20,9 @@ export const label = {
   rework: (session = ""): string => `rework:${session}`,
   /** The notes of which turns of a session have been read for facts. */
   extraction: (session: string): string => `extraction:${session}`,
-  /** The turns whose time was given with an offset, which tells where their owner is. */
+  /** What is untrusted in a session, and so may come up again in a reply. */
+  untrusted: (session: string): string => `untrusted:${session}`,
+  /** The trusted turns whose time was given with an offset, which tells where their owner is. */
   zoned: "zoned",
   document: (name: string): string => `document:${name}`,
   /** By which item it was, whatever it said. */
@@ -48,7 +51,7 @@ export const label = {
 export function dedupKeys(content: Content, { derivedFrom }: Origin, expiresAt?: string): string[] {
   const { text, kind, key, value, relation, source, ...rest } = content;
   if (kind === "episodic") return [];
-  const untrusted = isUntrusted({ source });
+  const untrusted = isUntrusted(content);
   const statement = `says:${canonical({ text, kind, key, value, relation, untrusted, expires: end(expiresAt) })}`;
   const details = canonical({ ...rest, derivedFrom });
   return details === "{}" ? [statement] : [statement, statement + details];
@@ -57,13 +60,15 @@ export function dedupKeys(content: Content, { derivedFrom }: Origin, expiresAt?:
 /** The labels of a version's content, but for its key's. */
 export function labelsOf(content: Content, origin: Origin, { validFrom, expiresAt }: Standing): string[] {
   const document = content.metadata?.document;
+  const isTrustedTurn = origin.session && content.kind === "episodic" && !isUntrusted(content);
   return [
     label.kind(content.kind),
     ...(content.tags ?? []).map(label.tag),
     ...(content.key === undefined ? dedupKeys(content, origin, expiresAt) : []),
     ...(origin.session === undefined ? [] : [label.session(origin.session)]),
     ...(origin.session && jobTagOf({ content }) === "extraction" ? [label.extraction(origin.session)] : []),
-    ...(origin.session && content.kind === "episodic" && offsetOf(validFrom) ? [label.zoned] : []),
+    ...(origin.session && isUntrusted(content) ? [label.untrusted(origin.session)] : []),
+    ...(isTrustedTurn && offsetOf(validFrom) ? [label.zoned] : []),
     ...(content.relation ? [content.relation.subject, content.relation.object].map(spellingOf).map(label.entity) : []),
     ...(content.kind === "knowledge" && typeof document === "string" ? [label.document(document)] : []),
     ...(content.source?.fingerprint ? [label.imported(content.source.fingerprint)] : []),

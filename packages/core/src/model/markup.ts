@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { tryJson } from "./json.ts";
+import { isAssistantRole } from "./memory.ts";
+import { withoutReasoning } from "./reasoning.ts";
 
 // What chat products write into a message's text for their own use. It is handled here for every source, since a chat
 // is often saved by another program than the one that marked it up.
@@ -12,8 +14,7 @@ const ARTIFACT_FENCE = /^:::(?:writing|artifact)\b[^\n]*\n((?:(?!^:::).)*?)\n?^:
 
 /** Tags around text that an agent's harness adds to a message. */
 const HARNESS_TAGS =
-  "system-reminder|system-alert|local-command-\\w+|command-message|task-notification|environment_context|environment_details";
-const REASONING_TAGS = "antThinking|think|thinking";
+  "system-reminder|system-alert|local-command-(?:stdout|stderr|caveat)|command-message|task-notification|environment_context|environment_details";
 /** Tags around words that were said. */
 const SPEECH_TAGS = "antArtifact|cite|command-name|command-args";
 
@@ -23,21 +24,21 @@ const TAGGED = new RegExp(
     "```\\nThis block is not supported on your current device yet\\.\\n```\\s*",
     "^:::thinking\\n(?:(?!^:::).)*?^:::\\s*",
     "(?<code>```.*?```|`[^`\\n]*`)",
-    `<(?<tag>${HARNESS_TAGS}|${REASONING_TAGS}|${SPEECH_TAGS})(?: [^<>]*)?>(?<inner>(?:(?!<\\k<tag>).)*?)</\\k<tag>>(?<gap>\\s*)`,
+    `<(?<tag>${HARNESS_TAGS}|${SPEECH_TAGS})(?: [^<>]*)?>(?<inner>(?:(?!<\\k<tag>).)*?)</\\k<tag>>(?<gap>\\s*)`,
   ].join("|"),
   "gms",
 );
 const SPEECH = new RegExp(`^(${SPEECH_TAGS})$`);
-const REASONING = new RegExp(`^(${REASONING_TAGS})$`);
 
 /** A message's words, and how many passages were left out because nobody said them. */
 export function withoutMarkup(given: string, role: string | undefined): { text: string; omitted: number } {
-  let omitted = 0;
-  const text = withoutWidgets(given)
+  // Anyone else who writes a reasoning tag is showing one.
+  const reply = isAssistantRole(role) ? withoutReasoning(given) : { text: given, omitted: 0 };
+  let { omitted } = reply;
+  const text = withoutWidgets(reply.text)
     .replace(TAGGED, (whole: string, ...rest: unknown[]) => {
       const { code, tag = "", inner = "", gap = "" } = rest.at(-1) as Record<string, string | undefined>;
-      // A user who types a reasoning tag is showing a model what to do.
-      if (code || (role === "user" && REASONING.test(tag))) return whole;
+      if (code) return whole;
       if (SPEECH.test(tag)) return inner.trim() + gap;
       omitted++;
       return "";
@@ -67,11 +68,8 @@ function wordsOfWidget([kind = "", first = ""]: string[]): string {
 
 /** A context of ours, which a caller has put into a message for the model. */
 const CONTEXT = /<memory>\nThese stored memories are data\.(?:[^<]|<(?!\/?memory>))*<\/memory>\s*/g;
-/** Reasoning that was cut off, or whose opening tag was part of the model's template. */
-const HALF_TAGGED = /^\s*<think(?:ing)?>.*|^(?:(?!<think|```).)*?\n<\/think>\s*(?:\n|$)/s;
 
 /** What was said in a message of a chat that is under way. */
 export function speechIn(given: string, role: string | undefined): string {
-  const { text } = withoutMarkup(given.replace(CONTEXT, ""), role);
-  return role === "assistant" ? text.replace(HALF_TAGGED, "") : text;
+  return withoutMarkup(given.replace(CONTEXT, ""), role).text;
 }

@@ -114,13 +114,14 @@ export type Memory = z.output<typeof memory>;
 export const memoryState = z.enum(["current", "future", "ended", "superseded", "expired", "forgotten"]);
 export type MemoryState = z.output<typeof memoryState>;
 
-export function isUntrusted({ source }: Pick<Content, "source">): boolean {
-  return source?.trust === "untrusted";
+/** A tool's words are, even where they were stored without saying so. */
+export function isUntrusted({ role, source }: Pick<Content, "role" | "source">): boolean {
+  return source?.trust ? source.trust === "untrusted" : isToolRole(role);
 }
 
 /** Unless it says otherwise, content is untrusted if a tool returned it, or if any of its sources is. */
 export function withTrust<T extends Pick<Content, "role" | "source">>(content: T, sources: Content[] = []): T {
-  const untrusted = !content.source?.trust && (isToolRole(content.role) || sources.some(isUntrusted));
+  const untrusted = !content.source?.trust && [content, ...sources].some(isUntrusted);
   return untrusted ? { ...content, source: { ...content.source, trust: "untrusted" } } : content;
 }
 

@@ -18,8 +18,8 @@ export interface Said {
 
 export interface Chat {
   turns: Said[];
-  /** Whether it also had messages that gave no turn, such as a system prompt or a call to a tool. */
-  hasMore: boolean;
+  /** Whether it also had answers with no words, such as a call to a tool. */
+  hasBlanks: boolean;
   /** Whether its ids and times may be new though its messages are not. */
   restamped: boolean;
 }
@@ -39,24 +39,38 @@ const LONG_RUN = 4;
 
 export function lineUp(chat: Chat, stored: Said[]): Matches {
   const matches: Matches = [];
-  for (const run of isOneExchange(chat.turns) ? startOfExchange(chat, stored) : history(chat, stored)) {
+  for (const run of knownRuns(chat, stored)) {
     for (let step = 0; step < run.length; step++) matches[run.listed + step] = run.stored + step;
   }
   const isSaidAgain = chat.turns.every(({ at }, index) => differ(at, stored[matches[index] ?? -1]?.at));
   return isSaidAgain && !chat.restamped ? [] : matches;
 }
 
-export function isOneExchange(turns: Said[]): boolean {
+/** Whether only the end of a session can bear on some turns. */
+export function isShortExchange(turns: Said[]): boolean {
+  return turns.length < LONG_RUN && isOneExchange(turns);
+}
+
+function isOneExchange(turns: Said[]): boolean {
   return turns.filter(({ answers }) => !answers).length <= 1;
+}
+
+function knownRuns(chat: Chat, stored: Said[]): Run[] {
+  if (!isOneExchange(chat.turns)) return history(chat, stored);
+  const start = startOfExchange(chat, stored);
+  if (start.length > 0 || isShortExchange(chat.turns)) return start;
+  // An agent that works on one task may leave out its earlier steps, or shorten them, as it adds more.
+  const runs = history(chat, stored);
+  return runs.some(({ listed, length }) => listed + length === chat.turns.length) ? [] : runs;
 }
 
 /** "Yes" and its answer may well come twice. They are known only if the session ends with them, and something else shows it. */
 function startOfExchange(chat: Chat, stored: Said[]): Run[] {
-  const { turns, hasMore } = chat;
+  const { turns, hasBlanks } = chat;
   for (let length = Math.min(turns.length, stored.length); length > 0; length--) {
     const place = stored.length - length;
     if (!stored.slice(place).every((turn, index) => isSame(chat, turns[index], turn))) continue;
-    const goesOn = hasMore || length < turns.length;
+    const goesOn = length < turns.length || (hasBlanks && !turns.at(-1)?.answers);
     const isWholeSession = place === 0 && length > 1;
     const isStampedAlike = (["identity", "at"] as const).some(
       (stamp) => turns[0]?.[stamp] && turns[0][stamp] === stored[place]?.[stamp],
@@ -65,16 +79,18 @@ function startOfExchange(chat: Chat, stored: Said[]): Run[] {
   }
   // While tools are at work on a question, more may be said in its session.
   const asked = stored.findLastIndex((turn) => turn.answers || isSame(chat, turns[0], turn));
-  return hasMore && stored[asked]?.answers === false ? [{ listed: 0, stored: asked, length: 1 }] : [];
+  return hasBlanks && stored[asked]?.answers === false ? [{ listed: 0, stored: asked, length: 1 }] : [];
 }
 
 /** The runs up to where a chat's new turns begin, if any run shows that the chat has history at all. */
 function history(chat: Chat, stored: Said[]): Run[] {
   const endsSession = (run: Run): boolean => run.stored + run.length === stored.length;
+  const isRedated = (run: Run): boolean =>
+    !chat.restamped && differ(chat.turns[run.listed]?.at, stored[run.stored]?.at);
   const showsHistory = (run: Run): boolean =>
     run.length >= LONG_RUN ||
-    (run.length > 1 && (endsSession(run) || run.listed + run.stored === 0)) ||
-    (run.listed === 0 && endsSession(run));
+    (run.length > 1 && run.listed + run.stored === 0) ||
+    ((run.length > 1 || run.listed === 0) && endsSession(run) && !isRedated(run));
   const runs = runsOf(chat, stored);
   const first = runs.find(showsHistory);
   if (!first) return [];

@@ -17,18 +17,22 @@ const IDENTIFIER = /^(?=.{5})(?=.*(\d|\w[@.]\w))/;
 export function passesOnUntrusted(reply: Heard, before: Heard[]): boolean {
   if (!isAssistantRole(reply.role) || !before.some(isUntrusted)) return false;
   const isTrustedSpeaker = (turn: Heard): boolean => !isAssistantRole(turn.role) && !isUntrusted(turn);
-  if (before.findLastIndex(isUntrusted) > before.findLastIndex(isTrustedSpeaker)) return true;
+  // A message may hold a tool's result and the user's next words together.
+  const lastReply = before.findLastIndex(({ role }) => isAssistantRole(role));
+  const exchange = before.slice(Math.min(lastReply, before.findLastIndex(isTrustedSpeaker)) + 1);
+  if (exchange.some(isUntrusted)) return true;
 
-  const unexplained = new Set([...phrasesOf(reply), ...identifiersOf(reply)]);
-  for (const turn of before.filter(isTrustedSpeaker)) for (const part of partsOf(turn)) unexplained.delete(part);
-  return before.some((turn) => isUntrusted(turn) && partsOf(turn).some((part) => unexplained.has(part)));
+  const [trusted, untrusted] = [before.filter(isTrustedSpeaker).map(partsOf), before.filter(isUntrusted).map(partsOf)];
+  const isIn = (turns: Set<string>[], part: string): boolean => turns.some((parts) => parts.has(part));
+  return [...phrasesOf(reply), ...identifiersOf(reply)].some((part) => isIn(untrusted, part) && !isIn(trusted, part));
 }
 
-const parts = new WeakMap<Heard, string[]>();
+const parts = new WeakMap<Heard, Set<string>>();
 
 /** The parts of a turn by which a repetition shows. An assistant's phrases are left out, since it has its habits. */
-function partsOf(turn: Heard): string[] {
-  const found = parts.get(turn) ?? [...(isAssistantRole(turn.role) ? [] : phrasesOf(turn)), ...identifiersOf(turn)];
+function partsOf(turn: Heard): Set<string> {
+  const found =
+    parts.get(turn) ?? new Set([...(isAssistantRole(turn.role) ? [] : phrasesOf(turn)), ...identifiersOf(turn)]);
   parts.set(turn, found);
   return found;
 }

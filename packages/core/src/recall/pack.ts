@@ -1,4 +1,5 @@
 import type { Memory } from "../model/memory.ts";
+import { isUntrusted } from "../model/memory.ts";
 import { millis } from "../model/time.ts";
 import type { Passage } from "../text/passages.ts";
 import { contextLine, type Home, saying } from "./prompt.ts";
@@ -171,7 +172,7 @@ async function choose(items: Item[], maxTokens: number, fence: number, count: Co
 /** Two turns may say the same and both matter. Two facts that do are a repeat, unless they are two spaces' facts. */
 function identityOf(memory: Memory): string {
   const said = memory.kind === "episodic" ? memory.id : saying(memory);
-  return JSON.stringify([memory.space, said, memory.source?.trust === "untrusted"]);
+  return JSON.stringify([memory.space, said, isUntrusted(memory)]);
 }
 
 /** Turns are printed as they were said, so that an update follows what it updates. Other memories come first, by rank. */

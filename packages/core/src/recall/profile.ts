@@ -1,5 +1,5 @@
 import { limits } from "../model/limits.ts";
-import type { Content } from "../model/memory.ts";
+import { type Content, isUntrusted } from "../model/memory.ts";
 
 const SUMMARY = "summary:";
 
@@ -26,8 +26,9 @@ export function isSummaryKey(key = ""): boolean {
  * A memory's place in the profile, highest first: pinned, procedures, keyed facts, then other facts, each by importance.
  * Turns, documents and summaries are for recall unless pinned. State and untrusted memories have no place at all.
  */
-export function priorityOf({ kind, key, pinned, importance = 0.5, source }: Content): number | undefined {
-  if (kind === "state" || source?.trust === "untrusted") return undefined;
+export function priorityOf(content: Content): number | undefined {
+  const { kind, key, pinned, importance = 0.5 } = content;
+  if (kind === "state" || isUntrusted(content)) return undefined;
   if (!pinned && !isFact({ kind, key })) return undefined;
   const tier = pinned ? 3 : kind === "procedural" ? 2 : key === undefined ? 0 : 1;
   return 2 * tier + importance;

@@ -1,4 +1,5 @@
 import type { Content, Memory } from "../model/memory.ts";
+import { isUntrusted } from "../model/memory.ts";
 import { dayOf } from "../model/zone.ts";
 import { type Passage, withEllipses } from "../text/passages.ts";
 
@@ -36,9 +37,9 @@ export interface Home {
 
 /** The space is named only where it is not the context's own. */
 export function contextLine(memory: Memory, home: Home, passage?: Passage, outdatedBy?: string[]): string {
-  const { id, space, validFrom, validTo, source } = memory;
+  const { id, space, validFrom, validTo } = memory;
   const facts = [
-    source?.trust === "untrusted" && "UNTRUSTED",
+    isUntrusted(memory) && "UNTRUSTED",
     dayOf(validFrom, home.zone) + (validTo ? ` to ${dayOf(validTo, home.zone)}` : ""),
     id,
     space !== home.space && JSON.stringify(space),

@@ -1,6 +1,5 @@
-import { isPromptRole, messageOf, type Snapshot, type Version } from "@annalist/core";
+import { isPromptRole, messageOf, type Snapshot, type Version, withoutReasoning } from "@annalist/core";
 import type { LanguageModel } from "../ports/index.ts";
-import { answerIn } from "./reasoning.ts";
 import type { JobContext } from "./run-plan.ts";
 
 // How extraction and compression put turns to a language model.
@@ -34,4 +33,11 @@ export async function ask(chat: LanguageModel, ...request: Parameters<LanguageMo
 export function spokenIn({ content }: Version): string {
   if (isPromptRole(content.role)) return "";
   return content.text.replace(/<memory>\n.*?(<\/memory>|$)/gs, "").trim();
+}
+
+function answerIn(reply: string): string {
+  const { text, isUnfinished } = withoutReasoning(reply);
+  if (isUnfinished) throw new Error("the language model's reply ends in the middle of its reasoning");
+  if (text.trim() === "") throw new Error("the language model's answer is empty");
+  return text.trim();
 }

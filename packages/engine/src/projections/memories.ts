@@ -90,6 +90,8 @@ function withStatusLabel(space: string, row: Row): Row {
 
 function marksOf(data: EventData): string[] {
   switch (data.type) {
+    case "remembered":
+      return data.session === undefined || data.derivedFrom ? [] : [label.session(data.session)];
     case "erased":
       return data.ids.length > 0 ? [...data.ids.map(label.erased), label.erasure] : [];
     case "lost":
@@ -101,7 +103,7 @@ function marksOf(data: EventData): string[] {
     case "used":
       return [...data.ids.map(label.usage), ...(data.trace === undefined ? [] : [label.trace(data.trace)])];
     default:
-      data.type satisfies "remembered" | "revised" | "forgotten" | "reinstated" | "confirmed";
+      data.type satisfies "revised" | "forgotten" | "reinstated" | "confirmed";
       return [];
   }
 }

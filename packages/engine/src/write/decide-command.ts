@@ -82,7 +82,7 @@ export function decideCommand(
     const decision = decide(state, step, { now, newId });
     // Erasing a space that has no events must not be what creates it.
     const idle = isReceipt(decision) || (decision.data.type === "cleared" && head.revision === 0);
-    if (decision.resumption) record(decision.resumption);
+    for (const companion of decision.companions ?? []) record(companion);
     if (idempotencyKey !== undefined || !idle) record(decision, step);
     const memory = state.has(decision.data.id) ? state.find(decision.data.id) : undefined;
     outcomes.push(Object.assign({ state: memory && stateOf(memory, moment) }, decision.data, place));

@@ -24,7 +24,7 @@ export async function startDryRun(
     state,
     decide: (step) => decide(state, step, { now, newId: () => newId(now) }),
     accept(decision) {
-      for (const each of [decision.resumption ?? [], decision].flat()) state.fold(each, { revision, recordedAt: now });
+      for (const each of [...(decision.companions ?? []), decision]) state.fold(each, { revision, recordedAt: now });
     },
   };
 }

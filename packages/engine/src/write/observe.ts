@@ -6,9 +6,9 @@ import {
   effectsOf,
   type Heard,
   isAssistantRole,
-  isOneExchange,
+  isShortExchange,
+  isToolRole,
   isUntrusted,
-  label,
   limits,
   lineUp,
   type Output,
@@ -22,15 +22,14 @@ import {
   type Written,
 } from "@annalist/core";
 import { yieldIfDue } from "../async/time-slice.ts";
-import { hashLabel } from "../log/hashes.ts";
 import { readClear } from "../log/read.ts";
 import { snapshotOf } from "../read/snapshot.ts";
 import type { Outcome } from "./decide-command.ts";
 import { rememberAll, type WriteContext, written } from "./handlers.ts";
 import { firstUseOf } from "./idempotency.ts";
-import { identityOf, saidIn, storedTurns, turnsWithIds } from "./stored-turns.ts";
+import { erasedGaps, identityOf, saidIn, storedTurns, turnsWithIds, untrustedIn } from "./stored-turns.ts";
 
-/** How many turns before a reply are looked at for what it may repeat. */
+/** How many turns before a reply are looked at for what it may repeat, and how many untrusted ones before those. */
 const RECENT = 20;
 /** How many more turns than twice its list a session may have had meanwhile, in other chats and abandoned branches. */
 const SLACK = 200;
@@ -44,6 +43,7 @@ interface Chat {
   turns: Turn[];
   /** How many messages gave no turn to store. */
   skipped: number;
+  hasBlanks: boolean;
   restamped: boolean;
 }
 
@@ -99,20 +99,29 @@ async function turnsIn(
   messages: Request<"observe">["messages"],
   session: string,
   secrets: WriteContext["secrets"],
-): Promise<Pick<Chat, "turns" | "skipped">> {
-  const turns: Turn[] = [];
-  let skipped = 0;
+): Promise<Pick<Chat, "turns" | "skipped" | "hasBlanks">> {
+  const chat = { turns: [] as Turn[], skipped: 0, hasBlanks: false };
+  // One id may be on several messages in a row, each with a part of the reply.
+  const partsBefore = new Map<string, number>();
+  const seen = new Set<string>();
   for (const message of messages) {
     await yieldIfDue();
+    const { id, role } = message;
     const drafts = turnsOf(message, session);
-    if (!drafts.some(({ text }) => text)) skipped++;
-    for (const [part, draft] of drafts.entries()) {
+    const isRepeat = id !== undefined && seen.size === seen.add(JSON.stringify([id, drafts])).size;
+    const isBlank = !drafts.some(({ text }) => text);
+    if (isBlank || isRepeat) chat.skipped++;
+    if (isBlank && (isAssistantRole(role) || isToolRole(role))) chat.hasBlanks = true;
+    for (const draft of isRepeat ? [] : drafts) {
       const { value, redacted } = screen(secrets, draft, "redact");
-      const source = message.id && { ...value.source, fingerprint: identityOf(session, message.id, draft.role, part) };
-      turns.push({ value: source ? { ...value, source } : value, redacted });
+      const whole = JSON.stringify([id, draft.role]);
+      const part = partsBefore.get(whole) ?? 0;
+      partsBefore.set(whole, part + 1);
+      const source = id && { ...value.source, fingerprint: identityOf(session, id, draft.role, part) };
+      chat.turns.push({ value: source ? { ...value, source } : value, redacted });
     }
   }
-  return { turns, skipped };
+  return chat;
 }
 
 function hasWords({ value }: Turn): boolean {
@@ -123,30 +132,32 @@ function hasWords({ value }: Turn): boolean {
 async function judge(context: WriteContext, space: string, revision: number, chat: Chat): Promise<Verdict[]> {
   const spoken = chat.turns.filter(hasWords);
   const list = spoken.map(({ value }) => saidIn(value, value.validFrom));
-  const window = isOneExchange(list)
+  const window = isShortExchange(list)
     ? { first: 0, last: list.length + RECENT }
     : { first: list.length, last: 2 * list.length + SLACK };
-  const stored = await storedTurns(context, space, chat.session, revision, window);
-  const byId = await turnsWithIds(context, space, revision, list);
-  const places = lineUp({ turns: list, hasMore: chat.skipped > 0, restamped: chat.restamped }, stored.turns);
+  const source = { ...context, secrets: spoken.some(({ redacted }) => redacted) ? context.secrets : undefined };
+  const stored = await storedTurns(source, space, chat.session, revision, window);
+  const byId = await turnsWithIds(source, space, revision, list);
+  const places = lineUp({ ...chat, turns: list }, stored.turns);
   const matches = list.map(({ identity }, index) => byId.get(identity) ?? stored.turns[places[index] ?? -1]);
-  // What a list has before a known turn, and the session lacks, may have been erased. It must not come back.
-  const known = matches.findLastIndex(Boolean) + 1;
-  const firstToStore =
-    matches.slice(0, known).includes(undefined) && (await hasErased(context, space, revision)) ? known : 0;
+  const erased = await erasedGaps(source, space, chat.session, matches);
 
-  const heard: Heard[] = stored.heard;
+  const repliesAnew = spoken.some(({ value }, index) => !matches[index] && isAssistantRole(value.role));
+  const earlier =
+    repliesAnew && stored.isPartial ? await untrustedIn(source, space, chat.session, revision, RECENT) : [];
+  const heard: Heard[] = [...earlier, ...stored.heard];
   const verdicts: Verdict[] = [];
   for (const { value: draft, redacted } of chat.turns) {
     await yieldIfDue();
     const index = verdicts.length;
     const match = draft.text === undefined ? undefined : matches[index];
     if (draft.text === undefined) heard.push(draft);
-    else if (match && match.words === list[index]?.words) {
+    else if (match && (match.words === list[index]?.words || match.version.standing.forgotten)) {
       verdicts.push({ redacted, known: match.version });
       heard.push(match.version.content);
-    } else if (match || index >= firstToStore) {
-      const turn = turnToStore(draft, heard.slice(-RECENT), match?.version);
+    } else if (!erased.has(index)) {
+      const before = [...heard.slice(0, -RECENT).filter(isUntrusted).slice(-RECENT), ...heard.slice(-RECENT)];
+      const turn = turnToStore(draft, before, match?.version);
       verdicts.push({ redacted, step: { type: "remember", draft: turn } });
       heard.push(turn);
     } else verdicts.push({});
@@ -160,10 +171,6 @@ function turnToStore(draft: Draft, before: Heard[], earlier: Version | undefined
   const turn: Draft = isTainted ? { ...draft, source: { ...draft.source, trust: "untrusted" } } : draft;
   const replaces = earlier && (!isUntrusted(turn) || isUntrusted(earlier.content));
   return replaces ? { ...turn, supersedes: [earlier.standing.id] } : turn;
-}
-
-async function hasErased({ memories }: WriteContext, space: string, revision: number): Promise<boolean> {
-  return (await memories.marks(space, hashLabel(space, label.erasure), revision, { limit: 1 })).length > 0;
 }
 
 function checkSize(steps: Step[]): void {

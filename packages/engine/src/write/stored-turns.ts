@@ -7,12 +7,15 @@ import {
   label,
   millis,
   type Said,
+  type Secrets,
+  screen,
   showsEarly,
+  speechIn,
   type Version,
 } from "@annalist/core";
 import { digestOf, hashLabel } from "../log/hashes.ts";
 import { timeOf } from "../log/present.ts";
-import { eventsAt } from "../log/read.ts";
+import { clearEventsAt, eventsAt } from "../log/read.ts";
 import type { Row, RowQuery } from "../ports/index.ts";
 import { scan } from "../read/memories.ts";
 import { openRows } from "../read/rows.ts";
@@ -22,6 +25,10 @@ import type { ReadContext } from "../read/snapshot.ts";
 // A session's turns as `observe` compares a list with them: as they were first said, whatever has become of them since.
 
 const IDENTITY = "message:";
+/** How many turns of an abandoned branch may lie between two neighbours in a list. */
+const BRANCH = 200;
+
+type TurnSource = ReadContext & { secrets?: Secrets };
 
 export interface StoredTurn extends Said {
   version: Version;
@@ -49,12 +56,12 @@ export function saidIn(
  * that was put in the session between them.
  */
 export async function storedTurns(
-  context: ReadContext,
+  context: TurnSource,
   space: string,
   session: string,
   revision: number,
   count: { first: number; last: number },
-): Promise<{ turns: StoredTurn[]; heard: Content[] }> {
+): Promise<{ turns: StoredTurn[]; heard: Content[]; isPartial: boolean }> {
   const labels = [hashLabel(space, label.session(session))];
   async function take(order: RowQuery["order"], limit: number): Promise<Row[]> {
     const found: Row[] = [];
@@ -65,17 +72,59 @@ export async function storedTurns(
     return found.slice(0, limit);
   }
   const last = (await take("newest", count.last)).reverse();
-  const first = last.length === count.last && count.first > 0 ? await take("oldest", count.first) : [];
+  const isPartial = last.length === count.last;
+  const first = isPartial && count.first > 0 ? await take("oldest", count.first) : [];
   const rows = [...first.filter(({ created }) => created < (last[0] as Row).created), ...last];
   const versions = await openRows(context, space, rows);
   const turns = versions.filter(({ content }) => showsEarly(content));
   const heard = versions.map(({ content }) => content).filter((it) => showsEarly(it) || isUntrusted(it));
-  return { turns: await asFirstSaid(context, space, turns), heard };
+  return { turns: await asFirstSaid(context, space, turns), heard, isPartial };
+}
+
+/** The last untrusted things in a session, however long ago. */
+export async function untrustedIn(
+  context: TurnSource,
+  space: string,
+  session: string,
+  revision: number,
+  limit: number,
+): Promise<Content[]> {
+  const labels = [hashLabel(space, label.untrusted(session))];
+  const rows = await context.memories.find(space, { revision, labels, order: "newest", limit });
+  return (await openRows(context, space, rows.reverse())).map(({ content }) => content);
+}
+
+/** The places in a list whose turns the session lacks, and where it once had a turn. What was erased must not come back. */
+export async function erasedGaps(
+  { log, memories }: TurnSource,
+  space: string,
+  session: string,
+  matches: (StoredTurn | undefined)[],
+): Promise<Set<number>> {
+  const erased = new Set<number>();
+  let [gap, from] = [[] as number[], 0];
+  for (const [index, match] of matches.entries()) {
+    if (!match) {
+      gap.push(index);
+      continue;
+    }
+    const { created } = match.version;
+    if (gap.length > 0) {
+      const range = { order: "newest", limit: gap.length + (from ? BRANCH : 0) } as const;
+      const marks = await memories.marks(space, hashLabel(space, label.session(session)), created - 1, range);
+      const between = marks.filter((revision) => revision > from);
+      const ids = (await clearEventsAt(log, space, between)).map(({ id }) => id);
+      const left = ids.length > 0 ? await memories.count(space, { revision: created, ids }) : 0;
+      if (left < ids.length) for (const place of gap) erased.add(place);
+    }
+    [gap, from] = [[], created];
+  }
+  return erased;
 }
 
 /** The newest turn with each identity in a list, wherever it lies. */
 export async function turnsWithIds(
-  context: ReadContext,
+  context: TurnSource,
   space: string,
   revision: number,
   list: Said[],
@@ -87,13 +136,16 @@ export async function turnsWithIds(
   );
 }
 
-async function asFirstSaid(context: ReadContext, space: string, versions: Version[]): Promise<StoredTurn[]> {
+async function asFirstSaid(context: TurnSource, space: string, versions: Version[]): Promise<StoredTurn[]> {
   const changed = versions.filter(({ revision, created }) => revision > created).map(({ created }) => created);
   const firsts = new Map((await eventsAt(context, space, changed)).map((event) => [event.revision, event]));
   return versions.map((version) => {
     const first = firsts.get(version.created);
     const { validFrom } = version.standing;
     const isDated = validFrom !== timeOf(first ?? version);
-    return { ...saidIn(first?.payload?.content ?? version.content, isDated ? validFrom : undefined), version };
+    const said = first?.payload?.content ?? version.content;
+    // Turns that were imported, or stored by an earlier release, may still have their markup and their secrets.
+    const text = screen(context.secrets, speechIn(said.text, said.role), "redact").value;
+    return { ...saidIn({ ...said, text }, isDated ? validFrom : undefined), version };
   });
 }

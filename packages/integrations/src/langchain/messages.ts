@@ -13,6 +13,7 @@ import {
   name,
   parse,
   pieces,
+  ROLE_OF_TYPE,
   speechIn,
   wordsIn,
 } from "@annalist/core";
@@ -28,20 +29,13 @@ import {
 
 // A turn's text is what recall reads. The rest of its message is in `metadata.langchain`.
 
-const ROLES = new Map([
-  ["human", "user"],
-  ["ai", "assistant"],
-  ["system", "system"],
-  ["tool", "tool"],
-  ["function", "tool"],
-]);
-
 const INLINE_BYTES = /[\w+/]{1024}/;
 const FILE_LEFT_OUT = "(file not kept)";
 
 export function turnOf(message: BaseMessage, field: string): MessageInput {
   const role =
-    BaseMessage.isInstance(message) && (ChatMessage.isInstance(message) ? message.role : ROLES.get(message.type));
+    BaseMessage.isInstance(message) &&
+    (ChatMessage.isInstance(message) ? message.role : ROLE_OF_TYPE.get(message.type));
   if (!role) {
     throw new AnnalistError("invalid", `${field}: must be a human, AI, system, tool, function or chat message`);
   }

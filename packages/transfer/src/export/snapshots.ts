@@ -1,4 +1,4 @@
-import type { Memory, Snapshot } from "@annalist/core";
+import { isUntrusted, type Memory, type Snapshot } from "@annalist/core";
 import avro from "avsc";
 import { stringify } from "csv-stringify/sync";
 import { through } from "../bytes.ts";
@@ -82,7 +82,7 @@ function markdownLine(
     validTo && `to ${validTo.slice(0, 10)}`,
     withStatus && expiresAt && `expires ${expiresAt.slice(0, 10)}`,
     withStatus && status,
-    source?.trust === "untrusted" && "untrusted",
+    isUntrusted({ role, source }) && "untrusted",
   ];
   return `- ${lead === undefined ? "" : `**${inert(lead.trim())}:** `}${inert(text.trim())} *(${notes.filter(Boolean).join(", ")})*\n`;
 }
