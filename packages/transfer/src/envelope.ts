@@ -71,9 +71,23 @@ async function* decrypt(bytes: Bytes, { passphrase, identities = [] }: Keys): By
     }
   }
   yield* (await decrypter.decrypt(web(bytes)).catch((error) => {
-    if (!messageOf(error).startsWith("no identity matched")) throw error;
+    if (!isWrongKey(error)) throw error;
     throw new AnnalistError("invalid", "it cannot be decrypted: the passphrase or the identity is wrong");
   })) as never as Bytes;
+}
+
+/** Whether a passphrase opens the age file that starts with these bytes. */
+export async function isPassphraseOf(head: Uint8Array, passphrase: string): Promise<boolean> {
+  const decrypter = new Decrypter();
+  decrypter.addIdentity(passphraseIdentity(passphrase));
+  return decrypter.decryptHeader(head).then(
+    () => true,
+    (error) => (isWrongKey(error) ? false : Promise.reject(error)),
+  );
+}
+
+function isWrongKey(error: unknown): boolean {
+  return messageOf(error).startsWith("no identity matched");
 }
 
 async function* dearmour(bytes: Bytes): Bytes {

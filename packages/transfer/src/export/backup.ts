@@ -9,10 +9,10 @@ import { wrap } from "../envelope.ts";
 import { LEDGER, readLedger, type SavedHead } from "../ledger.ts";
 import { writeWholeFile } from "../whole-file.ts";
 import { inBytes } from "./export.ts";
+import { checkSameEncryption } from "./same-encryption.ts";
 
 /** The archives, the ledger, and a file that is being written. */
 const OWN = [`${"[0-9]".repeat(8)}.jsonl*`, LEDGER, ".*-*-*-*-*.partial"];
-const ENCRYPTED_ARCHIVE = /^\d{8}\.jsonl(\.gz)?\.age/;
 
 /** Writes an archive of all that the folder lacks, if it lacks anything. Damaged spaces fail it once the rest is saved. */
 export async function backUp(store: TransferContext, dir: string, envelope: Envelope): Promise<Backup> {
@@ -27,11 +27,7 @@ export async function backUp(store: TransferContext, dir: string, envelope: Enve
   if (missing) {
     throw new AnnalistError("conflict", `${dir} has lost ${missing}; put it back, or back up into a new folder`);
   }
-  const encrypted = isEncrypted(envelope);
-  if (!encrypted && present.some((name) => ENCRYPTED_ARCHIVE.test(name))) {
-    const help = "set ANNALIST_PASSPHRASE, give a recipient, or back up into a new folder";
-    throw new AnnalistError("invalid", `${dir} holds encrypted backups, and takes no plain text; ${help}`);
-  }
+  await checkSameEncryption(dir, present, envelope);
   ignoreInGit(dir, OWN, store.warn);
 
   const baseOf = (space: string): SavedHead | undefined => heads[hash("sha256", space)];
@@ -65,7 +61,7 @@ export async function backUp(store: TransferContext, dir: string, envelope: Enve
   // A crash may have left a file that the ledger lacks. The next one overlaps it, which does no harm.
   const number =
     present.reduce((most, name) => Math.max(most, Number(name.match(/^\d{8}(?=\.jsonl)/)?.[0] ?? 0)), 0) + 1;
-  const name = `${String(number).padStart(8, "0")}.jsonl${envelope.gzip ? ".gz" : ""}${encrypted ? ".age" : ""}`;
+  const name = `${String(number).padStart(8, "0")}.jsonl${envelope.gzip ? ".gz" : ""}${isEncrypted(envelope) ? ".age" : ""}`;
   let events = 0;
   const empty = new Map<string, string[]>();
   const archive = writeArchive(store, {

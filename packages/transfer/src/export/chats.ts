@@ -1,4 +1,5 @@
 import { type Memory, showsEarly } from "@annalist/core";
+import { markedText } from "../trust-marks.ts";
 import { jsonList, type Listing, type Writer } from "./snapshots.ts";
 
 /** Any other role, a tool's too, is given as the user's: its message would be refused without the call that it answers. */
@@ -28,12 +29,12 @@ const openai = flat((turn) => ({
     ?.replace(/[\s<|\\/>]/g, "_")
     .slice(0, 64)
     .toWellFormed(),
-  content: turn.text,
+  content: markedText(turn),
 }));
 
 const langchain = flat((turn) => ({
   type: { system: "system", user: "human", assistant: "ai" }[roleOf(turn)],
-  data: { content: turn.text, name: turn.speaker, id: turn.id, additional_kwargs: {}, response_metadata: {} },
+  data: { content: markedText(turn), name: turn.speaker, id: turn.id, additional_kwargs: {}, response_metadata: {} },
 }));
 
 async function* llamaindex({ conversations }: Listing): AsyncGenerator<string> {
@@ -44,7 +45,7 @@ async function* llamaindex({ conversations }: Listing): AsyncGenerator<string> {
     yield* jsonList(turnsIn(pages), (turn) => ({
       role: roleOf(turn),
       additional_kwargs: {},
-      blocks: [{ block_type: "text", text: turn.text }],
+      blocks: [{ block_type: "text", text: markedText(turn) }],
     }));
     comma = ",";
   }

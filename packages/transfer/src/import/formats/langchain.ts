@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { markedTurn } from "../../trust-marks.ts";
 import { list, words } from "../field-schemas.ts";
 import { format } from "../format.ts";
 
@@ -30,5 +31,5 @@ export const langchain = format("langchain", message, (given, context) => {
   if (kind === "remove") return context.skip("a marker that removes a message");
   context.skip("a tool's call or result", data.tool_calls.length);
   const role = kind === "chat" || kind === "generic" ? data.role : kind;
-  return context.turn({ role, speaker: data.name, text: context.speech(data.content) });
+  return markedTurn(context, { role, speaker: data.name, text: context.speech(data.content) });
 });

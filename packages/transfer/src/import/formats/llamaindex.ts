@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { markedTurn } from "../../trust-marks.ts";
 import { words } from "../field-schemas.ts";
 import { format } from "../format.ts";
 
@@ -9,7 +10,7 @@ const store = z.object({ store: z.record(z.string(), z.array(message)), class_na
 export const llamaindex = format("llamaindex", store, function* ({ store }, context) {
   for (const [session, messages] of Object.entries(store)) {
     for (const { role, content, blocks } of messages) {
-      yield* context.turn({ role, session, text: context.speech(content || blocks) });
+      yield* markedTurn(context, { role, session, text: context.speech(content || blocks) });
     }
   }
 });

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { markedTurn } from "../../trust-marks.ts";
 import { list, moment, NO_ROW, words } from "../field-schemas.ts";
 import { format } from "../format.ts";
 
@@ -22,5 +23,5 @@ const message = z
 export const openai = format("openai-messages", message, (given, context) => {
   context.skip("a tool's call or result", given.tool_calls.length);
   const text = context.speech(given.content ?? given.refusal);
-  return context.turn({ role: given.role, speaker: given.name, text, at: given.created_at ?? given.timestamp });
+  return markedTurn(context, { role: given.role, speaker: given.name, text, at: given.created_at ?? given.timestamp });
 });
