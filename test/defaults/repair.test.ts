@@ -84,6 +84,64 @@ test("an older keys.db in place of the newer one can be repaired, and then compl
   await expectWhole(store, ["kept tea", "lost zebra", "later"]);
 });
 
+const city = (text, from, to, more) => (ana) =>
+  ana.remember({ key: "city", text, validFrom: `${from}-01-01`, validTo: to && `${to}-01-01`, ...more });
+const untrusted = { source: { trust: "untrusted" } };
+const paris = city("Paris", 2010, undefined, { pinned: true });
+const say = (text) => (ana) => ana.observe({ session: "s", messages: [{ id: "1", role: "user", text }] });
+const note = (text) => (_, memory) =>
+  memory.import(Buffer.from(JSON.stringify([{ id: "a-note-with-a-long-id", text }])), { space: "ana" });
+const last = (act) => async (ana) => act(ana, (await ana.list()).memories.at(-1).id);
+
+test.each([
+  ["an untrusted value", [paris], [city("Evil", 2012, undefined, untrusted)], ["Paris"]],
+  [
+    "an untrusted value and a trusted one",
+    [paris],
+    [city("Evil", 2012, 2016, untrusted), city("Rome", 2014)],
+    ["Rome"],
+  ],
+  ["a value that has ended", [paris], [city("Hotel", 2012, 2014)], ["Paris"]],
+  ["two that have ended", [paris], [city("Hotel", 2012, 2014), city("Spa", 2016, 2018)], ["Paris"]],
+  ["one that ended and one that lasts", [paris], [city("Hotel", 2012, 2014), city("Rome", 2016)], ["Rome"]],
+  ["one that will expire", [paris], [city("Hotel", 2012, undefined, { expiresAt: "2090-01-01" })], ["Hotel"]],
+  [
+    "a value that was ended later",
+    [paris],
+    [city("Rome", 2012), last((ana, id) => ana.revise(id, { validTo: "2014-01-01" }))],
+    [],
+  ],
+  ["the same message", [say("Hi")], [say("Hi")], ["Hi"]],
+  ["an edit of the message", [say("Hi")], [say("Hello")], ["Hello"]],
+  ["a message that was forgotten", [say("Hi"), last((ana, id) => ana.forget(id))], [say("Hi")], []],
+  ["the same import", [note("Tea")], [note("Tea")], ["Tea"]],
+  ["a newer import", [note("Tea")], [note("Coffee")], ["Coffee"]],
+])("a memory that comes back after %s is as if it had not been lost", async (_, before, meanwhile, current) => {
+  const run = async ({ ana, memory }, writes) => {
+    for (const write of writes) await write(ana, memory).catch((error) => expect(error.code).toBe("refused"));
+  };
+  const years = [2011, 2013, 2015, 2017, 2019, 2091];
+  const timeline = ({ ana }) =>
+    Promise.all([listed(ana), ...years.map((year) => listed(ana, { validAt: `${year}-01-01` }))]);
+  const first = await openEmbedded();
+  await run(first, before);
+  await first.memory.close();
+  const whole = copyOf(first.dir);
+  sql(first.dir, "keys.db", "DELETE FROM keys");
+  const store = await openEmbedded({ dir: first.dir });
+  await store.ana.repair();
+  await run(store, meanwhile);
+  await store.memory.restoreKeys(join(whole, "keys.db"));
+  expect(await listed(store.ana)).toEqual(current);
+
+  const control = await openEmbedded({ dir: whole });
+  await run(control, meanwhile);
+  expect(await timeline(store)).toEqual(await timeline(control));
+  const { revision } = await store.ana.repair({ dryRun: true });
+  await store.ana.repair();
+  expect(await store.ana.repair({ dryRun: true })).toMatchObject({ revision });
+});
+
 const ERASURES = [
   ["by its id", (ana, ids) => ana.erase(ids["lost turn"]), ["source", "lost fact", "lost merger"]],
   ["as a source", (ana, ids) => ana.erase(ids.derived, { sources: true }), ["source", "lost fact", "lost merger"]],

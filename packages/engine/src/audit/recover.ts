@@ -1,11 +1,25 @@
-import { ALWAYS, compact, inRuns, NEVER, type Step, spanOf, type Version, type WriteOptions } from "@annalist/core";
+import {
+  ALWAYS,
+  type ClearEvent,
+  compact,
+  inRuns,
+  label,
+  NEVER,
+  type Step,
+  spanOf,
+  type Version,
+  type WriteOptions,
+} from "@annalist/core";
 import { retryAfterReset } from "../async/reset.ts";
 import { stopsSpace } from "../log/chain.ts";
+import { hashLabel } from "../log/hashes.ts";
 import { eventsAt, readClear } from "../log/read.ts";
-import type { KeyCopy } from "../ports/index.ts";
+import type { KeyCopy, Storage } from "../ports/index.ts";
 import { erasedAmong, lostKeys } from "../projections/lost-keys.ts";
+import { versionsOf } from "../read/memories.ts";
 import { openRows } from "../read/rows.ts";
 import type { WriteContext } from "../write/handlers.ts";
+import { type Holder, settleItem, settleKey } from "./rivals.ts";
 
 const IDS_AT_ONCE = 1_000;
 
@@ -37,55 +51,89 @@ export async function restoreKeys(context: WriteContext, space: string, copy: Ke
   return restored.length;
 }
 
-/** The ids whose keys are missing or were given up by a repair, each with the revision of its first event. */
-async function lackingKeys({ log, keys }: WriteContext, space: string): Promise<Map<string, number>> {
-  const keyless = new Map<string, number>();
-  const wanted = new Set<string>();
-  for await (const page of readClear(log, space, 0, Infinity)) {
+/** Each event up to a revision, with what the key store has for its id. */
+export async function* eventsWithKeys(
+  { log, keys }: Pick<Storage, "log" | "keys">,
+  space: string,
+  until: number,
+): AsyncGenerator<[ClearEvent, Uint8Array | "erased" | undefined]> {
+  for await (const page of readClear(log, space, 0, until)) {
     const present = await keys.get(
       space,
       page.map(({ id }) => id),
     );
-    for (const event of page) {
-      const { id, revision } = event;
-      if (!(present.get(id) instanceof Uint8Array) && !keyless.has(id)) keyless.set(id, revision);
-      if (!present.has(id)) wanted.add(id);
-      if (event.type === "lost") for (const lost of event.ids) wanted.add(lost);
-    }
+    for (const event of page) yield [event, present.get(event.id)];
+  }
+}
+
+/** The ids whose keys are missing or were given up by a repair, each with the revision of its first event. */
+async function lackingKeys(context: WriteContext, space: string): Promise<Map<string, number>> {
+  const keyless = new Map<string, number>();
+  const wanted = new Set<string>();
+  for await (const [event, key] of eventsWithKeys(context, space, Infinity)) {
+    const { id, revision } = event;
+    if (!(key instanceof Uint8Array) && !keyless.has(id)) keyless.set(id, revision);
+    if (!key) wanted.add(id);
+    if (event.type === "lost") for (const lost of event.ids) wanted.add(lost);
   }
   return new Map([...keyless].filter(([id]) => wanted.has(id)));
 }
 
-/** Brings back the lost memories that have their content keys again. Where a key has two holders then, the later wins. */
-export async function recover(context: WriteContext, space: string, options: WriteOptions): Promise<void> {
+/** Brings back the lost memories that have their content keys again, and settles them with what was written meanwhile. */
+export async function recover(context: WriteContext, space: string, { actor, reason }: WriteOptions): Promise<void> {
   await context.projections.replayFound(space);
-  for (const [older, newer] of await retryAfterReset(() => overlapsOfFound(context, space))) {
-    const { id, version } = older.standing;
-    const standing = { ...older.standing, validTo: newer.standing.validFrom, supersededBy: newer.standing.id };
-    const step: Step = { type: "restore", id, to: { standing, content: older.content } };
-    const { actor, reason } = options;
-    await context.submit(space, { steps: [step], options: compact({ actor, reason, expectedVersion: version }) });
+  for (const settle of await retryAfterReset(() => settlersOfFound(context, space))) {
+    let planned = 0;
+    const nextSteps = (): Promise<Step[]> =>
+      retryAfterReset(async () => {
+        planned = (await context.projections.catchUp("memories", space)).revision;
+        return settle(planned);
+      });
+    const plan = { nextSteps, holdsAt: async (revision: number) => revision === planned, isQuick: true };
+    while ((await nextSteps()).length > 0) {
+      await context.submit(space, { steps: [], plan, options: compact({ actor, reason }) });
+    }
   }
 }
 
-/** What was written under a key while its holder was lost could not supersede that. */
-async function overlapsOfFound(context: WriteContext, space: string): Promise<[Version, Version][]> {
+/** Gives the steps that settle the next clash at a revision. */
+type Settler = (revision: number) => Promise<Step[]>;
+
+/** One for each message, imported item and key that a memory which has come back belongs to. */
+async function settlersOfFound(context: WriteContext, space: string): Promise<Settler[]> {
   const { memories, projections } = context;
   const { revision } = await projections.catchUp("memories", space);
-  const { found } = await lostKeys({ ports: context, space, model: memories }, revision);
+  const found = new Set((await lostKeys({ ports: context, space, model: memories }, revision)).found);
+  const items = new Set<string>();
   const slots = new Set<string>();
-  for (const ids of inRuns(found, IDS_AT_ONCE)) {
-    for (const { content } of await memories.find(space, { revision, ids })) if (content.slot) slots.add(content.slot);
-  }
-  const overlaps: [Version, Version][] = [];
-  for (const slot of slots) {
-    const rows = await memories.holders(space, slot, { revision, at: ALWAYS, later: NEVER });
-    rows.sort((a, b) => spanOf(a.standing).from - spanOf(b.standing).from || a.created - b.created);
-    const holders = await openRows(context, space, rows);
-    for (const [index, newer] of holders.entries()) {
-      const older = holders[index - 1];
-      if (older && spanOf(older.standing).to > spanOf(newer.standing).from) overlaps.push([older, newer]);
+  for (const ids of inRuns([...found], IDS_AT_ONCE)) {
+    const rows = await memories.find(space, { revision, ids });
+    for (const { content } of rows) if (content.slot) slots.add(content.slot);
+    for (const { content } of await openRows(context, space, rows)) {
+      if (content.source?.fingerprint) items.add(hashLabel(space, label.imported(content.source.fingerprint)));
     }
   }
-  return overlaps;
+  const repairs = await memories.marks(space, hashLabel(space, label.loss), revision);
+  const wasLostFor = (older: Version, newer: Version): boolean =>
+    found.has(older.standing.id) && repairs.some((repair) => older.created < repair && repair < newer.created);
+  const ofItem =
+    (item: string): Settler =>
+    async (revision) =>
+      settleItem(await versionsOf(context, space, { revision, labels: [item] }), wasLostFor);
+  const ofKey =
+    (slot: string): Settler =>
+    async (revision) =>
+      settleKey(await holdersOf(context, space, slot, revision));
+  return [...[...items].map(ofItem), ...[...slots].map(ofKey)];
+}
+
+async function holdersOf(context: WriteContext, space: string, slot: string, revision: number): Promise<Holder[]> {
+  const { memories } = context;
+  const rows = await memories.holders(space, slot, { revision, at: ALWAYS, later: NEVER });
+  rows.sort((a, b) => spanOf(a.standing).from - spanOf(b.standing).from || a.created - b.created);
+  const firsts = (await memories.versions(space, { slot }, revision)).filter((row) => row.revision === row.created);
+  const temporary = new Set(
+    firsts.flatMap(({ standing }) => (standing.validTo || standing.expiresAt ? standing.id : [])),
+  );
+  return (await openRows(context, space, rows)).map((it) => ({ ...it, temporary: temporary.has(it.standing.id) }));
 }

@@ -12,13 +12,12 @@ import {
 } from "@annalist/core";
 import { retryAfterReset } from "../async/reset.ts";
 import { newId } from "../log/random.ts";
-import { readClear } from "../log/read.ts";
 import type { Head } from "../ports/index.ts";
 import type { Handler, ReadContext } from "../read/snapshot.ts";
 import { type AppendContext, appendEvents } from "../write/append.ts";
 import { decideCommand } from "../write/decide-command.ts";
 import type { WriteContext } from "../write/handlers.ts";
-import { recover } from "./recover.ts";
+import { eventsWithKeys, recover } from "./recover.ts";
 
 /** So that an event stays well under the limit of a commit. */
 const IDS_PER_EVENT = 1_000;
@@ -52,24 +51,18 @@ export const repair: Handler<"repair", WriteContext & AppendContext> = async (co
 
 /** The ids that have no key, and the first events of those among them that no erasure or earlier repair explains. */
 async function findMissingKeys(
-  { log, keys }: ReadContext,
+  context: ReadContext,
   space: string,
   until: number,
 ): Promise<{ missing: string[]; unexplained: ClearEvent[] }> {
   const missing = new Set<string>();
   const unexplained = new Map<string, ClearEvent>();
-  for await (const page of readClear(log, space, 0, until)) {
-    const present = await keys.get(
-      space,
-      page.map(({ id }) => id),
-    );
-    for (const event of page) {
-      const { erased = [] } = effectsOf(event);
-      for (const id of erased === "all" ? unexplained.keys() : erased) unexplained.delete(id);
-      if (event.type === "lost" || present.has(event.id) || missing.has(event.id)) continue;
-      missing.add(event.id);
-      unexplained.set(event.id, event);
-    }
+  for await (const [event, key] of eventsWithKeys(context, space, until)) {
+    const { erased = [] } = effectsOf(event);
+    for (const id of erased === "all" ? unexplained.keys() : erased) unexplained.delete(id);
+    if (event.type === "lost" || key || missing.has(event.id)) continue;
+    missing.add(event.id);
+    unexplained.set(event.id, event);
   }
   return { missing: [...missing], unexplained: [...unexplained.values()] };
 }
