@@ -49,6 +49,18 @@ const SECRETS = {
     "| password | «Tabl3cell!» |",
     "my api key is «9f8e7d6c5b4a3921»",
   ],
+  "passwords that look like code or prose": [
+    "DB_PASSWORD=«aB3(x9Lq2z»",
+    "DB_PASSWORD=«Tr0ub4dor.x»",
+    "DB_PASSWORD=«/x9Kq2LmZp7w»",
+    "password: «k9[Lm2pQz7»",
+    "my password is «Blue(sky)42»",
+    "my password is «Summer.Rain»",
+    "Server=db;User Id=sa;Password=«Pa55w.rd»;Encrypt=true",
+    'PASSPHRASE="«the owl flies at midnight»"',
+    'my passphrase is "«purple cats dance on mars»"',
+    '{"password":"«the cat is on mars 42»"}',
+  ],
   assignments: [
     "DB_PASSWORD=«s3cr3t-pw»\nDB_HOST=localhost",
     "DB_PASSWORD=«Xy(9f#kL2»\nSMTP_PASSWORD=«super_secret_pw»",
@@ -140,6 +152,12 @@ const ORDINARY = [
   "I pin 2024 photos. IBAN DE89 4111 1111 1111 1111 00",
   "My password is a total mess. My password is really pretty weak. My password is different.",
   "See [Private Key Export](docs/key/exportPKCS8.md)",
+  "connect(\n  password=form.data\n)",
+  "const forms = { apiKey: /AIza[A-Z\\d]{35}/ };",
+  "The wifi password is downstairs.",
+  "function login(user: string, password: SecretStr2) {}",
+  'DB_PASSWORD=os.getenv("DB")\npassword = toBase64(raw)\nThe password is req.body.password.',
+  '{"password": "This field is required"}',
   "Passport number is X1234567",
 ];
 
@@ -163,6 +181,15 @@ describe.each(Object.entries(SECRETS))("%s", (_, examples) => {
   });
 });
 
+test("a generated password is redacted, whichever symbols it has", async () => {
+  const texts = [..."!#$%&()*+-./:<>?[]_{|}~"].flatMap((symbol) =>
+    ["DB_PASSWORD=", "my password is ", "password: "].map((lead) => `${lead}aB3${symbol}x9Lq2z`),
+  );
+  expect(await said((await openEmbedded()).ana, texts)).toEqual(
+    texts.map((text) => text.replace(/aB3.*/, "[REDACTED]")),
+  );
+});
+
 test("text that only names a secret, or only looks like one, is kept", async () => {
   expect(await said((await openEmbedded()).ana, ORDINARY)).toEqual(ORDINARY);
 });
@@ -172,6 +199,15 @@ test.each([
   [{ value: { db: { clientSecret: KEY } } }, "memory.value.db.clientSecret"],
   [{ value: { pin: 4821 } }, "memory.value.pin"],
   [{ value: { env: [{ name: "DB_PASSWORD", value: "swordfish" }] } }, "memory.value.env.0.value"],
+  [{ value: { args: ["--password", "swordfish"] } }, "memory.value.args.1"],
+  [{ value: { headers: [["x-api-key", "a81f3c9e77b24d0f9c11"]] } }, "memory.value.headers.0.1"],
+  [{ value: { password: { old: "Zx81kqpw!", new: "Yq77!mmzp" } } }, "memory.value.password.old"],
+  [{ value: { passwords: ["Zx81kqpw!"] } }, "memory.value.passwords.0"],
+  [{ value: { passwords: { ana: "Zx81kqpw!" } } }, "memory.value.passwords.ana"],
+  [{ value: { field: "password", value: "Zx81kqpw!" } }, "memory.value.value"],
+  [{ value: { selector: "#password", text: "Zx81kqpw!" } }, "memory.value.text"],
+  [{ value: { selector: 'input[name="password"]', text: "swordfish" } }, "memory.value.text"],
+  [{ value: { cards: [4111111111111111] } }, "memory.value.cards.0"],
   [{ key: "wifi_password", value: "swordfish" }, "memory.value"],
   [{ key: "ssn", text: "536904399" }, "memory.text"],
   [{ relation: { subject: "Ana", predicate: "password", object: "hunter2!x" } }, "memory.relation.object"],
@@ -192,6 +228,11 @@ test("a program's state is saved as it is", async () => {
     secret: false,
     pin: 13,
     tokens: 4821,
+    samples: [4111111111111111],
+    required: ["password", "email"],
+    schema: { password: { type: "string", description: "The user's password", pattern: "^(?=.*[A-Z]).{8,}$" } },
+    steps: [{ apiKey: "not_configured" }, { api_key: "from-env" }, { secretKey: "stripe/prod" }, { password: "skip" }],
+    wiring: { pin: 1042, board: "x" },
   };
   await ana.saveCheckpoint("job", state);
   expect(await ana.loadCheckpoint("job")).toMatchObject({ value: state });

@@ -174,7 +174,7 @@ export {
 export { isShortExchange, lineUp, type Said } from "./policy/line-up.ts";
 export { type Heard, passesOnUntrusted } from "./policy/reply-trust.ts";
 export { meets, type RetentionRule, type Rule, retentionRules } from "./policy/retention.ts";
-export { type Screened, type Secret, type Secrets, screen } from "./policy/secrets.ts";
+export { type Place, type Screened, type Secret, type Secrets, screen } from "./policy/secrets.ts";
 export { type Proposal, propose } from "./policy/similarity.ts";
 export {
   bm25,

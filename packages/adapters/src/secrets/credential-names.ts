@@ -1,4 +1,4 @@
-import { anyOf } from "./scan.ts";
+import { anyOf, wordsOf } from "./scan.ts";
 
 /** What a name says of its value. A `token` is a name that other things have too, so its value must look random. */
 export type Credential = "password" | "passphrase" | "PIN" | "card security code" | "key" | "token";
@@ -47,4 +47,9 @@ export function credentialNamed(name: string, words: string): Credential | undef
   if (/[A-Z\d]_PASS$/.test(name) || /\b(?:user|username|login)\W.*\bpass$/.test(words)) return "password";
   if (/[A-Z\d]_(?:SECRET|TOKEN)$/.test(name)) return "key";
   return NAMES.find(([, pattern]) => pattern.test(words))?.[0] ?? (KEY_VARIABLE.test(name) ? "token" : undefined);
+}
+
+export function credentialOfField(name: string): Credential | undefined {
+  const end = name.slice(-40);
+  return end.search(NAME_END) < 0 ? undefined : credentialNamed(end, wordsOf(end));
 }

@@ -1,11 +1,21 @@
 import type { Secret } from "@annalist/core";
-import { type Credential, credentialNamed, NAME_END } from "./credential-names.ts";
+import { type Credential, credentialNamed, credentialOfField, NAME_END } from "./credential-names.ts";
 import { anyOf, matchAt, textBefore, wordsOf } from "./scan.ts";
-import { isDescription, isExpression, isMixed, isRandom, isSentence, isStandIn } from "./values.ts";
+import {
+  isDescription,
+  isExpression,
+  isLookup,
+  isMessage,
+  isMixed,
+  isRandom,
+  isScrambled,
+  isSentence,
+  isStandIn,
+} from "./values.ts";
 
 // A credential that has no form of its own is known by its name: a name, then a link, then a value.
 
-/** How a value is tied to its name. The looser the link, the more the value must look like a credential. */
+/** How a value is tied to its name. */
 type Link = "assigned" | "stated" | "adjacent";
 
 /** Whose it is, as in "the password for the guest wifi is". */
@@ -49,19 +59,45 @@ const REST = new RegExp(`(?:${BARE_CHARACTER})*`, "y");
 const PHRASE = /[a-z]{2,20}(?: [a-z]{2,20}){2,23}(?= ?(?:[.,;!\r\n]|$))/y;
 const CLAUSE_END = /[.!]?(?:$|\r?\n| {2}| #|["'`])|[.!] /y;
 const PERSONAL = /\b(?:my|our|his|her|wi ?fi|new|admin|root)\b[^.,]{0,20}$/;
+const PAUSE = /$|[,.!]| (?:and|but|so|if|btw)\b/y;
+const DECLARED = /(?:\b(?:const|let|var|self|this)\W\w+|\w\.\w+)$/;
+/** The start of a list of parameters or members, in which a type follows each colon. */
+const SIGNATURE = /(?:\w\([^()]*|\b(?:interface|type|class|struct) \w+ (?:= )?\{[^{}]*)$/;
+const CONSTANT = /^[A-Z]+(?:_[A-Z]+)+$/;
 const VARIABLE = /^(?:[a-z]+(?:[A-Z][a-z]+)+|[A-Za-z]*_[A-Za-z_]*\d?|[a-z]+(?:_[a-z]+)+_\d+)$/;
 const PIN_AS_VERB = /(?:^|[.!?] |\b(?:I|we|you|to|please) )[Pp]in$/;
 const GIVEN_FIRST =
   /(?<=(?:^|\s)["'`]?([^\s"'`]{6,64})["'`]? (?:is|was|as) (?:my|our|the|his|her)(?: [\w-]{1,20}){0,2} \w{1,12})/dy;
 
+/**
+ * Where a value stands, which decides how much it must look like a credential.
+ * - `literal`: in quotes, or the whole of a field.
+ * - `setting`: after a bare `=`, as in an environment file or a connection string.
+ * - `code`: in any other assignment, where it may be a variable or an expression.
+ * - `prose`: in a sentence that states it.
+ * - `nearby`: merely next to the name.
+ */
+type Context = "literal" | "setting" | "code" | "prose" | "nearby";
+
 interface Value {
   text: string;
   start: number;
-  /** Whether it cannot be a variable: it is in quotes, the whole of a field, or the value of an environment variable. */
-  literal: boolean;
-  /** Whether a plain word in its place would be a value, and not a variable or the start of a sentence. */
-  alone: boolean;
+  context: Context;
+  /** Whether more follows, so that a plain word would only be the start of a sentence or an expression. */
+  runsOn?: boolean;
 }
+
+const IS_PASSWORD: Record<Context, (value: Value) => boolean> = {
+  literal: ({ text }) => !CONSTANT.test(text) && !isMessage(text),
+  setting: ({ text }) => !CONSTANT.test(text) && !isLookup(text),
+  code: (value) =>
+    !isExpression(value.text) &&
+    !(value.runsOn && /^(?:password|pwd?)\d$/.test(value.text)) &&
+    (isNoWord(value.text) || (isWhole(value) && !VARIABLE.test(value.text))),
+  prose: (value) => !isLookup(value.text) && (isNoWord(value.text) || isWhole(value)),
+  nearby: ({ text }) =>
+    text.length >= 6 && isMixed(text) && !isExpression(text) && !/^v?\d+\.\d|@\w+\.|=|^\w+\?$/.test(text),
+};
 
 export function findCredentials(text: string): Secret[] {
   const found: Secret[] = [];
@@ -77,10 +113,8 @@ export function findCredentials(text: string): Secret[] {
 
 /** The whole of a field that has a credential's name. */
 export function findInField(text: string, name: string): Secret[] {
-  const ending = name.slice(-40);
-  const credential = ending.search(NAME_END) >= 0 && credentialNamed(ending, wordsOf(ending));
-  const value = { text, start: 0, literal: true, alone: true };
-  return credential && text.length <= 500 && isSecret(credential, "assigned", value)
+  const credential = credentialOfField(name);
+  return credential && text.length <= 500 && isSecret(credential, { text, start: 0, context: "literal" })
     ? [{ kind: kindOf(credential), start: 0, end: text.length }]
     : [];
 }
@@ -91,11 +125,11 @@ function secretAt(text: string, nameEnd: number): Secret | undefined {
   const words = wordsOf(name);
   const credential = credentialNamed(name, words);
   if (!credential) return undefined;
-  for (const [link, value] of valuesFor(text, nameEnd, name, credential)) {
+  for (const value of valuesFor(text, nameEnd, name, credential)) {
     // In India, a PIN code is a postal code.
     if (/pin ?code$/.test(words) && /^\d{6}$/.test(value.text)) continue;
-    if (link === "adjacent" && PIN_AS_VERB.test(name)) continue;
-    if (!isSecret(credential, link, value)) continue;
+    if (value.context === "nearby" && PIN_AS_VERB.test(name)) continue;
+    if (!isSecret(credential, value)) continue;
     const end = value.start + value.text.length;
     const rest = value.text.length < JUDGED - 10 ? "" : (matchAt(text, REST, end)?.[0] ?? "");
     return { kind: kindOf(credential), start: value.start, end: end + rest.length };
@@ -103,38 +137,39 @@ function secretAt(text: string, nameEnd: number): Secret | undefined {
   return undefined;
 }
 
-function* valuesFor(text: string, nameEnd: number, name: string, credential: Credential): Generator<[Link, Value]> {
+function* valuesFor(text: string, nameEnd: number, name: string, credential: Credential): Generator<Value> {
+  const personal = PERSONAL.test(wordsOf(name));
   for (const [link, pattern] of LINKS) {
     const tie = matchAt(text, pattern, nameEnd)?.[0];
     if (!tie) continue;
     const from = nameEnd + tie.length;
+    const unlessNearby = (context: Context): Context => (link === "adjacent" ? "nearby" : context);
     const quoted = matchAt(text, QUOTED, from)?.indices?.findLast(Boolean);
     if (quoted) {
-      yield [link, { text: text.slice(...quoted), start: quoted[0], literal: true, alone: true }];
+      yield { text: text.slice(...quoted), start: quoted[0], context: unlessNearby("literal") };
       return;
     }
-    const personal = PERSONAL.test(wordsOf(name));
     const phrase = (credential === "passphrase" || personal) && matchAt(text, PHRASE, from)?.[0];
-    if (phrase) yield [link, { text: phrase, start: from, literal: false, alone: true }];
+    if (phrase) yield { text: phrase, start: from, context: unlessNearby("prose") };
 
     const [start, end] = matchAt(text, BARE, from)?.indices?.[1] ?? [from, from];
     const bare = withoutPunctuation(text.slice(start, end));
-    if (isExpression(bare)) return;
-    const after = start + bare.length;
-    const endsClause = matchAt(text, CLAUSE_END, after) !== null;
-    const inCode = /(?:\b(?:const|let|var|self|this)\W\w+|\w\.\w+)$/.test(name) && tie.includes(" =");
-    const isSetting = (/^[=>]$/.test(tie) && !/[,)]/.test(text.charAt(after))) || text.startsWith(" -", after);
-    const alone =
-      link === "assigned"
-        ? isSetting || (endsClause && !inCode)
-        : (endsClause && !tie.endsWith(" to ")) ||
-          (personal && /^(?:$|[,.!]| (?:and|but|so|if|btw)\b)/.test(text.slice(after, after + 5)));
-    const inEnvironment = /[A-Z]$/.test(name) && tie === "=" && isSetting && !/^[A-Z_]+$/.test(bare);
-    yield [link, { text: bare, start, literal: inEnvironment, alone }];
-    if (link === "assigned" && bare) return;
+    const followedBy = (what: RegExp): boolean => matchAt(text, what, start + bare.length) !== null;
+    if (link !== "assigned") {
+      const ends = (followedBy(CLAUSE_END) && !tie.endsWith(" to ")) || (personal && followedBy(PAUSE));
+      yield { text: bare, start, context: unlessNearby("prose"), runsOn: !ends };
+    } else if (bare) {
+      if (tie === ": " && /^[A-Z]\w*$/.test(bare) && SIGNATURE.test(textBefore(text, nameEnd, 200))) return;
+      const isSetting = (/^[=>]$/.test(tie) && !followedBy(/[,)]/y)) || followedBy(/ -/y);
+      // A name in small letters may be a keyword argument, and its value a variable.
+      const mayBeCode = !/[A-Z]$/.test(name) && !followedBy(/;\w/y) && (VARIABLE.test(bare) || isExpression(bare));
+      const ends = isSetting || (followedBy(CLAUSE_END) && !(DECLARED.test(name) && tie.includes(" =")));
+      yield { text: bare, start, context: isSetting && tie === "=" && !mayBeCode ? "setting" : "code", runsOn: !ends };
+      return;
+    }
   }
   const first = matchAt(text, GIVEN_FIRST, nameEnd)?.indices?.[1];
-  if (first) yield ["adjacent", { text: text.slice(...first), start: first[0], literal: false, alone: false }];
+  if (first) yield { text: text.slice(...first), start: first[0], context: "nearby" };
 }
 
 /** A final `!` stays with a password, unless that is a plain word. */
@@ -146,33 +181,40 @@ function withoutPunctuation(run: string): string {
   return run.slice(0, end).replace(/(?<=^\p{L}+)!+$/u, "");
 }
 
-function isSecret(credential: Credential, link: Link, { text, literal, alone }: Value): boolean {
+function isSecret(credential: Credential, value: Value): boolean {
+  const { text } = value;
   if (credential === "card security code") return /^\d{3,4}$/.test(text);
   if (credential === "PIN") return /^(?:\d{4,8}#?|\d(?:[ -]\d){3,7})$/.test(text);
   if (text.length < 4 || isStandIn(text) || isDescription(text)) return false;
-  const isVariable = !literal && VARIABLE.test(text);
+  if (credential === "password" || credential === "passphrase") return IS_PASSWORD[value.context](value);
+  if (/\s/.test(text) || (value.context !== "literal" && isExpression(text))) return false;
+  return credential === "key" ? isKey(value) : isToken(value);
+}
 
-  if (credential === "token") {
-    // A wallet's address and a UUID are ids.
-    if (/\s|^0x[\da-f]{40}$|^[\da-f]{8}-[\da-f-]{27}$/i.test(text)) return false;
-    return isRandom(text) || (literal && text.length >= 12 && /\d{3}[a-z]{3}|[a-z]{3}\d{3}/i.test(text));
-  }
-  if (credential === "key") {
-    if (text.length < 8 || /\s/.test(text)) return false;
-    if (link === "adjacent") return isRandom(text);
-    if (isRandom(text) || (isMixed(text) && !isVariable)) return true;
-    return link === "assigned" && alone && !isVariable && !/^[A-Z_]+$/.test(text);
-  }
+function isToken({ text, context }: Value): boolean {
+  // A wallet's address and a UUID are ids.
+  if (/^0x[\da-f]{40}$|^[\da-f]{8}-[\da-f-]{27}$/i.test(text)) return false;
+  const isGiven = context === "literal" || context === "setting";
+  return isRandom(text) || (isGiven && text.length >= 12 && /\d{3}[a-z]{3}|[a-z]{3}\d{3}/i.test(text));
+}
 
-  if (link === "adjacent") return text.length >= 6 && isMixed(text) && !/^v?\d+\.\d|@\w+\.|=|^\w+\?$/.test(text);
-  if (/\s/.test(text)) {
-    const words = text.split(" ");
-    return !isSentence(text) && (literal || words.filter(isDescription).length < (words.length > 3 ? 2 : 1));
-  }
-  if (literal) return !/^[A-Z]+(?:_[A-Z]+)+$/.test(text);
-  if (link === "assigned" && !alone && /^(?:password|pwd?)\d$/.test(text)) return false;
-  if (isMixed(text) || /^\d+$/.test(text)) return true;
-  return alone && !isSentence(text) && (link === "stated" || !isVariable);
+/** A key passes for a password, and is longer. No one chooses a word for a key, except in a setting. */
+function isKey(value: Value): boolean {
+  const { text, context } = value;
+  if (text.length < 8 || /^[A-Z_]+$|^[a-z_-]+(?:[/:][a-z_-]+)+$/.test(text)) return false;
+  if (isRandom(text)) return true;
+  if (context === "nearby" || (context === "prose" && !isMixed(text))) return false;
+  return IS_PASSWORD[context](value) && (context === "literal" || context === "setting" || !VARIABLE.test(text));
+}
+
+function isNoWord(text: string): boolean {
+  return isMixed(text) || isScrambled(text) || /^\d+$/.test(text);
+}
+
+/** Whether plain words are all of the value, and do not talk about it. */
+function isWhole({ text, runsOn }: Value): boolean {
+  const words = text.split(" ");
+  return !runsOn && !isSentence(text) && words.filter(isDescription).length < (words.length > 3 ? 2 : 1);
 }
 
 function kindOf(credential: Credential): string {

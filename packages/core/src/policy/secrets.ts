@@ -9,9 +9,16 @@ export interface Secret {
   end: number;
 }
 
+/** Where a text stands in JSON of the caller's own. */
+export interface Place {
+  parent: unknown[] | Record<string, unknown>;
+  at: number | string;
+  parentName?: string | undefined;
+}
+
 export interface Secrets {
   /** `name` is what the text is called, if it is the value of a field. */
-  find(text: string, name?: string): Secret[];
+  find(text: string, name?: string, place?: Place): Secret[];
   /** What earlier releases found. An import needs it to recognise what they imported. */
   findFormerly?: Secrets["find"];
   /** Whether to redact even where the default is to refuse. */
@@ -47,10 +54,10 @@ export function screen<T>(
 
   const redactor =
     (mayGrow: boolean): Rewrite =>
-    (original, field, name) => {
+    (original, field, name, place) => {
       let text = original;
       for (let pass = 0; pass < PASSES; pass++) {
-        const found = merged(secrets.find(text, name).filter((secret) => !isRedacted(text, secret)));
+        const found = merged(secrets.find(text, name, place).filter((secret) => !isRedacted(text, secret)));
         if (!found[0]) break;
         if (action === "refuse" && !secrets.redactAll) {
           const help = "remove it, or store only a note of where to find it";
@@ -70,27 +77,29 @@ export function screen<T>(
   return { value: (isLarge ? rewritten(given, redactor(false), subject) : marked) as T, redacted: [...kinds] };
 }
 
-type Rewrite = (text: string, field: string, name?: string) => string;
+type Rewrite = (text: string, field: string, name?: string, place?: Place) => string;
 
-/** A copy of a value with each text in it rewritten. A whole number in a field counts as one, since it may be a PIN. */
-function rewritten(value: unknown, rewrite: Rewrite, path: string, name?: string, isFree = false): unknown {
+/**
+ * A copy of a value with each text in it rewritten. In the caller's own JSON, which has a `place`, a whole number counts
+ * as a text, since it may be a PIN. In a list it must be as long as a card's.
+ */
+function rewritten(value: unknown, rewrite: Rewrite, path: string, name?: string, place?: Place): unknown {
   const under = (part: string | number): string => (path ? `${path}.${part}` : String(part));
-  if (typeof value === "string") return rewrite(value, path, name);
-  if (isFree && Number.isInteger(value)) {
-    const text = rewrite(String(value), path, name);
+  if (typeof value === "string") return rewrite(value, path, name, place);
+  if (place && Number.isInteger(value) && (!Array.isArray(place.parent) || Number(value) >= 1e12)) {
+    const text = rewrite(String(value), path, name, place);
     return text === String(value) ? value : text;
   }
   if (Array.isArray(value)) {
-    return value.map((item, index) =>
-      typeof item === "number" ? item : rewritten(item, rewrite, under(index), name, isFree),
-    );
+    return value.map((item, at) => rewritten(item, rewrite, under(at), name, place && { parent: value, at }));
   }
   if (!isPlainObject(value)) return value;
   return Object.fromEntries(
     Object.entries(value).map(([field, item]) => {
-      if (!isFree && STRUCTURAL.has(field)) return [field, item];
-      const kept = isFree ? rewrite(field, path) : field;
-      return [kept, rewritten(item, rewrite, under(kept), nameOf(field, value), isFree || FREE_FORM.has(field))];
+      if (!place && STRUCTURAL.has(field)) return [field, item];
+      const kept = place ? rewrite(field, path) : field;
+      const inner = place || FREE_FORM.has(field) ? { parent: value, at: field, parentName: name } : undefined;
+      return [kept, rewritten(item, rewrite, under(kept), nameOf(field, value), inner)];
     }),
   );
 }
