@@ -39,7 +39,7 @@ export function chooseSecrets(option: SecretsOption | undefined, patternsInFile:
       Array.from(text.matchAll(pattern), ({ 0: match, index }) => ({ kind, start: index, end: index + match.length })),
     );
   return {
-    find: (text, field) => [...findOwn(text), ...findSecrets(text, field)],
+    find: (text, field, place) => [...findOwn(text), ...findSecrets(text, field, place)],
     findFormerly: findByFirstRules,
     redactAll: chosen === "redact",
   };
