@@ -79,7 +79,7 @@ describe("token create", () => {
   });
 
   test("--expires takes a duration, a time, or a date that ends in the store's zone", async () => {
-    const { json, run, out } = shell({ TZ: "America/Los_Angeles" });
+    const { json, run, out } = shell({ ANNALIST_TIME_ZONE: "America/Los_Angeles" });
     const create = (expires) => json("token", "create", "--space", ANA, "--expires", expires);
     const { createdAt, expiresAt } = await create("30d");
     expect(Date.parse(expiresAt) - Date.parse(createdAt)).toBe(30 * DAY);

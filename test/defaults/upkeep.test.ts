@@ -123,5 +123,5 @@ test("an owner whose name a file spells in both ways gets one space", async () =
   const { memory } = await openEmbedded();
   const rows = ["Zoë", "Zoë".normalize("NFD"), "Bo"].map((user, n) => ({ user, text: `Fact ${n}` }));
   const { spaces, warnings } = await memory.import(Buffer.from(JSON.stringify(rows)), { space: "user" });
-  expect([spaces.length, warnings, await listed(memory.space("user:Zoë"))]).toEqual([2, [], ["Fact 0", "Fact 1"]]);
+  expect([spaces, warnings, await listed(memory.space("user:Zoë"))]).toEqual([2, [], ["Fact 0", "Fact 1"]]);
 });

@@ -160,7 +160,7 @@ inBrowser("what the console says of the past", () => {
     await soon(() => page.locator(".notice.warn").count()).toBe(0);
 
     await open("space=ana&query=boat&kind=procedural&validAt=2020-01-01");
-    expect(await shown()).toContain("Nothing of the kind procedural and that was true at 1 Jan 2020");
+    expect(await shown()).toContain("Nothing of the kind procedural and that was true at the end of 1 Jan 2020");
     await press("Clear the filters");
     await soon(rows).toEqual(["Has a boat"]);
   });

@@ -97,7 +97,7 @@ optional("ANNALIST_TEST_DISK", "the right to mount a tmpfs", "a full disk", () =
     expect(await listed((await openEmbedded({ dir })).ana)).toEqual(["Likes tea"]);
   });
 
-  test("an export or a backup to a full disk fails clearly, and leaves no file", async () => {
+  test("an export or a backup to a full disk fails clearly, and leaves no part of an archive", async () => {
     const disk = smallDisk();
     const { memory, ana, dir } = await openEmbedded();
     await ana.rememberMany(notes(100));
@@ -105,7 +105,7 @@ optional("ANNALIST_TEST_DISK", "the right to mount a tmpfs", "a full disk", () =
     const exported = await finished(startNode([CLI, "export", "--dir", dir, "--out", join(disk.root, "all.jsonl")]));
     expect(exported).toMatchObject({ code: 1, stderr: expect.stringContaining("no space left") });
     await expect(memory.backup(disk.root)).rejects.toMatchObject(NO_ROOM);
-    expect(readdirSync(disk.root)).toEqual(["ballast"]);
+    expect(readdirSync(disk.root)).toEqual([".gitignore", "ballast"]);
     disk.free();
     expect(await memory.backup(disk.root)).toMatchObject({ events: 100 });
   });

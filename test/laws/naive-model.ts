@@ -80,7 +80,8 @@ export class NaiveSpace {
     const following = (memory) => rivals.find((it) => ms(it.validFrom) === ms(memory.validTo));
     let isEnded = false;
     for (const it of later.sort((a, b) => ms(a.validFrom) - ms(b.validFrom))) {
-      if (resumesOther(it) || supersedes.includes(it.id) || (isAhead(it.validFrom, draft.ahead) && start >= draft.at)) {
+      const isMisdated = [it.validFrom, it.validTo].some((time) => isAhead(time, draft.ahead)) && start >= draft.at;
+      if (resumesOther(it) || supersedes.includes(it.id) || isMisdated) {
         replaced.push(it);
         continue;
       }

@@ -58,7 +58,7 @@ test("other requests are answered all through a large export that is read at ful
   const { client, dir } = await startService();
   const { memory, ana } = await openEmbedded({ dir });
   for (let batch = 0; batch < 20; batch++) {
-    await ana.observe({ session: "s", messages: Array(1000).fill({ text: "x" }) });
+    await ana.observe({ session: `s${batch}`, messages: Array(1000).fill({ text: "x" }) });
   }
   await memory.close();
   const remote = client();

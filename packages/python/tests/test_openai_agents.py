@@ -103,12 +103,15 @@ def test_recall_and_the_context_have_only_what_was_said(session, space, runner):
 
 
 def test_other_programs_turns_are_messages_and_other_memories_are_left_alone(session, space, runner):
-    messages = [{"role": role, "text": f"From the {role}"} for role in ("system", "tool", "assistant")]
+    messages = [{"role": role, "text": f"From the {role}"} for role in ("narrator", "tool", "assistant")]
     space.observe("s1", messages)
     space.observe("s2", [{"text": "Elsewhere"}])
     space.save_checkpoint("step", 2, session="s1")
     space.remember("Went to Rome", kind="episodic", key="trip", session="s1")
-    expected = [{"role": "user", "content": "From the system"}, {"role": "assistant", "content": "From the assistant"}]
+    expected = [
+        {"role": "user", "content": "From the narrator"},
+        {"role": "assistant", "content": "From the assistant"},
+    ]
     assert runner.run(session.get_items()) == expected
     runner.run(session.clear_session())
     assert space.load_checkpoint("step")["value"] == 2

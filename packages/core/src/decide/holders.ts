@@ -34,39 +34,46 @@ export function* rivalsOf(state: State, claim: Claim, now: number): Generator<Ne
   const result = (ends: boolean): Rivals => ({ displaced, staying: staying.map(({ standing }) => standing), ends });
   if (key === undefined) return result(false);
 
-  const resumesOther = (version: Version | undefined): boolean =>
-    version?.content.source?.resumes !== undefined && !staying.some((it) => originalOf(it) === originalOf(version));
-  const givesWay = ({ from, version }: Holder): boolean =>
+  const resumesOther = (version: Version): boolean =>
+    version.content.source?.resumes !== undefined && !staying.some((it) => originalOf(it) === originalOf(version));
+  const givesWay = ({ from, to, version }: Holder): boolean =>
     from <= Math.min(latestStart, now) ||
-    (isAhead(from, state.ahead) && latestStart >= now) ||
+    ((isAhead(from, state.ahead) || isAhead(to, state.ahead)) && latestStart >= now) ||
     resumesOther(version) ||
     (isUntrusted(version.content) && !isUntrusted(content)) ||
     supersedes.includes(version.standing.id);
 
+  const laterThan = (at: number): Holder[] =>
+    state
+      .holders(key, start)
+      .filter(({ from }) => from > at)
+      .sort((a, b) => b.from - a.from);
   yield [need.holders(key, start)];
   let last = state.holders(key, start).find(({ from, to }) => from <= start && start < to);
-  for (let at = start; ; ) {
-    const later = state.holders(key, at).filter(({ from }) => from > at);
-    const [next] = later.sort((a, b) => a.from - b.from);
-    if (!next || next.from >= until) {
-      // An interruption that is given an earlier end lets what it interrupted resume sooner.
-      const isShortened = last?.version.content.text === content.text && !staying.includes(last.version);
-      const follows = next && next.from === last?.to && next.from > until && start < until;
-      if (isShortened && follows && resumesOther(next.version)) {
-        yield [need.holders(key, next.from)];
-        displaced.push(next.version);
-      }
-      return result(false);
-    }
-    [last, at] = [next, next.from];
-    yield [need.holders(key, at)];
+  let later = laterThan(start);
+  const resumptionNext = (): Version[] => {
+    const next = later.at(-1);
+    return next && next.from === last?.to && resumesOther(next.version) ? [next.version] : [];
+  };
+
+  for (let next = later.at(-1); next && next.from < until; next = later.at(-1)) {
+    last = later.pop();
+    const { size } = state;
+    yield [need.holders(key, next.from)];
+    if (state.size > size) later = laterThan(next.from);
     if (givesWay(next)) displaced.push(next.version);
     else {
       staying.push(next.version);
-      const onlyInterrupts = next.from > now || resumesOther(holderAfter(state, next.version));
+      const onlyInterrupts = next.from > now || resumptionNext().length > 0;
       if (!onlyInterrupts || next.to >= until) return result(true);
     }
   }
+  // An interruption that is given an earlier end lets what it interrupted resume sooner.
+  if (last?.version.content.text === content.text && start < until && until < last.to) {
+    displaced.push(...resumptionNext());
+    yield needsOfHolders(displaced);
+  }
+  return result(false);
 }
 
 /** The holder of a memory's key that begins where the memory ends. */

@@ -58,6 +58,11 @@ export class State {
     return true;
   }
 
+  /** How many memories are loaded. */
+  get size(): number {
+    return this.#versions.size;
+  }
+
   has(id: string): boolean {
     return this.#versions.has(id);
   }

@@ -35,6 +35,7 @@ const parts = z.array(z.looseObject({ type: z.string() }));
 
 const fields = details
   .extend({
+    id: details.shape.id.meta({ type: ["string", "number", "null"] }),
     // A blank one is passed over before it is checked, so the published schema allows it.
     text: content.shape.text.meta({ pattern: undefined }).optional(),
     content: z
@@ -65,9 +66,9 @@ function reduce(message: unknown, context: z.RefinementCtx): unknown {
   if (!given) return message;
   const { text, id, createdAt, created_at, timestamp, ...rest } = given;
   const known = compact({
-    ...rest,
+    at: timeOf(given),
+    ...compact(rest),
     id: typeof id === "number" ? String(id) : id || undefined,
-    at: rest.at ?? timeOf(given),
   });
   if (typeof text === "string" && text.trim() === "") return { content: null, ...known };
   if (text !== undefined || !isChatMessage(given)) return compact({ ...known, text });

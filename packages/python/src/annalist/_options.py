@@ -75,9 +75,12 @@ class Versioned(TypedDict):
     version: int
 
 
-class Read(TypedDict, total=False):
+class AsOf(TypedDict, total=False):
     as_of: Point | None
     time_zone: str | None
+
+
+class Read(AsOf, total=False):
     valid_at: Time | None
 
 
@@ -166,9 +169,11 @@ class PagedScope(Scope, Paging):
     pass
 
 
-class Timeline(Paging, total=False):
-    as_of: Point | None
-    time_zone: str | None
+class PagedAsOf(AsOf, Paging):
+    pass
+
+
+class Timeline(PagedAsOf, total=False):
     order: Literal["oldest", "newest"] | None
 
 

@@ -122,9 +122,9 @@ class _Operations:
         return read(f"{self._path}/diff", {**options, "from_": from_, "to": to})
 
     @operation
-    def activity(self, *, periods: int | None = None, as_of: Point | None = None) -> Call[results.Activity]:
+    def activity(self, *, periods: int | None = None, **when: Unpack[_options.AsOf]) -> Call[results.Activity]:
         """How many events were recorded in each of some equal periods, from the first event to the last."""
-        return read(f"{self._path}/activity", {"periods": periods, "as_of": as_of})
+        return read(f"{self._path}/activity", {**when, "periods": periods})
 
     @operation
     def recall(self, query: str, **options: Unpack[_options.Search]) -> Call[results.Recollection]:
@@ -151,9 +151,9 @@ class _Operations:
         return read(f"{self._path}/related", {**options, "entity": entity, "depth": depth, "limit": limit})
 
     @operation
-    def trace(self, id: str, *, as_of: Point | None = None) -> Call[results.Traced]:
+    def trace(self, id: str, **when: Unpack[_options.AsOf]) -> Call[results.Traced]:
         """What a read with `trace=True` was asked, what it returned from this space, and which of that was used."""
-        return read(f"{self._path}/trace", {"id": id, "as_of": as_of})
+        return read(f"{self._path}/trace", {**when, "id": id})
 
     @operation
     def usage(self, id: str, **options: Unpack[_options.Timeline]) -> Call[results.Usage]:
@@ -162,23 +162,23 @@ class _Operations:
 
     @operation
     def turns(
-        self, session: str, *, limit: int | None = None, max_tokens: int | None = None, as_of: Point | None = None
+        self, session: str, *, limit: int | None = None, max_tokens: int | None = None, **when: Unpack[_options.AsOf]
     ) -> Call[results.Turns]:
         """A session's last turns, oldest first: up to `limit` of them, and no more than fit `max_tokens`."""
-        fields = {"session": session, "limit": limit, "max_tokens": max_tokens, "as_of": as_of}
+        fields = {**when, "session": session, "limit": limit, "max_tokens": max_tokens}
         return read(f"{self._path}/turns", fields)
 
     @operation
-    def conversation(
-        self, session: str, *, as_of: Point | None = None, **page: Unpack[_options.Paging]
-    ) -> Call[results.Conversation]:
+    def conversation(self, session: str, **options: Unpack[_options.PagedAsOf]) -> Call[results.Conversation]:
         """A page of a session's turns from its start, forgotten ones too, each with the facts that came from it."""
-        return read(f"{self._path}/conversation", {**page, "session": session, "as_of": as_of})
+        return read(f"{self._path}/conversation", {**options, "session": session})
 
     @operation
-    def sessions(self, *, as_of: Point | None = None, status: Literal["all"] | None = None) -> Call[results.Sessions]:
+    def sessions(
+        self, *, status: Literal["all"] | None = None, **when: Unpack[_options.AsOf]
+    ) -> Call[results.Sessions]:
         """The sessions that have turns, the most recently active first."""
-        return read(f"{self._path}/sessions", {"as_of": as_of, "status": status})
+        return read(f"{self._path}/sessions", {**when, "status": status})
 
     @operation
     def save_checkpoint(
@@ -188,9 +188,9 @@ class _Operations:
         return write(f"{self._path}/save-checkpoint", {**options, "key": key, "value": value, "session": session})
 
     @operation
-    def load_checkpoint(self, key: str, *, as_of: Point | None = None) -> Call[results.Memory | None]:
+    def load_checkpoint(self, key: str, **when: Unpack[_options.AsOf]) -> Call[results.Memory | None]:
         """The checkpoint under a key, with its `value` and `version`."""
-        return read(f"{self._path}/load-checkpoint", {"key": key, "as_of": as_of}, pick="memory")
+        return read(f"{self._path}/load-checkpoint", {**when, "key": key}, pick="memory")
 
     @operation
     def add_document(self, name: str, text: str, **options: Unpack[_options.AddDocument]) -> Call[results.Document]:
@@ -241,36 +241,38 @@ class _Operations:
         return job(f"{self._path}/rollback", fields)
 
     @operation
-    def verify(self, *, head: str | None = None, as_of: Point | None = None) -> Call[results.Verification]:
+    def verify(self, *, head: str | None = None, **when: Unpack[_options.AsOf]) -> Call[results.Verification]:
         """Checks every event against the hash chain. Damage is reported in the result, not raised."""
-        return job(f"{self._path}/verify", {"head": head, "as_of": as_of})
+        return job(f"{self._path}/verify", {**when, "head": head})
 
     @operation
     def repair(self, **options: Unpack[_options.PreviewedJob]) -> Call[results.Repair]:
-        """Gives up the content whose keys are missing, until they turn up, so that the rest of the space works again."""
+        """Gives up the content whose keys are missing, until they turn up, so that the rest of the space works."""
         return job(f"{self._path}/repair", options)
 
-    def _cursor(self, after: int, follow: bool, as_of: Point | None) -> _feed.Cursor[results.Event]:
-        query = _calls.query({"after": after, "follow": bool(follow), "as_of": as_of}, self.name)
+    def _cursor(self, after: int, follow: bool, when: _options.AsOf) -> _feed.Cursor[results.Event]:
+        query = _calls.query({**when, "after": after, "follow": bool(follow)}, self.name)
         return _feed.Cursor(self._connection, f"{self._path}/events", query)
 
 
 class Space(Blocking, _Operations):
     """One owner's memories: one stream of events, one hash chain, one order. `Client.space` makes one."""
 
-    def events(self, *, after: int = 0, follow: bool = False, as_of: Point | None = None) -> Generator[results.Event]:
+    def events(
+        self, *, after: int = 0, follow: bool = False, **when: Unpack[_options.AsOf]
+    ) -> Generator[results.Event]:
         """The events after a revision, in order. With `follow` it waits for more, and reconnects for ever."""
-        return _feed.events(self._connection, self._cursor(after, follow, as_of))
+        return _feed.events(self._connection, self._cursor(after, follow, when))
 
 
 class AsyncSpace(Awaiting, _Operations):
     """A `Space` whose operations are awaited. `AsyncClient.space` makes one."""
 
     def events(
-        self, *, after: int = 0, follow: bool = False, as_of: Point | None = None
+        self, *, after: int = 0, follow: bool = False, **when: Unpack[_options.AsOf]
     ) -> AsyncGenerator[results.Event]:
         """As `Space.events`, for `async for`."""
-        return _feed.async_events(self._connection, self._cursor(after, follow, as_of))
+        return _feed.async_events(self._connection, self._cursor(after, follow, when))
 
 
 def _split(fields: Mapping[str, object]) -> tuple[dict[str, object], dict[str, object]]:

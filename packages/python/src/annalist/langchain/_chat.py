@@ -16,13 +16,15 @@ Message = dict[str, Any]
 
 
 def chat_of(thread: Sequence[BaseMessage], response: ModelResponse[Any]) -> list[Message]:
-    """The steps of a tool loop are one answer. A tool's result is not stored, and only tells that the answer rests on one."""
+    """A tool loop is one answer. A tool's result is not stored, and only tells that the answer rests on one."""
     chat: list[Message] = []
     steps: list[AIMessage] = []
     for message in thread:
-        # LangChain gives the user's role to what it adds itself, such as a summary or the news that a task has finished.
+        # LangChain gives the user's role to what it adds itself, such as a summary or a task's notification.
         if isinstance(message, HumanMessage) and not get_notification_metadata(message):
-            chat.append({"role": "user", "content": NO_TEXT if is_blank(message.text) else message.text, "id": message.id})
+            chat.append(
+                {"role": "user", "content": NO_TEXT if is_blank(message.text) else message.text, "id": message.id}
+            )
             steps = []
         elif isinstance(message, ToolMessage):
             chat.append({"role": "tool", "content": ""})

@@ -87,7 +87,9 @@ class AnnalistMiddleware(AgentMiddleware[AgentState[Any], Any]):
         # The state has what was said. The request's messages may also hold what another middleware has added.
         with self._reporting():
             # LangGraph gives a message that has no id a new one in each run.
-            await space.observe(session, chat_of(request.state["messages"], response), actor=self._actor, restamped=True)
+            await space.observe(
+                session, chat_of(request.state["messages"], response), actor=self._actor, restamped=True
+            )
 
     @contextmanager
     def _reporting(self) -> Generator[None]:

@@ -65,12 +65,15 @@ class _Head(TypedDict):
     revision: int
 
 
+_Ahead = TypedDict("_Ahead", {"from": str, "to": str})
+
+
 class Snapshot(TypedDict):
     """The point that a read used. Pass it as `as_of` to get the same answer again."""
 
     revision: int
     at: str
-    ahead: NotRequired[dict[str, str]]
+    ahead: NotRequired[_Ahead]
     spaces: NotRequired[list[_Head]]
 
 
