@@ -159,6 +159,17 @@ describe.each(ways)("time, $name", ({ create }) => {
     });
   });
 
+  test("a checkpoint can be saved before an interruption and after it", async () => {
+    const { ana, clock } = await open();
+    await ana.saveCheckpoint("step", 1);
+    await ana.remember({ key: "step", kind: "state", value: 0, validFrom: "2026-03-15", validTo: "2026-03-20" });
+    await ana.saveCheckpoint("step", 2);
+    clock.now += 11 * DAY;
+    expect((await ana.loadCheckpoint("step")).value).toBe(2);
+    await ana.saveCheckpoint("step", 3);
+    expect((await ana.loadCheckpoint("step")).value).toBe(3);
+  });
+
   test("saying the same with an end only ends it", async () => {
     const { ana, clock } = await open();
     await ana.remember({ key: "city", text: "Paris" });

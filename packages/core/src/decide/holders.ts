@@ -1,7 +1,7 @@
 import type { Standing } from "../model/event.ts";
 import { type Content, isUntrusted } from "../model/memory.ts";
 import { millis } from "../model/time.ts";
-import { isAhead, spanOf, type Version } from "../model/version.ts";
+import { isAhead, type Version } from "../model/version.ts";
 import { originalOf } from "./lineage.ts";
 import { type Holder, type Need, need, type State } from "./state.ts";
 
@@ -78,7 +78,8 @@ export function* rivalsOf(state: State, claim: Claim, now: number): Generator<Ne
 
 /** The holder of a memory's key that begins where the memory ends. */
 export function holderAfter(state: State, { content, standing }: Version): Version | undefined {
-  const { to } = spanOf(standing);
+  if (standing.validTo === undefined) return undefined;
+  const to = millis(standing.validTo);
   return state.holders(content.key, millis(standing.validFrom)).find(({ from }) => from === to)?.version;
 }
 

@@ -21,8 +21,10 @@ export function* needsOf(state: State, step: Step, now: string): Generator<Need[
       return yield* needsOfDraft(state, merged(state, step, now), now);
     case "checkpoint": {
       yield* needsOfDraft(state, { kind: "state", key: step.key, value: null }, now);
-      const holders = state.holders(step.key, millis(now)).filter(({ version }) => version.standing.supersededBy);
-      return yield holders.map(({ from }) => need.holders(step.key, from));
+      for (const { version } of state.holders(step.key, millis(now))) {
+        if (version.standing.validTo || version.content.source?.resumes) yield* needsOfPatch(state, version, {});
+      }
+      return;
     }
     case "revise": {
       const version = state.find(step.id);
