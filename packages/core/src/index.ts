@@ -56,7 +56,9 @@ export {
 } from "./api/transfer.ts";
 export { decide } from "./decide/decide.ts";
 export { isReceipt } from "./decide/decision.ts";
+export { originalOf } from "./decide/lineage.ts";
 export { needsOf, sharesState, subjectsChangedBy } from "./decide/needs.ts";
+export { endOf, resumedContent } from "./decide/remember.ts";
 export { type Need, State } from "./decide/state.ts";
 export { checkRevision, checkVersion, type Step, targetsOf } from "./decide/step.ts";
 export { type AttestedHead, attestedHeads } from "./model/attestation.ts";

@@ -1,4 +1,4 @@
-import { isPlainObject } from "@annalist/core";
+import { isPlainObject, tryJson } from "@annalist/core";
 import {
   INVALID_REQUEST,
   type JSONRPCMessage,
@@ -35,8 +35,8 @@ export class StdioTransport implements Transport {
   async read(): Promise<void> {
     for await (const line of linesOf(process.stdin, MAX_MESSAGE_BYTES)) {
       if (typeof line === "string" && line.trim() === "") continue;
-      const json = attempt(() => JSON.parse(String(line)));
-      const message = attempt(() => parseJSONRPCMessage(json));
+      const json = tryJson(String(line));
+      const message = messageIn(json);
       if (typeof line !== "string") {
         this.#refuse(json, INVALID_REQUEST, `too_large: the message exceeds the limit of ${MAX_MESSAGE_BYTES} bytes`);
       } else if (message) this.onmessage?.(message);
@@ -54,9 +54,9 @@ export class StdioTransport implements Transport {
   }
 }
 
-function attempt<T>(parse: () => T): T | undefined {
+function messageIn(json: unknown): JSONRPCMessage | undefined {
   try {
-    return parse();
+    return parseJSONRPCMessage(json);
   } catch {
     return undefined;
   }

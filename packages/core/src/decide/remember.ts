@@ -2,7 +2,7 @@ import { AnnalistError } from "../model/errors.ts";
 import type { Decision, Standing } from "../model/event.ts";
 import { compact } from "../model/fields.ts";
 import { dedupKeys, dedupKeysOf } from "../model/labels.ts";
-import { type Draft, describe, isUntrusted, type Origin, withTrust } from "../model/memory.ts";
+import { type Content, type Draft, describe, isUntrusted, type Origin, withTrust } from "../model/memory.ts";
 import { end, millis } from "../model/time.ts";
 import { spanOf, type Version } from "../model/version.ts";
 import { endOfDay, isDate } from "../model/zone.ts";
@@ -147,11 +147,16 @@ function outlasts({ content, standing }: Version, placed: Placed): boolean {
 
 /** A memory has one interval, so what holds again after an interruption is a copy. It is forgotten and erased with the original. */
 function copyOf(original: Pick<Version, "content" | "standing" | keyof Origin>, standing: Standing): Decision {
-  const { content, session, derivedFrom } = original;
-  const { fingerprint, resumes = original.standing.id, ...source } = content.source ?? {};
+  const { session, derivedFrom } = original;
   const origin = compact({ session, derivedFrom: joined(derivedFrom, [original.standing.id]) });
   return {
     data: { type: "remembered", id: standing.id, ...origin, standings: [standing] },
-    content: { ...content, source: { ...source, resumes } },
+    content: resumedContent(original),
   };
+}
+
+/** What a copy says. It names the first of the memory's parts, and is no imported item itself. */
+export function resumedContent({ content, standing }: Pick<Version, "content" | "standing">): Content {
+  const { fingerprint, resumes = standing.id, ...source } = content.source ?? {};
+  return { ...content, source: { ...source, resumes } };
 }

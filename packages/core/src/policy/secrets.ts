@@ -1,5 +1,5 @@
 import { AnnalistError } from "../model/errors.ts";
-import { isPlainObject } from "../model/json.ts";
+import { byteLength, isPlainObject } from "../model/json.ts";
 import { limits } from "../model/limits.ts";
 
 export interface Secret {
@@ -73,7 +73,7 @@ export function screen<T>(
 
   const marked = rewritten(given, redactor(true), subject);
   if (kinds.size === 0) return { value: given };
-  const isLarge = new TextEncoder().encode(JSON.stringify(marked)).length > limits.jsonBytes;
+  const isLarge = byteLength(marked) > limits.jsonBytes;
   return { value: (isLarge ? rewritten(given, redactor(false), subject) : marked) as T, redacted: [...kinds] };
 }
 

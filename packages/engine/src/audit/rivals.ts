@@ -1,4 +1,15 @@
-import { compact, end, isUntrusted, millis, type Step, spanOf, type Version } from "@annalist/core";
+import {
+  compact,
+  end,
+  endOf,
+  isUntrusted,
+  millis,
+  originalOf,
+  resumedContent,
+  type Step,
+  spanOf,
+  type Version,
+} from "@annalist/core";
 
 // What was written while a memory was lost could not take that memory into account. Once it is back, these give the
 // steps that apply the write rules late. Each settles one clash, and gives nothing when none is left.
@@ -44,20 +55,19 @@ function outranks(older: Version, newer: Version): boolean {
 function resumptions(older: Version, later: Holder[]): Step[] {
   const { content, standing, session } = older;
   const { to, expires } = spanOf(standing);
-  const { fingerprint, resumes = standing.id, ...source } = content.source ?? {};
   const steps: Step[] = [];
   const rivals = later.filter((it) => it === later[0] || !outranks(older, it));
   for (const [index, holder] of rivals.entries()) {
     if (!holder.temporary || holder.created < older.created || holder.content.text === content.text) break;
-    const validFrom = earlier(holder.standing.validTo, holder.standing.expiresAt);
+    const validFrom = endOf(holder.standing);
     const validTo = earlier(rivals[index + 1]?.standing.validFrom, standing.validTo);
     if (validFrom === undefined || millis(validFrom) >= Math.min(to, expires)) break;
     if (millis(validFrom) >= end(validTo) || millis(validFrom) <= spanOf(holder.standing).from) continue;
     const times = { validFrom, validTo, expiresAt: standing.expiresAt };
-    const origin = { session, derivedFrom: [...new Set([standing.id, resumes])], source: { ...source, resumes } };
+    const origin = { session, derivedFrom: [...new Set([standing.id, originalOf(older)])] };
     steps.push(change(holder, { validTo: validFrom }), {
       type: "remember",
-      draft: compact({ ...content, ...origin, ...times }),
+      draft: compact({ ...resumedContent(older), ...origin, ...times }),
     });
   }
   return steps;

@@ -103,12 +103,14 @@ async function turnsIn(
   const chat = { turns: [] as Turn[], skipped: 0, hasBlanks: false };
   // One id may be on several messages in a row, each with a part of the reply.
   const partsBefore = new Map<string, number>();
-  const seen = new Set<string>();
+  const seen = new Set<string | undefined>();
   for (const message of messages) {
     await yieldIfDue();
     const { id, role } = message;
     const drafts = turnsOf(message, session);
-    const isRepeat = id !== undefined && seen.size === seen.add(JSON.stringify([id, drafts])).size;
+    const listing = id && JSON.stringify([id, drafts]);
+    const isRepeat = seen.has(listing);
+    if (listing) seen.add(listing);
     const isBlank = !drafts.some(({ text }) => text);
     if (isBlank || isRepeat) chat.skipped++;
     if (isBlank && (isAssistantRole(role) || isToolRole(role))) chat.hasBlanks = true;
@@ -150,7 +152,7 @@ async function judge(context: WriteContext, space: string, revision: number, cha
   for (const { value: draft, redacted } of chat.turns) {
     await yieldIfDue();
     const index = verdicts.length;
-    const match = draft.text === undefined ? undefined : matches[index];
+    const match = matches[index];
     if (draft.text === undefined) heard.push(draft);
     else if (match && (match.words === list[index]?.words || match.version.standing.forgotten)) {
       verdicts.push({ redacted, known: match.version });

@@ -2,6 +2,7 @@ import {
   AnnalistError,
   byteLength,
   isPlainObject,
+  isPromptRole,
   isUntrusted,
   type Json,
   type JsonObject,
@@ -88,6 +89,6 @@ export function messageOf(turn: Memory): BaseMessage {
   // Providers refuse other roles, a tool result with no call, and a name with spaces.
   const named = (name?: string) => ({ content, name: name?.replace(/[\s<>|\\/]+/g, "_") });
   if (/^(assistant|ai)$/i.test(role)) return new AIMessage(named(speaker));
-  if (/^(system|developer)$/i.test(role) && !isUntrusted(turn)) return new SystemMessage(named(speaker));
+  if (isPromptRole(role) && !isUntrusted(turn)) return new SystemMessage(named(speaker));
   return new HumanMessage(named(/^(user|human)$/i.test(role) ? speaker : (speaker ?? role)));
 }

@@ -1,10 +1,10 @@
-import { type Memory, showsEarly } from "@annalist/core";
+import { isPromptRole, type Memory, showsEarly } from "@annalist/core";
 import { markedText } from "../trust-marks.ts";
 import { jsonList, type Listing, type Writer } from "./snapshots.ts";
 
 /** Any other role, a tool's too, is given as the user's: its message would be refused without the call that it answers. */
 function roleOf({ role = "" }: Memory): "system" | "user" | "assistant" {
-  return /^(assistant|ai)$/i.test(role) ? "assistant" : /^(system|developer)$/i.test(role) ? "system" : "user";
+  return /^(assistant|ai)$/i.test(role) ? "assistant" : isPromptRole(role) ? "system" : "user";
 }
 
 async function* turnsIn(pages: AsyncIterable<Memory[]>): AsyncGenerator<Memory[]> {
