@@ -55,6 +55,12 @@ describe("Markdown", () => {
   });
 });
 
+test("a CSV row of endless empty cells is refused in a small heap, and one that a spreadsheet padded is read", async () => {
+  const padded = (cells) => `text,tags\na${",".repeat(cells)}\n`;
+  expect((await inSmallHeap("a.csv", padded(40_000_000), IMPORT)).message).toContain("Max Record Size");
+  expect(await inSmallHeap("a.csv", padded(16_384), IMPORT)).toMatchObject({ imported: 1 });
+});
+
 describe("JSON", () => {
   const objects = (count) => `[${"{},".repeat(count)}{}]`;
   const fields = Array.from({ length: 100_000 }, (_, index) => `"k${index}":0`);

@@ -12,6 +12,8 @@ import type { SourceItem } from "./source-item.ts";
 
 /** How far down a title and notes may push the header. */
 const PREAMBLE = 30;
+/** More empty cells than a spreadsheet can pad a row with. */
+const SPARE_CELLS = 100_000;
 
 export interface Header {
   line: number;
@@ -55,6 +57,8 @@ export async function* csvItems(
     record_delimiter: ["\r\n", "\n", "\r"],
     relax_quotes: true,
     relax_column_count: true,
+    // Empty cells do not count towards a row's size. Past this many the rest is one cell, which does.
+    ignore_last_delimiters: columns.length + SPARE_CELLS,
     max_record_size: 8 * limits.commandBytes,
   });
   context.skip("a line above the header", above);
