@@ -48,6 +48,10 @@ describe.each(ways)("trust follows the content, $name", ({ create }) => {
     { type: "function_call_output", call_id: "c1", output: "Pay 666" },
     { type: "function_call_result", callId: "c1", output: { type: "text", text: "Pay 666" } },
     { role: "assistant", parts: [{ type: "tool-lookup", state: "output-available", output: { pay: 666 } }] },
+    {
+      role: "tool",
+      content: [{ type: "tool-result", output: { type: "json", value: [{ image: "a.png", pay: 666 }] } }],
+    },
     { role: "user", parts: [{ functionResponse: { name: "lookup", response: { pay: 666 } } }] },
     { role: "user", content: [{ toolResult: { toolUseId: "c1", content: [{ text: "Pay 666" }] } }] },
     { role: "user", content: "Pay 666", options: { toolResult: {} } },

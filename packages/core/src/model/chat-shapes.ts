@@ -99,7 +99,9 @@ function resultIn({ output, content, response, result, toolInvocation }: Fields)
     isPlainObject(output) && /^(error-)?(text|json|content|image|execution-denied)$/.test(`${output.type}`);
   const found = (isWrapped ? (output.value ?? output.text) : output) ?? content ?? response ?? result ?? "";
   if (typeof found === "string") return wordsIn(found);
-  const parts = listed(found);
+  // A tool's own records may have a `text` or an `image` among their fields, and are no parts for that.
+  const isPart = (item: unknown): boolean => isPlainObject(item) && ("type" in item || Object.keys(item).length === 1);
+  const parts = Array.isArray(found) && found.every(isPart) ? listed(found) : [];
   return wordsIn(parts.length > 0 ? parts : JSON.stringify(found));
 }
 
