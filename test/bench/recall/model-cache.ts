@@ -3,19 +3,21 @@
 import { hash } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { DatabaseSync, type StatementSyncInstance } from "@photostructure/sqlite";
+import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 import type { Embedder, Reranker } from "annalist";
 
 export class ModelCache {
+  /** Its statements end when it is collected. */
+  readonly #db: DatabaseSyncInstance;
   readonly #get: StatementSyncInstance;
   readonly #put: StatementSyncInstance;
 
   constructor(path: string) {
     mkdirSync(dirname(path), { recursive: true });
-    const db = new DatabaseSync(path);
-    db.exec("PRAGMA journal_mode = WAL; CREATE TABLE IF NOT EXISTS outputs (key TEXT PRIMARY KEY, output BLOB)");
-    this.#get = db.prepare("SELECT output FROM outputs WHERE key = ?");
-    this.#put = db.prepare("INSERT OR REPLACE INTO outputs VALUES (?, ?)");
+    this.#db = new DatabaseSync(path);
+    this.#db.exec("PRAGMA journal_mode = WAL; CREATE TABLE IF NOT EXISTS outputs (key TEXT PRIMARY KEY, output BLOB)");
+    this.#get = this.#db.prepare("SELECT output FROM outputs WHERE key = ?");
+    this.#put = this.#db.prepare("INSERT OR REPLACE INTO outputs VALUES (?, ?)");
   }
 
   embedder(model: Embedder): Embedder {
