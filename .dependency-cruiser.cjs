@@ -1,3 +1,5 @@
+const { readdirSync } = require("node:fs");
+
 // Imports point down: services → annalist → adapters, transfer → engine → core.
 const MAY_IMPORT = {
   "packages/core": [],
@@ -10,7 +12,7 @@ const MAY_IMPORT = {
   services: ["annalist", "client", "core"],
 };
 
-// The same within core, by room.
+// The same within core, by folder.
 const ROOM_MAY_IMPORT = {
   text: [],
   model: ["text"],
@@ -20,6 +22,24 @@ const ROOM_MAY_IMPORT = {
   api: ["policy", "recall", "model"],
   tools: ["api", "model"],
 };
+
+// A feature of the engine uses the kernel, and the features that are named here.
+const FEATURE_MAY_IMPORT = {
+  memories: [],
+  search: [],
+  audit: [],
+  tokens: [],
+  chat: ["memories"],
+  erasure: ["audit"],
+  feeds: ["audit"],
+  upkeep: ["search"],
+  summaries: ["chat", "memories"],
+  recall: ["audit", "chat", "memories", "search"],
+  extraction: ["chat", "recall", "search"],
+  transfer: ["audit", "erasure"],
+};
+const KERNEL = "^packages/engine/src/kernel/";
+const FEATURES = "^packages/engine/src/features/";
 
 module.exports = {
   forbidden: [
@@ -38,6 +58,27 @@ module.exports = {
       from: { path: `^packages/core/src/${room}/` },
       to: { path: "^packages/core/src/", pathNot: [room, ...below].map((name) => `^packages/core/src/${name}/`) },
     })),
+    {
+      name: "the kernel knows no feature",
+      severity: "error",
+      from: { path: KERNEL },
+      to: { path: "^packages/engine/", pathNot: KERNEL },
+    },
+    ...readdirSync("packages/engine/src/features").map((feature) => ({
+      name: `the feature ${feature} imports only the kernel and the features below it`,
+      severity: "error",
+      from: { path: `${FEATURES}${feature}/` },
+      to: {
+        path: "^packages/engine/",
+        pathNot: [KERNEL, ...[feature, ...FEATURE_MAY_IMPORT[feature]].map((name) => `${FEATURES}${name}/`)],
+      },
+    })),
+    {
+      name: "only the kernel hashes labels, retries after a reset, and runs the command loop",
+      severity: "error",
+      from: { path: FEATURES },
+      to: { path: `${KERNEL}(log/labels|async/reset|writer/(command-loop|load-state|writer))\\.ts$` },
+    },
     {
       name: "the console has only the public HTTP API",
       severity: "error",

@@ -146,7 +146,7 @@ describe.each(ways)("a person's request ($name)", ({ create }) => {
     const record = (space, more) => {
       const trace = { operation: "recall", spaces: [space], options, lacked: [], ...more };
       const steps = [{ type: "trace", id: "old", ids: [], trace }];
-      return engine.background.run((context) => context.submit(space, { steps, options: {} }));
+      return engine.context.submit(space, { steps, options: {} });
     };
     await record("acme:docs", { spaces: ["acme:docs", "acme:ana"], query: "my walrus" });
     await record("acme:ana");

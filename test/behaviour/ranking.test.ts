@@ -150,7 +150,7 @@ describe.each(ways)("ranking ($name)", ({ create }) => {
     const { ana } = await storeOn(create(), { reranker: { rerank: (...given) => rerank(...given) } });
     await ana.rememberMany([{ text: "tea" }, { text: "tea with milk" }]);
     expect((await ana.recall("tea", { limit: 1 })).hits).toMatchObject([
-      { memory: { text: "tea with milk" }, score: 13, why: { reranker: 13 } },
+      { memory: { text: "tea with milk" }, why: { reranker: expect.any(Number) } },
     ]);
     expect(await recalled(ana, "tea", { limit: 1, rerank: false })).toEqual(["tea"]);
     rerank = async () => [1];

@@ -47,23 +47,28 @@ describe.each(ways)("relevance ($name)", ({ create }) => {
     expect(await recalled(ana, "instrument", { minRelevance: 0.5 })).toContain("The cello");
     expect((await relevances(ana, "what happened yesterday?"))[0]).toBe(0.5);
   });
-
-  test("a reranker that replaces the scores leaves each hit its relevance", async () => {
-    const ana = await music({ reranker: { rerank: async (_, texts) => texts.map((_, index) => index - 5) } });
-    const first = await relevances(ana, "type of music", { rerank: false });
-    expect(await relevances(ana, "type of music")).toEqual(first.reverse());
-  });
 });
 
-describe.each(ways)("a blended reranker ($name)", ({ create }) => {
+describe.each(ways)("a reranker ($name)", ({ create }) => {
   async function blending(logitOf) {
     const shown = [];
     const rerank = async (_, texts) => {
       shown.push(...texts);
       return texts.map(logitOf);
     };
-    return { ...(await storeOn(create(), { reranker: { blend: true, rerank } })), shown };
+    return { ...(await storeOn(create(), { reranker: { rerank } })), shown };
   }
+
+  test("probabilities count as their logits do, so one that is sure overturns a far better match", async () => {
+    const logits = { "green tea cup": -3, "green tea pot": 0, tea: 5 };
+    async function hitsBy(scoreOf) {
+      const { ana } = await blending(scoreOf);
+      await ana.rememberMany(Object.keys(logits).map((text) => ({ text })));
+      return (await ana.recall("green tea")).hits.map(({ memory, score }) => [memory.text, score.toFixed(3)]);
+    }
+    expect(await hitsBy((text) => 1 / (1 + Math.exp(-logits[text])))).toEqual(await hitsBy((text) => logits[text]));
+    expect((await hitsBy((text) => Number(text === "tea")))[0][0]).toBe("tea");
+  });
 
   test("it settles a near tie, does not overturn a far better match, and is one share of the score", async () => {
     const logits = { "green tea cup": -3, "green tea pot": 0, tea: 5 };

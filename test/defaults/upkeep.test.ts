@@ -107,7 +107,7 @@ test("a space that was stored with a combining mark stays reachable, and its oth
   const name = "user:Zoë".normalize("NFD");
   const { memory, engine } = await storeOn(ways[0].create());
   const steps = [{ type: "remember", draft: { text: "Likes tea" } }];
-  await engine.background.run(({ submit }) => submit(name, { steps, options: {} }));
+  await engine.context.submit(name, { steps, options: {} });
   await memory.space(name).remember({ text: "Rows" });
   expect(await listed(memory.space(name))).toEqual(["Likes tea", "Rows"]);
   await expect(memory.space("user:Zoë").list()).rejects.toMatchObject(failure("invalid", "exists already"));

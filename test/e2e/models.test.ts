@@ -432,7 +432,6 @@ describe("the local reranker", () => {
     setVariables({ ANNALIST_RERANKER: "local" });
     const { reranker } = await open({});
     expect(requests).toEqual([]);
-    expect(reranker.blend).toBe(true);
     expect(await reranker.rerank("dog", ["beagle", "tea"])).toEqual([20, 12]);
   });
 

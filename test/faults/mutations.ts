@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { digestOf } from "../../packages/engine/src/log/hashes.ts";
+import { digestOf } from "../../packages/engine/src/kernel/log/hashes.ts";
 
 const place = fc.nat(2 ** 30);
 

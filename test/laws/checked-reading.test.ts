@@ -1,6 +1,6 @@
 import { followIntact } from "@annalist/engine";
 import { describe, expect, test } from "vitest";
-import { digestOf } from "../../packages/engine/src/log/hashes.ts";
+import { digestOf } from "../../packages/engine/src/kernel/log/hashes.ts";
 import { backends } from "../support/backends.ts";
 import { archiveOf, collect, failure, listed, storedEvents, storeOn } from "../support/stores.ts";
 
@@ -170,7 +170,7 @@ describe.each(backends)("law 9 on the $name backend: no reader passes an event t
     const warned = [];
     const relayed = [];
     const stop = new AbortController();
-    const warnings = { report: (_, messages) => warned.push(...messages) };
+    const warnings = { report: (_, problem) => warned.push(problem) };
     for await (const { events } of followIntact({ log: storage.log, warnings }, undefined, stop.signal)) {
       if (relayed.push(...events) === 2) stop.abort();
     }

@@ -1,9 +1,10 @@
 // Law 11: an operation costs what it touches. These tests count the work of the ports, and time nothing.
 
-import { passOfJobs, totalLag } from "@annalist/engine";
+import { measureLag } from "@annalist/engine";
 import { describe, expect, test } from "vitest";
 import { backends } from "../support/backends.ts";
 import { countedPorts } from "../support/counted.ts";
+import { passOfJobs } from "../support/jobs.ts";
 import { stillClock, storeOn } from "../support/stores.ts";
 
 const times = (length, make) => Array.from({ length }, (_, index) => make(index));
@@ -12,8 +13,7 @@ const chat = {
   id: "fake",
   complete: async ([{ content }]) => (content.includes("operations") ? '{"operations":[]}' : "Tea."),
 };
-const pass = ({ engine }) =>
-  passOfJobs(engine.background, ["extract", "compress", "retain"], new AbortController().signal);
+const pass = ({ engine }) => passOfJobs(engine);
 const oneMoreTurn = ({ ana }) => ana.observe({ session: "s0", messages: turns(1) });
 
 describe.each(backends)("$name", ({ create }) => {
@@ -34,7 +34,7 @@ describe.each(backends)("$name", ({ create }) => {
         cost[name] = await workOf(async () => {
           await action(store);
           // Or the write would be indexed while a later action is counted.
-          await store.engine.background.run(({ projections }) => projections.settle());
+          await store.engine.context.indexer.settle();
         });
       }
       costs.push(cost);
@@ -49,14 +49,13 @@ describe.each(backends)("$name", ({ create }) => {
   test("jobs and metrics do not grow with the number of spaces", async () => {
     async function fill(store, count) {
       for (let i = 0; i < count; i++) await store.memory.space(`user:${i}`).observe({ messages: turns(1) });
-      await pass(store);
-      await pass(store);
+      for (let passes = 0; passes < 3; passes++) await pass(store);
       await store.memory.catchUp();
-      await totalLag(store.engine.background);
+      await measureLag(store.engine.context);
     }
     await expectFlat(6, fill, {
       "a pass with nothing new": pass,
-      metrics: ({ engine }) => totalLag(engine.background),
+      metrics: ({ engine }) => measureLag(engine.context),
       "a pass after a turn": (store) => oneMoreTurn(store).then(() => pass(store)),
     });
   });

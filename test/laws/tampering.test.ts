@@ -1,6 +1,6 @@
 import { seal } from "@annalist/engine";
 import { describe, expect, test } from "vitest";
-import { digestOf } from "../../packages/engine/src/log/hashes.ts";
+import { digestOf } from "../../packages/engine/src/kernel/log/hashes.ts";
 import { backends } from "../support/backends.ts";
 import { archiveOf, collect, failure, storedEvents, storeOn } from "../support/stores.ts";
 

@@ -1,7 +1,6 @@
-import { runJobs } from "@annalist/engine";
+import { ReadModelReset, runJobs } from "@annalist/engine";
 import { AnnalistError } from "annalist";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { ReadModelReset } from "../../packages/engine/src/async/reset.ts";
 import { applyCommands } from "../../services/worker/src/commands.ts";
 import { backends } from "../support/backends.ts";
 import { collect, listed, openEmbedded, storeOn, trigramEmbedder } from "../support/stores.ts";
@@ -20,7 +19,7 @@ function switchable() {
 
 function inBackground(engine, jobs) {
   const stop = new AbortController();
-  const running = runJobs(engine.background, { jobs, everyMs: 10 }, stop.signal);
+  const running = runJobs(engine.context, { jobs, everyMs: 10 }, stop.signal);
   onTestFinished(() => {
     stop.abort();
     return running;

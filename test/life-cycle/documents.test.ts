@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { chunksOf } from "../../packages/engine/src/jobs/chunks.ts";
+import { chunksOf } from "../../packages/engine/src/features/memories/chunks.ts";
 import { failure, listed, openEmbedded, recalled, storeOn, ways } from "../support/stores.ts";
 
 const POLICY = `---

@@ -74,7 +74,7 @@ export class Cluster {
       warn: (message) => this.note(`${name} warns: ${message}`),
       progress() {},
     };
-    const engine = new Engine(ports, { waitMs: 2_000 });
+    const engine = new Engine({ ...ports, waitMs: 2_000 });
     return { engine, memory: new MemoryStore(engine), bus: this.servers.kafka.connect(link, life.signal), crashed };
   }
 

@@ -1,7 +1,7 @@
 import crypto from "node:crypto";
 import { syncBuiltinESMExports } from "node:module";
 import fakeTimers from "@sinonjs/fake-timers";
-import { random } from "../../packages/engine/src/log/random.ts";
+import { random } from "../../packages/engine/src/kernel/log/random.ts";
 
 // Importing this takes over the process's time and randomness for good.
 

@@ -30,6 +30,7 @@ interface Wiring {
   waitMs?: number;
   secrets?: Ports["secrets"];
   warn?: Ports["warn"];
+  retention?: Ports["retention"];
   /** Puts faults between the engine and the real adapters. */
   faults?: (storage: Storage) => Partial<Storage>;
 }
@@ -74,11 +75,12 @@ export async function storeOn(
     countTokens,
     clock,
     timeZone: "UTC",
+    waitMs,
     warn() {},
     progress() {},
     ...more,
   };
-  const engine = new Engine(ports, { waitMs });
+  const engine = new Engine(ports);
   onTestFinished(() => engine.close());
   const memory = remote.has(connect) ? await clientOf(engine) : new MemoryStore(engine);
   return { memory, ana: memory.space("ana"), storage, engine };

@@ -2,7 +2,6 @@ import {
   authorize,
   authorizeScope,
   type Backend,
-  covers,
   type Declaration,
   type ExportOptions,
   exportInput,
@@ -39,7 +38,7 @@ export class Access implements Backend {
 
   readonly call: Backend["call"] = async (name, space, input) => {
     const request = this.#admit(operations[name], input, [parse(spaceName, space, "space")]);
-    return this.#engine.call(name, space, request, this.#sees);
+    return this.#engine.call(name, space, request, this.grant);
   };
 
   readonly callStore: Backend["callStore"] = async (name, input) => {
@@ -52,15 +51,15 @@ export class Access implements Backend {
 
   readonly openFeed: Backend["openFeed"] = async (space, options) => {
     authorize(this.grant, "read", [parse(spaceName, space, "space")]);
-    return this.#engine.openFeed(space, options, this.#sees);
+    return this.#engine.openFeed(space, options, this.grant);
   };
 
-  readonly openStoreFeed: Backend["openStoreFeed"] = (options) => this.#engine.openStoreFeed(options, this.#sees);
+  readonly openStoreFeed: Backend["openStoreFeed"] = (options) => this.#engine.openStoreFeed(options, this.grant);
 
   export(options: ExportOptions): AsyncIterable<Uint8Array> {
     const request = parse(exportInput, options);
     authorize(this.grant, "read", request.space === undefined ? [] : [request.space]);
-    return exportStore(this.#engine.transfer, request, this.#sees);
+    return exportStore(this.#engine.transfer, request, this.grant);
   }
 
   async import(source: Source, options: ImportOptions): Promise<Imported> {
@@ -73,8 +72,6 @@ export class Access implements Backend {
       ),
     );
   }
-
-  readonly #sees = (space: string): boolean => covers(this.grant, space);
 
   /** Checks a request against the grant, and signs it with the grant's name. */
   #admit<Given>({ role, input: schema }: Declaration, input: Given, named: string[]): Given {

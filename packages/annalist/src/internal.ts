@@ -9,14 +9,14 @@ import { storeDir } from "./options.ts";
 import { chooseServers } from "./servers.ts";
 
 export type { Bus, Delivery, Engine, Message } from "@annalist/engine";
-export { catchUpSpaces, followIntact, machineZone, projectFromLog, runJobs, totalLag } from "@annalist/engine";
+export { followIntact, indexFromLog, machineZone, measureLag, pauseAfter, runJobs } from "@annalist/engine";
 export { writeWholeFile } from "@annalist/transfer";
 export { Access } from "./access.ts";
-export { chooseSchedule } from "./life-cycle.ts";
 export { MemoryStore } from "./memory-store.ts";
 export { openEngine } from "./open-memory.ts";
 export { storeDir } from "./options.ts";
 export { progressBar } from "./progress-bar.ts";
+export { chooseSchedule } from "./schedule.ts";
 
 /** Says so if a folder holds no store, where opening an empty one would turn a mistyped path into a success. */
 export function missingStore(dir?: string): string | undefined {

@@ -136,7 +136,7 @@ function rerankerSchemaFor(given: RerankerOption): z.ZodType {
   const forms = '"local", "none", { folder } or { rerank }';
   if (typeof given !== "object" || given === null) return z.enum(["local", "none"], `must be ${forms}`);
   if ("folder" in given && !("rerank" in given)) return z.strictObject({ folder: path });
-  return z.object({ rerank: callback(), blend: z.boolean().optional() });
+  return z.object({ rerank: callback() });
 }
 
 function rerankerFromEnvironment(): RerankerOption {

@@ -1,16 +1,17 @@
 import { countTokens, openStorage } from "@annalist/adapters";
-import { AnnalistError, timeZone as zone } from "@annalist/core";
+import { AnnalistError, parse, retentionRules, timeZone as zone } from "@annalist/core";
 import { Engine } from "@annalist/engine";
 import { z } from "zod";
+import { chooseChat } from "./chat-options.ts";
 import { kafkaBrokers } from "./kafka.ts";
-import { chooseLifeCycle } from "./life-cycle.ts";
 import { chooseMasterKeys } from "./master-keys.ts";
 import { MemoryStore } from "./memory-store.ts";
 import { openModels } from "./models.ts";
 import { checkOptions, type MemoryOptions, storeDir } from "./options.ts";
 import { progressBar } from "./progress-bar.ts";
+import { chooseSecrets } from "./secret-options.ts";
 import { chooseServers } from "./servers.ts";
-import { variable } from "./variables.ts";
+import { jsonIn, variable } from "./variables.ts";
 
 /**
  * Opens a store, or creates it. Several processes may open the same folder.
@@ -36,7 +37,9 @@ export async function openEngine(options: MemoryOptions): Promise<Engine> {
     onProgress,
   } = options;
   const servers = chooseServers(options);
-  const lifeCycle = chooseLifeCycle(options);
+  const secrets = chooseSecrets(options.secrets, () => jsonIn("SECRET_PATTERNS"));
+  const retention = parse(retentionRules.optional(), options.retention ?? jsonIn("RETENTION"), "ANNALIST_RETENTION");
+  const chat = chooseChat(options);
   const masterKeys = chooseMasterKeys(options);
   const projectedByWorkers = Boolean(servers.logUrl ?? kafkaBrokers());
   const { close: closeModels, ...models } = await openModels(options, onProgress ?? progressBar(process.stderr));
@@ -56,16 +59,19 @@ export async function openEngine(options: MemoryOptions): Promise<Engine> {
   const ports = {
     ...storage,
     ...models,
-    ...lifeCycle,
+    ...chat,
+    secrets,
+    retention,
     countTokens: async (text: string) => count(text),
     projectedByWorkers,
     close,
     clock: checked(clock),
     timeZone,
+    waitMs,
     warn,
     progress: onProgress ?? (() => {}),
   };
-  return new Engine(ports, { waitMs });
+  return new Engine(ports);
 }
 
 /** One wild reading, such as microseconds, would hold a space's recorded time in the far future for good. */

@@ -1,19 +1,27 @@
-import { callback, parse, timeZone } from "@annalist/core";
+import { callback, parse, type RetentionRule, retentionRules, timeZone } from "@annalist/core";
 import type { Progress } from "@annalist/engine";
 import { z } from "zod";
-import { type LifeCycleOptions, lifeCycleOptions } from "./life-cycle.ts";
+import { type ChatOptions, chatOptions } from "./chat-options.ts";
 import { type MasterKeyOptions, masterKeyOptions } from "./master-keys.ts";
 import type { EmbedderOption, RerankerOption } from "./model-options.ts";
+import type { SecretsOption } from "./secret-options.ts";
 import { type ServerOptions, serverOptions } from "./servers.ts";
 import { path } from "./variables.ts";
 
-export interface MemoryOptions extends ServerOptions, LifeCycleOptions, MasterKeyOptions {
+export interface MemoryOptions extends ServerOptions, ChatOptions, MasterKeyOptions {
   /** The store's folder, made if need be. The default is `ANNALIST_DIR`, else `.annalist`. */
   dir?: string;
   /** The default is what the `ANNALIST_EMBEDDER` variables say, else `"local"`. */
   embedder?: EmbedderOption;
   /** Reorders the best hits of every recall. The default is what `ANNALIST_RERANKER` says, else `"none"`. */
   reranker?: RerankerOption;
+  /**
+   * What to do with a memory that holds a secret, or patterns for secrets of your own, or both. The default action is
+   * `ANNALIST_SECRETS`, else to refuse it. The default patterns are in the JSON file that `ANNALIST_SECRET_PATTERNS` names.
+   */
+  secrets?: SecretsOption;
+  /** The rules that `retain` applies. The default is the JSON file that `ANNALIST_RETENTION` names, else none. */
+  retention?: RetentionRule[];
   /** Counts a context's tokens as your model does. The default is OpenAI's o200k_base. */
   countTokens?: (text: string) => number;
   /** How long recall waits for the index and the embedder before it answers as `degraded`. The default is `ANNALIST_WAIT_MS`, else 15,000. */
@@ -32,11 +40,13 @@ export interface MemoryOptions extends ServerOptions, LifeCycleOptions, MasterKe
 
 const options = z.strictObject({
   ...serverOptions,
-  ...lifeCycleOptions,
+  ...chatOptions,
   ...masterKeyOptions,
   dir: path.optional(),
   embedder: z.unknown().optional(),
   reranker: z.unknown().optional(),
+  secrets: z.unknown().optional(),
+  retention: retentionRules.optional(),
   countTokens: callback().optional(),
   waitMs: z.union([z.number().min(0), z.literal(Infinity)], "must be 0 or more").optional(),
   cacheMb: z.number().positive().optional(),

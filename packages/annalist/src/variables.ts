@@ -27,3 +27,13 @@ export function fileIn(name: string): Buffer | undefined {
     throw new AnnalistError("invalid", `ANNALIST_${name}: ${messageOf(error)}`);
   }
 }
+
+/** The JSON in the file that a variable names, if it is set. */
+export function jsonIn(name: string): unknown {
+  const bytes = fileIn(name);
+  try {
+    return bytes && JSON.parse(new TextDecoder().decode(bytes));
+  } catch (error) {
+    throw new AnnalistError("invalid", `ANNALIST_${name}: the file must be JSON in UTF-8: ${(error as Error).message}`);
+  }
+}

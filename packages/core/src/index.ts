@@ -48,8 +48,6 @@ export * from "./model/time.ts";
 export * from "./model/version.ts";
 export * from "./model/zone.ts";
 export * from "./policy/grant.ts";
-export * from "./policy/line-up.ts";
-export * from "./policy/reply-trust.ts";
 export * from "./policy/retention.ts";
 export * from "./policy/secrets.ts";
 export * from "./policy/similarity.ts";

@@ -2,7 +2,6 @@ import { setMaxListeners } from "node:events";
 import {
   AnnalistError,
   type Backend,
-  covers,
   type EventsOptions,
   type Grant,
   type Input,
@@ -20,79 +19,83 @@ import {
   type StoreRequest,
   storeOperations,
 } from "@annalist/core";
-import { retryAfterReset } from "./async/reset.ts";
-import { Warnings } from "./async/warnings.ts";
-import type { Background } from "./background.ts";
-import { SharedEmbedder } from "./embed/shared-embedder.ts";
-import { handlers } from "./handlers.ts";
-import type { JobContext } from "./jobs/run-plan.ts";
-import { runJobs, type Schedule } from "./jobs/schedule.ts";
-import { AppendNotifier } from "./log/append-notifier.ts";
-import type { Ports } from "./ports/index.ts";
-import { ProjectionRunner } from "./projections/runner.ts";
-import { withTimes } from "./read/dates.ts";
-import { type FeedContext, openFeed } from "./read/feed.ts";
-import { LastReturned, returnedIn } from "./read/last-returned.ts";
-import { openStoreFeed } from "./read/store-feed.ts";
-import { checkSpelling } from "./space-name.ts";
-import type { SpaceFilter } from "./spaces.ts";
-import { storeHandlers } from "./store-handlers.ts";
-import { Tokens } from "./tokens.ts";
-import { type TransferContext, transferContext } from "./transfer-context.ts";
-import type { AppendContext } from "./write/append.ts";
-import { GroupCommit } from "./write/group-commit.ts";
+import { AppendNotifier } from "./features/feeds/append-notifier.ts";
+import { type FeedContext, openFeed } from "./features/feeds/feed.ts";
+import { openStoreFeed } from "./features/feeds/store-feed.ts";
+import { type Indexed, Indexer } from "./features/search/indexer.ts";
+import { searchProjection } from "./features/search/projection.ts";
+import { Tokens } from "./features/tokens/tokens.ts";
+import { type TransferContext, transferContext } from "./features/transfer/transfer-context.ts";
+import { LastReturned, returnedIn, type Watched } from "./features/upkeep/last-returned.ts";
+import { handlers, storeHandlers } from "./handlers.ts";
+import { runJobs, type Schedule } from "./jobs.ts";
+import { FairQueue } from "./kernel/async/fair-queue.ts";
+import { retryAfterReset } from "./kernel/async/reset.ts";
+import { Warnings } from "./kernel/async/warnings.ts";
+import type { Context } from "./kernel/context.ts";
+import type { Ports } from "./kernel/ports/index.ts";
+import { memoriesProjection } from "./kernel/projections/memories.ts";
+import { ProjectionRunner } from "./kernel/projections/runner.ts";
+import { withTimes } from "./kernel/reader/dates.ts";
+import { checkSpelling } from "./kernel/space-name.ts";
+import { WorkQueue } from "./kernel/work/queue.ts";
+import { Writer } from "./kernel/writer/writer.ts";
 
-const SEES_ALL: SpaceFilter = () => true;
+const PROJECTIONS = [memoriesProjection, searchProjection];
+/** What adapters name their storage after. */
+export const PROJECTION_VERSIONS = { memories: memoriesProjection.version, search: searchProjection.version };
+
 /** The reads by which a program uses memories, as opposed to auditing them, unless they read the past. */
 const USES = ["recall", "context", "profile", "get", "list", "related", "turns", "loadCheckpoint"];
+/** In these operations `from` and `to` are points in the log, as `asOf` is, and not the bounds of a filter. */
+const BETWEEN_POINTS = ["diff", "rollback"];
+const FEED_READS_AT_ONCE = 4;
 
-export interface Settings {
-  waitMs: number;
-}
+type FullContext = FeedContext & Indexed & Watched;
 
-/** Carries the declared operations out on a set of ports, which it owns from here on. */
+/** Puts the kernel and the features together on a set of ports, which it owns from here on. */
 export class Engine implements Backend {
+  /** As the store's owner has it. */
+  readonly context: FullContext;
   readonly tokens: Tokens;
   readonly transfer: TransferContext;
-  readonly background: Background;
   /** Told how many events each append of this process held. */
   onAppend?: (events: number) => void;
-  readonly #context: JobContext & FeedContext & AppendContext;
   readonly #closing = new AbortController();
   readonly #running = new Set<Promise<unknown>>();
   #closed?: Promise<void>;
 
-  constructor(ports: Ports, settings: Settings) {
+  constructor(ports: Ports) {
     const closing = this.#closing.signal;
     setMaxListeners(0, closing);
     const warnings = new Warnings((message) => closing.aborted || ports.warn(message));
-    const notifier = new AppendNotifier(ports.log);
-    const lastReturned = new LastReturned(ports);
+    const projections = new ProjectionRunner(ports, PROJECTIONS, (space) => indexer.wake(space));
     const onAppend = (space: string, events: number): void => {
+      indexer.written(space);
       notifier.notify(space);
       lastReturned.note(space);
       this.onAppend?.(events);
     };
-    const sharedEmbedder = ports.embedder && new SharedEmbedder(ports.embedder, settings.waitMs, closing);
-    const projections = new ProjectionRunner({ ...ports, sharedEmbedder }, warnings, closing);
-    const appending = { ...ports, sharedEmbedder, projections, onAppend };
-    const writer = new GroupCommit(appending);
-    const submit = writer.submit.bind(writer);
-    this.#context = { ...appending, ...settings, warnings, notifier, lastReturned, closing, submit, sees: SEES_ALL };
+    const { submit, reserve } = new Writer({ ...ports, projections, onAppend });
+    const work = new WorkQueue({ ...ports, warnings }, closing);
+    const kernel: Context = { ...ports, projections, onAppend, submit, reserve, work, warnings, closing };
+
+    const indexer = new Indexer(kernel);
+    const notifier = new AppendNotifier(ports.log);
+    const lastReturned = new LastReturned(ports);
+    this.context = { ...kernel, indexer, notifier, lastReturned, feedQueue: new FairQueue(FEED_READS_AT_ONCE) };
     this.tokens = new Tokens(ports);
-    this.transfer = transferContext(this.#context, this.call);
-    const run: Background["run"] = (work) => this.run(() => work(this.#context));
-    this.background = { ...ports, warnings, run };
+    this.transfer = transferContext(this.context, this.call);
   }
 
   readonly call = async <Name extends keyof Operations>(
     name: Name,
     space: string,
     input: Input<Name>,
-    sees?: SpaceFilter,
+    caller?: Grant,
   ): Promise<Output<Name>> => {
     const request = parse(operations[name].input, input) as Request<Name>;
-    return this.#carryOut(name, [space], request, sees, (context, timed) => handlers[name](context, space, timed));
+    return this.#carryOut(name, [space], request, caller, (context, timed) => handlers[name](context, space, timed));
   };
 
   async callStore<Name extends keyof StoreOperations>(
@@ -102,28 +105,25 @@ export class Engine implements Backend {
   ): Promise<StoreOutput<Name>> {
     const request = parse(storeOperations[name].input, input) as StoreRequest<Name>;
     const { space, spaces = space ? [space] : [] } = request as { space?: string; spaces?: string[] };
-    const sees = caller && ((other: string): boolean => covers(caller, other));
-    return this.#carryOut(name, spaces, request, sees, (context, timed) =>
-      storeHandlers[name]({ ...context, tokens: this.tokens, caller }, timed, context.sees),
-    );
+    return this.#carryOut(name, spaces, request, caller, storeHandlers[name]);
   }
 
-  openFeed(space: string, options: EventsOptions, sees = SEES_ALL): Promise<AsyncIterable<MemoryEvent>> {
-    return openFeed({ ...this.#context, sees }, space, options);
+  openFeed(space: string, options: EventsOptions, caller?: Grant): Promise<AsyncIterable<MemoryEvent>> {
+    return openFeed({ ...this.context, caller }, space, options);
   }
 
-  openStoreFeed(options: StoreEventsOptions, sees = SEES_ALL): Promise<AsyncIterable<StoreEvent>> {
-    return openStoreFeed({ ...this.#context, sees }, options);
+  openStoreFeed(options: StoreEventsOptions, caller?: Grant): Promise<AsyncIterable<StoreEvent>> {
+    return openStoreFeed({ ...this.context, caller }, options);
   }
 
   /** Runs the jobs until the store closes, unless they are the workers' to run. */
   startJobs(schedule: Schedule): void {
-    if (!this.#context.projectedByWorkers) void runJobs(this.background, schedule, this.#closing.signal);
+    if (!this.context.projectedByWorkers) void runJobs(this.context, schedule, this.#closing.signal);
   }
 
   /** Throws `unavailable`, naming the server, unless those that every operation needs all answer. */
   async probe(): Promise<void> {
-    await Promise.all([this.#context.log.head("probe"), this.#context.memories.checkpoint("probe")]);
+    await Promise.all([this.context.log.head("probe"), this.context.memories.checkpoint("probe")]);
   }
 
   /** Runs work that `close` will wait for. */
@@ -131,20 +131,17 @@ export class Engine implements Backend {
     if (this.#closed) throw new AnnalistError("unavailable", "the store is closed");
     const running = work();
     this.#running.add(running);
-    try {
-      return await running;
-    } finally {
-      this.#running.delete(running);
-    }
+    return running.finally(() => this.#running.delete(running));
   }
 
   /** Refuses new operations, finishes those accepted, and closes the ports. */
   close(): Promise<void> {
+    const { work, lastReturned, indexer, close } = this.context;
     this.#closing.abort();
-    this.#closed ??= Promise.allSettled(this.#running)
-      .then(() => this.#context.lastReturned.save())
-      .then(() => this.#context.projections.settle())
-      .then(() => this.#context.close());
+    this.#closed ??= Promise.allSettled([...this.#running, work.idle()])
+      .then(() => lastReturned.save())
+      .then(() => indexer.settle())
+      .then(close);
     return this.#closed;
   }
 
@@ -153,20 +150,21 @@ export class Engine implements Backend {
     name: string,
     spaces: string[],
     request: Request,
-    sees = SEES_ALL,
-    work: (context: JobContext & AppendContext, request: Request) => Promise<Answer>,
+    caller: Grant | undefined,
+    work: (context: FullContext, request: Request) => Promise<Answer>,
   ): Promise<Answer> {
     let untouched = true;
-    const submit: JobContext["submit"] = async (space, command) => {
-      const receipt = await this.#context.submit(space, command);
+    const submit: Context["submit"] = async (...command) => {
+      const receipt = await this.context.submit(...command);
       untouched = false;
       return receipt;
     };
-    const { timeZone = this.#context.timeZone } = request as { timeZone?: string };
-    const context = { ...this.#context, submit, sees, timeZone };
+    const { timeZone = this.context.timeZone } = request as { timeZone?: string };
+    const context = { ...this.context, submit, caller, timeZone };
     async function attempt(): Promise<Answer> {
       for (const space of spaces) await checkSpelling(context.log, space);
-      const answer = await work(context, await withTimes(context, name, spaces, request));
+      const bounds = BETWEEN_POINTS.includes(name) ? [] : ["from", "to"];
+      const answer = await work(context, await withTimes(context, spaces, request, bounds));
       if (USES.includes(name) && !("asOf" in request && request.asOf !== undefined))
         for (const { space, id } of returnedIn(answer)) context.lastReturned.note(space, [id]);
       return answer;

@@ -1,58 +1,35 @@
-import type { Operations } from "@annalist/core";
-import { erase, eraseAll } from "./audit/erase.ts";
-import { traced } from "./audit/record-trace.ts";
-import { repair } from "./audit/repair.ts";
-import { trace, usage } from "./audit/traces.ts";
-import { verify } from "./audit/verify.ts";
-import { compress } from "./jobs/compress.ts";
-import { consolidate } from "./jobs/consolidate.ts";
-import { addDocument } from "./jobs/documents.ts";
-import { extract, observe } from "./jobs/extraction/extract.ts";
-import { rollback } from "./jobs/rollback.ts";
-import type { JobContext } from "./jobs/run-plan.ts";
-import { activity } from "./read/activity.ts";
-import { packContext } from "./read/context.ts";
-import { conversation } from "./read/conversation.ts";
-import { diff } from "./read/diff.ts";
-import { related } from "./read/graph.ts";
-import { history } from "./read/history.ts";
-import { inspect } from "./read/inspect.ts";
-import { list } from "./read/list.ts";
-import { get } from "./read/memories.ts";
-import { profile } from "./read/profile.ts";
-import { recall } from "./read/recall.ts";
-import { loadCheckpoint, sessions, turns } from "./read/sessions.ts";
-import type { Handler } from "./read/snapshot.ts";
-import type { AppendContext } from "./write/append.ts";
-import { writeHandlers } from "./write/handlers.ts";
+import * as audit from "./features/audit/index.ts";
+import * as chat from "./features/chat/index.ts";
+import * as erasure from "./features/erasure/index.ts";
+import * as extraction from "./features/extraction/index.ts";
+import * as memories from "./features/memories/index.ts";
+import * as recall from "./features/recall/index.ts";
+import * as search from "./features/search/index.ts";
+import type { Indexed } from "./features/search/indexer.ts";
+import * as summaries from "./features/summaries/index.ts";
+import * as tokens from "./features/tokens/index.ts";
+import * as upkeep from "./features/upkeep/index.ts";
+import type { Watched } from "./features/upkeep/last-returned.ts";
+import type { Handlers, StoreHandlers } from "./kernel/context.ts";
 
-/** What carries out each operation on one space. */
-export const handlers: { [Name in keyof Operations]: Handler<Name, JobContext & AppendContext> } = {
-  ...writeHandlers,
-  observe,
-  erase,
-  eraseAll,
-  get,
-  inspect,
-  list,
-  history,
-  diff,
-  activity,
-  recall: (context, space, request) => traced(context, [space], request, recall),
-  context: (context, space, request) => traced(context, [space], request, packContext),
-  profile,
-  related,
-  trace,
-  usage,
-  verify,
-  turns,
-  conversation,
-  sessions,
-  loadCheckpoint,
-  consolidate,
-  addDocument,
-  extract,
-  compress,
-  rollback,
-  repair,
+// What carries out each operation. The compiler names one that is declared and that no feature has.
+
+export const handlers: Handlers<Indexed & Watched> = {
+  ...memories.handlers,
+  ...chat.handlers,
+  ...recall.handlers,
+  ...extraction.handlers,
+  ...summaries.handlers,
+  ...audit.handlers,
+  ...erasure.handlers,
+  ...upkeep.handlers,
+};
+
+export const storeHandlers: StoreHandlers<Indexed & Watched> = {
+  ...search.storeHandlers,
+  ...recall.storeHandlers,
+  ...audit.storeHandlers,
+  ...erasure.storeHandlers,
+  ...upkeep.storeHandlers,
+  ...tokens.storeHandlers,
 };

@@ -1,5 +1,5 @@
 import { Stream } from "node:stream";
-import type { Backup, Envelope, ExportRequest, Imported, ImportRequest, Verifications } from "@annalist/core";
+import type { Backup, Envelope, ExportRequest, Grant, Imported, ImportRequest, Verifications } from "@annalist/core";
 import type { TransferContext } from "@annalist/engine";
 import type { VerifyArchiveOptions } from "./archive/verify.ts";
 import type { Bytes, Source } from "./bytes.ts";
@@ -9,12 +9,8 @@ import type { Bytes, Source } from "./bytes.ts";
 export { writeWholeFile } from "./whole-file.ts";
 export type { Source, VerifyArchiveOptions };
 
-export async function* exportStore(
-  store: TransferContext,
-  request: ExportRequest,
-  sees = (_space: string): boolean => true,
-): Bytes {
-  yield* (await import("./export/export.ts")).exportStore(store, request, sees);
+export async function* exportStore(store: TransferContext, request: ExportRequest, caller?: Grant): Bytes {
+  yield* (await import("./export/export.ts")).exportStore(store, request, caller);
 }
 
 export async function backUp(store: TransferContext, dir: string, envelope: Envelope): Promise<Backup> {

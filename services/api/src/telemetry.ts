@@ -1,4 +1,4 @@
-import { type Engine, totalLag } from "@annalist/library/internal";
+import { type Engine, measureLag } from "@annalist/library/internal";
 import type { MiddlewareHandler } from "hono";
 import { matchedRoutes } from "hono/route";
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
@@ -60,7 +60,7 @@ export function telemetry(engine: Engine, log: Log): Telemetry {
     },
 
     async metrics() {
-      for (const [projector, waiting] of Object.entries(await totalLag(engine.background))) {
+      for (const [projector, waiting] of Object.entries((await measureLag(engine.context)).total)) {
         lag.set({ projector }, waiting);
       }
       return registry.metrics();

@@ -24,7 +24,7 @@ export function addServiceCommands(program: CliCommand): void {
       const log = jsonLog(process.stderr);
       const warn = (message: string): void => log({ level: "warn", message });
       const engine = await open("create", { onWarning: warn, onProgress() {} });
-      const schedule = chooseSchedule(engine.background);
+      const schedule = chooseSchedule(engine.context);
       const server = await startServer(engine, flags, { version, log });
       engine.startJobs(schedule);
       const signalled = firstSignal();

@@ -2,11 +2,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { AnnalistError, messageOf, parse } from "@annalist/core";
 import {
   type Bus,
-  catchUpSpaces,
   chooseSchedule,
   type Delivery,
   type Engine,
-  projectFromLog,
+  indexFromLog,
+  pauseAfter,
   runJobs,
 } from "@annalist/library/internal";
 import { z } from "zod";
@@ -17,9 +17,7 @@ const role = z.enum(["relay", "commands", "projectors", "jobs"]);
 type Role = z.output<typeof role>;
 type Handler = (messages: Delivery[]) => Promise<number>;
 
-/** The pause after a failure doubles from the first of these to the second. */
-const FIRST_PAUSE_MS = 250;
-const LONGEST_PAUSE_MS = 5_000;
+const PAUSES = { firstMs: 250, longestMs: 5_000 };
 /** A role has recovered once it has gone this long without failing. */
 const RECOVERY_MS = 30_000;
 
@@ -40,8 +38,8 @@ export function startWorker(
 ): Worker {
   const stopping = new AbortController();
   const { signal } = stopping;
-  const { background } = engine;
-  const schedule = chooseSchedule(background);
+  const { context } = engine;
+  const schedule = chooseSchedule(context);
   const failedAt = new Map<Role, number>();
   /** Gives 0, as the number of messages that were finished with. */
   const report = (name: Role, error: unknown): 0 => {
@@ -57,7 +55,7 @@ export function startWorker(
   /** A message only says which space to look at. */
   const project: Handler = async (messages) => {
     const spaces = messages.flatMap(({ key }) => key ?? []);
-    await catchUpSpaces(background, spaces, signal);
+    await context.indexer.index(spaces, signal);
     return signal.aborted ? 0 : messages.length;
   };
 
@@ -66,19 +64,19 @@ export function startWorker(
         relay: () => relay(engine, bus, signal),
         commands: () => bus.consume("commands", reporting("commands", applyCommands(engine, bus, warn)), signal),
         projectors: () => bus.consume("events", reporting("projectors", project), signal),
-        jobs: () => bus.lead("jobs", (lease) => runJobs(background, schedule, lease.signal), signal),
+        jobs: () => bus.lead("jobs", (lease) => runJobs(context, schedule, lease.signal), signal),
       }
-    : { projectors: () => projectFromLog(background, signal), jobs: () => runJobs(background, schedule, signal) };
+    : { projectors: () => indexFromLog(context, signal), jobs: () => runJobs(context, schedule, signal) };
   const roles = [...new Set(named ?? Object.keys(duties))].map((name) => parse(role, name, "role"));
   const idle = roles.find((name) => !duties[name]);
   if (idle) throw new AnnalistError("invalid", `role: ${idle} needs Kafka; set ANNALIST_KAFKA_BROKERS`);
 
   async function keepRunning(name: Role): Promise<void> {
-    for (let pause = FIRST_PAUSE_MS; !signal.aborted; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+    for (let failures = 1; !signal.aborted; failures++) {
       const started = Date.now();
       await duties[name]?.().catch((error) => report(name, error));
-      if (Date.now() - started > RECOVERY_MS) pause = FIRST_PAUSE_MS;
-      await sleep(pause, undefined, { signal }).catch(() => {});
+      if (Date.now() - started > RECOVERY_MS) failures = 1;
+      await sleep(pauseAfter(failures, PAUSES), undefined, { signal }).catch(() => {});
     }
   }
   const running = Promise.all(roles.map(keepRunning));

@@ -34,7 +34,7 @@ export class ModelCache {
       );
       return scores.flatMap((score) => [...score]);
     };
-    return { blend: model.blend, rerank };
+    return { rerank };
   }
 
   async #outputs(

@@ -3,8 +3,9 @@
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import { countTokens, findSecrets, openStorage } from "@annalist/adapters";
-import { Engine, passOfJobs, totalLag } from "@annalist/engine";
+import { Engine, measureLag } from "@annalist/engine";
 import { MemoryStore } from "../../../packages/annalist/src/memory-store.ts";
+import { passOfJobs } from "../../support/jobs.ts";
 import { median, sentence, sentences } from "../sample.ts";
 import { cheap, judge, note, report, scratch, timed } from "./rig.ts";
 
@@ -40,12 +41,12 @@ async function openAt(dir: string): Promise<Store> {
     warn: console.warn,
     progress() {},
   };
-  const engine = new Engine(ports, { waitMs: Infinity });
+  const engine = new Engine({ ...ports, waitMs: Infinity });
   return { engine, memory: new MemoryStore(engine) };
 }
 
 async function pass({ engine }: Store): Promise<void> {
-  while (await passOfJobs(engine.background, ["compress", "retain"], new AbortController().signal));
+  await passOfJobs(engine, ["compress", "retain"]);
 }
 
 async function inThousands(size: number, write: (texts: string[]) => Promise<unknown>): Promise<void> {
@@ -68,10 +69,10 @@ const SCENARIOS: Scenario[] = [
     async fill(store, size) {
       for (let space = 0; space < size; space++) await say(store, String(space), [sentence(space)]);
     },
-    once: { "the first job pass": pass, "the first scrape": ({ engine }) => totalLag(engine.background) },
+    once: { "the first job pass": pass, "the first scrape": ({ engine }) => measureLag(engine.context) },
     repeated: {
       ...passes,
-      "a scrape of the metrics": ({ engine }) => totalLag(engine.background),
+      "a scrape of the metrics": ({ engine }) => measureLag(engine.context),
       "a page of status": ({ memory }) => memory.status({ limit: 100 }),
     },
   },

@@ -109,6 +109,12 @@ function bookmarks(server: Connection): Bookmarks {
     async set(space, name, value) {
       await using((all) => all.replaceOne({ _id: idOf(space, name) }, { space, value }, { upsert: true }));
     },
+    replace: (space, name, expected, value) =>
+      using(async (all) => {
+        const _id = idOf(space, name);
+        if (expected === undefined) return unlessTaken(all.insertOne({ _id, space, value }));
+        return (await all.updateOne({ _id, value: expected }, { $set: { value } })).matchedCount > 0;
+      }),
     async clear(space) {
       await using((all) => all.deleteMany({ space }));
     },

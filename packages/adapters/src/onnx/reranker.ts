@@ -44,7 +44,6 @@ export function folderReranker(path: string): LocalReranker {
 function rerankerOf(folder: string, files?: CachedFiles): LocalReranker {
   const model = new ModelRunner(folder, { files, withoutRuntime: "hits are not reranked; set ANNALIST_RERANKER=none" });
   return {
-    blend: true,
     async rerank(query, texts) {
       const logits = await model.run({ query, texts });
       if (logits.every(({ length }) => length === 1)) return logits.flatMap((logit) => [...logit]);

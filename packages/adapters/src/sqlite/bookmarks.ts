@@ -9,18 +9,25 @@ export const BOOKMARKS_SCHEMA = `
 
 /** They share the memories model's file, so they are deleted with it. */
 export function bookmarks(db: ReadModelFile): Bookmarks {
+  function get(space: string, name: string): unknown {
+    const sql = "SELECT value, sum FROM bookmarks WHERE space = ? AND name = ?";
+    const row = db.one<{ value: string; sum: number }>(sql, space, name);
+    if (row) db.check(row.sum, row.value);
+    return row && JSON.parse(row.value);
+  }
+  function set(space: string, name: string, value: unknown): void {
+    const json = JSON.stringify(value);
+    db.run("REPLACE INTO bookmarks VALUES (?, ?, ?, ?)", space, name, json, checksum(json));
+  }
   return {
-    get: (space, name) =>
-      db.peek(() => {
-        const sql = "SELECT value, sum FROM bookmarks WHERE space = ? AND name = ?";
-        const row = db.one<{ value: string; sum: number }>(sql, space, name);
-        if (row) db.check(row.sum, row.value);
-        return row && JSON.parse(row.value);
+    get: (space, name) => db.peek(() => get(space, name)),
+    set: (space, name, value) => db.write(() => set(space, name, value)),
+    replace: (space, name, expected, value) =>
+      db.write(() => {
+        if (get(space, name) !== expected) return false;
+        set(space, name, value);
+        return true;
       }),
-    async set(space, name, value) {
-      const json = JSON.stringify(value);
-      await db.write(() => db.run("REPLACE INTO bookmarks VALUES (?, ?, ?, ?)", space, name, json, checksum(json)));
-    },
     async clear(space) {
       await db.write(() => db.run("DELETE FROM bookmarks WHERE space = ?", space));
     },

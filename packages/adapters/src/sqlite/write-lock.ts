@@ -9,7 +9,6 @@ import { connect } from "./driver.ts";
 export async function writeLock(path: string): Promise<WriteLock & { close(): void }> {
   const connection = await connect(path);
   let ready = false;
-  let queue: Promise<unknown> = Promise.resolve();
 
   async function hold<T>(work: () => Promise<T>): Promise<T> {
     await whenFree(path, true, () => {
@@ -24,12 +23,5 @@ export async function writeLock(path: string): Promise<WriteLock & { close(): vo
     }
   }
 
-  return {
-    hold(work) {
-      const result = queue.then(() => hold(work));
-      queue = result.catch(() => {});
-      return result;
-    },
-    close: () => void (connection.isOpen && connection.close()),
-  };
+  return { hold, close: () => void (connection.isOpen && connection.close()) };
 }

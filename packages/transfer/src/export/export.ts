@@ -1,4 +1,4 @@
-import { AnnalistError, type ExportRequest, embeddedTextOf, inRuns } from "@annalist/core";
+import { AnnalistError, type ExportRequest, embeddedTextOf, type Grant, inRuns } from "@annalist/core";
 import { counted, Damage, type Embedder, embedExactly, type TransferContext } from "@annalist/engine";
 import { writeArchive } from "../archive/write.ts";
 import { type Bytes, chunksOf } from "../bytes.ts";
@@ -10,14 +10,10 @@ import { type Listing, SNAPSHOTS } from "./snapshots.ts";
 const PAGE = 500;
 
 /** The bytes of an export in any format. If some of its spaces are damaged, it gives all the others and then throws. */
-export async function* exportStore(
-  whole: TransferContext,
-  request: ExportRequest,
-  sees: (space: string) => boolean,
-): Bytes {
-  const store = whole.for(sees, request.timeZone);
+export async function* exportStore(whole: TransferContext, request: ExportRequest, caller?: Grant): Bytes {
+  const store = whole.for(caller, request.timeZone);
   const { space: only, prefix, format } = request;
-  const spaces = only === undefined ? (await store.spaces(prefix)).filter(sees) : [only];
+  const spaces = only === undefined ? await store.spaces(prefix) : [only];
   if (only !== undefined && (await store.head(only)).revision === 0) {
     throw new AnnalistError("not_found", `space: ${only} has no events`);
   }

@@ -1,0 +1,61 @@
+import { addToGroup, label, type MemoryEvent, type Trace } from "@annalist/core";
+import type { Context } from "../../kernel/context.ts";
+import { stopsSpace } from "../../kernel/log/chain.ts";
+import { read } from "../../kernel/reader/snapshot.ts";
+import { type Damage, loggedSpaces, sees } from "../../kernel/spaces.ts";
+import { joinRequest, type TracedRequest } from "./split-request.ts";
+
+// A read of several spaces leaves an event in each, all with the same id. Only the first names the others.
+
+export type Recalled = MemoryEvent & { type: "recalled" };
+
+/** A space's `recalled` events that have any of these labels, oldest first. */
+export async function tracesMarked(context: Context, space: string, labels: string[]): Promise<Recalled[]> {
+  const reader = await read(context, space);
+  const marks = new Set<number>();
+  for (const name of labels) for (const mark of await reader.marks(name)) marks.add(mark);
+  const events = await reader.events([...marks].sort((a, b) => a - b));
+  return events.filter((event) => event.type === "recalled");
+}
+
+/** Who asked what, and of which spaces, is only for a caller who may see all of those. */
+export function maySeeRequest(context: Context, trace: Trace | undefined): boolean {
+  return trace?.spaces.every((space) => sees(context, space)) ?? true;
+}
+
+/** What was asked, as far as one space's part of a trace still tells this caller. */
+export async function requestOf(context: Context, id: string, trace: Trace): Promise<TracedRequest> {
+  const { query, options, sealedRequest, spaces } = trace;
+  if (!maySeeRequest(context, trace)) return { options: {} };
+  if (sealedRequest === undefined) return { query, options };
+  const shares = await Promise.all(spaces.slice(1).map((space) => shareIn(context, space, id)));
+  return shares.every((share) => share !== undefined) ? joinRequest(sealedRequest, shares) : { options };
+}
+
+/** Another space's damage is not this one's error, so it counts as a share that is gone. */
+async function shareIn(context: Context, space: string, id: string): Promise<string | undefined> {
+  try {
+    return (await tracesMarked(context, space, [label.trace(id)]))[0]?.payload?.trace?.share;
+  } catch (error) {
+    if (stopsSpace(error)) return undefined;
+    throw error;
+  }
+}
+
+/** For each trace, its events in all the spaces that the caller may see. It asks each space one question. */
+export async function partsOfTraces(context: Context, ids: string[], damage: Damage): Promise<Map<string, Recalled[]>> {
+  const parts = new Map<string, Recalled[]>();
+  if (ids.length === 0) return parts;
+  await damage.each(await loggedSpaces(context), async (space) => {
+    // Each part has a key, or a tombstone, under the trace's id.
+    const held = [...(await context.keys.get(space, ids)).keys()];
+    const events = held.length > 0 ? await tracesMarked(context, space, held.map(label.trace)) : [];
+    for (const event of events) addToGroup(parts, event.id, event);
+  });
+  return parts;
+}
+
+/** Whether this is the part of a trace that was given the request. */
+export function isFirstPart({ payload }: Recalled): boolean {
+  return (payload?.trace?.query ?? payload?.trace?.sealedRequest) !== undefined;
+}

@@ -1,0 +1,72 @@
+import {
+  compact,
+  type Degraded,
+  type Hit,
+  type Memory,
+  RANKING_VERSION,
+  revisionIn,
+  type Snapshot,
+  screen,
+  type Trace,
+} from "@annalist/core";
+import type { Context } from "../../kernel/context.ts";
+import { newId } from "../../kernel/log/random.ts";
+import { type JointRead, readJointly, type When } from "../../kernel/reader/snapshot.ts";
+import { zoneOf } from "../../kernel/reader/zone.ts";
+import { splitRequest } from "./split-request.ts";
+
+interface Traceable extends When {
+  query: string;
+  trace: boolean;
+  actor?: string;
+  requestId?: string;
+}
+
+type Answer = { snapshot: Snapshot; degraded: Degraded } & ({ hits: Hit[] } | { memories: Memory[] });
+
+/**
+ * Runs a read and, if it was asked to, records what it returned. Each space's event names only that space's memories,
+ * and all share one id. The request is kept in the first space alone: a shared space must not learn who asked what.
+ */
+export async function traced<Given extends Context, Request extends Traceable, Result extends Answer>(
+  context: Given,
+  named: string[],
+  { trace, actor, requestId, ...request }: Request,
+  answerFor: (
+    context: Given,
+    joint: JointRead,
+    request: Omit<Request, "trace" | "actor" | "requestId">,
+  ) => Promise<Result>,
+): Promise<Result & { trace?: string }> {
+  const spaces = [...new Set(named)];
+  const joint = await readJointly(context, spaces, request);
+  const answer = await answerFor(context, joint, request);
+  if (!trace) return answer;
+
+  const { snapshot, degraded } = answer;
+  const { query, ...options } = screen(context.secrets, request as Pick<Traceable, "query">, "redact").value;
+  const id = newId(snapshot.at);
+  const [operation, returned]: [Trace["operation"], { memory: Memory; score?: number }[]] =
+    "hits" in answer ? ["recall", answer.hits] : ["context", answer.memories.map((memory) => ({ memory }))];
+  const timeZone = await zoneOf(...joint.readers);
+  const asked = { query, options: compact({ ...options, asOf: snapshot, timeZone }) };
+  const { sealedRequest, shares } = splitRequest(asked, spaces.length - 1);
+  const partFor = (space: string, index: number): Omit<Trace, "operation" | "lacked"> => {
+    if (spaces.length === 1) return { spaces, ...asked };
+    if (index === 0) return { spaces, sealedRequest, options: { asOf: snapshot } };
+    const asOf = { revision: revisionIn(snapshot, space), at: snapshot.at };
+    return { spaces: [space], share: shares[index - 1], options: { asOf } };
+  };
+  const record = (space: string, index: number): Promise<unknown> => {
+    const own = returned.filter(({ memory }) => memory.space === space);
+    const scores = operation === "recall" ? own.map(({ score = 0 }) => score) : undefined;
+    const lacked = degraded.map(({ lacks }) => lacks);
+    const trace = compact({ operation, ...partFor(space, index), requestId, ranking: RANKING_VERSION, scores, lacked });
+    return context.submit(space, {
+      steps: [{ type: "trace", id, ids: own.map(({ memory }) => memory.id), trace }],
+      options: { actor },
+    });
+  };
+  await Promise.all(spaces.map(record));
+  return { ...answer, trace: id };
+}

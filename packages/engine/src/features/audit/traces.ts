@@ -1,0 +1,96 @@
+import {
+  AnnalistError,
+  type ClearEvent,
+  compact,
+  eventMatcher,
+  label,
+  type Output,
+  parse,
+  quote,
+  revisionIn,
+  type StoreOutput,
+  snapshot as snapshotSchema,
+} from "@annalist/core";
+import type { Handler, StoreHandler } from "../../kernel/context.ts";
+import { type Placed, readPage } from "../../kernel/reader/paging.ts";
+import type { Reader } from "../../kernel/reader/reader.ts";
+import { read } from "../../kernel/reader/snapshot.ts";
+import { Damage } from "../../kernel/spaces.ts";
+import { isFirstPart, maySeeRequest, partsOfTraces, requestOf } from "./find-traces.ts";
+
+const MARKS_AT_ONCE = 200;
+
+/** What a traced read was asked and what it returned from this space, with the memories as they were then. */
+export const trace: Handler<"trace"> = async (context, space, { id, asOf }) => {
+  const reader = await read(context, space, { asOf });
+  const [event, ...uses] = await reader.events(await reader.marks(label.trace(id)));
+  if (event?.type !== "recalled") throw new AnnalistError("not_found", `id: this space has no trace ${quote(id)}`);
+  const recorded = event.payload?.trace;
+  if (!recorded) {
+    const how = "together with a memory that it returned or with its whole space";
+    throw new AnnalistError("not_found", `id: the trace ${id} was erased, ${how}`);
+  }
+
+  const { scores, sealedRequest, share, query, ...rest } = recorded;
+  const then = parse(snapshotSchema, recorded.options.asOf, "asOf");
+  const asked = maySeeRequest(context, recorded)
+    ? { ...rest, ...(await requestOf(context, id, recorded)) }
+    : { ...rest, spaces: [space], options: { asOf: { revision: revisionIn(then, space), at: then.at } } };
+  const memories = await reader.at(then).memories({ ids: event.ids });
+  const used = new Set(uses.flatMap((use) => (use.type === "used" ? use.ids : [])));
+  const hits = event.ids.flatMap((id, index) => {
+    const memory = memories.get(id);
+    return memory ? compact({ memory, score: scores?.[index], used: used.has(id) }) : [];
+  });
+  return compact({ id, revision: event.revision, recordedAt: event.recordedAt, actor: event.actor, ...asked, hits });
+};
+
+/** The events that are marked with a label, as `load` gives them. */
+async function* marked<Event extends ClearEvent>(
+  reader: Reader,
+  name: string,
+  { order, after }: { order: "oldest" | "newest"; after?: number },
+  load: (revisions: number[]) => Promise<Event[]>,
+): AsyncGenerator<Placed<Event>> {
+  for (let marks: number[] | undefined; !marks || marks.length === MARKS_AT_ONCE; after = marks.at(-1)) {
+    marks = await reader.marks(name, { order, after, limit: MARKS_AT_ONCE });
+    for (const event of await load(marks)) yield [event.revision, event];
+  }
+}
+
+/** When a memory was retrieved and when it was used. It reads only the clear part of events, so it outlives erasure. */
+export const usage: Handler<"usage"> = async (context, space, request) => {
+  const { id, order } = request;
+  const { items, ...page } = await readPage(context, space, request, { usage: space, id, order }, (reader, after) =>
+    marked(reader, label.usage(id), { order, after }, (marks) => reader.clearEvents(marks)),
+  );
+  const entriesOf = (type: ClearEvent["type"]): Output<"usage">["used"] =>
+    items.flatMap((event) => {
+      const { revision, recordedAt, actor } = event;
+      const trace = event.type === "used" ? event.trace : event.id;
+      return event.type === type ? compact({ revision, recordedAt, actor, trace }) : [];
+    });
+  return { retrieved: entriesOf("recalled"), used: entriesOf("used"), ...page };
+};
+
+export const traces: StoreHandler<"traces"> = async (context, request) => {
+  const { space, memory, order, limit, cursor, ...filter } = request;
+  const name = memory === undefined ? label.traces : label.usage(memory);
+  const isWanted = eventMatcher({ ...filter, type: "recalled" });
+  const page = await readPage(context, space, request, { traces: space, memory, order, filter }, (reader, after) =>
+    marked(reader, name, { order, after }, async (marks) => (await reader.events(marks)).filter(isWanted)),
+  );
+  const damage = new Damage();
+  const ids = page.items.map(({ id }) => id);
+  const parts = await partsOfTraces(context, ids, damage);
+
+  const traces: StoreOutput<"traces">["traces"] = [];
+  for (const { id, recordedAt, actor, payload } of page.items) {
+    const events = parts.get(id) ?? [];
+    const first = events.find(isFirstPart)?.payload?.trace;
+    const query = first && (await requestOf(context, id, first)).query;
+    const spaces = events.map((part) => part.space);
+    traces.push(compact({ id, recordedAt, actor, requestId: payload?.trace?.requestId, spaces, query }));
+  }
+  return compact({ traces, cursor: page.cursor, ...damage.report });
+};

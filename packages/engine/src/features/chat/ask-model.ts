@@ -1,0 +1,38 @@
+import { isPromptRole, messageOf, type Version, withoutReasoning } from "@annalist/core";
+import type { LanguageModel } from "../../kernel/ports/index.ts";
+import type { Reader } from "../../kernel/reader/reader.ts";
+
+// How extraction and compression put turns to a language model.
+
+/** Whether what a model was shown is still as it was. */
+export async function areUnchanged(reader: Reader, shown: Version[]): Promise<boolean> {
+  const rows = await reader.rows({ ids: shown.map(({ standing }) => standing.id) });
+  const revisions = new Map(rows.map((row) => [row.standing.id, row.revision]));
+  return shown.every((version) => revisions.get(version.standing.id) === version.revision);
+}
+
+/** A model's trouble, which a job reports, as opposed to the store's, which it throws. */
+export class ModelFailure extends Error {}
+
+/** The model's answer, which is never empty and holds none of its reasoning. */
+export async function ask(chat: LanguageModel, ...request: Parameters<LanguageModel["complete"]>): Promise<string> {
+  try {
+    // A user's own model may return anything.
+    return answerIn(await chat.complete(...request));
+  } catch (cause) {
+    throw new ModelFailure(messageOf(cause), { cause });
+  }
+}
+
+/** The prompts that a program gives a model are not part of the conversation, and nor is memory that was put into one. */
+export function spokenIn({ content }: Version): string {
+  if (isPromptRole(content.role)) return "";
+  return content.text.replace(/<memory>\n.*?(<\/memory>|$)/gs, "").trim();
+}
+
+function answerIn(reply: string): string {
+  const { text, isUnfinished } = withoutReasoning(reply);
+  if (isUnfinished) throw new Error("the language model's reply ends in the middle of its reasoning");
+  if (text.trim() === "") throw new Error("the language model's answer is empty");
+  return text.trim();
+}

@@ -1,0 +1,35 @@
+import { compact, isFact, label, type Output, stateOf, type Version } from "@annalist/core";
+import type { Handler } from "../../kernel/context.ts";
+import { AnswerSize } from "../../kernel/reader/answer-size.ts";
+import { type Placed, readPage } from "../../kernel/reader/paging.ts";
+import type { Reader } from "../../kernel/reader/reader.ts";
+import { updatesOf } from "./outdated.ts";
+import { turnRows } from "./sessions.ts";
+
+type Turn = Output<"conversation">["turns"][number];
+
+export const conversation: Handler<"conversation"> = async (context, space, request) => {
+  const { session, limit } = request;
+  async function* turns(reader: Reader, after?: number): AsyncGenerator<Placed<Turn>> {
+    const withState = (version: Version): Turn["facts"][number] => ({
+      memory: reader.present(version),
+      state: stateOf(version, reader.moment),
+    });
+    for await (const rows of turnRows(reader, session, { after, limit: limit + 1 })) {
+      const ids = rows.map(({ standing }) => standing.id);
+      const derived = await reader.rows({ labels: ids.map(label.derivedFrom) });
+      const updates = await updatesOf(reader, ids);
+      for await (const turn of reader.each(rows)) {
+        const { id } = turn.standing;
+        const own = await reader.open(
+          derived.filter(({ derivedFrom }) => derivedFrom?.includes(id)),
+          new AnswerSize(),
+        );
+        const facts = own.filter(({ content }) => isFact(content)).map(withState);
+        yield [turn.created, compact({ ...withState(turn), facts, outdatedBy: updates.get(id)?.map((it) => it.id) })];
+      }
+    }
+  }
+  const { items, ...page } = await readPage(context, space, request, { conversation: space, session }, turns);
+  return { turns: items, ...page };
+};

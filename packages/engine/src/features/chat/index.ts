@@ -1,0 +1,8 @@
+// Conversations: storing each turn once, reading sessions, and what jobs that read them share.
+// Extraction lists `observe`, to which it adds an option.
+
+import type { Handlers } from "../../kernel/context.ts";
+import { conversation } from "./conversation.ts";
+import { sessions, turns } from "./sessions.ts";
+
+export const handlers = { turns, conversation, sessions } satisfies Partial<Handlers>;

@@ -1,0 +1,134 @@
+import {
+  type Content,
+  type Draft,
+  isAssistantRole,
+  isToolRole,
+  isUntrusted,
+  label,
+  millis,
+  type Secrets,
+  screen,
+  showsEarly,
+  speechIn,
+  type Version,
+} from "@annalist/core";
+import { digestOf } from "../../kernel/log/hashes.ts";
+import { timeOf } from "../../kernel/log/present.ts";
+import type { Row, RowQuery } from "../../kernel/ports/index.ts";
+import type { Reader } from "../../kernel/reader/reader.ts";
+import type { Said } from "./line-up.ts";
+import { isTurn } from "./sessions.ts";
+
+// A session's turns as `observe` compares a list with them: as they were first said, whatever has become of them since.
+
+const IDENTITY = "message:";
+/** How many turns of an abandoned branch may lie between two neighbours in a list. */
+const BRANCH = 200;
+
+export interface StoredTurn extends Said {
+  version: Version;
+}
+
+/** Which part of which message a turn is. It is kept as the turn's fingerprint. */
+export function identityOf(session: string, id: string, role: string | undefined, part: number): string {
+  return IDENTITY + digestOf([session, id, role ?? "", part]).slice(0, 32);
+}
+
+export function saidIn(
+  { role, speaker, text, source }: Pick<Draft, "role" | "speaker" | "text" | "source">,
+  at?: string,
+): Said {
+  return {
+    words: JSON.stringify([role, speaker, text?.trim()]),
+    identity: source?.fingerprint?.startsWith(IDENTITY) ? source.fingerprint : undefined,
+    at: at === undefined ? undefined : millis(at),
+    answers: isAssistantRole(role) || isToolRole(role),
+  };
+}
+
+/**
+ * Some of a session's first turns and some of its last, in order. `heard` has the last ones too, with anything untrusted
+ * that was put in the session between them.
+ */
+export async function storedTurns(
+  reader: Reader,
+  session: string,
+  count: { first: number; last: number },
+  secrets?: Secrets,
+): Promise<{ turns: StoredTurn[]; heard: Content[]; isPartial: boolean }> {
+  async function take(order: RowQuery["order"], limit: number): Promise<Row[]> {
+    const found: Row[] = [];
+    for await (const rows of reader.scan({ labels: [label.session(session)], order, limit })) {
+      found.push(...rows.filter((row) => isTurn(row) || !row.derivedFrom));
+      if (found.length >= limit) break;
+    }
+    return found.slice(0, limit);
+  }
+  const last = (await take("newest", count.last)).reverse();
+  const isPartial = last.length === count.last;
+  const first = isPartial && count.first > 0 ? await take("oldest", count.first) : [];
+  const rows = [...first.filter(({ created }) => created < (last[0] as Row).created), ...last];
+  const versions = await reader.open(rows);
+  const turns = versions.filter(({ content }) => showsEarly(content));
+  const heard = versions.map(({ content }) => content).filter((it) => showsEarly(it) || isUntrusted(it));
+  return { turns: await asFirstSaid(reader, turns, secrets), heard, isPartial };
+}
+
+/** The last untrusted things in a session, however long ago. */
+export async function untrustedIn(reader: Reader, session: string, limit: number): Promise<Content[]> {
+  const rows = await reader.rows({ labels: [label.untrusted(session)], order: "newest", limit });
+  return (await reader.open(rows.reverse())).map(({ content }) => content);
+}
+
+/** The places in a list whose turns the session lacks, and where it once had a turn. What was erased must not come back. */
+export async function erasedGaps(
+  reader: Reader,
+  session: string,
+  matches: (StoredTurn | undefined)[],
+): Promise<Set<number>> {
+  const erased = new Set<number>();
+  let [gap, from] = [[] as number[], 0];
+  for (const [index, match] of matches.entries()) {
+    if (!match) {
+      gap.push(index);
+      continue;
+    }
+    const { created } = match.version;
+    if (gap.length > 0) {
+      const range = { order: "newest", limit: gap.length + (from ? BRANCH : 0) } as const;
+      const marks = await reader.marks(label.session(session), range, created - 1);
+      const between = marks.filter((revision) => revision > from);
+      const ids = (await reader.clearEvents(between)).map(({ id }) => id);
+      const left = ids.length > 0 ? await reader.count({ revision: created, ids }) : 0;
+      if (left < ids.length) for (const place of gap) erased.add(place);
+    }
+    [gap, from] = [[], created];
+  }
+  return erased;
+}
+
+/** The newest turn with each identity in a list, wherever it lies. */
+export async function turnsWithIds(
+  reader: Reader,
+  list: Said[],
+  secrets?: Secrets,
+): Promise<Map<string | undefined, StoredTurn>> {
+  const versions = await reader.find({
+    labels: list.flatMap(({ identity }) => (identity ? label.imported(identity) : [])),
+  });
+  return new Map((await asFirstSaid(reader, versions, secrets)).map((turn) => [turn.identity, turn]));
+}
+
+async function asFirstSaid(reader: Reader, versions: Version[], secrets?: Secrets): Promise<StoredTurn[]> {
+  const changed = versions.filter(({ revision, created }) => revision > created).map(({ created }) => created);
+  const firsts = new Map((await reader.events(changed)).map((event) => [event.revision, event]));
+  return versions.map((version) => {
+    const first = firsts.get(version.created);
+    const { validFrom } = version.standing;
+    const isDated = validFrom !== timeOf(first ?? version);
+    const said = first?.payload?.content ?? version.content;
+    // Turns that were imported, or stored by an earlier release, may still have their markup and their secrets.
+    const text = screen(secrets, speechIn(said.text, said.role), "redact").value;
+    return { ...saidIn({ ...said, text }, isDated ? validFrom : undefined), version };
+  });
+}

@@ -1,0 +1,187 @@
+import {
+  AnnalistError,
+  clip,
+  effectsOf,
+  inRuns,
+  isFact,
+  isUntrusted,
+  type Memory,
+  type Output,
+  type Request,
+  type Step,
+  type Version,
+} from "@annalist/core";
+import type { Context } from "../../kernel/context.ts";
+import type { LanguageModel } from "../../kernel/ports/index.ts";
+import type { Reader } from "../../kernel/reader/reader.ts";
+import { read, readJointly } from "../../kernel/reader/snapshot.ts";
+import type { Outcome } from "../../kernel/writer/decide-command.ts";
+import { runPlan } from "../../kernel/writer/plan.ts";
+import { areUnchanged, ask, spokenIn } from "../chat/ask-model.ts";
+import { eachConversation, type Leftovers, type Scope } from "../chat/session-job.ts";
+import { profileOf } from "../recall/profile.ts";
+import { recall } from "../recall/recall.ts";
+import type { Indexed } from "../search/indexer.ts";
+import { Notes, noteOf } from "./notes.ts";
+import { extractionPrompt, named, type Shown, TURN_LENGTH } from "./prompt.ts";
+import { type Proposal, proposalOf } from "./proposals.ts";
+import { operationsIn, parseOperation, replySchemaFor } from "./reply.ts";
+import { type Declined, vet } from "./vet.ts";
+
+/** How many new turns, and how many recalled facts, the model is shown at a time. */
+const SHOWN = 20;
+/** How many turns from before those it is shown for context. */
+const EARLIER = 4;
+
+type Extraction = Output<"extract">;
+
+/** The extraction of one session. */
+interface Run extends Request<"extract"> {
+  context: Context & Indexed;
+  chat: LanguageModel;
+  space: string;
+  session: string;
+  notes: Notes;
+}
+
+export async function extractSessions(
+  context: Context & Indexed,
+  space: string,
+  request: Request<"extract"> & Scope,
+): Promise<Extraction & Leftovers> {
+  const chat = chatOf(context);
+  const { actor = "extract", reason, instructions = context.extractionInstructions } = request;
+  const result: Pick<Extraction, "turns" | "changes" | "declined"> = { turns: 0, changes: [], declined: [] };
+
+  const leftovers = await eachConversation(context, space, "extract", request, async (conversation) => {
+    const { session, turns, attempt } = conversation;
+    const notes = await Notes.of(await read(context, space), conversation);
+    const run: Run = { context, chat, space, session, notes, actor, reason, instructions };
+    await commit(run, async () => notes.replacements(chat.id));
+
+    const ids = turns.map(({ id }) => id);
+    const places = new Map(ids.map((id, place) => [id, place]));
+    const unread = new Set(ids.filter((id) => !notes.hasRead(id)));
+    for (const some of inRuns([...unread], SHOWN)) {
+      for (const batch of batchesOf(await turnsOf(run, some))) {
+        const first = places.get(batch[0]?.standing.id as string) ?? 0;
+        await attempt(async () => {
+          const { outcomes, declined } = await readBatch(run, batch, ids.slice(Math.max(0, first - EARLIER), first));
+          if (outcomes.length === 0) return;
+          for (const { standing } of batch) unread.delete(standing.id);
+          result.turns += batch.length;
+          result.declined.push(...declined);
+          result.changes.push(...(await changesOf(run, outcomes)));
+        });
+      }
+    }
+    const firstUnread = places.get([...unread][0] as string) ?? ids.length;
+    const open = ids.slice(Math.max(0, firstUnread - EARLIER));
+    return { open: [...open, ...(await notes.naming(await read(context, space), open))], finished: unread.size === 0 };
+  });
+  const added = result.changes.flatMap(({ type, memory }) => (type === "remembered" ? memory.id : []));
+  return { ...result, added, ...leftovers };
+}
+
+export function chatOf({ chat }: Context): LanguageModel {
+  if (chat) return chat;
+  const help = "set ANNALIST_CHAT_URL and ANNALIST_CHAT_MODEL";
+  throw new AnnalistError("invalid", `extraction needs a language model; ${help}`);
+}
+
+/** The model never sees trusted and untrusted turns together, so it cannot pass one's words off as the other's. */
+function batchesOf(turns: Version[]): Version[][] {
+  return [false, true].flatMap((untrusted) => [
+    ...inRuns(
+      turns.filter(({ content }) => isUntrusted(content) === untrusted),
+      TURN_LENGTH,
+      (turn) => spokenIn(turn).length,
+    ),
+  ]);
+}
+
+/** Asks the model about some turns and commits its answer, unless they have been changed or read meanwhile. */
+async function readBatch(
+  run: Run,
+  batch: Version[],
+  before: string[],
+): Promise<{ outcomes: Outcome[]; declined: Declined[] }> {
+  const { context, chat, session, notes } = run;
+  const spoken = batch.filter(spokenIn);
+  const shown = spoken.length > 0 ? await shownWith(run, spoken, before) : named([], [], []);
+  const operations = spoken.length > 0 ? await askAbout(run, shown) : [];
+
+  const propose = (given: unknown): Proposal => proposalOf(parseOperation(given), shown, chat.id, context.secrets);
+  let declined: Declined[] = [];
+  const outcomes = await commit(run, async (reader) => {
+    if (batch.some(({ standing }) => notes.hasRead(standing.id))) return [];
+    if (!(await areUnchanged(reader, [...batch, ...shown.earlier.values()]))) return [];
+    const vetted = await vet(context, reader, operations, propose);
+    declined = vetted.declined;
+    const sources = vetted.steps.flatMap((step) => (step.type === "remember" && step.draft.derivedFrom) || []);
+    const counts = batch.map(({ standing: { id } }) => [id, sources.filter((source) => source === id).length]);
+    return [...vetted.steps, noteOf(session, chat.id, Object.fromEntries(counts))];
+  });
+  return { outcomes, declined };
+}
+
+async function shownWith(run: Run, turns: Version[], before: string[]): Promise<Shown> {
+  const trusted = ({ content }: Version): boolean => !isUntrusted(content);
+  const preceding = turns.every(trusted) ? await turnsOf(run, before) : [];
+  const earlier = await run.notes.withFactsIntact(
+    await read(run.context, run.space),
+    preceding.filter(spokenIn).filter(trusted),
+  );
+  // A bare "yes" recalls nothing without its question.
+  return named(await relatedFacts(run, [...turns, ...earlier.slice(-1)]), earlier, turns);
+}
+
+async function askAbout({ context, chat, instructions }: Run, shown: Shown): Promise<unknown[]> {
+  const options = { schema: replySchemaFor(shown), signal: context.closing };
+  return operationsIn(await ask(chat, extractionPrompt(shown, instructions), options));
+}
+
+/** Commits steps that are worked out from up-to-date notes. */
+async function commit(run: Run, stepsFor: (reader: Reader) => Promise<Step[]>): Promise<Outcome[]> {
+  const { context, space, notes, actor, reason } = run;
+  const { done } = await runPlan(context, space, { actor, reason }, async (reader) => {
+    await notes.catchUp(reader);
+    return { groups: [await stepsFor(reader)] };
+  });
+  return done.map(({ outcome }) => outcome);
+}
+
+/** Some turns as they are now, less any that have been forgotten or erased. */
+async function turnsOf({ context, space }: Run, ids: string[]): Promise<Version[]> {
+  return (await (await read(context, space)).find({ ids })).filter(({ standing }) => !standing.forgotten);
+}
+
+/** The facts that the turns recall, and then the profile. Untrusted ones are left out, since they could steer the model. */
+async function relatedFacts({ context, space }: Run, turns: Version[]): Promise<Memory[]> {
+  const joint = await readJointly(context, [space], {});
+  const { hits } = await recall(context, joint, {
+    query: clip(turns.map(spokenIn).join("\n"), TURN_LENGTH),
+    kind: ["semantic", "procedural"],
+    limit: SHOWN,
+    mode: "hybrid",
+    rerank: false,
+  });
+  const memories = await profileOf(joint.readers[0], 2_000);
+  const all = new Map([...hits.map(({ memory }) => memory), ...memories].map((memory) => [memory.id, memory]));
+  return [...all.values()].filter((memory) => isFact(memory) && !isUntrusted(memory)).slice(0, 1.5 * SHOWN);
+}
+
+/** The facts that a commit changed. */
+async function changesOf({ context, space }: Run, outcomes: Outcome[]): Promise<Extraction["changes"]> {
+  const changed = outcomes.flatMap((outcome) =>
+    (effectsOf(outcome).standings ?? []).map(({ id }) => {
+      const type = outcome.type === "forgotten" ? "forgotten" : id === outcome.id ? "remembered" : "superseded";
+      return { id, type } as const;
+    }),
+  );
+  const memories = await (await read(context, space)).memories({ ids: changed.map(({ id }) => id) });
+  return changed.flatMap(({ id, type }) => {
+    const memory = memories.get(id);
+    return memory && isFact(memory) ? { type, memory } : [];
+  });
+}

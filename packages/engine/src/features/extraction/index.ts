@@ -1,0 +1,30 @@
+// Drawing facts from turns with a language model.
+
+import type { Context, Handler, Handlers } from "../../kernel/context.ts";
+import type { Task } from "../../kernel/work/lane.ts";
+import { observe } from "../chat/observe.ts";
+import { sessionTask } from "../chat/session-job.ts";
+import type { Indexed } from "../search/indexer.ts";
+import { chatOf, extractSessions } from "./extract.ts";
+
+const extract: Handler<"extract", Indexed> = async (context, space, request) => {
+  const { unfinished, cutShort, ...result } = await extractSessions(context, space, request);
+  return result;
+};
+
+export const handlers = {
+  extract,
+  /** Chat's own, with its option `extract`. The turns are in the log before the model is asked, so its failure loses nothing. */
+  async observe(context, space, { extract: wanted, ...request }) {
+    if (!wanted) return observe(context, space, request);
+    chatOf(context);
+    const observed = await observe(context, space, request);
+    const { session, actor, reason } = request;
+    const options = wanted === true ? {} : wanted;
+    return { ...observed, extracted: await extract(context, space, { ...options, session, actor, reason }) };
+  },
+} satisfies Partial<Handlers<Indexed>>;
+
+export function extractionTask(context: Context & Indexed): Task {
+  return sessionTask("extract", (space, scope) => extractSessions(context, space, scope));
+}

@@ -1,0 +1,95 @@
+import { type EventsOptions, eventsInput, type MemoryEvent, type Point, parse } from "@annalist/core";
+import type { FairQueue } from "../../kernel/async/fair-queue.ts";
+import { yieldIfDue } from "../../kernel/async/time-slice.ts";
+import type { Context } from "../../kernel/context.ts";
+import { Chain } from "../../kernel/log/chain.ts";
+import { chainPositionAt, readCommits } from "../../kernel/log/read.ts";
+import { checkNotPast, read } from "../../kernel/reader/snapshot.ts";
+import { maySeeRequest } from "../audit/find-traces.ts";
+import type { AppendNotifier } from "./append-notifier.ts";
+
+export interface FeedContext extends Context {
+  notifier: AppendNotifier;
+  /** Callers take turns to read the log, however many feeds each has open. */
+  feedQueue: FairQueue;
+}
+
+interface FeedSource<Event> {
+  /** Throws if the request is not valid. */
+  check(): Promise<unknown>;
+  matches(space: string): boolean;
+  /** The events that have come since the last call. */
+  readNew(): AsyncIterable<Event>;
+}
+
+/** Checks a feed's request. The feed then reads once or, if it follows, whenever one of its spaces has grown. */
+export async function startFeed<Event>(
+  { notifier, closing }: FeedContext,
+  { follow, signal }: Pick<EventsOptions, "follow" | "signal">,
+  source: FeedSource<Event>,
+): Promise<AsyncIterable<Event>> {
+  const stop = AbortSignal.any([...(signal ? [signal] : []), ...(follow ? [closing] : [])]);
+  // Closing the store may cut a read short, and for a follower that is just the end.
+  const unlessStopped = (error: unknown): void => {
+    if (!stop.aborted) throw error;
+  };
+  async function* events(): AsyncGenerator<Event> {
+    try {
+      for await (const _ of follow ? notifier.watch(source.matches, stop) : [undefined]) {
+        for await (const event of source.readNew()) {
+          if (stop.aborted) return;
+          yield event;
+        }
+      }
+    } catch (error) {
+      unlessStopped(error);
+    }
+  }
+  await source.check().catch(unlessStopped);
+  return events();
+}
+
+export function openFeed(
+  given: FeedContext,
+  space: string,
+  options: EventsOptions,
+): Promise<AsyncIterable<MemoryEvent>> {
+  let { after, asOf, timeZone = given.timeZone, ...request } = parse(eventsInput, options);
+  const context = { ...given, timeZone };
+  return startFeed(context, request, {
+    matches: (other) => other === space,
+    async check() {
+      const reader = await read(context, space, { asOf });
+      if (asOf === undefined) checkNotPast(reader, space, after, "after");
+    },
+    async *readNew() {
+      for await (const event of eventsAfter(context, space, after, asOf)) {
+        after = event.revision;
+        yield event;
+      }
+    },
+  });
+}
+
+/** A space's events after a revision, up to the end of the commit at a point. */
+export async function* eventsAfter(
+  context: FeedContext,
+  space: string,
+  after: number,
+  asOf?: Point,
+): AsyncGenerator<MemoryEvent> {
+  const { revision } = await read(context, space, { asOf });
+  if (revision <= after) return;
+  const chain = new Chain(space, await chainPositionAt(context.log, space, after));
+  const pages = readCommits(context, chain, revision);
+  for (;;) {
+    const page = await context.feedQueue.run(context.caller?.name ?? space, 1, () => pages.next());
+    if (page.done) return;
+    for (const { sealed, ...event } of page.value) {
+      await yieldIfDue();
+      // A slow reader must not be handed what was erased while it lagged.
+      const key = (await context.keys.get(space, [event.id])).get(event.id);
+      yield key === "erased" || !maySeeRequest(context, event.payload?.trace) ? { ...event, payload: null } : event;
+    }
+  }
+}

@@ -1,0 +1,22 @@
+// Writing memories and documents, and reading them by id, key, filter and time.
+
+import type { Handlers } from "../../kernel/context.ts";
+import { activity } from "./activity.ts";
+import { diff } from "./diff.ts";
+import { addDocument } from "./documents.ts";
+import { get, inspect, loadCheckpoint } from "./get.ts";
+import { history } from "./history.ts";
+import { list } from "./list.ts";
+import { writeHandlers } from "./write.ts";
+
+export const handlers = {
+  ...writeHandlers,
+  addDocument,
+  get,
+  inspect,
+  loadCheckpoint,
+  list,
+  history,
+  diff,
+  activity,
+} satisfies Partial<Handlers>;

@@ -1,0 +1,68 @@
+import {
+  isVisible,
+  label,
+  type Memory,
+  type Moment,
+  matcher,
+  millis,
+  type Request,
+  showsEarly,
+  spanOf,
+  type Version,
+} from "@annalist/core";
+import type { Handler } from "../../kernel/context.ts";
+import { type Placed, readPage } from "../../kernel/reader/paging.ts";
+import type { Reader } from "../../kernel/reader/reader.ts";
+
+/** To choose between filters, their memories are counted up to this many. */
+const COUNTED = 1_000;
+
+export const list: Handler<"list"> = async (context, space, request) => {
+  const { asOf, validAt, limit, cursor, order, status, ...filter } = request;
+  const matches = matcher(filter);
+  async function* listed(reader: Reader, after?: number): AsyncGenerator<Placed<Memory>> {
+    const labels = await narrowestLabels(reader, request);
+    const moment = [status ?? "active"].flat().every((it) => it === "active") ? reader.moment : undefined;
+    for await (const version of reader.select({ moment, labels, order, after, limit: limit + 1 })) {
+      const memory = reader.present(version);
+      if (!matches(memory, millis(memory.validFrom)) || !hasStatus(version, memory, reader.moment, status)) continue;
+      yield [version.created, memory];
+    }
+  }
+  const asked = { list: space, filter, validAt, order, status };
+  const { items, ...page } = await readPage(context, space, request, asked, listed);
+  return { memories: items, ...page };
+};
+
+/** Of the filters that have an index, the labels of the one that the fewest memories pass. */
+async function narrowestLabels(reader: Reader, request: Request<"list">): Promise<string[] | undefined> {
+  const { session, tags = [], kind, status = "all" } = request;
+  const statuses = [status].flat();
+  const choices = [
+    ...(session === undefined ? [] : [[label.session(session)]]),
+    ...tags.map((tag) => [label.tag(tag)]),
+    ...(statuses.every((it) => it === "forgotten" || it === "superseded") ? [statuses.map(label.status)] : []),
+    ...(kind === undefined ? [] : [[kind].flat().map(label.kind)]),
+  ].map((labels) => [...new Set(labels)]);
+  if (choices.length < 2) return choices[0];
+
+  const sizes: number[] = [];
+  for (const labels of choices) {
+    const counts = await Promise.all(labels.map((it) => reader.count({ labels: [it], limit: COUNTED })));
+    sizes.push(counts.reduce((sum, count) => sum + count, 0));
+  }
+  return choices[sizes.indexOf(Math.min(...sizes))];
+}
+
+/** An active memory is listed only while it holds. With a `validAt`, that goes for every status. */
+function hasStatus(
+  { standing, content }: Version,
+  { status }: Memory,
+  moment: Moment,
+  wanted: Request<"list">["status"] = "all",
+): boolean {
+  const span = spanOf(standing);
+  if (moment.validAt !== undefined && !(span.from <= moment.validAt && moment.validAt < span.to)) return false;
+  if (wanted === "all") return true;
+  return [wanted].flat().includes(status) && (status !== "active" || isVisible(span, showsEarly(content), moment));
+}

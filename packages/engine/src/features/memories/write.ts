@@ -1,0 +1,82 @@
+import {
+  compact,
+  type Draft,
+  type Output,
+  type Screened,
+  type Step,
+  screen,
+  type WriteOptions,
+  type Written,
+} from "@annalist/core";
+import type { Context, Handlers } from "../../kernel/context.ts";
+import type { Outcome } from "../../kernel/writer/decide-command.ts";
+
+/** Each write as steps for the writer, and their outcomes as its result. */
+export const writeHandlers = {
+  remember(context, space, { memory, ...options }) {
+    const { value: draft, redacted } = screen(context.secrets, memory, "refuse", "memory");
+    return write(context, space, { type: "remember", draft }, options, redacted);
+  },
+  rememberMany(context, space, { memories, ...options }) {
+    const drafts = memories.map((memory, index) => screen(context.secrets, memory, "refuse", `memories.${index}`));
+    return rememberAll(context, space, drafts, options);
+  },
+  revise(context, space, { id, patch, ...options }) {
+    const { value, redacted } = screen(context.secrets, { patch }, "refuse");
+    return write(context, space, { type: "revise", id, ...value }, options, redacted);
+  },
+  saveCheckpoint(context, space, { key, value, session, ...options }) {
+    const screened = screen(context.secrets, { key, value, session }, "refuse");
+    return write(context, space, { type: "checkpoint", ...screened.value }, options, screened.redacted);
+  },
+  merge(context, space, { memories, keep, text, ...options }) {
+    const { value, redacted } = screen(context.secrets, { text }, "refuse");
+    return write(context, space, { type: "merge", memories, keep, ...value }, options, redacted);
+  },
+  forget: (context, space, { id, sources, ...options }) =>
+    write(context, space, { type: "forget", id, sources }, options),
+  reinstate: (context, space, { id, sources, ...options }) =>
+    write(context, space, { type: "reinstate", id, sources }, options),
+} satisfies Partial<Handlers>;
+
+async function write(
+  { submit }: Context,
+  space: string,
+  step: Step,
+  options: WriteOptions,
+  redacted?: string[],
+): Promise<Written> {
+  const { outcomes } = await submit(space, { steps: [step], options });
+  return written(outcomes[0] as Outcome, redacted);
+}
+
+export async function rememberAll(
+  { submit }: Context,
+  space: string,
+  drafts: Screened<Draft>[],
+  options: WriteOptions,
+): Promise<Output<"rememberMany">> {
+  const steps = drafts.map(({ value: draft }): Step => ({ type: "remember", draft }));
+  const { outcomes, revision } = await submit(space, { steps, options });
+  return { results: outcomes.map((outcome, index) => written(outcome, drafts[index]?.redacted)), revision };
+}
+
+export function written(outcome: Outcome, redacted?: string[]): Written {
+  const { id, revision, recordedAt } = outcome;
+  const state = outcome.state === "current" || outcome.state === "forgotten" ? undefined : outcome.state;
+  const result = (version: number, outcome: Written["outcome"]): Written =>
+    compact({ id, version, revision, recordedAt, outcome, state, redacted });
+  switch (outcome.type) {
+    case "confirmed":
+      return result(outcome.version, "unchanged");
+    case "remembered":
+      return result(outcome.standings[0].version, outcome.standings.length > 1 ? "superseded" : "created");
+    case "revised":
+    case "forgotten":
+    case "reinstated":
+      return result(outcome.standings[0].version, outcome.type);
+    default:
+      outcome.type satisfies "erased" | "lost" | "cleared" | "recalled" | "used";
+      throw new TypeError(`a write to one memory came to ${outcome.type}`);
+  }
+}

@@ -1,0 +1,87 @@
+import {
+  type Hit,
+  isPrompt,
+  isStandingInstruction,
+  type Memory,
+  matcher,
+  type Offer,
+  type Output,
+  pack,
+  passagesOf,
+  priorityOf,
+  type Request,
+  summaryKey,
+} from "@annalist/core";
+import type { Context } from "../../kernel/context.ts";
+import type { Reader } from "../../kernel/reader/reader.ts";
+import type { JointRead } from "../../kernel/reader/snapshot.ts";
+import { zoneOf } from "../../kernel/reader/zone.ts";
+import { outdatedAmong } from "../chat/outdated.ts";
+import { lastTurns } from "../chat/sessions.ts";
+import { holderOf } from "../memories/get.ts";
+import type { Indexed } from "../search/indexer.ts";
+import { profileOf } from "./profile.ts";
+import { recall } from "./recall.ts";
+
+/** More than a token ever averages, so the profile is never what ends the budget early. */
+const CHARS_PER_TOKEN = 5;
+const RECENT_TURNS = 20;
+
+/** The first space gives the session and its profile. The others add their pinned memories and procedures. All are recalled from. */
+export async function packContext(
+  context: Context & Indexed,
+  joint: JointRead,
+  { session, maxTokens, ...query }: Omit<Request<"context">, "trace" | "actor" | "requestId">,
+): Promise<Output<"context">> {
+  const { readers } = joint;
+  const [home] = readers;
+  const { tags, metadata } = query;
+  const matches = matcher({ tags, metadata });
+  const isWanted = (memory: Memory): boolean => matches(memory, 0) && !isPrompt(memory);
+  const { hits, snapshot, degraded } = await recall(context, joint, query);
+  const summary = session === undefined ? undefined : await holderOf(home, summaryKey(session));
+  const recent = session === undefined ? [] : (await lastTurns(home, session, RECENT_TURNS)).filter(isWanted);
+  const summaries = summary && summary.kind !== "state" && isWanted(summary) ? [summary] : [];
+  const outdated = await outdatedAmong([home], [...summaries, ...recent]);
+  const offerOf = (memory: Memory): Offer => ({ memory, outdatedBy: outdated.get(memory)?.map(({ id }) => id) });
+  const offers = {
+    profile: await profileOffers(readers, maxTokens * CHARS_PER_TOKEN, tags || metadata ? isWanted : undefined),
+    summary: summaries.map(offerOf),
+    recalled: await recalledOffers(readers, hits),
+    recent: recent.map((turn) => ({ ...offerOf(turn), passage: passageOf(turn, hits) })),
+  };
+  const owner = { space: home.space, zone: await zoneOf(...readers) };
+  const lacking = degraded.map(({ lacks }) => lacks);
+  return { ...(await pack(owner, offers, lacking, maxTokens, context.countTokens)), snapshot, degraded };
+}
+
+async function profileOffers(
+  readers: Reader[],
+  maxChars: number,
+  isWanted?: (memory: Memory) => boolean,
+): Promise<Offer[]> {
+  const profiles = await Promise.all(readers.map((reader) => profileOf(reader, maxChars, isWanted)));
+  return profiles
+    .flatMap((memories, index) => (index === 0 ? memories : memories.filter(isStandingInstruction)))
+    .sort((a, b) => (priorityOf(b) ?? 0) - (priorityOf(a) ?? 0))
+    .map((memory) => ({ memory }));
+}
+
+/** A memory's own revision is that of its last change, so the order in which turns were said is read from their rows. */
+async function recalledOffers(readers: Reader[], hits: Hit[]): Promise<Offer[]> {
+  const offers = hits.map((hit): Offer => ({ ...hit }));
+  for (const reader of readers) {
+    const episodes = offers.filter(({ memory }) => memory.space === reader.space && memory.kind === "episodic");
+    const rows = await reader.rows({ ids: episodes.map(({ memory }) => memory.id) });
+    const created = new Map(rows.map((row) => [row.standing.id, row.created]));
+    for (const offer of episodes) offer.created = created.get(offer.memory.id);
+  }
+  return offers;
+}
+
+/** A long recent turn that does not fit is shown by the passage that the query matched, or else by its first. */
+function passageOf(turn: Memory, hits: Hit[]): Offer["passage"] {
+  const [first, second] = passagesOf(turn.text);
+  const matched = hits.find(({ memory }) => memory.id === turn.id && memory.space === turn.space)?.passage;
+  return matched ?? (second && first);
+}

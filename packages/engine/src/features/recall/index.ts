@@ -1,0 +1,21 @@
+// Finding the memories that bear on a query, and packing them for a prompt.
+
+import type { Handlers, StoreHandlers } from "../../kernel/context.ts";
+import { traced } from "../audit/record-trace.ts";
+import type { Indexed } from "../search/indexer.ts";
+import { packContext } from "./context.ts";
+import { related } from "./graph.ts";
+import { profile } from "./profile.ts";
+import { recall } from "./recall.ts";
+
+export const handlers = {
+  recall: (context, space, request) => traced(context, [space], request, recall),
+  context: (context, space, request) => traced(context, [space], request, packContext),
+  profile,
+  related,
+} satisfies Partial<Handlers<Indexed>>;
+
+export const storeHandlers = {
+  recall: (context, { spaces, ...request }) => traced(context, spaces, request, recall),
+  context: (context, { spaces, ...request }) => traced(context, spaces, request, packContext),
+} satisfies Partial<StoreHandlers<Indexed>>;

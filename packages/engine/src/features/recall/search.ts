@@ -1,0 +1,115 @@
+import {
+  type Degraded,
+  type Filter,
+  type Links,
+  mergeParts,
+  parseQuery,
+  partsOf,
+  type Ranked,
+  type Request,
+  rank,
+  type Scope,
+  type SearchResult,
+  type SpaceCandidates,
+  weightsFor,
+} from "@annalist/core";
+import type { Deadline } from "../../kernel/async/deadline.ts";
+import type { Context } from "../../kernel/context.ts";
+import type { Head, SearchView } from "../../kernel/ports/index.ts";
+import type { Reader } from "../../kernel/reader/reader.ts";
+import type { JointRead } from "../../kernel/reader/snapshot.ts";
+import { zoneOf } from "../../kernel/reader/zone.ts";
+import type { Indexed } from "../search/indexer.ts";
+import { linkedTo } from "./graph.ts";
+
+/** How many candidates each way of searching contributes, at the least. */
+const DEPTH = 100;
+/** Unrelated sentences rarely pass this with the default model. */
+const MIN_SIMILARITY = 0.2;
+
+export interface Searched {
+  ranked: Ranked[];
+  /** The part of the query that found the best match. A short query is its only part. */
+  bestPart: string;
+  degraded: Degraded;
+}
+
+/** Searches the indexes of some spaces and ranks what they find. */
+export async function searchSpaces(
+  context: Context & Indexed,
+  { readers, heads }: JointRead,
+  request: Pick<Request<"recall">, "query" | "limit" | "mode" | "weights" | "minSimilarity">,
+  filter: Filter,
+  deadline: Deadline,
+): Promise<Searched> {
+  const { search, projections, indexer } = context;
+  const { query, mode, minSimilarity = context.embedder?.minSimilarity ?? MIN_SIMILARITY } = request;
+
+  /** Even a search of a space's past needs the index at its head, to honour today's erasures. */
+  async function open(reader: Reader, index: number): Promise<{ reader: Reader; scope: Scope; view: SearchView }> {
+    const { space, revision, moment } = reader;
+    const head = heads[index] as Head;
+    let view = await search.open(space, head);
+    if (view.checkpoint.hash !== head.hash) {
+      await deadline.waitFor(projections.catchUp("search", space));
+      view = await search.open(space);
+    }
+    return { reader, scope: { revision, moment, filter }, view };
+  }
+  const targets = await Promise.all(readers.map(open));
+  const speakers = [...new Set(targets.flatMap(({ view, scope }) => view.speakers(scope)))];
+  const partsIn = (zone: string): { text: string; parsed: ReturnType<typeof parseQuery> }[] =>
+    partsOf(query).map((text) => ({ text, parsed: parseQuery(text, speakers, readers[0].moment.at, zone) }));
+  let parts = partsIn(context.timeZone ?? "UTC");
+  // Most queries name no date, and so need not look the zone up.
+  if (!context.timeZone && parts.some(({ parsed }) => parsed.periods.length > 0))
+    parts = partsIn(await zoneOf(...readers));
+
+  const degraded: Degraded = [];
+  const topics = parts.map(({ parsed }) => parsed.topic);
+  const { value: vectors, trouble } =
+    indexer.embedder && mode !== "keyword" ? await indexer.embedder.queries(topics, deadline) : {};
+  if (trouble) degraded.push({ lacks: "embeddings", message: `Searched by keywords alone: ${trouble}` });
+  const embedding = targets.map(async (target, index) => {
+    if (!vectors || !target.view.hasBacklog) return;
+    // Whatever this fails to embed is counted by the search, and reported from there.
+    await deadline.waitFor(indexer.embed(target.reader.space).catch(() => {}));
+    target.view = await search.open(target.reader.space, heads[index]);
+  });
+  await Promise.all(embedding);
+
+  const weights = weightsFor(request.weights, !vectors ? "keywords" : mode === "semantic" ? "semantic" : undefined);
+  const depth = Math.max(DEPTH, request.limit);
+  const rankings: Ranked[][] = [];
+  for (const [part, { text, parsed }] of parts.entries()) {
+    const terms = weights.keywords > 0 ? parsed.terms : [];
+    const wanted = { terms, periods: parsed.periods, vector: vectors?.[part], depth };
+    const sources = targets.map(async ({ reader, scope, view }): Promise<SpaceCandidates> => {
+      const linked: Links = weights.graph > 0 ? await linkedTo(reader, text) : new Map();
+      const result = await view.search({ ...scope, ...wanted, ids: [...linked.keys()] });
+      // An index only gains, so the first search lacks the most.
+      if (part === 0) degraded.push(...shortfallOf(reader, result, vectors !== undefined));
+      return { ...result, linked };
+    });
+    rankings.push(rank(await Promise.all(sources), { parsed, weights, depth, minSimilarity }));
+  }
+  const best = rankings.map(([first]) => first?.relevance ?? 0);
+  return { ranked: mergeParts(rankings), bestPart: parts[best.indexOf(Math.max(...best))]?.text ?? query, degraded };
+}
+
+function* shortfallOf(
+  { space, revision }: Reader,
+  result: SearchResult,
+  byMeaning: boolean,
+): Generator<Degraded[number]> {
+  if (result.revision < revision) {
+    yield {
+      lacks: "index",
+      message: `The search index of ${space} has reached revision ${result.revision} of ${revision}.`,
+    };
+  }
+  if (byMeaning && result.unembedded > 0) {
+    const message = `Memories of ${space} with no embedding yet, found by keywords alone: ${result.unembedded}.`;
+    yield { lacks: "embeddings", message };
+  }
+}

@@ -1,0 +1,138 @@
+import { isUnavailable } from "@annalist/core";
+import pMap from "p-map";
+import { Deadline } from "../../kernel/async/deadline.ts";
+import { pauseAfter } from "../../kernel/async/retry.ts";
+import type { Context } from "../../kernel/context.ts";
+import type { SearchIndex } from "../../kernel/ports/index.ts";
+import type { Lane, Turn } from "../../kernel/work/lane.ts";
+import { EmbedderDown, embedBacklog } from "./backlog.ts";
+import { SharedEmbedder } from "./shared-embedder.ts";
+
+/** How long writes gather before they are projected. A read does not wait for this: it catches up by itself. */
+const GATHER_MS = 100;
+export const SPACES_AT_ONCE = 8;
+/** The pauses before a text that the embedder refused is tried again. */
+const RETRY_PAUSES = { firstMs: 1_000, longestMs: 3_600_000 };
+
+/** What the features that search need. */
+export interface Indexed {
+  indexer: Indexer;
+}
+
+/** Keeps the read models and the embeddings up with the log. Embedding has lanes of its own, so no model holds the rest up. */
+export class Indexer {
+  readonly embedder?: SharedEmbedder;
+  readonly #context: Context;
+  readonly #indexing: Lane;
+  readonly #embedding: Lane;
+  readonly #retrying: Lane;
+  /** The spaces that this process has written to, and has not begun to index since. */
+  readonly #written = new Set<string>();
+
+  constructor(context: Context) {
+    const { work, embedder, waitMs, closing } = context;
+    this.#context = context;
+    this.embedder = embedder && new SharedEmbedder(embedder, waitMs, closing);
+    this.#indexing = work.add({ name: "index", atOnce: SPACES_AT_ONCE, run: (space) => this.#index(space) });
+    const embedding = { turnMs: 2_000, exclusive: true };
+    this.#embedding = work.add({
+      ...embedding,
+      name: "embed",
+      atOnce: 4,
+      run: (space, isOver) => this.#embed(space, false, isOver),
+    });
+    this.#retrying = work.add({
+      ...embedding,
+      name: "embed again",
+      run: (space, isOver) => this.#embed(space, true, isOver),
+    });
+  }
+
+  /** Has a space indexed and embedded soon. */
+  wake(space: string): void {
+    this.#indexing.schedule(space, GATHER_MS);
+  }
+
+  /** The same after a write of this process, unless that is the workers' to follow. */
+  written(space: string): void {
+    if (this.#context.projectedByWorkers) return;
+    this.#written.add(space);
+    this.wake(space);
+  }
+
+  /** Indexes some spaces now, and leaves their embedding to the queue. It throws only if a server is unavailable. */
+  async index(spaces: string[], signal: AbortSignal): Promise<void> {
+    const indexOne = (space: string): unknown =>
+      signal.aborted || this.#indexing.finish(space).catch((error) => isUnavailable(error) && Promise.reject(error));
+    await new Deadline(Infinity, signal).waitFor(pMap(new Set(spaces), indexOne, { concurrency: SPACES_AT_ONCE }));
+  }
+
+  /** Embeds what is indexed and has not been tried, or waits for the process that is doing so. */
+  async embed(space: string): Promise<void> {
+    await this.#embedding.finish(space).catch(unlessEmbedderDown);
+  }
+
+  /** Indexes and embeds a space. With `retry`, the texts that have failed before are tried once more. */
+  async catchUp(space: string, { retry = false } = {}): Promise<void> {
+    await this.#context.projections.catchUpAll(space);
+    if (await this.#hasBacklog(space)) await this.embed(space);
+    if (retry && (await this.#hasBacklog(space))) await this.#retrying.finish(space).catch(unlessEmbedderDown);
+  }
+
+  /**
+   * For a process that is about to end: embeds for one turn in each space that it has written to, unless another
+   * process is at that already. It waits no longer than a read would, and what it leaves is done by the next recall.
+   */
+  async takeTurns(spaces: string[]): Promise<void> {
+    const { projections, waitMs, closing } = this.#context;
+    const takeTurn = async (space: string): Promise<unknown> => {
+      await projections.catchUpAll(space);
+      return (await this.#hasBacklog(space)) && this.#embedding.takeTurn(space).catch(unlessEmbedderDown);
+    };
+    await new Deadline(waitMs, closing).waitFor(Promise.all(spaces.map(takeTurn)));
+  }
+
+  async rebuild(space: string): Promise<void> {
+    const { embedder } = this;
+    await this.#context.projections.rebuild(space, async (name, draft) => {
+      if (name !== "search" || !embedder) return;
+      await embedBacklog(this.#context, embedder, { space, index: draft as SearchIndex }).catch(unlessEmbedderDown);
+    });
+    await this.catchUp(space);
+  }
+
+  /** Finishes indexing what was written. Embedding can take long, so it is left for the next time. */
+  async settle(): Promise<void> {
+    await pMap([...this.#written], (space) => this.#index(space).catch(() => {}), { concurrency: SPACES_AT_ONCE });
+  }
+
+  async #index(space: string): Promise<undefined> {
+    this.#written.delete(space);
+    await this.#context.projections.catchUpAll(space);
+    if (!this.#context.closing.aborted && (await this.#hasBacklog(space))) this.#embedding.schedule(space);
+  }
+
+  async #hasBacklog(space: string): Promise<boolean> {
+    return this.embedder !== undefined && (await this.#context.search.unembedded(space, 1)).length > 0;
+  }
+
+  async #embed(space: string, retrying: boolean, isTurnOver: () => boolean): Promise<Turn> {
+    const { search: index, warnings } = this.#context;
+    const backlog = { space, index, retrying };
+    const { tried, problem, failures } = await embedBacklog(
+      this.#context,
+      this.embedder as SharedEmbedder,
+      backlog,
+      isTurnOver,
+    );
+    if (problem || failures === undefined) warnings.report(`texts of ${space}`, problem);
+    if (failures) this.#retrying.schedule(space, pauseAfter(failures, RETRY_PAUSES));
+    if (failures === 0 && retrying) this.#embedding.schedule(space);
+    return { idle: tried === 0, againInMs: failures === 0 && !retrying ? 0 : undefined };
+  }
+}
+
+/** The queue has warned of it and will try again, and the lag shows what is left. */
+function unlessEmbedderDown(error: unknown): void {
+  if (!(error instanceof EmbedderDown)) throw error;
+}

@@ -1,0 +1,48 @@
+import { compact, RANKING_VERSION, type Status, type StoreRequest } from "@annalist/core";
+import { z } from "zod";
+import type { Context, StoreHandler } from "../../kernel/context.ts";
+import { checkStillLogged } from "../../kernel/projections/projection.ts";
+import { Pager, type Placed } from "../../kernel/reader/paging.ts";
+import { Damage, eachLoggedSpace } from "../../kernel/spaces.ts";
+
+export const spaces: StoreHandler<"spaces"> = (context, request) =>
+  pageOfSpaces(context, request, async (space) => ({ space, revision: (await context.log.head(space)).revision }));
+
+export const status: StoreHandler<"status"> = async (context, request) => ({
+  embedder: context.embedder?.id ?? "none",
+  ranking: RANKING_VERSION,
+  ...(await pageOfSpaces(context, request, (space) => statusOf(context, space))),
+});
+
+export async function statusOf(context: Context, space: string): Promise<Status["spaces"][number]> {
+  const { log, memories, search, embedder } = context;
+  const [ofMemories, ofSearch] = await Promise.all([memories.checkpoint(space), search.checkpoint(space)]);
+  const head = await log.head(space);
+  checkStillLogged(space, ofMemories, head);
+  const { revision } = head;
+  return {
+    space,
+    revision,
+    memories: { checkpoint: ofMemories.revision, lag: revision - ofMemories.revision },
+    search: { checkpoint: ofSearch.revision, lag: revision - ofSearch.revision },
+    embeddings: { lag: embedder ? await search.countUnembedded(space) : 0 },
+  };
+}
+
+async function pageOfSpaces<T>(
+  context: Context,
+  { limit, cursor, ...selection }: StoreRequest<"spaces">,
+  describe: (space: string) => Promise<T>,
+): Promise<{ spaces: T[] } & Pick<Status, "cursor" | "damaged">> {
+  const { suffix, contains = "" } = selection;
+  const pager = new Pager(z.string(), { limit, cursor }, { spaces: selection });
+  async function* names(): AsyncGenerator<Placed<string, string>> {
+    for await (const space of eachLoggedSpace(context, selection, pager.from)) {
+      const hasSuffix = `:${space}`.endsWith(`:${suffix ?? space}`);
+      if (hasSuffix && space.toLowerCase().includes(contains.toLowerCase())) yield [space, space];
+    }
+  }
+  const page = await pager.take(names(), (space) => space);
+  const damage = new Damage();
+  return compact({ spaces: await damage.each(page.items, describe), cursor: page.cursor, ...damage.report });
+}

@@ -1,0 +1,154 @@
+import { addToGroup, compact, type Draft, isReceipt, label, type Patch, type Step, type Version } from "@annalist/core";
+import type { Context } from "../../kernel/context.ts";
+import type { Reader } from "../../kernel/reader/reader.ts";
+import { read } from "../../kernel/reader/snapshot.ts";
+import { startDryRun } from "../../kernel/writer/dry-run.ts";
+import { type Plan, runPlan } from "../../kernel/writer/plan.ts";
+
+/** A memory from elsewhere, with a `source.fingerprint`. */
+export interface ImportItem {
+  draft: Draft;
+  /** Its id, if it comes from a snapshot of ours, which may be of this very space. */
+  original?: string;
+  /** The fingerprint that it had in ff9c6bc, if that read it differently. */
+  former?: string;
+  /** The fingerprints that it had in releases that left a secret in it. */
+  unredacted?: string[];
+  /** Whether it must not be remembered, so that what an earlier import made of it is forgotten. */
+  retracted?: boolean;
+}
+
+export type ImportCounts = Record<"imported" | "revised" | "forgotten", number>;
+
+/**
+ * Remembers the items that have not been imported before. One that has changed at the source supersedes its earlier self,
+ * and one that is only read better now revises it. A memory that has been changed since its import is never revised or forgotten.
+ */
+export async function importMemories(
+  context: Context,
+  space: string,
+  items: ImportItem[],
+  { dryRun, actor }: { dryRun: boolean; actor?: string },
+): Promise<ImportCounts> {
+  async function plan(reader: Reader): Promise<Plan> {
+    const fingerprints = items.flatMap(({ draft, former, unredacted = [] }) => [
+      fingerprintOf(draft),
+      ...(former ? [former] : []),
+      ...unredacted,
+    ]);
+    const labels = fingerprints.map(label.imported);
+    const earlier = await reader.find({ labels });
+    const present = new Set(earlier.map(({ content }) => fingerprintOf(content)));
+    const successorIds = earlier.flatMap(({ standing, content }) => (!content.key && standing.supersededBy) || []);
+    const successors = await reader.find({ ids: successorIds });
+    const made = new EarlierImports(earlier, [...earlier, ...successors.filter((it) => fingerprintOf(it.content))]);
+    const ids = items.flatMap(({ original }) => original ?? []);
+    const found = await reader.rows({ ids });
+    const originals = new Set(found.map(({ standing }) => standing.id));
+
+    function stepsFor({ draft, original = "", former, unredacted, retracted }: ImportItem): Step[] {
+      const fingerprint = fingerprintOf(draft);
+      const exposed = unredacted?.find((it) => present.has(it));
+      if (retracted) return forgetting([...made.takeAll(fingerprint), made.take(former), made.take(exposed)]);
+      if (originals.has(original)) return [];
+      if (present.has(fingerprint)) return forgetting(made.takeCopies(made.take(fingerprint)));
+      present.add(fingerprint);
+      if (exposed) {
+        const version = made.take(exposed);
+        if (!version || fingerprintOf(version.content) !== exposed || !isAsImported(version)) return [];
+        const { value, relation, tags } = draft;
+        return [
+          { type: "revise", id: version.standing.id, patch: compact({ ...patchOf(draft), value, relation, tags }) },
+        ];
+      }
+      const misread = made.take(former);
+      if (misread) {
+        const improves = isAsImported(misread) && saidIn(fingerprintOf(misread.content)) !== saidIn(fingerprint);
+        return improves ? [{ type: "revise", id: misread.standing.id, patch: patchOf(draft) }] : [];
+      }
+      const old = made.take(fingerprint);
+      const latest = old ? { ...draft, supersedes: [old.standing.id] } : draft;
+      return [{ type: "remember", draft: latest }, ...forgetting(made.takeCopies(old))];
+    }
+    const dependsOn = [...labels, ...earlier.map(({ standing }) => standing.id), ...successorIds, ...ids];
+    return { groups: items.flatMap(stepsFor).map((step) => [step]), dependsOn };
+  }
+
+  if (!dryRun) {
+    const { done } = await runPlan(context, space, { actor }, plan);
+    return countsOf(done.filter(({ outcome }) => outcome.type !== "confirmed").map(({ step }) => step));
+  }
+  const reader = await read(context, space);
+  const planned = (await plan(reader)).groups.flat();
+  const run = await startDryRun(context, reader, planned);
+  const effective = planned.filter((step) => {
+    const decision = run.decide(step);
+    run.accept(decision);
+    return !isReceipt(decision);
+  });
+  return countsOf(effective);
+}
+
+/** The memories that earlier imports made and did not replace. Each is given out once, so that no two steps change it. */
+class EarlierImports {
+  readonly #byItem = new Map<string, Version[]>();
+
+  /** `imported` includes their successors, which may have been revised since and so have another identity. */
+  constructor(versions: Version[], imported: Version[]) {
+    const ids = new Set(imported.map(({ standing }) => standing.id));
+    for (const version of versions) {
+      if (ids.has(version.standing.supersededBy ?? "")) continue;
+      addToGroup(this.#byItem, label.imported(fingerprintOf(version.content)), version);
+    }
+  }
+
+  /** An item's memory. ff9c6bc gave one identity to equal facts of different notes, so there may be several to choose from. */
+  take(fingerprint = ""): Version | undefined {
+    const made = this.#byItem.get(label.imported(fingerprint)) ?? [];
+    const exact = made.findIndex(({ content }) => fingerprintOf(content) === fingerprint);
+    return made.splice(exact >= 0 ? exact : made.length - 1, 1)[0];
+  }
+
+  takeAll(fingerprint: string): Version[] {
+    return this.#byItem.get(label.imported(fingerprint))?.splice(0) ?? [];
+  }
+
+  /** ff9c6bc made two memories of an item that its source held twice. These are the ones besides `kept`. */
+  takeCopies(kept: Version | undefined): Version[] {
+    if (!kept || !isAsImported(kept)) return [];
+    const identity = label.imported(fingerprintOf(kept.content));
+    const others = this.#byItem.get(identity) ?? [];
+    const isCopy = ({ content }: Version): boolean => content.text === kept.content.text;
+    this.#byItem.set(
+      identity,
+      others.filter((it) => !isCopy(it)),
+    );
+    return others.filter(isCopy);
+  }
+}
+
+function forgetting(versions: (Version | undefined)[]): Step[] {
+  return versions.flatMap((it) => (it && isAsImported(it) ? { type: "forget", id: it.standing.id } : []));
+}
+
+function fingerprintOf({ source }: Pick<Draft, "source">): string {
+  return source?.fingerprint ?? "";
+}
+
+/** The part of a fingerprint that stands for what the item said. */
+function saidIn(fingerprint: string): string | undefined {
+  return fingerprint.split(".")[1];
+}
+
+function isAsImported({ standing }: Version): boolean {
+  return standing.version === 1;
+}
+
+function patchOf({ text, kind, role, speaker, metadata, source, validFrom }: Draft): Patch {
+  return compact({ text, kind, role, speaker, metadata: metadata ?? null, source, validFrom });
+}
+
+function countsOf(steps: Step[]): ImportCounts {
+  const count = (type: Step["type"]): number => steps.filter((step) => step.type === type).length;
+  return { imported: count("remember"), revised: count("revise"), forgotten: count("forget") };
+}

@@ -1,0 +1,94 @@
+import {
+  AnnalistError,
+  type Backend,
+  type Grant,
+  type MemoryEvent,
+  type Point,
+  purgedBy,
+  type Snapshot,
+} from "@annalist/core";
+import type { Context } from "../../kernel/context.ts";
+import { Chain } from "../../kernel/log/chain.ts";
+import { chainPositionAt, type OpenedEvent, readCommits } from "../../kernel/log/read.ts";
+import type { ChainPosition, Head, Ports } from "../../kernel/ports/index.ts";
+import type { LostKeys } from "../../kernel/projections/lost-keys.ts";
+import { read } from "../../kernel/reader/snapshot.ts";
+import { checkSpelling } from "../../kernel/space-name.ts";
+import { eachSpace, knownSpaces } from "../../kernel/spaces.ts";
+import { appendEvents } from "../../kernel/writer/append.ts";
+import { maySeeRequest } from "../audit/find-traces.ts";
+import { restoreKeys } from "../erasure/recover.ts";
+import { type ImportCounts, type ImportItem, importMemories } from "./import.ts";
+
+/** All that export and import may do with a store. */
+export interface TransferContext
+  extends Pick<Backend, "call">,
+    Pick<Ports, "embedder" | "secrets" | "progress" | "warn" | "hasMasterKey"> {
+  sharedAppendBytes: number;
+  /** The same store, as a caller sees it. */
+  for(caller: Grant | undefined, timeZone?: string): TransferContext;
+  spaces(prefix?: string): Promise<string[]>;
+  head(space: string): Promise<Head>;
+  snapshot(space: string, asOf: Point | undefined, field?: string): Promise<Snapshot>;
+  positionAt(space: string, revision: number): Promise<ChainPosition>;
+  read(space: string, from: ChainPosition, until: number): AsyncIterable<OpenedEvent[]>;
+  /** The memories among these that the store has or had, and whether each is erased. */
+  erasures(space: string, ids: string[]): Promise<Map<string, boolean>>;
+  /** Appends events that were decided elsewhere, or returns false if the log has moved past `expected`. */
+  restore(space: string, expected: number, events: MemoryEvent[]): Promise<boolean>;
+  /** What the repairs up to a revision gave up, as far as they have been projected. */
+  lostKeys(space: string, revision: number): Promise<LostKeys>;
+  /** Takes the keys that the store lacks from a copy of its `keys.db`, and returns how many. */
+  restoreKeys(path: string): Promise<number>;
+  importMemories(
+    space: string,
+    items: ImportItem[],
+    options: { dryRun: boolean; actor?: string },
+  ): Promise<ImportCounts>;
+}
+
+export function transferContext(context: Context, call: Backend["call"]): TransferContext {
+  const { log, keys, projections, embedder, secrets, progress, warn, hasMasterKey } = context;
+  return {
+    call,
+    for: (caller, timeZone = context.timeZone) => transferContext({ ...context, caller, timeZone }, call),
+    embedder,
+    secrets,
+    progress,
+    warn,
+    hasMasterKey,
+    sharedAppendBytes: log.sharedAppendBytes,
+    spaces: (prefix) => knownSpaces(context, { prefix }),
+    head: (space) => log.head(space),
+    snapshot: async (space, asOf, field) => (await read(context, space, { asOf }, field)).snapshot,
+    positionAt: (space, revision) => chainPositionAt(log, space, revision),
+    async *read(space, from, until) {
+      for await (const page of readCommits(context, new Chain(space, from), until)) {
+        yield page.map((event) => (maySeeRequest(context, event.payload?.trace) ? event : { ...event, payload: null }));
+      }
+    },
+    erasures: async (space, ids) =>
+      new Map([...(await keys.get(space, ids))].map(([id, key]) => [id, key === "erased"])),
+    async restore(space, expected, events) {
+      if (!(await appendEvents(context, space, expected, events))) return false;
+      const erases = events.some((event) => purgedBy(event));
+      await (erases ? projections.finishErasures(space) : projections.catchUp("memories", space));
+      return true;
+    },
+    lostKeys: (space, revision) => projections.lostKeys(space, revision),
+    async restoreKeys(path) {
+      const copy = await context.openKeyCopy?.(path);
+      if (!copy) throw new AnnalistError("refused", "this store cannot take keys from a file");
+      try {
+        const spaces = await knownSpaces(context, {});
+        return (await eachSpace(spaces, (space) => restoreKeys(context, space, copy))).reduce((sum, n) => sum + n, 0);
+      } finally {
+        copy.close();
+      }
+    },
+    async importMemories(space, items, options) {
+      await checkSpelling(log, space);
+      return importMemories(context, space, items, options);
+    },
+  };
+}

@@ -1,0 +1,84 @@
+import { DAY } from "@annalist/core";
+import { LRUCache } from "lru-cache";
+import type { Ports } from "../../kernel/ports/index.ts";
+
+// A read leaves no event unless it is traced. So that retention can tell what is in use, the time at which each memory
+// was last returned is kept beside the read models. If those are lost, every memory counts as returned at that time.
+
+const SINCE = "returned since";
+/** A memory's time is saved at most this often, and so may be this much too early. */
+const PRECISION_MS = DAY / 24;
+const SAVE_AFTER_MS = 1_000;
+
+export interface Watched {
+  lastReturned: LastReturned;
+}
+
+export class LastReturned {
+  readonly #ports: Pick<Ports, "bookmarks" | "clock">;
+  readonly #noted = new LRUCache<string, number>({ max: 50_000 });
+  #unsaved: { space: string; name: string; at: number }[] = [];
+  #saving: Promise<void> = Promise.resolve();
+  #timer?: NodeJS.Timeout;
+
+  constructor(ports: Pick<Ports, "bookmarks" | "clock">) {
+    this.#ports = ports;
+  }
+
+  /** Notes that a space is being watched, and that some of its memories were returned. It is saved soon after. */
+  note(space: string, ids: string[] = []): void {
+    const at = this.#ports.clock();
+    for (const name of [SINCE, ...ids.map(nameOf)]) {
+      const key = `${space}\n${name}`;
+      if (Math.abs(at - (this.#noted.get(key) ?? -Infinity)) < PRECISION_MS) continue;
+      this.#noted.set(key, at);
+      this.#unsaved.push({ space, name, at });
+      this.#timer ??= setTimeout(() => this.save(), SAVE_AFTER_MS).unref();
+    }
+  }
+
+  /** The latest time at which a memory may have been returned. */
+  async of(space: string, id: string): Promise<number> {
+    const { bookmarks, clock } = this.#ports;
+    this.note(space);
+    await this.save();
+    const [since = clock(), last = 0] = await Promise.all(
+      [SINCE, nameOf(id)].map((name) => bookmarks.get(space, name)),
+    );
+    return Math.max(Number(since), Number(last) + PRECISION_MS);
+  }
+
+  /** What cannot be saved now is tried again with the next. */
+  save(): Promise<void> {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    this.#saving = this.#saving.then(async () => {
+      const { bookmarks } = this.#ports;
+      const unsaved = this.#unsaved.splice(0);
+      for (const [index, { space, name, at }] of unsaved.entries()) {
+        try {
+          if (name !== SINCE || (await bookmarks.get(space, name)) === undefined) await bookmarks.set(space, name, at);
+        } catch {
+          this.#unsaved = [...unsaved.slice(index), ...this.#unsaved];
+          return;
+        }
+      }
+    });
+    return this.#saving;
+  }
+}
+
+function nameOf(id: string): string {
+  return `returned ${id}`;
+}
+
+/** The memories in a read's answer. */
+export function returnedIn(answer: object): { space: string; id: string }[] {
+  type Returned = { space: string; id: string };
+  const {
+    memory,
+    memories = [],
+    hits = [],
+  } = answer as { memory?: Returned; memories?: Returned[]; hits?: { memory: Returned }[] };
+  return [...(memory ? [memory] : []), ...memories, ...hits.map((hit) => hit.memory)];
+}

@@ -1,0 +1,100 @@
+import {
+  addToGroup,
+  inRuns,
+  isVisible,
+  isWithin,
+  jobTagOf,
+  label,
+  meets,
+  millis,
+  type Rule,
+  type Step,
+  type StoreOutput,
+  showsEarly,
+  spanOf,
+  type Version,
+} from "@annalist/core";
+import type { Context } from "../../kernel/context.ts";
+import { timeOf } from "../../kernel/log/present.ts";
+import type { Reader } from "../../kernel/reader/reader.ts";
+import { read } from "../../kernel/reader/snapshot.ts";
+import { type Plan, runPlan } from "../../kernel/writer/plan.ts";
+import type { Watched } from "./last-returned.ts";
+
+type Report = StoreOutput<"retain">["spaces"][number];
+type Options = { rules: Rule[]; dryRun?: boolean; actor?: string; reason?: string };
+
+export function rulesFor(space: string, rules: Rule[]): Rule[] {
+  return rules.filter(({ prefix = space }) => isWithin(space, prefix));
+}
+
+export async function retain(context: Context & Watched, space: string, options: Options): Promise<Report> {
+  const { dryRun, actor = "retention", reason } = options;
+  const rules = rulesFor(space, options.rules);
+  if (rules.length === 0) return { space, forgotten: [], erased: [] };
+  if (dryRun) return select(context, await read(context, space), rules);
+
+  async function plan(reader: Reader): Promise<Plan> {
+    const { forgotten, erased } = await select(context, reader, rules);
+    const forgettings = forgotten.map((id): Step => ({ type: "forget", id, keepSummaries: true }));
+    // An id starts with its time. The newest go first, so that no one step has all that is derived to take along.
+    const erasures = [...inRuns(erased.toReversed(), 1_000)].map((ids): Step => ({ type: "erase", ids }));
+    // A selection holds until one of its memories is changed, cited or used, or anything is erased.
+    const uses = [...forgotten, ...erased].flatMap((id) => [label.derivedFrom(id), label.usage(id)]);
+    return { groups: [...forgettings, ...erasures].map((step) => [step]), dependsOn: [...uses, label.erasure] };
+  }
+  const { done } = await runPlan(context, space, { actor, reason }, plan);
+  const erased = [...new Set(done.flatMap(({ outcome }) => (outcome.type === "erased" ? outcome.ids : [])))].sort();
+  if (erased.length > 0) await context.projections.finishErasures(space);
+  return { space, forgotten: done.flatMap(({ outcome }) => (outcome.type === "forgotten" ? outcome.id : [])), erased };
+}
+
+/** A version that was recorded ahead of the clock is as old as its writer's clock said. */
+async function byWritersClock(reader: Reader, versions: Version[]): Promise<Version[]> {
+  const ahead = versions.filter(({ recordedAt }) => millis(recordedAt) > reader.moment.at);
+  const events = await reader.clearEvents(ahead.map(({ revision }) => revision));
+  const times = new Map(events.map((event) => [event.revision, timeOf(event)]));
+  return versions.map((version) => ({ ...version, recordedAt: times.get(version.revision) ?? version.recordedAt }));
+}
+
+async function select({ lastReturned }: Watched, reader: Reader, rules: Rule[]): Promise<Report> {
+  const { space, moment } = reader;
+  const lastUse = async (id: string): Promise<number> => {
+    const [used] = await reader.clearEvents(await reader.marks(label.usage(id), { order: "newest", limit: 1 }));
+    return Math.max(used ? millis(timeOf(used)) : 0, await lastReturned.of(space, id));
+  };
+
+  const chosen = { forget: new Set<string>(), erase: new Set<string>() };
+  const pinned = new Set<string>();
+  const sources = new Map<string, string[]>();
+  const derivatives = new Map<string, string[]>();
+  const successors = new Map<string, string>();
+  for await (const rows of reader.scan({})) {
+    for (const version of await byWritersClock(reader, await reader.open(rows))) {
+      const { standing, content, derivedFrom = [] } = version;
+      const { id } = standing;
+      if (derivedFrom.length > 0) sources.set(id, derivedFrom);
+      for (const source of derivedFrom) addToGroup(derivatives, source, id);
+      // A job would only make its own notes and summaries again. Summaries are erased with their turns.
+      const open = { erase: !jobTagOf(version), forget: isVisible(spanOf(standing), showsEarly(content), moment) };
+      if (content.pinned) pinned.add(id);
+      if (standing.supersededBy) successors.set(id, standing.supersededBy);
+      for (const rule of content.pinned ? [] : rules) {
+        if (open[rule.action] && (await meets(rule, version, moment.at, () => lastUse(id)))) {
+          chosen[rule.action].add(id);
+        }
+      }
+    }
+  }
+
+  // What was merged into another memory would take that one along, so it goes only when that one does.
+  const mergedInto = (id: string): string[] =>
+    (sources.get(id) ?? []).filter((source) => successors.get(source) === id);
+  for (const id of sources.keys()) for (const source of mergedInto(id)) chosen.erase.delete(source);
+  for (const id of chosen.erase) for (const source of mergedInto(id)) chosen.erase.add(source);
+  // Erasure follows derivedFrom, so whatever a pinned memory stems from is exempt from it too.
+  for (const id of pinned) for (const source of sources.get(id) ?? []) pinned.add(source);
+  const erased = new Set([...chosen.erase].filter((id) => !pinned.has(id)));
+  for (const id of erased) for (const derivative of derivatives.get(id) ?? []) erased.add(derivative);
+  return { space, forgotten: [...chosen.forget].filter((id) => !erased.has(id)), erased: [...erased].sort() };
+}

@@ -1,0 +1,109 @@
+import {
+  type EventData,
+  effectsOf,
+  evolve,
+  label,
+  labelsOf,
+  NEVER,
+  priorityOf,
+  profileLine,
+  showsEarly,
+  statusLabelOf,
+} from "@annalist/core";
+import { yieldIfDue } from "../async/time-slice.ts";
+import { hashLabel } from "../log/labels.ts";
+import type { OpenedEvent } from "../log/read.ts";
+import type { MemoryChange, MemoryModel, Row, StoredContent } from "../ports/index.ts";
+import { destroyKeys, destroyRestoredKeys } from "./erasure.ts";
+import { purgesOf } from "./lost-keys.ts";
+import type { Projection } from "./projection.ts";
+
+/** Content of more bytes than this, such as a checkpoint's, is not worth a second copy. */
+const LARGE_BYTES = 8_000;
+
+/** Projects events into versions and marks. It also carries erasures out, before its checkpoint passes them. */
+export const memoriesProjection: Projection<MemoryChange, MemoryModel> = {
+  name: "memories",
+  version: 3,
+  purgeAll: { type: "purge", ids: "all", revision: NEVER },
+  prepare: destroyRestoredKeys,
+
+  async project(events, target, from) {
+    await destroyKeys(events, target, from);
+    const purgedBy = await purgesOf(events, target, from);
+    const { space, model } = target;
+    const standings = events.flatMap((event) => effectsOf(event).standings ?? []);
+    const ids = [...new Set(standings.filter(({ version }) => version > 1).map(({ id }) => id))];
+    const rows = ids.length === 0 ? [] : await model.find(space, { revision: from, ids });
+    const current = new Map(rows.map((row) => [row.standing.id, row]));
+
+    const changes: MemoryChange[] = [];
+    for (const event of events) {
+      await yieldIfDue();
+      const { revision, idempotency } = event;
+      const marks = new Set([...(idempotency ? [label.idempotency(idempotency)] : []), ...marksOf(event)]);
+      const purged = purgedBy(event);
+      if (purged) {
+        changes.push({ type: "purge", ids: purged, revision });
+        for (const id of purged === "all" ? current.keys() : purged) current.delete(id);
+      }
+      for (const row of evolve((id) => current.get(id), { data: event, content: storedContentOf(event) }, event)) {
+        current.set(row.standing.id, row);
+        changes.push({ type: "version", row: withStatusLabel(space, row) });
+        const isConversation = row.session !== undefined && (row.content.early || row.derivedFrom);
+        if (isConversation && event.type !== "remembered") marks.add(label.rework()).add(label.rework(row.session));
+      }
+      for (const name of marks) changes.push({ type: "mark", label: hashLabel(space, name), revision });
+      for (const { id } of effectsOf(event).standings ?? []) {
+        if (!current.has(id)) changes.push({ type: "gap", id, revision });
+      }
+    }
+    return changes;
+  },
+};
+
+function storedContentOf(event: OpenedEvent): StoredContent | undefined {
+  const { space, sealed, payload } = event;
+  const { origin, standings } = effectsOf(event);
+  if (!origin || !standings?.[0] || !payload?.content) return undefined;
+  const { content } = payload;
+  const priority = priorityOf(content);
+  return {
+    ...(sealed.length > LARGE_BYTES ? { sealed: new Uint8Array(), written: event.revision } : { sealed }),
+    slot: content.key === undefined ? undefined : hashLabel(space, label.key(content.key)),
+    labels: [...new Set(labelsOf(content, origin, standings[0]))].map((name) => hashLabel(space, name)),
+    early: showsEarly(content),
+    priority,
+    size: priority === undefined ? undefined : profileLine(content).length,
+  };
+}
+
+/** A version inherits its labels from the one before, which may have had another status. */
+function withStatusLabel(space: string, row: Row): Row {
+  const status = statusLabelOf(row.standing);
+  if (!status && row.standing.version === 1) return row;
+  const stale = [label.status("forgotten"), label.status("superseded")].map((name) => hashLabel(space, name));
+  const labels = row.content.labels.filter((hash) => !stale.includes(hash));
+  if (status) labels.push(hashLabel(space, status));
+  return { ...row, content: { ...row.content, labels } };
+}
+
+function marksOf(data: EventData): string[] {
+  switch (data.type) {
+    case "remembered":
+      return data.session === undefined || data.derivedFrom ? [] : [label.session(data.session)];
+    case "erased":
+      return data.ids.length > 0 ? [...data.ids.map(label.erased), label.erasure] : [];
+    case "lost":
+      return [...data.ids.map(label.erased), label.erasure, label.loss];
+    case "cleared":
+      return [label.cleared, label.erasure];
+    case "recalled":
+      return [...data.ids.map(label.usage), label.trace(data.id), label.traces];
+    case "used":
+      return [...data.ids.map(label.usage), ...(data.trace === undefined ? [] : [label.trace(data.trace)])];
+    default:
+      data.type satisfies "revised" | "forgotten" | "reinstated" | "confirmed";
+      return [];
+  }
+}

@@ -1,0 +1,114 @@
+import { AnnalistError, covers, type Damaged, type Grant, isWithin, type StoreRequest } from "@annalist/core";
+import { retryAfterReset } from "./async/reset.ts";
+import { stopsSpace } from "./log/chain.ts";
+import type { EventLog, MemoryModel } from "./ports/index.ts";
+
+// Choosing some of a store's spaces, and working through them so that a damaged one holds no other up.
+
+export type Selection = StoreRequest<"catchUp">;
+
+/** With no `caller`, it is the store's owner who asks. */
+interface Asker {
+  caller?: Grant;
+}
+
+/** How many damaged spaces one message names. */
+const MOST_NAMED = 20;
+
+/** Whether the caller may know of a space. */
+export function sees({ caller }: Asker, space: string): boolean {
+  return !caller || covers(caller, space);
+}
+
+export function selector(asker: Asker, { prefix, space: only }: Selection): (space: string) => boolean {
+  return (space) => sees(asker, space) && (only ?? space) === space && isWithin(space, prefix ?? space);
+}
+
+/** The selected spaces that have events, by name, perhaps after one of them. */
+export async function* eachLoggedSpace(
+  source: Asker & { log: EventLog },
+  selection: Selection,
+  after?: string,
+): AsyncGenerator<string> {
+  for await (const page of source.log.spaces(selection.space ?? selection.prefix, after)) {
+    yield* page.filter(selector(source, selection));
+    // A space comes before all those under it.
+    if (selection.space && page.length > 0) return;
+  }
+}
+
+export async function loggedSpaces(source: Asker & { log: EventLog }, selection: Selection = {}): Promise<string[]> {
+  const spaces: string[] = [];
+  for await (const space of eachLoggedSpace(source, selection)) spaces.push(space);
+  return spaces;
+}
+
+/** Also those that were projected once and that the log has lost since, so that the loss is reported. */
+export async function knownSpaces(
+  source: Asker & { log: EventLog; memories: MemoryModel },
+  selection: Selection,
+): Promise<string[]> {
+  const projected = (await retryAfterReset(() => source.memories.spaces())).filter(selector(source, selection));
+  return [...new Set([...(await loggedSpaces(source, selection)), ...projected])].sort();
+}
+
+/** Raised once all the work that could be done has been. */
+export class PartialFailure extends AnnalistError {}
+
+/** Collects the spaces that some work had to pass over. */
+export class Damage {
+  readonly #errors = new Map<string, AnnalistError>();
+  readonly #failAtOnce: boolean;
+
+  /** `failAtOnce` is for work on one named space, which has no others to finish. */
+  constructor({ failAtOnce = false } = {}) {
+    this.#failAtOnce = failAtOnce;
+  }
+
+  /** Takes note of an error that is one space's own, and gives its message. Any other is thrown. */
+  note(space: string, error: unknown): string {
+    if (!stopsSpace(error) || this.#failAtOnce) throw error;
+    this.#errors.set(space, error);
+    return error.message;
+  }
+
+  /** Works on each space in turn, and gives the results of the healthy ones. */
+  async each<T>(spaces: Iterable<string>, work: (space: string) => Promise<T>): Promise<T[]> {
+    const results: T[] = [];
+    for (const space of spaces) {
+      try {
+        results.push(await work(space));
+      } catch (error) {
+        this.note(space, error);
+      }
+    }
+    return results;
+  }
+
+  /** For a result to include. */
+  get report(): { damaged?: Damaged } {
+    const damaged = [...this.#errors].map(([space, { message }]) => ({ space, message }));
+    return damaged.length > 0 ? { damaged } : {};
+  }
+
+  /** `done` says what became of the healthy spaces. */
+  throwIfAny(done = "any other spaces were finished"): void {
+    const errors = [...this.#errors.values()];
+    if (!errors[0]) return;
+    const named = errors.slice(0, MOST_NAMED).map(({ message }) => message);
+    const more = errors.length > MOST_NAMED ? [`${errors.length - MOST_NAMED} more spaces are damaged`] : [];
+    throw new PartialFailure(errors[0].code, `${[...named, ...more].join(". ")} (${done})`, { cause: errors[0] });
+  }
+}
+
+/** Works on each space in turn. A damaged one fails the whole, but only once the others are done. */
+export async function eachSpace<T>(
+  spaces: Iterable<string>,
+  work: (space: string) => Promise<T>,
+  done?: string,
+): Promise<T[]> {
+  const damage = new Damage();
+  const results = await damage.each(spaces, work);
+  damage.throwIfAny(done);
+  return results;
+}

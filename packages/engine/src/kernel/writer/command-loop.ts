@@ -1,0 +1,64 @@
+import { AnnalistError, type MemoryEvent } from "@annalist/core";
+import { retryAfterReset } from "../async/reset.ts";
+import { retryRaces } from "../async/retry.ts";
+import { presentOf } from "../log/present.ts";
+import type { WriteLock } from "../ports/index.ts";
+import { type AppendContext, appendEvents } from "./append.ts";
+import { checkBasis } from "./basis.ts";
+import type { Command, Loaded } from "./decide-command.ts";
+import { loadEarlierEvents } from "./idempotency.ts";
+import { findHead, loadState } from "./load-state.ts";
+import type { SpareKeys } from "./spare-keys.ts";
+
+class Overtaken extends AnnalistError {
+  constructor(space: string) {
+    super("unavailable", `${space} is too busy: this write kept conflicting with other writers; try again`);
+  }
+}
+
+/**
+ * The command loop: load what the commands need, decide, append, and start again if another writer got in first.
+ * It resolves with what `decide` returned, once that decision's events are durable.
+ */
+export function runCommandLoop<Decision extends { events: MemoryEvent[] }>(
+  context: AppendContext,
+  space: string,
+  commands: Command[],
+  { lock, spareKeys }: { lock?: WriteLock; spareKeys(): SpareKeys },
+  decide: (loaded: Loaded) => Decision,
+): Promise<Decision> {
+  const { log, keys, memories, timeZone, projections, clock } = context;
+  const bases = commands.flatMap(({ basis }) => basis ?? []);
+
+  async function attempt(): Promise<Decision> {
+    const { head, revisionFor } = await findHead(context, projections, space);
+    for (const basis of bases) await checkBasis(context, space, basis, head.revision);
+    const present = await presentOf(log, space, head, clock());
+    const now = present.at;
+    const earlier = await loadEarlierEvents(context, space, commands, revisionFor);
+    const steps = commands.flatMap((command) => (earlier.has(command) ? [] : command.steps));
+    const state = await loadState({ log, keys, memories, timeZone }, space, steps, present, revisionFor);
+
+    const spare = spareKeys();
+    const decision = decide({ head, state, earlier, now, newId: () => spare.nextId(now) });
+    if (decision.events.length > 0) {
+      const appended = await appendEvents(context, space, head.revision, decision.events, spare);
+      if (!appended) throw new Overtaken(space);
+      projections.appended.add(space, appended);
+    } else if (steps.length > 0 && (await log.head(space)).revision !== head.revision) {
+      // An erasure since the head may have taken away what was loaded, and here no append would find that out.
+      throw new Overtaken(space);
+    }
+    return decision;
+  }
+
+  return retryRaces(Overtaken, () =>
+    retryAfterReset(async (again) => {
+      if (!lock) return attempt();
+      // Whatever grows with the log is done before the lock, which holds other spaces' writers up.
+      if (again || !projections.appended.has(space)) await projections.catchUp("memories", space);
+      for (const basis of bases) await checkBasis(context, space, basis, (await log.head(space)).revision);
+      return lock.hold(attempt);
+    }),
+  );
+}

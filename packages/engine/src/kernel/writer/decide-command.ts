@@ -1,0 +1,113 @@
+import {
+  AnnalistError,
+  byteLength,
+  checkRevision,
+  checkVersion,
+  compact,
+  type Decision,
+  decide,
+  EVENT_FORMAT,
+  type EventData,
+  isReceipt,
+  type LogPosition,
+  limits,
+  type MemoryEvent,
+  type MemoryState,
+  millis,
+  type State,
+  type Step,
+  stateOf,
+  type WriteOptions,
+} from "@annalist/core";
+import { digestOf, hashIdempotencyKey } from "../log/hashes.ts";
+import { random } from "../log/random.ts";
+import type { Head } from "../ports/index.ts";
+import type { Basis } from "./basis.ts";
+
+export interface Command {
+  steps: Step[];
+  options: WriteOptions;
+  /** Set if the steps were worked out from a read. If that is out of date, the command fails as `Outdated`. */
+  basis?: Basis;
+}
+
+/** All that a decision rests on. */
+export interface Loaded {
+  head: Head;
+  state: State;
+  /** For each command whose idempotency key has been used, the events that it led to. */
+  earlier: Map<Command, MemoryEvent[]>;
+  now: string;
+  newId(): string;
+}
+
+/** What one step came to, and the state that it left its memory in. */
+export type Outcome = EventData & LogPosition & { state?: MemoryState };
+
+/** A command, decided: an outcome for each step, the events that record them, and the head after those. */
+export interface Decided {
+  outcomes: Outcome[];
+  events: MemoryEvent[];
+  bytes: number;
+  head: Head;
+}
+
+/** Decides a command's steps in turn, folding each into `state`, and chains their events onto `head`. */
+export function decideCommand(
+  space: string,
+  { head, state, now, newId }: Loaded,
+  { steps, options }: Command,
+): Decided {
+  const { expectedRevision, expectedVersion, idempotencyKey, actor, reason } = options;
+  checkRevision(space, head.revision, expectedRevision);
+
+  const recordedAt = millis(now) < millis(head.recordedAt) ? head.recordedAt : now;
+  const moment = { at: millis(now), ahead: state.ahead };
+  const outcomes: Outcome[] = [];
+  const recorded: { decision: Decision; step?: Step }[] = [];
+  let place: LogPosition = { revision: head.revision, recordedAt: head.recordedAt };
+  const record = (decision: Decision, step?: Step): void => {
+    place = { revision: place.revision + 1, recordedAt };
+    state.fold(decision, place);
+    recorded.push({ decision, step });
+  };
+  for (const step of steps) {
+    if (expectedVersion !== undefined) checkVersion(state, step, expectedVersion, now);
+    const decision = decide(state, step, { now, newId });
+    // Erasing a space that has no events must not be what creates it.
+    const idle = isReceipt(decision) || (decision.data.type === "cleared" && head.revision === 0);
+    for (const companion of decision.companions ?? []) record(companion);
+    if (idempotencyKey !== undefined || !idle) record(decision, step);
+    const memory = state.has(decision.data.id) ? state.find(decision.data.id) : undefined;
+    outcomes.push(Object.assign({ state: memory && stateOf(memory, moment) }, decision.data, place));
+  }
+
+  const idempotency = idempotencyKey === undefined ? undefined : hashIdempotencyKey(space, idempotencyKey);
+  const signed = compact({ clockAt: recordedAt === now ? undefined : now, actor });
+  let last = head;
+  let bytes = 0;
+  const events = recorded.map(({ decision: { data, content, trace }, step }): MemoryEvent => {
+    // Each step's hash is sealed with its own memory, so erasing that memory leaves nothing to test a guess against.
+    const request = idempotency && step && digestOf(step);
+    const payload = compact({ salt: random(16).toString("base64url"), content, trace, reason, request });
+    // Built up in place: spreading objects of several shapes into one costs more than hashing it.
+    const position = {
+      format: EVENT_FORMAT,
+      space,
+      revision: last.revision + 1,
+      commit: place.revision,
+      recordedAt,
+    } as const;
+    const proof = { digest: digestOf(payload), previous: last.hash };
+    const hashed = Object.assign(position, signed, request && { idempotency }, data, proof);
+    const event = Object.assign(hashed, { hash: digestOf(hashed), payload });
+    bytes += byteLength(event);
+    if (bytes > limits.commitBytes) {
+      const found = `the command's events exceed the limit of ${limits.commitBytes} bytes`;
+      throw new AnnalistError("too_large", `${found}; split it, or erase the derived memories first`);
+    }
+    last = event;
+    return event;
+  });
+  return { outcomes, events, bytes, head: last };
+}

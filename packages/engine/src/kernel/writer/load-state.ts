@@ -1,0 +1,107 @@
+import {
+  ALWAYS,
+  type MemoryEvent,
+  momentOf,
+  type Need,
+  needsOf,
+  State,
+  type Step,
+  subjectsChangedBy,
+} from "@annalist/core";
+import type { Present } from "../log/present.ts";
+import type { Head, Row } from "../ports/index.ts";
+import type { ProjectionRunner } from "../projections/runner.ts";
+import { Reader, type ReaderSource } from "../reader/reader.ts";
+import { zoneOf } from "../reader/zone.ts";
+
+/** Any one duplicate will do; the rest are there in case it ends sooner than the write does. */
+const DUPLICATES = 16;
+
+/** Gives a revision that the memories model has reached, and at which some subjects are as they are at the head. */
+export type RevisionFor = (subjects: string[]) => Promise<number>;
+
+/** Finds the head. New facts and turns seldom bear on one another, so a run of them does not wait to be projected. */
+export async function findHead(
+  { log, memories }: ReaderSource,
+  projections: ProjectionRunner,
+  space: string,
+): Promise<{ head: Head; revisionFor: RevisionFor }> {
+  const checkpoint = projections.appended.has(space) && (await memories.checkpoint(space));
+  const seen = checkpoint && (await log.head(space));
+  let unprojected = (checkpoint && seen && projections.appended.between(space, checkpoint, seen)) || [];
+  const isKnown = checkpoint && seen && (unprojected.length > 0 || checkpoint.hash === seen.hash);
+  const head = isKnown ? seen : await projections.catchUp("memories", space);
+
+  async function revisionFor(subjects: string[]): Promise<number> {
+    const asked = new Set<string | undefined>(subjects);
+    const conflicts = (event: MemoryEvent): boolean => {
+      const changed = subjectsChangedBy(event);
+      return changed === "all" || asked.has(event.idempotency) || changed.some((subject) => asked.has(subject));
+    };
+    if (unprojected.some(conflicts)) {
+      await projections.catchUp("memories", space);
+      unprojected = [];
+    }
+    return head.revision - unprojected.length;
+  }
+  return { head, revisionFor };
+}
+
+/** Loads what some steps need. The cost follows the steps, not the size of the space. */
+export async function loadState(
+  source: ReaderSource,
+  space: string,
+  steps: Step[],
+  present: Present,
+  revisionFor: RevisionFor,
+): Promise<State> {
+  const state = new State(momentOf(present).ahead);
+  const declarations = steps.map((step) => needsOf(state, step, present.at));
+  for (;;) {
+    const round = declarations.map((declaration) => declaration.next());
+    if (round.every(({ done }) => done)) return state;
+    const needs = round.flatMap(({ value }) => value ?? []).filter((need) => state.loads(need));
+    if (needs.length === 0) continue;
+    const revision = await revisionFor(needs.map(({ subject }) => subject));
+    await load(new Reader(source, space, { ...present, revision }), state, needs);
+  }
+}
+
+async function load(reader: Reader, state: State, all: Need[]): Promise<void> {
+  const labelsOf = (needs: Need[]): string[] => needs.map((need) => need.label);
+  const each = async (needs: Need[], lookUp: (need: Need) => Promise<Row[]>): Promise<Row[]> =>
+    (await Promise.all(needs.map(lookUp))).flat();
+  const eventOf = async (need: Need, order: "oldest" | "newest"): Promise<Row[]> => {
+    const [event] = await reader.clearEvents(await reader.marks(need.label, { order, limit: 1 }));
+    if (event) state.putEvent(need, event);
+    return [];
+  };
+  const lookups: Record<Need["type"], (needs: Need[]) => Promise<Row[]>> = {
+    memory: (needs) => reader.rows({ ids: needs.map(({ subject }) => subject) }),
+    derived: (needs) => reader.rows({ labels: labelsOf(needs) }),
+    holders: (needs) => each(needs, ({ subject, at = 0 }) => reader.holders(subject, at, 1)),
+    async duplicates(needs) {
+      // Most batches repeat nothing, and one question shows that.
+      if (needs.length > 1 && (await reader.rows({ labels: labelsOf(needs), limit: 1 })).length === 0) return [];
+      return each(needs, ({ label, at }) =>
+        reader.rows({ labels: [label], moment: { at: ALWAYS, validAt: at }, limit: DUPLICATES }),
+      );
+    },
+    erasure: (needs) => each(needs, (need) => eventOf(need, "newest")),
+    trace: (needs) => each(needs, (need) => eventOf(need, "oldest")),
+    async zone() {
+      state.putZone(await zoneOf(reader));
+      return [];
+    },
+    async count() {
+      state.putCount(await reader.count({}));
+      return [];
+    },
+  };
+
+  const types = [...new Set(all.map(({ type }) => type))];
+  const found = await Promise.all(types.map((type) => lookups[type](all.filter((need) => need.type === type))));
+  const rows = new Map(found.flat().map((row) => [row.standing.id, row]));
+  const fresh = [...rows.values()].filter(({ standing }) => !state.has(standing.id));
+  for (const version of await reader.open(fresh)) state.put(version);
+}

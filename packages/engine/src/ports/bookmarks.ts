@@ -1,8 +1,0 @@
-/** How far each kind of background work has got. One that is lost costs only time, since the work then starts again. */
-export interface Bookmarks {
-  /** Work on the whole store has the empty text for its space. */
-  get(space: string, name: string): Promise<unknown>;
-  /** The value is JSON. */
-  set(space: string, name: string, value: unknown): Promise<void>;
-  clear(space: string): Promise<void>;
-}
