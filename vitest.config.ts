@@ -1,5 +1,6 @@
 import { defineConfig } from "vitest/config";
 
+const BUILD = "test/support/build.ts";
 const FAULTS = "test/cluster/faults.test.ts";
 const DRILLS = process.env.FAULTS === "full" ? ["test/faults/*.drill.ts"] : [];
 
@@ -14,14 +15,17 @@ export default defineConfig({
   test: {
     // As in the build, the date library's many files are loaded as one.
     deps: { optimizer: { ssr: { enabled: true, include: ["chrono-node"] } } },
-    globalSetup: "test/support/build.ts",
-    // Restarting the servers would disturb every other suite, so that one runs last and alone.
     projects: [
+      { extends: true, test: { name: "unit", include: ["{packages,services}/*/src/**/*.test.ts"] } },
       {
         extends: true,
-        test: { name: "all", include: ["{packages,services,test}/**/*.test.ts"], exclude: [FAULTS, "**/node_modules"] },
+        test: { name: "all", include: ["test/**/*.test.ts"], exclude: [FAULTS, "**/node_modules"], globalSetup: BUILD },
       },
-      { extends: true, test: { name: "faults", include: [FAULTS, ...DRILLS], sequence: { groupOrder: 1 } } },
+      // Restarting the servers would disturb every other suite, so that one runs last and alone.
+      {
+        extends: true,
+        test: { name: "faults", include: [FAULTS, ...DRILLS], globalSetup: BUILD, sequence: { groupOrder: 1 } },
+      },
     ],
     // The default leaves a core idle, which on a machine with two is half of it.
     maxWorkers: "100%",

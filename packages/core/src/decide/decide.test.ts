@@ -1,63 +1,150 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
+import {
+  confirmed,
+  event,
+  forgotten,
+  given,
+  NOW,
+  reinstated,
+  remembered,
+  revised,
+  standing,
+} from "../../../../test/support/decider.ts";
 import { decide } from "./decide.ts";
-import { needsOf } from "./needs.ts";
 import { State } from "./state.ts";
 
-const NOW = "2026-01-01T00:00:00.000Z";
-const year = (number) => `${number}-01-01T00:00:00.000Z`;
-const city = (text, from, more) => ({ type: "remember", draft: { key: "city", text, validFrom: year(from), ...more } });
+const tea = remembered("tea");
 
-/** Given these steps, whose memories get the ids m1, m2 and so on, the fact that the last one decides. */
-function factOf(...steps) {
-  const state = new State();
-  const facts = steps.map((step, index) => {
-    for (const needs of needsOf(state, step, NOW)) for (const need of needs) state.loads(need);
-    const decision = decide(state, step, { now: NOW, newId: () => `m${index + 1}` });
-    state.fold(decision, { revision: index + 1, recordedAt: NOW });
-    return decision.data;
-  });
-  return facts.at(-1);
-}
+describe("a checkpoint", () => {
+  const save = (value) => ({ type: "checkpoint", key: "step", value });
+  const state = (value, more = {}) => ({ kind: "state", key: "step", value, text: `step: ${value}`, ...more });
+  const saved = remembered("saved", state(1));
 
-test("a keyed write ends its predecessor at its own start", () => {
-  expect(factOf(city("Rome", 2020), city("Oslo", 2024)).standings).toEqual([
-    { id: "m2", version: 1, validFrom: year(2024) },
-    { id: "m1", version: 2, validFrom: year(2020), validTo: year(2024), supersededBy: "m2" },
-  ]);
+  test("is remembered the first time, at which its version is 0", () =>
+    given()
+      .when(save(1), { expectedVersion: 0 })
+      .thenEvents(remembered("new", state(1))));
+
+  test("is revised after that", () =>
+    given(saved)
+      .when(save(2), { expectedVersion: 1 })
+      .thenEvents(revised("saved", state(2))));
+
+  test("with the same value changes nothing", () => given(saved).when(save(1)).thenEvents(confirmed("saved")));
+
+  test("refuses a saver that has not seen the last one", () =>
+    given(saved).when(save(2), { expectedVersion: 0 }).thenRefuses("conflict", "is at version 1, not 0"));
+
+  test("goes on from the version of one that was forgotten", () =>
+    given(saved, forgotten(standing("saved")))
+      .when(save(2))
+      .thenEvents(
+        remembered(
+          "new",
+          state(2, { version: 3 }),
+          standing("saved", { version: 3, forgotten: true, validTo: NOW, supersededBy: "new" }),
+        ),
+      ));
+
+  test("cannot take the key of a fact", () =>
+    given(remembered("fact", { key: "step" }))
+      .when(save(1))
+      .thenRefuses("conflict", "not a checkpoint"));
 });
 
-test("a write between two holders takes the rest of the first one's time", () => {
-  expect(factOf(city("Rome", 2020), city("Oslo", 2024), city("Bern", 2022)).standings).toMatchObject([
-    { id: "m3", validFrom: year(2022), validTo: year(2024), supersededBy: "m2" },
-    { id: "m1", version: 3, validTo: year(2022), supersededBy: "m3" },
-  ]);
+describe("an expected version", () => {
+  const history = [tea, revised("tea", { text: "Loves tea" })];
+
+  test("that is the latest lets the step through", () =>
+    given(...history)
+      .when({ type: "forget", id: "tea" }, { expectedVersion: 2 })
+      .thenEvents(forgotten(standing("tea", { version: 3 }))));
+
+  test.each([
+    { type: "forget", id: "tea" },
+    { type: "remember", draft: { text: "Likes coffee", supersedes: ["tea"] } },
+  ])("that is stale refuses a $type step", (step) =>
+    given(...history)
+      .when(step, { expectedVersion: 1 })
+      .thenRefuses("conflict", "is at version 2, not 1"),
+  );
+
+  test.each([
+    { type: "remember", draft: { text: "Likes coffee" } },
+    { type: "erase", ids: ["tea", "coffee"] },
+  ])("needs exactly one memory, which this $type step does not name", (step) =>
+    given(tea, remembered("coffee")).when(step, { expectedVersion: 1 }).thenRefuses("invalid", "exactly one memory"),
+  );
 });
 
-test("on a tie the later write wins, and the earlier never held", () => {
-  expect(factOf(city("Rome", 2020), city("Oslo", 2020)).standings[1]).toMatchObject({
-    validFrom: year(2020),
-    validTo: year(2020),
-  });
+describe("restoring", () => {
+  const toFirst = { type: "restore", id: "tea", to: { standing: tea.data.standings[0], content: tea.content } };
+
+  test("undoes a correction, as a new version", () =>
+    given(tea, revised("tea", { text: "Loves tea" }))
+      .when(toFirst)
+      .thenEvents(revised("tea", { text: "tea", version: 3 })));
+
+  test("undoes forgetting", () =>
+    given(tea, forgotten(standing("tea")))
+      .when(toFirst)
+      .thenEvents(reinstated(standing("tea", { version: 3 }))));
+
+  test("what has not changed confirms it", () => given(tea).when(toFirst).thenEvents(confirmed("tea")));
+
+  test("to before a holder existed forgets it, and frees its key", () =>
+    given(remembered("rome", { key: "city" }))
+      .when({ type: "restore", id: "rome" })
+      .thenEvents(forgotten(standing("rome", { validTo: NOW }))));
 });
 
-test("saying again what held then, though it has been superseded since, changes nothing", () => {
-  expect(factOf(city("Rome", 2020), city("Oslo", 2024), city("Rome", 2021))).toEqual({
-    type: "confirmed",
-    id: "m1",
-    version: 2,
-  });
+describe("a trace", () => {
+  const trace = { operation: "recall", spaces: ["ana"], query: "drinks", options: {}, lacked: [] };
+  const recalled = event({ type: "recalled", id: "trace", ids: ["tea"] });
+
+  test("records the query and what it returned", () =>
+    given(tea)
+      .when({ type: "trace", id: "trace", ids: ["tea"], trace })
+      .thenEvents({ ...recalled, trace }));
+
+  test("loses its query if a hit has been erased since the read", () =>
+    given(tea, remembered("coffee"), event({ type: "erased", id: "erasure", ids: ["coffee"] }))
+      .when({ type: "trace", id: "trace", ids: ["tea", "coffee"], trace })
+      .thenEvents(recalled));
+
+  test("is cited by a use, which names each memory once", () =>
+    given(tea, recalled)
+      .when({ type: "markUsed", ids: ["tea", "tea"], trace: "trace" })
+      .thenEvents(event({ type: "used", id: "new", ids: ["tea"], trace: "trace" })));
+
+  test("cannot be cited for a memory that it did not return", () =>
+    given(tea, remembered("coffee"), recalled)
+      .when({ type: "markUsed", ids: ["coffee"], trace: "trace" })
+      .thenRefuses("invalid", "did not return coffee"));
+
+  test("cannot be cited unless it exists", () =>
+    given(tea)
+      .when({ type: "markUsed", ids: ["tea"], trace: "trace" })
+      .thenRefuses("not_found", "no trace"));
 });
 
-test("erasure follows derivedFrom at any remove, and ends though the sources form a ring", () => {
-  const from = (text, source) => ({ type: "remember", draft: { text, derivedFrom: source && [source] } });
-  const ring = { type: "revise", id: "m1", patch: { derivedFrom: ["m3"] } };
-  expect(
-    factOf(from("a"), from("b", "m1"), from("c", "m2"), from("d"), ring, { type: "erase", ids: ["m2"] }).ids,
-  ).toEqual(["m2", "m3", "m1"]);
-});
+test("a confirmation names the memory's version", () =>
+  given(tea, revised("tea", { text: "Loves tea" }))
+    .when({ type: "confirm", id: "tea" })
+    .thenEvents(confirmed("tea", 2)));
+
+test("erasing a space counts its memories, forgotten ones too", () =>
+  given(tea, remembered("coffee"), forgotten(standing("tea")))
+    .when({ type: "eraseAll" })
+    .thenEvents(event({ type: "cleared", id: "new", count: 2 })));
+
+test("a loss names the memories whose keys are gone", () =>
+  given(tea)
+    .when({ type: "recordLoss", ids: ["tea"] })
+    .thenEvents(event({ type: "lost", id: "new", ids: ["tea"] })));
 
 test.each([
-  city("Rome", 2020),
+  { type: "remember", draft: { key: "city", text: "Rome" } },
   { type: "remember", draft: { text: "Likes tea" } },
   { type: "checkpoint", key: "step", value: 1 },
   { type: "forget", id: "m1" },
