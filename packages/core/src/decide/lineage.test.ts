@@ -119,6 +119,11 @@ describe("erasing", () => {
       .when(erase("turn"))
       .thenEvents(erased("fact", "turn")));
 
+  test("a fact with its sources takes the key of a turn that was lost", () =>
+    given(turn, fact, event({ type: "lost", id: "loss", ids: ["turn"] }))
+      .when(erase("fact", { sources: true }))
+      .thenEvents(erased("fact", "turn")));
+
   test("a trace leaves the memories that it returned", () =>
     given(turn, event({ type: "recalled", id: "trace", ids: ["turn"] }))
       .when(erase("trace"))
