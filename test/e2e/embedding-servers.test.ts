@@ -1,8 +1,10 @@
+import { once } from "node:events";
 import { openAiEmbedder } from "@annalist/adapters";
 import { describe, expect, test } from "vitest";
 import { setVariables } from "../support/hub.ts";
 import { embeddingServers, embeddings, FULL_LENGTH, modelServer, refusal } from "../support/model-servers.ts";
-import { openEmbedded, recalled } from "../support/stores.ts";
+import { serve } from "../support/processes.ts";
+import { failure, openEmbedded, recalled } from "../support/stores.ts";
 
 async function open(rule, dimensions = FULL_LENGTH) {
   const { endpoint, requests } = await modelServer(rule);
@@ -35,6 +37,29 @@ test.each([
 ])("a server that %s the wish for shorter vectors is reported with its own length", async (_, rule) => {
   const { embed } = await open(rule, 2);
   await expect(embed("tea")).rejects.toThrow("returns 4 dimensions, but 2 are configured");
+});
+
+test.each([
+  [200, "did not answer with JSON"],
+  [429, "answered 429"],
+  [500, "answered 500"],
+  [502, "answered 502"],
+])("a web page with the status %i is an outage", async (status, message) => {
+  const url = await serve((_, response) => response.writeHead(status).end("<html>"));
+  const embedder = openAiEmbedder({ url, model: "m", dimensions: 2 });
+  await expect(embedder.embed(["tea"])).rejects.toMatchObject(failure("unavailable", message));
+});
+
+test("closing the embedder hangs up on its requests, and sends no more", async () => {
+  const hangUps = [];
+  const url = await serve((_, response) => hangUps.push(once(response, "close")));
+  const embedder = openAiEmbedder({ url, model: "m", dimensions: 2 });
+  const embed = () => embedder.embed(["tea"]).catch((error) => error);
+  const waiting = Array.from({ length: 12 }, embed);
+  await expect.poll(() => hangUps.length, { timeout: 30_000 }).toBe(12);
+  await embedder.close();
+  expect(await Promise.all([...waiting, embed()])).toMatchObject(Array(13).fill(failure("unavailable", "closed")));
+  expect(await Promise.all(hangUps)).toHaveLength(12);
 });
 
 test("one bad text is not taken for a refusal of dimensions", async () => {

@@ -2,6 +2,7 @@ import { openAiChat } from "@annalist/adapters";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { setVariables } from "../support/hub.ts";
 import { chatServers, completion, modelServer, refusal } from "../support/model-servers.ts";
+import { serve } from "../support/processes.ts";
 import { listed, openEmbedded } from "../support/stores.ts";
 
 const OPERATIONS = JSON.stringify({ operations: [{ op: "add", text: "Likes tea" }] });
@@ -62,6 +63,25 @@ describe("the end of a reply", () => {
       expect((await run("extract", endpoint)).stored).toEqual(["Likes tea"]);
     },
   );
+});
+
+describe("an outage", () => {
+  const answering = (status: number, body: string) => (response) =>
+    response.writeHead(status, { "retry-after": "0" }).end(body);
+
+  test.each([
+    ["did not answer within 100 ms", () => {}, 100],
+    ["did not answer within 100 ms", (response) => response.write("{"), 100],
+    ["did not answer with JSON", answering(200, "<html>Sign in</html>")],
+    ["did not answer with JSON", answering(200, "")],
+    ["answered 429", answering(429, "{}")],
+    ["answered 502", answering(502, "<html>Bad gateway</html>")],
+  ])("is a model that %s, and it ends the run (%#)", async (message, answer, timeoutMs = 60_000) => {
+    const url = await serve((_, response) => answer(response));
+    const { ana } = await openEmbedded({ chat: { url, model: "m", timeoutMs } });
+    for (const session of ["a", "b"]) await ana.observe({ session, messages: [{ role: "user", text: "tea" }] });
+    expect((await ana.extract()).failures).toMatchObject([{ message: expect.stringContaining(message), outage: true }]);
+  });
 });
 
 describe("what a model writes", () => {

@@ -58,11 +58,7 @@ test("a model writes the summaries if there is one, and its failure loses nothin
   const { endpoint, replies } = await scriptedChat((shown) => `<think>hm</think> ${shown.length} things`, 1_000);
   const { ana } = await openEmbedded({ chat: endpoint });
   await ana.observe({ session: "s", messages: turns(0, 25) });
-  for (const script of [
-    [429, 429, 429],
-    ["hang", "hang"],
-    [" ", " "],
-  ]) {
+  for (const script of [[429, 429, 429], ["hang"], [" ", " "]]) {
     replies.push(...script);
     expect((await ana.compress({ keep: 0 })).failures.length).toBeGreaterThan(0);
     expect(await parts(ana)).toEqual([]);

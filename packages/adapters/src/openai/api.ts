@@ -1,3 +1,4 @@
+import { addAbortListener } from "node:events";
 import { AnnalistError, messageOf, tryJson } from "@annalist/core";
 import type { ClientOptions, OpenAI } from "openai";
 import type { Dispatcher } from "undici";
@@ -24,38 +25,48 @@ export interface Answer {
   retryAfterMs?: number;
 }
 
-export class Timeout extends Error {}
-
 interface Route {
-  /** Sends one request. If nothing answers, it throws `Timeout` or `unavailable`. */
-  post(body: object, signal?: AbortSignal): Promise<Answer>;
+  /** Sends one request. If nothing answers in time, or what answers is no API, it throws `unavailable`. */
+  post(body: object, closing: AbortSignal): Promise<Answer>;
   /** A message about the server. */
   say(what: string): string;
+  /** Throws that no request would succeed just now. */
+  down(what: string): never;
 }
 
 /** One path of the API. `name` is what messages call it. */
 export function route(api: Api, path: string, name: string, timeoutMs: number): Route {
   const say = (what: string): string => `${name} at ${new URL(api.url).origin} ${what}`;
+  const down = (what: string, options?: ErrorOptions): never => {
+    throw new AnnalistError("unavailable", say(what), options);
+  };
   let client: OpenAI | undefined;
 
-  async function post(body: object, closing?: AbortSignal): Promise<Answer> {
+  async function post(body: object, closing: AbortSignal): Promise<Answer> {
     const { OpenAI, APIError } = await import("openai");
     client ??= new OpenAI(clientOptions(api, timeoutMs));
     // The client's own timeout ends when the headers arrive.
     const timeout = AbortSignal.timeout(timeoutMs);
-    const signal = closing ? AbortSignal.any([closing, timeout]) : timeout;
+    // On Node 20, `AbortSignal.any` would leave something of each request on `closing` for good.
+    const request = new AbortController();
+    const listeners = [timeout, closing].map((signal) => addAbortListener(signal, () => request.abort()));
+    let reply: unknown;
     try {
-      const response = await client.post(path, { body: { model: api.model, ...body }, signal }).asResponse();
-      return { ok: true, status: response.status, body: tryJson(await response.text()) };
+      const options = { body: { model: api.model, ...body }, signal: request.signal };
+      reply = tryJson(await (await client.post(path, options).asResponse()).text());
     } catch (cause) {
       if (cause instanceof APIError && cause.status) {
         return { ok: false, status: cause.status, body: cause.error, retryAfterMs: retryAfterMs(cause.headers) };
       }
-      if (timeout.aborted) throw new Timeout(say(`did not answer within ${timeoutMs} ms`));
-      throw new AnnalistError("unavailable", say(`cannot be reached (${messageOf(rootOf(cause))})`), { cause });
+      if (timeout.aborted) down(`did not answer within ${timeoutMs} ms`);
+      if (closing.aborted) down("had not answered when the store closed");
+      down(`cannot be reached (${messageOf(rootOf(cause))})`, { cause });
+    } finally {
+      for (const listener of listeners) listener[Symbol.dispose]();
     }
+    return reply === undefined ? down("did not answer with JSON") : { ok: true, status: 200, body: reply };
   }
-  return { post, say };
+  return { post, say, down };
 }
 
 /** The client reads OPENAI_ variables, which are meant for another server. None of them may have any effect. */

@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { AnnalistError } from "@annalist/core";
 import type { ChatMessage, LanguageModel } from "@annalist/engine";
 import type { OpenAI } from "openai";
 import { type Answer, type Api, BAD_INPUT, route } from "./api.ts";
@@ -11,6 +10,8 @@ interface ChatEndpoint extends Api {
 }
 
 const ATTEMPTS = 3;
+/** Unless the server names a pause, it is between this and twice this, and then it doubles. */
+const FIRST_PAUSE_MS = 750;
 const LONGEST_WAIT_MS = 30_000;
 /** How long a server that refuses schemas is not offered one. */
 const NO_SCHEMA_MS = 3_600_000;
@@ -19,8 +20,7 @@ const ABOUT_ONE_TEXT = /context.(length|size|window)|too long|json_validate_fail
 
 /** Any server that speaks OpenAI's chat completions API. */
 export function openAiChat({ timeoutMs = 120_000, ...endpoint }: ChatEndpoint): LanguageModel {
-  // One text can keep a model going for ever, so a timeout is passed on as that text's failure and not as an outage.
-  const { post, say } = route(endpoint, "/chat/completions", "the language model", timeoutMs);
+  const { post, say, down } = route(endpoint, "/chat/completions", "the language model", timeoutMs);
   let hasTakenSchema = false;
   let noSchemaUntil = 0;
 
@@ -28,11 +28,10 @@ export function openAiChat({ timeoutMs = 120_000, ...endpoint }: ChatEndpoint): 
   async function ask(body: Omit<OpenAI.ChatCompletionCreateParams, "model">, signal: AbortSignal): Promise<Answer> {
     for (let attempt = 1; ; attempt++) {
       const answer = await post(body, signal);
-      const { ok, status, retryAfterMs: waitMs = 1_000 * attempt } = answer;
+      const { ok, status, retryAfterMs: waitMs = FIRST_PAUSE_MS * 2 ** (attempt - 1) * (1 + Math.random()) } = answer;
       if (ok || BAD_INPUT.has(status)) return answer;
-      if ((status !== 429 && status < 500) || attempt === ATTEMPTS || waitMs > LONGEST_WAIT_MS) {
-        throw new AnnalistError("unavailable", say(`answered ${status}`));
-      }
+      if ((status !== 429 && status < 500) || attempt === ATTEMPTS || waitMs > LONGEST_WAIT_MS)
+        down(`answered ${status}`);
       await sleep(waitMs, undefined, { signal });
     }
   }

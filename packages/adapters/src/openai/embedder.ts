@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
-import { AnnalistError } from "@annalist/core";
+import { setMaxListeners } from "node:events";
 import type { Embedder } from "@annalist/engine";
 import { z } from "zod";
-import { type Answer, type Api, BAD_INPUT, route, Timeout } from "./api.ts";
+import { type Answer, type Api, BAD_INPUT, route } from "./api.ts";
 
 export interface Endpoint extends Api, Pick<Embedder, "dimensions" | "minSimilarity"> {
   queryPrefix?: string;
@@ -18,13 +18,12 @@ const MAX_CHARACTERS = 8_000;
 /** Gemini leaves out an index of 0. If a server leaves them all out, its order stands. */
 const reply = z.object({ data: z.array(z.object({ index: z.int().catch(0), embedding: z.array(z.number()) })) });
 
-/** Any server that speaks OpenAI's embeddings API. */
-export function openAiEmbedder(endpoint: Endpoint): Embedder {
+/** Any server that speaks OpenAI's embeddings API. `close` aborts the requests that are under way. */
+export function openAiEmbedder(endpoint: Endpoint): Embedder & { close(): Promise<void> } {
   const { model, dimensions, minSimilarity, queryPrefix = "", passagePrefix = "" } = endpoint;
-  const { post, say } = route(endpoint, "/embeddings", "the embedder", TIMEOUT_MS);
-  const down = (what: string): never => {
-    throw new AnnalistError("unavailable", say(what));
-  };
+  const { post, say, down } = route(endpoint, "/embeddings", "the embedder", TIMEOUT_MS);
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
   const fits = (vector: number[]): boolean => vector.length === dimensions;
 
   let limitedUntil = 0;
@@ -33,9 +32,7 @@ export function openAiEmbedder(endpoint: Endpoint): Embedder {
 
   async function ask(input: string[], fields: object): Promise<Answer & { vectors?: number[][] }> {
     if (Date.now() < limitedUntil) return down("answered 429");
-    const answer = await post({ input, ...fields }).catch((error: unknown) => {
-      throw error instanceof Timeout ? new AnnalistError("unavailable", error.message) : error;
-    });
+    const answer = await post({ input, ...fields }, closing.signal);
     if (answer.status === 429) limitedUntil = Date.now() + (answer.retryAfterMs ?? RATE_LIMIT_MS);
     const { data } = reply.safeParse(answer.body).data ?? {};
     const vectors = data?.sort((a, b) => a.index - b.index).map(({ embedding }) => embedding);
@@ -70,5 +67,6 @@ export function openAiEmbedder(endpoint: Endpoint): Embedder {
       if (odd) return down(`returns ${odd.length} dimensions, but ${dimensions} are configured`);
       return vectors.map((vector) => Float32Array.from(vector));
     },
+    close: async () => closing.abort(),
   };
 }
