@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import { AnnalistError, isUnavailable, messageOf } from "@annalist/core";
+import pRetry from "p-retry-7";
 
 /** How long a server may take over one request. */
 export const TIMEOUT_MS = 10_000;
@@ -36,21 +36,17 @@ export function serverError(
   };
 }
 
-/** The pauses between tries. Together they outlast the election that follows the loss of a node. */
-const PAUSES_MS = [0, 100, 200, 400, 800, 1_600];
-
 /** Repeats a request while its server is unavailable, for a short time. It must be harmless to send twice. */
-export async function retrying<T>(send: () => Promise<T>): Promise<T> {
-  const end = performance.now() + 1.5 * TIMEOUT_MS;
-  for (const pause of PAUSES_MS) {
-    try {
-      return await send();
-    } catch (error) {
-      if (!isUnavailable(error) || performance.now() > end) throw error;
-    }
-    await sleep(pause);
-  }
-  return send();
+export function retrying<T>(send: () => Promise<T>): Promise<T> {
+  return pRetry(send, {
+    shouldRetry: ({ error }) => isUnavailable(error),
+    // Together the pauses take 3 to 5 seconds, which outlasts the election that follows the loss of a node.
+    retries: 6,
+    minTimeout: 50,
+    maxTimeout: 1_600,
+    randomize: true,
+    maxRetryTime: 1.5 * TIMEOUT_MS,
+  });
 }
 
 /** Shares one successful run of some set-up among all callers. After a failure, or `forget`, it runs again. */
