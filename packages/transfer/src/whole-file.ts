@@ -1,10 +1,10 @@
-import { randomUUID } from "node:crypto";
 import { createWriteStream, lstatSync, openSync, rmSync } from "node:fs";
 import { rename } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { AnnalistError } from "@annalist/core";
 import { PartialFailure } from "@annalist/engine";
+import { heartbeat, removeAbandoned, temporaryIn } from "./temporary-files.ts";
 
 /**
  * Writes a file that only its owner can read, and that appears whole or not at all. Returns its size.
@@ -15,8 +15,9 @@ export async function writeWholeFile(
   content: AsyncIterable<Uint8Array>,
   overwrite: boolean,
 ): Promise<number> {
-  // Hidden, so that one which a crash leaves is not taken for part of a backup.
-  const temporary = join(dirname(path), `.${randomUUID()}.partial`);
+  await removeAbandoned(dirname(path));
+  const temporary = temporaryIn(dirname(path));
+  const alive = heartbeat(temporary);
   const discard = (): void => rmSync(temporary, { force: true });
   const check = (): void => {
     const existing = lstatSync(path, { throwIfNoEntry: false });
@@ -54,6 +55,7 @@ export async function writeWholeFile(
     if (!syscall) throw cause;
     throw new AnnalistError("unavailable", `cannot write ${path}: ${message.split(",")[0]}`, { cause });
   } finally {
+    clearInterval(alive);
     if (process.listeners("exit").includes(discard)) discard();
     process.off("exit", discard);
   }

@@ -7,6 +7,7 @@ import { writeArchive } from "../archive/write.ts";
 import { chunksOf } from "../bytes.ts";
 import { wrap } from "../envelope.ts";
 import { LEDGER, readLedger, type SavedHead } from "../ledger.ts";
+import { removeAbandoned } from "../temporary-files.ts";
 import { writeWholeFile } from "../whole-file.ts";
 import { inBytes } from "./export.ts";
 import { checkSameEncryption } from "./same-encryption.ts";
@@ -21,6 +22,7 @@ export async function backUp(store: TransferContext, dir: string, envelope: Enve
     .catch((cause) =>
       Promise.reject(new AnnalistError("unavailable", `cannot back up into ${dir}: ${messageOf(cause)}`, { cause })),
     );
+  await removeAbandoned(dir);
   const { files, heads } = await readLedger(dir);
   const there = new Set(present);
   const missing = files.find((name) => !there.has(name));
