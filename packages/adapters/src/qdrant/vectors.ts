@@ -80,7 +80,7 @@ export async function purgeVectors(collection: Collection, space: string, change
   );
 }
 
-/** The first release kept a memory's words and vectors in one point, unsealed, and reads this as a purged one. */
+/** Version 1 of the collection kept a memory's words and vectors in one point, unsealed, and reads this as a purged one. */
 const BLANK_OF_VERSION_1 = {
   stamp: NEVER,
   next: 0,

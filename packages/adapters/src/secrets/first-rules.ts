@@ -3,8 +3,8 @@ import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 import { isPlaceholder } from "./placeholders.ts";
 import { scanField } from "./scan.ts";
 
-// The rules of the first releases, which know a key by its form. Stores hold import fingerprints of what these rules left
-// of a text, so what they find must never change. New rules go in the other files.
+// The rules of ff9c6bc and 9fdb9eb, which know a key by its form. Stores hold import fingerprints of what these rules
+// left of a text, so what they find must never change. New rules go in the other files.
 //
 // Secretlint's rules are called directly. Its runner keeps a profile of every call for the life of the process, and its
 // comment filter would let a text exempt itself. Its AWS rule reports a range that misses half of the secret.

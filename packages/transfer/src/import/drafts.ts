@@ -14,12 +14,18 @@ import {
 } from "@annalist/core";
 import { digest, type SourceItem } from "./source-item.ts";
 
+export interface Reading {
+  drafts: Draft[];
+  /** The kinds of secret that were taken out. */
+  redacted: string[];
+}
+
 /** The drafts that an item's memory makes, with its secrets redacted, or why it makes none. */
 export function draftsOf(
   memory: SourceItem["memory"],
   reference: string,
   secrets: Secrets | undefined,
-): { drafts: Draft[]; redacted: string[] } | { refusal: string } {
+): Reading | { refusal: string } {
   try {
     const { value, redacted = [] } = screen(secrets, memory, "redact");
     const source = compact({ ...value.source, reference: value.source?.reference ?? reference });
@@ -53,28 +59,6 @@ export function fingerprintOf(
   const repeat = seen.get(identity) ?? 0;
   seen.set(identity, repeat + 1);
   return `${repeat > 0 ? digest(identity, repeat) : identity}.${content}`;
-}
-
-/**
- * For each piece of an item, the fingerprints that earlier releases gave it, since they redacted less. They are only looked
- * up, and never stored: a short secret could be found by trying each one against them.
- */
-export function unredactedFingerprintsOf(
-  { memory, id, former }: SourceItem,
-  owner: SourceItem["user"],
-  secrets: Secrets | undefined,
-  seen: Map<string, number>,
-): string[][] {
-  const earlier = secrets?.findFormerly && { find: secrets.findFormerly, redactAll: true };
-  const read = (memory: SourceItem["memory"]): Draft[] => {
-    const reading = draftsOf(memory, "unused", earlier);
-    return "drafts" in reading ? reading.drafts : [];
-  };
-  const olds = former ? read(former.memory) : [];
-  return read(memory).map((draft, index) => {
-    const old = olds[index] && fingerprintOf(olds[index], former?.id, index, owner, seen);
-    return [fingerprintOf(draft, id ?? old, index, owner, seen), ...(old ? [old] : [])];
-  });
 }
 
 /** A text that is too long for one memory becomes several. */

@@ -15,9 +15,10 @@ import {
 } from "@annalist/core";
 import { type ImportCounts, type ImportItem, type TransferContext, yieldIfDue } from "@annalist/engine";
 import { Spool } from "../spool.ts";
-import { draftsOf, fingerprintOf, unredactedFingerprintsOf } from "./drafts.ts";
+import { draftsOf } from "./drafts.ts";
+import { FormerFingerprints } from "./former-fingerprints.ts";
 import type { ImportContext } from "./import-context.ts";
-import { digest, type SourceItem } from "./source-item.ts";
+import type { SourceItem } from "./source-item.ts";
 
 type Waiting = ImportItem & Pick<SourceItem, "user" | "space">;
 
@@ -32,15 +33,14 @@ export class PendingImport {
   readonly #spool = new Spool<Waiting>();
   readonly #owners = new Set<string>();
   readonly #firstSpellings = new Map<string, string>();
-  readonly #claimed = new Set<string>();
-  /** Beside each file's `seen`, the same counts as earlier releases made them. */
-  readonly #seenUnredacted = new WeakMap<object, Map<string, number>>();
+  readonly #fingerprints: FormerFingerprints;
   readonly #secrets?: Secrets;
   #total = 0;
   #refusal?: string;
 
   constructor(secrets: Secrets | undefined) {
     this.#secrets = secrets;
+    this.#fingerprints = new FormerFingerprints(secrets);
   }
 
   /** Why the first item was refused, if every one was. */
@@ -51,7 +51,7 @@ export class PendingImport {
   /** `seen` counts the file's equal items that have no id, so that each is told from the others. */
   async add(item: SourceItem, format: string, context: ImportContext, seen: Map<string, number>): Promise<void> {
     await yieldIfDue();
-    const { id, user, space, former } = item;
+    const { id, user, space } = item;
     const exclusion = item.exclusion === "withheld" && context.options.includeWithheld ? undefined : item.exclusion;
     const reference = clip(`${format}:${id ?? context.name}`, limits.noteLength);
     const read = draftsOf(item.memory, reference, this.#secrets);
@@ -69,24 +69,14 @@ export class PendingImport {
     if (owner) this.#addOwner(owner, context);
     if (exclusion === "withheld") return;
     if (!exclusion) for (const kind of read.redacted) this.redacted.add(kind);
-    const formerly = former && draftsOf(former.memory, reference, this.#secrets);
-    const olds = formerly && "drafts" in formerly ? formerly.drafts : [];
-    const hasSecret = [read, formerly].some((it) => it && "redacted" in it && it.redacted.length > 0);
-    const counts = this.#seenUnredacted.get(seen) ?? new Map<string, number>();
-    this.#seenUnredacted.set(seen, counts);
-    const unredacted = hasSecret ? unredactedFingerprintsOf(item, owner, this.#secrets, counts) : [];
-    // A long text that has lost its markup may make fewer pieces than it did. The pieces left over are retracted.
-    for (const [index, draft] of [...read.drafts, ...olds.slice(read.drafts.length)].entries()) {
-      const old = olds[index] && fingerprintOf(olds[index], former?.id, index, owner, seen);
-      // An item with no id stays known by its former reading, so that it takes no equal item's place.
-      const fingerprint = fingerprintOf(draft, id ?? old, index, owner, seen);
+    const pieces = this.#fingerprints.piecesOf(item, read, reference, owner, seen);
+    for (const [index, { draft, fingerprint, ...formerly }] of pieces.entries()) {
       const retracted = exclusion !== undefined || index >= read.drafts.length;
       const { timeZone } = context.options;
       const waiting: Waiting = {
         draft: { ...(timeZone ? inZone(draft, timeZone) : draft), source: { ...draft.source, fingerprint } },
         original: space && id,
-        former: old && this.#claim(owner, old),
-        unredacted: unredacted[index]?.filter((it) => it !== fingerprint && it !== old),
+        ...formerly,
         retracted,
         user: owner,
         space,
@@ -104,12 +94,6 @@ export class PendingImport {
     if (normalized(first, "NFC") === normalized(owner, "NFC")) return;
     const found = `The owners ${quote(first)} and ${quote(owner)} differ only in case, and each has a space of its own`;
     context.warn(`${found}. If they are one person, spell them one way in the file.`);
-  }
-
-  /** The first release made one memory of equal facts in several notes. It goes to the first of them, and the rest are new. */
-  #claim(owner: Waiting["user"], former: string): string | undefined {
-    const { size } = this.#claimed;
-    return this.#claimed.add(digest(owner, former)).size > size ? former : undefined;
   }
 
   /** One owner's memories go to the space that was given, and several owners' each to a space under it. */

@@ -10,13 +10,13 @@ export interface SourceItem {
   user?: string | null;
   /** The space that it was exported from. */
   space?: string;
-  /** How the first release read it, where that differs. Importing it again then revises the old memory. */
+  /** How ff9c6bc read it, where that differs. Importing it again then revises the old memory. */
   former?: Pick<SourceItem, "memory" | "id">;
   /** Why it must not become a memory. */
   exclusion?: Exclusion;
 }
 
-/** The source deleted it, or marks it as not to be remembered, or only the first release took it for a memory. */
+/** The source deleted it, or marks it as not to be remembered, or only ff9c6bc took it for a memory. */
 export type Exclusion = "deleted" | "withheld" | "misread";
 
 export function digest(...parts: unknown[]): string {

@@ -46,7 +46,7 @@ export const librechat = format("librechat", conversation, function* (given, con
     context.warn("LibreChat's export does not say which branch was kept, so the newest was taken.");
   context.skip("a message on an abandoned branch", all.length - kept.length);
 
-  // The first release read the outermost messages as plain rows.
+  // ff9c6bc read the outermost messages as plain rows.
   const rows = new Map(outermost.parse(original).messages.map((it) => [it.messageId, rowItem(it, context.options)]));
   const { conversationId: session, title } = given;
   for (const { messageId, sender = "", isCreatedByUser, text, content, createdAt: at, error } of kept) {

@@ -6,7 +6,7 @@ const PROPERTY = /^[\w.-]+:: /;
 /** What goes between a trimmed line and the one before it. */
 type Separator = (line: string, indent: number) => string;
 
-/** A block's text as the first release read it. Its ids were made from that, so this must not change. */
+/** A block's text as ff9c6bc read it. Its ids were made from that, so this must not change. */
 export function writtenText(raw: string, isItem: boolean): string {
   return joined(raw, isItem, (line) => (OWN_LINE.test(line) ? "\n" : " "));
 }

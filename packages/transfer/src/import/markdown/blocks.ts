@@ -30,7 +30,7 @@ export interface Block {
   said: string;
   /** The headings that it is under, and then the words that introduce it. */
   above: string[];
-  /** As it is written. This and `headings` are what the first release read, so they must not change. */
+  /** As it is written. This and `headings` are what ff9c6bc read, so they must not change. */
   text: string;
   headings: Heading[];
   isCode: boolean;

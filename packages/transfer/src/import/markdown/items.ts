@@ -1,5 +1,6 @@
 import { clip, type JsonObject } from "@annalist/core";
 import { exclusionOf } from "../exclusion.ts";
+import { formerBlock } from "../former-fingerprints.ts";
 import type { ImportContext } from "../import-context.ts";
 import { digest, type SourceItem } from "../source-item.ts";
 import { type Block, blocksIn, type Heading, splitMatter, TITLE_LENGTH } from "./blocks.ts";
@@ -39,7 +40,7 @@ export function* markdownItems(
   let facts = 0;
 
   function metadataOf(headings: Heading[]): JsonObject | undefined {
-    const titles = titlesOf(headings);
+    const titles = headings.map(({ title }) => title).filter(Boolean);
     const metadata = { ...shared, ...about, ...(titles.length > 0 && { headings: titles }) };
     return Object.keys(metadata).length > 0 ? metadata : undefined;
   }
@@ -58,7 +59,7 @@ export function* markdownItems(
   for (const block of blocksIn(note.body, context)) {
     const { text: words, omitted } = withoutWikiMarkup(block.said);
     context.skip(OMITTED, omitted);
-    const former = formerItem(block, metadataOf(block.headings), context.name, about);
+    const former = formerBlock(block, metadataOf(block.headings), context.name, about);
     if (block.isLeadIn || (words !== block.text && !/[\p{L}\p{N}]/u.test(words))) {
       yield { ...former, exclusion: "misread" };
       continue;
@@ -85,10 +86,6 @@ function nameOf(file: string): string {
     .replace(/%[2-7][\dA-F]/g, decodeURIComponent);
 }
 
-function titlesOf(headings: Heading[]): string[] {
-  return headings.map(({ title }) => title).filter(Boolean);
-}
-
 /** A note's first heading often repeats its name. The later spelling stays, since a file's name may be a slug. */
 function withoutRepeats(titles: string[]): string[] {
   const telling = titles.filter((it) => it !== "" && !MEMORY_TITLE.test(it));
@@ -103,20 +100,4 @@ function describeMatter(matter: JsonObject): string {
     return shown && !PLACEHOLDER.test(shown) && `${name}: ${shown}`;
   });
   return properties.filter(Boolean).join("; ");
-}
-
-const ISO_DAY = /\d{4}-(?:0[1-9]|1[0-2])-(?:[0-2]\d|3[01])/;
-
-/** The first release kept one heading, and knew only ISO dates. Its ids were made from that reading, so this must not change. */
-function formerItem(
-  { text, isCode, headings }: Block,
-  metadata: JsonObject | undefined,
-  fileName: string,
-  about: JsonObject,
-): SourceItem {
-  const titles = titlesOf(headings);
-  const day = [fileName.replace(/.*\//, ""), ...titles].findLast((it) => ISO_DAY.test(it))?.match(ISO_DAY)?.[0];
-  const title = titles.findLast((it) => !ISO_DAY.test(it) && !MEMORY_TITLE.test(it));
-  const said = title ? `${title}:${isCode ? "\n" : " "}${text}` : text;
-  return { memory: { text: said, validFrom: day, metadata }, id: digest(said, day, about) };
 }
