@@ -4,6 +4,10 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
+import { z } from "zod";
+import { method } from "../../infra/python/methods.ts";
+import { MODULE_FILE, pythonModule } from "../../infra/python/module.ts";
+import { Types } from "../../infra/python/types.ts";
 import { temporaryFolder } from "../support/backends.ts";
 import { optional } from "../support/optional.ts";
 import { environment, ROOT } from "../support/processes.ts";
@@ -11,6 +15,24 @@ import { environment, ROOT } from "../support/processes.ts";
 const PACKAGE = join(ROOT, "packages/python");
 const PINS = join(PACKAGE, "constraints.txt");
 const EXTRAS = "dev,langchain,langgraph,openai-agents";
+
+test("the generated Python module is current", () => {
+  expect(readFileSync(MODULE_FILE, "utf8"), "Run `npm run generate`.").toBe(pythonModule());
+});
+
+test("a declaration alone gives a typed Python method", () => {
+  const declaration = {
+    role: "read",
+    summary: "Count up to `maxCount`.",
+    input: z.object({ maxCount: z.int().optional(), from: z.string() }),
+    output: z.object({ count: z.int() }),
+  } as const;
+  expect(method(new Types(), "countAll", declaration).split("\n")).toEqual([
+    "    @operation(_requests.read)",
+    "    def count_all(self, from_: str, *, max_count: int | None = None) -> _CountAll:",
+    '        """Count up to `max_count`."""',
+  ]);
+});
 
 optional("ANNALIST_TEST_PYTHON", "Python 3.11+, pip 22.3+ and downloads", "the Python package", () => {
   test("it installs by path, with pinned dependencies, and passes ruff, mypy and pytest", async () => {

@@ -2,14 +2,13 @@
 
 import inspect
 import json
-from types import UnionType
-from typing import Literal, Union, get_args, get_origin
+from typing import get_args
 from urllib.parse import parse_qs, urlsplit
 
 import httpx
 import pytest
 from service import Canned
-from typing_extensions import get_type_hints, is_typeddict
+from typing_extensions import get_type_hints
 
 from annalist import Client, ErrorCode, Space, inputs, results
 
@@ -82,50 +81,5 @@ def test_each_operation_sends_exactly_the_fields_that_the_server_declares(api, p
             assert sent(request) == declared(api, route), path
 
 
-def shape_of_schema(api, schema):
-    """Reduces a schema to its fields' names, which of them are optional, and the members of its enumerations."""
-    schema = resolved(api, schema)
-    if "properties" in schema:
-        required = schema.get("required", [])
-        return {(name, name in required): shape_of_schema(api, it) for name, it in schema["properties"].items()}
-    if schema.get("type") == "array":
-        return [shape_of_schema(api, schema["items"])]
-    if choices := schema.get("oneOf"):
-        return merged([shape_of_schema(api, it) for it in choices])
-    if "anyOf" in schema:
-        return shape_of_schema(api, schema["anyOf"][0])
-    return set(schema["enum"]) if "enum" in schema else {schema["const"]} if "const" in schema else None
-
-
-def merged(shapes):
-    fields = {}
-    for shape in shapes:
-        for (name, _), inner in shape.items():
-            key = name, all((name, True) in it for it in shapes)
-            fields[key] = fields.get(key, set()) | inner if isinstance(inner, set) else inner
-    return fields
-
-
-def shape_of_type(hint):
-    if is_typeddict(hint):
-        return {(name, name in hint.__required_keys__): shape_of_type(it) for name, it in get_type_hints(hint).items()}
-    if get_origin(hint) is list:
-        return [shape_of_type(get_args(hint)[0])]
-    if get_origin(hint) in (Union, UnionType):
-        return shape_of_type(get_args(hint)[0])
-    return set(get_args(hint)) if get_origin(hint) is Literal else None
-
-
-def test_the_result_types_have_the_fields_that_the_server_declares(api):
-    for path, route, method in routes(api):
-        returned = inspect.signature(method).return_annotation
-        hint = returned if is_typeddict(returned) else get_args(returned)[0]
-        schema = json_schema(api, route["responses"]["200"])
-        if method is Space.events:
-            schema = api["components"]["schemas"]["Event"]
-        if method is Client.events:
-            hint, schema = results.Event, api["components"]["schemas"]["Event"]
-        if method in (Space.get, Space.load_checkpoint):
-            schema = schema["properties"]["memory"]
-        assert shape_of_type(hint) == shape_of_schema(api, schema), path
+def test_the_error_codes_are_those_that_the_server_declares(api):
     assert set(get_args(ErrorCode)) == set(api["components"]["schemas"]["Problem"]["properties"]["code"]["enum"])

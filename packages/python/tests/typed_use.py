@@ -7,6 +7,7 @@ from langchain.agents import create_agent
 from typing_extensions import assert_type
 
 from annalist import AsyncClient, Client, results
+from annalist.inputs import MemoryInput
 from annalist.langchain import AnnalistMiddleware
 from annalist.langgraph import AnnalistStore
 from annalist.openai_agents import AnnalistSession, memory_tools
@@ -21,6 +22,9 @@ def blocking(memory: Client) -> None:
         ana.merge(proposal["memories"], proposal["keep"])
     with open("archive.jsonl", "rb") as file:
         memory.import_(file)
+    drafts: list[MemoryInput] = [{"text": "Hi", "valid_from": date.today()}]
+    ana.remember_many(drafts)
+    memory.erase_all("acme")  # type: ignore[call-arg]
     ana.remember("Lives in Paris", kye="city")  # type: ignore[call-arg]
     ana.recall("where?", limit="3")  # type: ignore[arg-type]
 

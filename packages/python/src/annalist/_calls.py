@@ -1,7 +1,6 @@
 """Turns a method's arguments into a description of its request. Nothing here does I/O."""
 
 import re
-import uuid
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -9,7 +8,6 @@ from typing import Any, Generic, TypeVar
 from urllib.parse import quote
 
 from ._errors import AnnalistError
-from ._json import encode
 
 R = TypeVar("R")
 
@@ -28,20 +26,6 @@ class Call(Generic[R]):
     """The seconds of silence that it allows beyond the client's timeout."""
     pick: str | None = None
     """The field of the answer that is the result, if not all of it is."""
-
-
-def read(path: str, fields: Mapping[str, object], pick: str | None = None) -> Call[Any]:
-    # A traced read writes and has no idempotency key, so a retry could record it twice.
-    return Call("POST", path, encode(record(fields)), once=fields.get("trace") is True, pick=pick)
-
-
-def write(path: str, fields: Mapping[str, object]) -> Call[Any]:
-    return Call("POST", path, encode({"idempotencyKey": str(uuid.uuid4()), **record(fields)}))
-
-
-def job(path: str, fields: Mapping[str, object]) -> Call[Any]:
-    """A job takes as long as its work is large, so it is neither timed out nor started twice."""
-    return Call("POST", path, encode(record(fields)), once=True, patience=float("inf"))
 
 
 def export(options: Mapping[str, Any]) -> Call[bytes]:

@@ -1,0 +1,931 @@
+# Generated from the declarations of the operations by `npm run generate`. Do not edit it.
+# mypy: disable-error-code="empty-body"
+
+from collections.abc import Mapping, Sequence
+from datetime import date, datetime
+from typing import Any, Literal
+
+from typing_extensions import NotRequired, TypedDict, Unpack
+
+from . import _requests
+from ._operation import operation
+
+Kind = Literal["semantic", "episodic", "procedural", "knowledge", "state"]
+
+EventType = Literal[
+    "remembered", "revised", "forgotten", "reinstated", "confirmed", "erased", "lost", "cleared", "recalled", "used"
+]
+
+MemoryState = Literal["current", "future", "ended", "superseded", "expired", "forgotten"]
+
+MemoryStatus = Literal["active", "superseded", "forgotten"]
+
+class Relation(TypedDict):
+    subject: str
+    predicate: str
+    object: str
+
+class Source(TypedDict, total=False):
+    reference: str
+    trust: Literal["trusted", "untrusted"]
+    fingerprint: str
+    resumes: str
+
+class Content(TypedDict):
+    text: str
+    kind: Kind
+    key: NotRequired[str]
+    value: NotRequired[Any]
+    relation: NotRequired[Relation]
+    speaker: NotRequired[str]
+    role: NotRequired[str]
+    tags: NotRequired[list[str]]
+    metadata: NotRequired[dict[str, Any]]
+    importance: NotRequired[float]
+    confidence: NotRequired[float]
+    pinned: NotRequired[bool]
+    source: NotRequired[Source]
+
+class Memory(Content):
+    session: NotRequired[str]
+    derivedFrom: NotRequired[list[str]]
+    id: str
+    space: str
+    version: int
+    status: MemoryStatus
+    validFrom: str
+    validTo: NotRequired[str]
+    expiresAt: NotRequired[str]
+    supersededBy: NotRequired[str]
+    recordedAt: str
+    revision: int
+
+_SnapshotAhead = TypedDict("_SnapshotAhead", {"from": str, "to": str})
+
+_SnapshotSpace = TypedDict("_SnapshotSpace", {"space": str, "revision": int})
+
+class Snapshot(TypedDict):
+    revision: int
+    at: str
+    ahead: NotRequired[_SnapshotAhead]
+    spaces: NotRequired[list[_SnapshotSpace]]
+
+class _EventStanding(TypedDict):
+    id: str
+    version: int
+    validFrom: str
+    validTo: NotRequired[str]
+    expiresAt: NotRequired[str]
+    forgotten: NotRequired[Literal[True]]
+    supersededBy: NotRequired[str]
+
+class _EventPayloadTrace(TypedDict):
+    operation: Literal["recall", "context"]
+    spaces: list[str]
+    query: NotRequired[str]
+    sealedRequest: NotRequired[str]
+    share: NotRequired[str]
+    requestId: NotRequired[str]
+    options: dict[str, Any]
+    ranking: NotRequired[int]
+    scores: NotRequired[list[float]]
+    lacked: list[str]
+
+class _EventPayload(TypedDict):
+    salt: str
+    content: NotRequired[Content]
+    trace: NotRequired[_EventPayloadTrace]
+    reason: NotRequired[str]
+    request: NotRequired[str]
+
+class Event(TypedDict):
+    type: EventType
+    id: str
+    session: NotRequired[str]
+    derivedFrom: NotRequired[list[str]]
+    standings: NotRequired[list[_EventStanding]]
+    format: Literal[1]
+    space: str
+    revision: int
+    commit: int
+    recordedAt: str
+    clockAt: NotRequired[str]
+    actor: NotRequired[str]
+    idempotency: NotRequired[str]
+    digest: str
+    previous: str
+    hash: str
+    payload: _EventPayload | None
+    version: NotRequired[int]
+    ids: NotRequired[list[str]]
+    count: NotRequired[int]
+    trace: NotRequired[str]
+
+class Grant(TypedDict):
+    name: str
+    role: Literal["read", "write", "admin"]
+    prefixes: Literal["all"] | list[str]
+    spaces: NotRequired[list[str]]
+    expiresAt: NotRequired[str]
+
+class Passage(TypedDict):
+    start: int
+    end: int
+    text: str
+
+class Token(Grant):
+    createdAt: str
+    revokedAt: NotRequired[str]
+
+_ActivityPeriod = TypedDict("_ActivityPeriod", {"from": str, "to": str, "events": int})
+
+class Activity(TypedDict):
+    periods: list[_ActivityPeriod]
+    previous: NotRequired[int]
+    snapshot: Snapshot
+
+class Change(TypedDict):
+    revision: int
+    recordedAt: str
+    type: Literal["remembered", "revised", "superseded", "forgotten", "reinstated", "erased", "lost"]
+    actor: NotRequired[str]
+    reason: NotRequired[str]
+    supersedes: NotRequired[list[str]]
+    memory: NotRequired[Memory]
+    before: NotRequired[Memory]
+
+_Degraded = TypedDict("_Degraded", {"lacks": Literal["index", "embeddings", "reranker"], "message": str})
+
+class Context(TypedDict):
+    text: str
+    tokens: int
+    memories: list[Memory]
+    snapshot: Snapshot
+    degraded: list[_Degraded]
+    trace: NotRequired[str]
+
+_ConversationTurnFact = TypedDict("_ConversationTurnFact", {"memory": Memory, "state": MemoryState})
+
+class _ConversationTurn(TypedDict):
+    memory: Memory
+    state: MemoryState
+    facts: list[_ConversationTurnFact]
+    outdatedBy: NotRequired[list[str]]
+
+class Conversation(TypedDict):
+    turns: list[_ConversationTurn]
+    cursor: NotRequired[str]
+    snapshot: Snapshot
+
+_Damaged = TypedDict("_Damaged", {"space": str, "message": str})
+
+_DifferenceChanged = TypedDict("_DifferenceChanged", {"before": Memory, "after": Memory})
+
+_DifferenceHidden = TypedDict("_DifferenceHidden", {"before": NotRequired[Memory], "after": Memory})
+
+Difference = TypedDict("Difference", {
+    "added": list[Memory],
+    "removed": list[Memory],
+    "changed": list[_DifferenceChanged],
+    "hidden": NotRequired[list[_DifferenceHidden]],
+    "states": NotRequired[dict[str, MemoryState]],
+    "truncated": bool,
+    "cursor": NotRequired[str],
+    "from": Snapshot,
+    "to": Snapshot
+})
+
+_ErasurePreviewMemory = TypedDict("_ErasurePreviewMemory", {"id": str, "kind": Kind, "text": str})
+
+class _ErasurePreviewRemain(TypedDict):
+    type: Literal["reason", "query"]
+    space: NotRequired[str]
+    ids: list[str]
+    text: NotRequired[str]
+
+class ErasurePreview(TypedDict):
+    memories: list[_ErasurePreviewMemory]
+    traces: list[str]
+    remains: list[_ErasurePreviewRemain]
+
+class Erasure(TypedDict):
+    erased: int
+    revision: int
+    recordedAt: str
+    dryRun: NotRequired[bool]
+    preview: NotRequired[ErasurePreview]
+    degraded: NotRequired[list[_Degraded]]
+    spacesLeft: NotRequired[list[str]]
+
+class History(TypedDict):
+    changes: list[Change]
+    cursor: NotRequired[str]
+    snapshot: Snapshot
+
+class Hit(TypedDict):
+    memory: Memory
+    score: float
+    why: dict[str, float]
+    relevance: float
+    passage: NotRequired[Passage]
+    outdatedBy: NotRequired[list[str]]
+
+_ImportedReason = TypedDict("_ImportedReason", {"why": str, "count": int, "first": str})
+
+class Imported(TypedDict):
+    formats: list[str]
+    spaces: int
+    imported: int
+    revised: NotRequired[int]
+    forgotten: NotRequired[int]
+    skipped: int
+    reasons: list[_ImportedReason]
+    warnings: list[str]
+    redacted: list[str]
+    dryRun: bool
+    damaged: NotRequired[list[_Damaged]]
+
+class _InspectionMemoryRemembered(TypedDict):
+    revision: int
+    recordedAt: str
+    actor: NotRequired[str]
+    reason: NotRequired[str]
+    supersedes: NotRequired[list[str]]
+
+class _InspectionMemory(TypedDict):
+    id: str
+    state: Literal["current", "future", "ended", "superseded", "expired", "forgotten", "erased", "unknown"]
+    memory: NotRequired[Memory]
+    remembered: NotRequired[_InspectionMemoryRemembered]
+
+class Inspection(TypedDict):
+    memories: list[_InspectionMemory]
+    snapshot: Snapshot
+
+class Marked(TypedDict):
+    revision: int
+
+_NeighbourhoodEntity = TypedDict("_NeighbourhoodEntity", {"name": str, "depth": int})
+
+class Neighbourhood(TypedDict):
+    entities: list[_NeighbourhoodEntity]
+    memories: list[Memory]
+    truncated: bool
+    snapshot: Snapshot
+
+class Page(TypedDict):
+    memories: list[Memory]
+    cursor: NotRequired[str]
+    snapshot: Snapshot
+
+class Profile(TypedDict):
+    text: str
+    memories: list[Memory]
+    omitted: int
+    snapshot: Snapshot
+
+class Proposal(TypedDict):
+    type: Literal["duplicate", "contradiction"]
+    why: str
+    memories: list[Memory]
+    keep: str
+
+class Recollection(TypedDict):
+    hits: list[Hit]
+    snapshot: Snapshot
+    degraded: list[_Degraded]
+    trace: NotRequired[str]
+
+class Spaces(TypedDict):
+    spaces: list[_SnapshotSpace]
+    cursor: NotRequired[str]
+    damaged: NotRequired[list[_Damaged]]
+
+_StatusSpaceMemories = TypedDict("_StatusSpaceMemories", {"checkpoint": int, "lag": int})
+
+_StatusSpaceEmbeddings = TypedDict("_StatusSpaceEmbeddings", {"lag": int})
+
+class _StatusSpace(TypedDict):
+    space: str
+    revision: int
+    memories: _StatusSpaceMemories
+    search: _StatusSpaceMemories
+    embeddings: _StatusSpaceEmbeddings
+
+class Status(TypedDict):
+    embedder: str
+    ranking: int
+    spaces: list[_StatusSpace]
+    cursor: NotRequired[str]
+    damaged: NotRequired[list[_Damaged]]
+
+_TracedHit = TypedDict("_TracedHit", {"memory": Memory, "score": NotRequired[float], "used": bool})
+
+class Traced(TypedDict):
+    revision: int
+    recordedAt: str
+    actor: NotRequired[str]
+    operation: Literal["recall", "context"]
+    spaces: list[str]
+    query: NotRequired[str]
+    requestId: NotRequired[str]
+    options: dict[str, Any]
+    ranking: NotRequired[int]
+    lacked: list[str]
+    id: str
+    hits: list[_TracedHit]
+
+class _UsageRetrieved(TypedDict):
+    revision: int
+    recordedAt: str
+    actor: NotRequired[str]
+    trace: NotRequired[str]
+
+class Usage(TypedDict):
+    retrieved: list[_UsageRetrieved]
+    used: list[_UsageRetrieved]
+    cursor: NotRequired[str]
+    snapshot: Snapshot
+
+_VerificationProblem = TypedDict("_VerificationProblem", {"revision": int, "message": str})
+
+class Verification(TypedDict):
+    space: str
+    ok: bool
+    revision: int
+    head: str
+    withheld: int
+    attested: NotRequired[int]
+    problem: NotRequired[_VerificationProblem]
+
+class Verifications(TypedDict):
+    ok: bool
+    spaces: list[Verification]
+
+class Written(TypedDict):
+    id: str
+    version: int
+    revision: int
+    recordedAt: str
+    outcome: Literal["created", "superseded", "unchanged", "revised", "forgotten", "reinstated"]
+    state: NotRequired[Literal["future", "ended", "superseded", "expired"]]
+    redacted: NotRequired[list[str]]
+
+class WrittenMany(TypedDict):
+    results: list[Written]
+    revision: int
+
+class _ExtractChange(TypedDict):
+    type: Literal["remembered", "superseded", "forgotten"]
+    memory: Memory
+
+_ExtractDeclined = TypedDict("_ExtractDeclined", {"text": str, "why": str})
+
+_ExtractFailure = TypedDict("_ExtractFailure", {"session": str, "message": str, "outage": NotRequired[Literal[True]]})
+
+class ExtractResult(TypedDict):
+    turns: int
+    added: list[str]
+    changes: list[_ExtractChange]
+    declined: list[_ExtractDeclined]
+    failures: list[_ExtractFailure]
+
+class ObserveResult(WrittenMany):
+    skipped: int
+    extracted: NotRequired[ExtractResult]
+
+class TurnsResult(TypedDict):
+    memories: list[Memory]
+    tokens: int
+    snapshot: Snapshot
+
+_SessionsSession = TypedDict("_SessionsSession", {"session": str, "turns": int, "firstAt": str, "lastAt": str})
+
+class SessionsResult(TypedDict):
+    sessions: list[_SessionsSession]
+    snapshot: Snapshot
+
+class AddDocumentResult(TypedDict):
+    added: list[str]
+    superseded: list[str]
+    forgotten: list[str]
+    unchanged: int
+    redacted: NotRequired[list[str]]
+    revision: int
+
+class CompressResult(TypedDict):
+    turns: int
+    added: list[str]
+    failures: list[_ExtractFailure]
+
+class ConsolidateResult(TypedDict):
+    proposals: list[Proposal]
+    truncated: bool
+    snapshot: Snapshot
+    degraded: list[_Degraded]
+
+class RollbackResult(TypedDict):
+    forgotten: list[str]
+    restored: list[str]
+    erased: int
+    dryRun: bool
+    revision: int
+
+class _RepairLost(TypedDict):
+    id: str
+    type: EventType
+    revision: int
+    recordedAt: str
+    actor: NotRequired[str]
+
+class RepairResult(TypedDict):
+    lost: list[_RepairLost]
+    revision: int
+    dryRun: bool
+
+_RetainStoreSpace = TypedDict("_RetainStoreSpace", {"space": str, "forgotten": list[str], "erased": list[str]})
+
+class RetainStoreResult(TypedDict):
+    spaces: list[_RetainStoreSpace]
+    dryRun: bool
+
+class _EraseAllStoreSpace(TypedDict):
+    erased: int
+    revision: int
+    preview: NotRequired[ErasurePreview]
+    degraded: NotRequired[list[_Degraded]]
+    space: str
+
+class EraseAllStoreResult(TypedDict):
+    erased: int
+    spaces: list[_EraseAllStoreSpace]
+    dryRun: bool
+
+class _MentionsStoreMention(TypedDict):
+    space: str
+    revision: int
+    recordedAt: str
+    type: EventType
+    id: str
+    fields: list[str]
+    text: str
+
+class MentionsStoreResult(TypedDict):
+    mentions: list[_MentionsStoreMention]
+    damaged: NotRequired[list[_Damaged]]
+
+class _TracesStoreTrace(TypedDict):
+    id: str
+    recordedAt: str
+    actor: NotRequired[str]
+    requestId: NotRequired[str]
+    spaces: list[str]
+    query: NotRequired[str]
+
+class TracesStoreResult(TypedDict):
+    traces: list[_TracesStoreTrace]
+    cursor: NotRequired[str]
+    damaged: NotRequired[list[_Damaged]]
+
+class CreateTokenStoreResult(Token):
+    token: str
+
+class ListTokensStoreResult(TypedDict):
+    tokens: list[Token]
+
+class RevokeTokenStoreResult(Token):
+    descendants: list[str]
+
+class StoreEvent(Event):
+    position: str
+
+Time = datetime | date | str
+"""An aware datetime, a day in the user's zone, or either in ISO 8601."""
+
+Point = int | Time | Snapshot
+"""A revision, a recorded time, or the snapshot of an earlier read."""
+
+ChatMessage = Mapping[str, Any]
+"""A message of the OpenAI or Anthropic library. Their objects work too."""
+
+class JobOptions(TypedDict, total=False):
+    actor: str | None
+    reason: str | None
+
+class WriteOptions(JobOptions, total=False):
+    idempotency_key: str | None
+    expected_revision: int | None
+
+class WriteOneOptions(WriteOptions, total=False):
+    expected_version: int | None
+
+class AsOfOptions(TypedDict, total=False):
+    as_of: Point | None
+    time_zone: str | None
+
+class ReadOptions(AsOfOptions, total=False):
+    valid_at: Time | None
+
+class FindOptions(ReadOptions, total=False):
+    kind: Kind | Sequence[Kind] | None
+    session: str | None
+    tags: Sequence[str] | None
+    metadata: Mapping[str, Any] | None
+    from_: Time | None
+    to: Time | None
+    limit: int | None
+
+class SearchOptions(FindOptions, total=False):
+    mode: Literal["hybrid", "keyword", "semantic"] | None
+    weights: Mapping[str, float] | None
+    min_similarity: float | None
+    min_relevance: float | None
+    rerank: bool | None
+    trace: bool | None
+    actor: str | None
+    request_id: str | None
+
+class PageOptions(TypedDict, total=False):
+    limit: int | None
+    cursor: str | None
+
+class ScopeOptions(TypedDict, total=False):
+    prefix: str | None
+    space: str | None
+
+class MemoryFields(TypedDict, total=False):
+    kind: Kind | None
+    value: Any
+    relation: Relation | None
+    speaker: str | None
+    role: str | None
+    tags: Sequence[str] | None
+    metadata: Mapping[str, Any] | None
+    importance: float | None
+    confidence: float | None
+    pinned: bool | None
+    source: Source | None
+    derived_from: Sequence[str] | None
+    valid_from: Time | None
+    valid_to: Time | None
+    expires_at: Time | None
+
+class MemoryInput(MemoryFields, total=False):
+    text: str | None
+    key: str | None
+    session: str | None
+    supersedes: Sequence[str] | None
+
+class MessageInput(TypedDict):
+    role: NotRequired[str | None]
+    speaker: NotRequired[str | None]
+    tags: NotRequired[Sequence[str] | None]
+    metadata: NotRequired[Mapping[str, Any] | None]
+    importance: NotRequired[float | None]
+    source: NotRequired[Source | None]
+    id: NotRequired[str | float | None]
+    at: NotRequired[Time | None]
+    text: str
+
+Message = MessageInput | ChatMessage
+"""A turn of a conversation."""
+
+class RetentionRule(TypedDict):
+    action: Literal["forget", "erase"]
+    prefix: NotRequired[str | None]
+    kind: NotRequired[Kind | Sequence[Kind] | None]
+    older_than_days: NotRequired[float | None]
+    unused_for_days: NotRequired[float | None]
+    importance_below: NotRequired[float | None]
+
+class EventsOptions(TypedDict, total=False):
+    actor: str | None
+    type: EventType | Sequence[EventType] | None
+    request_id: str | None
+    from_: Time | None
+    to: Time | None
+    prefix: str | None
+    after: str | None
+    time_zone: str | None
+
+class ExportOptions(ReadOptions, ScopeOptions, total=False):
+    gzip: bool | None
+    passphrase: str | None
+    recipients: Sequence[str] | None
+    encrypt: bool | None
+    format: Literal["archive", "json", "csv", "avro", "markdown", "openai", "langchain", "llamaindex"] | None
+    since: Point | None
+    kind: Kind | Sequence[Kind] | None
+    session: str | None
+    status: Literal["all"] | MemoryStatus | Sequence[MemoryStatus] | None
+    vectors: bool | None
+
+class ImportOptions(TypedDict, total=False):
+    passphrase: str | None
+    identities: Sequence[str] | None
+    space: str | None
+    dry_run: bool | None
+    include_withheld: bool | None
+    date_order: Literal["dmy", "mdy"] | None
+    time_zone: str | None
+    encoding: str | None
+    max_expanded_mb: float | None
+
+class RememberOptions(MemoryFields, WriteOneOptions, total=False):
+    key: str | None
+    session: str | None
+    supersedes: Sequence[str] | None
+
+_ObserveExtract = TypedDict("_ObserveExtract", {"instructions": str}, total=False)
+
+class ReviseOptions(MemoryFields, WriteOneOptions, total=False):
+    text: str | None
+
+class ListOptions(FindOptions, total=False):
+    status: Literal["all"] | MemoryStatus | Sequence[MemoryStatus] | None
+    order: Literal["oldest", "newest"] | None
+    cursor: str | None
+
+class HistoryOptions(AsOfOptions, PageOptions, total=False):
+    key: str | None
+    order: Literal["oldest", "newest"] | None
+    before: bool | None
+
+class DiffOptions(PageOptions, total=False):
+    time_zone: str | None
+    valid_at: Time | None
+    status: Literal["all"] | None
+
+class UsageOptions(AsOfOptions, PageOptions, total=False):
+    order: Literal["oldest", "newest"] | None
+
+class AddDocumentOptions(JobOptions, total=False):
+    tags: Sequence[str] | None
+    metadata: Mapping[str, Any] | None
+    source: Source | None
+    format: Literal["markdown", "text"] | None
+
+_MergeMemory = TypedDict("_MergeMemory", {"id": str, "version": int})
+
+class RollbackOptions(JobOptions, total=False):
+    expected_revision: int | None
+    time_zone: str | None
+    dry_run: bool | None
+
+class SpacesStoreOptions(PageOptions, ScopeOptions, total=False):
+    suffix: str | None
+    contains: str | None
+
+class RetainStoreOptions(JobOptions, ScopeOptions, total=False):
+    rules: Sequence[RetentionRule] | None
+    dry_run: bool | None
+
+class TracesStoreOptions(PageOptions):
+    space: str
+    memory: NotRequired[str | None]
+    request_id: NotRequired[str | None]
+    from_: NotRequired[Time | None]
+    to: NotRequired[Time | None]
+    order: NotRequired[Literal["oldest", "newest"] | None]
+
+class CreateTokenStoreOptions(TypedDict, total=False):
+    name: str | None
+    role: Literal["read", "write", "admin"] | None
+    spaces: Sequence[str] | None
+    prefixes: Literal["all"] | Sequence[str] | None
+    expires: Time | None
+
+class _SpaceOperations:
+    @operation(_requests.remember)
+    def remember(self, text: str | None = None, **options: Unpack[RememberOptions]) -> Written:
+        """Store a memory. It replaces any current memory with the same `key`, and any in `supersedes`."""
+
+    @operation(_requests.remember_many)
+    def remember_many(self, memories: Sequence[MemoryInput], **options: Unpack[WriteOptions]) -> WrittenMany:
+        """Store several memories atomically."""
+
+    @operation(_requests.observe)
+    def observe(
+        self,
+        session: str | None = None,
+        messages: Sequence[Message] | None = None,
+        *,
+        restamped: bool | None = None,
+        extract: bool | _ObserveExtract | None = None,
+        **options: Unpack[WriteOptions]
+    ) -> ObserveResult:
+        """Store the turns of a conversation that its session does not have yet, atomically."""
+
+    @operation(_requests.revise)
+    def revise(self, id: str, **options: Unpack[ReviseOptions]) -> Written:
+        """Correct a memory that was wrong."""
+
+    @operation(_requests.write)
+    def forget(self, id: str, *, sources: bool | None = None, **options: Unpack[WriteOneOptions]) -> Written:
+        """Stop using a memory, and keep its history."""
+
+    @operation(_requests.write)
+    def reinstate(self, id: str, *, sources: bool | None = None, **options: Unpack[WriteOneOptions]) -> Written:
+        """Undo a forget."""
+
+    @operation(_requests.write)
+    def erase(
+        self,
+        ids: str | Sequence[str],
+        *,
+        sources: bool | None = None,
+        dry_run: bool | None = None,
+        **options: Unpack[WriteOneOptions]
+    ) -> Erasure:
+        """Permanently erase memories and everything derived from them."""
+
+    @operation(_requests.write)
+    def erase_all(self, *, dry_run: bool | None = None, **options: Unpack[WriteOptions]) -> Erasure:
+        """Permanently erase every memory of the space."""
+
+    @operation(_requests.write)
+    def mark_used(
+        self, ids: str | Sequence[str], *, trace: str | None = None, **options: Unpack[WriteOptions]
+    ) -> Marked:
+        """Record that the agent used memories, which then rank a little higher."""
+
+    @operation(_requests.read_memory)
+    def get(self, id: str | None = None, *, key: str | None = None, **options: Unpack[ReadOptions]) -> Memory | None:
+        """Get one memory, by id or by key."""
+
+    @operation(_requests.read)
+    def inspect(self, ids: str | Sequence[str], **options: Unpack[ReadOptions]) -> Inspection:
+        """Get memories by id with their state, such as current, forgotten or erased, and their first event."""
+
+    @operation(_requests.read)
+    def list(self, **options: Unpack[ListOptions]) -> Page:
+        """List the memories that are current now, or were at another time, a page at a time."""
+
+    @operation(_requests.read)
+    def history(self, id: str | None = None, **options: Unpack[HistoryOptions]) -> History:
+        """List every change to a memory or a key."""
+
+    @operation(_requests.read)
+    def diff(self, from_: Point, to: Point | None = None, **options: Unpack[DiffOptions]) -> Difference:
+        """Compare the memories at two revisions or times."""
+
+    @operation(_requests.read)
+    def activity(self, *, periods: int | None = None, **options: Unpack[AsOfOptions]) -> Activity:
+        """Get a histogram of the space's events over time."""
+
+    @operation(_requests.read)
+    def recall(self, query: str, **options: Unpack[SearchOptions]) -> Recollection:
+        """Find the memories that best answer a query."""
+
+    @operation(_requests.read)
+    def context(self, query: str, *, max_tokens: int | None = None, **options: Unpack[SearchOptions]) -> Context:
+        """Get the memories for a prompt as one text, within a token budget."""
+
+    @operation(_requests.read)
+    def profile(self, *, max_chars: int | None = None, **options: Unpack[ReadOptions]) -> Profile:
+        """Get the space's most important memories."""
+
+    @operation(_requests.read)
+    def related(
+        self, entity: str, *, depth: int | None = None, limit: int | None = None, **options: Unpack[ReadOptions]
+    ) -> Neighbourhood:
+        """Get the relations that connect an entity to others, up to `depth` hops away."""
+
+    @operation(_requests.read)
+    def trace(self, id: str, **options: Unpack[AsOfOptions]) -> Traced:
+        """Get the query and the results of a read that was recorded with `trace=True`."""
+
+    @operation(_requests.read)
+    def usage(self, id: str, **options: Unpack[UsageOptions]) -> Usage:
+        """List when traced reads returned a memory, and when it was marked as used."""
+
+    @operation(_requests.job)
+    def verify(self, *, head: str | None = None, **options: Unpack[AsOfOptions]) -> Verification:
+        """Check the space's hash chain for damage or tampering."""
+
+    @operation(_requests.read)
+    def turns(
+        self, session: str, *, limit: int | None = None, max_tokens: int | None = None, **options: Unpack[AsOfOptions]
+    ) -> TurnsResult:
+        """Get a session's last turns, oldest first."""
+
+    @operation(_requests.read)
+    def conversation(
+        self, session: str, *, limit: int | None = None, cursor: str | None = None, **options: Unpack[AsOfOptions]
+    ) -> Conversation:
+        """Read a session from its start, forgotten turns included, with the facts that came from each turn."""
+
+    @operation(_requests.read)
+    def sessions(self, *, status: Literal["all"] | None = None, **options: Unpack[AsOfOptions]) -> SessionsResult:
+        """List the sessions, the most recently active first."""
+
+    @operation(_requests.write)
+    def save_checkpoint(
+        self, key: str, value: Any, *, session: str | None = None, **options: Unpack[WriteOneOptions]
+    ) -> Written:
+        """Save a JSON value under a key, such as an agent's state."""
+
+    @operation(_requests.read_memory)
+    def load_checkpoint(self, key: str, **options: Unpack[AsOfOptions]) -> Memory | None:
+        """Get the checkpoint under a key, with its value and version."""
+
+    @operation(_requests.job)
+    def add_document(self, name: str, text: str, **options: Unpack[AddDocumentOptions]) -> AddDocumentResult:
+        """Store a document as chunks. When it is added again, only the changed chunks are written."""
+
+    @operation(_requests.job)
+    def extract(
+        self, *, session: str | None = None, instructions: str | None = None, **options: Unpack[JobOptions]
+    ) -> ExtractResult:
+        """Extract facts from new conversation turns with the language model."""
+
+    @operation(_requests.job)
+    def compress(
+        self, *, session: str | None = None, keep: int | None = None, **options: Unpack[JobOptions]
+    ) -> CompressResult:
+        """Summarise all but the last turns of each session."""
+
+    @operation(_requests.job)
+    def consolidate(self, *, since: Point | None = None, limit: int | None = None) -> ConsolidateResult:
+        """Find duplicate or contradictory facts to merge. This changes nothing."""
+
+    @operation(_requests.merge)
+    def merge(
+        self, memories: Sequence[_MergeMemory], keep: str, *, text: str | None = None, **options: Unpack[WriteOptions]
+    ) -> Written:
+        """Replace several memories with one, atomically."""
+
+    @operation(_requests.job)
+    def rollback(self, to: Point, **options: Unpack[RollbackOptions]) -> RollbackResult:
+        """Undo the changes made since a revision or time, except erasures."""
+
+    @operation(_requests.job)
+    def repair(self, *, dry_run: bool | None = None, **options: Unpack[JobOptions]) -> RepairResult:
+        """Make a space usable after encryption keys were lost. Their content is gone until they turn up."""
+
+class _StoreOperations:
+    @operation(_requests.read)
+    def recall(self, spaces: Sequence[str], query: str, **options: Unpack[SearchOptions]) -> Recollection:
+        """Recall from several spaces, ranked together."""
+
+    @operation(_requests.read)
+    def context(
+        self, spaces: Sequence[str], query: str, *, max_tokens: int | None = None, **options: Unpack[SearchOptions]
+    ) -> Context:
+        """Get the memories for a prompt from several spaces. The profile and session come from the first."""
+
+    @operation(_requests.read)
+    def spaces(self, **options: Unpack[SpacesStoreOptions]) -> Spaces:
+        """List the spaces."""
+
+    @operation(_requests.read)
+    def status(self, *, prefix: str | None = None, space: str | None = None, **options: Unpack[PageOptions]) -> Status:
+        """Get each space's revision, and how much is waiting to be indexed."""
+
+    @operation(_requests.job)
+    def catch_up(self, **options: Unpack[ScopeOptions]) -> Status:
+        """Index and embed everything that is waiting, and return when that is done."""
+
+    @operation(_requests.job)
+    def rebuild(self, **options: Unpack[ScopeOptions]) -> Status:
+        """Rebuild the read models (the memories and the search index) from the log."""
+
+    @operation(_requests.job)
+    def verify(
+        self, *, attestation: str | None = None, public_key: str | None = None, **options: Unpack[ScopeOptions]
+    ) -> Verifications:
+        """Check each space's hash chain for damage or tampering, optionally against an attestation."""
+
+    @operation(_requests.retain)
+    def retain(self, **options: Unpack[RetainStoreOptions]) -> RetainStoreResult:
+        """Apply retention rules: forget or erase the memories that match."""
+
+    @operation(_requests.job)
+    def erase_all(
+        self, *, prefix: str, dry_run: bool | None = None, **options: Unpack[JobOptions]
+    ) -> EraseAllStoreResult:
+        """Permanently erase every memory of a space and of all the spaces under it."""
+
+    @operation(_requests.job)
+    def mentions(self, name: str, **options: Unpack[ScopeOptions]) -> MentionsStoreResult:
+        """Find every event that mentions a name, in past versions, reasons and traced queries too."""
+
+    @operation(_requests.job)
+    def traces(self, **options: Unpack[TracesStoreOptions]) -> TracesStoreResult:
+        """List the reads of a space that were recorded with `trace=True`."""
+
+    @operation(_requests.create_token)
+    def create_token(self, **options: Unpack[CreateTokenStoreOptions]) -> CreateTokenStoreResult:
+        """Create a token, within the caller's own spaces and lifetime. Its secret cannot be read again."""
+
+    @operation(_requests.read)
+    def list_tokens(self) -> ListTokensStoreResult:
+        """List the tokens that reach no further than the caller's own spaces, without their secrets."""
+
+    @operation(_requests.read)
+    def revoke_token(self, name: str) -> RevokeTokenStoreResult:
+        """Revoke a token, and with it the tokens that it created."""
+
+    @operation(_requests.whoami)
+    def whoami(self) -> Grant:
+        """Get the name, role, spaces and expiry of this client's token."""
