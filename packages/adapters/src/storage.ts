@@ -11,7 +11,7 @@ import type { SearchSettings } from "./sqlite/search-index.ts";
 // A server's driver is imported only when its address is given. None connects before it is first needed, unless
 // there is a master key to check.
 
-export interface StorageSettings extends SearchSettings, MasterKeys {
+interface StorageSettings extends SearchSettings, MasterKeys {
   dir: string;
   /** Starts the name of every stream, collection and topic. */
   namespace: string;

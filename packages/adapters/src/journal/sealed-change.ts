@@ -3,7 +3,7 @@ import { Keyring, type KeyStore, type SearchChange, seal } from "@annalist/engin
 // A search index is stored as a journal of changes, which a process folds into a corpus in memory.
 
 /** A change as a journal holds it. Its entry is sealed under its memory's key, so it goes when that does. */
-export interface SealedChange {
+interface SealedChange {
   revision: number;
   id: string;
   clear: string;

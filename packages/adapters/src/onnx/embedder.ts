@@ -1,12 +1,12 @@
 import { hash } from "node:crypto";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { AnnalistError, canonical, messageOf } from "@annalist/core";
 import type { Embedder } from "@annalist/engine";
 import { type CachedFiles, cachedFiles } from "./cached-files.ts";
 import { type Checksums, checksumsIn, damagedIn } from "./checksums.ts";
 import { DEFAULT_MODEL } from "./default-model.ts";
 import { denseLayersOf } from "./dense-layers.ts";
-import { checkLayout, denseFilesOf, GRAPH, WEIGHTS } from "./layout.ts";
+import { denseFilesOf, GRAPH, modelFolder, WEIGHTS } from "./layout.ts";
 import { modelPool } from "./model-pool.ts";
 import type { LocalModel, RunnerOptions } from "./model-runner.ts";
 import { type Downloads, download, folderOf, type ModelName, pin, type Release } from "./release.ts";
@@ -16,7 +16,7 @@ import { PLAIN, type SentenceSettings, sentenceSettingsOf, statedDimensionsOf } 
 const BATCH_SIZE = 128;
 const PIN_TIMEOUT_MS = 120_000;
 
-export interface LocalEmbedder extends Embedder {
+interface LocalEmbedder extends Embedder {
   close(): Promise<void>;
 }
 
@@ -46,12 +46,7 @@ export async function namedEmbedder(option: ModelName & ModelSettings, downloads
 
 /** A sentence model in a folder, laid out as on Hugging Face. */
 export async function folderEmbedder(option: { folder: string } & ModelSettings): Promise<LocalEmbedder> {
-  const folder = resolve(option.folder);
-  try {
-    checkLayout(folder);
-  } catch (cause) {
-    throw new AnnalistError("invalid", `embedder: ${folder} is not a model folder: ${messageOf(cause)}`, { cause });
-  }
+  const folder = modelFolder(option.folder, "embedder");
   try {
     const checksums = await checksumsIn(folder, [...WEIGHTS, ...denseFilesOf(folder).flat()]);
     return await configured(folder, checksums, option);

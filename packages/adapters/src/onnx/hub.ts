@@ -1,10 +1,10 @@
-import { AnnalistError, messageOf } from "@annalist/core";
+import { AnnalistError } from "@annalist/core";
+import { proxiedFetch, reasonOf } from "../fetch.ts";
 
-const PROXY_VARIABLES = ["https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY"];
 const MAX_REDIRECTS = 5;
 
 /** What the hub says of a large file without sending it. */
-export interface FileInfo {
+interface FileInfo {
   commit: string;
   sha256: string;
   bytes: number;
@@ -50,7 +50,7 @@ export class Hub {
     }
     const headers = { "accept-encoding": "identity", ...(this.#token && { authorization: `Bearer ${this.#token}` }) };
     const response = await proxiedFetch(url, { ...init, headers }).catch((error: Error) => {
-      throw new AnnalistError("unavailable", `${url} cannot be reached: ${messageOf(rootCause(error))}`);
+      throw new AnnalistError("unavailable", `${url} cannot be reached: ${reasonOf(error)}`);
     });
     if (response.status < 400) return response;
     await response.body?.cancel();
@@ -60,16 +60,4 @@ export class Hub {
     const remedy = this.#token ? "that HF_TOKEN may read it" : "set HF_TOKEN if it is private or gated";
     throw new AnnalistError("invalid", `${answered}; check the model's name, and ${remedy}`);
   }
-}
-
-/** Node's own `fetch` ignores the proxy variables. Without them it is used, so a program's own dispatcher applies. */
-async function proxiedFetch(url: string, init: RequestInit): Promise<Response> {
-  if (!PROXY_VARIABLES.some((name) => process.env[name])) return fetch(url, init);
-  const undici = await import("undici");
-  const dispatcher = new undici.EnvHttpProxyAgent();
-  return undici.fetch(url, { ...(init as object), dispatcher }) as Promise<unknown> as Promise<Response>;
-}
-
-function rootCause(error: Error): Error {
-  return error.cause instanceof Error ? rootCause(error.cause) : error;
 }

@@ -1,8 +1,8 @@
 // The files of a model, as they lie in a repository on Hugging Face.
 
 import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { messageOf, parse } from "@annalist/core";
+import { join, resolve } from "node:path";
+import { AnnalistError, messageOf, parse } from "@annalist/core";
 import { z } from "zod";
 
 export const GRAPH = "onnx/model.onnx";
@@ -33,9 +33,12 @@ export function howToExport(kind: "SentenceTransformer" | "CrossEncoder" = "Sent
   return `export it from its makers' repository with \`pip install "sentence-transformers[onnx]<6"\` and \`${command}\`, and use that folder`;
 }
 
-export function checkLayout(folder: string): void {
+/** The absolute path of a folder that has a model's files. `option` is the setting that named it. */
+export function modelFolder(path: string, option: "embedder" | "reranker"): string {
+  const folder = resolve(path);
   const lacking = [...REQUIRED_SETTINGS, GRAPH].filter((file) => !existsSync(join(folder, file)));
-  if (lacking.length > 0) throw new Error(`it lacks ${lacking.join(", ")}`);
+  if (lacking.length === 0) return folder;
+  throw new AnnalistError("invalid", `${option}: ${folder} is not a model folder: it lacks ${lacking.join(", ")}`);
 }
 
 const modulesFile = z.array(z.object({ type: z.string(), path: z.string().regex(/^\w*$/).default("") }));

@@ -1,8 +1,7 @@
-import { resolve } from "node:path";
-import { AnnalistError, messageOf } from "@annalist/core";
+import { AnnalistError } from "@annalist/core";
 import type { Reranker } from "@annalist/engine";
 import { type CachedFiles, cachedFiles } from "./cached-files.ts";
-import { checkLayout } from "./layout.ts";
+import { modelFolder } from "./layout.ts";
 import { ModelRunner } from "./model-runner.ts";
 import { type Downloads, download, folderOf, isCached, type ModelName, pin } from "./release.ts";
 
@@ -12,7 +11,7 @@ const DEFAULT_RERANKER: ModelName = {
   revision: "233902d25c440f23af6f7d6e94d2946bac0bee0a",
 };
 
-export interface LocalReranker extends Reranker {
+interface LocalReranker extends Reranker {
   close(): Promise<void>;
 }
 
@@ -32,13 +31,7 @@ export function defaultReranker(downloads: Downloads): LocalReranker {
 
 /** A cross-encoder in a folder, laid out as on Hugging Face. */
 export function folderReranker(path: string): LocalReranker {
-  const folder = resolve(path);
-  try {
-    checkLayout(folder);
-  } catch (cause) {
-    throw new AnnalistError("invalid", `reranker: ${folder} is not a model folder: ${messageOf(cause)}`, { cause });
-  }
-  return rerankerOf(folder);
+  return rerankerOf(modelFolder(path, "reranker"));
 }
 
 function rerankerOf(folder: string, files?: CachedFiles): LocalReranker {

@@ -1,7 +1,7 @@
 import { addAbortListener } from "node:events";
-import { AnnalistError, messageOf, tryJson } from "@annalist/core";
+import { AnnalistError, tryJson } from "@annalist/core";
 import type { ClientOptions, OpenAI } from "openai";
-import type { Dispatcher } from "undici";
+import { reasonOf, untimedFetch } from "../fetch.ts";
 
 /** Where an OpenAI-compatible server is, and which of its models to use. */
 export interface Api {
@@ -60,7 +60,7 @@ export function route(api: Api, path: string, name: string, timeoutMs: number): 
       }
       if (timeout.aborted) down(`did not answer within ${timeoutMs} ms`);
       if (closing.aborted) down("had not answered when the store closed");
-      down(`cannot be reached (${messageOf(rootOf(cause))})`, { cause });
+      down(`cannot be reached (${reasonOf(cause)})`, { cause });
     } finally {
       for (const listener of listeners) listener[Symbol.dispose]();
     }
@@ -91,23 +91,9 @@ function clientOptions({ url, apiKey }: Api, timeoutMs: number): ClientOptions {
   };
 }
 
-/** Waits for as long as the signal allows. It goes through the program's own dispatcher, so a proxy still applies. */
-async function untimedFetch(address: string, init: RequestInit): Promise<Response> {
-  const undici = await import("undici");
-  const dispatcher = {
-    dispatch: (...[options, handler]: Parameters<Dispatcher["dispatch"]>) =>
-      undici.getGlobalDispatcher().dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler),
-  } as Dispatcher;
-  return undici.fetch(address, { ...(init as object), dispatcher }) as Promise<unknown> as Promise<Response>;
-}
-
 /** A server may give seconds, or a date. */
 function retryAfterMs(headers: Headers): number | undefined {
   const given = headers.get("retry-after") ?? "";
   const ms = /^[\d.]+$/.test(given) ? 1_000 * Number(given) : Date.parse(given) - Date.now();
   return Number.isNaN(ms) ? undefined : Math.max(ms, 0);
-}
-
-function rootOf(error: unknown): unknown {
-  return error instanceof Error && error.cause ? rootOf(error.cause) : error;
 }

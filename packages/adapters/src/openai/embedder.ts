@@ -4,7 +4,7 @@ import type { Embedder } from "@annalist/engine";
 import { z } from "zod";
 import { type Answer, type Api, BAD_INPUT, route } from "./api.ts";
 
-export interface Endpoint extends Api, Pick<Embedder, "dimensions" | "minSimilarity"> {
+interface Endpoint extends Api, Pick<Embedder, "dimensions" | "minSimilarity"> {
   queryPrefix?: string;
   passagePrefix?: string;
 }

@@ -26,7 +26,7 @@ export interface Found<Payload> {
  * Who answers a read. One replica may be behind, but gives some version of every point that it has. A quorum has seen
  * every write that was acknowledged, but leaves out a point that its replicas disagree on. Neither needs every replica.
  */
-export type Consistency = 1 | "quorum";
+type Consistency = 1 | "quorum";
 
 /** Well under the server's limit of 32 MB for a request. */
 export const REQUEST_BYTES = 4 * 1024 * 1024;

@@ -17,7 +17,7 @@ export const ROWS_SCHEMA = `
   );
   CREATE INDEX vectors_in_order ON vectors (generation, position)`;
 
-export interface JournalRow {
+interface JournalRow {
   revision: number;
   id: string;
   clear?: string;

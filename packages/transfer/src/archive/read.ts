@@ -20,7 +20,7 @@ import { type Counts, damagedSpace, HEADER, header, manifest, type Section, sect
 /** Room for the largest event, even after a tool has rewritten every character of it as an escape. */
 const MAX_LINE = 4 * limits.commitBytes;
 
-export interface ReadOptions {
+interface ReadOptions {
   /** Told of each space that was damaged when the archive was written, and that it therefore holds in part or not at all. */
   onDamaged(space: string, message: string): void;
   attested?: AttestedHead[];

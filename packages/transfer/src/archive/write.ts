@@ -3,7 +3,7 @@ import { AnnalistError, type ExportRequest, type MemoryEvent } from "@annalist/c
 import { type ChainPosition, counted, type Damage, type TransferContext } from "@annalist/engine";
 import { type Counts, HEADER, type Section } from "./format.ts";
 
-export interface ArchivePlan {
+interface ArchivePlan {
   spaces: string[];
   boundsOf(space: string): Pick<ExportRequest, "asOf" | "since">;
   /** The archive names each space that this takes note of. */

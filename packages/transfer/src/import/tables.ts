@@ -15,7 +15,7 @@ const PREAMBLE = 30;
 /** More empty cells than a spreadsheet can pad a row with. */
 const SPARE_CELLS = 100_000;
 
-export interface Header {
+interface Header {
   line: number;
   /** How many lines above it have anything in them. */
   above: number;
