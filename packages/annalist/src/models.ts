@@ -36,7 +36,7 @@ export async function openModels(
     if (option === "none") return undefined;
     if (option === "local") return own(defaultEmbedder(downloads));
     if ("embed" in option) return option;
-    if ("url" in option) return openAiEmbedder(option);
+    if ("url" in option) return own(openAiEmbedder(option));
     return own(await ("folder" in option ? folderEmbedder(option) : namedEmbedder(option, downloads)));
   }
 
