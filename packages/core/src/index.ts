@@ -1,23 +1,15 @@
 // What the other packages use of core. Its folders import one another as .dependency-cruiser.cjs allows.
 
+export type { Verification, Verifications } from "./api/audit.ts";
 export * from "./api/custom-projection.ts";
-export { type Declaration, isWrite, type WriteOptions } from "./api/declaration.ts";
+export { type Damaged, type Declaration, type Degraded, isWrite, type WriteOptions } from "./api/declaration.ts";
+export type { Erasure, ErasurePreview } from "./api/erasure.ts";
 export * from "./api/http.ts";
+export type { Status } from "./api/indexing.ts";
 export * from "./api/kafka.ts";
+export type { Change, Written } from "./api/memories.ts";
 export * from "./api/operations.ts";
-export type {
-  Change,
-  Damaged,
-  Degraded,
-  Erasure,
-  ErasurePreview,
-  Hit,
-  Imported,
-  Status,
-  Verification,
-  Verifications,
-  Written,
-} from "./api/results.ts";
+export type { Hit } from "./api/recall.ts";
 export * as results from "./api/results.ts";
 export * from "./api/space.ts";
 export * from "./api/store.ts";

@@ -5,7 +5,7 @@ import { point, time } from "../model/time.ts";
 import { timeZone as zone } from "../model/zone.ts";
 import type { Role } from "../policy/grant.ts";
 
-// How an operation is declared, and the inputs that many share.
+// How an operation is declared, and the inputs and results that several features share.
 
 export interface Declaration {
   /** The least role that a token needs. */
@@ -40,19 +40,37 @@ export const validAt = time.optional().describe("Use the memories that were true
 export const timeZone = zone
   .optional()
   .describe("The zone of dates, and of words such as `yesterday`. The default is the store's, else the user's own.");
+export const moment = { asOf, timeZone };
 export const dryRun = z.boolean().default(false).describe("Report what would be done, and write nothing.");
+export const sources = z.boolean().optional().describe("Do the same to the turns that the memory was derived from.");
 export const limit = z.int().min(1).max(limits.batch);
 
-export const pageSize = z.int().min(1).max(limits.page);
+export const pageSize = z.int().min(1).max(limits.page).describe("The page size. An answer with more has a `cursor`.");
 export const cursor = text(limits.noteLength).optional().describe("The `cursor` that the previous page returned.");
-/** For a read that gives its whole answer unless it is asked for a page. */
 export const paging = {
-  limit: pageSize.optional().describe("The page size. By default everything is returned."),
+  limit: pageSize.optional().describe(`${pageSize.description} With none, the answer is whole or fails as too_large.`),
   cursor,
 };
-export const order = z.enum(["oldest", "newest"]).default("oldest");
+export const order = z.enum(["oldest", "newest"]).default("oldest").describe("Which come first.");
 
 export const scope = z.strictObject({
   prefix: spaceName.optional().describe("Only this space and those under it."),
   space: spaceName.optional().describe("Only this space."),
 });
+
+export const nextCursor = z
+  .string()
+  .optional()
+  .describe("Present if there is another page. Pass it as `cursor`, with the same options.");
+export const idList = z.array(z.string());
+
+export const degraded = z
+  .array(z.object({ lacks: z.enum(["index", "embeddings", "reranker"]), message: z.string() }))
+  .describe("What was unavailable or not up to date for this answer. Empty if the answer is complete.");
+export type Degraded = z.output<typeof degraded>;
+
+export const damaged = z
+  .array(z.object({ space: z.string(), message: z.string() }))
+  .optional()
+  .describe("The spaces that could not be read. They are missing from this result.");
+export type Damaged = NonNullable<z.output<typeof damaged>>;

@@ -4,6 +4,8 @@ import { spaceName } from "../model/fields.ts";
 import type { Json } from "../model/json.ts";
 import type { Memory, MemoryInput, PatchInput } from "../model/memory.ts";
 import type { ChatMessageInput, MessageInput } from "../model/message.ts";
+import type { Erasure } from "./erasure.ts";
+import type { Written } from "./memories.ts";
 import type {
   EventsOptions,
   Input,
@@ -15,7 +17,6 @@ import type {
   StoreOperations,
   StoreOutput,
 } from "./operations.ts";
-import type { Erasure, Written } from "./results.ts";
 
 /** Whatever carries operations out. It validates its input. */
 export interface Backend {

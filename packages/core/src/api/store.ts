@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { signAttestation } from "../model/attestation.ts";
 import { AnnalistError, parse } from "../model/errors.ts";
+import type { Verifications } from "./audit.ts";
 import { type CustomProjection, type ProjectOptions, runCustomProjection } from "./custom-projection.ts";
 import { scope } from "./declaration.ts";
+import type { Status } from "./indexing.ts";
 import type { StoreEvent, StoreEventsOptions, StoreInput, StoreOutput } from "./operations.ts";
-import type { Status, Verifications } from "./results.ts";
 import { type Backend, Space } from "./space.ts";
 
 const attestOptions = scope.extend({ key: z.string() });

@@ -3,8 +3,6 @@ import { instant } from "../model/time.ts";
 import { grant, role, tokenName } from "../policy/grant.ts";
 import type { Declaration } from "./declaration.ts";
 
-// The operations that create, list and revoke access tokens.
-
 const EXPIRY_HELP =
   'must be a duration in s, m, h, d or w such as "30d", a date such as "2030-06-01", or a time with its zone';
 
@@ -29,7 +27,7 @@ export const storeTokens = {
           .regex(/^[\w.@-]{1,64}$/, "must be 1 to 64 letters, digits, or any of _ . @ -")
           .optional()
           .describe("The token is named `CALLER/NAME`. The default is a random name."),
-        role: role.default("read"),
+        role: role.default("read").describe("What the token may do."),
         spaces: grant.shape.spaces,
         prefixes: grant.shape.prefixes.default([]),
         expires: expiry

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { listOf, name, spaceName } from "../model/fields.ts";
+import { listOf, spaceName } from "../model/fields.ts";
 import { limits } from "../model/limits.ts";
 import { point } from "../model/time.ts";
 import { filter, statusFilter } from "../recall/filter.ts";
-import { asOf, scope, timeZone, validAt } from "./declaration.ts";
+import { damaged, moment, scope, validAt } from "./declaration.ts";
 
 // The options and results of export, backup and import.
 
@@ -11,7 +11,7 @@ const passphrase = z.string().min(1, "must not be empty").max(limits.nameLength)
 const ageKeys = listOf(z.string().trim(), limits.tags).optional();
 
 const envelope = z.strictObject({
-  gzip: z.boolean().default(false),
+  gzip: z.boolean().default(false).describe("Compress it with gzip."),
   passphrase: passphrase.describe("Encrypt it with this passphrase, in the age format."),
   recipients: ageKeys.describe("Encrypt it in the age format, to these public keys."),
   encrypt: z.boolean().optional().describe("True insists on encryption, and false asks for plain text."),
@@ -30,7 +30,9 @@ export function isEncrypted({ passphrase, recipients = [] }: Pick<Envelope, "pas
   return passphrase !== undefined || recipients.length > 0;
 }
 
-export const backupInput = envelope.extend({ gzip: z.boolean().default(true) }).superRefine(checkLock);
+export const backupInput = envelope
+  .extend({ gzip: z.boolean().default(true).describe("Compress it.") })
+  .superRefine(checkLock);
 export type BackupOptions = z.input<typeof backupInput>;
 
 export interface Backup {
@@ -56,13 +58,15 @@ export const exportInput = envelope
   .extend({
     space: spaceName.optional().describe("The default is every space."),
     prefix: scope.shape.prefix,
-    format: z.enum(Object.keys(TAKES) as [keyof typeof TAKES]).default("archive"),
-    asOf,
+    format: z
+      .enum(Object.keys(TAKES) as [keyof typeof TAKES])
+      .default("archive")
+      .describe("What to write."),
+    ...moment,
     since: point.optional().describe("For an archive: only the events after this revision or time."),
     validAt,
-    timeZone,
     kind: filter.shape.kind,
-    session: name.optional(),
+    session: filter.shape.session,
     status: statusFilter,
     vectors: z.boolean().optional().describe("Include each memory's embedding, and the model's name."),
   })
@@ -144,3 +148,26 @@ export const importInput = keysInput.extend({
 });
 export type ImportOptions = z.input<typeof importInput>;
 export type ImportRequest = z.output<typeof importInput>;
+
+const reason = z.object({
+  why: z.string(),
+  count: z.int(),
+  first: z.string().describe("Where the first skipped item is in the source."),
+});
+export const imported = z.object({
+  formats: z.array(z.string()),
+  spaces: z.int(),
+  imported: z.int().describe("How many were imported: events for an archive, memories for other formats."),
+  revised: z.int().optional().describe("How many memories from an earlier import were corrected."),
+  forgotten: z
+    .int()
+    .optional()
+    .describe("How many memories from an earlier import were forgotten, as misread or as deleted by the source."),
+  skipped: z.int(),
+  reasons: z.array(reason),
+  warnings: z.array(z.string()),
+  redacted: z.array(z.string()).describe("The kinds of secret that were redacted."),
+  dryRun: z.boolean(),
+  damaged,
+});
+export type Imported = z.output<typeof imported>;

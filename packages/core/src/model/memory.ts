@@ -18,15 +18,18 @@ export const content = z.strictObject({
   text: text(limits.textLength),
   kind,
   key: name.optional().describe("A name, such as `employer`, that has one current memory at a time."),
-  value: json.optional(),
-  relation: z.strictObject({ subject: name, predicate: name, object: name }).optional(),
-  speaker: name.optional(),
-  role: name.optional(),
-  tags: listOf(name, limits.tags).optional(),
-  metadata: jsonObject.optional(),
-  importance: fraction.optional(),
-  confidence: fraction.optional(),
-  pinned: z.boolean().optional(),
+  value: json.optional().describe("A JSON value to store with the text, or instead of it."),
+  relation: z
+    .strictObject({ subject: name, predicate: name, object: name })
+    .optional()
+    .describe('A link between two entities: {"subject":…,"predicate":…,"object":…}.'),
+  speaker: name.optional().describe("Who said it."),
+  role: name.optional().describe("The speaker's role, such as user or assistant."),
+  tags: listOf(name, limits.tags).optional().describe("Labels that reads can filter by."),
+  metadata: jsonObject.optional().describe("Any JSON object, which reads can filter by."),
+  importance: fraction.optional().describe("A more important memory ranks higher. The default is 0.5."),
+  confidence: fraction.optional().describe("How sure you are that it is true."),
+  pinned: z.boolean().optional().describe("Put it first in the profile, and exempt it from retention rules."),
   source: z
     .strictObject({
       reference: text(limits.noteLength).optional(),
@@ -34,13 +37,14 @@ export const content = z.strictObject({
       fingerprint: name.optional().describe("Set by an import or by `observe`, to recognise the item again."),
       resumes: name.optional().describe("Set on the copy of a memory that holds again after an interruption: its id."),
     })
-    .optional(),
+    .optional()
+    .describe('Where it came from: {"reference":…,"trust":"trusted" or "untrusted"}.'),
 });
 export type Content = z.output<typeof content>;
 
 /** Where a memory came from. It stays clear in the log, since erasure follows it. */
 export const origin = z.strictObject({
-  session: name.optional(),
+  session: name.optional().describe("The session it comes from."),
   // Unbounded, since each correction may add a list's worth.
   derivedFrom: z.array(name).optional(),
 });

@@ -9,7 +9,8 @@ export const eventFilter = z.strictObject({
   type: z
     .union([eventType, listOf(eventType, limits.tags)], `must be one of ${eventType.options.join(", ")}, or a list`)
     .refine(({ length }) => length > 0, "must name a type")
-    .optional(),
+    .optional()
+    .describe("Only events of these types."),
   requestId: name.optional().describe("Only traced reads with this request id."),
   from: time.optional().describe("Only those recorded at this time or later."),
   to: time.optional().describe("Only those recorded before this time."),

@@ -27,16 +27,17 @@ const conditions = z.preprocess((given, context) => {
 export const filter = z.strictObject({
   kind: z
     .union([kind, listOf(kind, limits.tags)], `must be one of ${kind.options.join(", ")}, or a list of them`)
-    .optional(),
-  session: name.optional(),
+    .optional()
+    .describe("Only memories of these kinds."),
+  session: name.optional().describe("Only this session."),
   tags: listOf(name, limits.tags).optional().describe("Only memories with all of these tags."),
   metadata: conditions
     .optional()
     .describe(
-      "Only memories whose metadata matches. Give each key a value, or `{ in, gt, gte, lt, lte }`. A list matches if any item does.",
+      'Only memories whose metadata matches. Give each key a value, or any of in, gt, gte, lt and lte, as in {"n":{"gte":10}}. A list matches if any item does.',
     ),
-  from: time.optional().describe("Only memories whose validFrom is this time or later."),
-  to: time.optional().describe("Only memories whose validFrom is before this time."),
+  from: time.optional().describe("Only memories that became true at this time or later."),
+  to: time.optional().describe("Only memories that became true before this time."),
 });
 export type Filter = z.output<typeof filter>;
 
@@ -47,7 +48,7 @@ export const statusFilter = z
     `must be all, ${oneStatus.options.join(", ")}, or a list of statuses`,
   )
   .optional()
-  .describe("Which statuses to include. The default is `active`. `all` is every memory, even expired and future ones.");
+  .describe("Which statuses to include. `all` is every memory, even expired and future ones. The default is `active`.");
 
 /** The fields of a memory that a filter reads, besides its `validFrom`. */
 export interface Facets {

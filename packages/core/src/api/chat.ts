@@ -1,0 +1,119 @@
+import { z } from "zod";
+import { name, text } from "../model/fields.ts";
+import { limits } from "../model/limits.ts";
+import { memory, memoryState } from "../model/memory.ts";
+import { messages } from "../model/message.ts";
+import { instant, snapshot } from "../model/time.ts";
+import { cursor, type Declaration, idList, job, limit, moment, nextCursor, pageSize, write } from "./declaration.ts";
+import { writtenMany } from "./memories.ts";
+import { hit } from "./recall.ts";
+
+const withState = z.object({ memory, state: memoryState });
+const turn = withState.extend({
+  facts: z.array(withState).describe("The facts that were derived from this turn."),
+  outdatedBy: hit.shape.outdatedBy,
+});
+export const conversation = z.object({ turns: z.array(turn), cursor: nextCursor, snapshot });
+
+const bySession = job.extend({ session: name.optional().describe("Only this session. The default is every session.") });
+const failure = z.object({
+  session: z.string(),
+  message: z.string(),
+  outage: z.literal(true).optional().describe("Set if the model was unavailable, which ended the run."),
+});
+const failures = z
+  .array(failure)
+  .describe("The sessions for which the language model failed. Nothing is lost, and the next run tries again.");
+
+const instructions = text(limits.queryLength)
+  .optional()
+  .describe("Extra instructions for the model, such as which facts to keep.");
+const extraction = z.object({
+  turns: z.int().describe("How many turns were read."),
+  added: idList.describe("The new facts."),
+  changes: z
+    .array(z.object({ type: z.enum(["remembered", "superseded", "forgotten"]), memory }))
+    .describe("Every fact that changed, as it is after the change."),
+  declined: z
+    .array(z.object({ text: z.string(), why: z.string() }))
+    .describe("What was considered and rejected, with the reason. None of it is stored."),
+  failures,
+});
+
+export const chat = {
+  observe: {
+    role: "write",
+    summary: "Store the turns of a conversation that its session does not have yet, atomically.",
+    input: write.extend({
+      session: name.default("default").describe("The conversation."),
+      messages,
+      restamped: z
+        .boolean()
+        .optional()
+        .describe("Set it if a message may get a new id or time when it is sent again, as in some frameworks."),
+      extract: z
+        .union([z.boolean(), z.strictObject({ instructions })], "must be a boolean or { instructions }")
+        .optional()
+        .describe("Then extract facts from the session's new turns with the language model, and return them."),
+    }),
+    output: writtenMany.extend({
+      skipped: z.int().describe("How many messages were skipped, such as empty ones and system prompts."),
+      extracted: extraction.optional(),
+    }),
+  },
+  turns: {
+    role: "read",
+    summary: "Get a session's last turns, oldest first.",
+    input: z.strictObject({
+      session: name,
+      limit: limit
+        .optional()
+        .describe("The maximum number of turns. The default is 20, or as many as fit `maxTokens`."),
+      maxTokens: z.int().min(1).max(limits.contextTokens).optional().describe("The maximum total length in tokens."),
+      ...moment,
+    }),
+    output: z.object({
+      memories: z.array(memory),
+      tokens: z.int().describe("The total length of their texts in tokens."),
+      snapshot,
+    }),
+  },
+  conversation: {
+    role: "read",
+    summary: "Read a session from its start, forgotten turns included, with the facts that came from each turn.",
+    input: z.strictObject({ session: name, ...moment, limit: pageSize.max(limits.batch).default(100), cursor }),
+    output: conversation,
+  },
+  sessions: {
+    role: "read",
+    summary: "List the sessions, the most recently active first.",
+    input: z.strictObject({
+      ...moment,
+      status: z.literal("all").optional().describe("Also count forgotten and expired turns."),
+    }),
+    output: z.object({
+      sessions: z.array(z.object({ session: z.string(), turns: z.int(), firstAt: instant, lastAt: instant })),
+      snapshot,
+    }),
+  },
+  extract: {
+    role: "write",
+    summary: "Extract facts from new conversation turns with the language model.",
+    input: bySession.extend({ instructions }),
+    output: extraction,
+    job: true,
+  },
+  compress: {
+    role: "write",
+    summary: "Summarise all but the last turns of each session.",
+    input: bySession.extend({
+      keep: z.int().min(0).default(10).describe("How many of the latest turns to leave unsummarised."),
+    }),
+    output: z.object({
+      turns: z.int().describe("How many turns were newly summarised."),
+      added: idList.describe("The new summaries."),
+      failures,
+    }),
+    job: true,
+  },
+} satisfies Record<string, Declaration>;

@@ -1,0 +1,74 @@
+import { z } from "zod";
+import { eventType } from "../model/event.ts";
+import { revision, spaceName } from "../model/fields.ts";
+import { ids, memory } from "../model/memory.ts";
+import { type Declaration, degraded, dryRun, job, sources, write, writeOne } from "./declaration.ts";
+import { occasion, written } from "./memories.ts";
+
+const remnant = z.object({
+  type: z.enum(["reason", "query"]),
+  space: z.string().optional().describe("The space that stores it, if known."),
+  ids: z.array(z.string()).describe("The ids to erase in that space to remove it."),
+  text: z.string().optional(),
+});
+export const erasurePreview = z.object({
+  memories: z
+    .array(memory.pick({ id: true, kind: true, text: true }))
+    .describe("The memories that would be erased. Long texts are truncated."),
+  traces: z.array(z.string()).describe("The traces whose queries would be erased."),
+  remains: z
+    .array(remnant)
+    .describe("Reasons and queries that may mention the erased memories, and that would not be erased."),
+});
+export type ErasurePreview = z.output<typeof erasurePreview>;
+
+export const erasure = z.object({
+  erased: z.int().describe("How many memories were erased, derived ones included."),
+  ...written.pick({ revision: true, recordedAt: true }).shape,
+  dryRun: z.boolean().optional(),
+  preview: erasurePreview.optional().describe("Only in a dry run."),
+  degraded: degraded.optional().describe("Present if the search index is down. It is purged when it is back."),
+  spacesLeft: z.array(z.string()).optional().describe("The spaces under this one, which `eraseAll` did not erase."),
+});
+export type Erasure = z.output<typeof erasure>;
+
+const loss = occasion.extend({ id: z.string(), type: eventType });
+const erasedSpace = erasure
+  .pick({ erased: true, revision: true, preview: true, degraded: true })
+  .extend({ space: z.string() });
+
+export const erasing = {
+  erase: {
+    role: "admin",
+    summary: "Permanently erase memories and everything derived from them.",
+    input: writeOne.extend({ ids, sources, dryRun }),
+    output: erasure,
+  },
+  eraseAll: {
+    role: "admin",
+    summary: "Permanently erase every memory of the space.",
+    input: write.extend({ dryRun }),
+    output: erasure,
+  },
+  repair: {
+    role: "admin",
+    summary: "Make a space usable after encryption keys were lost. Their content is gone until they turn up.",
+    input: job.extend({ dryRun }),
+    output: z.object({
+      lost: z.array(loss).describe("For each missing key, the first event that was encrypted with it."),
+      revision,
+      dryRun: z.boolean(),
+    }),
+    job: true,
+  },
+} satisfies Record<string, Declaration>;
+
+export const storeErasing = {
+  eraseAll: {
+    role: "admin",
+    summary: "Permanently erase every memory of a space and of all the spaces under it.",
+    input: job.extend({ prefix: spaceName, dryRun }),
+    output: z.object({ erased: erasure.shape.erased, spaces: z.array(erasedSpace), dryRun: z.boolean() }),
+    job: true,
+  },
+} satisfies Record<string, Declaration>;

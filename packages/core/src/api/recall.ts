@@ -1,0 +1,128 @@
+import { z } from "zod";
+import { fraction, listOf, name, spaceName, text } from "../model/fields.ts";
+import { limits } from "../model/limits.ts";
+import { memory } from "../model/memory.ts";
+import { snapshot } from "../model/time.ts";
+import { filter } from "../recall/filter.ts";
+import { weights } from "../recall/weights.ts";
+import { type Declaration, degraded, limit, moment, validAt } from "./declaration.ts";
+
+export const hit = z.object({
+  memory,
+  score: z.number(),
+  why: z.record(z.string(), z.number()).describe("How much each ranking signal added to the score."),
+  relevance: z.number().describe("From 0 to 1. Unlike the score, it can be compared between queries."),
+  passage: z
+    .object({ start: z.int(), end: z.int(), text: z.string() })
+    .optional()
+    .describe("The part of a long text that matched best. The offsets count UTF-16 code units."),
+  outdatedBy: z
+    .array(z.string())
+    .optional()
+    .describe("Set on a turn or summary if a fact derived from it has since changed: the current facts' ids, if any."),
+});
+export type Hit = z.output<typeof hit>;
+
+const traceId = z.string().optional().describe("The id of the trace, if one was asked for.");
+export const recollection = z.object({ hits: z.array(hit), snapshot, degraded, trace: traceId });
+
+export const profile = z.object({
+  text: z.string(),
+  memories: z.array(memory),
+  omitted: z.int().describe("How many memories belong in the profile and did not fit."),
+  snapshot,
+});
+
+export const context = z.object({
+  text: z.string().describe("Ready for a prompt. Empty if there is nothing to show."),
+  tokens: z.int(),
+  memories: z.array(memory),
+  snapshot,
+  degraded,
+  trace: traceId,
+});
+
+export const neighbourhood = z.object({
+  entities: z.array(z.object({ name: z.string(), depth: z.int() })),
+  memories: z.array(memory).describe("The relations that were followed, nearest first."),
+  truncated: z.boolean(),
+  snapshot,
+});
+
+const search = z.strictObject({
+  query: text(limits.queryLength),
+  ...moment,
+  validAt,
+  mode: z.enum(["hybrid", "keyword", "semantic"]).default("hybrid").describe("Search by keyword, meaning or both."),
+  weights: weights
+    .optional()
+    .describe('Override the weights of ranking signals, as in {"recency":0.2}. 0 turns one off.'),
+  minSimilarity: fraction.optional().describe("The minimum cosine similarity for a semantic match."),
+  minRelevance: fraction.optional().describe("Leave out hits with a lower relevance, even if none remain."),
+  rerank: z.boolean().default(true).describe("Use the store's reranker, if it has one."),
+  trace: z.boolean().default(false).describe("Record the query and its results in the log, as a trace."),
+  actor: name.optional().describe("Who is asking. Recorded in the trace."),
+  requestId: name.optional().describe("Your own id for the request. Recorded in the trace."),
+});
+
+const mostHits = limit.describe("The maximum number of memories to recall.");
+const recallInput = search.extend({ ...filter.shape, limit: mostHits.default(10) });
+const contextInput = search.extend({
+  ...filter.shape,
+  session: name.optional().describe("The current conversation. Its summary and last turns are included."),
+  maxTokens: z.int().min(1).max(limits.contextTokens).default(2_000).describe("The maximum length in tokens."),
+  limit: mostHits.default(50),
+});
+const spaces = listOf(spaceName, limits.spacesPerRecall).refine((given) => given.length > 0, "must name a space");
+
+export const recall = {
+  recall: {
+    role: "read",
+    summary: "Find the memories that best answer a query.",
+    input: recallInput,
+    output: recollection,
+  },
+  context: {
+    role: "read",
+    summary: "Get the memories for a prompt as one text, within a token budget.",
+    input: contextInput,
+    output: context,
+  },
+  profile: {
+    role: "read",
+    summary: "Get the space's most important memories.",
+    input: z.strictObject({
+      maxChars: z.int().min(1).max(limits.profileLength).default(8_000).describe("The maximum length in characters."),
+      ...moment,
+      validAt,
+    }),
+    output: profile,
+  },
+  related: {
+    role: "read",
+    summary: "Get the relations that connect an entity to others, up to `depth` hops away.",
+    input: z.strictObject({
+      entity: name,
+      depth: z.int().min(1).max(limits.graphDepth).default(1).describe("How many hops to follow."),
+      limit: limit.default(100).describe("The maximum number of relations."),
+      ...moment,
+      validAt,
+    }),
+    output: neighbourhood,
+  },
+} satisfies Record<string, Declaration>;
+
+export const storeRecall = {
+  recall: {
+    role: "read",
+    summary: "Recall from several spaces, ranked together.",
+    input: recallInput.extend({ spaces }),
+    output: recollection,
+  },
+  context: {
+    role: "read",
+    summary: "Get the memories for a prompt from several spaces. The profile and session come from the first.",
+    input: contextInput.extend({ spaces }),
+    output: context,
+  },
+} satisfies Record<string, Declaration>;
