@@ -1,96 +1,75 @@
-import type { Damaged } from "@annalist/core";
-import { AnnalistError, type MemoryOptions, type Space } from "@annalist/library";
-import { type Engine, MemoryStore, missingStore, openEngine, progressBar } from "@annalist/library/internal";
-import { Command, type Option, type OptionValues } from "commander";
-import { note, print } from "./terminal.ts";
-import { count } from "./views.ts";
+import type { Declaration } from "@annalist/core";
+import { Command, type Help, type OptionValues, type ParseOptionsResult } from "commander";
+import type { z } from "zod";
+import { asHelp, type Fields, type Flags, optionsFor } from "./flags.ts";
+import { type Behaviour, invoke } from "./invocation.ts";
 
-type IfMissing = "create" | "refuse";
-
-/** What a command's action is given. */
-export interface Invocation {
-  /** The command's own flags, as the library's options. */
-  flags: OptionValues;
-  json: boolean;
-  /** Opens the store, which is closed when the action ends. If there is none, the default is to make one and say so. */
-  store(ifMissing?: IfMissing): Promise<MemoryStore>;
-  /** The same, for one of its spaces. */
-  space(name: string, ifMissing?: IfMissing): Promise<Space>;
-  /** The same, for a server, which brings its own options. */
-  engine(ifMissing?: IfMissing, options?: MemoryOptions): Promise<Engine>;
-  /**
-   * Prints what the library returned: as it is under --json, else through `view`, or `ifEmpty` if that gives no line.
-   * It then throws if the result names damaged spaces.
-   */
-  show<T>(result: T, view: (result: T) => string[], ifEmpty?: string): Promise<void>;
+interface Definition<Output, Result> extends Behaviour<Output, Result> {
+  /** What follows the command's name in each. */
+  examples: string[];
+  /** In place of the declaration's. */
+  summary?: string;
+  /** Schemas to derive flags from, besides the declaration's input. */
+  fields?: Fields;
+  /** The fields that get no flag. */
+  omit?: string[];
+  /** Flags that no field gives, or that are worded for the command line. */
+  flags?: Flags;
 }
+
+const PAGE_FLAGS = { "--limit <n>": "show one page of this size, and the --cursor for the next (default: all)" };
 
 /** The program, or one of its commands. */
 export class CliCommand extends Command {
+  /** Flags are derived only for the command that is run or explained, which keeps the start quick. */
+  #addFlags?: () => void;
+
   override createCommand(name?: string): CliCommand {
     return new CliCommand(name);
   }
 
-  /** Adds a command under this one, and gives it. */
-  define(usage: string, description: string): CliCommand {
-    return this.command(usage).description(description) as CliCommand;
+  /**
+   * Adds a command for an operation, or for work that has only a summary. Each argument in `usage` fills the input's
+   * field of the same name, and every other field becomes a flag.
+   */
+  define<Output, Result = Output>(
+    usage: string,
+    operation: (Declaration & { output: z.ZodType<Output> }) | string,
+    definition: Definition<Output, Result>,
+  ): Command {
+    const command = this.command(usage) as CliCommand;
+    const declaration = typeof operation === "string" ? undefined : operation;
+    const { examples, summary = declaration?.summary ?? String(operation), omit = [], flags } = definition;
+    const names = (): string[] => command.registeredArguments.map((argument) => argument.name());
+    const all = Object.entries({ ...definition.fields, ...declaration?.input.shape });
+    const fields = Object.fromEntries(all.filter(([field]) => ![...names(), ...omit].includes(field)));
+    command.#addFlags = () => {
+      for (const option of optionsFor(fields, { ...(fields.cursor && PAGE_FLAGS), ...flags }))
+        command.addOption(option);
+    };
+    const path = this.parent ? `${this.name()} ${command.name()}` : command.name();
+    const lines = examples.map((example) => `  annalist ${path} ${example}`.trimEnd());
+    return command
+      .description(asHelp(summary, fields))
+      .addHelpText("after", `\nExamples:\n${lines.join("\n")}`)
+      .action(() => {
+        const given: OptionValues = Object.fromEntries(names().map((name, i) => [name, command.processedArgs[i]]));
+        return invoke(declaration, definition, { ...command.opts(), ...given }, command.optsWithGlobals());
+      });
   }
 
-  examples(...lines: string[]): this {
-    return this.addHelpText("after", `\nExamples:\n${lines.map((line) => `  annalist ${line}`).join("\n")}`);
+  override parseOptions(args: string[]): ParseOptionsResult {
+    this.#prepare();
+    return super.parseOptions(args);
   }
 
-  /** Adds flags that several commands share. */
-  flags(...shared: (Option | Option[])[]): this {
-    for (const option of shared.flat()) this.addOption(option);
-    return this;
+  override createHelp(): Help {
+    this.#prepare();
+    return super.createHelp();
   }
 
-  /** Sets what the command does. The action's further parameters are the command's arguments. */
-  run<Arguments extends unknown[]>(action: (invocation: Invocation, ...given: Arguments) => Promise<unknown>): this {
-    return this.action(() => invoke(this, (invocation) => action(invocation, ...(this.processedArgs as Arguments))));
-  }
-}
-
-async function invoke(command: Command, action: (invocation: Invocation) => Promise<unknown>): Promise<void> {
-  const { dir, json = false } = command.optsWithGlobals<{ dir?: string; json?: boolean }>();
-  const { tag, ...flags } = command.opts();
-  const remarks: string[] = [];
-  let opened: Engine | undefined;
-  const invocation: Invocation = {
-    flags: tag ? { ...flags, tags: tag } : flags,
-    json,
-    async store(ifMissing) {
-      // At a terminal a full answer is worth the wait: there is a progress bar, and Ctrl-C.
-      const options = { waitMs: Infinity, onWarning: note, onProgress: progressBar(process.stderr) };
-      return new MemoryStore(await invocation.engine(ifMissing, options));
-    },
-    space: async (name, ifMissing) => (await invocation.store(ifMissing)).space(name),
-    async engine(ifMissing, options) {
-      const missing = ifMissing !== "create" && missingStore(dir);
-      if (missing && ifMissing === "refuse") throw new AnnalistError("not_found", missing);
-      if (missing) remarks.push(missing);
-      opened ??= await openEngine({ ...options, dir });
-      return opened;
-    },
-    async show(result, view, ifEmpty) {
-      const lines = json ? [JSON.stringify(result)] : view(result);
-      for (const line of lines.length === 0 && ifEmpty ? [ifEmpty] : lines) await print(line);
-      const { damaged = [], cursor } = result as { damaged?: Damaged; cursor?: string };
-      if (cursor && !json) note(`for the next page, add --cursor ${cursor}`);
-      if (damaged.length > 0) {
-        const lacking = damaged.map(({ message }) => message).join(". ");
-        throw new AnnalistError(
-          "corrupt",
-          `the result leaves out ${count(damaged.length, "damaged space")}. ${lacking}`,
-        );
-      }
-    },
-  };
-  try {
-    await action(invocation);
-    for (const remark of remarks) note(remark);
-  } finally {
-    await opened?.close();
+  #prepare(): void {
+    this.#addFlags?.();
+    this.#addFlags = undefined;
   }
 }

@@ -1,10 +1,54 @@
 import { InvalidArgumentError, Option } from "commander";
+import { z } from "zod";
 
-// Flags that several commands share. Each is named as the library's option is, and the library validates it.
+// Flags only turn text into values. The library validates those, and applies the defaults that the help names.
 
-export function number(text: string): number {
-  if (text.trim() === "" || !Number.isFinite(Number(text))) throw new InvalidArgumentError("It must be a number.");
-  return Number(text);
+/**
+ * Flags by their usage, with their help. The placeholder chooses the parser, and `<tag...>` may be repeated. A help that
+ * ends in `(required)` makes its flag so.
+ */
+export type Flags = Record<string, string>;
+export type Fields = Record<string, z.ZodType>;
+type Schema = z.core.JSONSchema.JSONSchema;
+
+/** A list is given by repeating its flag in the singular. */
+const SINGULAR: Record<string, string> = { tags: "tag", recipients: "recipient", spaces: "space", prefixes: "prefix" };
+/** Any other text is called by the last word of its flag. */
+const PLACEHOLDERS = {
+  id: ["derivedFrom", "supersedes", "memory", "trace"],
+  name: ["actor", "speaker", "session", "encoding"],
+  text: ["reason", "instructions", "contains"],
+  space: ["prefix"],
+  segments: ["suffix"],
+};
+/** The fields that many commands share, which follow a command's own in the help. */
+const LAST = "asOf timeZone limit cursor actor reason idempotencyKey expectedRevision expectedVersion".split(" ");
+
+/** The options for the flags that are written out, and for the fields that none of those stands for. */
+export function optionsFor(fields: Fields, written: Flags): Option[] {
+  const options = Object.entries(written).map(([usage, help]) => optionFor(usage, help));
+  const { properties = {}, required = [] } = z.toJSONSchema(z.object(fields), { io: "input" });
+  for (const [field, schema] of Object.entries(properties as Record<string, Schema>)) {
+    if (options.some((option) => option.attributeName() === field)) continue;
+    options.push(
+      optionFor(...flagFor(field, schema, asHelp(schema.description ?? "", fields), required.includes(field))),
+    );
+  }
+  return options.sort((a, b) => LAST.indexOf(a.attributeName()) - LAST.indexOf(b.attributeName()));
+}
+
+/** Words a schema's sentence as help, with a flag wherever it names one of the fields. */
+export function asHelp(sentence: string, fields: Fields): string {
+  return sentence
+    .replace(/^./, (letter) => letter.toLowerCase())
+    .replace(/\. The default is (.*)\.$/, " (default: $1)")
+    .replace(/\.$/, "")
+    .replace(/`(\w+): true`/g, "--$1")
+    .replace(/`(.*?)`/g, (_, word: string) => (word in fields ? `--${kebab(word)}` : word));
+}
+
+export function kebab(name: string): string {
+  return name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 }
 
 export function json(text: string): unknown {
@@ -15,92 +59,52 @@ export function json(text: string): unknown {
   }
 }
 
-export function repeated(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
+function number(text: string): number {
+  if (text.trim() === "" || !Number.isFinite(Number(text))) throw new InvalidArgumentError("It must be a number.");
+  return Number(text);
 }
 
-export function flag<T>(usage: string, description: string, parse?: (text: string, earlier: T) => T): Option {
-  return parse ? new Option(usage, description).argParser(parse) : new Option(usage, description);
+function flagFor(field: string, schema: Schema, help: string, required: boolean): [usage: string, help: string] {
+  const forms = formsOf(schema);
+  const name = SINGULAR[field] ?? kebab(field);
+  if (forms.some((form) => form.type === "boolean")) {
+    return schema.default ? [`--no-${name}`, `do not ${help}`] : [`--${name}`, help];
+  }
+  const choices = [...new Set(forms.flatMap((form) => form.enum ?? []))];
+  const remarks = [
+    ...(choices.every((choice) => help.includes(String(choice))) ? [] : [`choices: ${choices.join(", ")}`]),
+    ...(schema.default === undefined ? [] : [`default: ${JSON.stringify(schema.default)}`]),
+    ...(required ? ["required"] : []),
+  ];
+  const dots = forms.some((form) => form.type === "array") ? "..." : "";
+  const named = Object.entries(PLACEHOLDERS).find(([, names]) => names.includes(field))?.[0];
+  const value = placeholderOf(forms) ?? schema.const ?? named ?? name.split("-").at(-1);
+  return [`--${name} <${value}${dots}>`, remarks.length > 0 ? `${help} (${remarks.join("; ")})` : help];
 }
 
-export const TIME_ZONE = flag(
-  "--time-zone <zone>",
-  "the zone of dates, such as Europe/Paris (default: the user's own)",
-);
-export const AS_OF = [flag("--as-of <revision|time>", "read the store as it was at this revision or time"), TIME_ZONE];
-export const VALID_AT = flag("--valid-at <time>", "use the memories that were true at this time");
-export const KIND = flag(
-  "--kind <kind>",
-  "only semantic, episodic, procedural, knowledge or state; repeat for more",
-  repeated,
-);
-export const SESSION = flag("--session <name>", "only this session");
-export const STATUS = flag(
-  "--status <status>",
-  "active (the default), superseded or forgotten; repeat for more. all is every memory, even expired and future ones",
-  (value, earlier: string | string[] = []) => (value === "all" ? value : [earlier, value].flat()),
-);
-export const SOURCES = flag("--sources", "do the same to the conversation turns that the memory was derived from");
-export const DRY_RUN = flag("--dry-run", "show what would be done, without changing anything");
-export const EXPECTED_REVISION = flag("--expected-revision <n>", "fail unless the space is at this revision", number);
+/** Each form that a value may take, and that the items of a list may. */
+function formsOf(schema: Schema): Schema[] {
+  return schema.anyOf?.flatMap(formsOf) ?? [schema, ...(schema.items ? formsOf(schema.items as Schema) : [])];
+}
 
-export const SCOPE_FLAGS = [
-  flag("--prefix <space>", "only this space and those under it"),
-  flag("--space <space>", "only this space"),
-];
-export const JOB_FLAGS = [
-  flag("--actor <name>", "who is making the change; recorded in the history"),
-  flag("--reason <text>", "why the change is made; recorded in the history"),
-];
-export const WRITE_FLAGS = [
-  ...JOB_FLAGS,
-  flag("--idempotency-key <key>", "a retry with the same key returns the first result and writes nothing"),
-  EXPECTED_REVISION,
-];
-export const CHANGE_FLAGS = [
-  ...WRITE_FLAGS,
-  flag("--expected-version <n>", "fail unless the memory is at this version", number),
-];
+function placeholderOf(forms: Schema[]): string | undefined {
+  const numeric = forms.find(({ type }) => type === "integer" || type === "number");
+  if (forms.some(({ format }) => format === "date")) return numeric ? "revision|time" : "time";
+  if (numeric) return numeric.maximum === 1 ? "0..1" : "n";
+  return forms.some(({ type }) => type === "string") ? undefined : "json";
+}
 
-/** What memories, turns and documents all take. */
-export const LABEL_FLAGS = [
-  flag("--tag <tag>", "a tag; repeat for more", repeated),
-  flag("--metadata <json>", "any JSON object, which reads can filter by", json),
-  flag("--source <json>", 'where it came from: {"reference":…,"trust":"trusted" or "untrusted"}', json),
-];
-/** What both memories and turns take. */
-export const MESSAGE_FLAGS = [
-  ...LABEL_FLAGS,
-  flag("--speaker <name>", "who said it"),
-  flag("--role <role>", "the speaker's role, such as user or assistant"),
-  flag("--importance <0..1>", "a more important memory ranks higher (default: 0.5)", number),
-];
-export const MEMORY_FLAGS = [
-  ...MESSAGE_FLAGS,
-  flag(
-    "--kind <kind>",
-    "semantic (a fact; the default), episodic (an event), procedural (a how-to), knowledge (a document) or state (never recalled)",
-  ),
-  flag("--value <json>", "a JSON value to store with the text, or instead of it", json),
-  flag("--relation <json>", 'a link between two entities: {"subject":…,"predicate":…,"object":…}', json),
-  flag("--confidence <0..1>", "how sure you are that it is true", number),
-  flag("--pinned", "put it first in the profile, and exempt it from retention rules"),
-  flag("--valid-from <time>", "when it became true"),
-  flag("--valid-to <time>", "when it stopped being true"),
-  flag("--expires-at <time>", "when reads stop returning it"),
-  flag("--derived-from <id>", "a memory that it was derived from, and is erased with; repeat for more", repeated),
-];
-
-export const FILTER_FLAGS = [
-  flag("--tag <tag>", "only with this tag; repeat to require more", repeated),
-  flag("--metadata <json>", 'only matching metadata, such as {"n":{"gte":10}}', json),
-  flag("--from <time>", "only memories that became true at this time or later"),
-  flag("--to <time>", "only memories that became true before this time"),
-];
-
-export const CURSOR = flag("--cursor <cursor>", "continue from the cursor that the previous page printed");
-export const PAGE_FLAGS = [
-  flag("--limit <n>", "show one page of this size, and the cursor for the next (default: all)", number),
-  CURSOR,
-];
-export const ORDER = flag("--order <order>", "which come first: oldest or newest (default: oldest)");
+function optionFor(usage: string, help: string): Option {
+  const repeats = usage.endsWith("...>");
+  const text = repeats ? help.replace(/( \([^()]*\))?$/, "; repeat for more$1") : help;
+  const option = new Option(usage.replace("...>", ">"), text).makeOptionMandatory(help.endsWith("required)"));
+  if (/<(n|0\.\.1|seconds)>/.test(usage)) return option.argParser(number);
+  if (usage.endsWith("<json>")) return option.argParser(json);
+  if (!repeats) return option;
+  const field = Object.keys(SINGULAR).find((plural) => SINGULAR[plural] === option.name()) ?? option.attributeName();
+  option.attributeName = () => field;
+  // The status `all` is not one of a list.
+  return option.argParser((value, earlier: string | string[] = []) =>
+    field === "status" && value === "all" ? value : [earlier, value].flat(),
+  );
+}

@@ -3,18 +3,18 @@ import { constants } from "node:os";
 import { AnnalistError, type ErrorCode } from "@annalist/library";
 import { CommanderError } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
-import { addAuditCommands } from "./audit-commands.ts";
 import { CliCommand } from "./command.ts";
-import { addEraseCommand } from "./erase-command.ts";
-import { addJobCommands } from "./job-commands.ts";
-import { addReadCommands } from "./read-commands.ts";
-import { addRecallCommands } from "./recall-commands.ts";
-import { addServiceCommands } from "./service-commands.ts";
-import { addSessionCommands } from "./session-commands.ts";
-import { addStoreCommands } from "./store-commands.ts";
+import { addAuditCommands } from "./commands/audit.ts";
+import { addChatCommands } from "./commands/chat.ts";
+import { addErasureCommands } from "./commands/erasure.ts";
+import { addMemoryCommands } from "./commands/memories.ts";
+import { addRecallCommands } from "./commands/recall.ts";
+import { addServiceCommands } from "./commands/services.ts";
+import { addStoreCommands } from "./commands/store.ts";
+import { addTokenCommands } from "./commands/tokens.ts";
+import { addTransferCommands } from "./commands/transfer.ts";
+import { addUpkeepCommands } from "./commands/upkeep.ts";
 import { inert, note } from "./terminal.ts";
-import { addTransferCommands } from "./transfer-commands.ts";
-import { addWriteCommands } from "./write-commands.ts";
 
 /** Any other failure exits with 1. */
 const EXIT_CODES: Partial<Record<ErrorCode, number>> = {
@@ -48,16 +48,16 @@ Terms:
 
 Put -- before a text that starts with a dash.`,
   );
-addWriteCommands(program);
-addEraseCommand(program);
+addMemoryCommands(program);
 addRecallCommands(program);
-addReadCommands(program);
-addSessionCommands(program);
-addJobCommands(program);
-addTransferCommands(program);
+addChatCommands(program);
 addAuditCommands(program);
+addErasureCommands(program);
+addUpkeepCommands(program);
+addTransferCommands(program);
 addStoreCommands(program);
 addServiceCommands(program);
+addTokenCommands(program);
 
 function fail(code: ErrorCode | "internal", message: string): void {
   if (program.opts().json) process.stderr.write(`${inert(JSON.stringify({ error: { code, message } }))}\n`);

@@ -1,59 +1,56 @@
-import type { Output } from "@annalist/core";
-import type { Invocation } from "./command.ts";
-import { note, print } from "./terminal.ts";
-import { diffLines, TRUNCATED } from "./views.ts";
+import { limits, type Output } from "@annalist/core";
+import type { OptionValues } from "commander";
+import { print } from "./terminal.ts";
+import { diffLines } from "./views.ts";
 
-interface Listing<Page> {
-  /** The field that has a page's items. */
-  items: NoInfer<keyof Page & string>;
-  read(cursor?: string): Promise<Page>;
-  view(page: Page): string[];
-  ifEmpty: string;
+// Without --limit, all that follows any --cursor is printed a page at a time, so that an answer of any size fits. The
+// JSON is still one object. An answer that is only one page is returned instead, to be shown like any other result.
+
+interface Request {
+  input: OptionValues;
+  json: boolean;
 }
 
-/**
- * With --limit, prints one page and the cursor for the next. Otherwise it prints all that follows any --cursor, a page
- * at a time, so that a listing of any size fits. The JSON is still one object.
- */
-export async function printPages<Page extends { cursor?: string; snapshot: object }>(
-  { flags, json, show }: Invocation,
-  { items, read, view, ifEmpty }: Listing<Page>,
-): Promise<void> {
-  let page = await read(flags.cursor);
-  if (flags.limit !== undefined) return show(page, view, ifEmpty);
-  let printed = 0;
+export async function printPages<Result>(
+  { input, json }: Request,
+  items: string,
+  read: (input: OptionValues) => Promise<Result | undefined>,
+  view: (page: Result) => string[],
+): Promise<Result | undefined> {
+  type Page = Result & Record<string, unknown[]> & { cursor?: string };
+  const next = (cursor?: string): Promise<Page> => read({ limit: limits.batch, ...input, cursor }) as Promise<Page>;
+  let page = await next(input.cursor);
+  if (input.limit !== undefined || !page.cursor) return page;
   if (json) await print(`{"${items}":[`);
-  for (; ; page = await read(page.cursor)) {
-    const found = page[items] as unknown[];
-    const comma = printed > 0 ? "," : "";
-    if (found.length > 0) await print(...(json ? [comma + JSON.stringify(found).slice(1, -1)] : view(page)));
-    printed += found.length;
+  for (let comma = ""; ; page = await next(page.cursor)) {
+    if (page[items]?.length) {
+      await print(...(json ? [comma + JSON.stringify(page[items]).slice(1, -1)] : view(page)));
+      comma = ",";
+    }
     if (!page.cursor) break;
   }
   if (json) await print(`],"snapshot":${JSON.stringify(page.snapshot)}}`);
-  else if (printed === 0) await print(ifEmpty);
 }
 
 type Difference = Output<"diff">;
 const NO_DIFFERENCE = { removed: [], changed: [], added: [], hidden: [] };
 
 /**
- * The same for a diff. Its pages run from the newest memory back and each has some of every list, but it is printed
- * list by list from the oldest. So a long one is read once to find its pages, and then again.
+ * A diff's pages run from the newest memory back and each has some of every list, but it is printed list by list from
+ * the oldest. So a long one is read once to find its pages, and then again.
  */
-export async function printDifference(
-  { flags, json, show }: Invocation,
-  read: (page: { cursor?: string; from?: Difference["from"]; to?: Difference["to"] }) => Promise<Difference>,
-): Promise<void> {
-  let page = await read({ cursor: flags.cursor });
-  if (flags.limit !== undefined || !page.cursor) {
-    if (page.truncated) note(TRUNCATED);
-    return show(page, diffLines, "No difference.");
-  }
+export async function printDifference({
+  input,
+  json,
+  call,
+}: Request & { call(input: OptionValues): Promise<Difference> }): Promise<Difference | undefined> {
+  const read = (place: OptionValues): Promise<Difference> => call({ limit: limits.page, ...input, ...place });
+  let page = await read({});
+  if (input.limit !== undefined || !page.cursor) return page;
   const { from, to, states } = page;
   const lists = (Object.keys(NO_DIFFERENCE) as (keyof typeof NO_DIFFERENCE)[]).filter((name) => page[name]);
   const cursors = new Map(lists.map((name) => [name, [] as (string | undefined)[]]));
-  for (let cursor: string | undefined = flags.cursor; ; page = await read({ cursor })) {
+  for (let cursor: string | undefined = input.cursor; ; page = await read({ cursor })) {
     for (const [name, found] of cursors) if (page[name]?.length) found.unshift(cursor);
     Object.assign(states ?? {}, page.states);
     cursor = page.cursor;

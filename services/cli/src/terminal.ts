@@ -20,9 +20,9 @@ export function note(message: string): void {
 }
 
 /** Aligns every column but the last, which is free text. */
-export function table(rows: (string | number)[][]): string[] {
+export function table(rows: (string | number | undefined)[][]): string[] {
   const widths: number[] = [];
-  const cells = rows.map((row) => row.map(String));
+  const cells = rows.map((row) => row.map((cell = "") => String(cell)));
   for (const row of cells) for (const [i, cell] of row.entries()) widths[i] = Math.max(widths[i] ?? 0, cell.length);
   return cells.map((row) =>
     row

@@ -39,14 +39,14 @@ export const asOf = point
 export const validAt = time.optional().describe("Use the memories that were true at this time.");
 export const timeZone = zone
   .optional()
-  .describe("The zone of dates, and of words such as `yesterday`. The default is the store's, else the user's own.");
+  .describe("The zone of dates and relative times, such as Europe/Paris. The default is the store's, else the user's.");
 export const moment = { asOf, timeZone };
 export const dryRun = z.boolean().default(false).describe("Report what would be done, and write nothing.");
 export const sources = z.boolean().optional().describe("Do the same to the turns that the memory was derived from.");
 export const limit = z.int().min(1).max(limits.batch);
 
 export const pageSize = z.int().min(1).max(limits.page).describe("The page size. An answer with more has a `cursor`.");
-export const cursor = text(limits.noteLength).optional().describe("The `cursor` that the previous page returned.");
+export const cursor = text(limits.noteLength).optional().describe("Continue from the previous page's cursor.");
 export const paging = {
   limit: pageSize.optional().describe(`${pageSize.description} With none, the answer is whole or fails as too_large.`),
   cursor,

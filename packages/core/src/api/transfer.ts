@@ -131,14 +131,14 @@ export const importInput = keysInput.extend({
   includeWithheld: z
     .boolean()
     .default(false)
-    .describe("Also import what the source marks as not to be remembered. Deleted items are never imported."),
+    .describe("Also import what the source marks as not to be remembered, such as temporary (but not deleted) chats."),
   dateOrder: z.enum(["dmy", "mdy"]).optional().describe("How to read a date such as 03/04/2025."),
   timeZone: knownTo(
     (timeZone) => new Intl.DateTimeFormat("en", { timeZone }),
     "must be a zone such as UTC or Europe/Paris",
-  ).describe("The time zone of times that have none."),
+  ).describe("The zone of times that have none, such as UTC or Europe/Paris."),
   encoding: knownTo((label) => new TextDecoder(label), "must be an encoding such as windows-1252").describe(
-    "The encoding of text that is not UTF-8.",
+    "The encoding of text that is not UTF-8, such as windows-1252.",
   ),
   maxExpandedMb: z
     .number()

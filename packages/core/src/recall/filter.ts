@@ -48,7 +48,9 @@ export const statusFilter = z
     `must be all, ${oneStatus.options.join(", ")}, or a list of statuses`,
   )
   .optional()
-  .describe("Which statuses to include. `all` is every memory, even expired and future ones. The default is `active`.");
+  .describe(
+    "`active` (the default), `superseded` or `forgotten`. `all` is every memory, even expired and future ones.",
+  );
 
 /** The fields of a memory that a filter reads, besides its `validFrom`. */
 export interface Facets {

@@ -1,0 +1,96 @@
+import { content, type Output, operations } from "@annalist/core";
+import { AnnalistError } from "@annalist/library";
+import type { CliCommand } from "../command.ts";
+import { table } from "../terminal.ts";
+import { count, countMemories, memoryLine, writtenLines } from "../views.ts";
+import { memoryIn } from "./memories.ts";
+
+function failIfAny({ failures: [first, ...more] }: Pick<Output<"extract">, "failures">): void {
+  if (!first) return;
+  const others = more.length > 0 ? `, and ${more.length} more` : "";
+  throw new AnnalistError("unavailable", `${first.session}: ${first.message}${others}; run it again`);
+}
+
+function observedLines({ results, skipped, extracted }: Output<"observe">): string[] {
+  return [
+    ...results.flatMap(writtenLines),
+    ...(skipped > 0 ? [`passed over ${count(skipped, "message")} with nothing to keep`] : []),
+    ...(extracted ? extractionLines(extracted) : []),
+  ];
+}
+
+function extractionLines({ turns, added, changes, declined }: Output<"extract">): string[] {
+  return [
+    `read ${count(turns, "turn")} and kept ${countMemories(added.length)}`,
+    ...changes.map(({ type, memory }) => `${type}: ${memoryLine(memory)}`),
+    ...declined.map(({ text, why }) => `declined: ${text} (${why})`),
+  ];
+}
+
+function conversationLines({ turns }: Output<"conversation">): string[] {
+  const marked = (line: string, state: string): string => (state === "current" ? line : `${line}  (${state})`);
+  return turns.flatMap(({ memory, state, outdatedBy, facts }) => [
+    marked(memoryLine(memory), state === "current" && outdatedBy ? "outdated" : state),
+    ...facts.map((fact) => marked(`  fact ${memoryLine(fact.memory)}`, fact.state)),
+  ]);
+}
+
+export function addChatCommands(program: CliCommand): void {
+  program.define("observe <space> <text>", operations.observe, {
+    summary: "store a turn of a conversation; a text of - is read from standard input",
+    examples: ['acme:user:ana "I ran today" --session s1 --speaker Ana --at 2026-06-01T21:00-05:00'],
+    fields: content.pick({ speaker: true, role: true, tags: true, metadata: true, importance: true, source: true })
+      .shape,
+    omit: ["messages", "restamped"],
+    flags: {
+      "--id <id>": "the message's id, so that it is stored only once",
+      "--at <time>": "when it was said",
+      "--instructions <text>": "extra instructions for the model, such as which facts to keep; implies --extract",
+    },
+    ifMissing: "create",
+    async run({ call, input: { session, id, at, instructions, ...input } }) {
+      const [turn, rest] = await memoryIn(input);
+      const extract = instructions === undefined ? rest.extract : { instructions };
+      return call({ ...rest, session, extract, messages: [{ ...turn, id, at }] });
+    },
+    view: observedLines,
+    catchUp: "or warn",
+    check: ({ extracted }) => extracted && failIfAny(extracted),
+  });
+
+  program.define("sessions <space>", operations.sessions, {
+    examples: ["acme:user:ana"],
+    view: ({ sessions }) =>
+      table(sessions.map((it) => [it.session, count(it.turns, "turn"), `${it.firstAt} to ${it.lastAt}`])),
+    ifEmpty: "No sessions.",
+  });
+
+  program.define("conversation <space> <session>", operations.conversation, {
+    examples: ["acme:user:ana s1"],
+    pages: "turns",
+    view: conversationLines,
+    ifEmpty: "No turns.",
+  });
+
+  program.define("turns <space> <session>", operations.turns, {
+    examples: ["acme:user:ana s1 --max-tokens 500"],
+    view: ({ memories }) => memories.map(memoryLine),
+    ifEmpty: "No turns.",
+  });
+
+  program.define("extract <space>", operations.extract, {
+    examples: ["acme:user:ana"],
+    ifMissing: "refuse",
+    view: extractionLines,
+    check: failIfAny,
+  });
+
+  program.define("compress <space>", operations.compress, {
+    examples: ["acme:user:ana --keep 0"],
+    ifMissing: "refuse",
+    view: ({ turns, added }) => [
+      `summarised ${count(turns, "turn")}, and wrote ${count(added.length, "summary", "summaries")}`,
+    ],
+    check: failIfAny,
+  });
+}

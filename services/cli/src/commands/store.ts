@@ -1,0 +1,63 @@
+import { effectsOf, erasedCount, eventsInput, storeOperations } from "@annalist/core";
+import type { MemoryEvent, Status } from "@annalist/library";
+import type { CliCommand } from "../command.ts";
+import { table } from "../terminal.ts";
+import { attribution, count, countMemories } from "../views.ts";
+
+function subjectOf(event: MemoryEvent): string {
+  const { erased, audited } = effectsOf(event);
+  return erased === "all" ? countMemories(erasedCount(event)) : (erased ?? audited ?? [event.id]).join(" ");
+}
+
+function eventLine(event: MemoryEvent): string {
+  const { revision, recordedAt, type, actor, payload } = event;
+  const text = payload ? (payload.content?.text ?? payload.trace?.query ?? "") : "(erased)";
+  return (
+    `r${revision}  ${recordedAt}  ${type.padEnd(10)}  ${subjectOf(event)}  ${text}`.trimEnd() +
+    attribution(actor, payload?.reason)
+  );
+}
+
+function statusLines({ embedder, spaces }: Status): string[] {
+  const header = ["SPACE", "REVISION", "MEMORIES LAG", "SEARCH LAG", "EMBEDDINGS LAG"];
+  const rows = spaces.map((it) => [it.space, it.revision, it.memories.lag, it.search.lag, it.embeddings.lag]);
+  return [`Embedder: ${embedder}`, ...table([header, ...rows])];
+}
+
+export function addStoreCommands(program: CliCommand): void {
+  program.define("events [space]", "show the event log of one space or of many; with --json, one event per line", {
+    examples: ["acme:user:ana --after 1", "--prefix acme --actor support-bot --from 2026-06-02 --to 2026-06-03"],
+    fields: eventsInput.shape,
+    omit: ["signal"],
+    flags: {
+      "--prefix <space>": "read this space and those under it (default: every space)",
+      "--after <revision|position>":
+        "start after this revision; without [space], after this position (the first column)",
+      "--actor <name>": "without [space]: only events by this actor",
+      "--type <type...>": "without [space]: only events of this type",
+      "--request-id <id>": "without [space]: only traced reads with this request id",
+      "--from <time>": "without [space]: only events recorded at this time or later",
+      "--to <time>": "without [space]: only events recorded before this time",
+    },
+    async run({ store, show, input: { space, ...options } }) {
+      const memory = await store();
+      if (space === undefined) {
+        for await (const it of memory.events(options))
+          await show(it, () => [`${it.position}  ${it.space}  ${eventLine(it)}`]);
+      } else {
+        const events = memory.space(space).events({ ...options, after: options.after && Number(options.after) });
+        for await (const event of events) await show(event, () => [eventLine(event)]);
+      }
+    },
+  });
+
+  program.define("spaces", storeOperations.spaces, {
+    examples: ["--prefix acme:user"],
+    view: ({ spaces }) => table(spaces.map(({ space, revision }) => [space, count(revision, "event")])),
+    ifEmpty: "No spaces.",
+  });
+
+  program.define("status", storeOperations.status, { examples: ["--prefix acme"], view: statusLines });
+  program.define("catch-up", storeOperations.catchUp, { examples: ["--prefix acme"], view: statusLines });
+  program.define("rebuild", storeOperations.rebuild, { examples: ["--prefix acme"], view: statusLines });
+}

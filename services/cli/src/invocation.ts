@@ -1,0 +1,111 @@
+import { type Damaged, type Declaration, operations, parse, spaceName, storeOperations } from "@annalist/core";
+import { AnnalistError, type MemoryOptions } from "@annalist/library";
+import { type Engine, MemoryStore, missingStore, openEngine, progressBar } from "@annalist/library/internal";
+import type { OptionValues } from "commander";
+import { printPages } from "./pages.ts";
+import { note, print } from "./terminal.ts";
+import { count } from "./views.ts";
+
+type IfMissing = "create" | "refuse";
+
+/** What a command does. With only a `view`, it calls its operation and shows the result. */
+export interface Behaviour<Output, Result> {
+  /** What to do if the folder has no store. The default is to make one and say so. */
+  ifMissing?: IfMissing;
+  /** Gives the result to show, or nothing if it has shown its own. */
+  run?(invocation: Invocation<Output>): Promise<Result | undefined>;
+  /** The field that has a page's items. Without --limit, every page is read and shown. */
+  pages?: NoInfer<keyof Result & string>;
+  /** What belongs beside a result. It goes to standard error, so that the result can be piped. */
+  notes?(result: NoInfer<Result>): string[];
+  /** How a result reads without --json. If that gives no line, `ifEmpty` is printed. */
+  view?(result: NoInfer<Result>, input: OptionValues): string[];
+  ifEmpty?: string;
+  /** Indexes what was written once it is reported, since this process will not be there to do so later. */
+  catchUp?: "or warn" | "or fail";
+  /** Throws if the result, which has been shown, reports a failure. */
+  check?(result: NoInfer<Result>): void;
+}
+
+export interface Invocation<Output = unknown> {
+  /** The command's arguments and flags, by the names of the library's options. */
+  input: OptionValues;
+  json: boolean;
+  /** Calls the command's operation. For an operation on one space, `input.space` names it. */
+  call(input: OptionValues): Promise<Output>;
+  /** Opens the store, which is closed when the command ends. */
+  store(ifMissing?: IfMissing): Promise<MemoryStore>;
+  /** The same, for a server, which brings its own options. */
+  engine(options: MemoryOptions): Promise<Engine>;
+  /** Prints a result as JSON under --json, else as `lines`. It then throws if the result names damaged spaces. */
+  show(result: unknown, lines: () => string[]): Promise<void>;
+}
+
+export async function invoke<Output, Result>(
+  declaration: Declaration | undefined,
+  behaviour: Behaviour<Output, Result>,
+  input: OptionValues,
+  { dir, json = false }: { dir?: string; json?: boolean },
+): Promise<void> {
+  const { pages, notes, view = () => [], ifEmpty, catchUp, check } = behaviour;
+  let opened: Engine | undefined;
+  let missing: string | undefined;
+  async function open(ifMissing = behaviour.ifMissing, options?: MemoryOptions): Promise<Engine> {
+    if (opened) return opened;
+    missing = ifMissing === "create" ? undefined : missingStore(dir);
+    if (missing && ifMissing === "refuse") throw new AnnalistError("not_found", missing);
+    // At a terminal a full answer is worth the wait: there is a progress bar, and Ctrl-C.
+    options ??= { waitMs: Infinity, onWarning: note, onProgress: progressBar(process.stderr) };
+    opened = await openEngine({ ...options, dir });
+    return opened;
+  }
+  const invocation: Invocation<Output> = {
+    input,
+    json,
+    call: async (input) => (await call(await open(), declaration, input)) as Output,
+    store: async (ifMissing) => new MemoryStore(await open(ifMissing)),
+    engine: (options) => open("create", options),
+    show: (result, lines) => show(result, json ? undefined : lines()),
+  };
+  const run = (input: OptionValues): Promise<Result | undefined> =>
+    behaviour.run?.({ ...invocation, input }) ?? (invocation.call(input) as Promise<Result | undefined>);
+
+  try {
+    const result = await (pages ? printPages(invocation, pages, run, (page) => view(page, input)) : run(input));
+    if (result !== undefined) {
+      for (const message of notes?.(result) ?? []) note(message);
+      const orEmpty = (lines: string[]): string[] => (lines.length === 0 && ifEmpty ? [ifEmpty] : lines);
+      await invocation.show(result, () => orEmpty(view(result, input)));
+      if (catchUp && !input.dryRun) {
+        // An import may write to any space, whichever one it was given.
+        const caughtUp = (await invocation.store()).catchUp({ space: declaration && input.space });
+        await (catchUp === "or fail" ? caughtUp : caughtUp.catch((error: Error) => note(error.message)));
+      }
+      check?.(result);
+    }
+    if (missing) note(missing);
+  } finally {
+    await opened?.close();
+  }
+}
+
+function call(engine: Engine, declaration: Declaration | undefined, input: OptionValues): Promise<unknown> {
+  const nameIn = <Table extends object>(table: Table): keyof Table | undefined =>
+    (Object.keys(table) as (keyof Table)[]).find((name) => table[name] === declaration);
+  const { space, ...request } = input;
+  const [onSpace, onStore] = [nameIn(operations), nameIn(storeOperations)];
+  if (onSpace) return engine.call(onSpace, parse(spaceName, space, "space"), request);
+  if (onStore) return engine.callStore(onStore, input);
+  throw new Error("the command has no operation to call");
+}
+
+/** With no `lines`, it prints the result as JSON. */
+async function show(result: unknown, lines?: string[]): Promise<void> {
+  for (const line of lines ?? [JSON.stringify(result)]) await print(line);
+  const { damaged = [], cursor } = result as { damaged?: Damaged; cursor?: string };
+  if (cursor && lines) note(`for the next page, add --cursor ${cursor}`);
+  if (damaged.length > 0) {
+    const lacking = damaged.map(({ message }) => message).join(". ");
+    throw new AnnalistError("corrupt", `the result leaves out ${count(damaged.length, "damaged space")}. ${lacking}`);
+  }
+}
