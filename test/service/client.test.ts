@@ -1,4 +1,7 @@
 import { text } from "node:stream/consumers";
+import { setImmediate } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { connect } from "annalist/client";
 import { expect, test } from "vitest";
 import { temporaryFolder } from "../support/backends.ts";
@@ -17,6 +20,20 @@ test("a write whose answer is lost, late or a proxy's error is retried, and stor
   expect(await ana.observe({ session: "s", messages: [{ text: "once" }] })).toMatchObject({ revision: 1 });
   expect([mishaps, await listed(ana)]).toEqual([[], ["once"]]);
 });
+
+test("a feed ends at its signal, even after a garbage collection", async () => {
+  setFlagsFromString("--expose-gc");
+  const collectGarbage = runInNewContext("gc");
+  const url = await serve((_, response) => response.write('id: 1\ndata: {"revision":1}\n\n'));
+  const stop = new AbortController();
+  const events = connect({ url, token: "t" }).space("ana").events({ follow: true, signal: stop.signal });
+  const feed = events[Symbol.asyncIterator]();
+  await feed.next();
+  const end = feed.next();
+  for (const _ of [1, 2]) await setImmediate().then(collectGarbage);
+  stop.abort();
+  expect(await end).toMatchObject({ done: true });
+}, 10_000);
 
 test("it gives up after its retries, and retries neither a refusal nor a traced read", async () => {
   let [requests, answer] = [0, (_) => {}];

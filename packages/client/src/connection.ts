@@ -55,8 +55,12 @@ export class Connection {
         fetch(url, { ...init, headers: { ...headers, authorization }, signal: controller.signal, redirect: "error" }),
       );
       if (!response.ok) throw await hear(errorOf(response));
-      for (const reader = response.body?.getReader(); reader; ) {
+      const reader = response.body?.getReader();
+      // Once Node's fetch has let its request be collected as garbage, an abort no longer reaches the body.
+      controller.signal.addEventListener("abort", () => reader?.cancel().catch(() => {}));
+      while (reader) {
         const { done, value } = await hear(reader.read());
+        controller.signal.throwIfAborted();
         if (done) return;
         yield value;
       }
