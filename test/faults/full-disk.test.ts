@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { optional } from "../support/optional.ts";
 import { CLI, finished, startNode } from "../support/processes.ts";
+import { startService } from "../support/service.ts";
 import { archiveOf, failure, listed, openEmbedded, recalled } from "../support/stores.ts";
 import { embedder } from "./embedder.js";
 import { expectSound, keyFinder, notes } from "./folders.ts";
@@ -84,6 +85,16 @@ optional("ANNALIST_TEST_DISK", "the right to mount a tmpfs", "a full disk", () =
     await ana.erase(id);
     expect(keysIn(dir)).not.toContain(id);
     await expectSound({ memory, dir });
+  });
+
+  test("a server is not ready while its disk is full", async () => {
+    const disk = smallDisk();
+    const { url } = await startService({ dir: join(disk.root, "store") });
+    const readiness = async () => (await fetch(`${url}/readyz`)).status;
+    disk.fill();
+    expect(await readiness()).toBe(503);
+    disk.free();
+    expect(await readiness()).toBe(200);
   });
 
   test("a store that cannot be opened on a full disk says so, and opens once there is room", async () => {

@@ -66,6 +66,7 @@ async function openPorts(settings: StorageSettings, { temporary = false } = {}):
       openKeyCopy: (path) =>
         openKeyCopy(path, { ...settings, own, ownPath: mongo ? undefined : join(settings.dir, KEYS_FILE) }),
       scrub: () => folder.scrub(),
+      checkRoom: () => folder.checkRoom(),
       close,
     };
   } catch (error) {

@@ -121,9 +121,10 @@ export class Engine implements Backend {
     if (!this.context.projectedByWorkers) void runJobs(this.context, schedule, this.#closing.signal);
   }
 
-  /** Throws `unavailable`, naming the server, unless those that every operation needs all answer. */
+  /** Throws `unavailable`, naming the server, unless those that every operation needs all answer and the disk has room. */
   async probe(): Promise<void> {
-    await Promise.all([this.context.log.head("probe"), this.context.memories.checkpoint("probe")]);
+    const { log, memories, checkRoom } = this.context;
+    await Promise.all([log.head("probe"), retryAfterReset(() => memories.checkpoint("probe")), checkRoom?.()]);
   }
 
   /** Runs work that `close` will wait for. */

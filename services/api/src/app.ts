@@ -65,7 +65,7 @@ export function createApp(engine: Engine, settings: AppSettings, stopping: Abort
       () => false,
     );
     if (stopping.aborted || !answers) {
-      throw new AnnalistError("unavailable", "the server is stopping, or its store does not answer");
+      throw new AnnalistError("unavailable", "the server is stopping, or its store does not answer or has no room");
     }
     return c.json({ ok: true });
   });

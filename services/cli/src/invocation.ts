@@ -21,10 +21,10 @@ export interface Behaviour<Output, Result> {
   /** How a result reads without --json. If that gives no line, `ifEmpty` is printed. */
   view?(result: NoInfer<Result>, input: OptionValues): string[];
   ifEmpty?: string;
-  /** Indexes what was written once it is reported, since this process will not be there to do so later. */
-  catchUp?: "or warn" | "or fail";
+  /** How much to embed once a write is reported, since this process will not be there to do so later. */
+  embeds?: "briefly" | "all";
   /** Throws if the result, which has been shown, reports a failure. */
-  check?(result: NoInfer<Result>): void;
+  check?(result: NoInfer<Result>, hasWarned: boolean): void;
 }
 
 export interface Invocation<Output = unknown> {
@@ -47,15 +47,25 @@ export async function invoke<Output, Result>(
   input: OptionValues,
   { dir, json = false }: { dir?: string; json?: boolean },
 ): Promise<void> {
-  const { pages, notes, view = () => [], ifEmpty, catchUp, check } = behaviour;
+  const { pages, notes, view = () => [], ifEmpty, embeds, check } = behaviour;
   let opened: Engine | undefined;
   let missing: string | undefined;
+  let hasWarned = false;
   async function open(ifMissing = behaviour.ifMissing, options?: MemoryOptions): Promise<Engine> {
     if (opened) return opened;
     missing = ifMissing === "create" ? undefined : missingStore(dir);
     if (missing && ifMissing === "refuse") throw new AnnalistError("not_found", missing);
-    // At a terminal a full answer is worth the wait: there is a progress bar, and Ctrl-C.
-    options ??= { waitMs: Infinity, onWarning: note, onProgress: progressBar(process.stderr) };
+    // A local model is worth the wait, even for its download: there is a progress bar, and Ctrl-C. An endpoint may hang.
+    const { ANNALIST_WAIT_MS: chosen, ANNALIST_EMBEDDER_URL: endpoint } = process.env;
+    const onWarning = (message: string): void => {
+      hasWarned = true;
+      note(message);
+    };
+    options ??= {
+      waitMs: chosen || endpoint ? undefined : Infinity,
+      onWarning,
+      onProgress: progressBar(process.stderr),
+    };
     opened = await openEngine({ ...options, dir });
     return opened;
   }
@@ -76,12 +86,11 @@ export async function invoke<Output, Result>(
       for (const message of notes?.(result) ?? []) note(message);
       const orEmpty = (lines: string[]): string[] => (lines.length === 0 && ifEmpty ? [ifEmpty] : lines);
       await invocation.show(result, () => orEmpty(view(result, input)));
-      if (catchUp && !input.dryRun) {
-        // An import may write to any space, whichever one it was given.
-        const caughtUp = (await invocation.store()).catchUp({ space: declaration && input.space });
-        await (catchUp === "or fail" ? caughtUp : caughtUp.catch((error: Error) => note(error.message)));
-      }
-      check?.(result);
+      if (embeds === "briefly")
+        await opened?.context.indexer.takeTurn(input.space).catch((error) => note(error.message));
+      // An import may write to any space, whichever one it was given.
+      if (embeds === "all" && !input.dryRun) await opened?.callStore("catchUp", { space: declaration && input.space });
+      check?.(result, hasWarned);
     }
     if (missing) note(missing);
   } finally {

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
-import { mkdir } from "node:fs/promises";
+import { mkdir, statfs } from "node:fs/promises";
 import { join } from "node:path";
-import { AnnalistError, messageOf } from "@annalist/core";
+import { AnnalistError, limits, messageOf } from "@annalist/core";
 import {
   type EventLog,
   ignoreInGit,
@@ -93,6 +93,14 @@ export class Folder {
 
   async scrub(): Promise<void> {
     for (const file of this.#erasable) await file.scrub();
+  }
+
+  async checkRoom(): Promise<void> {
+    if (this.#temporary || !this.#created) return;
+    const { bavail, bsize, blocks } = await statfs(this.#dir);
+    // Some file systems have no size to tell.
+    if (blocks > 0 && bavail * bsize < limits.commitBytes)
+      throw new AnnalistError("unavailable", `${this.#dir}: the disk is full`);
   }
 
   close(): void {

@@ -147,8 +147,8 @@ class Activity(TypedDict):
 class Change(TypedDict):
     revision: int
     recordedAt: str
-    type: Literal["remembered", "revised", "superseded", "forgotten", "reinstated", "erased", "lost"]
     actor: NotRequired[str]
+    type: Literal["remembered", "revised", "superseded", "forgotten", "reinstated", "erased", "lost"]
     reason: NotRequired[str]
     supersedes: NotRequired[list[str]]
     memory: NotRequired[Memory]
@@ -375,6 +375,14 @@ class WrittenMany(TypedDict):
     results: list[Written]
     revision: int
 
+class AddDocumentResult(TypedDict):
+    added: list[str]
+    superseded: list[str]
+    forgotten: list[str]
+    unchanged: int
+    redacted: NotRequired[list[str]]
+    revision: int
+
 class _ExtractChange(TypedDict):
     type: Literal["remembered", "superseded", "forgotten"]
     memory: Memory
@@ -405,18 +413,22 @@ class SessionsResult(TypedDict):
     sessions: list[_SessionsSession]
     snapshot: Snapshot
 
-class AddDocumentResult(TypedDict):
-    added: list[str]
-    superseded: list[str]
-    forgotten: list[str]
-    unchanged: int
-    redacted: NotRequired[list[str]]
-    revision: int
-
 class CompressResult(TypedDict):
     turns: int
     added: list[str]
     failures: list[_ExtractFailure]
+
+class _RepairLost(TypedDict):
+    revision: int
+    recordedAt: str
+    actor: NotRequired[str]
+    id: str
+    type: EventType
+
+class RepairResult(TypedDict):
+    lost: list[_RepairLost]
+    revision: int
+    dryRun: bool
 
 class ConsolidateResult(TypedDict):
     proposals: list[Proposal]
@@ -431,35 +443,18 @@ class RollbackResult(TypedDict):
     dryRun: bool
     revision: int
 
-class _RepairLost(TypedDict):
-    id: str
-    type: EventType
-    revision: int
+class _TracesStoreTrace(TypedDict):
     recordedAt: str
     actor: NotRequired[str]
+    id: str
+    requestId: NotRequired[str]
+    spaces: list[str]
+    query: NotRequired[str]
 
-class RepairResult(TypedDict):
-    lost: list[_RepairLost]
-    revision: int
-    dryRun: bool
-
-_RetainStoreSpace = TypedDict("_RetainStoreSpace", {"space": str, "forgotten": list[str], "erased": list[str]})
-
-class RetainStoreResult(TypedDict):
-    spaces: list[_RetainStoreSpace]
-    dryRun: bool
-
-class _EraseAllStoreSpace(TypedDict):
-    erased: int
-    revision: int
-    preview: NotRequired[ErasurePreview]
-    degraded: NotRequired[list[_Degraded]]
-    space: str
-
-class EraseAllStoreResult(TypedDict):
-    erased: int
-    spaces: list[_EraseAllStoreSpace]
-    dryRun: bool
+class TracesStoreResult(TypedDict):
+    traces: list[_TracesStoreTrace]
+    cursor: NotRequired[str]
+    damaged: NotRequired[list[_Damaged]]
 
 class _MentionsStoreMention(TypedDict):
     space: str
@@ -474,18 +469,23 @@ class MentionsStoreResult(TypedDict):
     mentions: list[_MentionsStoreMention]
     damaged: NotRequired[list[_Damaged]]
 
-class _TracesStoreTrace(TypedDict):
-    id: str
-    recordedAt: str
-    actor: NotRequired[str]
-    requestId: NotRequired[str]
-    spaces: list[str]
-    query: NotRequired[str]
+class _EraseAllStoreSpace(TypedDict):
+    erased: int
+    revision: int
+    preview: NotRequired[ErasurePreview]
+    degraded: NotRequired[list[_Degraded]]
+    space: str
 
-class TracesStoreResult(TypedDict):
-    traces: list[_TracesStoreTrace]
-    cursor: NotRequired[str]
-    damaged: NotRequired[list[_Damaged]]
+class EraseAllStoreResult(TypedDict):
+    erased: int
+    spaces: list[_EraseAllStoreSpace]
+    dryRun: bool
+
+_RetainStoreSpace = TypedDict("_RetainStoreSpace", {"space": str, "forgotten": list[str], "erased": list[str]})
+
+class RetainStoreResult(TypedDict):
+    spaces: list[_RetainStoreSpace]
+    dryRun: bool
 
 class CreateTokenStoreResult(Token):
     token: str
@@ -636,10 +636,16 @@ class RememberOptions(MemoryFields, WriteOneOptions, total=False):
     session: str | None
     supersedes: Sequence[str] | None
 
-_ObserveExtract = TypedDict("_ObserveExtract", {"instructions": str}, total=False)
-
 class ReviseOptions(MemoryFields, WriteOneOptions, total=False):
     text: str | None
+
+_MergeMemory = TypedDict("_MergeMemory", {"id": str, "version": int})
+
+class AddDocumentOptions(JobOptions, total=False):
+    tags: Sequence[str] | None
+    metadata: Mapping[str, Any] | None
+    source: Source | None
+    format: Literal["markdown", "text"] | None
 
 class ListOptions(FindOptions, total=False):
     status: Literal["all"] | MemoryStatus | Sequence[MemoryStatus] | None
@@ -656,28 +662,14 @@ class DiffOptions(PageOptions, total=False):
     valid_at: Time | None
     status: Literal["all"] | None
 
+_ObserveExtract = TypedDict("_ObserveExtract", {"instructions": str}, total=False)
+
 class UsageOptions(AsOfOptions, PageOptions, total=False):
     order: Literal["oldest", "newest"] | None
-
-class AddDocumentOptions(JobOptions, total=False):
-    tags: Sequence[str] | None
-    metadata: Mapping[str, Any] | None
-    source: Source | None
-    format: Literal["markdown", "text"] | None
-
-_MergeMemory = TypedDict("_MergeMemory", {"id": str, "version": int})
 
 class RollbackOptions(JobOptions, total=False):
     expected_revision: int | None
     time_zone: str | None
-    dry_run: bool | None
-
-class SpacesStoreOptions(PageOptions, ScopeOptions, total=False):
-    suffix: str | None
-    contains: str | None
-
-class RetainStoreOptions(JobOptions, ScopeOptions, total=False):
-    rules: Sequence[RetentionRule] | None
     dry_run: bool | None
 
 class TracesStoreOptions(PageOptions):
@@ -687,6 +679,14 @@ class TracesStoreOptions(PageOptions):
     from_: NotRequired[Time | None]
     to: NotRequired[Time | None]
     order: NotRequired[Literal["oldest", "newest"] | None]
+
+class RetainStoreOptions(JobOptions, ScopeOptions, total=False):
+    rules: Sequence[RetentionRule] | None
+    dry_run: bool | None
+
+class SpacesStoreOptions(PageOptions, ScopeOptions, total=False):
+    suffix: str | None
+    contains: str | None
 
 class CreateTokenStoreOptions(TypedDict, total=False):
     name: str | None
@@ -704,18 +704,6 @@ class _SpaceOperations:
     def remember_many(self, memories: Sequence[MemoryInput], **options: Unpack[WriteOptions]) -> WrittenMany:
         """Store several memories atomically."""
 
-    @operation(_requests.observe)
-    def observe(
-        self,
-        session: str | None = None,
-        messages: Sequence[Message] | None = None,
-        *,
-        restamped: bool | None = None,
-        extract: bool | _ObserveExtract | None = None,
-        **options: Unpack[WriteOptions]
-    ) -> ObserveResult:
-        """Store the turns of a conversation that its session does not have yet, atomically."""
-
     @operation(_requests.revise)
     def revise(self, id: str, **options: Unpack[ReviseOptions]) -> Written:
         """Correct a memory that was wrong."""
@@ -728,26 +716,25 @@ class _SpaceOperations:
     def reinstate(self, id: str, *, sources: bool | None = None, **options: Unpack[WriteOneOptions]) -> Written:
         """Undo a forget."""
 
-    @operation(_requests.write)
-    def erase(
-        self,
-        ids: str | Sequence[str],
-        *,
-        sources: bool | None = None,
-        dry_run: bool | None = None,
-        **options: Unpack[WriteOneOptions]
-    ) -> Erasure:
-        """Permanently erase memories and everything derived from them."""
+    @operation(_requests.merge)
+    def merge(
+        self, memories: Sequence[_MergeMemory], keep: str, *, text: str | None = None, **options: Unpack[WriteOptions]
+    ) -> Written:
+        """Replace several memories with one, atomically."""
 
     @operation(_requests.write)
-    def erase_all(self, *, dry_run: bool | None = None, **options: Unpack[WriteOptions]) -> Erasure:
-        """Permanently erase every memory of the space."""
+    def save_checkpoint(
+        self, key: str, value: Any, *, session: str | None = None, **options: Unpack[WriteOneOptions]
+    ) -> Written:
+        """Save a JSON value under a key, such as an agent's state."""
 
-    @operation(_requests.write)
-    def mark_used(
-        self, ids: str | Sequence[str], *, trace: str | None = None, **options: Unpack[WriteOptions]
-    ) -> Marked:
-        """Record that the agent used memories, which then rank a little higher."""
+    @operation(_requests.read_memory)
+    def load_checkpoint(self, key: str, **options: Unpack[AsOfOptions]) -> Memory | None:
+        """Get the checkpoint under a key, with its value and version."""
+
+    @operation(_requests.job)
+    def add_document(self, name: str, text: str, **options: Unpack[AddDocumentOptions]) -> AddDocumentResult:
+        """Store a document as chunks. When it is added again, only the changed chunks are written."""
 
     @operation(_requests.read_memory)
     def get(self, id: str | None = None, *, key: str | None = None, **options: Unpack[ReadOptions]) -> Memory | None:
@@ -759,7 +746,7 @@ class _SpaceOperations:
 
     @operation(_requests.read)
     def list(self, **options: Unpack[ListOptions]) -> Page:
-        """List the memories that are current now, or were at another time, a page at a time."""
+        """List the memories that are current now, or were at another time."""
 
     @operation(_requests.read)
     def history(self, id: str | None = None, **options: Unpack[HistoryOptions]) -> History:
@@ -767,7 +754,7 @@ class _SpaceOperations:
 
     @operation(_requests.read)
     def diff(self, from_: Point, to: Point | None = None, **options: Unpack[DiffOptions]) -> Difference:
-        """Compare the memories at two revisions or times."""
+        """Compare the memories at two revisions or times. Pages start with the newest memory."""
 
     @operation(_requests.read)
     def activity(self, *, periods: int | None = None, **options: Unpack[AsOfOptions]) -> Activity:
@@ -791,17 +778,17 @@ class _SpaceOperations:
     ) -> Neighbourhood:
         """Get the relations that connect an entity to others, up to `depth` hops away."""
 
-    @operation(_requests.read)
-    def trace(self, id: str, **options: Unpack[AsOfOptions]) -> Traced:
-        """Get the query and the results of a read that was recorded with `trace=True`."""
-
-    @operation(_requests.read)
-    def usage(self, id: str, **options: Unpack[UsageOptions]) -> Usage:
-        """List when traced reads returned a memory, and when it was marked as used."""
-
-    @operation(_requests.job)
-    def verify(self, *, head: str | None = None, **options: Unpack[AsOfOptions]) -> Verification:
-        """Check the space's hash chain for damage or tampering."""
+    @operation(_requests.observe)
+    def observe(
+        self,
+        session: str | None = None,
+        messages: Sequence[Message] | None = None,
+        *,
+        restamped: bool | None = None,
+        extract: bool | _ObserveExtract | None = None,
+        **options: Unpack[WriteOptions]
+    ) -> ObserveResult:
+        """Store the turns of a conversation that its session does not have yet, atomically."""
 
     @operation(_requests.read)
     def turns(
@@ -819,20 +806,6 @@ class _SpaceOperations:
     def sessions(self, *, status: Literal["all"] | None = None, **options: Unpack[AsOfOptions]) -> SessionsResult:
         """List the sessions, the most recently active first."""
 
-    @operation(_requests.write)
-    def save_checkpoint(
-        self, key: str, value: Any, *, session: str | None = None, **options: Unpack[WriteOneOptions]
-    ) -> Written:
-        """Save a JSON value under a key, such as an agent's state."""
-
-    @operation(_requests.read_memory)
-    def load_checkpoint(self, key: str, **options: Unpack[AsOfOptions]) -> Memory | None:
-        """Get the checkpoint under a key, with its value and version."""
-
-    @operation(_requests.job)
-    def add_document(self, name: str, text: str, **options: Unpack[AddDocumentOptions]) -> AddDocumentResult:
-        """Store a document as chunks. When it is added again, only the changed chunks are written."""
-
     @operation(_requests.job)
     def extract(
         self, *, session: str | None = None, instructions: str | None = None, **options: Unpack[JobOptions]
@@ -845,23 +818,50 @@ class _SpaceOperations:
     ) -> CompressResult:
         """Summarise all but the last turns of each session."""
 
-    @operation(_requests.job)
-    def consolidate(self, *, since: Point | None = None, limit: int | None = None) -> ConsolidateResult:
-        """Find duplicate or contradictory facts to merge. This changes nothing."""
+    @operation(_requests.write)
+    def mark_used(
+        self, ids: str | Sequence[str], *, trace: str | None = None, **options: Unpack[WriteOptions]
+    ) -> Marked:
+        """Record that the agent used memories, which then rank a little higher."""
 
-    @operation(_requests.merge)
-    def merge(
-        self, memories: Sequence[_MergeMemory], keep: str, *, text: str | None = None, **options: Unpack[WriteOptions]
-    ) -> Written:
-        """Replace several memories with one, atomically."""
+    @operation(_requests.read)
+    def trace(self, id: str, **options: Unpack[AsOfOptions]) -> Traced:
+        """Get the query and the results of a read that was recorded with `trace=True`."""
+
+    @operation(_requests.read)
+    def usage(self, id: str, **options: Unpack[UsageOptions]) -> Usage:
+        """List when traced reads returned a memory, and when it was marked as used."""
 
     @operation(_requests.job)
-    def rollback(self, to: Point, **options: Unpack[RollbackOptions]) -> RollbackResult:
-        """Undo the changes made since a revision or time, except erasures."""
+    def verify(self, *, head: str | None = None, **options: Unpack[AsOfOptions]) -> Verification:
+        """Check the space's hash chain for damage or tampering."""
+
+    @operation(_requests.write)
+    def erase(
+        self,
+        ids: str | Sequence[str],
+        *,
+        sources: bool | None = None,
+        dry_run: bool | None = None,
+        **options: Unpack[WriteOneOptions]
+    ) -> Erasure:
+        """Permanently erase memories and everything derived from them."""
+
+    @operation(_requests.write)
+    def erase_all(self, *, dry_run: bool | None = None, **options: Unpack[WriteOptions]) -> Erasure:
+        """Permanently erase every memory of the space."""
 
     @operation(_requests.job)
     def repair(self, *, dry_run: bool | None = None, **options: Unpack[JobOptions]) -> RepairResult:
         """Make a space usable after encryption keys were lost. Their content is gone until they turn up."""
+
+    @operation(_requests.job)
+    def consolidate(self, *, since: Point | None = None, limit: int | None = None) -> ConsolidateResult:
+        """Find duplicate or contradictory facts to merge. This changes nothing."""
+
+    @operation(_requests.job)
+    def rollback(self, to: Point, **options: Unpack[RollbackOptions]) -> RollbackResult:
+        """Undo the changes made since a revision or time, except erasures."""
 
 class _StoreOperations:
     @operation(_requests.read)
@@ -873,6 +873,30 @@ class _StoreOperations:
         self, spaces: Sequence[str], query: str, *, max_tokens: int | None = None, **options: Unpack[SearchOptions]
     ) -> Context:
         """Get the memories for a prompt from several spaces. The profile and session come from the first."""
+
+    @operation(_requests.job)
+    def traces(self, **options: Unpack[TracesStoreOptions]) -> TracesStoreResult:
+        """List the reads of a space that were recorded with `trace=True`."""
+
+    @operation(_requests.job)
+    def mentions(self, name: str, **options: Unpack[ScopeOptions]) -> MentionsStoreResult:
+        """Find every event that mentions a name, in past versions, reasons and traced queries too."""
+
+    @operation(_requests.job)
+    def verify(
+        self, *, attestation: str | None = None, public_key: str | None = None, **options: Unpack[ScopeOptions]
+    ) -> Verifications:
+        """Check each space's hash chain for damage or tampering, optionally against an attestation."""
+
+    @operation(_requests.job)
+    def erase_all(
+        self, *, prefix: str, dry_run: bool | None = None, **options: Unpack[JobOptions]
+    ) -> EraseAllStoreResult:
+        """Permanently erase every memory of a space and of all the spaces under it."""
+
+    @operation(_requests.retain)
+    def retain(self, **options: Unpack[RetainStoreOptions]) -> RetainStoreResult:
+        """Apply retention rules: forget or erase the memories that match."""
 
     @operation(_requests.read)
     def spaces(self, **options: Unpack[SpacesStoreOptions]) -> Spaces:
@@ -889,30 +913,6 @@ class _StoreOperations:
     @operation(_requests.job)
     def rebuild(self, **options: Unpack[ScopeOptions]) -> Status:
         """Rebuild the read models (the memories and the search index) from the log."""
-
-    @operation(_requests.job)
-    def verify(
-        self, *, attestation: str | None = None, public_key: str | None = None, **options: Unpack[ScopeOptions]
-    ) -> Verifications:
-        """Check each space's hash chain for damage or tampering, optionally against an attestation."""
-
-    @operation(_requests.retain)
-    def retain(self, **options: Unpack[RetainStoreOptions]) -> RetainStoreResult:
-        """Apply retention rules: forget or erase the memories that match."""
-
-    @operation(_requests.job)
-    def erase_all(
-        self, *, prefix: str, dry_run: bool | None = None, **options: Unpack[JobOptions]
-    ) -> EraseAllStoreResult:
-        """Permanently erase every memory of a space and of all the spaces under it."""
-
-    @operation(_requests.job)
-    def mentions(self, name: str, **options: Unpack[ScopeOptions]) -> MentionsStoreResult:
-        """Find every event that mentions a name, in past versions, reasons and traced queries too."""
-
-    @operation(_requests.job)
-    def traces(self, **options: Unpack[TracesStoreOptions]) -> TracesStoreResult:
-        """List the reads of a space that were recorded with `trace=True`."""
 
     @operation(_requests.create_token)
     def create_token(self, **options: Unpack[CreateTokenStoreOptions]) -> CreateTokenStoreResult:

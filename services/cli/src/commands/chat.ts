@@ -54,7 +54,7 @@ export function addChatCommands(program: CliCommand): void {
       return call({ ...rest, session, extract, messages: [{ ...turn, id, at }] });
     },
     view: observedLines,
-    catchUp: "or warn",
+    embeds: "briefly",
     check: ({ extracted }) => extracted && failIfAny(extracted),
   });
 

@@ -78,6 +78,6 @@ export function addErasureCommands(program: CliCommand): void {
     ifMissing: "refuse",
     run: async ({ store, input }) => (await store()).restoreKeys(input.file),
     view: ({ restored }) => [`restored ${count(restored, "key")}`],
-    catchUp: "or fail",
+    embeds: "all",
   });
 }

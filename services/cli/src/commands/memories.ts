@@ -66,7 +66,7 @@ export function addMemoryCommands(program: CliCommand): void {
     ifMissing: "create",
     run: ({ call, input }) => memoryIn(input).then(([memory, rest]) => call({ ...rest, memory })),
     view: writtenLines,
-    catchUp: "or warn",
+    embeds: "briefly",
   });
 
   program.define("revise <space> <id> [text]", operations.revise, {
@@ -80,7 +80,7 @@ export function addMemoryCommands(program: CliCommand): void {
       return call({ ...rest, patch: { ...fields, ...Object.fromEntries(clear.map((it: string) => [it, null])) } });
     },
     view: writtenLines,
-    catchUp: "or warn",
+    embeds: "briefly",
   });
 
   for (const verb of ["forget", "reinstate"] as const) {
@@ -121,7 +121,7 @@ export function addMemoryCommands(program: CliCommand): void {
       `added ${count(added.length, "chunk")}; ${superseded.length} superseded, ${forgotten.length} forgotten, ${unchanged} unchanged`,
       ...redactedLines(redacted),
     ],
-    catchUp: "or fail",
+    embeds: "all",
   });
 
   program

@@ -1,5 +1,5 @@
 import { effectsOf, erasedCount, eventsInput, storeOperations } from "@annalist/core";
-import type { MemoryEvent, Status } from "@annalist/library";
+import { AnnalistError, type MemoryEvent, type Status } from "@annalist/library";
 import type { CliCommand } from "../command.ts";
 import { table } from "../terminal.ts";
 import { attribution, count, countMemories } from "../views.ts";
@@ -22,6 +22,12 @@ function statusLines({ embedder, spaces }: Status): string[] {
   const header = ["SPACE", "REVISION", "MEMORIES LAG", "SEARCH LAG", "EMBEDDINGS LAG"];
   const rows = spaces.map((it) => [it.space, it.revision, it.memories.lag, it.search.lag, it.embeddings.lag]);
   return [`Embedder: ${embedder}`, ...table([header, ...rows])];
+}
+
+/** Lag with no warning is only what others have written meanwhile. */
+function checkCaughtUp({ spaces }: Status, hasWarned: boolean): void {
+  const left = spaces.reduce((sum, { embeddings }) => sum + embeddings.lag, 0);
+  if (hasWarned && left > 0) throw new AnnalistError("unavailable", `${countMemories(left)} could not be embedded`);
 }
 
 export function addStoreCommands(program: CliCommand): void {
@@ -58,6 +64,7 @@ export function addStoreCommands(program: CliCommand): void {
   });
 
   program.define("status", storeOperations.status, { examples: ["--prefix acme"], view: statusLines });
-  program.define("catch-up", storeOperations.catchUp, { examples: ["--prefix acme"], view: statusLines });
-  program.define("rebuild", storeOperations.rebuild, { examples: ["--prefix acme"], view: statusLines });
+  const catchingUp = { examples: ["--prefix acme"], view: statusLines, check: checkCaughtUp };
+  program.define("catch-up", storeOperations.catchUp, catchingUp);
+  program.define("rebuild", storeOperations.rebuild, catchingUp);
 }

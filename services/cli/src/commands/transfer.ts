@@ -140,6 +140,6 @@ export function addTransferCommands(program: CliCommand): void {
       return (await store()).import(source(path), options);
     },
     view: reportLines,
-    catchUp: "or fail",
+    embeds: "all",
   });
 }

@@ -109,8 +109,10 @@ export async function eachConversation(
       ...(await partSince(reader, session, await bookmarkOf(name))),
     });
     if (open.length <= MOST_OPEN) await bookmarks.set(space, name, { revision, open });
+    // One that is not finished goes last, so that it keeps no other from its turn.
+    unfinished.delete(session);
+    if (!finished || hasStopped() || failures.length > failed) unfinished.add(session);
     if (hasStopped()) break;
-    if (finished && failures.length === failed) unfinished.delete(session);
     context.progress({ task: `Reading the sessions of ${space}`, done: done + 1, total: sessions.length });
   }
   if (only === undefined && sessions.length > 0) await bookmarks.set(space, job, { revision, open: [...unfinished] });

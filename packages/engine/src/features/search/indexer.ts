@@ -80,16 +80,14 @@ export class Indexer {
   }
 
   /**
-   * For a process that is about to end: embeds for one turn in each space that it has written to, unless another
-   * process is at that already. It waits no longer than a read would, and what it leaves is done by the next recall.
+   * For a process that is about to end: indexes a space and embeds for one turn, unless another process is at that
+   * already. It waits no longer than a read would, and what it leaves is done by the next recall.
    */
-  async takeTurns(spaces: string[]): Promise<void> {
+  async takeTurn(space: string): Promise<void> {
     const { projections, waitMs, closing } = this.#context;
-    const takeTurn = async (space: string): Promise<unknown> => {
-      await projections.catchUpAll(space);
-      return (await this.#hasBacklog(space)) && this.#embedding.takeTurn(space).catch(unlessEmbedderDown);
-    };
-    await new Deadline(waitMs, closing).waitFor(Promise.all(spaces.map(takeTurn)));
+    await projections.catchUpAll(space);
+    if (!(await this.#hasBacklog(space))) return;
+    await new Deadline(waitMs, closing).waitFor(this.#embedding.takeTurn(space).catch(unlessEmbedderDown));
   }
 
   async rebuild(space: string): Promise<void> {

@@ -41,6 +41,8 @@ export interface Storage extends ReadModels {
   openKeyCopy?(path: string): Promise<KeyCopy>;
   /** Waits until no file holds what has been erased. Another program that is reading the files can delay that. */
   scrub(): Promise<void>;
+  /** Throws `unavailable` if a write would find no room. */
+  checkRoom?(): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -1,0 +1,21 @@
+import { describe, expect, test } from "vitest";
+import { backends } from "../support/backends.ts";
+
+describe.each(backends)("the bookmarks of $name", ({ create }) => {
+  test("of those who replace the same value at once, one succeeds", async () => {
+    const connect = create();
+    const all = [(await connect()).bookmarks, (await connect()).bookmarks];
+    for (const round of ["a", "b"]) {
+      const expected = await all[0].get("ana", "lease");
+      const won = await Promise.all(all.map((it, index) => it.replace("ana", "lease", expected, `${round}${index}`)));
+      expect([won.filter(Boolean).length, await all[1].get("ana", "lease")]).toEqual([1, round + won.indexOf(true)]);
+    }
+  });
+
+  test("clearing a space leaves the others' alone", async () => {
+    const { bookmarks } = await create()();
+    for (const space of ["", "ana"]) await bookmarks.set(space, "job", { open: [space] });
+    await bookmarks.clear("ana");
+    expect([await bookmarks.get("", "job"), await bookmarks.get("ana", "job")]).toEqual([{ open: [""] }, undefined]);
+  });
+});

@@ -1,0 +1,131 @@
+// Law 11: no space waits for another. These tests count the work that is done meanwhile, and time nothing.
+
+import { runJobs } from "@annalist/engine";
+import { AnnalistError } from "annalist";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { backends } from "../support/backends.ts";
+import { passOfJobs } from "../support/jobs.ts";
+import { collect, listed, storeOn, trigramEmbedder } from "../support/stores.ts";
+
+const [embedded] = backends;
+const times = (length, make) => Array.from({ length }, (_, index) => make(index));
+const notes = (length, name) => times(length, (index) => ({ text: `${name} note ${index}` }));
+const eventually = (check) => vi.waitFor(check, 30_000);
+const turn = { session: "s", messages: [{ role: "user", text: "I like tea", at: "2020-01-01T00:00Z" }] };
+const addsTea = async () => '{"operations":[{"op":"add","text":"Likes tea"}]}';
+
+function inBackground(engine) {
+  const stop = new AbortController();
+  const running = runJobs(engine.context, { jobs: ["extract", "compress", "retain"], everyMs: 10 }, stop.signal);
+  onTestFinished(() => Promise.resolve(stop.abort()).then(() => running));
+}
+
+test("a quiet tenant's write waits for at most two of sixteen bulk writers' commits", async () => {
+  const appended = [];
+  const quiet = {};
+  const faults = ({ log }) => ({
+    log: {
+      ...log,
+      async append(space, ...rest) {
+        if (appended.push(space) === 2) quiet.written = memory.space("quiet").remember({ text: "Hello" });
+        // A disk that takes a moment, so that the others line up.
+        await new Promise((resolve) => setTimeout(resolve, 5));
+        return log.append(space, ...rest);
+      },
+    },
+  });
+  const { memory } = await storeOn(embedded.create(), { faults });
+  await Promise.all(times(16, (index) => memory.space(`bulk:${index}`).rememberMany(notes(50, "bulk"))));
+  await quiet.written;
+  expect([appended.length, appended.indexOf("quiet") <= 3]).toEqual([17, true]);
+});
+
+test("a caller's feed waits for a few pages of another's forty feeds, and not for one of each", async () => {
+  const reads = [];
+  const faults = ({ log }) => ({
+    log: {
+      ...log,
+      async read(space, after, limit) {
+        if (limit > 1) await new Promise((resolve) => setTimeout(resolve, 2)).then(() => reads.push(space));
+        return log.read(space, after, limit);
+      },
+    },
+  });
+  const { memory, engine } = await storeOn(embedded.create(), { faults });
+  for (const space of ["loud", "quiet"]) await memory.space(space).rememberMany(notes(20, space));
+  await memory.catchUp();
+  reads.length = 0;
+  const feedOf = async (name) => collect(await engine.openFeed(name, {}, { name, role: "read", prefixes: [name] }));
+  const feeds = await Promise.all([...times(40, () => feedOf("loud")), feedOf("quiet")]);
+  expect(feeds.map(({ length }) => length)).toEqual(Array(41).fill(20));
+  expect(reads.indexOf("quiet")).toBeLessThan(10);
+});
+
+describe.each([
+  ["hangs", (_, { signal }) => new Promise((_, reject) => signal.addEventListener("abort", reject))],
+  ["is over its rate limit", () => Promise.reject(new AnnalistError("unavailable", "429"))],
+])("a language model that %s", (_, answer) => {
+  test("is asked by a few of twenty changed spaces before retention has run in all of them", async () => {
+    const complete = vi.fn(answer);
+    const retention = [{ action: "forget", kind: "semantic" }];
+    const { memory, engine } = await storeOn(embedded.create(), { chat: { id: "fake", complete }, retention });
+    const spaces = times(20, (index) => memory.space(`user:${index}`));
+    for (const space of spaces) await space.observe(turn).then(() => space.remember({ text: "Stale" }));
+    inBackground(engine);
+    await eventually(async () => {
+      for (const space of spaces) expect(await listed(space, { kind: "semantic" })).toEqual([]);
+    });
+    expect(complete.mock.calls.length).toBeLessThan(20);
+  });
+});
+
+test("old turns are read for facts before a rule removes them, unless the model is down", async () => {
+  const retention = [{ action: "forget", kind: "episodic", olderThanDays: 30 }];
+  const slow = () => new Promise((resolve) => setTimeout(resolve, 100)).then(addsTea);
+  for (const [complete, left] of [
+    [slow, ["Likes tea"]],
+    [() => Promise.reject(new AnnalistError("unavailable", "no route")), []],
+  ]) {
+    const { ana, engine } = await storeOn(embedded.create(), { chat: { id: "fake", complete }, retention });
+    await ana.observe(turn);
+    inBackground(engine);
+    await eventually(async () => expect(await listed(ana, { kind: "episodic" })).toEqual([]));
+    expect(await listed(ana, { kind: "semantic" })).toEqual(left);
+  }
+});
+
+test("a session on which the model always times out keeps no other session from being read", async () => {
+  const timesOut = () => Promise.reject(new AnnalistError("unavailable", "no answer"));
+  const complete = (messages) => (messages.at(-1).content.includes("endless") ? timesOut() : addsTea());
+  const { ana, engine } = await storeOn(embedded.create(), { chat: { id: "fake", complete } });
+  await ana.observe({ session: "first", messages: [{ role: "user", text: "An endless story" }] });
+  await ana.observe(turn);
+  inBackground(engine);
+  await eventually(async () => expect(await listed(ana, { kind: "semantic" })).toEqual(["Likes tea"]));
+});
+
+describe.each(backends)("processes that share a backlog on $name", ({ create }) => {
+  test("embed each text once, and each recall has them all", async () => {
+    const { embed, ...model } = trigramEmbedder();
+    const texts = [];
+    async function counting(some, purpose) {
+      if (purpose === "passage") texts.push(...some);
+      return new Promise((resolve) => setTimeout(resolve, 5)).then(() => embed(some));
+    }
+    const connect = create();
+    const stores = await Promise.all(times(4, () => storeOn(connect, { embedder: { ...model, embed: counting } })));
+    await stores[0].ana.rememberMany(notes(200, "old"));
+    await Promise.all(stores.map(({ ana }, index) => ana.remember({ text: `new ${index}` })));
+    const answers = await Promise.all(stores.map(({ ana }) => ana.recall("note")));
+    expect([answers.flatMap(({ degraded }) => degraded), texts.length]).toEqual([[], 204]);
+  });
+
+  test("ask the language model once about each turn", async () => {
+    const complete = vi.fn(() => new Promise((resolve) => setTimeout(resolve, 50)).then(addsTea));
+    const connect = create();
+    const stores = await Promise.all(times(3, () => storeOn(connect, { chat: { id: "fake", complete } })));
+    for (const space of ["al", "bo", "cy"]) await stores[0].memory.space(space).observe(turn);
+    await Promise.all(stores.map(({ engine }) => passOfJobs(engine, ["extract"])));
+    expect(complete).toHaveBeenCalledTimes(3);
+  });
+});
