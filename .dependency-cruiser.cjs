@@ -65,20 +65,17 @@ module.exports = {
       to: { path: "^packages/engine/", pathNot: KERNEL },
     },
     ...readdirSync("packages/engine/src/features").map((feature) => ({
-      name: `the feature ${feature} imports only the kernel and the features below it`,
+      name: `the feature ${feature} imports only the kernel's index and the features below it`,
       severity: "error",
       from: { path: `${FEATURES}${feature}/` },
       to: {
         path: "^packages/engine/",
-        pathNot: [KERNEL, ...[feature, ...FEATURE_MAY_IMPORT[feature]].map((name) => `${FEATURES}${name}/`)],
+        pathNot: [
+          `${KERNEL}index\\.ts$`,
+          ...[feature, ...FEATURE_MAY_IMPORT[feature]].map((name) => `${FEATURES}${name}/`),
+        ],
       },
     })),
-    {
-      name: "only the kernel hashes labels, retries after a reset, and runs the command loop",
-      severity: "error",
-      from: { path: FEATURES },
-      to: { path: `${KERNEL}(log/labels|async/reset|writer/(command-loop|load-state|writer))\\.ts$` },
-    },
     {
       name: "the console has only the public HTTP API",
       severity: "error",

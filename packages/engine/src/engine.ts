@@ -30,7 +30,7 @@ import { LastReturned, returnedIn, type Watched } from "./features/upkeep/last-r
 import { handlers, storeHandlers } from "./handlers.ts";
 import { runJobs, type Schedule } from "./jobs.ts";
 import { FairQueue } from "./kernel/async/fair-queue.ts";
-import { retryAfterReset } from "./kernel/async/reset.ts";
+import { retryAfterReset } from "./kernel/async/retry.ts";
 import { Warnings } from "./kernel/async/warnings.ts";
 import type { Context } from "./kernel/context.ts";
 import type { Ports } from "./kernel/ports/index.ts";

@@ -1,5 +1,5 @@
 import { AnnalistError, covers, type Damaged, type Grant, isWithin, type StoreRequest } from "@annalist/core";
-import { retryAfterReset } from "./async/reset.ts";
+import { retryAfterReset } from "./async/retry.ts";
 import { stopsSpace } from "./log/chain.ts";
 import type { EventLog, MemoryModel } from "./ports/index.ts";
 

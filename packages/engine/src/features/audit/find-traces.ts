@@ -1,8 +1,5 @@
 import { addToGroup, label, type MemoryEvent, type Trace } from "@annalist/core";
-import type { Context } from "../../kernel/context.ts";
-import { stopsSpace } from "../../kernel/log/chain.ts";
-import { read } from "../../kernel/reader/snapshot.ts";
-import { type Damage, loggedSpaces, sees } from "../../kernel/spaces.ts";
+import { type Context, type Damage, loggedSpaces, read, sees, stopsSpace } from "../../kernel/index.ts";
 import { joinRequest, type TracedRequest } from "./split-request.ts";
 
 // A read of several spaces leaves an event in each, all with the same id. Only the first names the others.

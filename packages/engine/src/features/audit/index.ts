@@ -1,7 +1,7 @@
 // Which reads returned a memory, who used it, where a name is mentioned, and whether the log is intact.
 
 import type { Step } from "@annalist/core";
-import type { Handlers, StoreHandlers } from "../../kernel/context.ts";
+import type { Handlers, StoreHandlers } from "../../kernel/index.ts";
 import { mentions } from "./mentions.ts";
 import { trace, traces, usage } from "./traces.ts";
 import { verify, verifyStore } from "./verify.ts";

@@ -1,11 +1,15 @@
 import { type MemoryEvent, mentionOf, passagesOf, type StoreOutput, withEllipses } from "@annalist/core";
-import { counted } from "../../kernel/async/progress.ts";
-import type { Context, StoreHandler } from "../../kernel/context.ts";
-import { Chain } from "../../kernel/log/chain.ts";
-import { readEvents } from "../../kernel/log/read.ts";
-import { AnswerSize } from "../../kernel/reader/answer-size.ts";
-import { read } from "../../kernel/reader/snapshot.ts";
-import { Damage, knownSpaces } from "../../kernel/spaces.ts";
+import {
+  AnswerSize,
+  Chain,
+  type Context,
+  counted,
+  Damage,
+  knownSpaces,
+  read,
+  readEvents,
+  type StoreHandler,
+} from "../../kernel/index.ts";
 import { requestOf } from "./find-traces.ts";
 
 /** It reads the log, since no index has the past versions, the reasons or the queries. */

@@ -9,10 +9,7 @@ import {
   screen,
   type Trace,
 } from "@annalist/core";
-import type { Context } from "../../kernel/context.ts";
-import { newId } from "../../kernel/log/random.ts";
-import { type JointRead, readJointly, type When } from "../../kernel/reader/snapshot.ts";
-import { zoneOf } from "../../kernel/reader/zone.ts";
+import { type Context, type JointRead, newId, readJointly, type When, zoneOf } from "../../kernel/index.ts";
 import { splitRequest } from "./split-request.ts";
 
 interface Traceable extends When {

@@ -1,7 +1,6 @@
 import { hash } from "node:crypto";
 import type { Trace } from "@annalist/core";
-import { random } from "../../kernel/log/random.ts";
-import { seal, unseal } from "../../kernel/log/seal.ts";
+import { random, seal, unseal } from "../../kernel/index.ts";
 
 // Any of a read's spaces may be that of the person who typed the query. So the request is encrypted under a key of
 // which every other space holds a share. Erasing the trace in any one of them then makes it unreadable in all.

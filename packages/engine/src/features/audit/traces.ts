@@ -11,11 +11,15 @@ import {
   type StoreOutput,
   snapshot as snapshotSchema,
 } from "@annalist/core";
-import type { Handler, StoreHandler } from "../../kernel/context.ts";
-import { type Placed, readPage } from "../../kernel/reader/paging.ts";
-import type { Reader } from "../../kernel/reader/reader.ts";
-import { read } from "../../kernel/reader/snapshot.ts";
-import { Damage } from "../../kernel/spaces.ts";
+import {
+  Damage,
+  type Handler,
+  type Placed,
+  type Reader,
+  read,
+  readPage,
+  type StoreHandler,
+} from "../../kernel/index.ts";
 import { isFirstPart, maySeeRequest, partsOfTraces, requestOf } from "./find-traces.ts";
 
 const MARKS_AT_ONCE = 200;

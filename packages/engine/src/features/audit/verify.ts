@@ -7,13 +7,22 @@ import {
   type Request,
   type Verification,
 } from "@annalist/core";
-import { counted } from "../../kernel/async/progress.ts";
-import type { Context, StoreHandler } from "../../kernel/context.ts";
-import { Chain, damaged, stopsSpace } from "../../kernel/log/chain.ts";
-import { readEvents } from "../../kernel/log/read.ts";
-import { type ChainPosition, ORIGIN } from "../../kernel/ports/index.ts";
-import { locate } from "../../kernel/reader/snapshot.ts";
-import { eachSpace, knownSpaces, sees, selector } from "../../kernel/spaces.ts";
+import {
+  Chain,
+  type ChainPosition,
+  type Context,
+  counted,
+  damaged,
+  eachSpace,
+  knownSpaces,
+  locate,
+  ORIGIN,
+  readEvents,
+  type StoreHandler,
+  sees,
+  selector,
+  stopsSpace,
+} from "../../kernel/index.ts";
 
 /** A position that a chain is known to have had, and how that is known. */
 type Witness = ChainPosition & { how: "projected" | "attested" };

@@ -1,6 +1,5 @@
 import { isPromptRole, messageOf, type Version, withoutReasoning } from "@annalist/core";
-import type { LanguageModel } from "../../kernel/ports/index.ts";
-import type { Reader } from "../../kernel/reader/reader.ts";
+import type { LanguageModel, Reader } from "../../kernel/index.ts";
 
 // How extraction and compression put turns to a language model.
 

@@ -1,8 +1,5 @@
 import { compact, isFact, label, type Output, stateOf, type Version } from "@annalist/core";
-import type { Handler } from "../../kernel/context.ts";
-import { AnswerSize } from "../../kernel/reader/answer-size.ts";
-import { type Placed, readPage } from "../../kernel/reader/paging.ts";
-import type { Reader } from "../../kernel/reader/reader.ts";
+import { AnswerSize, type Handler, type Placed, type Reader, readPage } from "../../kernel/index.ts";
 import { updatesOf } from "./outdated.ts";
 import { turnRows } from "./sessions.ts";
 

@@ -1,7 +1,7 @@
 // Conversations: storing each turn once, reading sessions, and what jobs that read them share.
 // Extraction lists `observe`, to which it adds an option.
 
-import type { Handlers } from "../../kernel/context.ts";
+import type { Handlers } from "../../kernel/index.ts";
 import { conversation } from "./conversation.ts";
 import { sessions, turns } from "./sessions.ts";
 

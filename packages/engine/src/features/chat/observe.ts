@@ -16,13 +16,15 @@ import {
   type Version,
   type Written,
 } from "@annalist/core";
-import { yieldIfDue } from "../../kernel/async/time-slice.ts";
-import type { Context } from "../../kernel/context.ts";
-import type { Reader } from "../../kernel/reader/reader.ts";
-import { read } from "../../kernel/reader/snapshot.ts";
-import type { Outcome } from "../../kernel/writer/decide-command.ts";
-import { firstUseOf } from "../../kernel/writer/idempotency.ts";
-import { whileReserved } from "../../kernel/writer/plan.ts";
+import {
+  type Context,
+  firstUseOf,
+  type Outcome,
+  type Reader,
+  read,
+  whileReserved,
+  yieldIfDue,
+} from "../../kernel/index.ts";
 import { rememberAll, written } from "../memories/write.ts";
 import { isShortExchange, lineUp } from "./line-up.ts";
 import { type Heard, passesOnUntrusted } from "./reply-trust.ts";

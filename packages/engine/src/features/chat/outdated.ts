@@ -10,8 +10,7 @@ import {
   spanOf,
   type Version,
 } from "@annalist/core";
-import type { Row } from "../../kernel/ports/index.ts";
-import type { Reader } from "../../kernel/reader/reader.ts";
+import type { Reader, Row } from "../../kernel/index.ts";
 
 // A turn is outdated once a fact that was derived from it has been superseded or corrected, and so is a summary of it.
 // Nothing records this. It is read from the facts as the snapshot has them, so the past stays as it was.

@@ -1,11 +1,6 @@
 import { AnnalistError, compact, effectsOf, isUnavailable, type LogPosition, label, type Output } from "@annalist/core";
 import { z } from "zod";
-import type { Context } from "../../kernel/context.ts";
-import type { Row } from "../../kernel/ports/index.ts";
-import type { Query, Reader } from "../../kernel/reader/reader.ts";
-import { read } from "../../kernel/reader/snapshot.ts";
-import type { Task } from "../../kernel/work/lane.ts";
-import { stopIfClosing } from "../../kernel/writer/plan.ts";
+import { type Context, type Query, type Reader, type Row, read, stopIfClosing, type Task } from "../../kernel/index.ts";
 import { ModelFailure } from "./ask-model.ts";
 import { isTurn } from "./sessions.ts";
 

@@ -1,9 +1,5 @@
 import { label, limits, type Memory, millis, type Output } from "@annalist/core";
-import type { Handler } from "../../kernel/context.ts";
-import type { Row } from "../../kernel/ports/index.ts";
-import { AnswerSize } from "../../kernel/reader/answer-size.ts";
-import type { Query, Reader } from "../../kernel/reader/reader.ts";
-import { read } from "../../kernel/reader/snapshot.ts";
+import { AnswerSize, type Handler, type Query, type Reader, type Row, read } from "../../kernel/index.ts";
 
 /** Enough rows for the last turns of a context, with the facts and summaries that lie between them. */
 const FIRST_PAGE = 50;

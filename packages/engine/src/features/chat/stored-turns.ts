@@ -12,10 +12,7 @@ import {
   speechIn,
   type Version,
 } from "@annalist/core";
-import { digestOf } from "../../kernel/log/hashes.ts";
-import { timeOf } from "../../kernel/log/present.ts";
-import type { Row, RowQuery } from "../../kernel/ports/index.ts";
-import type { Reader } from "../../kernel/reader/reader.ts";
+import { digestOf, type Reader, type Row, type RowQuery, timeOf } from "../../kernel/index.ts";
 import type { Said } from "./line-up.ts";
 import { isTurn } from "./sessions.ts";
 

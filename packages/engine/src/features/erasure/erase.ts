@@ -9,14 +9,20 @@ import {
   type StoreOutput,
   type WriteOptions,
 } from "@annalist/core";
-import { counted } from "../../kernel/async/progress.ts";
-import type { Context, Handler, StoreHandler } from "../../kernel/context.ts";
-import { stopsSpace } from "../../kernel/log/chain.ts";
-import { eventAt } from "../../kernel/log/read.ts";
-import { read } from "../../kernel/reader/snapshot.ts";
-import { eachSpace, knownSpaces, loggedSpaces } from "../../kernel/spaces.ts";
-import type { Outcome } from "../../kernel/writer/decide-command.ts";
-import { startDryRun } from "../../kernel/writer/dry-run.ts";
+import {
+  type Context,
+  counted,
+  eachSpace,
+  eventAt,
+  type Handler,
+  knownSpaces,
+  loggedSpaces,
+  type Outcome,
+  read,
+  type StoreHandler,
+  startDryRun,
+  stopsSpace,
+} from "../../kernel/index.ts";
 import { locateQueries, previewOf } from "./preview.ts";
 
 const ERASE_ALL: Step = { type: "eraseAll" };

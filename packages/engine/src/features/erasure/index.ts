@@ -1,6 +1,6 @@
 // Destroying content for good, and mending a space whose keys were lost.
 
-import type { Handlers, StoreHandlers } from "../../kernel/context.ts";
+import type { Handlers, StoreHandlers } from "../../kernel/index.ts";
 import { erase, eraseAll, eraseByPrefix } from "./erase.ts";
 import { repair } from "./repair.ts";
 

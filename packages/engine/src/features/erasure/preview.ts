@@ -1,8 +1,5 @@
 import { clip, type ErasurePreview, isWithin, label } from "@annalist/core";
-import type { Context } from "../../kernel/context.ts";
-import { lastWhere } from "../../kernel/log/read.ts";
-import type { Reader } from "../../kernel/reader/reader.ts";
-import { Damage } from "../../kernel/spaces.ts";
+import { type Context, Damage, lastWhere, type Reader } from "../../kernel/index.ts";
 import { isFirstPart, maySeeRequest, partsOfTraces, tracesMarked } from "../audit/find-traces.ts";
 
 type Remains = ErasurePreview["remains"];

@@ -10,14 +10,19 @@ import {
   type Version,
   type WriteOptions,
 } from "@annalist/core";
-import type { Context } from "../../kernel/context.ts";
-import { stopsSpace } from "../../kernel/log/chain.ts";
-import { eventsAt, readClear } from "../../kernel/log/read.ts";
-import type { KeyCopy, Storage } from "../../kernel/ports/index.ts";
-import { erasedAmong } from "../../kernel/projections/lost-keys.ts";
-import type { Reader } from "../../kernel/reader/reader.ts";
-import { read } from "../../kernel/reader/snapshot.ts";
-import { type Plan, runPlan } from "../../kernel/writer/plan.ts";
+import {
+  type Context,
+  erasedAmong,
+  eventsAt,
+  type KeyCopy,
+  type Plan,
+  type Reader,
+  read,
+  readClear,
+  runPlan,
+  type Storage,
+  stopsSpace,
+} from "../../kernel/index.ts";
 import { type Holder, settleItem, settleKey } from "./rivals.ts";
 
 const IDS_AT_ONCE = 1_000;

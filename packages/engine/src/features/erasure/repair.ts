@@ -10,11 +10,7 @@ import {
   screen,
   type WriteOptions,
 } from "@annalist/core";
-import type { Context, Handler } from "../../kernel/context.ts";
-import { newId } from "../../kernel/log/random.ts";
-import type { Head } from "../../kernel/ports/index.ts";
-import { appendEvents } from "../../kernel/writer/append.ts";
-import { decideCommand } from "../../kernel/writer/decide-command.ts";
+import { appendEvents, type Context, decideCommand, type Handler, type Head, newId } from "../../kernel/index.ts";
 import { eventsWithKeys, recover } from "./recover.ts";
 
 /** So that an event stays well under the limit of a commit. */

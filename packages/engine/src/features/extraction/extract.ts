@@ -11,12 +11,15 @@ import {
   type Step,
   type Version,
 } from "@annalist/core";
-import type { Context } from "../../kernel/context.ts";
-import type { LanguageModel } from "../../kernel/ports/index.ts";
-import type { Reader } from "../../kernel/reader/reader.ts";
-import { read, readJointly } from "../../kernel/reader/snapshot.ts";
-import type { Outcome } from "../../kernel/writer/decide-command.ts";
-import { runPlan } from "../../kernel/writer/plan.ts";
+import {
+  type Context,
+  type LanguageModel,
+  type Outcome,
+  type Reader,
+  read,
+  readJointly,
+  runPlan,
+} from "../../kernel/index.ts";
 import { areUnchanged, ask, spokenIn } from "../chat/ask-model.ts";
 import { eachConversation, type Leftovers, type Scope } from "../chat/session-job.ts";
 import { profileOf } from "../recall/profile.ts";

@@ -1,7 +1,6 @@
 // Drawing facts from turns with a language model.
 
-import type { Context, Handler, Handlers } from "../../kernel/context.ts";
-import type { Task } from "../../kernel/work/lane.ts";
+import type { Context, Handler, Handlers, Task } from "../../kernel/index.ts";
 import { observe } from "../chat/observe.ts";
 import { sessionTask } from "../chat/session-job.ts";
 import type { Indexed } from "../search/indexer.ts";

@@ -1,6 +1,6 @@
 import { inRuns, isFact, label, type Step, type Version } from "@annalist/core";
 import { z } from "zod";
-import type { Query, Reader } from "../../kernel/reader/reader.ts";
+import type { Query, Reader } from "../../kernel/index.ts";
 import type { Conversation } from "../chat/session-job.ts";
 
 // A note says which turns have been read. It holds only their ids and is derived from nothing, so no erasure or

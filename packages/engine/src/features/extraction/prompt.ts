@@ -1,5 +1,5 @@
 import { clip, type Memory, type Version } from "@annalist/core";
-import type { ChatMessage } from "../../kernel/ports/index.ts";
+import type { ChatMessage } from "../../kernel/index.ts";
 import { spokenIn } from "../chat/ask-model.ts";
 import { EXAMPLES } from "./examples.ts";
 

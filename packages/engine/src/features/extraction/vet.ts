@@ -15,9 +15,7 @@ import {
   screen,
   type Version,
 } from "@annalist/core";
-import type { Context } from "../../kernel/context.ts";
-import type { Reader } from "../../kernel/reader/reader.ts";
-import { type DryRun, startDryRun } from "../../kernel/writer/dry-run.ts";
+import { type Context, type DryRun, type Reader, startDryRun } from "../../kernel/index.ts";
 import { decline, type Proposal } from "./proposals.ts";
 
 export type Declined = Output<"extract">["declined"][number];

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { EventLog } from "../../kernel/ports/index.ts";
+import type { EventLog } from "../../kernel/index.ts";
 
 const RETRY_MS = 1_000;
 

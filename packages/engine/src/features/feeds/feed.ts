@@ -1,10 +1,14 @@
 import { type EventsOptions, eventsInput, type MemoryEvent, type Point, parse } from "@annalist/core";
-import type { FairQueue } from "../../kernel/async/fair-queue.ts";
-import { yieldIfDue } from "../../kernel/async/time-slice.ts";
-import type { Context } from "../../kernel/context.ts";
-import { Chain } from "../../kernel/log/chain.ts";
-import { chainPositionAt, readCommits } from "../../kernel/log/read.ts";
-import { checkNotPast, read } from "../../kernel/reader/snapshot.ts";
+import {
+  Chain,
+  type Context,
+  chainPositionAt,
+  checkNotPast,
+  type FairQueue,
+  read,
+  readCommits,
+  yieldIfDue,
+} from "../../kernel/index.ts";
 import { maySeeRequest } from "../audit/find-traces.ts";
 import type { AppendNotifier } from "./append-notifier.ts";
 

@@ -1,7 +1,5 @@
 import { type ClearEvent, messageOf } from "@annalist/core";
-import type { Context } from "../../kernel/context.ts";
-import { Chain, UnknownEvent } from "../../kernel/log/chain.ts";
-import type { EventLog } from "../../kernel/ports/index.ts";
+import { Chain, type Context, type EventLog, UnknownEvent } from "../../kernel/index.ts";
 
 /**
  * Follows the whole log, for a relay. A damaged event is left out. One that only a later release knows is whole, and is

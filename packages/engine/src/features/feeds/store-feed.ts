@@ -11,11 +11,15 @@ import {
   storeEventsInput,
 } from "@annalist/core";
 import { z } from "zod";
-import { stopsSpace } from "../../kernel/log/chain.ts";
-import { foreignPosition, type LogEntry } from "../../kernel/ports/index.ts";
-import { readCursor, writeCursor } from "../../kernel/reader/paging.ts";
-import { machineZone } from "../../kernel/reader/zone.ts";
-import { selector } from "../../kernel/spaces.ts";
+import {
+  foreignPosition,
+  type LogEntry,
+  machineZone,
+  readCursor,
+  selector,
+  stopsSpace,
+  writeCursor,
+} from "../../kernel/index.ts";
 import { eventsAfter, type FeedContext, startFeed } from "./feed.ts";
 
 /** With more spaces stopped than this, the feed stops too, since each makes its positions longer. */

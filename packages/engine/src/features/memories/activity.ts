@@ -1,7 +1,5 @@
 import { iso, millis } from "@annalist/core";
-import type { Handler } from "../../kernel/context.ts";
-import { eventAt, lastWhere } from "../../kernel/log/read.ts";
-import { read } from "../../kernel/reader/snapshot.ts";
+import { eventAt, type Handler, lastWhere, read } from "../../kernel/index.ts";
 
 /** An event, and the period that it falls in. */
 interface Placed {

@@ -1,9 +1,6 @@
 import { compact, type Memory, type MemoryState, snapshot, stateOf, type Version } from "@annalist/core";
 import { z } from "zod";
-import type { Handler } from "../../kernel/context.ts";
-import { Pager, type Placed } from "../../kernel/reader/paging.ts";
-import type { Reader } from "../../kernel/reader/reader.ts";
-import { read } from "../../kernel/reader/snapshot.ts";
+import { type Handler, Pager, type Placed, type Reader, read } from "../../kernel/index.ts";
 
 const place = z.object({ from: snapshot, to: snapshot, after: z.int() });
 

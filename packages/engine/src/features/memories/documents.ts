@@ -12,11 +12,7 @@ import {
   type Step,
   screen,
 } from "@annalist/core";
-import { yieldIfDue } from "../../kernel/async/time-slice.ts";
-import type { Handler } from "../../kernel/context.ts";
-import { AnswerSize } from "../../kernel/reader/answer-size.ts";
-import type { Reader } from "../../kernel/reader/reader.ts";
-import { type Plan, runPlan } from "../../kernel/writer/plan.ts";
+import { AnswerSize, type Handler, type Plan, type Reader, runPlan, yieldIfDue } from "../../kernel/index.ts";
 
 export const addDocument: Handler<"addDocument"> = async (context, space, request) => {
   const { actor, reason, ...given } = request;

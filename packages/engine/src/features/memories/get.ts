@@ -1,8 +1,5 @@
 import { isVisible, type Memory, type Output, spanOf, stateOf, type Version } from "@annalist/core";
-import type { Handler } from "../../kernel/context.ts";
-import { AnswerSize } from "../../kernel/reader/answer-size.ts";
-import type { Reader } from "../../kernel/reader/reader.ts";
-import { read } from "../../kernel/reader/snapshot.ts";
+import { AnswerSize, type Handler, type Reader, read } from "../../kernel/index.ts";
 import { changeOf } from "./history.ts";
 
 /** By id it gives a superseded memory too, unless it is asked for a time. */

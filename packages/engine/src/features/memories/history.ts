@@ -10,10 +10,7 @@ import {
   splitRuns,
   type Version,
 } from "@annalist/core";
-import type { Handler } from "../../kernel/context.ts";
-import type { Row } from "../../kernel/ports/index.ts";
-import { type Placed, readPage } from "../../kernel/reader/paging.ts";
-import type { Reader } from "../../kernel/reader/reader.ts";
+import { type Handler, type Placed, type Reader, type Row, readPage } from "../../kernel/index.ts";
 
 /** How many versions are read at a time. */
 const PAGE = 50;

@@ -1,6 +1,6 @@
 // Writing memories and documents, and reading them by id, key, filter and time.
 
-import type { Handlers } from "../../kernel/context.ts";
+import type { Handlers } from "../../kernel/index.ts";
 import { activity } from "./activity.ts";
 import { diff } from "./diff.ts";
 import { addDocument } from "./documents.ts";

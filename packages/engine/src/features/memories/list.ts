@@ -10,9 +10,7 @@ import {
   spanOf,
   type Version,
 } from "@annalist/core";
-import type { Handler } from "../../kernel/context.ts";
-import { type Placed, readPage } from "../../kernel/reader/paging.ts";
-import type { Reader } from "../../kernel/reader/reader.ts";
+import { type Handler, type Placed, type Reader, readPage } from "../../kernel/index.ts";
 
 /** To choose between filters, their memories are counted up to this many. */
 const COUNTED = 1_000;

@@ -8,8 +8,7 @@ import {
   type WriteOptions,
   type Written,
 } from "@annalist/core";
-import type { Context, Handlers } from "../../kernel/context.ts";
-import type { Outcome } from "../../kernel/writer/decide-command.ts";
+import type { Context, Handlers, Outcome } from "../../kernel/index.ts";
 
 /** Each write as steps for the writer, and their outcomes as its result. */
 export const writeHandlers = {

@@ -12,10 +12,7 @@ import {
   type Request,
   summaryKey,
 } from "@annalist/core";
-import type { Context } from "../../kernel/context.ts";
-import type { Reader } from "../../kernel/reader/reader.ts";
-import type { JointRead } from "../../kernel/reader/snapshot.ts";
-import { zoneOf } from "../../kernel/reader/zone.ts";
+import { type Context, type JointRead, type Reader, zoneOf } from "../../kernel/index.ts";
 import { outdatedAmong } from "../chat/outdated.ts";
 import { lastTurns } from "../chat/sessions.ts";
 import { holderOf } from "../memories/get.ts";

@@ -1,8 +1,5 @@
 import { entityOf, type Links, label, type Output, spellingOf, spellingsIn, type Version } from "@annalist/core";
-import type { Handler } from "../../kernel/context.ts";
-import { AnswerSize } from "../../kernel/reader/answer-size.ts";
-import type { Query, Reader } from "../../kernel/reader/reader.ts";
-import { read } from "../../kernel/reader/snapshot.ts";
+import { AnswerSize, type Handler, type Query, type Reader, read } from "../../kernel/index.ts";
 
 /** Recall takes the newest relations of the named entities, and then some of each of theirs, so that no hub crowds the rest out. */
 const NEAR_EDGES = 40;

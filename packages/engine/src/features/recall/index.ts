@@ -1,6 +1,6 @@
 // Finding the memories that bear on a query, and packing them for a prompt.
 
-import type { Handlers, StoreHandlers } from "../../kernel/context.ts";
+import type { Handlers, StoreHandlers } from "../../kernel/index.ts";
 import { traced } from "../audit/record-trace.ts";
 import type { Indexed } from "../search/indexer.ts";
 import { packContext } from "./context.ts";

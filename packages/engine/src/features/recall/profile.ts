@@ -1,9 +1,5 @@
 import { type Memory, profileLine } from "@annalist/core";
-import type { Handler } from "../../kernel/context.ts";
-import type { Row } from "../../kernel/ports/index.ts";
-import { AnswerSize } from "../../kernel/reader/answer-size.ts";
-import type { Reader } from "../../kernel/reader/reader.ts";
-import { read } from "../../kernel/reader/snapshot.ts";
+import { AnswerSize, type Handler, type Reader, type Row, read } from "../../kernel/index.ts";
 
 const PAGE = 100;
 

@@ -11,11 +11,7 @@ import {
   type Ranked,
   type Request,
 } from "@annalist/core";
-import { Deadline } from "../../kernel/async/deadline.ts";
-import type { Context } from "../../kernel/context.ts";
-import { AnswerSize } from "../../kernel/reader/answer-size.ts";
-import type { Reader } from "../../kernel/reader/reader.ts";
-import type { JointRead } from "../../kernel/reader/snapshot.ts";
+import { AnswerSize, type Context, Deadline, type JointRead, type Reader } from "../../kernel/index.ts";
 import { outdatedAmong } from "../chat/outdated.ts";
 import type { Indexed } from "../search/indexer.ts";
 import { type Found, RERANKED, rerank } from "./rerank.ts";

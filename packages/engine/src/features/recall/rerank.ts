@@ -1,5 +1,5 @@
 import { calibrate, embeddedTextOf, type Hit, isQuestion, type Memory, sentencesOf } from "@annalist/core";
-import type { Reranker } from "../../kernel/ports/index.ts";
+import type { Reranker } from "../../kernel/index.ts";
 
 /** How many of the best hits a reranker is shown. */
 export const RERANKED = 30;

@@ -13,12 +13,15 @@ import {
   type SpaceCandidates,
   weightsFor,
 } from "@annalist/core";
-import type { Deadline } from "../../kernel/async/deadline.ts";
-import type { Context } from "../../kernel/context.ts";
-import type { Head, SearchView } from "../../kernel/ports/index.ts";
-import type { Reader } from "../../kernel/reader/reader.ts";
-import type { JointRead } from "../../kernel/reader/snapshot.ts";
-import { zoneOf } from "../../kernel/reader/zone.ts";
+import {
+  type Context,
+  type Deadline,
+  type Head,
+  type JointRead,
+  type Reader,
+  type SearchView,
+  zoneOf,
+} from "../../kernel/index.ts";
 import type { Indexed } from "../search/indexer.ts";
 import { linkedTo } from "./graph.ts";
 

@@ -1,9 +1,5 @@
 import { AnnalistError, embeddedPassagesOf, inRuns, type MemoryEvent, messageOf } from "@annalist/core";
-import { Deadline } from "../../kernel/async/deadline.ts";
-import { yieldIfDue } from "../../kernel/async/time-slice.ts";
-import type { Context } from "../../kernel/context.ts";
-import { eventsAt } from "../../kernel/log/read.ts";
-import type { Embedding, SearchIndex } from "../../kernel/ports/index.ts";
+import { type Context, Deadline, type Embedding, eventsAt, type SearchIndex, yieldIfDue } from "../../kernel/index.ts";
 import type { SharedEmbedder } from "./shared-embedder.ts";
 
 const PAGE = 512;

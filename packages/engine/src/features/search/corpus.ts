@@ -1,5 +1,5 @@
 import { type Entry, matcher, type Scope } from "@annalist/core";
-import type { SearchChange } from "../../kernel/ports/index.ts";
+import type { SearchChange } from "../../kernel/index.ts";
 import { PassageVectors } from "./passage-vectors.ts";
 import { Visibility } from "./visibility.ts";
 

@@ -1,5 +1,5 @@
 import { inRuns, quantize } from "@annalist/core";
-import type { Embedder, Purpose } from "../../kernel/ports/index.ts";
+import type { Embedder, Purpose } from "../../kernel/index.ts";
 
 /** Some servers take no more texts at once. */
 const DEFAULT_BATCH = 32;

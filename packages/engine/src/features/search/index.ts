@@ -1,8 +1,6 @@
 // The search index and its embeddings, and keeping the read models up with the log.
 
-import { counted } from "../../kernel/async/progress.ts";
-import type { StoreHandlers } from "../../kernel/context.ts";
-import { eachSpace, knownSpaces, loggedSpaces } from "../../kernel/spaces.ts";
+import { counted, eachSpace, knownSpaces, loggedSpaces, type StoreHandlers } from "../../kernel/index.ts";
 import type { Indexed } from "./indexer.ts";
 import { spaces, status } from "./status.ts";
 

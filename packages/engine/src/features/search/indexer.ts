@@ -1,10 +1,6 @@
 import { isUnavailable } from "@annalist/core";
 import pMap from "p-map";
-import { Deadline } from "../../kernel/async/deadline.ts";
-import { pauseAfter } from "../../kernel/async/retry.ts";
-import type { Context } from "../../kernel/context.ts";
-import type { SearchIndex } from "../../kernel/ports/index.ts";
-import type { Lane, Turn } from "../../kernel/work/lane.ts";
+import { type Context, Deadline, type Lane, pauseAfter, type SearchIndex, type Turn } from "../../kernel/index.ts";
 import { EmbedderDown, embedBacklog } from "./backlog.ts";
 import { SharedEmbedder } from "./shared-embedder.ts";
 

@@ -1,7 +1,5 @@
 import pMap from "p-map";
-import type { Context } from "../../kernel/context.ts";
-import { stopsSpace } from "../../kernel/log/chain.ts";
-import { reviewSpaces } from "../../kernel/work/changed-spaces.ts";
+import { type Context, reviewSpaces, stopsSpace } from "../../kernel/index.ts";
 import { type Indexed, SPACES_AT_ONCE } from "./indexer.ts";
 import { statusOf } from "./status.ts";
 

@@ -1,8 +1,5 @@
 import { effectsOf, entryOf, type MemoryEvent, NEVER, spanOf } from "@annalist/core";
-import { yieldIfDue } from "../../kernel/async/time-slice.ts";
-import type { SearchChange, SearchIndex } from "../../kernel/ports/index.ts";
-import { purgesOf } from "../../kernel/projections/lost-keys.ts";
-import type { Projection } from "../../kernel/projections/projection.ts";
+import { type Projection, purgesOf, type SearchChange, type SearchIndex, yieldIfDue } from "../../kernel/index.ts";
 
 /** Projects events into the keyword side of the search index. Embeddings follow apart, so no model can hold it up. */
 export const searchProjection: Projection<SearchChange, SearchIndex> = {

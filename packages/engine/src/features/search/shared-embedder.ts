@@ -1,9 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { inRuns } from "@annalist/core";
-import type { Deadline } from "../../kernel/async/deadline.ts";
-import { FairQueue } from "../../kernel/async/fair-queue.ts";
-import { pauseAfter } from "../../kernel/async/retry.ts";
-import { type Embedder, SMALL_WRITE } from "../../kernel/ports/index.ts";
+import { type Deadline, type Embedder, FairQueue, pauseAfter, SMALL_WRITE } from "../../kernel/index.ts";
 import { batchSizeOf, embed } from "./embed.ts";
 
 /** Any embedder that works can embed this. */

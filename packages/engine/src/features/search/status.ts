@@ -1,9 +1,14 @@
 import { compact, RANKING_VERSION, type Status, type StoreRequest } from "@annalist/core";
 import { z } from "zod";
-import type { Context, StoreHandler } from "../../kernel/context.ts";
-import { checkStillLogged } from "../../kernel/projections/projection.ts";
-import { Pager, type Placed } from "../../kernel/reader/paging.ts";
-import { Damage, eachLoggedSpace } from "../../kernel/spaces.ts";
+import {
+  type Context,
+  checkStillLogged,
+  Damage,
+  eachLoggedSpace,
+  Pager,
+  type Placed,
+  type StoreHandler,
+} from "../../kernel/index.ts";
 
 export const spaces: StoreHandler<"spaces"> = (context, request) =>
   pageOfSpaces(context, request, async (space) => ({ space, revision: (await context.log.head(space)).revision }));

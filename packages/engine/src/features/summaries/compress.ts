@@ -11,10 +11,7 @@ import {
   summaryKey,
   type Version,
 } from "@annalist/core";
-import type { Context } from "../../kernel/context.ts";
-import type { Reader } from "../../kernel/reader/reader.ts";
-import { read } from "../../kernel/reader/snapshot.ts";
-import { type Plan, runPlan } from "../../kernel/writer/plan.ts";
+import { type Context, type Plan, type Reader, read, runPlan } from "../../kernel/index.ts";
 import { areUnchanged, spokenIn } from "../chat/ask-model.ts";
 import { type Conversation, eachConversation, IDLE_MS, type Leftovers, type Scope } from "../chat/session-job.ts";
 import { holderOf } from "../memories/get.ts";

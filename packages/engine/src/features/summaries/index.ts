@@ -1,7 +1,6 @@
 // Summaries of each session's older turns, by a language model or as excerpts.
 
-import type { Context, Handlers } from "../../kernel/context.ts";
-import type { Task } from "../../kernel/work/lane.ts";
+import type { Context, Handlers, Task } from "../../kernel/index.ts";
 import { sessionTask } from "../chat/session-job.ts";
 import { compressSessions } from "./compress.ts";
 

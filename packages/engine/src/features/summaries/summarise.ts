@@ -1,6 +1,5 @@
 import { clip, excerpt, isSummary, linesOf, screen, type Version } from "@annalist/core";
-import type { Context } from "../../kernel/context.ts";
-import type { ChatMessage } from "../../kernel/ports/index.ts";
+import type { ChatMessage, Context } from "../../kernel/index.ts";
 import { ask, spokenIn } from "../chat/ask-model.ts";
 
 export const PART_LENGTH = 600;

@@ -1,6 +1,6 @@
 // Access tokens.
 
-import type { StoreHandlers } from "../../kernel/context.ts";
+import type { StoreHandlers } from "../../kernel/index.ts";
 import { Tokens } from "./tokens.ts";
 
 export const storeHandlers = {

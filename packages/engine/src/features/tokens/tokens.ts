@@ -18,8 +18,7 @@ import {
   type Token,
   tokenName,
 } from "@annalist/core";
-import type { Ports } from "../../kernel/ports/index.ts";
-import { machineZone } from "../../kernel/reader/zone.ts";
+import { machineZone, type Ports } from "../../kernel/index.ts";
 
 // A token that `acme` creates is named `acme/bot`. That name is its lineage, by which it ends when `acme` is revoked. It
 // also passes for no actor that `acme` could not sign as already, and clashes with no name that another admin chose.

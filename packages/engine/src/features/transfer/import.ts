@@ -1,9 +1,5 @@
 import { addToGroup, compact, type Draft, isReceipt, label, type Patch, type Step, type Version } from "@annalist/core";
-import type { Context } from "../../kernel/context.ts";
-import type { Reader } from "../../kernel/reader/reader.ts";
-import { read } from "../../kernel/reader/snapshot.ts";
-import { startDryRun } from "../../kernel/writer/dry-run.ts";
-import { type Plan, runPlan } from "../../kernel/writer/plan.ts";
+import { type Context, type Plan, type Reader, read, runPlan, startDryRun } from "../../kernel/index.ts";
 
 /** A memory from elsewhere, with a `source.fingerprint`. */
 export interface ImportItem {

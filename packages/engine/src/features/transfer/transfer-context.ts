@@ -7,15 +7,22 @@ import {
   purgedBy,
   type Snapshot,
 } from "@annalist/core";
-import type { Context } from "../../kernel/context.ts";
-import { Chain } from "../../kernel/log/chain.ts";
-import { chainPositionAt, type OpenedEvent, readCommits } from "../../kernel/log/read.ts";
-import type { ChainPosition, Head, Ports } from "../../kernel/ports/index.ts";
-import type { LostKeys } from "../../kernel/projections/lost-keys.ts";
-import { read } from "../../kernel/reader/snapshot.ts";
-import { checkSpelling } from "../../kernel/space-name.ts";
-import { eachSpace, knownSpaces } from "../../kernel/spaces.ts";
-import { appendEvents } from "../../kernel/writer/append.ts";
+import {
+  appendEvents,
+  Chain,
+  type ChainPosition,
+  type Context,
+  chainPositionAt,
+  checkSpelling,
+  eachSpace,
+  type Head,
+  knownSpaces,
+  type LostKeys,
+  type OpenedEvent,
+  type Ports,
+  read,
+  readCommits,
+} from "../../kernel/index.ts";
 import { maySeeRequest } from "../audit/find-traces.ts";
 import { restoreKeys } from "../erasure/recover.ts";
 import { type ImportCounts, type ImportItem, importMemories } from "./import.ts";

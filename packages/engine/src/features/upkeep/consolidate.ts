@@ -10,9 +10,7 @@ import {
   type Search,
   stemsOf,
 } from "@annalist/core";
-import type { Handler } from "../../kernel/context.ts";
-import { read } from "../../kernel/reader/snapshot.ts";
-import { stopIfClosing } from "../../kernel/writer/plan.ts";
+import { type Handler, read, stopIfClosing } from "../../kernel/index.ts";
 import { embed } from "../search/embed.ts";
 import type { Indexed } from "../search/indexer.ts";
 

@@ -1,8 +1,7 @@
 // Retention rules, finding what to merge, and rollback.
 
 import { AnnalistError } from "@annalist/core";
-import type { Handlers, StoreHandlers } from "../../kernel/context.ts";
-import { eachSpace, loggedSpaces } from "../../kernel/spaces.ts";
+import { eachSpace, type Handlers, loggedSpaces, type StoreHandlers } from "../../kernel/index.ts";
 import type { Indexed } from "../search/indexer.ts";
 import { consolidate } from "./consolidate.ts";
 import type { Watched } from "./last-returned.ts";

@@ -1,6 +1,6 @@
 import { DAY } from "@annalist/core";
 import { LRUCache } from "lru-cache";
-import type { Ports } from "../../kernel/ports/index.ts";
+import type { Ports } from "../../kernel/index.ts";
 
 // A read leaves no event unless it is traced. So that retention can tell what is in use, the time at which each memory
 // was last returned is kept beside the read models. If those are lost, every memory counts as returned at that time.

@@ -14,11 +14,7 @@ import {
   spanOf,
   type Version,
 } from "@annalist/core";
-import type { Context } from "../../kernel/context.ts";
-import { timeOf } from "../../kernel/log/present.ts";
-import type { Reader } from "../../kernel/reader/reader.ts";
-import { read } from "../../kernel/reader/snapshot.ts";
-import { type Plan, runPlan } from "../../kernel/writer/plan.ts";
+import { type Context, type Plan, type Reader, read, runPlan, timeOf } from "../../kernel/index.ts";
 import type { Watched } from "./last-returned.ts";
 
 type Report = StoreOutput<"retain">["spaces"][number];

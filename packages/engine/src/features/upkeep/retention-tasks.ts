@@ -1,10 +1,14 @@
 import { meets, type Rule, showsEarly } from "@annalist/core";
-import type { Context } from "../../kernel/context.ts";
-import { digestOf } from "../../kernel/log/hashes.ts";
-import type { Reader } from "../../kernel/reader/reader.ts";
-import { read } from "../../kernel/reader/snapshot.ts";
-import { loggedSpaces } from "../../kernel/spaces.ts";
-import type { Lane, Task, Turn } from "../../kernel/work/lane.ts";
+import {
+  type Context,
+  digestOf,
+  type Lane,
+  loggedSpaces,
+  type Reader,
+  read,
+  type Task,
+  type Turn,
+} from "../../kernel/index.ts";
 import type { Watched } from "./last-returned.ts";
 import { retain, rulesFor } from "./retain.ts";
 

@@ -8,12 +8,16 @@ import {
   isReceipt,
   type Step,
 } from "@annalist/core";
-import type { Context, Handler } from "../../kernel/context.ts";
-import { readClear } from "../../kernel/log/read.ts";
-import type { Reader } from "../../kernel/reader/reader.ts";
-import { read } from "../../kernel/reader/snapshot.ts";
-import { startDryRun } from "../../kernel/writer/dry-run.ts";
-import { type Plan, runPlan } from "../../kernel/writer/plan.ts";
+import {
+  type Context,
+  type Handler,
+  type Plan,
+  type Reader,
+  read,
+  readClear,
+  runPlan,
+  startDryRun,
+} from "../../kernel/index.ts";
 
 export const rollback: Handler<"rollback"> = async (context, space, request) => {
   const { to, dryRun, ...options } = request;

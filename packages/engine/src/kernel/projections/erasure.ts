@@ -1,5 +1,5 @@
 import { type ClearEvent, effectsOf, label } from "@annalist/core";
-import { hashLabel } from "../log/labels.ts";
+import { hashLabel } from "../log/hashes.ts";
 import { clearEventsAt, eventAt, readClear } from "../log/read.ts";
 import type { MemoryModel } from "../ports/index.ts";
 import { erasedAmong, isErasureOrLoss, lostKeys } from "./lost-keys.ts";

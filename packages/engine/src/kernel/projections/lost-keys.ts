@@ -1,5 +1,5 @@
 import { addToGroup, type ClearEvent, effectsOf, inRuns, label, type MemoryEvent, purgedBy } from "@annalist/core";
-import { hashLabel } from "../log/labels.ts";
+import { hashLabel } from "../log/hashes.ts";
 import { clearEventsAt, readClear } from "../log/read.ts";
 import type { EventLog, MemoryModel, Storage } from "../ports/index.ts";
 

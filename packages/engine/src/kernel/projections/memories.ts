@@ -11,7 +11,7 @@ import {
   statusLabelOf,
 } from "@annalist/core";
 import { yieldIfDue } from "../async/time-slice.ts";
-import { hashLabel } from "../log/labels.ts";
+import { hashLabel } from "../log/hashes.ts";
 import type { OpenedEvent } from "../log/read.ts";
 import type { MemoryChange, MemoryModel, Row, StoredContent } from "../ports/index.ts";
 import { destroyKeys, destroyRestoredKeys } from "./erasure.ts";

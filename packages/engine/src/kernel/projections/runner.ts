@@ -1,7 +1,7 @@
 import { type Degraded, isUnavailable } from "@annalist/core";
 import { LRUCache } from "lru-cache";
 import pRetry from "p-retry-7";
-import { retryAfterReset } from "../async/reset.ts";
+import { retryAfterReset } from "../async/retry.ts";
 import { SingleFlight } from "../async/single-flight.ts";
 import type { Head, Ports, ReadModel } from "../ports/index.ts";
 import { AppendedEventCache } from "./appended-events.ts";

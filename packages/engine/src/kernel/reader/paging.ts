@@ -1,6 +1,6 @@
 import { AnnalistError, canonical, type Point, type Snapshot, snapshot, tryJson } from "@annalist/core";
 import { z } from "zod";
-import { hashLabel } from "../log/labels.ts";
+import { hashLabel } from "../log/hashes.ts";
 import { AnswerSize, answerTooLarge } from "./answer-size.ts";
 import type { Reader } from "./reader.ts";
 import { type ReadSource, read } from "./snapshot.ts";

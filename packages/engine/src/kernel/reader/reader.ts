@@ -13,9 +13,9 @@ import {
   type Snapshot,
   type Version,
 } from "@annalist/core";
-import { retryAfterReset } from "../async/reset.ts";
+import { retryAfterReset } from "../async/retry.ts";
 import { yieldIfDue } from "../async/time-slice.ts";
-import { hashLabel } from "../log/labels.ts";
+import { hashLabel } from "../log/hashes.ts";
 import { clearEventsAt, eachEventAt, eventsAt, type OpenedEvent } from "../log/read.ts";
 import { Keyring } from "../log/seal.ts";
 import type { MemoryModel, Ports, Range, Row, RowQuery } from "../ports/index.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { retryAfterReset } from "../async/reset.ts";
+import { retryAfterReset } from "../async/retry.ts";
 import type { Ports } from "../ports/index.ts";
 import { loggedSpaces } from "../spaces.ts";
 

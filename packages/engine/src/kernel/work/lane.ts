@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isUnavailable, messageOf } from "@annalist/core";
-import { retryAfterReset } from "../async/reset.ts";
-import { pauseAfter } from "../async/retry.ts";
+import { pauseAfter, retryAfterReset } from "../async/retry.ts";
 import { SingleFlight } from "../async/single-flight.ts";
 import type { Warnings } from "../async/warnings.ts";
 import type { Ports } from "../ports/index.ts";

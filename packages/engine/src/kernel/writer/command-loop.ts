@@ -1,6 +1,5 @@
 import { AnnalistError, type MemoryEvent } from "@annalist/core";
-import { retryAfterReset } from "../async/reset.ts";
-import { retryRaces } from "../async/retry.ts";
+import { retryAfterReset, retryRaces } from "../async/retry.ts";
 import { presentOf } from "../log/present.ts";
 import type { WriteLock } from "../ports/index.ts";
 import { type AppendContext, appendEvents } from "./append.ts";

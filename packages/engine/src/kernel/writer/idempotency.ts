@@ -9,8 +9,7 @@ import {
   type Step,
   stateOf,
 } from "@annalist/core";
-import { digestOf, hashIdempotencyKey } from "../log/hashes.ts";
-import { hashLabel } from "../log/labels.ts";
+import { digestOf, hashIdempotencyKey, hashLabel } from "../log/hashes.ts";
 import { timeOf } from "../log/present.ts";
 import { eventsAt } from "../log/read.ts";
 import type { Storage } from "../ports/index.ts";
