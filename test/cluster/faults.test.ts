@@ -12,9 +12,7 @@ const restart = (name) => promisify(exec)(`${RESTART} ${name}`, { cwd: ROOT });
 
 withCluster("the cluster under faults", () => {
   test("killed processes and restarted servers lose no acknowledged write, double none, and converge", async () => {
-    const cluster = emptyCluster();
-    const { env } = cluster;
-    await expectNoLossUnderLoad(cluster, async ({ apis, workers, progress }) => {
+    await expectNoLossUnderLoad(emptyCluster(), async ({ apis, workers, env, progress }) => {
       workers[0].child.kill("SIGKILL");
       await progress();
       apis[0].child.kill("SIGKILL");

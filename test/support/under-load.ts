@@ -19,7 +19,7 @@ async function untilAcknowledged(write) {
 
 /**
  * Writes through two API processes and Kafka while `disturb` runs, and then expects every acknowledged write once, and
- * the workers to catch up. `disturb` is given the processes, and `progress`, which waits for some more writes.
+ * the workers to catch up. `disturb` is given the processes, their `env`, and `progress`, which waits for more writes.
  */
 export async function expectNoLossUnderLoad(cluster, disturb) {
   // After a minute the jobs would add summaries to the events that are counted.
@@ -68,7 +68,7 @@ export async function expectNoLossUnderLoad(cluster, disturb) {
   }
 
   await progress();
-  await disturb({ apis, workers, progress });
+  await disturb({ apis, workers, env, progress });
   await progress();
   loading = false;
   await loads;
