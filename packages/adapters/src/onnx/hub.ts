@@ -21,8 +21,10 @@ export class Hub {
   }
 
   /** A file's content, if it exists. `fetch` drops the token at a redirect to another origin. */
-  async get(path: string, signal: AbortSignal): Promise<Response | undefined> {
-    return this.#request(`${this.address}/${path}`, { signal });
+  async get(path: string, signal: AbortSignal): Promise<AsyncIterable<Uint8Array> | undefined> {
+    const response = await this.#request(`${this.address}/${path}`, { signal });
+    // This locks the body. `fetch` empties one that is not locked when its response is garbage collected.
+    return response?.body?.values();
   }
 
   /** The hub describes a large file in its redirect to the host that stores it, so that one is not followed. */

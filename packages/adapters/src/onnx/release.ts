@@ -1,12 +1,11 @@
 import { createHash, randomUUID } from "node:crypto";
-import { createWriteStream, existsSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { pipeline } from "node:stream/promises";
 import { AnnalistError } from "@annalist/core";
 import type { Progress } from "@annalist/engine";
 import { z } from "zod";
-import { type Checksums, checksumsIn, damagedIn } from "./checksums.ts";
+import { checksumsIn, damagedIn } from "./checksums.ts";
 import type { Hub } from "./hub.ts";
 import {
   denseFilesOf,
@@ -23,21 +22,16 @@ import {
 const RELEASE_FILE = "release.json";
 const SETTINGS = [...REQUIRED_SETTINGS, ...Object.values(SENTENCE_SETTINGS)];
 
-/** A model at one commit of its repository. */
-export interface Release {
-  name: string;
-  /** Where its files are on the hub. */
-  path: string;
-  files: Checksums;
-  bytes: number;
-}
-
 const releaseFile = z.object({
   name: z.string(),
+  /** Where its files are on the hub. */
   path: z.string(),
   files: z.record(z.string(), z.hash("sha256")),
   bytes: z.number(),
 });
+
+/** A model at one commit of its repository. */
+export type Release = z.output<typeof releaseFile>;
 
 export interface ModelName {
   /** A repository, as `org/name`. */
@@ -71,9 +65,14 @@ export async function pin(name: ModelName, downloads: Downloads, signal: AbortSi
     return known;
   }
   const release = known ?? (await lookUp(name, downloads.hub, signal));
-  const fetchAll = (files: string[]): Promise<void> => fetchSettings(release, files, folder, downloads.hub, signal);
-  await fetchAll(SETTINGS);
-  await fetchAll(denseFilesOf(folder).flat());
+  async function fetchSetting(file: string): Promise<void> {
+    const body = await downloads.hub.get(`${release.path}/${file}`, signal);
+    if (body) await writeWhole(join(folder, file), body);
+    else if (REQUIRED_SETTINGS.includes(file)) throw new AnnalistError("invalid", `${release.name} has no ${file}`);
+    else await rm(join(folder, file), { force: true });
+  }
+  for (const file of SETTINGS) await fetchSetting(file);
+  for (const file of denseFilesOf(folder).flat()) await fetchSetting(file);
   return record(await withSettings(release, folder), folder);
 }
 
@@ -105,9 +104,7 @@ async function withSettings(release: Release, folder: string): Promise<Release> 
 }
 
 async function record(release: Release, folder: string): Promise<Release> {
-  await createWhole(join(folder, RELEASE_FILE), (partial) =>
-    writeFile(partial, JSON.stringify(release), { flush: true }),
-  );
+  await writeWhole(join(folder, RELEASE_FILE), JSON.stringify(release));
   return release;
 }
 
@@ -128,21 +125,6 @@ async function lookUp({ model, revision = "main" }: ModelName, hub: Hub, signal:
   return release;
 }
 
-async function fetchSettings(
-  { name, path }: Release,
-  files: string[],
-  folder: string,
-  hub: Hub,
-  signal: AbortSignal,
-): Promise<void> {
-  for (const file of files) {
-    const body = (await hub.get(`${path}/${file}`, signal))?.body;
-    if (body) await createWhole(join(folder, file), (partial) => writeFile(partial, body, { flush: true }));
-    else if (REQUIRED_SETTINGS.includes(file)) throw new AnnalistError("invalid", `${name} has no ${file}`);
-    else await rm(join(folder, file), { force: true });
-  }
-}
-
 /** Fetches the files that are missing or damaged. Each appears whole and checked, or not at all. */
 export async function download(
   { name, path, files, bytes: total }: Release,
@@ -153,37 +135,34 @@ export async function download(
   const task = `Downloading ${name} (${Math.round(total / 1e6)} MB, once)`;
   const missing = await damagedIn(folder, files);
   let done = 0;
+
+  async function* checked(file: string, body: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+    const digest = createHash("sha256");
+    for await (const chunk of body) {
+      digest.update(chunk);
+      done += chunk.length;
+      if (done < total) progress({ task, done, total });
+      yield chunk;
+    }
+    if (digest.digest("hex") !== files[file]) {
+      throw new Error(`${hub.address}/${path}/${file} does not have the expected checksum`);
+    }
+  }
+
   for (const file of missing) {
-    const body = (await hub.get(`${path}/${file}`, signal))?.body;
+    const body = await hub.get(`${path}/${file}`, signal);
     if (!body) throw new Error(`${hub.address}/${path}/${file} answered 404`);
-    await createWhole(join(folder, file), async (partial) => {
-      const digest = createHash("sha256");
-      await pipeline(
-        body,
-        async function* (chunks) {
-          for await (const chunk of chunks) {
-            digest.update(chunk);
-            done += chunk.length;
-            if (done < total) progress({ task, done, total });
-            yield chunk;
-          }
-        },
-        createWriteStream(partial, { flush: true }),
-      );
-      if (digest.digest("hex") !== files[file]) {
-        throw new Error(`${hub.address}/${path}/${file} does not have the expected checksum`);
-      }
-    });
+    await writeWhole(join(folder, file), checked(file, body));
   }
   if (missing.length > 0) progress({ task, done: total, total });
 }
 
-/** Creates a file under another name, and renames it once it is complete. */
-async function createWhole(target: string, create: (partial: string) => Promise<void>): Promise<void> {
+/** Writes a file under another name, and renames it once it is complete. */
+async function writeWhole(target: string, content: string | AsyncIterable<Uint8Array>): Promise<void> {
   const partial = `${target}.${randomUUID()}.partial`;
   await mkdir(dirname(target), { recursive: true });
   try {
-    await create(partial);
+    await writeFile(partial, content, { flush: true });
     await rename(partial, target);
   } finally {
     await rm(partial, { force: true });
