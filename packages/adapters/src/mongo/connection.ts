@@ -49,20 +49,12 @@ export class Connection {
 
   collection<T extends Document>(name: string, indexes: IndexDescription[] = []): Using<T> {
     const collection = this.#client.db(this.#database).collection<T>(this.fullName(name));
-    const { ready, forget } = lazyInit(async () => {
+    const { use } = lazyInit(async () => {
       // Left to connect by itself, a client whose first try fails is closed for good.
       await this.#client.connect();
       if (indexes.length > 0) await collection.createIndexes(indexes);
     });
-    return async (work) => {
-      try {
-        await ready();
-        return await work(collection);
-      } catch (error) {
-        forget();
-        throw this.#toError(error);
-      }
-    };
+    return (work) => use(() => work(collection)).catch((error) => Promise.reject(this.#toError(error)));
   }
 
   /** The names of the collections that start with a prefix. */

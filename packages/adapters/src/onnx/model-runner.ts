@@ -1,6 +1,7 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { getPriority, setPriority } from "node:os";
 import { AnnalistError } from "@annalist/core";
+import { lazyInit } from "../remote/server.ts";
 import type { CachedFiles } from "./cached-files.ts";
 import type { DenseLayer } from "./dense-layers.ts";
 import { howToExport } from "./layout.ts";
@@ -46,7 +47,7 @@ const TOO_NEW = /opset \d+ is under development/i;
 interface ModelProcess {
   child: ChildProcess;
   waiting: Map<number, (reply: Partial<Reply>) => void>;
-  ready?: Promise<void>;
+  ready(): Promise<unknown>;
 }
 
 /**
@@ -70,11 +71,7 @@ export class ModelRunner implements LocalModel {
     if (this.#closed) throw this.#failure("it is closed");
     this.#process ??= this.#start();
     const started = this.#process;
-    started.ready ??= this.#prepare(started).catch((error: unknown) => {
-      started.ready = undefined;
-      throw error;
-    });
-    await started.ready;
+    await started.ready();
     // The process may have ended during a download.
     if (this.#process !== started) return this.run(job);
     const { outputs, error = "" } = await this.#ask(started, { job });
@@ -137,7 +134,8 @@ export class ModelRunner implements LocalModel {
       stdio: ["ignore", "ignore", "inherit", "ipc"],
     });
     if (this.#options.background && child.pid) setPriority(child.pid, Math.max(getPriority(), BACKGROUND_PRIORITY));
-    const started: ModelProcess = { child, waiting: new Map() };
+    const { ready } = lazyInit(() => this.#prepare(started));
+    const started: ModelProcess = { child, waiting: new Map(), ready };
     const fail = (error: string): void => {
       if (this.#process === started) this.#process = undefined;
       for (const resolve of started.waiting.values()) resolve({ error });

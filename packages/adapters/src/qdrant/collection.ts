@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { byteLength, inRuns } from "@annalist/core";
 import type { Schemas } from "@qdrant/js-client-rest";
-import { lazyInit } from "../remote/server.ts";
+import { type LazyInit, lazyInit } from "../remote/server.ts";
 import { type Model, variantOf } from "../stored.ts";
 import type { Condition } from "./filters.ts";
 import { Nodes } from "./nodes.ts";
@@ -48,7 +48,7 @@ export class Collection {
   readonly #nodes: Nodes;
   readonly #name: string;
   readonly #family: string;
-  readonly #setUp: ReturnType<typeof lazyInit>;
+  readonly #setUp: LazyInit;
 
   constructor({ url, apiKey, namespace, model, version }: QdrantSettings) {
     this.#nodes = new Nodes(url, apiKey);
@@ -99,14 +99,8 @@ export class Collection {
     return (await this.#send((api, init) => api.countPoints(request, init))).data.result?.count ?? 0;
   }
 
-  readonly #send: Nodes["send"] = async (request) => {
-    await this.#setUp.ready();
-    return this.#nodes.send(request).catch((error) => {
-      // The collection may have been deleted, as any read model may be.
-      this.#setUp.forget();
-      throw error;
-    });
-  };
+  /** After a failure the collection is looked for again, since it may have been deleted, as any read model may be. */
+  readonly #send: Nodes["send"] = (request) => this.#setUp.use(() => this.#nodes.send(request));
 
   #create(size: number): Promise<void> {
     const named = { collection_name: this.#name };

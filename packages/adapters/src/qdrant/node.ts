@@ -26,12 +26,8 @@ export class QdrantNode {
     this.#api = new QdrantClient({ ...address, prefix, apiKey, timeout, checkCompatibility: false }).api();
   }
 
-  async send<T>(request: Request<T>): Promise<T> {
-    await this.#checked.ready();
-    return request(this.#api, NODES_OWN_AGENT).catch((error) => {
-      this.#checked.forget();
-      throw error;
-    });
+  send<T>(request: Request<T>): Promise<T> {
+    return this.#checked.use(() => request(this.#api, NODES_OWN_AGENT));
   }
 
   async checkVersion(): Promise<void> {

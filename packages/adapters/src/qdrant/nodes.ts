@@ -1,5 +1,5 @@
 import { AnnalistError, isUnavailable, messageOf } from "@annalist/core";
-import { lazyInit, type Refusal, retrying, serverError, TIMEOUT_MS } from "../remote/server.ts";
+import { type LazyInit, lazyInit, type Refusal, retrying, serverError, TIMEOUT_MS } from "../remote/server.ts";
 import { QdrantNode, type Request } from "./node.ts";
 
 /** By the HTTP status. */
@@ -12,7 +12,7 @@ const SURVEY_MS = 1_000;
 /** The nodes of a Qdrant cluster. Any of them can take any request, so one is used until it fails, and then the next. */
 export class Nodes {
   readonly #nodes: QdrantNode[];
-  readonly #surveyed: ReturnType<typeof lazyInit>;
+  readonly #surveyed: LazyInit;
   readonly #toError: (cause: unknown) => Error;
   #current = 0;
 

@@ -49,20 +49,24 @@ export function retrying<T>(send: () => Promise<T>): Promise<T> {
   });
 }
 
-/** Shares one successful run of some set-up among all callers. After a failure, or `forget`, it runs again. */
-export function lazyInit(setUp: () => Promise<unknown>): { ready(): Promise<unknown>; forget(): void } {
+export interface LazyInit {
+  ready(): Promise<unknown>;
+  /** Runs work once it is ready. A failure may mean that the set-up was undone, so then that runs again. */
+  use<T>(work: () => Promise<T>): Promise<T>;
+}
+
+/** Shares one successful run of some set-up among all callers. */
+export function lazyInit(setUp: () => Promise<unknown>): LazyInit {
   let run: Promise<unknown> | undefined;
-  const forget = (): void => {
+  const forget = (error: unknown): never => {
     run = undefined;
+    throw error;
   };
   const ready = (): Promise<unknown> => {
-    run ??= setUp().catch((error) => {
-      forget();
-      throw error;
-    });
+    run ??= setUp().catch(forget);
     return run;
   };
-  return { ready, forget };
+  return { ready, use: (work) => ready().then(() => work().catch(forget)) };
 }
 
 /** An id in the form of a UUID that is always the same for the same parts. */
