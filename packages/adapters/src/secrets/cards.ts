@@ -15,7 +15,7 @@ const CODE_AFTER =
 
 /** Payment cards, and a security code that follows one without its name. */
 export function findCards(text: string): Secret[] {
-  return matchesOf(text, "card number", NUMBER, () => true).flatMap((number) => {
+  return matchesOf(text, "card number", NUMBER).flatMap((number) => {
     // A last group of three is the end of a long number, or else the security code.
     const card = [
       number,

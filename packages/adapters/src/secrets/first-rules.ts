@@ -1,7 +1,7 @@
 import type { Secret } from "@annalist/core";
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 import { isPlaceholder } from "./placeholders.ts";
-import { scanField } from "./scan.ts";
+import { matchesOf, scanField } from "./scan.ts";
 
 // The rules of ff9c6bc and 9fdb9eb, which know a key by its form. Stores hold import fingerprints of what these rules
 // left of a text, so what they find must never change. New rules go in the other files.
@@ -55,9 +55,6 @@ export function findKeys(text: string): Secret[] {
   found = [];
   if (!LONG_WORD.test(text)) return found;
   for (const scan of scanners) scan?.({ content: text, ext: "" } as never);
-  for (const [kind, pattern] of Object.entries(MORE)) {
-    for (const { 0: match, index } of text.matchAll(pattern))
-      found.push({ kind, start: index, end: index + match.length });
-  }
-  return found.filter(({ start, end }) => !isPlaceholder(text.slice(start, end)));
+  const more = Object.entries(MORE).flatMap(([kind, pattern]) => matchesOf(text, kind, pattern));
+  return [...found, ...more].filter(({ start, end }) => !isPlaceholder(text.slice(start, end)));
 }

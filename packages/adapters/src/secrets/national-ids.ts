@@ -69,7 +69,7 @@ const NAMED_ID = /(?:[A-Z]{1,6}[ -]?)?\d[\dA-Z]{0,19}(?:[ .-]\d[\dA-Z]{0,12}){0,
 
 export function findNationalIds(text: string): Secret[] {
   if (!/\d\d[ .-]?\d/.test(text)) return [];
-  const found = matchesOf(text, ID, NAME, () => true).flatMap((name) => idAfter(text, name));
+  const found = matchesOf(text, ID, NAME).flatMap((name) => idAfter(text, name));
   if (!/\d[\dA-Z .-]{6}\d|\d{4}[A-Z]/.test(text)) return found;
   for (const { kind, pattern, checks } of EACH) {
     const holds = (id: string, start: number): boolean =>

@@ -14,7 +14,7 @@ export function matchesOf(
   text: string,
   kind: string,
   pattern: RegExp,
-  holds: (secret: string, start: number) => boolean,
+  holds: (secret: string, start: number) => boolean = () => true,
 ): Secret[] {
   const found: Secret[] = [];
   // `matchAll` copies the pattern, which takes longer than scanning a short text.
