@@ -14,8 +14,8 @@ import { CorpusCache } from "../journal/corpus-cache.ts";
 import { keyringOf, sealChange } from "../journal/sealed-change.ts";
 import { joinVectors, type Model, splitVectors, variantOf } from "../stored.ts";
 import { GENERATIONS_SCHEMA, Generations } from "./generations.ts";
-import { checksum, type ReadModelFile } from "./read-model-file.ts";
-import { type Opened, openRows, ROWS_SCHEMA, selectRows } from "./search-rows.ts";
+import type { ReadModelFile } from "./read-model-file.ts";
+import { insertRow, type Opened, openRows, ROWS_SCHEMA, selectRows } from "./search-rows.ts";
 import { SEGMENTS_SCHEMA, type SegmentRow, Segments } from "./segments.ts";
 
 // The file is a journal, and a search runs on the corpus that it folds into, in memory. All terms and vectors in it are
@@ -110,22 +110,13 @@ export function searchIndex(
   }
 
   function record(generation: number, change: SearchChange, keyring: Keyring): void {
-    const { entry, purge } = change;
+    const { revision, id, entry, purge } = change;
     if (purge === "all") generations.empty(generation);
     else if (purge) {
       const sql = "DELETE FROM unembedded WHERE generation = ? AND id IN (SELECT value FROM json_each(?))";
       db.run(sql, generation, JSON.stringify(purge));
     }
-    const { revision, id, clear, sealed } = sealChange(change, keyring);
-    db.run(
-      "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)",
-      generation,
-      revision,
-      id,
-      clear,
-      sealed,
-      checksum(revision, id, sealed, clear),
-    );
+    insertRow(db, generation, sealChange(change, keyring));
     if (entry && model) db.run("INSERT INTO unembedded VALUES (?, ?, ?, 0)", generation, revision, id);
   }
 
@@ -133,15 +124,7 @@ export function searchIndex(
     const entry = "WHERE generation = ? AND revision = ?";
     if (!vectors) db.run(`UPDATE unembedded SET failures = failures + 1 ${entry}`, generation, revision);
     else if (db.run(`DELETE FROM unembedded ${entry}`, generation, revision).changes > 0) {
-      const sealed = seal(keyring.key(id), joinVectors(vectors));
-      db.run(
-        "INSERT INTO vectors VALUES (NULL, ?, ?, ?, ?, ?)",
-        generation,
-        revision,
-        id,
-        sealed,
-        checksum(revision, id, sealed, undefined),
-      );
+      insertRow(db, generation, { revision, id, sealed: seal(keyring.key(id), joinVectors(vectors)) });
     }
   }
 

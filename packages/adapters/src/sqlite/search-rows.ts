@@ -1,6 +1,6 @@
 import { type KeyStore, type SearchChange, yieldIfDue } from "@annalist/engine";
 import { keyringOf, openChange } from "../journal/sealed-change.ts";
-import type { ReadModelFile } from "./read-model-file.ts";
+import { checksum, type ReadModelFile } from "./read-model-file.ts";
 
 // The newest part of the search journal, with a row for each change and for each memory's vectors. Terms and vectors
 // are sealed under their memory's key.
@@ -35,6 +35,17 @@ export interface Rows {
 export interface Opened {
   changes: SearchChange[];
   vectors: Map<number, Uint8Array>;
+}
+
+/** Only a change has a clear part. */
+export function insertRow(
+  db: ReadModelFile,
+  generation: number,
+  { revision, id, clear, sealed }: { revision: number; id: string; clear?: string; sealed?: Uint8Array | null },
+): void {
+  const sum = checksum(revision, id, sealed, clear);
+  if (clear) db.run("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)", generation, revision, id, clear, sealed, sum);
+  else db.run("INSERT INTO vectors VALUES (NULL, ?, ?, ?, ?, ?)", generation, revision, id, sealed, sum);
 }
 
 export function selectRows(db: ReadModelFile, from: string, ...parameters: unknown[]): JournalRow[] {
