@@ -1,16 +1,10 @@
-import type { Bookmarks, ContentKey, MemoryModel, TokenRecord, TokenStore } from "@annalist/engine";
+import type { Bookmarks, ContentKey, Storage, TokenRecord, TokenStore } from "@annalist/engine";
 import type { AnyBulkWriteOperation } from "mongodb";
 import type { StoredKeys } from "../keys/stored-keys.ts";
 import { Connection, idOf, unlessTaken } from "./connection.ts";
 import { memoryModel } from "./memory-model.ts";
 
-export interface Records {
-  keys: StoredKeys;
-  tokens: TokenStore;
-  memories: MemoryModel;
-  bookmarks: Bookmarks;
-  close(): Promise<void>;
-}
+type Records = Pick<Storage, "tokens" | "memories" | "bookmarks" | "close"> & { keys: StoredKeys };
 
 export function openMongo(url: string, namespace: string, version: number): Records {
   return recordsOn(new Connection(url, namespace), version);
