@@ -20,123 +20,117 @@ import { type Counts, damagedSpace, HEADER, header, manifest, type Section, sect
 /** Room for the largest event, even after a tool has rewritten every character of it as an escape. */
 const MAX_LINE = 4 * limits.commitBytes;
 
+type OpenSection = Section & { verifier: Verifier };
+
 interface ReadOptions {
   /** Told of each space that was damaged when the archive was written, and that it therefore holds in part or not at all. */
   onDamaged(space: string, message: string): void;
   attested?: AttestedHead[];
 }
 
-/** Takes an archive's lines in order, and throws at the first that is wrong. */
-class ArchiveChecker {
-  readonly verified: Verification[] = [];
-  readonly #counts: Counts = { spaces: 0, events: 0, erased: 0 };
-  readonly #spaces = new Set<string>();
-  #open?: { section: Section; verifier: Verifier };
-  #ended = false;
-  /** Those whose section has not come yet. */
-  readonly #attested: Map<string, AttestedHead>;
-  readonly #onDamaged: ReadOptions["onDamaged"];
-
-  constructor({ attested = [], onDamaged }: ReadOptions) {
-    this.#attested = new Map(attested.map((head) => [head.space, head]));
-    this.#onDamaged = onDamaged;
-  }
-
-  next(data: unknown): { section: Section; event: MemoryEvent } | undefined {
-    if (this.#ended) throw new Error("there is more after the manifest");
-    if (isPlainObject(data) && "damaged" in data) this.#passOver(parse(damagedSpace, data));
-    else if (this.#open) return this.#event(data, this.#open.section, this.#open.verifier);
-    else if (isPlainObject(data) && "manifest" in data) this.#end(parse(manifest, data).manifest);
-    else if (isPlainObject(data) && "section" in data) this.#begin(parse(section, data));
-    else throw new Error("a section or the manifest should be here");
-    return undefined;
-  }
-
-  finish(): void {
-    if (!this.#ended) throw new Error("the archive is cut off: it ends here with no manifest");
-  }
-
-  #begin(section: Section): void {
-    const { section: space, base } = section;
-    if (this.#spaces.has(space)) throw new Error(`${space} has a second section`);
-    if (base.revision === 0 && base.hash !== ORIGIN.hash) throw new Error(`${space} does not start at the origin`);
-    this.#spaces.add(space);
-    this.#counts.spaces++;
-    this.#open = { section, verifier: new Verifier(space, base) };
-
-    const attested = this.#attested.get(space);
-    if (!attested) return;
-    this.#attested.delete(space);
-    this.#open.verifier.witnesses.push({ ...attested, how: "attested" });
-    if (attested.revision <= base.revision && attested.hash !== base.hash) {
-      throw new Error(`${space} starts after event ${base.revision}, and not from the event that was attested`);
-    }
-  }
-
-  #passOver({ damaged: space, message }: { damaged: string; message: string }): void {
-    const { section, verifier } = this.#open ?? {};
-    verifier?.finish(section?.section === space ? 0 : section?.head.revision);
-    this.#open = undefined;
-    this.#onDamaged(space, message);
-  }
-
-  #event(data: unknown, section: Section, verifier: Verifier): { section: Section; event: MemoryEvent } {
-    const { head } = section;
-    if (isPlainObject(data) && ("section" in data || "manifest" in data)) verifier.finish(head.revision);
-    // The schema has nothing to say of an event from a later release, which the chain tells from a damaged one.
-    if (!isPlainObject(data) || isKnownEvent(data)) parse(event, data);
-    // The line itself is kept, not the schema's copy, so that exporting it again gives the same bytes.
-    const parsed = data as MemoryEvent;
-    const { payload, ...clear } = parsed;
-    verifier.check(clear, () => payload);
-    this.#counts.events++;
-    if (payload === null) this.#counts.erased++;
-    if (clear.revision === head.revision) {
-      verifier.finish(head.revision);
-      if (clear.hash !== head.hash) {
-        throw new Error(`${clear.space} does not end at the head that its section announced`);
-      }
-      verifier.reachWitnesses();
-      this.verified.push(verifier.report);
-      this.#open = undefined;
-    }
-    return { section, event: parsed };
-  }
-
-  #end(counts: Counts): void {
-    const said = canonical(counts);
-    const found = canonical(this.#counts);
-    if (said !== found) throw new Error(`the manifest counts ${said}, but the archive holds ${found}`);
-    const [removed] = this.#attested.keys();
-    if (removed !== undefined) throw new Error(`${removed} was attested, and the archive lacks it`);
-    this.#ended = true;
-  }
-}
-
 /** The events of an archive, each verified. Only once it has ended without an error is the archive known to be whole. */
 export async function* readArchive(
   source: Source,
-  options: ReadOptions,
+  { attested = [], onDamaged }: ReadOptions,
 ): AsyncGenerator<{ section: Section; event: MemoryEvent }, Verification[]> {
-  const checker = new ArchiveChecker(options);
+  const witnesses = new Map(attested.map((head) => [head.space, head]));
+  const verified: Verification[] = [];
+  const spaces = new Set<string>();
+  const counts = { events: 0, erased: 0 };
+  let open: OpenSection | undefined;
+  let ended = false;
   let last = 0;
+
   for await (const { number, text } of readLines(source, MAX_LINE)) {
-    if (last === 0) checkHeader(number, text);
-    const item = last > 0 && atLine(number, () => checker.next(decode(text)));
+    const isHeader = last === 0;
     last = number;
-    if (item) yield item;
+    if (isHeader) {
+      checkHeader(number, text);
+      continue;
+    }
+    try {
+      const data = decode(text);
+      if (ended) throw new Error("there is more after the manifest");
+      if (has(data, "damaged")) {
+        const { damaged: space, message } = parse(damagedSpace, data);
+        open?.verifier.finish(open.section === space ? 0 : open.head.revision);
+        open = undefined;
+        onDamaged(space, message);
+      } else if (open) {
+        const event = checkEvent(data, open);
+        counts.events++;
+        if (event.payload === null) counts.erased++;
+        yield { section: open, event };
+        if (event.revision !== open.head.revision) continue;
+        verified.push(open.verifier.report);
+        open = undefined;
+      } else if (has(data, "manifest")) {
+        checkCounts(parse(manifest, data).manifest, { ...counts, spaces: spaces.size });
+        const removed = attested.find(({ space }) => !spaces.has(space));
+        if (removed) throw new Error(`${removed.space} was attested, and the archive lacks it`);
+        ended = true;
+      } else if (has(data, "section")) {
+        const next = parse(section, data);
+        if (spaces.has(next.section)) throw new Error(`${next.section} has a second section`);
+        spaces.add(next.section);
+        open = { ...next, verifier: verifierFor(next, witnesses.get(next.section)) };
+      } else throw new Error("a section or the manifest should be here");
+    } catch (cause) {
+      const code = cause instanceof UnknownEvent ? "invalid" : "corrupt";
+      throw new AnnalistError(code, `line ${number}: ${messageOf(cause)}`, { cause });
+    }
   }
   if (last === 0) throw new AnnalistError("invalid", "line 1: the file is empty");
-  atLine(last, () => checker.finish());
-  return checker.verified;
+  if (!ended) throw new AnnalistError("corrupt", `line ${last}: the archive is cut off: it ends here with no manifest`);
+  return verified;
 }
 
 function checkHeader(number: number, text: string): void {
-  const { version } = atLine(number, () => parse(header, decode(text)), "this is not an Annalist archive");
+  let version: number;
+  try {
+    version = parse(header, decode(text)).version;
+  } catch (cause) {
+    throw new AnnalistError("invalid", `line ${number}: this is not an Annalist archive`, { cause });
+  }
   if (version !== HEADER.version) {
     const help = `this release reads version ${HEADER.version}; upgrade Annalist`;
     throw new AnnalistError("invalid", `line ${number}: the archive has format version ${version}, and ${help}`);
   }
+}
+
+function verifierFor({ section: space, base }: Section, attested: AttestedHead | undefined): Verifier {
+  if (base.revision === 0 && base.hash !== ORIGIN.hash) throw new Error(`${space} does not start at the origin`);
+  if (attested && attested.revision <= base.revision && attested.hash !== base.hash) {
+    throw new Error(`${space} starts after event ${base.revision}, and not from the event that was attested`);
+  }
+  const verifier = new Verifier(space, base);
+  if (attested) verifier.witnesses.push({ ...attested, how: "attested" });
+  return verifier;
+}
+
+function checkEvent(data: unknown, { head, verifier }: OpenSection): MemoryEvent {
+  if (has(data, "section") || has(data, "manifest")) verifier.finish(head.revision);
+  // The schema has nothing to say of an event from a later release, which the chain tells from a damaged one.
+  if (!isPlainObject(data) || isKnownEvent(data)) parse(event, data);
+  const { payload, ...clear } = data as MemoryEvent;
+  verifier.check(clear, () => payload);
+  if (clear.revision === head.revision) {
+    verifier.finish(head.revision);
+    if (clear.hash !== head.hash) throw new Error(`${clear.space} does not end at the head that its section announced`);
+    verifier.reachWitnesses();
+  }
+  // The line itself is kept, not the schema's copy, so that exporting it again gives the same bytes.
+  return data as MemoryEvent;
+}
+
+function checkCounts(given: Counts, counted: Counts): void {
+  const said = canonical(given);
+  const found = canonical(counted);
+  if (said !== found) throw new Error(`the manifest counts ${said}, but the archive holds ${found}`);
+}
+
+function has(data: unknown, field: string): boolean {
+  return isPlainObject(data) && field in data;
 }
 
 function decode(text: string): unknown {
@@ -150,13 +144,4 @@ function decode(text: string): unknown {
 
 function quotesIn(json: string): number {
   return json.replace(/\\.|[^"\\]+/g, "").length;
-}
-
-function atLine<T>(number: number, check: () => T, foreign?: string): T {
-  try {
-    return check();
-  } catch (cause) {
-    const code = foreign || cause instanceof UnknownEvent ? "invalid" : "corrupt";
-    throw new AnnalistError(code, `line ${number}: ${foreign ?? messageOf(cause)}`, { cause });
-  }
 }
