@@ -22,21 +22,25 @@ export async function* chunksOf(source: Source): AsyncGenerator<Uint8Array> {
   }
 }
 
-/** Passes bytes on, and says how many have gone by. */
-export async function* metered(bytes: Bytes, report: (done: number) => void): AsyncGenerator<Uint8Array> {
+/** Passes bytes on, and says how many have gone by, in all and just now. */
+export async function* metered(bytes: Bytes, report: (done: number, added: number) => void): Bytes {
   let done = 0;
   for await (const chunk of bytes) {
     done += chunk.length;
-    report(done);
+    report(done, chunk.length);
     yield chunk;
   }
 }
 
-/** At least the first `length` bytes, if there are as many, and the whole stream again. `drop` is for one that will not be read. */
-export async function peek(
-  bytes: Bytes,
-  length: number,
-): Promise<{ head: Buffer; all: Bytes; drop(): Promise<unknown> }> {
+export interface Peeked {
+  head: Buffer;
+  /** The whole stream again, with the head as its first chunk. */
+  all: Bytes;
+  drop(): Promise<unknown>;
+}
+
+/** Takes at least the first `length` bytes, if there are as many. `drop` is for a stream that will not be read. */
+export async function peek(bytes: Bytes, length: number): Promise<Peeked> {
   const rest = bytes[Symbol.asyncIterator]();
   const taken: Uint8Array[] = [];
   for (let size = 0; size < length; ) {
@@ -45,16 +49,17 @@ export async function peek(
     size += value.length;
     taken.push(value);
   }
+  const head = Buffer.concat(taken);
   const drop = async (): Promise<unknown> => rest.return?.();
   async function* all(): Bytes {
     try {
-      yield* taken;
+      if (head.length > 0) yield head;
       yield* { [Symbol.asyncIterator]: () => rest };
     } finally {
       await drop();
     }
   }
-  return { head: Buffer.concat(taken), all: all(), drop };
+  return { head, all: all(), drop };
 }
 
 /** Passes items through a Node stream. An error on either side is thrown to the reader. */

@@ -2,11 +2,12 @@ import { ReadableStream } from "node:stream/web";
 import { createGunzip, createGzip } from "node:zlib";
 import { AnnalistError, type Envelope, isEncrypted, type Keys, messageOf } from "@annalist/core";
 import { armor, Decrypter, Encrypter } from "age-encryption";
-import { type Bytes, peek, through } from "./bytes.ts";
+import { type Bytes, metered, type Peeked, peek, through } from "./bytes.ts";
 import { passphraseIdentity, passphraseRecipient } from "./passphrase.ts";
 
 // gzip, and encryption in the age format (age-encryption.org/v1).
 
+const ARMOUR = "-----BEGIN AGE ENCRYPTED FILE";
 /** Armour is text for pasting, and the library takes it whole. */
 const ARMOURED_BYTES = 64 * 2 ** 20;
 const LAYERS = 4;
@@ -33,25 +34,24 @@ export async function* wrap(content: Bytes, { gzip, encrypt, passphrase, recipie
   yield* encrypted ? ((await encrypter.encrypt(web(packed))) as never as Bytes) : packed;
 }
 
-/** Undoes whichever of them the bytes start with. `count` is told what gzip expands to. */
+/** Undoes whichever of them the bytes start with, and says how many layers that was. `count` is told what gzip expands to. */
 export async function unwrap(
   given: Bytes,
   keys: Keys,
   count: (bytes: number) => void = () => {},
-  depth = 0,
-): ReturnType<typeof peek> {
-  const peeked = await peek(given, HEAD_BYTES);
-  const start = peeked.head.toString("latin1", 0, 40);
-  const inner = start.startsWith("\x1f\x8b")
-    ? guarded(through<Uint8Array>(peeked.all, createGunzip()), "gzip", count)
-    : start.startsWith("age-encryption.org/")
-      ? guarded(decrypt(peeked.all, keys), "age")
-      : start.trimStart().startsWith("-----BEGIN AGE ENCRYPTED FILE") && guarded(dearmour(peeked.all), "age");
-  if (!inner) return peeked;
-  if (depth === LAYERS) {
-    throw new AnnalistError("too_large", `it is compressed or encrypted more than ${LAYERS} times`);
+): Promise<Peeked & { layers: number }> {
+  let bytes = given;
+  for (let layers = 0; layers <= LAYERS; layers++) {
+    const peeked = await peek(bytes, HEAD_BYTES);
+    const start = peeked.head.toString("latin1", 0, 40);
+    if (start.startsWith("\x1f\x8b")) {
+      const expanded = guarded(through<Uint8Array>(peeked.all, createGunzip()), "gzip");
+      bytes = metered(expanded, (_, added) => count(added));
+    } else if (start.startsWith("age-encryption.org/")) bytes = guarded(decrypt(peeked.all, keys), "age");
+    else if (start.trimStart().startsWith(ARMOUR)) bytes = guarded(dearmour(peeked.all), "age");
+    else return { ...peeked, layers };
   }
-  return unwrap(inner, keys, count, depth + 1);
+  throw new AnnalistError("too_large", `it is compressed or encrypted more than ${LAYERS} times`);
 }
 
 async function* decrypt(bytes: Bytes, { passphrase, identities = [] }: Keys): Bytes {
@@ -102,12 +102,9 @@ async function* dearmour(bytes: Bytes): Bytes {
 }
 
 /** Turns a library's complaint about a stream into `corrupt`. */
-export async function* guarded(bytes: Bytes, format: string, count?: (bytes: number) => void): Bytes {
+export async function* guarded<T>(items: AsyncIterable<T>, format: string): AsyncGenerator<T> {
   try {
-    for await (const chunk of bytes) {
-      count?.(chunk.length);
-      yield chunk;
-    }
+    yield* items;
   } catch (cause) {
     throw damaged(format, cause);
   }

@@ -11,7 +11,7 @@ import {
 } from "@annalist/core";
 import type { Progress } from "@annalist/engine";
 import type { z } from "zod";
-import { chunksOf, metered, type Source } from "../bytes.ts";
+import { type Bytes, chunksOf, metered, type Source } from "../bytes.ts";
 import { unwrap } from "../envelope.ts";
 import { readArchive } from "./read.ts";
 
@@ -28,7 +28,7 @@ const input = keysInput.extend({
 export async function verifyArchive(source: Source, options: VerifyArchiveOptions): Promise<Verifications> {
   const { onProgress, attestation, publicKey, ...keys } = parse(input, options);
   const attested = await attestedHeads({ attestation, publicKey });
-  let bytes = chunksOf(source);
+  let bytes: Bytes = chunksOf(source);
   if (onProgress && typeof source === "string") {
     // A pipe has no size, and reading says what is wrong with a path.
     const total = (await stat(source).catch(() => undefined))?.size;

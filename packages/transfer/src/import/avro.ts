@@ -1,5 +1,6 @@
 import { inflateRawSync } from "node:zlib";
 import { AnnalistError } from "@annalist/core";
+import { peek } from "../bytes.ts";
 import { HEAD_BYTES } from "../envelope.ts";
 import { type AvroType, avroSchema, newerSnapshot, SNAPSHOT } from "../table.ts";
 import type { File } from "./files.ts";
@@ -83,18 +84,11 @@ class Cursor {
 
 /** Each record, as its fields' names and values. */
 export async function* avroRecords({ bytes, expand }: File): AsyncGenerator<[string, unknown][]> {
-  const chunks = bytes[Symbol.asyncIterator]();
   let input = new Cursor(Buffer.alloc(0));
   /** Reads on until that many bytes are at hand or the file ends, and says whether any are. */
   async function fill(length: number): Promise<boolean> {
-    const held: Uint8Array[] = [input.rest];
-    for (let size = input.rest.length; size < length; ) {
-      const { done, value } = await chunks.next();
-      if (done) break;
-      held.push(value);
-      size += value.length;
-    }
-    if (held.length > 1) input = new Cursor(Buffer.concat(held));
+    const { head: next } = await peek(bytes, length - input.rest.length);
+    if (next.length > 0) input = new Cursor(Buffer.concat([input.rest, next]));
     return input.rest.length > 0;
   }
 

@@ -1,6 +1,5 @@
 import { type FileHandle, open, readdir, stat, writeFile } from "node:fs/promises";
 import { join, posix, sep } from "node:path";
-import { promisify } from "node:util";
 import { crc32 } from "node:zlib";
 import { AnnalistError, addToGroup, type ImportRequest, unreadable } from "@annalist/core";
 import { GIT_IGNORE } from "@annalist/engine";
@@ -15,6 +14,7 @@ export interface File {
   /** Empty for a stream. */
   name: string;
   head: Buffer;
+  /** Each reader goes on from where the last one stopped. */
   bytes: Bytes;
   /** Whether it came from a folder or a ZIP, where not every file is meant for importing. */
   bundled: boolean;
@@ -60,12 +60,12 @@ export async function eachFile(source: Source, walk: Walk, visit: (file: File) =
 
   async function file(about: About, given: Bytes, depth: number, path?: string): Promise<void> {
     try {
-      const { head, all, drop } = await unwrap(given, walk, count);
+      const { head, all, drop, layers } = await unwrap(given, walk, count);
       try {
         if (!ZIP_STARTS.includes(head.toString("hex", 0, 4))) {
           await visit({ ...about, head, bytes: all, expand: count });
         } else if (depth === ZIPS_DEEP || about.accessory) walk.skip("a ZIP within the export", about.name);
-        else await zip(about.name, await seekable(all, path), depth + 1);
+        else await zip(about.name, await seekable(all, layers === 0 ? path : undefined), depth + 1);
       } finally {
         await drop();
       }
@@ -106,16 +106,10 @@ export async function eachFile(source: Source, walk: Walk, visit: (file: File) =
       throw damaged("ZIP", cause);
     };
     try {
-      const archive = await promisify<number, yauzl.Options, yauzl.ZipFile>(yauzl.fromFd)(handle.fd, {
-        lazyEntries: true,
-      }).catch(broken);
+      const archive = await yauzl.fromFdPromise(handle.fd).catch(broken);
       const entries: { name: string; entry: yauzl.Entry }[] = [];
-      try {
-        for await (const entry of archive.eachEntry()) {
-          if (!entry.fileName.endsWith("/")) entries.push({ name: entry.fileName, entry });
-        }
-      } catch (cause) {
-        broken(cause);
+      for await (const entry of guarded(archive.eachEntry(), "ZIP")) {
+        if (!entry.fileName.endsWith("/")) entries.push({ name: entry.fileName, entry });
       }
       const chosen = select(entries);
       // The library holds each entry to the size that it declares.
@@ -160,11 +154,7 @@ async function filesIn(root: string, folder: string, walk: Walk): Promise<{ name
 
 /** A ZIP is read from its end, so one that is not simply a file on disk is copied to one. */
 async function seekable(bytes: Bytes, path: string | undefined): Promise<FileHandle> {
-  const original = path === undefined ? undefined : await open(path).catch(cannotRead);
-  if ((await original?.read({ length: 2, position: 0 }))?.buffer.toString("latin1", 0, 2) === "PK") {
-    return original as FileHandle;
-  }
-  await original?.close();
+  if (path !== undefined) return open(path).catch(cannotRead);
   const copy = await scratchFile();
   await writeFile(copy, bytes).catch((error) => copy.close().then(() => noRoom(error)));
   return copy;

@@ -29,16 +29,8 @@ export async function* textOf(file: File, encoding?: string): AsyncGenerator<str
       throw new AnnalistError(bytes ? "invalid" : "corrupt", cause);
     }
   };
-  let held = "";
-  let size = 0;
-  for await (const chunk of file.bytes) {
-    held += decode(chunk);
-    size += chunk.length;
-    if (size < file.head.length) continue;
-    yield held;
-    held = "";
-  }
-  yield held + decode();
+  for await (const chunk of file.bytes) yield decode(chunk);
+  yield decode();
 }
 
 export function headOf(file: File, encoding?: string): string {

@@ -2,7 +2,7 @@ import { limits } from "@annalist/core";
 import { parse } from "csv-parse";
 import { parse as parseText } from "csv-parse/sync";
 import { through } from "../bytes.ts";
-import { damaged } from "../envelope.ts";
+import { damaged, guarded } from "../envelope.ts";
 import { unescapeCell } from "../table.ts";
 import { avroRecords } from "./avro.ts";
 import type { File } from "./files.ts";
@@ -51,6 +51,7 @@ export async function* csvItems(
 ): AsyncGenerator<SourceItem> {
   const rows = new Rows(context);
   const own = isSnapshotRow(columns);
+  const names = columns.map((name, index) => name.trim() || `column ${index + 1}`);
   const parser = parse({
     // In one column, a comma is part of the text.
     delimiter: columns.length === 1 ? "\x1f" : delimiter,
@@ -63,35 +64,27 @@ export async function* csvItems(
   });
   context.skip("a line above the header", above);
   let number = line + 1;
-  try {
-    for await (const cells of through<string[]>(after(line + 1, text), parser)) {
-      context.place = `row ${++number}`;
-      const filled = cells.findLastIndex((cell) => cell.trim() !== "") + 1;
-      if (filled === 0 || cells.every((cell, index) => cell === columns[index])) continue;
-      if (filled === 1 && cells[0]?.trim() === "```") continue;
-      if (!own && cells.some((cell) => cell.startsWith('"') && cell.includes("\n"))) {
-        context.warn(
-          `A quote in ${context.place} may not have been closed, so one text may include the rows after it.`,
-        );
-      }
-      if (own && cells.length < columns.length) throw new Error(`${context.place} is not whole`);
-      if (filled > columns.length) {
-        context.skip("a row with more cells than the header; put quotes around a text that has the separator in it");
-      } else {
-        const cellOf = (cell: string): string => unescapeCell(crlf ? cell.replace(/\r\n?/g, "\n") : cell);
-        yield* rows.add(
-          columns
-            .slice(0, cells.length)
-            .map((name, index) => [
-              name.trim() || `column ${index + 1}`,
-              own ? cellOf(cells[index] ?? "") : cellOf(cells[index] ?? "").trim(),
-            ]),
-          true,
-        );
-      }
+  const cellOf = (cell: string): string => {
+    const text = unescapeCell(crlf ? cell.replace(/\r\n?/g, "\n") : cell);
+    return own ? text : text.trim();
+  };
+  for await (const cells of guarded(through<string[]>(after(line + 1, text), parser), "CSV")) {
+    context.place = `row ${++number}`;
+    const filled = cells.findLastIndex((cell) => cell.trim() !== "") + 1;
+    if (filled === 0 || cells.every((cell, index) => cell === columns[index])) continue;
+    if (filled === 1 && cells[0]?.trim() === "```") continue;
+    if (!own && cells.some((cell) => cell.startsWith('"') && cell.includes("\n"))) {
+      context.warn(`A quote in ${context.place} may not have been closed, so one text may include the rows after it.`);
     }
-  } catch (cause) {
-    throw damaged("CSV", cause);
+    if (own && cells.length < columns.length) throw damaged("CSV", new Error(`${context.place} is not whole`));
+    if (filled > columns.length) {
+      context.skip("a row with more cells than the header; put quotes around a text that has the separator in it");
+    } else {
+      const row = names
+        .slice(0, cells.length)
+        .map((name, index): [string, string] => [name, cellOf(cells[index] ?? "")]);
+      yield* rows.add(row, true);
+    }
   }
   rows.end();
 }
@@ -108,13 +101,9 @@ async function* after(lines: number, text: AsyncIterable<string>): AsyncGenerato
 export async function* avroItems(file: File, context: ImportContext): AsyncGenerator<SourceItem> {
   const rows = new Rows(context);
   let number = 0;
-  try {
-    for await (const record of avroRecords(file)) {
-      context.place = `record ${++number}`;
-      yield* rows.add(record, true);
-    }
-  } catch (cause) {
-    throw damaged("Avro", cause);
+  for await (const record of guarded(avroRecords(file), "Avro")) {
+    context.place = `record ${++number}`;
+    yield* rows.add(record, true);
   }
   rows.end();
 }
