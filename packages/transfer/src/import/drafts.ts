@@ -50,7 +50,7 @@ export function fingerprintOf(
   id: string | undefined,
   piece: number,
   owner: SourceItem["user"],
-  seen = new Map<string, number>(),
+  seen: Map<string, number>,
 ): string {
   // A conversation may be renamed, and a file too, without its turns being new.
   const content = digest(inZone(said, "UTC"), said.kind === "episodic" ? undefined : metadata);

@@ -2,12 +2,13 @@ import { type FileHandle, open, readdir, stat, writeFile } from "node:fs/promise
 import { join, posix, sep } from "node:path";
 import { crc32 } from "node:zlib";
 import { AnnalistError, addToGroup, type ImportRequest, unreadable } from "@annalist/core";
-import { GIT_IGNORE } from "@annalist/engine";
+import { GIT_IGNORE, type TransferContext } from "@annalist/engine";
 import yauzl from "yauzl";
 import { type Bytes, chunksOf, metered, type Source } from "../bytes.ts";
 import { damaged, guarded, unwrap } from "../envelope.ts";
 import { LEDGER } from "../ledger.ts";
 import { noRoom, scratchFile } from "../spool.ts";
+import type { Report } from "./report.ts";
 
 /** One file, out of whatever folders, ZIPs, compression and encryption it was in. */
 export interface File {
@@ -29,8 +30,8 @@ export interface File {
 type About = Pick<File, "name" | "bundled" | "accessory" | "hasNamesake">;
 
 interface Walk extends Pick<ImportRequest, "passphrase" | "identities" | "maxExpandedMb"> {
-  skip(why: string, name: string): void;
-  progress(name: string, done: number, total: number): void;
+  report: Report;
+  progress: TransferContext["progress"];
 }
 
 /** Never opened: exports hold gigabytes of these. An office document is a ZIP, and not one to look into. */
@@ -56,7 +57,7 @@ export async function eachFile(source: Source, walk: Walk, visit: (file: File) =
   };
 
   const reported = (name: string, bytes: Bytes, size: number): Bytes =>
-    metered(bytes, (done) => walk.progress(name, done, size));
+    metered(bytes, (done) => walk.progress({ task: `Reading ${name}`, done, total: size }));
 
   async function file(about: About, given: Bytes, depth: number, path?: string): Promise<void> {
     try {
@@ -64,7 +65,7 @@ export async function eachFile(source: Source, walk: Walk, visit: (file: File) =
       try {
         if (!ZIP_STARTS.includes(head.toString("hex", 0, 4))) {
           await visit({ ...about, head, bytes: all, expand: count });
-        } else if (depth === ZIPS_DEEP || about.accessory) walk.skip("a ZIP within the export", about.name);
+        } else if (depth === ZIPS_DEEP || about.accessory) walk.report.skip("a ZIP within the export", about.name);
         else await zip(about.name, await seekable(all, layers === 0 ? path : undefined), depth + 1);
       } finally {
         await drop();
@@ -95,7 +96,7 @@ export async function eachFile(source: Source, walk: Walk, visit: (file: File) =
       .sort((a, b) => inOrder(a.name, b.name))
       .flatMap((entry) => {
         const why = whyNot(entry.name);
-        if (why) walk.skip(why, entry.name);
+        if (why) walk.report.skip(why, entry.name);
         const accessory = roots.some((root) => entry.name.startsWith(root));
         return why ? [] : { ...entry, accessory, hasNamesake: byBase.get(posix.basename(entry.name))?.length !== 1 };
       });
@@ -146,7 +147,7 @@ async function filesIn(root: string, folder: string, walk: Walk): Promise<{ name
   for (const entry of await readdir(join(root, folder), { withFileTypes: true }).catch(cannotRead)) {
     const name = folder + entry.name;
     if (entry.isFile()) found.push([{ name }]);
-    else if (!entry.isDirectory()) walk.skip("a link or a special file", name);
+    else if (!entry.isDirectory()) walk.report.skip("a link or a special file", name);
     else found.push(HIDDEN.test(`${name}/`) ? [{ name: `${name}/` }] : await filesIn(root, `${name}/`, walk));
   }
   return found.flat();

@@ -1,6 +1,7 @@
 import type { Draft, JsonObject, Secrets } from "@annalist/core";
 import type { ImportItem } from "@annalist/engine";
 import { draftsOf, fingerprintOf, type Reading } from "./drafts.ts";
+import type { ImportContext } from "./import-context.ts";
 import type { Block } from "./markdown/blocks.ts";
 import { digest, type SourceItem } from "./source-item.ts";
 
@@ -18,20 +19,18 @@ type Piece = Pick<ImportItem, "draft" | "former" | "unredacted"> & { fingerprint
 export class FormerFingerprints {
   readonly #secrets?: Secrets;
   readonly #claimed = new Set<string>();
-  /** Beside each file's `seen`, the same counts of its items as they were before they were redacted. */
-  readonly #seenUnredacted = new WeakMap<Seen, Seen>();
 
   constructor(secrets: Secrets | undefined) {
     this.#secrets = secrets;
   }
 
   /** A long text that has lost its markup may make fewer pieces than it did. The pieces left over come last. */
-  piecesOf(item: SourceItem, read: Reading, reference: string, owner: Owner, seen: Seen): Piece[] {
+  piecesOf(item: SourceItem, read: Reading, reference: string, owner: Owner, seen: ImportContext["seen"]): Piece[] {
     const formerly = readingOf(item.former, reference, this.#secrets);
     const hasSecret = read.redacted.length + formerly.redacted.length > 0;
-    const unredacted = hasSecret ? this.#unredacted(item, owner, seen) : [];
+    const unredacted = hasSecret ? this.#unredacted(item, owner, seen.unredacted) : [];
     return [...read.drafts, ...formerly.drafts.slice(read.drafts.length)].map((draft, index) => {
-      const [fingerprint, old] = fingerprintsOf(item, draft, formerly, index, owner, seen);
+      const [fingerprint, old] = fingerprintsOf(item, draft, formerly, index, owner, seen.redacted);
       return {
         draft,
         fingerprint,
@@ -43,12 +42,10 @@ export class FormerFingerprints {
 
   /** These are only looked up, and never stored: a short secret could be found by trying each one against them. */
   #unredacted(item: SourceItem, owner: Owner, seen: Seen): string[][] {
-    const counts = this.#seenUnredacted.get(seen) ?? new Map<string, number>();
-    this.#seenUnredacted.set(seen, counts);
     const rules = this.#secrets?.findFormerly && { find: this.#secrets.findFormerly, redactAll: true };
     const formerly = readingOf(item.former, "unused", rules);
     const { drafts } = readingOf(item, "unused", rules);
-    return drafts.map((draft, index) => fingerprintsOf(item, draft, formerly, index, owner, counts));
+    return drafts.map((draft, index) => fingerprintsOf(item, draft, formerly, index, owner, seen));
   }
 
   /** Equal facts in several notes made one memory. It goes to the first of them, and the rest are new. */

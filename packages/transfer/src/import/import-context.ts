@@ -1,6 +1,7 @@
 import { type ImportRequest, type MemoryInput, quote, withoutMarkup } from "@annalist/core";
 import { z } from "zod";
 import { maybe, words } from "./field-schemas.ts";
+import { Report } from "./report.ts";
 import { digest, type SourceItem } from "./source-item.ts";
 import { unreadFields } from "./unread.ts";
 
@@ -24,32 +25,38 @@ const part = z.object({ type: words, block_type: words, content_type: words, tex
 export class ImportContext {
   readonly name: string;
   readonly options: ImportRequest;
-  readonly warn: (message: string) => void;
+  /** That of the record under way, once one is known. */
+  format?: string;
   /** Where in the file it is, for the report. */
   place = "";
   /** How many things in the file have been taken or counted so far. */
   accounted = 0;
-  readonly #skip: (why: string, where: string, count: number) => void;
+  /** Counts the equal items that have no id, so that each is told from the others: with secrets taken out, and left in. */
+  readonly seen = { redacted: new Map<string, number>(), unredacted: new Map<string, number>() };
+  readonly #report: Report;
   /** The conversation under way: the name it gave, the session that it is in, and a digest of its turns so far. */
   #thread?: { named?: string | null; session: string; digest: string };
   readonly #openings = new Map<string, number>();
 
-  constructor(
-    name: string,
-    options: ImportRequest,
-    skip: (why: string, where: string, count: number) => void,
-    warn: (message: string) => void,
-  ) {
+  constructor(name: string, options: ImportRequest, report = new Report()) {
     this.name = name;
     this.options = options;
-    this.#skip = skip;
-    this.warn = warn;
+    this.#report = report;
+  }
+
+  recognise(format: string): void {
+    this.format = format;
+    this.#report.formats.add(format);
+  }
+
+  warn(message: string): void {
+    this.#report.warnings.add(message);
   }
 
   /** Counts what is left out. It gives nothing, so that it can be yielded from. */
   skip(why: string, count = 1): SourceItem[] {
     this.accounted += count;
-    if (count > 0) this.#skip(why, [this.name, this.place].filter(Boolean).join(", "), count);
+    if (count > 0) this.#report.skip(why, [this.name, this.place].filter(Boolean).join(", "), count);
     return [];
   }
 

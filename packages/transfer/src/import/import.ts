@@ -8,12 +8,11 @@ import { eachFile, type File } from "./files.ts";
 import { ImportContext } from "./import-context.ts";
 import { PendingImport } from "./pending-import.ts";
 import { headOf, isArchive, itemsIn, textOf } from "./recognise.ts";
+import { Report } from "./report.ts";
 
 const UNKNOWN =
   "its format is not recognised. Expected an Annalist archive or snapshot, a known product's export, or a list of memories that each have a `text`. " +
   '(Mem0\'s "Memory Export" follows a schema of your own: save what getAll returns instead.)';
-/** Messages name fields, and a file can have any number of those. */
-const MOST_REASONS = 100;
 
 /** Adds what a source has and the store lacks. Nothing is written until all of it has been read and is known to fit. */
 export async function importSource(
@@ -25,13 +24,8 @@ export async function importSource(
   const archives = new ArchiveImport(store, request.space, authorize);
   const pending = new PendingImport(store.secrets);
   const awaited = new Set(typeof source === "string" ? (await readLedger(source)).files : []);
-  const formats = new Set<string>();
-  const warnings = new Set<string>();
-  const reasons = new Map<string, Imported["reasons"][number]>();
-  const skip = (given: string, first: string, count = 1): void => {
-    const why = reasons.has(given) || reasons.size < MOST_REASONS ? given : "other reasons";
-    reasons.set(why, { why, count: count + (reasons.get(why)?.count ?? 0), first: reasons.get(why)?.first ?? first });
-  };
+  const report = new Report();
+  const { formats, warnings, reasons } = report;
 
   async function read(file: File): Promise<void> {
     const head = headOf(file, request.encoding);
@@ -43,19 +37,14 @@ export async function importSource(
       awaited.delete(file.name);
       return archives.add(textOf(file));
     }
-    let format: string | undefined;
-    const context = new ImportContext(file.name, request, skip, (message) => warnings.add(message));
-    const seen = new Map<string, number>();
-    const items = itemsIn(file, context, (name) => {
-      format = name;
-      formats.add(name);
-    });
+    const context = new ImportContext(file.name, request, report);
+    const items = itemsIn(file, context);
     if (!items) context.skip("a file of no known format");
     try {
-      for await (const item of items ?? []) await pending.add(item, format ?? "", context, seen);
+      for await (const item of items ?? []) await pending.add(item, context);
     } catch (error) {
       // Beside an export lie the files that its user once uploaded, which may be anything.
-      const uploaded = !format && file.accessory && !/conversations|documents\//.test(file.name);
+      const uploaded = !context.format && file.accessory && !/conversations|documents\//.test(file.name);
       if (!uploaded || (error as AnnalistError).code !== "invalid") throw error;
       context.skip("a file of no known format");
     }
@@ -63,9 +52,7 @@ export async function importSource(
   }
 
   try {
-    const progress = (name: string, done: number, total: number): void =>
-      store.progress({ task: `Reading ${name}`, done, total });
-    await eachFile(source, { ...request, skip, progress }, read);
+    await eachFile(source, { ...request, report, progress: store.progress }, read);
     for (const name of awaited) {
       const help = `to restore the rest without it, delete ${LEDGER}`;
       throw new AnnalistError("corrupt", `the backup has lost ${name}; ${help}`);
@@ -82,7 +69,7 @@ export async function importSource(
 
     if (!request.dryRun) await archives.commit();
     const { imported, revised, forgotten, present } = await pending.commit(store, request);
-    if (present + archives.present > 0) skip("it is there already", "", present + archives.present);
+    if (present + archives.present > 0) report.skip("it is there already", "", present + archives.present);
     const damaged = [...archives.damaged].map(([space, message]) => ({ space, message }));
     return {
       formats: [...formats],

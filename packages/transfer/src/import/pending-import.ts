@@ -48,12 +48,11 @@ export class PendingImport {
     return this.#total === 0 ? this.#refusal : undefined;
   }
 
-  /** `seen` counts the file's equal items that have no id, so that each is told from the others. */
-  async add(item: SourceItem, format: string, context: ImportContext, seen: Map<string, number>): Promise<void> {
+  async add(item: SourceItem, context: ImportContext): Promise<void> {
     await yieldIfDue();
     const { id, user, space } = item;
     const exclusion = item.exclusion === "withheld" && context.options.includeWithheld ? undefined : item.exclusion;
-    const reference = clip(`${format}:${id ?? context.name}`, limits.noteLength);
+    const reference = clip(`${context.format}:${id ?? context.name}`, limits.noteLength);
     const read = draftsOf(item.memory, reference, this.#secrets);
     context.accounted++;
     if (exclusion === "deleted") context.skip("the source had deleted it");
@@ -69,7 +68,7 @@ export class PendingImport {
     if (owner) this.#addOwner(owner, context);
     if (exclusion === "withheld") return;
     if (!exclusion) for (const kind of read.redacted) this.redacted.add(kind);
-    const pieces = this.#fingerprints.piecesOf(item, read, reference, owner, seen);
+    const pieces = this.#fingerprints.piecesOf(item, read, reference, owner, context.seen);
     for (const [index, { draft, fingerprint, ...formerly }] of pieces.entries()) {
       const retracted = exclusion !== undefined || index >= read.drafts.length;
       const { timeZone } = context.options;

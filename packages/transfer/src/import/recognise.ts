@@ -4,7 +4,6 @@ import type { File } from "./files.ts";
 import type { ImportContext } from "./import-context.ts";
 import { markdownItems } from "./markdown/items.ts";
 import { jsonItems } from "./records.ts";
-import { isSnapshotRow } from "./rows.ts";
 import type { SourceItem } from "./source-item.ts";
 import { avroItems, csvItems, headerIn } from "./tables.ts";
 
@@ -43,19 +42,11 @@ export function isArchive(head: string): boolean {
 }
 
 /** A file's items, by what its content looks like, or `undefined` if it looks like nothing. */
-export function itemsIn(
-  file: File,
-  context: ImportContext,
-  found: (format: string) => void,
-): AsyncIterable<SourceItem> | undefined {
+export function itemsIn(file: File, context: ImportContext): AsyncIterable<SourceItem> | undefined {
   const { encoding } = context.options;
   const head = headOf(file, encoding);
   const text = textOf(file, encoding);
-  const as = (format: string, items: AsyncIterable<SourceItem>): AsyncIterable<SourceItem> => {
-    found(format);
-    return items;
-  };
-  if (file.head.toString("latin1", 0, 4) === "Obj\x01") return as("annalist-snapshot", avroItems(file, context));
+  if (file.head.toString("latin1", 0, 4) === "Obj\x01") return avroItems(file, context);
   const ending = file.name.toLowerCase().match(/\.(\w+)(?:\.gz|\.age)*$/)?.[1] ?? "";
   const named = ["md", "markdown", "mdx"].includes(ending);
   // A file that is named as text is told what is wrong with it, unless it is only one of many.
@@ -67,10 +58,10 @@ export function itemsIn(
       "it has a NUL character, so it is not text; remove that, or save the file as UTF-8",
     );
   }
-  if ((JSON_START.test(head) || head.trim() === "") && !named) return jsonItems(text, context, file.accessory, found);
+  if ((JSON_START.test(head) || head.trim() === "") && !named) return jsonItems(text, context, file.accessory);
   if (file.accessory) return undefined;
   const fenced = FENCED_JSON.test(head) && !named && ending !== "txt";
-  if (fenced && ending.startsWith("json")) return jsonItems(unfenced(text, context), context, false, found);
+  if (fenced && ending.startsWith("json")) return jsonItems(unfenced(text, context), context, false);
 
   if (head.startsWith(FOR_READING)) {
     throw new AnnalistError(
@@ -82,16 +73,16 @@ export function itemsIn(
   const marked = /^(#{1,6}|[-*+]) /m.test(head) && !table;
   const header = named ? undefined : headerIn(head, table);
   if (header && (!marked || (header.columns.length > 1 && header.delimiter !== "|"))) {
-    return as(isSnapshotRow(header.columns) ? "annalist-snapshot" : "csv", csvItems(text, header, context));
+    return csvItems(text, header, context);
   }
   if (table && !file.bundled) {
     throw new AnnalistError("invalid", "no column of the CSV is named text, memory, content or fact");
   }
   if (named || ending === "txt" || (marked && (ending === "" || !file.bundled))) {
-    return as("markdown", markdownIn(text, file, context));
+    return markdownIn(text, file, context);
   }
-  if (fenced) return jsonItems(unfenced(text, context), context, false, found);
-  return meantAs(/^jsonl?$/) ? jsonItems(text, context, false, found) : undefined;
+  if (fenced) return jsonItems(unfenced(text, context), context, false);
+  return meantAs(/^jsonl?$/) ? jsonItems(text, context, false) : undefined;
 }
 
 async function* markdownIn(
@@ -99,6 +90,7 @@ async function* markdownIn(
   file: File,
   context: ImportContext,
 ): AsyncGenerator<SourceItem> {
+  context.recognise("markdown");
   const path = file.name.split("/").slice(file.hasNamesake ? 0 : -1);
   yield* markdownItems(await wholeMarkdown(text), context, path);
 }

@@ -26,12 +26,11 @@ const PUNCTUATION = new Set([TokenType.COMMA, TokenType.COLON, TokenType.RIGHT_B
 /** What the records around a record say of it. */
 type Around = Pick<SourceItem, "exclusion"> & { user?: string };
 
-/** The items of JSON or JSON Lines. `found` is told the name of each format that knows a record. */
+/** The items of JSON or JSON Lines. */
 export async function* jsonItems(
   text: AsyncIterable<string>,
   context: ImportContext,
   accessory: boolean,
-  found: (format: string) => void,
 ): AsyncGenerator<SourceItem> {
   const rows = new Rows(context);
 
@@ -51,7 +50,7 @@ export async function* jsonItems(
     for (const format of columns.length === 0 || own ? [] : accessory ? BUNDLED_FORMATS : FORMATS) {
       const items = format.read(record, context);
       if (!items) continue;
-      found(format.name);
+      context.recognise(format.name);
       for (const item of items)
         yield { ...item, user: item.user ?? around.user, exclusion: item.exclusion ?? exclusion };
       return;
@@ -63,7 +62,7 @@ export async function* jsonItems(
       const user = ownerIn(fields) ?? around.user;
       for (const each of inner.flat()) yield* itemsOf(each, { user, exclusion }, depth + 1);
     } else if (!accessory && (typeof record === "string" || namesText(columns))) {
-      found(own ? "annalist-snapshot" : "json");
+      context.recognise(own ? "annalist-snapshot" : "json");
       const owner = around.user === undefined || ownerIn(fields) !== undefined ? {} : { user: around.user };
       const cells = Object.entries({ ...(typeof record === "string" ? { text: record } : fields), ...owner });
       yield* rows.add(cells, false, exclusion);
@@ -89,7 +88,7 @@ export async function* jsonItems(
     }
     const rest = value as Record<string, unknown>;
     if (rest.annalist === SNAPSHOT.annalist) {
-      found("annalist-snapshot");
+      context.recognise("annalist-snapshot");
       continue;
     }
     if (!owned && ownerIn(rest) !== undefined) {
@@ -113,10 +112,9 @@ export async function* jsonItems(
 
 interface Found {
   value: unknown;
+  /** Absent if it was in no list. */
   around?: Around;
   wrapper?: boolean;
-  /** Whether nothing was around it. */
-  whole?: boolean;
 }
 
 /** Each element of the outermost list or of a streamed one, and each value that has none. What was around them is a `wrapper`. */
@@ -160,9 +158,7 @@ async function* recordsIn(text: AsyncIterable<string> | Iterable<string>, encode
     const root = (stack.length === 0 ? value : stack[1]?.value) as Record<string, unknown> | undefined;
     if (stack.length === 0) {
       checkVersion(root);
-      if (!Array.isArray(value)) {
-        ready.push({ value, wrapper: streamed || root?.annalist === SNAPSHOT.annalist, whole: true });
-      }
+      if (!Array.isArray(value)) ready.push({ value, wrapper: streamed || root?.annalist === SNAPSHOT.annalist });
       streamed = false;
       open = false;
       held = NO_SIZE;
@@ -202,7 +198,7 @@ async function* recordsIn(text: AsyncIterable<string> | Iterable<string>, encode
     await yieldIfDue();
     for (const record of ready.splice(0)) {
       // Letta and LlamaIndex have saved their JSON inside a JSON string.
-      const again = record.whole && !encoded && typeof record.value === "string" && /^\s*[[{]/.test(record.value);
+      const again = !record.around && !encoded && typeof record.value === "string" && /^\s*[[{]/.test(record.value);
       yield* again ? recordsIn(piecesOf(record.value as string), true) : [record];
     }
   }

@@ -191,12 +191,7 @@ export class Rows {
 
 /** What one JSON record would be as a row. Nothing is counted, and a time with no zone is taken as UTC. */
 export function rowItem(record: object, options: ImportRequest): SourceItem | undefined {
-  const quiet = new ImportContext(
-    "",
-    { ...options, timeZone: options.timeZone ?? "UTC" },
-    () => {},
-    () => {},
-  );
+  const quiet = new ImportContext("", { ...options, timeZone: options.timeZone ?? "UTC" });
   return [...new Rows(quiet).add(Object.entries(record), false)][0];
 }
 

@@ -51,6 +51,7 @@ export async function* csvItems(
 ): AsyncGenerator<SourceItem> {
   const rows = new Rows(context);
   const own = isSnapshotRow(columns);
+  context.recognise(own ? "annalist-snapshot" : "csv");
   const names = columns.map((name, index) => name.trim() || `column ${index + 1}`);
   const parser = parse({
     // In one column, a comma is part of the text.
@@ -99,6 +100,7 @@ async function* after(lines: number, text: AsyncIterable<string>): AsyncGenerato
 }
 
 export async function* avroItems(file: File, context: ImportContext): AsyncGenerator<SourceItem> {
+  context.recognise("annalist-snapshot");
   const rows = new Rows(context);
   let number = 0;
   for await (const record of guarded(avroRecords(file), "Avro")) {

@@ -1,0 +1,17 @@
+import type { Imported } from "@annalist/core";
+
+/** Messages name fields, and a file can have any number of those. */
+const MOST_REASONS = 100;
+
+/** What an import has to say of its source. */
+export class Report {
+  readonly formats = new Set<string>();
+  readonly warnings = new Set<string>();
+  readonly reasons = new Map<string, Imported["reasons"][number]>();
+
+  skip(given: string, where: string, count = 1): void {
+    const why = this.reasons.has(given) || this.reasons.size < MOST_REASONS ? given : "other reasons";
+    const known = this.reasons.get(why);
+    this.reasons.set(why, { why, count: count + (known?.count ?? 0), first: known?.first ?? where });
+  }
+}
