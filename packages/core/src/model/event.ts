@@ -23,16 +23,6 @@ export type Standing = z.output<typeof standing>;
 /** The event's own memory first, then those that change with it: superseded by it, or forgotten or reinstated with it. */
 const standings = z.tuple([standing], standing);
 
-// `id` names the content key that seals the payload: a memory's, or one of the event's own where no memory fits.
-const written = z.strictObject({ type: z.enum(["remembered", "revised"]), id: name, ...origin.shape, standings });
-const toggled = z.strictObject({ type: z.enum(["forgotten", "reinstated"]), id: name, standings });
-const confirmed = z.strictObject({ type: z.literal("confirmed"), id: name, version: z.int().min(1) });
-const erased = z.strictObject({ type: z.literal("erased"), id: name, ids: z.array(name) });
-const lost = z.strictObject({ type: z.literal("lost"), id: name, ids: z.array(name) });
-const cleared = z.strictObject({ type: z.literal("cleared"), id: name, count: z.int().min(0) });
-const recalled = z.strictObject({ type: z.literal("recalled"), id: name, ids: z.array(name) });
-const used = z.strictObject({ type: z.literal("used"), id: name, ids: z.array(name), trace: name.optional() });
-
 /** What a traced read was asked. Passing it to the same operation repeats the answer. */
 export const trace = z.strictObject({
   operation: z.enum(["recall", "context"]),
@@ -57,16 +47,8 @@ export const trace = z.strictObject({
 export type Trace = z.output<typeof trace>;
 
 /** What was decided, less the content. */
-export type EventData = z.output<
-  | typeof written
-  | typeof toggled
-  | typeof confirmed
-  | typeof erased
-  | typeof lost
-  | typeof cleared
-  | typeof recalled
-  | typeof used
->;
+export type EventData = Without<z.output<typeof anyType>, keyof typeof opened>;
+type Without<Union, Field extends PropertyKey> = Union extends unknown ? Omit<Union, Field> : never;
 
 /** What `decide` returns, before it has a place in the log. */
 export interface Decision {
@@ -105,15 +87,16 @@ export type ClearEvent = EventData & z.output<typeof envelope>;
 
 const opened = { ...envelope.shape, payload: payload.nullable().describe("Null once erased.") };
 
+// `id` names the content key that seals the payload: a memory's, or one of the event's own where no memory fits.
 const anyType = z.discriminatedUnion("type", [
-  written.extend(opened),
-  toggled.extend(opened),
-  confirmed.extend(opened),
-  erased.extend(opened),
-  lost.extend(opened),
-  cleared.extend(opened),
-  recalled.extend(opened),
-  used.extend(opened),
+  z.strictObject({ type: z.enum(["remembered", "revised"]), id: name, ...origin.shape, standings, ...opened }),
+  z.strictObject({ type: z.enum(["forgotten", "reinstated"]), id: name, standings, ...opened }),
+  z.strictObject({ type: z.literal("confirmed"), id: name, version: z.int().min(1), ...opened }),
+  z.strictObject({ type: z.literal("erased"), id: name, ids: z.array(name), ...opened }),
+  z.strictObject({ type: z.literal("lost"), id: name, ids: z.array(name), ...opened }),
+  z.strictObject({ type: z.literal("cleared"), id: name, count: z.int().min(0), ...opened }),
+  z.strictObject({ type: z.literal("recalled"), id: name, ids: z.array(name), ...opened }),
+  z.strictObject({ type: z.literal("used"), id: name, ids: z.array(name), trace: name.optional(), ...opened }),
 ]);
 
 export const eventType = z.enum(
