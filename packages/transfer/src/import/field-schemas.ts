@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { readDate } from "./dates.ts";
+import { snakeCased } from "./unread.ts";
 
 // Exports leave fields out, or null, and change them without notice. Only what tells the format is required.
 export const maybe = <Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema> | undefined> =>
@@ -10,6 +11,12 @@ export const list = <Schema extends z.ZodType>(item: Schema): z.ZodType<z.output
     .array(maybe(item))
     .catch([])
     .transform((items) => items.filter((it) => it !== undefined));
+
+/** A record that has the fields of `sign`, and whose names may be in camel case. */
+export const anyCase = <Schema extends z.ZodType<unknown, object>>(
+  sign: z.ZodRawShape,
+  schema: Schema,
+): z.ZodType<z.output<Schema>> => z.looseObject(sign).transform(snakeCased).pipe(schema);
 
 /** A product's own time, where no zone means UTC. One that is no date is kept as it is, to be refused by name. */
 export const moment = maybe(

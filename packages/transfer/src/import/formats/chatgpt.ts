@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { maybe, moment, words } from "../field-schemas.ts";
 import { format } from "../format.ts";
-import { newestLeaf, pathTo } from "../message-tree.ts";
+import { branchOf } from "../message-tree.ts";
 import { digest, type SourceItem } from "../source-item.ts";
 
 const message = z.object({
@@ -43,12 +43,12 @@ export const chatgpt = format("chatgpt", conversation, function* (given, context
   const nodes = new Map(Object.entries(given.mapping));
   const parentOf = (node: { parent?: string }): (typeof given.mapping)[string] | undefined =>
     nodes.get(node.parent ?? "");
-  let leaf = nodes.get(given.current_node ?? "");
+  const leaf = nodes.get(given.current_node ?? "");
   if (!leaf && nodes.size > 0) {
     context.warn("A ChatGPT conversation does not say which branch was kept, so the newest was taken.");
   }
-  leaf ??= newestLeaf([...nodes.values()], parentOf, (node) => node.message?.create_time);
-  const messages = pathTo(leaf, parentOf).flatMap((node) => node.message ?? []);
+  const branch = branchOf([...nodes.values()], parentOf, (node) => node.message?.create_time, leaf);
+  const messages = branch.flatMap((node) => node.message ?? []);
   const written = [...nodes.values()].filter((node) => node.message);
   context.skip("a message on an abandoned branch", written.length - messages.length);
 

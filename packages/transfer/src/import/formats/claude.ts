@@ -2,7 +2,7 @@ import { z } from "zod";
 import { list, maybe, moment, words } from "../field-schemas.ts";
 import { format } from "../format.ts";
 import { markdownItems } from "../markdown/items.ts";
-import { newestLeaf, pathTo } from "../message-tree.ts";
+import { branchOf } from "../message-tree.ts";
 
 const message = z.object({
   uuid: words,
@@ -33,8 +33,8 @@ export const claudeConversations = format("claude-conversations", conversation, 
   const before = new Map(all.map((it, index) => [it, all[index - 1]]));
   const parentOf = (it: Message): Message | undefined =>
     it.parent_message_uuid ? byId.get(it.parent_message_uuid) : before.get(it);
-  const marked = given.current_leaf_message_uuid && byId.get(given.current_leaf_message_uuid);
-  const kept = pathTo(marked || newestLeaf(all, parentOf, (it) => it.created_at), parentOf);
+  const marked = given.current_leaf_message_uuid ? byId.get(given.current_leaf_message_uuid) : undefined;
+  const kept = branchOf(all, parentOf, (it) => it.created_at, marked);
   if (!marked && kept.length < all.length) {
     context.warn("Claude's export does not say which branch was kept, so the newest was taken.");
   }

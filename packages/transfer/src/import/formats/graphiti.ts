@@ -1,14 +1,9 @@
 import { iso, millis } from "@annalist/core";
 import { z } from "zod";
-import { moment, words } from "../field-schemas.ts";
+import { anyCase, moment, words } from "../field-schemas.ts";
 import { format } from "../format.ts";
-import { snakeCased } from "../unread.ts";
 
 const shared = { uuid: words, uuid_: words, group_id: words, valid_at: moment, created_at: moment };
-const anyCase = <Schema extends z.ZodType<unknown, object>>(
-  sign: z.ZodRawShape,
-  schema: Schema,
-): z.ZodType<z.output<Schema>> => z.looseObject(sign).transform(snakeCased).pipe(schema);
 
 const edge = anyCase(
   { fact: z.string() },

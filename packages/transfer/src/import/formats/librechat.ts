@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { list, maybe, moment, words } from "../field-schemas.ts";
 import { format } from "../format.ts";
-import { newestLeaf, pathTo } from "../message-tree.ts";
+import { branchOf } from "../message-tree.ts";
 import { rowItem } from "../rows.ts";
 
 const fields = z.object({
@@ -38,10 +38,7 @@ export const librechat = format("librechat", conversation, function* (given, con
   const byId = new Map(all.map((it) => [it.messageId, it]));
   const parentOf = (it: Message): Message | undefined =>
     it.parentMessageId ? byId.get(it.parentMessageId) : above.get(it);
-  const kept = pathTo(
-    newestLeaf(all, parentOf, (it) => it.createdAt),
-    parentOf,
-  );
+  const kept = branchOf(all, parentOf, (it) => it.createdAt);
   if (kept.length < all.length)
     context.warn("LibreChat's export does not say which branch was kept, so the newest was taken.");
   context.skip("a message on an abandoned branch", all.length - kept.length);

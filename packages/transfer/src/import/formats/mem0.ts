@@ -1,29 +1,26 @@
-import { compact, type JsonObject } from "@annalist/core";
+import { compact, isPlainObject, type JsonObject } from "@annalist/core";
 import { z } from "zod";
-import { list, maybe, moment, NO_ROW, words } from "../field-schemas.ts";
+import { anyCase, list, maybe, moment, NO_ROW, words } from "../field-schemas.ts";
 import { format } from "../format.ts";
-import { snakeCased } from "../unread.ts";
 
-const row = z
+const row = anyCase(
   // A spreadsheet's row numbers are not Mem0's ids.
-  .looseObject({ ...NO_ROW, id: z.string().min(16), memory: z.string() })
-  .transform(snakeCased)
-  .pipe(
-    z.object({
-      id: z.string(),
-      memory: z.string(),
-      user_id: maybe(z.union([z.string(), z.number().transform(String)])),
-      agent_id: words,
-      app_id: words,
-      run_id: words,
-      actor_id: words,
-      role: words,
-      created_at: moment,
-      expiration_date: moment,
-      categories: list(z.string()),
-      metadata: maybe(z.custom<JsonObject>((it) => typeof it === "object" && it !== null && !Array.isArray(it))),
-    }),
-  );
+  { ...NO_ROW, id: z.string().min(16), memory: z.string() },
+  z.object({
+    id: z.string(),
+    memory: z.string(),
+    user_id: maybe(z.union([z.string(), z.number().transform(String)])),
+    agent_id: words,
+    app_id: words,
+    run_id: words,
+    actor_id: words,
+    role: words,
+    created_at: moment,
+    expiration_date: moment,
+    categories: list(z.string()),
+    metadata: maybe(z.custom<JsonObject>(isPlainObject)),
+  }),
+);
 
 export const mem0 = format("mem0", row, ({ agent_id, app_id, categories, ...given }) => {
   const metadata = { ...compact({ agent_id, app_id }), ...given.metadata } as JsonObject;
