@@ -1,3 +1,4 @@
+import { unlessEmpty } from "../model/collections.ts";
 import { AnnalistError, quote } from "../model/errors.ts";
 import { compact } from "../model/fields.ts";
 import { limits } from "../model/limits.ts";
@@ -44,11 +45,11 @@ export function merged(state: State, { memories, keep, text }: Step & { type: "m
     ...kept.content,
     text: text ?? kept.content.text,
     key,
-    tags: tags.length > 0 ? tags : undefined,
-    metadata: metadata.length > 0 ? Object.fromEntries(metadata) : undefined,
+    tags: unlessEmpty(tags),
+    metadata: unlessEmpty(Object.fromEntries(metadata)),
     pinned: members.some(({ content }) => content.pinned) || undefined,
     importance: first(({ content }) => content.importance),
-    source: Object.keys(source).length > 0 ? source : undefined,
+    source: unlessEmpty(source),
     session: kept.session,
     validTo: first((member) => ownEndOf(state, member)),
     expiresAt: first(({ standing }) => standing.expiresAt),

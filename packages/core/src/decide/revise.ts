@@ -1,3 +1,4 @@
+import { unlessEmpty } from "../model/collections.ts";
 import { AnnalistError, quote } from "../model/errors.ts";
 import type { Decision, Standing } from "../model/event.ts";
 import { compact } from "../model/fields.ts";
@@ -67,8 +68,8 @@ function otherParts(state: State, version: Version, corrected: Content, sources:
   return walked(withResumptions(state, [version])).flatMap((part) => {
     if (part === version || part.standing.forgotten) return [];
     const { fingerprint, resumes } = part.content.source ?? {};
-    const source = compact({ ...corrected.source, fingerprint, resumes });
-    const content = compact({ ...corrected, source: Object.keys(source).length > 0 ? source : undefined });
+    const source = unlessEmpty(compact({ ...corrected.source, fingerprint, resumes }));
+    const content = compact({ ...corrected, source });
     const origin = compact({ session: part.session, derivedFrom: joined(part.derivedFrom, sources) });
     const standing = bumpVersion(part.standing, {});
     return { data: { type: "revised", id: standing.id, ...origin, standings: [standing] }, content };

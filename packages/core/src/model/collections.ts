@@ -28,6 +28,11 @@ export function* inRuns<T>(items: T[], limit: number, sizeOf: (item: T) => numbe
   if (run.length > 0) yield run;
 }
 
+/** Gives `undefined` for a list or an object that has nothing in it. */
+export function unlessEmpty<T extends object>(collection: T): T | undefined {
+  return Object.keys(collection).length > 0 ? collection : undefined;
+}
+
 export function highest<T>(items: T[], measure: (item: T) => number, least = 0): number {
   return items.reduce((most, item) => Math.max(most, measure(item)), least);
 }

@@ -9,7 +9,9 @@ import {
   type MemoryInput,
   quote,
   tryJson,
+  unlessEmpty,
 } from "@annalist/core";
+import { z } from "zod";
 import { type DateOrder, orderOf, plain, readDate } from "./dates.ts";
 import { exclusionOf } from "./exclusion.ts";
 import { ImportContext } from "./import-context.ts";
@@ -173,12 +175,8 @@ export class Rows {
       value: flat ? fromJson(rest.value) : rest.value,
       relation: related ? { subject, predicate, object } : fromJson(rest.relation),
       tags: tagsIn(rest.tags),
-      pinned:
-        typeof rest.pinned === "string" ? (BOOLEANS.get(plain(rest.pinned).toLowerCase()) ?? rest.pinned) : rest.pinned,
-      metadata:
-        isPlainObject(given) || Object.keys(extra).length > 0
-          ? { ...extra, ...(isPlainObject(given) && given) }
-          : undefined,
+      pinned: booleanIn(rest.pinned),
+      metadata: isPlainObject(given) ? { ...extra, ...given } : unlessEmpty(extra),
       source: isPlainObject(source)
         ? source
         : { reference: source, trust: typeof trust === "string" ? trust.trim().toLowerCase() : trust },
@@ -215,10 +213,11 @@ function sort(cells: [string, unknown][], flat: boolean, place: string): Row {
   return row;
 }
 
-const BOOLEANS = new Map([
-  ...["true", "yes", "y", "1"].map((word) => [word, true] as const),
-  ...["false", "no", "n", "0"].map((word) => [word, false] as const),
-]);
+const yesOrNo = z.stringbool({ truthy: ["true", "yes", "y", "1"], falsy: ["false", "no", "n", "0"] });
+
+function booleanIn(given: unknown): unknown {
+  return typeof given === "string" ? (yesOrNo.safeParse(plain(given)).data ?? given) : given;
+}
 
 function fromJson(given: unknown): unknown {
   const parsed = typeof given === "string" ? tryJson(given) : undefined;

@@ -1,4 +1,4 @@
-import { AnnalistError, compact, type JsonObject } from "@annalist/core";
+import { AnnalistError, compact, type JsonObject, unlessEmpty } from "@annalist/core";
 import { z } from "zod";
 import { list, maybe, moment, words } from "../field-schemas.ts";
 import { format, MARK_FIELDS, marked } from "../format.ts";
@@ -33,14 +33,8 @@ function itemOf(
   id?: string,
 ): SourceItem {
   const validFrom = times.occurred_start ?? times.mentioned_at ?? times.event_date ?? times.created_at;
-  const about = compact({
-    ...metadata,
-    fact_type,
-    context,
-    occurred_end,
-    entities: entities.length > 0 ? entities : undefined,
-  });
-  return { memory: { text, validFrom, tags: tags.length > 0 ? tags : undefined, metadata: about as JsonObject }, id };
+  const about = compact({ ...metadata, fact_type, context, occurred_end, entities: unlessEmpty(entities) });
+  return { memory: { text, validFrom, tags: unlessEmpty(tags), metadata: about as JsonObject }, id };
 }
 
 export const hindsight = format("hindsight", record, function* (given, importContext) {

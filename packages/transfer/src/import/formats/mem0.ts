@@ -1,4 +1,4 @@
-import { compact, isPlainObject, type JsonObject } from "@annalist/core";
+import { compact, isPlainObject, type JsonObject, unlessEmpty } from "@annalist/core";
 import { z } from "zod";
 import { anyCase, list, maybe, moment, NO_ROW, words } from "../field-schemas.ts";
 import { format } from "../format.ts";
@@ -32,8 +32,8 @@ export const mem0 = format("mem0", row, ({ agent_id, app_id, categories, ...give
     validFrom: given.created_at,
     // The open-source library gives it among the metadata.
     expiresAt: given.expiration_date ?? moment.parse(given.metadata?.expiration_date),
-    tags: categories.length > 0 ? categories : undefined,
-    metadata: Object.keys(metadata).length > 0 ? metadata : undefined,
+    tags: unlessEmpty(categories),
+    metadata: unlessEmpty(metadata),
   };
   return [{ memory, id: given.id, user: given.user_id }];
 });

@@ -1,4 +1,4 @@
-import { clip, type JsonObject } from "@annalist/core";
+import { clip, type JsonObject, unlessEmpty } from "@annalist/core";
 import { exclusionOf } from "../exclusion.ts";
 import { formerBlock } from "../former-fingerprints.ts";
 import type { ImportContext } from "../import-context.ts";
@@ -41,8 +41,7 @@ export function* markdownItems(
 
   function metadataOf(headings: Heading[]): JsonObject | undefined {
     const titles = headings.map(({ title }) => title).filter(Boolean);
-    const metadata = { ...shared, ...about, ...(titles.length > 0 && { headings: titles }) };
-    return Object.keys(metadata).length > 0 ? metadata : undefined;
+    return unlessEmpty({ ...shared, ...about, ...(titles.length > 0 && { headings: titles }) });
   }
 
   function itemOf({ text, isCode, headings, above }: Block, words: string): SourceItem {
