@@ -22,13 +22,7 @@ export async function* wrap(content: Bytes, { gzip, encrypt, passphrase, recipie
   if (encrypt && !encrypted) throw new AnnalistError("invalid", "encrypt: needs a passphrase or recipients");
   const encrypter = new Encrypter();
   if (passphrase !== undefined) encrypter.addRecipient(passphraseRecipient(passphrase));
-  for (const [index, recipient] of recipients.entries()) {
-    try {
-      encrypter.addRecipient(recipient);
-    } catch {
-      throw new AnnalistError("invalid", `recipients.${index}: must be an age public key, which starts with age1`);
-    }
-  }
+  addKeys(recipients, "recipients", "public key, which starts with age1", (key) => encrypter.addRecipient(key));
   const { all } = await peek(content, 1);
   const packed = gzip ? through<Uint8Array>(all, createGzip()) : all;
   yield* encrypted ? ((await encrypter.encrypt(web(packed))) as never as Bytes) : packed;
@@ -60,20 +54,23 @@ async function* decrypt(bytes: Bytes, { passphrase, identities = [] }: Keys): By
   }
   const decrypter = new Decrypter();
   if (passphrase !== undefined) decrypter.addIdentity(passphraseIdentity(passphrase));
-  for (const [index, identity] of identities.entries()) {
-    try {
-      decrypter.addIdentity(identity);
-    } catch {
-      throw new AnnalistError(
-        "invalid",
-        `identities.${index}: must be an age secret key, which starts with AGE-SECRET-KEY-`,
-      );
-    }
-  }
+  addKeys(identities, "identities", "secret key, which starts with AGE-SECRET-KEY-", (key) =>
+    decrypter.addIdentity(key),
+  );
   yield* (await decrypter.decrypt(web(bytes)).catch((error) => {
     if (!isWrongKey(error)) throw error;
     throw new AnnalistError("invalid", "it cannot be decrypted: the passphrase or the identity is wrong");
   })) as never as Bytes;
+}
+
+function addKeys(keys: string[], field: string, form: string, add: (key: string) => void): void {
+  for (const [index, key] of keys.entries()) {
+    try {
+      add(key);
+    } catch {
+      throw new AnnalistError("invalid", `${field}.${index}: must be an age ${form}`);
+    }
+  }
 }
 
 /** Whether a passphrase opens the age file that starts with these bytes. */

@@ -1,13 +1,8 @@
 import { AnnalistError } from "@annalist/core";
 import { chunksOf, type Source } from "./bytes.ts";
 
-export interface Line {
-  number: number;
-  text: string;
-}
-
 /** The lines of UTF-8 text that are not blank. One longer than `maxLength` is refused before the rest of it is read. */
-export async function* readLines(source: Source, maxLength: number): AsyncGenerator<Line> {
+export async function* readLines(source: Source, maxLength: number): AsyncGenerator<{ number: number; text: string }> {
   const decoder = new TextDecoder();
   let rest = "";
   let number = 1;

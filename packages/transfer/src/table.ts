@@ -38,11 +38,9 @@ interface AvroField {
 
 const optional = (name: string, type: AvroType): AvroField => ({ name, type: ["null", type], default: null });
 
-const AVRO_SCHEMA = {
-  type: "record",
-  name: "Memory",
-  namespace: `annalist.v${SNAPSHOT.version}`,
-  fields: [
+/** Only an export that asks for some statuses has that field. */
+export function fieldsOf(withStatus: boolean): AvroField[] {
+  return [
     ...["space", "id", "kind", "text", "validFrom", "recordedAt"].map((name) => ({ name, type: "string" })),
     ...["revision", "version"].map((name) => ({ name, type: "long" })),
     ...TEXTS.map((name) => optional(name, "string")),
@@ -50,15 +48,8 @@ const AVRO_SCHEMA = {
     optional("pinned", "boolean"),
     ...["tags", "derivedFrom"].map((name) => optional(name, { type: "array", items: "string" })),
     optional("vector", { type: "array", items: "float" }),
-  ] as AvroField[],
-};
-
-/** Only an export that asks for some statuses has that field. */
-export function avroSchema(withStatus: boolean): typeof AVRO_SCHEMA {
-  return {
-    ...AVRO_SCHEMA,
-    fields: [...AVRO_SCHEMA.fields, ...(withStatus ? [{ name: "status", type: "string" }] : [])],
-  };
+    ...(withStatus ? [{ name: "status", type: "string" }] : []),
+  ];
 }
 
 /** `value` and `metadata` are JSON text. */

@@ -2,7 +2,7 @@ import { isUntrusted, type Memory, type Snapshot } from "@annalist/core";
 import avro from "avsc";
 import { stringify } from "csv-stringify/sync";
 import { through } from "../bytes.ts";
-import { avroSchema, type Exported, escapeCell, FOR_READING, rowOf, SNAPSHOT } from "../table.ts";
+import { type Exported, escapeCell, FOR_READING, fieldsOf, rowOf, SNAPSHOT } from "../table.ts";
 
 /** The memories that an export shows, a page at a time. No page is empty. */
 export interface Listing {
@@ -39,8 +39,8 @@ async function* json({ spaces, model, pages }: Listing): AsyncGenerator<string> 
 
 /** The byte order mark is what tells Excel that it is UTF-8. */
 async function* csv({ model, withStatus, pages }: Listing): AsyncGenerator<string> {
-  const columns = avroSchema(withStatus)
-    .fields.map(({ name }) => name)
+  const columns = fieldsOf(withStatus)
+    .map(({ name }) => name)
     .filter((name) => model || !["model", "vector"].includes(name));
   const cellOf = (value: unknown): string =>
     escapeCell(typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
@@ -58,8 +58,10 @@ function avroFile({ withStatus, pages }: Listing): AsyncIterable<Uint8Array> {
   async function* rows(): AsyncGenerator<object> {
     for await (const page of pages()) yield* page.map(rowOf);
   }
+  const namespace = `annalist.v${SNAPSHOT.version}`;
+  const schema = { type: "record", name: "Memory", namespace, fields: fieldsOf(withStatus) };
   const options = { codec: "deflate", writeHeader: "always" };
-  return through(rows(), new avro.streams.BlockEncoder(avroSchema(withStatus) as avro.Schema, options as never));
+  return through(rows(), new avro.streams.BlockEncoder(schema as avro.Schema, options as never));
 }
 
 /** Nothing in a memory becomes markup. */

@@ -2,7 +2,7 @@ import { inflateRawSync } from "node:zlib";
 import { AnnalistError } from "@annalist/core";
 import { peek } from "../bytes.ts";
 import { HEAD_BYTES } from "../envelope.ts";
-import { type AvroType, avroSchema, newerSnapshot, SNAPSHOT } from "../table.ts";
+import { type AvroType, fieldsOf, newerSnapshot, SNAPSHOT } from "../table.ts";
 import type { File } from "./files.ts";
 
 // Reads our own snapshots in Avro's container format. The library that writes them trusts the counts in a file, so
@@ -94,7 +94,7 @@ export async function* avroRecords({ bytes, expand }: File): AsyncGenerator<[str
 
   await fill(HEAD_BYTES);
   const { deflated, marker, withStatus } = headerOf(input);
-  const { fields } = avroSchema(withStatus);
+  const fields = fieldsOf(withStatus);
   while (await fill(COUNTS_BYTES)) {
     const count = input.long();
     const size = input.long();

@@ -29,9 +29,12 @@ export function draftsOf(
   try {
     const { value, redacted = [] } = screen(secrets, memory, "redact");
     const source = compact({ ...value.source, reference: value.source?.reference ?? reference });
+    // A file's path or a title may be longer than a name can be.
+    const { session: title } = value;
+    const session = typeof title === "string" ? clip(title.replace(/\p{Cc}/gu, " "), limits.nameLength) : title;
     const drafts = piecesOf(value.text).map((text, index, { length }) => {
       const metadata = length > 1 ? { ...value.metadata, part: index + 1 } : value.metadata;
-      return parse(draft, compact({ ...value, ...namesIn(value), text, metadata, source }));
+      return parse(draft, compact({ ...value, session, text, metadata, source }));
     });
     const [{ validFrom, validTo }] = drafts as [Draft];
     const ends = end(validTo) <= (validFrom ? millis(validFrom) : Date.now());
@@ -67,9 +70,4 @@ function piecesOf(text: unknown): unknown[] {
   const pieces =
     text.length <= limits.textLength ? [text] : (text.match(/.{1,50000}/gsu) ?? []).filter((piece) => piece.trim());
   return (pieces.length > 0 ? pieces : [""]).map((piece) => piece.toWellFormed());
-}
-
-/** A file's path or a title may be longer than a name can be. */
-function namesIn({ session }: SourceItem["memory"]): { session?: string } {
-  return { session: typeof session === "string" ? clip(session.replace(/\p{Cc}/gu, " "), limits.nameLength) : session };
 }

@@ -198,8 +198,9 @@ async function* recordsIn(text: AsyncIterable<string> | Iterable<string>, encode
     await yieldIfDue();
     for (const record of ready.splice(0)) {
       // Letta and LlamaIndex have saved their JSON inside a JSON string.
-      const again = !record.around && !encoded && typeof record.value === "string" && /^\s*[[{]/.test(record.value);
-      yield* again ? recordsIn(piecesOf(record.value as string), true) : [record];
+      const { value, around } = record;
+      const again = !around && !encoded && typeof value === "string" && /^\s*[[{]/.test(value);
+      yield* again ? recordsIn(value.match(/.{1,65536}/gsu) ?? [], true) : [record];
     }
   }
   try {
@@ -225,10 +226,6 @@ function checkSize(size: typeof NO_SIZE, line: number): void {
     const found = `one record exceeds the limit of ${RECORD_LIMITS[unit]} ${unit}`;
     throw new AnnalistError("too_large", `line ${line}: ${found}; save what it holds as a list or as JSON Lines`);
   }
-}
-
-function* piecesOf(text: string): Generator<string> {
-  for (const [piece] of text.matchAll(/.{1,65536}/gsu)) yield piece;
 }
 
 /** Beside a list, `message` is an API's word on how the call went. */
