@@ -1,5 +1,4 @@
-import type { Memory } from "../model/memory.ts";
-import { isUntrusted } from "../model/memory.ts";
+import { isUntrusted, type Memory } from "../model/memory.ts";
 import { millis } from "../model/time.ts";
 import type { Passage } from "../text/passages.ts";
 import { contextLine, type Home, saying } from "./prompt.ts";
@@ -89,10 +88,12 @@ export async function pack(
   const chosen = [...(await choose(items, maxTokens, await count(opening + CLOSING), count))];
 
   // A tokenizer need not count the whole as the sum of its lines, so the count of the whole decides.
-  for (; chosen.length > 0; chosen.pop()) {
+  // The fence alone is worth giving only if it says what the search lacked.
+  for (let kept = chosen.length; kept >= (lacks.length > 0 ? 0 : 1); kept--) {
+    const fitting = chosen.slice(0, kept);
     const sections = SECTIONS.map((section) => ({
       section,
-      shown: chosen.filter(([item]) => item.section === section).sort(([a], [b]) => printOrder(a, b)),
+      shown: fitting.filter(([item]) => item.section === section).sort(([a], [b]) => printOrder(a, b)),
     })).filter(({ shown }) => shown.length > 0);
     const body = sections.map(({ section, shown }) => tagged(section, shown.map(([, { text }]) => text).join("")));
     const text = opening + body.join("") + CLOSING;
@@ -100,10 +101,7 @@ export async function pack(
     const memories = sections.flatMap(({ shown }) => shown.map(([{ memory }]) => memory));
     if (tokens <= maxTokens) return { text, tokens, memories };
   }
-  const tokens = lacks.length > 0 ? await count(opening + CLOSING) : Infinity;
-  return tokens <= maxTokens
-    ? { text: opening + CLOSING, tokens, memories: [] }
-    : { text: "", tokens: 0, memories: [] };
+  return { text: "", tokens: 0, memories: [] };
 }
 
 function tagged(section: Section, lines: string): string {

@@ -1,5 +1,4 @@
-import type { Content, Memory } from "../model/memory.ts";
-import { isUntrusted } from "../model/memory.ts";
+import { type Content, isUntrusted, type Memory } from "../model/memory.ts";
 import { dayOf } from "../model/zone.ts";
 import { type Passage, withEllipses } from "../text/passages.ts";
 
