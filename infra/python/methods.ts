@@ -19,7 +19,11 @@ interface Exception {
 export const EXCEPTIONS: Record<string, Exception> = {
   remember: { positional: ["text"], spread: "memory", request: "remember" },
   rememberMany: { request: "remember_many", types: { memories: "Sequence[MemoryInput]" } },
-  observe: { positional: ["session", "messages"], request: "observe", types: { messages: "Sequence[Message]" } },
+  observe: {
+    positional: ["session", "messages"],
+    request: "observe",
+    types: { messages: "Sequence[Message]", extract: "bool | ExtractOptions" },
+  },
   revise: { spread: "patch", request: "revise" },
   merge: { request: "merge" },
   get: { positional: ["id"], request: "read_memory", returns: "Memory | None" },

@@ -35,14 +35,35 @@ const GROUPS = {
   ScopeOptions: ["prefix", "space"],
 };
 
+const { operations: space, storeOperations: store } = core;
+/** The results that the OpenAPI document leaves unnamed. One that is not listed is named after its operation. */
+const RESULTS = {
+  Compression: space.compress.output,
+  Consolidation: space.consolidate.output,
+  CreatedToken: store.createToken.output,
+  Document: space.addDocument.output,
+  Extraction: space.extract.output,
+  Mentions: store.mentions.output,
+  Observation: space.observe.output,
+  PrefixErasure: store.eraseAll.output,
+  Repair: space.repair.output,
+  Retention: store.retain.output,
+  RevokedToken: store.revokeToken.output,
+  Rollback: space.rollback.output,
+  Sessions: space.sessions.output,
+  Tokens: store.listTokens.output,
+  Traces: store.traces.output,
+  Turns: space.turns.output,
+};
+
 type Operation = [id: string, declaration: core.Declaration];
 
 /** The source of `MODULE_FILE`. */
 export function pythonModule(): string {
   const summary = "Get the name, role, spaces and expiry of this client's token.";
   const whoami = { role: "read", summary, input: z.object({}), output: core.grant } as const;
-  const ofSpace = Object.entries(core.operations);
-  const ofStore = Object.entries({ ...core.storeOperations, whoami }).map(([id, it]): Operation => [`${id}Store`, it]);
+  const ofSpace = Object.entries(space);
+  const ofStore = Object.entries({ ...store, whoami }).map(([id, it]): Operation => [`${id}Store`, it]);
 
   const types = new Types();
   defineResults(types, [...ofSpace, ...ofStore]);
@@ -60,9 +81,10 @@ function defineResults(types: Types, operations: Operation[]): void {
   const named = [
     ...Object.entries({ kind, eventType, memoryState, memoryStatus: memory.shape.status, relation, source, content }),
     ...Object.entries({ memory, snapshot, event, grant, passage: results.hit.shape.passage }),
-    ...Object.entries({ token: core.storeOperations.listTokens.output.shape.tokens.element }),
+    ...Object.entries({ token: store.listTokens.output.shape.tokens.element }),
     // The order of a module's exports depends on the loader.
     ...Object.entries(results).sort(([a], [b]) => (a < b ? -1 : 1)),
+    ...Object.entries(RESULTS),
     ...operations.filter(([id]) => !EXCEPTIONS[id]?.returns).map(([id, it]) => [`${id}Result`, it.output] as const),
   ]
     .map(([name, schema]) => ({ name: capital(name), shape: shapeOf(schema) }))
@@ -93,6 +115,7 @@ function defineInputs(types: Types, operations: Operation[]): void {
   define("MemoryInput", shapeOf(core.draft));
   define("MessageInput", { ...shapeOf(core.message), required: ["text"] }, "content");
   alias("Message", "MessageInput | ChatMessage", "A turn of a conversation.");
+  define("ExtractOptions", shapeOf(space.extract.input.pick({ instructions: true })));
   define("RetentionRule", shapeOf(core.retentionRules).items as Shape);
   define("EventsOptions", shapeOf(core.storeEventsInput), "follow", "signal");
   define("ExportOptions", shapeOf(core.exportInput));

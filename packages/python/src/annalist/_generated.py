@@ -375,7 +375,26 @@ class WrittenMany(TypedDict):
     results: list[Written]
     revision: int
 
-class AddDocumentResult(TypedDict):
+class _CompressionFailure(TypedDict):
+    session: str
+    message: str
+    outage: NotRequired[Literal[True]]
+
+class Compression(TypedDict):
+    turns: int
+    added: list[str]
+    failures: list[_CompressionFailure]
+
+class Consolidation(TypedDict):
+    proposals: list[Proposal]
+    truncated: bool
+    snapshot: Snapshot
+    degraded: list[_Degraded]
+
+class CreatedToken(Token):
+    token: str
+
+class Document(TypedDict):
     added: list[str]
     superseded: list[str]
     forgotten: list[str]
@@ -383,80 +402,17 @@ class AddDocumentResult(TypedDict):
     redacted: NotRequired[list[str]]
     revision: int
 
-class _ExtractChange(TypedDict):
+class _ExtractionChange(TypedDict):
     type: Literal["remembered", "superseded", "forgotten"]
     memory: Memory
 
-_ExtractDeclined = TypedDict("_ExtractDeclined", {"text": str, "why": str})
+_ExtractionDeclined = TypedDict("_ExtractionDeclined", {"text": str, "why": str})
 
-_ExtractFailure = TypedDict("_ExtractFailure", {"session": str, "message": str, "outage": NotRequired[Literal[True]]})
+class Extraction(Compression):
+    changes: list[_ExtractionChange]
+    declined: list[_ExtractionDeclined]
 
-class ExtractResult(TypedDict):
-    turns: int
-    added: list[str]
-    changes: list[_ExtractChange]
-    declined: list[_ExtractDeclined]
-    failures: list[_ExtractFailure]
-
-class ObserveResult(WrittenMany):
-    skipped: int
-    extracted: NotRequired[ExtractResult]
-
-class TurnsResult(TypedDict):
-    memories: list[Memory]
-    tokens: int
-    snapshot: Snapshot
-
-_SessionsSession = TypedDict("_SessionsSession", {"session": str, "turns": int, "firstAt": str, "lastAt": str})
-
-class SessionsResult(TypedDict):
-    sessions: list[_SessionsSession]
-    snapshot: Snapshot
-
-class CompressResult(TypedDict):
-    turns: int
-    added: list[str]
-    failures: list[_ExtractFailure]
-
-class _RepairLost(TypedDict):
-    revision: int
-    recordedAt: str
-    actor: NotRequired[str]
-    id: str
-    type: EventType
-
-class RepairResult(TypedDict):
-    lost: list[_RepairLost]
-    revision: int
-    dryRun: bool
-
-class ConsolidateResult(TypedDict):
-    proposals: list[Proposal]
-    truncated: bool
-    snapshot: Snapshot
-    degraded: list[_Degraded]
-
-class RollbackResult(TypedDict):
-    forgotten: list[str]
-    restored: list[str]
-    erased: int
-    dryRun: bool
-    revision: int
-
-class _TracesStoreTrace(TypedDict):
-    recordedAt: str
-    actor: NotRequired[str]
-    id: str
-    requestId: NotRequired[str]
-    spaces: list[str]
-    query: NotRequired[str]
-
-class TracesStoreResult(TypedDict):
-    traces: list[_TracesStoreTrace]
-    cursor: NotRequired[str]
-    damaged: NotRequired[list[_Damaged]]
-
-class _MentionsStoreMention(TypedDict):
+class _MentionsMention(TypedDict):
     space: str
     revision: int
     recordedAt: str
@@ -465,36 +421,80 @@ class _MentionsStoreMention(TypedDict):
     fields: list[str]
     text: str
 
-class MentionsStoreResult(TypedDict):
-    mentions: list[_MentionsStoreMention]
+class Mentions(TypedDict):
+    mentions: list[_MentionsMention]
     damaged: NotRequired[list[_Damaged]]
 
-class _EraseAllStoreSpace(TypedDict):
+class Observation(WrittenMany):
+    skipped: int
+    extracted: NotRequired[Extraction]
+
+class _PrefixErasureSpace(TypedDict):
     erased: int
     revision: int
     preview: NotRequired[ErasurePreview]
     degraded: NotRequired[list[_Degraded]]
     space: str
 
-class EraseAllStoreResult(TypedDict):
+class PrefixErasure(TypedDict):
     erased: int
-    spaces: list[_EraseAllStoreSpace]
+    spaces: list[_PrefixErasureSpace]
     dryRun: bool
 
-_RetainStoreSpace = TypedDict("_RetainStoreSpace", {"space": str, "forgotten": list[str], "erased": list[str]})
+class _RepairLost(TypedDict):
+    revision: int
+    recordedAt: str
+    actor: NotRequired[str]
+    id: str
+    type: EventType
 
-class RetainStoreResult(TypedDict):
-    spaces: list[_RetainStoreSpace]
+class Repair(TypedDict):
+    lost: list[_RepairLost]
+    revision: int
     dryRun: bool
 
-class CreateTokenStoreResult(Token):
-    token: str
+_RetentionSpace = TypedDict("_RetentionSpace", {"space": str, "forgotten": list[str], "erased": list[str]})
 
-class ListTokensStoreResult(TypedDict):
+class Retention(TypedDict):
+    spaces: list[_RetentionSpace]
+    dryRun: bool
+
+class RevokedToken(Token):
+    descendants: list[str]
+
+class Rollback(TypedDict):
+    forgotten: list[str]
+    restored: list[str]
+    erased: int
+    dryRun: bool
+    revision: int
+
+_SessionsSession = TypedDict("_SessionsSession", {"session": str, "turns": int, "firstAt": str, "lastAt": str})
+
+class Sessions(TypedDict):
+    sessions: list[_SessionsSession]
+    snapshot: Snapshot
+
+class Tokens(TypedDict):
     tokens: list[Token]
 
-class RevokeTokenStoreResult(Token):
-    descendants: list[str]
+class _TracesTrace(TypedDict):
+    recordedAt: str
+    actor: NotRequired[str]
+    id: str
+    requestId: NotRequired[str]
+    spaces: list[str]
+    query: NotRequired[str]
+
+class Traces(TypedDict):
+    traces: list[_TracesTrace]
+    cursor: NotRequired[str]
+    damaged: NotRequired[list[_Damaged]]
+
+class Turns(TypedDict):
+    memories: list[Memory]
+    tokens: int
+    snapshot: Snapshot
 
 class StoreEvent(Event):
     position: str
@@ -590,6 +590,9 @@ class MessageInput(TypedDict):
 Message = MessageInput | ChatMessage
 """A turn of a conversation."""
 
+class ExtractOptions(TypedDict, total=False):
+    instructions: str | None
+
 class RetentionRule(TypedDict):
     action: Literal["forget", "erase"]
     prefix: NotRequired[str | None]
@@ -662,8 +665,6 @@ class DiffOptions(PageOptions, total=False):
     valid_at: Time | None
     status: Literal["all"] | None
 
-_ObserveExtract = TypedDict("_ObserveExtract", {"instructions": str}, total=False)
-
 class UsageOptions(AsOfOptions, PageOptions, total=False):
     order: Literal["oldest", "newest"] | None
 
@@ -733,7 +734,7 @@ class _SpaceOperations:
         """Get the checkpoint under a key, with its value and version."""
 
     @operation(_requests.job)
-    def add_document(self, name: str, text: str, **options: Unpack[AddDocumentOptions]) -> AddDocumentResult:
+    def add_document(self, name: str, text: str, **options: Unpack[AddDocumentOptions]) -> Document:
         """Store a document as chunks. When it is added again, only the changed chunks are written."""
 
     @operation(_requests.read_memory)
@@ -785,15 +786,15 @@ class _SpaceOperations:
         messages: Sequence[Message] | None = None,
         *,
         restamped: bool | None = None,
-        extract: bool | _ObserveExtract | None = None,
+        extract: bool | ExtractOptions | None = None,
         **options: Unpack[WriteOptions]
-    ) -> ObserveResult:
+    ) -> Observation:
         """Store the turns of a conversation that its session does not have yet, atomically."""
 
     @operation(_requests.read)
     def turns(
         self, session: str, *, limit: int | None = None, max_tokens: int | None = None, **options: Unpack[AsOfOptions]
-    ) -> TurnsResult:
+    ) -> Turns:
         """Get a session's last turns, oldest first."""
 
     @operation(_requests.read)
@@ -803,19 +804,19 @@ class _SpaceOperations:
         """Read a session from its start, forgotten turns included, with the facts that came from each turn."""
 
     @operation(_requests.read)
-    def sessions(self, *, status: Literal["all"] | None = None, **options: Unpack[AsOfOptions]) -> SessionsResult:
+    def sessions(self, *, status: Literal["all"] | None = None, **options: Unpack[AsOfOptions]) -> Sessions:
         """List the sessions, the most recently active first."""
 
     @operation(_requests.job)
     def extract(
         self, *, session: str | None = None, instructions: str | None = None, **options: Unpack[JobOptions]
-    ) -> ExtractResult:
+    ) -> Extraction:
         """Extract facts from new conversation turns with the language model."""
 
     @operation(_requests.job)
     def compress(
         self, *, session: str | None = None, keep: int | None = None, **options: Unpack[JobOptions]
-    ) -> CompressResult:
+    ) -> Compression:
         """Summarise all but the last turns of each session."""
 
     @operation(_requests.write)
@@ -852,15 +853,15 @@ class _SpaceOperations:
         """Permanently erase every memory of the space."""
 
     @operation(_requests.job)
-    def repair(self, *, dry_run: bool | None = None, **options: Unpack[JobOptions]) -> RepairResult:
+    def repair(self, *, dry_run: bool | None = None, **options: Unpack[JobOptions]) -> Repair:
         """Make a space usable after encryption keys were lost. Their content is gone until they turn up."""
 
     @operation(_requests.job)
-    def consolidate(self, *, since: Point | None = None, limit: int | None = None) -> ConsolidateResult:
+    def consolidate(self, *, since: Point | None = None, limit: int | None = None) -> Consolidation:
         """Find duplicate or contradictory facts to merge. This changes nothing."""
 
     @operation(_requests.job)
-    def rollback(self, to: Point, **options: Unpack[RollbackOptions]) -> RollbackResult:
+    def rollback(self, to: Point, **options: Unpack[RollbackOptions]) -> Rollback:
         """Undo the changes made since a revision or time, except erasures."""
 
 class _StoreOperations:
@@ -875,11 +876,11 @@ class _StoreOperations:
         """Get the memories for a prompt from several spaces. The profile and session come from the first."""
 
     @operation(_requests.job)
-    def traces(self, **options: Unpack[TracesStoreOptions]) -> TracesStoreResult:
+    def traces(self, **options: Unpack[TracesStoreOptions]) -> Traces:
         """List the reads of a space that were recorded with `trace=True`."""
 
     @operation(_requests.job)
-    def mentions(self, name: str, **options: Unpack[ScopeOptions]) -> MentionsStoreResult:
+    def mentions(self, name: str, **options: Unpack[ScopeOptions]) -> Mentions:
         """Find every event that mentions a name, in past versions, reasons and traced queries too."""
 
     @operation(_requests.job)
@@ -889,13 +890,11 @@ class _StoreOperations:
         """Check each space's hash chain for damage or tampering, optionally against an attestation."""
 
     @operation(_requests.job)
-    def erase_all(
-        self, *, prefix: str, dry_run: bool | None = None, **options: Unpack[JobOptions]
-    ) -> EraseAllStoreResult:
+    def erase_all(self, *, prefix: str, dry_run: bool | None = None, **options: Unpack[JobOptions]) -> PrefixErasure:
         """Permanently erase every memory of a space and of all the spaces under it."""
 
     @operation(_requests.retain)
-    def retain(self, **options: Unpack[RetainStoreOptions]) -> RetainStoreResult:
+    def retain(self, **options: Unpack[RetainStoreOptions]) -> Retention:
         """Apply retention rules: forget or erase the memories that match."""
 
     @operation(_requests.read)
@@ -915,15 +914,15 @@ class _StoreOperations:
         """Rebuild the read models (the memories and the search index) from the log."""
 
     @operation(_requests.create_token)
-    def create_token(self, **options: Unpack[CreateTokenStoreOptions]) -> CreateTokenStoreResult:
+    def create_token(self, **options: Unpack[CreateTokenStoreOptions]) -> CreatedToken:
         """Create a token, within the caller's own spaces and lifetime. Its secret cannot be read again."""
 
     @operation(_requests.read)
-    def list_tokens(self) -> ListTokensStoreResult:
+    def list_tokens(self) -> Tokens:
         """List the tokens that reach no further than the caller's own spaces, without their secrets."""
 
     @operation(_requests.read)
-    def revoke_token(self, name: str) -> RevokeTokenStoreResult:
+    def revoke_token(self, name: str) -> RevokedToken:
         """Revoke a token, and with it the tokens that it created."""
 
     @operation(_requests.whoami)
