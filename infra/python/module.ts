@@ -22,8 +22,10 @@ from ._operation import operation`;
 
 const WRITE = ["actor", "reason", "idempotencyKey", "expectedRevision"];
 const FIND = ["asOf", "timeZone", "validAt", "kind", "session", "tags", "metadata", "from", "to", "limit"];
-/** Options that several operations share. Each group has the types of the first operation that takes all of it. */
+/** Options that several operations share. */
 const GROUPS = {
+  _Labels: ["tags", "metadata", "source"],
+  _Said: ["tags", "metadata", "source", "speaker", "role", "importance"],
   JobOptions: ["actor", "reason"],
   WriteOptions: WRITE,
   WriteOneOptions: [...WRITE, "expectedVersion"],
@@ -33,6 +35,18 @@ const GROUPS = {
   SearchOptions: [...FIND, "mode", "weights", "minSimilarity", "minRelevance", "rerank", "trace", "actor", "requestId"],
   PageOptions: ["limit", "cursor"],
   ScopeOptions: ["prefix", "space"],
+};
+/** Fields that several results share. */
+const BASES = {
+  _Placed: ["revision", "recordedAt"],
+  _Occasion: ["revision", "recordedAt", "actor"],
+  _Head: ["space", "revision"],
+  _Origin: ["session", "derivedFrom"],
+  _Validity: ["id", "version", "validFrom", "validTo", "expiresAt", "supersededBy"],
+  _Asked: ["operation", "spaces", "query", "requestId", "options", "ranking", "lacked"],
+  _Read: ["snapshot"],
+  _Paged: ["cursor"],
+  _Partial: ["damaged"],
 };
 
 const { operations: space, storeOperations: store } = core;
@@ -91,6 +105,8 @@ function defineResults(types: Types, operations: Operation[]): void {
     .map(({ name, shape }) => (shape.items ? { name: `_${name}`, shape: shape.items as Shape } : { name, shape }))
     .filter(({ shape }) => shape.properties ?? shape.oneOf ?? shape.enum);
   for (const { name, shape } of named) types.name(shape, name);
+  const shapes = named.map(({ shape }) => shape);
+  for (const [name, fields] of Object.entries(BASES)) types.base(partOf(shapes, fields), name);
   for (const { name, shape } of named) types.of(shape, name);
   types.definitions.set("StoreEvent", "class StoreEvent(Event):\n    position: str");
 }
@@ -106,10 +122,9 @@ function defineInputs(types: Types, operations: Operation[]): void {
   alias("Time", "datetime | date | str", "An aware datetime, a day in the user's zone, or either in ISO 8601.");
   alias("Point", "int | Time | Snapshot", "A revision, a recorded time, or the snapshot of an earlier read.");
   alias("ChatMessage", "Mapping[str, Any]", "A message of the OpenAI or Anthropic library. Their objects work too.");
-  for (const [name, group] of Object.entries(GROUPS)) {
-    const [, taker] = operations.find(([, { input }]) => group.every((field) => field in input.shape)) ?? [];
-    if (!taker) throw new Error(`No operation takes all of ${name}.`);
-    define(name, shapeOf(z.object(Object.fromEntries(group.map((field) => [field, taker.input.shape[field]])))));
+  const shapes = [...operations.map(([, { input }]) => input), core.draft].map(shapeOf);
+  for (const [name, fields] of Object.entries(GROUPS)) {
+    types.define(name, types.argumentsOf(partOf(shapes, fields), name), true);
   }
   define("MemoryFields", shapeOf(core.draft), "text", "key", "session", "supersedes");
   define("MemoryInput", shapeOf(core.draft));
@@ -120,4 +135,15 @@ function defineInputs(types: Types, operations: Operation[]): void {
   define("EventsOptions", shapeOf(core.storeEventsInput), "follow", "signal");
   define("ExportOptions", shapeOf(core.exportInput));
   define("ImportOptions", shapeOf(core.importInput));
+}
+
+/** These fields, as the first shape that has them all defines them. */
+function partOf(shapes: Shape[], fields: string[]): Shape {
+  const { properties, required } = shapes.find((it) => fields.every((field) => it.properties?.[field])) ?? {};
+  if (!properties) throw new Error(`Nothing has all of the fields ${fields.join(", ")}.`);
+  return {
+    type: "object",
+    properties: Object.fromEntries(fields.map((field) => [field, properties[field] as Shape])),
+    required: fields.filter((field) => required?.includes(field)),
+  };
 }

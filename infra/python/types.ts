@@ -56,7 +56,13 @@ export class Types {
       });
   }
 
-  /** The largest public type that has only some of these fields, and the fields that it lacks. */
+  /** Defines a part of several results, for them to inherit. */
+  base(shape: Shape, name: string): void {
+    this.name(shape, name);
+    this.define(name, this.#fieldsOf([shape], name), true);
+  }
+
+  /** The largest base that has only some of these fields, and the fields that it lacks. */
   split(fields: Field[]): { base?: string; rest: Field[] } {
     const isIn = (list: Field[]) => (field: Field) => list.some((it) => isDeepStrictEqual(it, field));
     const bases = this.#bases.filter((it) => it.fields.every(isIn(fields)));
@@ -64,15 +70,15 @@ export class Types {
     return { base: base?.name, rest: fields.filter((field) => !isIn(base?.fields ?? [])(field)) };
   }
 
-  /** Defines a TypedDict, which inherits what it can. */
-  define(name: string, fields: Field[]): string {
+  /** Defines a TypedDict, which inherits what it can. By default, a public one of several fields is a base too. */
+  define(name: string, fields: Field[], isBase = fields.length > 1 && !name.startsWith("_")): string {
     const source = (own: Field[], bases: string[]): string => {
       const { base, rest } = this.split(own);
       const inherits = base && !own.some((it) => isReserved(it.name));
       return inherits ? source(rest, [...bases, base]) : typedDict(name, own, bases);
     };
     this.definitions.set(name, source(fields, []));
-    if (fields.length > 1 && !name.startsWith("_")) this.#bases.push({ name, fields });
+    if (isBase) this.#bases.push({ name, fields });
     return name;
   }
 

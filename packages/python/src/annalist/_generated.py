@@ -10,6 +10,48 @@ from typing_extensions import NotRequired, TypedDict, Unpack
 from . import _requests
 from ._operation import operation
 
+_Placed = TypedDict("_Placed", {"revision": int, "recordedAt": str})
+
+class _Occasion(_Placed, total=False):
+    actor: str
+
+_Head = TypedDict("_Head", {"space": str, "revision": int})
+
+_Origin = TypedDict("_Origin", {"session": str, "derivedFrom": list[str]}, total=False)
+
+class _Validity(TypedDict):
+    id: str
+    version: int
+    validFrom: str
+    validTo: NotRequired[str]
+    expiresAt: NotRequired[str]
+    supersededBy: NotRequired[str]
+
+class _Asked(TypedDict):
+    operation: Literal["recall", "context"]
+    spaces: list[str]
+    query: NotRequired[str]
+    requestId: NotRequired[str]
+    options: dict[str, Any]
+    ranking: NotRequired[int]
+    lacked: list[str]
+
+_SnapshotAhead = TypedDict("_SnapshotAhead", {"from": str, "to": str})
+
+class Snapshot(TypedDict):
+    revision: int
+    at: str
+    ahead: NotRequired[_SnapshotAhead]
+    spaces: NotRequired[list[_Head]]
+
+_Read = TypedDict("_Read", {"snapshot": Snapshot})
+
+_Paged = TypedDict("_Paged", {"cursor": str}, total=False)
+
+_Damaged = TypedDict("_Damaged", {"space": str, "message": str})
+
+_Partial = TypedDict("_Partial", {"damaged": list[_Damaged]}, total=False)
+
 Kind = Literal["semantic", "episodic", "procedural", "knowledge", "state"]
 
 EventType = Literal[
@@ -46,50 +88,17 @@ class Content(TypedDict):
     pinned: NotRequired[bool]
     source: NotRequired[Source]
 
-class Memory(Content):
-    session: NotRequired[str]
-    derivedFrom: NotRequired[list[str]]
-    id: str
+class Memory(Content, _Validity, _Placed, _Origin):
     space: str
-    version: int
     status: MemoryStatus
-    validFrom: str
-    validTo: NotRequired[str]
-    expiresAt: NotRequired[str]
-    supersededBy: NotRequired[str]
-    recordedAt: str
-    revision: int
 
-_SnapshotAhead = TypedDict("_SnapshotAhead", {"from": str, "to": str})
+class _EventStanding(_Validity, total=False):
+    forgotten: Literal[True]
 
-_SnapshotSpace = TypedDict("_SnapshotSpace", {"space": str, "revision": int})
-
-class Snapshot(TypedDict):
-    revision: int
-    at: str
-    ahead: NotRequired[_SnapshotAhead]
-    spaces: NotRequired[list[_SnapshotSpace]]
-
-class _EventStanding(TypedDict):
-    id: str
-    version: int
-    validFrom: str
-    validTo: NotRequired[str]
-    expiresAt: NotRequired[str]
-    forgotten: NotRequired[Literal[True]]
-    supersededBy: NotRequired[str]
-
-class _EventPayloadTrace(TypedDict):
-    operation: Literal["recall", "context"]
-    spaces: list[str]
-    query: NotRequired[str]
-    sealedRequest: NotRequired[str]
-    share: NotRequired[str]
-    requestId: NotRequired[str]
-    options: dict[str, Any]
-    ranking: NotRequired[int]
-    scores: NotRequired[list[float]]
-    lacked: list[str]
+class _EventPayloadTrace(_Asked, total=False):
+    sealedRequest: str
+    share: str
+    scores: list[float]
 
 class _EventPayload(TypedDict):
     salt: str
@@ -98,19 +107,14 @@ class _EventPayload(TypedDict):
     reason: NotRequired[str]
     request: NotRequired[str]
 
-class Event(TypedDict):
+class Event(_Occasion, _Origin):
     type: EventType
     id: str
-    session: NotRequired[str]
-    derivedFrom: NotRequired[list[str]]
     standings: NotRequired[list[_EventStanding]]
     format: Literal[1]
     space: str
-    revision: int
     commit: int
-    recordedAt: str
     clockAt: NotRequired[str]
-    actor: NotRequired[str]
     idempotency: NotRequired[str]
     digest: str
     previous: str
@@ -139,15 +143,11 @@ class Token(Grant):
 
 _ActivityPeriod = TypedDict("_ActivityPeriod", {"from": str, "to": str, "events": int})
 
-class Activity(TypedDict):
+class Activity(_Read):
     periods: list[_ActivityPeriod]
     previous: NotRequired[int]
-    snapshot: Snapshot
 
-class Change(TypedDict):
-    revision: int
-    recordedAt: str
-    actor: NotRequired[str]
+class Change(_Occasion):
     type: Literal["remembered", "revised", "superseded", "forgotten", "reinstated", "erased", "lost"]
     reason: NotRequired[str]
     supersedes: NotRequired[list[str]]
@@ -156,11 +156,10 @@ class Change(TypedDict):
 
 _Degraded = TypedDict("_Degraded", {"lacks": Literal["index", "embeddings", "reranker"], "message": str})
 
-class Context(TypedDict):
+class Context(_Read):
     text: str
     tokens: int
     memories: list[Memory]
-    snapshot: Snapshot
     degraded: list[_Degraded]
     trace: NotRequired[str]
 
@@ -172,12 +171,8 @@ class _ConversationTurn(TypedDict):
     facts: list[_ConversationTurnFact]
     outdatedBy: NotRequired[list[str]]
 
-class Conversation(TypedDict):
+class Conversation(_Read, _Paged):
     turns: list[_ConversationTurn]
-    cursor: NotRequired[str]
-    snapshot: Snapshot
-
-_Damaged = TypedDict("_Damaged", {"space": str, "message": str})
 
 _DifferenceChanged = TypedDict("_DifferenceChanged", {"before": Memory, "after": Memory})
 
@@ -208,19 +203,15 @@ class ErasurePreview(TypedDict):
     traces: list[str]
     remains: list[_ErasurePreviewRemain]
 
-class Erasure(TypedDict):
+class Erasure(_Placed):
     erased: int
-    revision: int
-    recordedAt: str
     dryRun: NotRequired[bool]
     preview: NotRequired[ErasurePreview]
     degraded: NotRequired[list[_Degraded]]
     spacesLeft: NotRequired[list[str]]
 
-class History(TypedDict):
+class History(_Read, _Paged):
     changes: list[Change]
-    cursor: NotRequired[str]
-    snapshot: Snapshot
 
 class Hit(TypedDict):
     memory: Memory
@@ -232,7 +223,7 @@ class Hit(TypedDict):
 
 _ImportedReason = TypedDict("_ImportedReason", {"why": str, "count": int, "first": str})
 
-class Imported(TypedDict):
+class Imported(_Partial):
     formats: list[str]
     spaces: int
     imported: int
@@ -243,14 +234,10 @@ class Imported(TypedDict):
     warnings: list[str]
     redacted: list[str]
     dryRun: bool
-    damaged: NotRequired[list[_Damaged]]
 
-class _InspectionMemoryRemembered(TypedDict):
-    revision: int
-    recordedAt: str
-    actor: NotRequired[str]
-    reason: NotRequired[str]
-    supersedes: NotRequired[list[str]]
+class _InspectionMemoryRemembered(_Occasion, total=False):
+    reason: str
+    supersedes: list[str]
 
 class _InspectionMemory(TypedDict):
     id: str
@@ -258,31 +245,26 @@ class _InspectionMemory(TypedDict):
     memory: NotRequired[Memory]
     remembered: NotRequired[_InspectionMemoryRemembered]
 
-class Inspection(TypedDict):
+class Inspection(_Read):
     memories: list[_InspectionMemory]
-    snapshot: Snapshot
 
 class Marked(TypedDict):
     revision: int
 
 _NeighbourhoodEntity = TypedDict("_NeighbourhoodEntity", {"name": str, "depth": int})
 
-class Neighbourhood(TypedDict):
+class Neighbourhood(_Read):
     entities: list[_NeighbourhoodEntity]
     memories: list[Memory]
     truncated: bool
-    snapshot: Snapshot
 
-class Page(TypedDict):
+class Page(_Read, _Paged):
     memories: list[Memory]
-    cursor: NotRequired[str]
-    snapshot: Snapshot
 
-class Profile(TypedDict):
+class Profile(_Read):
     text: str
     memories: list[Memory]
     omitted: int
-    snapshot: Snapshot
 
 class Proposal(TypedDict):
     type: Literal["duplicate", "contradiction"]
@@ -290,69 +272,45 @@ class Proposal(TypedDict):
     memories: list[Memory]
     keep: str
 
-class Recollection(TypedDict):
+class Recollection(_Read):
     hits: list[Hit]
-    snapshot: Snapshot
     degraded: list[_Degraded]
     trace: NotRequired[str]
 
-class Spaces(TypedDict):
-    spaces: list[_SnapshotSpace]
-    cursor: NotRequired[str]
-    damaged: NotRequired[list[_Damaged]]
+class Spaces(_Paged, _Partial):
+    spaces: list[_Head]
 
 _StatusSpaceMemories = TypedDict("_StatusSpaceMemories", {"checkpoint": int, "lag": int})
 
 _StatusSpaceEmbeddings = TypedDict("_StatusSpaceEmbeddings", {"lag": int})
 
-class _StatusSpace(TypedDict):
-    space: str
-    revision: int
+class _StatusSpace(_Head):
     memories: _StatusSpaceMemories
     search: _StatusSpaceMemories
     embeddings: _StatusSpaceEmbeddings
 
-class Status(TypedDict):
+class Status(_Paged, _Partial):
     embedder: str
     ranking: int
     spaces: list[_StatusSpace]
-    cursor: NotRequired[str]
-    damaged: NotRequired[list[_Damaged]]
 
 _TracedHit = TypedDict("_TracedHit", {"memory": Memory, "score": NotRequired[float], "used": bool})
 
-class Traced(TypedDict):
-    revision: int
-    recordedAt: str
-    actor: NotRequired[str]
-    operation: Literal["recall", "context"]
-    spaces: list[str]
-    query: NotRequired[str]
-    requestId: NotRequired[str]
-    options: dict[str, Any]
-    ranking: NotRequired[int]
-    lacked: list[str]
+class Traced(_Asked, _Occasion):
     id: str
     hits: list[_TracedHit]
 
-class _UsageRetrieved(TypedDict):
-    revision: int
-    recordedAt: str
-    actor: NotRequired[str]
-    trace: NotRequired[str]
+class _UsageRetrieved(_Occasion, total=False):
+    trace: str
 
-class Usage(TypedDict):
+class Usage(_Read, _Paged):
     retrieved: list[_UsageRetrieved]
     used: list[_UsageRetrieved]
-    cursor: NotRequired[str]
-    snapshot: Snapshot
 
 _VerificationProblem = TypedDict("_VerificationProblem", {"revision": int, "message": str})
 
-class Verification(TypedDict):
-    space: str
+class Verification(_Head):
     ok: bool
-    revision: int
     head: str
     withheld: int
     attested: NotRequired[int]
@@ -362,11 +320,9 @@ class Verifications(TypedDict):
     ok: bool
     spaces: list[Verification]
 
-class Written(TypedDict):
+class Written(_Placed):
     id: str
     version: int
-    revision: int
-    recordedAt: str
     outcome: Literal["created", "superseded", "unchanged", "revised", "forgotten", "reinstated"]
     state: NotRequired[Literal["future", "ended", "superseded", "expired"]]
     redacted: NotRequired[list[str]]
@@ -385,10 +341,9 @@ class Compression(TypedDict):
     added: list[str]
     failures: list[_CompressionFailure]
 
-class Consolidation(TypedDict):
+class Consolidation(_Read):
     proposals: list[Proposal]
     truncated: bool
-    snapshot: Snapshot
     degraded: list[_Degraded]
 
 class CreatedToken(Token):
@@ -412,39 +367,31 @@ class Extraction(Compression):
     changes: list[_ExtractionChange]
     declined: list[_ExtractionDeclined]
 
-class _MentionsMention(TypedDict):
+class _MentionsMention(_Placed):
     space: str
-    revision: int
-    recordedAt: str
     type: EventType
     id: str
     fields: list[str]
     text: str
 
-class Mentions(TypedDict):
+class Mentions(_Partial):
     mentions: list[_MentionsMention]
-    damaged: NotRequired[list[_Damaged]]
 
 class Observation(WrittenMany):
     skipped: int
     extracted: NotRequired[Extraction]
 
-class _PrefixErasureSpace(TypedDict):
+class _PrefixErasureSpace(_Head):
     erased: int
-    revision: int
     preview: NotRequired[ErasurePreview]
     degraded: NotRequired[list[_Degraded]]
-    space: str
 
 class PrefixErasure(TypedDict):
     erased: int
     spaces: list[_PrefixErasureSpace]
     dryRun: bool
 
-class _RepairLost(TypedDict):
-    revision: int
-    recordedAt: str
-    actor: NotRequired[str]
+class _RepairLost(_Occasion):
     id: str
     type: EventType
 
@@ -471,9 +418,8 @@ class Rollback(TypedDict):
 
 _SessionsSession = TypedDict("_SessionsSession", {"session": str, "turns": int, "firstAt": str, "lastAt": str})
 
-class Sessions(TypedDict):
+class Sessions(_Read):
     sessions: list[_SessionsSession]
-    snapshot: Snapshot
 
 class Tokens(TypedDict):
     tokens: list[Token]
@@ -486,15 +432,12 @@ class _TracesTrace(TypedDict):
     spaces: list[str]
     query: NotRequired[str]
 
-class Traces(TypedDict):
+class Traces(_Paged, _Partial):
     traces: list[_TracesTrace]
-    cursor: NotRequired[str]
-    damaged: NotRequired[list[_Damaged]]
 
-class Turns(TypedDict):
+class Turns(_Read):
     memories: list[Memory]
     tokens: int
-    snapshot: Snapshot
 
 class StoreEvent(Event):
     position: str
@@ -507,6 +450,16 @@ Point = int | Time | Snapshot
 
 ChatMessage = Mapping[str, Any]
 """A message of the OpenAI or Anthropic library. Their objects work too."""
+
+class _Labels(TypedDict, total=False):
+    tags: Sequence[str] | None
+    metadata: Mapping[str, Any] | None
+    source: Source | None
+
+class _Said(_Labels, total=False):
+    speaker: str | None
+    role: str | None
+    importance: float | None
 
 class JobOptions(TypedDict, total=False):
     actor: str | None
@@ -553,18 +506,12 @@ class ScopeOptions(TypedDict, total=False):
     prefix: str | None
     space: str | None
 
-class MemoryFields(TypedDict, total=False):
+class MemoryFields(_Said, total=False):
     kind: Kind | None
     value: Any
     relation: Relation | None
-    speaker: str | None
-    role: str | None
-    tags: Sequence[str] | None
-    metadata: Mapping[str, Any] | None
-    importance: float | None
     confidence: float | None
     pinned: bool | None
-    source: Source | None
     derived_from: Sequence[str] | None
     valid_from: Time | None
     valid_to: Time | None
@@ -576,13 +523,7 @@ class MemoryInput(MemoryFields, total=False):
     session: str | None
     supersedes: Sequence[str] | None
 
-class MessageInput(TypedDict):
-    role: NotRequired[str | None]
-    speaker: NotRequired[str | None]
-    tags: NotRequired[Sequence[str] | None]
-    metadata: NotRequired[Mapping[str, Any] | None]
-    importance: NotRequired[float | None]
-    source: NotRequired[Source | None]
+class MessageInput(_Said):
     id: NotRequired[str | float | None]
     at: NotRequired[Time | None]
     text: str
@@ -644,10 +585,7 @@ class ReviseOptions(MemoryFields, WriteOneOptions, total=False):
 
 _MergeMemory = TypedDict("_MergeMemory", {"id": str, "version": int})
 
-class AddDocumentOptions(JobOptions, total=False):
-    tags: Sequence[str] | None
-    metadata: Mapping[str, Any] | None
-    source: Source | None
+class AddDocumentOptions(_Labels, JobOptions, total=False):
     format: Literal["markdown", "text"] | None
 
 class ListOptions(FindOptions, total=False):
