@@ -4,17 +4,15 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import Any, Generic, TypeVar
+from typing import Any
 from urllib.parse import quote
 
 from ._errors import AnnalistError
 
-R = TypeVar("R")
-
 
 @dataclass(frozen=True)
-class Call(Generic[R]):
-    """A request whose answer is an `R`. Sending it again sends the same bytes, idempotency key included."""
+class Call:
+    """A request. Sending it again sends the same bytes, idempotency key included."""
 
     method: str
     path: str
@@ -28,11 +26,11 @@ class Call(Generic[R]):
     """The field of the answer that is the result, if not all of it is."""
 
 
-def export(options: Mapping[str, Any]) -> Call[bytes]:
+def export(options: Mapping[str, Any]) -> Call:
     return Call("GET", "/v1/export", None, *_query_and_secrets(options), once=True)
 
 
-def upload(body: object, options: Mapping[str, Any]) -> Call[Any]:
+def upload(body: object, options: Mapping[str, Any]) -> Call:
     query, secrets = _query_and_secrets(options)
     headers = {**secrets, "content-type": "application/octet-stream"}
     return Call("POST", "/v1/import", body, query, headers, once=True, patience=float("inf"))

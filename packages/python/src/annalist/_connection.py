@@ -6,7 +6,7 @@ import random
 import re
 import time
 from collections.abc import AsyncGenerator, Generator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import aclosing, asynccontextmanager, closing, contextmanager
 from itertools import count
 from typing import Any, Generic, TypeVar
 
@@ -46,7 +46,7 @@ class _Rules(Generic[Http]):
         asked = error.__cause__.seconds if isinstance(error.__cause__, _RetryAfter) else 0
         return asked + min(0.2 * 2.0 ** min(attempt, 5), 5) * random.uniform(0.5, 1)
 
-    def _request(self, call: Call[Any]) -> httpx.Request:
+    def _request(self, call: Call) -> httpx.Request:
         if self.http.is_closed:
             raise AnnalistError("unavailable", "the client is closed")
         connect, silence = (None if math.isinf(it) else it for it in (self._timeout, self._timeout + call.patience))
@@ -74,7 +74,7 @@ class _Rules(Generic[Http]):
             error.__cause__ = _RetryAfter(min(float(seconds), 30))
         return error
 
-    def _result(self, call: Call[Any], response: httpx.Response) -> Any:
+    def _result(self, call: Call, response: httpx.Response) -> Any:
         if not isinstance(answer := _json_in(response), dict):
             raise AnnalistError("unavailable", f"{self._url} did not answer with JSON; is it an Annalist server?")
         return answer.get(call.pick) if call.pick else answer
@@ -82,21 +82,18 @@ class _Rules(Generic[Http]):
 
 class Connection(_Rules[httpx.Client]):
     @contextmanager
-    def open(self, call: Call[Any]) -> Generator[httpx.Response]:
+    def open(self, call: Call) -> Generator[httpx.Response]:
         """Makes one attempt, and gives its answer unread."""
         try:
-            response = self.http.send(self._request(call), stream=True)
-            try:
+            with closing(self.http.send(self._request(call), stream=True)) as response:
                 if not response.is_success:
                     response.read()
                     raise self._refusal(response)
                 yield response
-            finally:
-                response.close()
         except httpx.RequestError as cause:
             raise self._unreachable(cause) from cause
 
-    def call(self, call: Call[Any]) -> Any:
+    def call(self, call: Call) -> Any:
         for attempt in count():
             try:
                 with self.open(call) as response:
@@ -105,27 +102,24 @@ class Connection(_Rules[httpx.Client]):
             except AnnalistError as error:
                 time.sleep(self.pause(error, attempt, 0 if call.once else self.retries))
 
-    def download(self, call: Call[bytes]) -> Generator[bytes]:
+    def download(self, call: Call) -> Generator[bytes]:
         with self.open(call) as response:
             yield from response.iter_bytes()
 
 
 class AsyncConnection(_Rules[httpx.AsyncClient]):
     @asynccontextmanager
-    async def open(self, call: Call[Any]) -> AsyncGenerator[httpx.Response]:
+    async def open(self, call: Call) -> AsyncGenerator[httpx.Response]:
         try:
-            response = await self.http.send(self._request(call), stream=True)
-            try:
+            async with aclosing(await self.http.send(self._request(call), stream=True)) as response:
                 if not response.is_success:
                     await response.aread()
                     raise self._refusal(response)
                 yield response
-            finally:
-                await response.aclose()
         except httpx.RequestError as cause:
             raise self._unreachable(cause) from cause
 
-    async def call(self, call: Call[Any]) -> Any:
+    async def call(self, call: Call) -> Any:
         for attempt in count():
             try:
                 async with self.open(call) as response:
@@ -134,7 +128,7 @@ class AsyncConnection(_Rules[httpx.AsyncClient]):
             except AnnalistError as error:
                 await asyncio.sleep(self.pause(error, attempt, 0 if call.once else self.retries))
 
-    async def download(self, call: Call[bytes]) -> AsyncGenerator[bytes]:
+    async def download(self, call: Call) -> AsyncGenerator[bytes]:
         async with self.open(call) as response:
             async for chunk in response.aiter_bytes():
                 yield chunk

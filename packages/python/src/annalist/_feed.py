@@ -32,7 +32,7 @@ class Cursor(Generic[E]):
     def done(self) -> bool:
         return self._ended or (self._query["follow"] and self._connection.http.is_closed)
 
-    def call(self) -> Call[E]:
+    def call(self) -> Call:
         return Call("GET", self._path, query=self._query, patience=_HEARTBEAT_SECONDS)
 
     def take(self, message: ServerSentEvent) -> E | None:

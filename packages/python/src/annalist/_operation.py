@@ -29,7 +29,7 @@ class _Method(Protocol[P, R_co]):
 
 
 def operation(
-    request: Callable[[str, dict[str, Any]], Call[Any]],
+    request: Callable[[str, dict[str, Any]], Call],
 ) -> Callable[[Callable[Concatenate[Any, P], R]], _Method[P, R]]:
     """Implements a method that has no body, by sending the arguments that were given to the route of its name."""
 

@@ -13,59 +13,59 @@ Fields = dict[str, Any]
 _WRITE_OPTIONS = {"actor", "reason", "idempotency_key", "expected_revision", "expected_version"}
 
 
-def read(path: str, fields: Fields) -> Call[Any]:
+def read(path: str, fields: Fields) -> Call:
     # A traced read writes and has no idempotency key, so a retry could record it twice.
     return Call("POST", path, encode(record(fields)), once=fields.get("trace") is True)
 
 
-def write(path: str, fields: Fields) -> Call[Any]:
+def write(path: str, fields: Fields) -> Call:
     return Call("POST", path, encode({"idempotencyKey": str(uuid.uuid4()), **record(fields)}))
 
 
-def job(path: str, fields: Fields) -> Call[Any]:
+def job(path: str, fields: Fields) -> Call:
     """A job takes as long as its work is large, so it is neither timed out nor started twice."""
     return Call("POST", path, encode(record(fields)), once=True, patience=float("inf"))
 
 
-def read_memory(path: str, fields: Fields) -> Call[Any]:
+def read_memory(path: str, fields: Fields) -> Call:
     return replace(read(path, fields), pick="memory")
 
 
-def remember(path: str, fields: Fields) -> Call[Any]:
+def remember(path: str, fields: Fields) -> Call:
     memory, options = _split(fields, _WRITE_OPTIONS)
     return write(path, {**options, "memory": record(memory)})
 
 
-def remember_many(path: str, fields: Fields) -> Call[Any]:
+def remember_many(path: str, fields: Fields) -> Call:
     return write(path, {**fields, "memories": records("memories", fields["memories"])})
 
 
-def observe(path: str, fields: Fields) -> Call[Any]:
+def observe(path: str, fields: Fields) -> Call:
     call = write(path, {**fields, "messages": _messages.encode(fields.get("messages"))})
     return replace(call, patience=float("inf")) if fields.get("extract") else call
 
 
-def revise(path: str, fields: Fields) -> Call[Any]:
+def revise(path: str, fields: Fields) -> Call:
     patch, options = _split(fields, {"id", *_WRITE_OPTIONS})
     return write(path, {**options, "patch": record(patch, nullable=patch)})
 
 
-def merge(path: str, fields: Fields) -> Call[Any]:
+def merge(path: str, fields: Fields) -> Call:
     versions = [{"id": it.get("id"), "version": it.get("version")} for it in records("memories", fields["memories"])]
     return write(path, {**fields, "memories": versions})
 
 
-def retain(path: str, fields: Fields) -> Call[Any]:
+def retain(path: str, fields: Fields) -> Call:
     rules = fields.get("rules")
     return job(path, {**fields, "rules": None if rules is None else records("rules", rules)})
 
 
-def create_token(path: str, fields: Fields) -> Call[Any]:
+def create_token(path: str, fields: Fields) -> Call:
     # It has no idempotency key, so a retry could create two.
     return replace(read(path, fields), once=True)
 
 
-def whoami(path: str, _: Fields) -> Call[Any]:
+def whoami(path: str, _: Fields) -> Call:
     return Call("GET", path)
 
 

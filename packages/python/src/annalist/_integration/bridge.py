@@ -40,5 +40,5 @@ class _Eager:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
-    async def call(self, call: Call[Any]) -> Any:
+    async def call(self, call: Call) -> Any:
         return self._connection.call(call)
