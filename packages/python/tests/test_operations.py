@@ -77,6 +77,8 @@ def test_sessions_checkpoints_and_jobs_work(memory, ana, refused):
     assert ana.merge(proposal["memories"], proposal["keep"])["outcome"] == "superseded"
     with refused("invalid", "model"):
         ana.extract()
+    with refused("invalid", "model"):
+        ana.observe("s2", [{"text": "Hi"}], extract={"instructions": None})
 
     rules = [{"action": "forget", "kind": "episodic", "older_than_days": 90}]
     assert len(memory.retain(rules=rules, space=ana.name, dry_run=True)["spaces"][0]["forgotten"]) == 1

@@ -1,6 +1,7 @@
 """Makes the request of an operation from its path and its arguments. Each generated method names one of these."""
 
 import uuid
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -41,8 +42,10 @@ def remember_many(path: str, fields: Fields) -> Call:
 
 
 def observe(path: str, fields: Fields) -> Call:
+    if isinstance(extract := fields.get("extract"), Mapping):
+        fields = {**fields, "extract": record(extract)}
     call = write(path, {**fields, "messages": _messages.encode(fields.get("messages"))})
-    return replace(call, patience=float("inf")) if fields.get("extract") else call
+    return replace(call, patience=float("inf")) if extract else call
 
 
 def revise(path: str, fields: Fields) -> Call:
