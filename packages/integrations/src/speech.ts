@@ -10,16 +10,7 @@ export function queryOf(prompt: string): string {
 
 /** The fenced memories for a prompt, or "" if there are none. With no words to go by, it recalls nothing. */
 export async function contextFor(space: Space, question: string, options: PromptOptions): Promise<string> {
-  const { session, maxTokens, trace, requestId, actor } = options;
   const query = queryOf(question);
-  return (
-    await space.context(query || "?", {
-      session,
-      maxTokens,
-      trace,
-      requestId,
-      actor,
-      mode: query ? "hybrid" : "keyword",
-    })
-  ).text;
+  const { text } = await space.context(query || "?", { ...options, mode: query ? "hybrid" : "keyword" });
+  return text;
 }
