@@ -1,4 +1,4 @@
-import { AnnalistError, hasRole, quote, type Space, Store, type Tool, toolsFor } from "@annalist/core";
+import { AnnalistError, hasRole, quote, type Space, Store, toolsFor } from "@annalist/core";
 import type { Access } from "@annalist/library/internal";
 import type { McpServer, ToolAnnotations } from "@modelcontextprotocol/server";
 
@@ -27,24 +27,16 @@ export function addTools({ server }: McpServer, access: Access, spaces: string[]
     })),
   }));
   server.setRequestHandler("tools/call", async ({ params }) => {
-    const { text, isError } = await answer(tools, params.name, params.arguments);
-    return { content: [{ type: "text", text }], isError };
+    try {
+      const tool = tools.get(params.name);
+      if (!tool) throw new AnnalistError("not_found", `there is no tool ${quote(params.name)}`);
+      const result = await tool.run(params.arguments);
+      return { content: [{ type: "text", text: typeof result === "string" ? result : JSON.stringify(result) }] };
+    } catch (error) {
+      // A failure is a result too, so that the model reads what was wrong.
+      const text =
+        error instanceof AnnalistError ? `${error.code}: ${error.message}` : "unavailable: an internal error";
+      return { content: [{ type: "text", text }], isError: true };
+    }
   });
-}
-
-/** A failure is a result too, so that the model reads what was wrong. */
-async function answer(
-  tools: Map<string, Tool>,
-  name: string,
-  input: unknown,
-): Promise<{ text: string; isError?: true }> {
-  try {
-    const tool = tools.get(name);
-    if (!tool) throw new AnnalistError("not_found", `there is no tool ${quote(name)}`);
-    const result = await tool.run(input);
-    return { text: typeof result === "string" ? result : JSON.stringify(result) };
-  } catch (error) {
-    const text = error instanceof AnnalistError ? `${error.code}: ${error.message}` : "unavailable: an internal error";
-    return { text, isError: true };
-  }
 }
