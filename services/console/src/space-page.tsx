@@ -6,7 +6,7 @@ import { ExportSpace } from "./dialogs/export.tsx";
 import type { Here, Visit } from "./here.ts";
 import { Notice } from "./notice.tsx";
 import { usePoll } from "./poll.ts";
-import { Tabs } from "./tabs.tsx";
+import { Tabs, type Views } from "./tabs.tsx";
 import { TimeBar } from "./time-bar.tsx";
 import { useVerification } from "./verification.ts";
 import { VerificationBar } from "./verification-bar.tsx";
@@ -19,27 +19,17 @@ import { MemoryPage } from "./views/memory.tsx";
 import { Profile } from "./views/profile.tsx";
 import { Repeat, Trace } from "./views/trace.tsx";
 
-const TABS = {
-  memories: "Memories",
-  profile: "Profile",
-  conversations: "Conversations",
-  changes: "Changes",
-  answers: "Answers",
-  log: "Log",
+const VIEWS: Views<Here> = {
+  memories: { tab: "Memories", View: Memories },
+  profile: { tab: "Profile", View: Profile },
+  conversations: { tab: "Conversations", View: Conversations },
+  changes: { tab: "Changes", View: Changes },
+  answers: { tab: "Answers", View: Answers },
+  log: { tab: "Log", View: Log },
+  memory: { View: MemoryPage },
+  trace: { View: Trace },
+  repeat: { View: Repeat },
 };
-const VIEWS = new Map<string, (here: Here) => VNode>(
-  Object.entries({
-    memories: Memories,
-    profile: Profile,
-    conversations: Conversations,
-    changes: Changes,
-    answers: Answers,
-    log: Log,
-    memory: MemoryPage,
-    trace: Trace,
-    repeat: Repeat,
-  }),
-);
 /** An answer has a moment of its own, so the slider has no say in these. */
 const WITHOUT_SLIDER = ["answers", "trace", "repeat"];
 
@@ -69,7 +59,7 @@ export function SpacePage({ name, ...visit }: Visit & { name: string }): VNode {
   // Other views hold still while they are being read.
   useEffect(() => void (view === "log" && unseen > 0 && toNow()));
 
-  const View = whole.value && head === 0 ? NoSpace : (VIEWS.get(view) ?? Memories);
+  const View = whole.value && head === 0 ? NoSpace : (VIEWS[view]?.View ?? Memories);
   const hereAt = (snapshot: Here["when"]["asOf"]): Here => {
     return { ...visit, space: store.space(name), when: { asOf: snapshot, validAt }, progress, verifying, toNow };
   };
@@ -80,7 +70,7 @@ export function SpacePage({ name, ...visit }: Visit & { name: string }): VNode {
       {hasSlider && (
         <TimeBar {...{ store, name, address, point, head, unseen, toNow }} periods={whole.value?.periods} />
       )}
-      <Tabs titles={TABS} current={view}>
+      <Tabs views={VIEWS} current={view}>
         <a href={hrefOf({ prefix: name })}>Everything under this name</a>
         {point.value && <ExportSpace {...hereAt(point.value)} />}
       </Tabs>

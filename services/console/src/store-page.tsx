@@ -6,7 +6,7 @@ import { ErasePrefix } from "./dialogs/erase-prefix.tsx";
 import { ExportPrefix } from "./dialogs/export.tsx";
 import type { Visit } from "./here.ts";
 import { Notice } from "./notice.tsx";
-import { Tabs } from "./tabs.tsx";
+import { Tabs, type Views } from "./tabs.tsx";
 import { eventsIn, useVerification } from "./verification.ts";
 import { VerificationBar } from "./verification-bar.tsx";
 import { Attestation } from "./views/attestation.tsx";
@@ -14,10 +14,11 @@ import { AuditLog } from "./views/audit-log.tsx";
 import { Spaces } from "./views/spaces.tsx";
 import { counted, countedMemories } from "./wording.ts";
 
-const TABS = { spaces: "Spaces", audit: "Audit log", attestation: "Attestation" };
-const VIEWS = new Map<string, (visit: Visit) => VNode>(
-  Object.entries({ spaces: Spaces, audit: AuditLog, attestation: Attestation }),
-);
+const VIEWS: Views<Visit> = {
+  spaces: { tab: "Spaces", View: Spaces },
+  audit: { tab: "Audit log", View: AuditLog },
+  attestation: { tab: "Attestation", View: Attestation },
+};
 
 /** All the spaces that the token covers, or those under a prefix, such as a person's. */
 export function StorePage(visit: Visit): VNode {
@@ -25,7 +26,7 @@ export function StorePage(visit: Visit): VNode {
   const { prefix, view = "spaces" } = address;
   const verifying = useVerification(store, { prefix });
   const [erasure, setErasure] = useState<StoreOutput<"eraseAll">>();
-  const View = VIEWS.get(view) ?? Spaces;
+  const View = VIEWS[view]?.View ?? Spaces;
   return (
     <>
       <VerificationBar verifying={verifying} />
@@ -35,7 +36,7 @@ export function StorePage(visit: Visit): VNode {
         </Notice>
       )}
       {erasure && <Erased {...erasure} />}
-      <Tabs titles={TABS} current={view}>
+      <Tabs views={VIEWS} current={view}>
         <ExportPrefix {...visit} />
         {prefix && <ErasePrefix {...visit} prefix={prefix} onErased={setErasure} />}
       </Tabs>
