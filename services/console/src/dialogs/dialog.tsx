@@ -37,8 +37,13 @@ export function Opener({ label, barred, danger, children }: OpenerProps): VNode 
   );
 }
 
+interface DialogProps extends Omit<FormProps, "cancel" | "submit"> {
+  title: string;
+  submit(fields: Fields, isOpen: () => boolean): Promise<void>;
+}
+
 /** A form in a modal dialog, which closes once the form's work is done. */
-export function Dialog({ title, submit, ...form }: Omit<FormProps, "cancel"> & { title: string }): VNode {
+export function Dialog({ title, submit, ...form }: DialogProps): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const mustStay = useRef(false);
   const heading = useId();
@@ -49,7 +54,7 @@ export function Dialog({ title, submit, ...form }: Omit<FormProps, "cancel"> & {
   async function work(fields: Fields): Promise<void> {
     mustStay.current = !form.stoppable;
     try {
-      await submit(fields);
+      await submit(fields, () => dialog.current?.open === true);
     } catch (cause) {
       if (form.stoppable || !isUnavailable(cause)) throw cause;
       throw new Error("The server did not confirm this, so it may or may not have been done. Try again.", { cause });

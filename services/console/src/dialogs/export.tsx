@@ -1,7 +1,7 @@
 import type { ExportOptions, RemoteStore } from "@annalist/client";
 import { isUnavailable } from "@annalist/core";
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { Fields } from "../form.tsx";
 import type { Here, Visit } from "../here.ts";
 import { numeral, timeOf } from "../wording.ts";
@@ -62,22 +62,15 @@ interface Props {
 
 function ExportDialog({ store, title, name, note, archive, others }: Props): VNode {
   const [megabytes, setMegabytes] = useState(0);
-  const closed = useRef(false);
-  useEffect(
-    () => () => {
-      closed.current = true;
-    },
-    [],
-  );
 
-  async function download(fields: Fields): Promise<void> {
+  async function download(fields: Fields, isOpen: () => boolean): Promise<void> {
     const format = fields.format as keyof typeof FORMATS;
     // Blobs, which a browser can keep on disk. The file is offered only once it is whole.
     const parts: Blob[] = [];
     let bytes = 0;
     try {
       for await (const chunk of store.export({ format, ...(format === "archive" ? archive : others) })) {
-        if (closed.current) return;
+        if (!isOpen()) return;
         parts.push(new Blob([chunk as BlobPart]));
         bytes += chunk.length;
         setMegabytes(Math.floor(bytes / 1e6));
