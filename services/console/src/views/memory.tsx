@@ -4,6 +4,7 @@ import type { VNode } from "preact";
 import { linkTo } from "../address.ts";
 import { Await, useAnswer } from "../answer.tsx";
 import { Actions } from "../dialogs/actions.tsx";
+import { Facts } from "../facts.tsx";
 import type { Here } from "../here.ts";
 import { Badges, MemoryRow } from "../memory-row.tsx";
 import { Notice } from "../notice.tsx";
@@ -121,16 +122,7 @@ function Details({ memory, learnedAt }: { memory: Memory; learnedAt?: string }):
   return (
     <section>
       <h2>Details</h2>
-      <dl class="panel padded facts small">
-        {Object.entries(facts)
-          .filter(([, fact]) => fact !== undefined)
-          .map(([name, fact]) => (
-            <div key={name}>
-              <dt>{name}</dt>
-              <dd class="stored">{fact}</dd>
-            </div>
-          ))}
-      </dl>
+      <Facts facts={facts} panel />
     </section>
   );
 }

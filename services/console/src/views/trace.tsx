@@ -3,6 +3,7 @@ import { iso, millis, type Output, RANKING_VERSION, revisionIn } from "@annalist
 import type { VNode } from "preact";
 import { type Address, asOfFor, linkTo } from "../address.ts";
 import { Await, useAnswer } from "../answer.tsx";
+import { Facts } from "../facts.tsx";
 import type { Here } from "../here.ts";
 import { LogEntry } from "../log-entry.tsx";
 import { MemoryRow } from "../memory-row.tsx";
@@ -37,17 +38,13 @@ async function traceOf({ store, space, address: { id = "" } }: Here): Promise<Tr
 
 /** Why the agent said that: what it asked, what it was given, and which of that it relied on, however much later. */
 export function Trace(here: Here): VNode {
-  const {
-    space,
-    address: { id },
-  } = here;
   return (
     <Await answer={useAnswer(() => traceOf(here), [])}>
       {(trace) => (
         <>
-          <Request {...trace} space={space.name}>
+          <Request trace={trace} space={here.space}>
             {trace.query !== undefined && (
-              <a href={linkTo({ view: "repeat", id })}>Repeat it, with the scores explained</a>
+              <a href={linkTo({ view: "repeat", id: trace.id })}>Repeat it, with the scores explained</a>
             )}
           </Request>
           {trace.lacked.length > 0 && <Notice tone="warn" title={`The answer lacked: ${trace.lacked.join(", ")}`} />}
@@ -74,11 +71,7 @@ export function Trace(here: Here): VNode {
 
 /** Makes the same read again, with every option that was recorded. It leaves no trace of its own. */
 export function Repeat(here: Here): VNode {
-  const {
-    store,
-    space,
-    address: { id },
-  } = here;
+  const { store, space } = here;
   async function repeat(): Promise<{ trace: Traced } & Pick<Parameters<typeof Hits>[0], "hits" | "degraded">> {
     const trace = await traceOf(here);
     if (trace.query === undefined) throw new Error(`This cannot be repeated. ${NO_QUERY}.`);
@@ -93,8 +86,8 @@ export function Repeat(here: Here): VNode {
         const same = own.map(({ memory }) => memory.id).join() === trace.hits.map(({ memory }) => memory.id).join();
         return (
           <>
-            <Request {...trace} space={space.name}>
-              <a href={linkTo({ view: "trace", id })}>Back to what was recorded</a>
+            <Request {...{ trace, space }}>
+              <a href={linkTo({ view: "trace", id: trace.id })}>Back to what was recorded</a>
             </Request>
             <h2>Asked again, as of the same moment</h2>
             {same ? (
@@ -126,48 +119,30 @@ function momentOf({ options }: Traced, { space }: Memory): Address {
   return { asOf: asOfFor({ revision: revisionIn(asOf, space), at: asOf.at }), validAt };
 }
 
-function Request({
-  query,
-  operation,
-  options,
-  space,
-  spaces,
-  requestId,
-  children,
-  ...event
-}: Traced & { space: string; children: VNode | false }): VNode {
+function Request({ trace, space, children }: Pick<Here, "space"> & { trace: Traced; children: VNode | false }): VNode {
+  const { id, revision, query, operation, options, spaces, requestId } = trace;
   const asOf = options.asOf as Snapshot;
-  const facts = { requestId, ...options, asOf: `revision ${revisionIn(asOf, space)}, ${timeOf(asOf.at)}` };
+  const given = Object.entries(options).map(([name, it]) => [name, typeof it === "string" ? it : JSON.stringify(it)]);
+  const links = spaces.map((name, index) => [
+    index > 0 && ", ",
+    <a key={name} href={linkTo({ space: name, view: "trace", id })}>
+      {name}
+    </a>,
+  ]);
+  const facts = {
+    requestId,
+    ...Object.fromEntries(given),
+    asOf: `revision ${revisionIn(asOf, space.name)}, ${timeOf(asOf.at)}`,
+    spaces: [links, query === undefined && spaces.length === 1 && " and others"],
+  };
   return (
     <>
       <h2>The agent asked for {operation}</h2>
       <div class="panel padded">
-        <LogEntry {...event} type="recalled" href={linkTo({ view: "log", asOf: String(event.revision) })}>
+        <LogEntry {...trace} type="recalled" href={linkTo({ view: "log", asOf: String(revision) })}>
           <p class="stored lead">{query ?? <i>{NO_QUERY}</i>}</p>
         </LogEntry>
-        <dl class="facts small">
-          {Object.entries(facts).map(
-            ([name, value]) =>
-              value !== undefined && (
-                <div key={name}>
-                  <dt>{name}</dt>
-                  <dd class="stored">{typeof value === "string" ? value : JSON.stringify(value)}</dd>
-                </div>
-              ),
-          )}
-          <div>
-            <dt>spaces</dt>
-            <dd class="stored">
-              {spaces.map((name, index) => [
-                index > 0 && ", ",
-                <a key={name} href={linkTo({ space: name, view: "trace", id: event.id })}>
-                  {name}
-                </a>,
-              ])}
-              {query === undefined && spaces.length === 1 && " and others"}
-            </dd>
-          </div>
-        </dl>
+        <Facts facts={facts} />
         {children}
       </div>
     </>
