@@ -13,13 +13,14 @@ const MAY_IMPORT = {
 };
 
 // The same within core, by folder.
-const ROOM_MAY_IMPORT = {
+const CORE_MAY_IMPORT = {
   text: [],
   model: ["text"],
+  chat: ["model"],
   decide: ["model"],
   recall: ["model", "text"],
   policy: ["recall", "model", "text"],
-  api: ["policy", "recall", "model"],
+  api: ["chat", "policy", "recall", "model"],
   tools: ["api", "model"],
 };
 
@@ -52,11 +53,11 @@ module.exports = {
         pathNot: [`^${layer}/`, ...below.map((name) => `^packages/${name}/`)],
       },
     })),
-    ...Object.entries(ROOM_MAY_IMPORT).map(([room, below]) => ({
-      name: `core's ${room} imports only downwards`,
+    ...Object.entries(CORE_MAY_IMPORT).map(([folder, below]) => ({
+      name: `core's ${folder} imports only downwards`,
       severity: "error",
-      from: { path: `^packages/core/src/${room}/` },
-      to: { path: "^packages/core/src/", pathNot: [room, ...below].map((name) => `^packages/core/src/${name}/`) },
+      from: { path: `^packages/core/src/${folder}/` },
+      to: { path: "^packages/core/src/", pathNot: [folder, ...below].map((name) => `^packages/core/src/${name}/`) },
     })),
     {
       name: "the kernel knows no feature",

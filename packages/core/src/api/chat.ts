@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { messages } from "../chat/message.ts";
 import { name, text } from "../model/fields.ts";
 import { limits } from "../model/limits.ts";
 import { memory, memoryState } from "../model/memory.ts";
-import { messages } from "../model/message.ts";
 import { instant, snapshot } from "../model/time.ts";
 import { cursor, type Declaration, idList, job, limit, moment, nextCursor, pageSize, write } from "./declaration.ts";
 import { writtenMany } from "./memories.ts";

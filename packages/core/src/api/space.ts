@@ -1,9 +1,9 @@
+import type { ChatMessageInput, MessageInput } from "../chat/message.ts";
 import { parse } from "../model/errors.ts";
 import type { MemoryEvent } from "../model/event.ts";
 import { spaceName } from "../model/fields.ts";
 import type { Json } from "../model/json.ts";
 import type { Memory, MemoryInput, PatchInput } from "../model/memory.ts";
-import type { ChatMessageInput, MessageInput } from "../model/message.ts";
 import type { Erasure } from "./erasure.ts";
 import type { Written } from "./memories.ts";
 import type {

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { name } from "./fields.ts";
-import { isPlainObject } from "./json.ts";
-import { iso } from "./time.ts";
+import { name } from "../model/fields.ts";
+import { isPlainObject } from "../model/json.ts";
+import { iso } from "../model/time.ts";
 
 // Where each model's library keeps a message's role, time and words.
 

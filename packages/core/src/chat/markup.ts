@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { tryJson } from "./json.ts";
-import { isAssistantRole } from "./memory.ts";
+import { tryJson } from "../model/json.ts";
+import { isAssistantRole } from "../model/memory.ts";
 import { withoutReasoning } from "./reasoning.ts";
 
 // What chat products write into a message's text for their own use. It is handled here for every source, since a chat

@@ -1,10 +1,10 @@
 import { z } from "zod";
+import { compact, listOf, name } from "../model/fields.ts";
+import { limits } from "../model/limits.ts";
+import { content, type Draft, isPromptRole, isToolRole, withTrust } from "../model/memory.ts";
+import { time } from "../model/time.ts";
 import { contentOf, fieldsOf, isChatMessage, speakerOf, timeOf, wordsIn } from "./chat-shapes.ts";
-import { compact, listOf, name } from "./fields.ts";
-import { limits } from "./limits.ts";
 import { speechIn } from "./markup.ts";
-import { content, type Draft, isPromptRole, isToolRole, withTrust } from "./memory.ts";
-import { time } from "./time.ts";
 
 // `observe` takes a turn in Annalist's own form, with `text`, or a message as a model's library has it, with `content`.
 
