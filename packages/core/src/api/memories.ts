@@ -246,4 +246,10 @@ export const memories = {
     }),
     output: activity,
   },
+  snapshot: {
+    role: "read",
+    summary: "Get the space's present point, or the one that `asOf` names, so that several reads can share it.",
+    input: z.strictObject(moment),
+    output: snapshot,
+  },
 } satisfies Record<string, Declaration>;

@@ -129,6 +129,11 @@ export class Space {
     return this.#call("activity", options);
   }
 
+  /** The space's present point, or the one that `asOf` names. Reads that are given it as `asOf` agree with one another. */
+  snapshot(options: Options<"snapshot"> = {}): Promise<Output<"snapshot">> {
+    return this.#call("snapshot", options);
+  }
+
   /**
    * The memories that best answer a query, by keywords and by meaning.
    *

@@ -700,6 +700,10 @@ class _SpaceOperations:
         """Get a histogram of the space's events over time."""
 
     @operation(_requests.read)
+    def snapshot(self, **options: Unpack[AsOfOptions]) -> Snapshot:
+        """Get the space's present point, or the one that `as_of` names, so that several reads can share it."""
+
+    @operation(_requests.read)
     def recall(self, query: str, **options: Unpack[SearchOptions]) -> Recollection:
         """Find the memories that best answer a query."""
 

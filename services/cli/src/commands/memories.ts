@@ -189,4 +189,9 @@ export function addMemoryCommands(program: CliCommand): void {
     view: ({ periods }) => table(periods.map(({ from, to, events }) => [`${from} to ${to}`, count(events, "event")])),
     ifEmpty: "No events.",
   });
+
+  program.define("snapshot <space>", operations.snapshot, {
+    examples: ["acme:user:ana --as-of 2026-06-01"],
+    view: ({ revision, at }) => [`revision ${revision} at ${at}`],
+  });
 }

@@ -1,6 +1,6 @@
 // Writing memories and documents, and reading them by id, key, filter and time.
 
-import type { Handlers } from "../../kernel/index.ts";
+import { type Handlers, read } from "../../kernel/index.ts";
 import { activity } from "./activity.ts";
 import { diff } from "./diff.ts";
 import { addDocument } from "./documents.ts";
@@ -19,4 +19,5 @@ export const handlers = {
   history,
   diff,
   activity,
+  snapshot: async (context, space, when) => (await read(context, space, when)).snapshot,
 } satisfies Partial<Handlers>;
