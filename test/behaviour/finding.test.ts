@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { failure, listed, recalled, stillClock, storeOn, ways } from "../support/stores.ts";
+import { DAY, failure, listed, recalled, stillClock, storeOn, ways } from "../support/stores.ts";
 
 describe.each(ways)("finding memories ($name)", ({ create }) => {
   test("paging reaches all 250 memories once, whatever is written meanwhile", async () => {
@@ -41,6 +41,19 @@ describe.each(ways)("finding memories ($name)", ({ create }) => {
     const some = { added: [{ text: "d" }], changed: [{ before: { text: "b" }, after: { text: "B" } }] };
     expect(await ana.diff({ from, limit: 2 })).toMatchObject({ ...some, removed: [], truncated: true });
     expect(await ana.diff({ from, limit: 3 })).toMatchObject({ ...some, removed: [{ text: "a" }], truncated: false });
+  });
+
+  test("a snapshot is the present point or another, and reads at it ignore later writes", async () => {
+    const clock = stillClock();
+    const { ana } = await storeOn(create(), { clock });
+    expect(await ana.snapshot()).toEqual({ revision: 0, at: "2026-01-01T00:00:00.000Z" });
+    await ana.rememberMany([{ text: "one" }, { text: "two" }]);
+    const asOf = await ana.snapshot();
+    clock.now += DAY;
+    await ana.remember({ text: "three" });
+    expect(await listed(ana, { asOf })).toEqual(["one", "two"]);
+    expect(await ana.snapshot({ asOf: 1 })).toEqual(asOf);
+    expect(await ana.snapshot({ asOf: "2026-01-01" })).toEqual({ revision: 2, at: "2026-01-01T23:59:59.999Z" });
   });
 
   test("activity counts each event in its period, and names the revision a commit back", async () => {

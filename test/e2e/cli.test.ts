@@ -101,14 +101,16 @@ test("activity counts events, a diff says when it is cut short, and status takes
   await ana.remember({ text: "three" });
   await memory.space("ana:work").remember({ text: "four" });
   await memory.space("bo").remember({ text: "five" });
-  const [activity, diff, status, under, earlier] = await Promise.all([
+  const [activity, snapshot, diff, status, under, earlier] = await Promise.all([
     out("activity", "ana", "--periods", "1"),
+    out("snapshot", "ana", "--as-of", "1"),
     run("diff", "ana", "--from", "0", "--limit", "1"),
     json("status", "--space", "ana"),
     json("verify", "--prefix", "ana"),
     json("verify", "--space", "ana", "--as-of", "2"),
   ]);
   expect(activity).toMatch(/^\S+ to \S+ {2}3 events\n$/);
+  expect(snapshot).toMatch(/^revision 2 at \S+Z\n$/);
   expect(diff).toEqual({
     code: 0,
     stdout: expect.stringMatching(/^\+ .*three\n$/),

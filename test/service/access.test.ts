@@ -17,6 +17,7 @@ function table({ id, trace, archive, duplicates }) {
     list: ["read"],
     history: ["read", { id }],
     activity: ["read"],
+    snapshot: ["read"],
     diff: ["read", { from: 0 }],
     recall: ["read", { query }],
     context: ["read", { query }],

@@ -41,10 +41,7 @@ export function SpacePage({ name, ...visit }: Visit & { name: string }): VNode {
   const asOf = hasSlider ? pointOf(address) : undefined;
   const [refreshes, setRefreshes] = useState(0);
   const whole = useAnswer(async () => store.space(name).activity({ periods: 96 }), [refreshes]);
-  const point = useAnswer(
-    async () => (await store.space(name).activity({ periods: 0, asOf })).snapshot,
-    [refreshes, asOf],
-  );
+  const point = useAnswer(() => store.space(name).snapshot({ asOf }), [refreshes, asOf]);
   const status = useAnswer(() => store.status({ space: name }), []);
   const verifying = useVerification(store, { space: name });
   usePoll(status.again);

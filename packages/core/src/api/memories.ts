@@ -241,7 +241,7 @@ export const memories = {
         .min(0)
         .max(limits.batch)
         .default(100)
-        .describe("The maximum number of equal periods to count in. With 0, only the snapshot is returned."),
+        .describe("The maximum number of equal periods to count in."),
       ...moment,
     }),
     output: activity,
