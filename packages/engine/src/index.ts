@@ -10,7 +10,7 @@ export type { TransferContext } from "./features/transfer/transfer-context.ts";
 export { GIT_IGNORE, ignoreInGit } from "./git-ignore.ts";
 export { jobNames, openJobs, runJobs, type Schedule } from "./jobs.ts";
 export { counted } from "./kernel/async/progress.ts";
-export { pauseAfter } from "./kernel/async/retry.ts";
+export { pauseAfter, retry } from "./kernel/async/retry.ts";
 export { SingleFlight } from "./kernel/async/single-flight.ts";
 export { yieldIfDue } from "./kernel/async/time-slice.ts";
 export { stopsSpace, UnknownEvent } from "./kernel/log/chain.ts";

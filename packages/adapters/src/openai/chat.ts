@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ChatMessage, LanguageModel } from "@annalist/engine";
+import { type ChatMessage, type LanguageModel, pauseAfter } from "@annalist/engine";
 import type { OpenAI } from "openai";
 import { type Answer, type Api, BAD_INPUT, route } from "./api.ts";
 import { readCompletion } from "./completion.ts";
@@ -10,9 +10,8 @@ interface ChatEndpoint extends Api {
 }
 
 const ATTEMPTS = 3;
-/** Unless the server names a pause, it is between this and twice this, and then it doubles. */
-const FIRST_PAUSE_MS = 750;
-const LONGEST_WAIT_MS = 30_000;
+/** The server may name a pause of its own, up to the longest. */
+const PAUSES = { firstMs: 750, longestMs: 30_000 };
 /** How long a server that refuses schemas is not offered one. */
 const NO_SCHEMA_MS = 3_600_000;
 /** Complaints that one text can cause only when a schema comes with it: the two are too long, or the reply did not fit. */
@@ -28,9 +27,9 @@ export function openAiChat({ timeoutMs = 120_000, ...endpoint }: ChatEndpoint): 
   async function ask(body: Omit<OpenAI.ChatCompletionCreateParams, "model">, signal: AbortSignal): Promise<Answer> {
     for (let attempt = 1; ; attempt++) {
       const answer = await post(body, signal);
-      const { ok, status, retryAfterMs: waitMs = FIRST_PAUSE_MS * 2 ** (attempt - 1) * (1 + Math.random()) } = answer;
+      const { ok, status, retryAfterMs: waitMs = pauseAfter(attempt, PAUSES) } = answer;
       if (ok || BAD_INPUT.has(status)) return answer;
-      if ((status !== 429 && status < 500) || attempt === ATTEMPTS || waitMs > LONGEST_WAIT_MS)
+      if ((status !== 429 && status < 500) || attempt === ATTEMPTS || waitMs > PAUSES.longestMs)
         down(`answered ${status}`);
       await sleep(waitMs, undefined, { signal });
     }

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { AnnalistError, isUnavailable, messageOf } from "@annalist/core";
-import pRetry from "p-retry-7";
+import { retry } from "@annalist/engine";
 
 /** How long a server may take over one request. */
 export const TIMEOUT_MS = 10_000;
@@ -38,15 +38,10 @@ export function serverError(
 
 /** Repeats a request while its server is unavailable, for a short time. It must be harmless to send twice. */
 export function retrying<T>(send: () => Promise<T>): Promise<T> {
-  return pRetry(send, {
-    shouldRetry: ({ error }) => isUnavailable(error),
-    // Together the pauses take 3 to 5 seconds, which outlasts the election that follows the loss of a node.
-    retries: 6,
-    minTimeout: 50,
-    maxTimeout: 1_600,
-    randomize: true,
-    maxRetryTime: 1.5 * TIMEOUT_MS,
-  });
+  const end = performance.now() + 1.5 * TIMEOUT_MS;
+  const when = (error: unknown): boolean => isUnavailable(error) && performance.now() < end;
+  // Together the pauses take 3 to 6 seconds, which outlasts the election that follows the loss of a node.
+  return retry({ tries: 7, firstMs: 50, longestMs: 3_200, when }, send);
 }
 
 export interface LazyInit {

@@ -1,6 +1,6 @@
-import { compact, isFact, label, type Output, stateOf, type Version } from "@annalist/core";
+import { compact, isFact, type Output, stateOf, type Version } from "@annalist/core";
 import { AnswerSize, type Handler, type Placed, type Reader, readPage } from "../../kernel/index.ts";
-import { updatesOf } from "./outdated.ts";
+import { derivedFrom, updatesOf } from "./outdated.ts";
 import { turnRows } from "./sessions.ts";
 
 type Turn = Output<"conversation">["turns"][number];
@@ -14,12 +14,12 @@ export const conversation: Handler<"conversation"> = async (context, space, requ
     });
     for await (const rows of turnRows(reader, session, { after, limit: limit + 1 })) {
       const ids = rows.map(({ standing }) => standing.id);
-      const derived = await reader.rows({ labels: ids.map(label.derivedFrom) });
-      const updates = await updatesOf(reader, ids);
+      const derived = await derivedFrom(reader, ids);
+      const updates = await updatesOf(reader, derived);
       for await (const turn of reader.each(rows)) {
         const { id } = turn.standing;
         const own = await reader.open(
-          derived.filter(({ derivedFrom }) => derivedFrom?.includes(id)),
+          derived.filter((row) => row.derivedFrom?.includes(id)),
           new AnswerSize(),
         );
         const facts = own.filter(({ content }) => isFact(content)).map(withState);

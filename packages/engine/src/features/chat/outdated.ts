@@ -21,7 +21,7 @@ export async function outdatedAmong(readers: Reader[], memories: Memory[]): Prom
   for (const reader of readers) {
     const own = memories.filter(({ space }) => space === reader.space);
     const quoted = await Promise.all(own.map((memory) => turnsIn(reader, memory)));
-    const updates = await updatesOf(reader, quoted.flat());
+    const updates = await updatesOf(reader, await derivedFrom(reader, quoted.flat()));
     for (const [index, memory] of own.entries()) {
       const turns = quoted[index]?.filter((turn) => updates.has(turn)) ?? [];
       if (turns.length > 0) outdated.set(memory, distinct(turns.flatMap((turn) => updates.get(turn) ?? [])));
@@ -43,25 +43,26 @@ async function turnsIn(reader: Reader, memory: Memory): Promise<string[]> {
   return turns;
 }
 
-/** For each of some turns that is outdated, what holds in place of those of its facts that have changed. */
-export async function updatesOf(reader: Reader, turnIds: string[]): Promise<Map<string, Memory[]>> {
-  const { moment } = reader;
-  const turns = new Set(turnIds);
-  const changed = new Map<string, Row>();
-  for (const ids of inRuns([...turns], 500)) {
-    for (const row of await reader.rows({ labels: ids.map(label.derivedFrom) })) {
-      if (row.standing.version > 1) changed.set(row.standing.id, row);
-    }
+/** The rows of what was derived from some turns. */
+export async function derivedFrom(reader: Reader, turns: string[]): Promise<Row[]> {
+  const found = new Map<string, Row>();
+  for (const ids of inRuns([...new Set(turns)], 500)) {
+    for (const row of await reader.rows({ labels: ids.map(label.derivedFrom) })) found.set(row.standing.id, row);
   }
+  return [...found.values()];
+}
 
+/** For each turn that some derived rows show to be outdated, what holds in place of its facts that have changed. */
+export async function updatesOf(reader: Reader, derived: Row[]): Promise<Map<string, Memory[]>> {
+  const { moment } = reader;
   const updates = new Map<string, Memory[]>();
-  for await (const fact of reader.each([...changed.values()])) {
+  for await (const fact of reader.each(derived.filter(({ standing }) => standing.version > 1))) {
     if (!isFact(fact.content)) continue;
     const superseded = isSuperseded(fact, moment);
     const current = superseded ? await successorOf(reader, fact) : fact;
     const shown = current && isVisible(spanOf(current.standing), false, moment) ? [reader.present(current)] : [];
     const past = await reader.open(await reader.history({ id: fact.standing.id }));
-    for (const turn of fact.derivedFrom?.filter((id) => turns.has(id)) ?? []) {
+    for (const turn of fact.derivedFrom ?? []) {
       const drawn = past.find(({ derivedFrom }) => derivedFrom?.includes(turn));
       // A turn may tell of the change itself, and a fact may come back to what it was.
       const stands =

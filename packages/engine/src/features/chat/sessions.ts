@@ -1,8 +1,8 @@
 import { label, limits, type Memory, millis, type Output } from "@annalist/core";
 import { AnswerSize, type Handler, type Query, type Reader, type Row, read } from "../../kernel/index.ts";
 
-/** Enough rows for the last turns of a context, with the facts and summaries that lie between them. */
-const FIRST_PAGE = 50;
+/** A first page has room for the facts and summaries that lie between the turns. */
+const SPARE_ROWS = 30;
 
 /** A turn is an episode that has a session and no key. Those are the episodes that show early, which a sealed row tells. */
 export function isTurn(row: Row): row is Row & { session: string } {
@@ -16,7 +16,11 @@ export async function* turnRows(
   query: Query & { limit: number },
 ): AsyncGenerator<Row[]> {
   let left = query.limit;
-  for await (const rows of reader.scan({ ...query, labels: [label.session(session)], limit: FIRST_PAGE })) {
+  for await (const rows of reader.scan({
+    ...query,
+    labels: [label.session(session)],
+    limit: Math.min(left, limits.batch) + SPARE_ROWS,
+  })) {
     const some = rows.filter(isTurn).slice(0, left);
     yield some;
     left -= some.length;

@@ -1,17 +1,39 @@
-import pRetry from "p-retry-7";
+import { setTimeout as sleep } from "node:timers/promises";
 import { ReadModelReset } from "../ports/index.ts";
 
 // Whatever is tried again waits twice as long each time, with jitter so that those who failed together part.
+// The loop is not p-retry's, whose 8 µs for each call would make a small read a third slower.
 
-/** For a retry that is scheduled, and not awaited. */
-export function pauseAfter(failures: number, { firstMs, longestMs }: { firstMs: number; longestMs: number }): number {
-  return Math.min((1 + Math.random()) * firstMs * 2 ** (failures - 1), longestMs);
+export interface Pauses {
+  firstMs: number;
+  longestMs: number;
 }
 
-/** Runs work until it no longer loses a race with another writer, which it shows by throwing a `Race`. */
-export function retryRaces<T>(Race: new (space: string) => Error, work: (tries: number) => Promise<T>): Promise<T> {
-  const pauses = { minTimeout: 0.25, maxTimeout: 50, randomize: true };
-  return pRetry(work, { ...pauses, retries: 200, shouldRetry: ({ error }) => error instanceof Race });
+export interface RetryRule extends Partial<Pauses> {
+  tries: number;
+  when(error: unknown): boolean;
+}
+
+export function pauseAfter(failures: number, { firstMs, longestMs }: Pauses): number {
+  return Math.min(firstMs * 2 ** (failures - 1), longestMs / 2) * (1 + Math.random());
+}
+
+/** Runs work until it succeeds, fails in another way or has had its tries. With no pauses it tries again at once. */
+export async function retry<T>(rule: RetryRule, work: (tries: number) => Promise<T>): Promise<T> {
+  const { firstMs = 0, longestMs = 0 } = rule;
+  for (let tries = 1; ; tries++) {
+    try {
+      return await work(tries);
+    } catch (error) {
+      if (tries === rule.tries || !rule.when(error)) throw error;
+      if (firstMs > 0) await sleep(pauseAfter(tries, { firstMs, longestMs }));
+    }
+  }
+}
+
+/** For work that can lose a race with another writer, which it shows by throwing a `Race`. */
+export function racesOf(Race: new (space: string) => Error): RetryRule {
+  return { tries: 200, firstMs: 0.25, longestMs: 50, when: (error) => error instanceof Race };
 }
 
 /**
@@ -19,9 +41,7 @@ export function retryRaces<T>(Race: new (space: string) => Error, work: (tries: 
  * There are tries enough for each read model to be found damaged in turn, and one more.
  */
 export function retryAfterReset<T>(work: (again: boolean) => Promise<T>, harmless = () => true): Promise<T> {
-  return pRetry((tries) => work(tries > 1), {
-    retries: 3,
-    minTimeout: 0,
-    shouldRetry: ({ error }) => error instanceof ReadModelReset && harmless(),
-  });
+  return retry({ tries: 4, when: (error) => error instanceof ReadModelReset && harmless() }, (tries) =>
+    work(tries > 1),
+  );
 }

@@ -1,7 +1,6 @@
-import { type Degraded, isUnavailable } from "@annalist/core";
+import { AnnalistError, type Degraded, isUnavailable } from "@annalist/core";
 import { LRUCache } from "lru-cache";
-import pRetry from "p-retry-7";
-import { retryAfterReset } from "../async/retry.ts";
+import { retry, retryAfterReset } from "../async/retry.ts";
 import { SingleFlight } from "../async/single-flight.ts";
 import type { Head, Ports, ReadModel } from "../ports/index.ts";
 import { AppendedEventCache } from "./appended-events.ts";
@@ -68,9 +67,9 @@ export class ProjectionRunner {
       this.#onWorkLeft(space);
     };
     // If another process's rebuild finishes first, it is most likely for the same reason.
-    const shouldRetry = ({ error }: { error: Error & { code?: string } }): boolean => error.code === "conflict";
+    const when = (error: unknown): boolean => error instanceof AnnalistError && error.code === "conflict";
     return this.#replaying.run(space, async () => {
-      await pRetry(() => retryAfterReset(replay), { minTimeout: 0, shouldRetry });
+      await retry({ tries: Infinity, when }, () => retryAfterReset(replay));
       this.#prepared.set(`found ${space}`, true);
     });
   }

@@ -1,5 +1,5 @@
 import { AnnalistError, type MemoryEvent } from "@annalist/core";
-import { retryAfterReset, retryRaces } from "../async/retry.ts";
+import { racesOf, retry, retryAfterReset } from "../async/retry.ts";
 import { presentOf } from "../log/present.ts";
 import type { WriteLock } from "../ports/index.ts";
 import { type AppendContext, appendEvents } from "./append.ts";
@@ -51,7 +51,7 @@ export function runCommandLoop<Decision extends { events: MemoryEvent[] }>(
     return decision;
   }
 
-  return retryRaces(Overtaken, () =>
+  return retry(racesOf(Overtaken), () =>
     retryAfterReset(async (again) => {
       if (!lock) return attempt();
       // Whatever grows with the log is done before the lock, which holds other spaces' writers up.

@@ -1,5 +1,5 @@
 import { AnnalistError, byteLength, inRuns, type Step, targetsOf, type WriteOptions } from "@annalist/core";
-import { retryRaces } from "../async/retry.ts";
+import { racesOf, retry } from "../async/retry.ts";
 import type { Context } from "../context.ts";
 import type { Reader } from "../reader/reader.ts";
 import { read } from "../reader/snapshot.ts";
@@ -32,7 +32,7 @@ export function whileReserved<T>(
   work: (reservation: Reservation) => Promise<T>,
   mayHoldLock = false,
 ): Promise<T> {
-  return retryRaces(Outdated, async (tries) => {
+  return retry(racesOf(Outdated), async (tries) => {
     const reservation = await reserve(space, mayHoldLock && tries > TRIES_OUTSIDE_LOCK);
     return work(reservation).finally(reservation.release);
   });
