@@ -1,6 +1,5 @@
 // Law 11: an operation costs what it touches. These tests count the work of the ports, and time nothing.
 
-import { measureLag } from "@annalist/engine";
 import { describe, expect, test } from "vitest";
 import { backends } from "../support/backends.ts";
 import { countedPorts } from "../support/counted.ts";
@@ -51,11 +50,11 @@ describe.each(backends)("$name", ({ create }) => {
       for (let i = 0; i < count; i++) await store.memory.space(`user:${i}`).observe({ messages: turns(1) });
       for (let passes = 0; passes < 3; passes++) await pass(store);
       await store.memory.catchUp();
-      await measureLag(store.engine.context);
+      await store.engine.lag();
     }
     await expectFlat(6, fill, {
       "a pass with nothing new": pass,
-      metrics: ({ engine }) => measureLag(engine.context),
+      metrics: ({ engine }) => engine.lag(),
       "a pass after a turn": (store) => oneMoreTurn(store).then(() => pass(store)),
     });
   });

@@ -5,7 +5,7 @@ import { AnnalistError } from "annalist";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { backends } from "../support/backends.ts";
 import { passOfJobs } from "../support/jobs.ts";
-import { collect, listed, storeOn, trigramEmbedder } from "../support/stores.ts";
+import { collect, DAY, listed, stillClock, storeOn, trigramEmbedder } from "../support/stores.ts";
 
 const [embedded] = backends;
 const times = (length, make) => Array.from({ length }, (_, index) => make(index));
@@ -79,19 +79,50 @@ describe.each([
   });
 });
 
-test("old turns are read for facts before a rule removes them, unless the model is down", async () => {
+test("old turns are read for facts before a rule removes them, unless the model is failing for their space", async () => {
   const retention = [{ action: "forget", kind: "episodic", olderThanDays: 30 }];
-  const slow = () => new Promise((resolve) => setTimeout(resolve, 100)).then(addsTea);
-  for (const [complete, left] of [
-    [slow, ["Likes tea"]],
-    [() => Promise.reject(new AnnalistError("unavailable", "no route")), []],
-  ]) {
-    const { ana, engine } = await storeOn(embedded.create(), { chat: { id: "fake", complete }, retention });
-    await ana.observe(turn);
-    inBackground(engine);
-    await eventually(async () => expect(await listed(ana, { kind: "episodic" })).toEqual([]));
-    expect(await listed(ana, { kind: "semantic" })).toEqual(left);
+  let isUp = false;
+  async function complete() {
+    if (!isUp) throw new AnnalistError("unavailable", "no route");
+    // A turn that comes while the model is reading another must wait for its own reading.
+    if (read++ === 0) await memory.space("bo").observe({ ...turn, session: "later" });
+    return new Promise((resolve) => setTimeout(resolve, 50)).then(addsTea);
   }
+  let read = 0;
+  const { memory, ana, engine } = await storeOn(embedded.create(), { chat: { id: "fake", complete }, retention });
+  const turnsGone = (space) => eventually(async () => expect(await listed(space, { kind: "episodic" })).toEqual([]));
+  await ana.observe(turn);
+  inBackground(engine);
+  await turnsGone(ana);
+  isUp = true;
+  await memory.space("bo").observe(turn);
+  await turnsGone(memory.space("bo"));
+  const factsOf = (space) => listed(space, { kind: "semantic" });
+  expect([await factsOf(ana), await factsOf(memory.space("bo")), read]).toEqual([[], ["Likes tea"], 2]);
+});
+
+test("background retention goes by the writer's clock after one that was far ahead", async () => {
+  const clock = stillClock();
+  const retention = [{ action: "erase", olderThanDays: 30 }];
+  const { ana, engine } = await storeOn(embedded.create(), { clock, retention });
+  clock.now += 3_650 * DAY;
+  await ana.remember({ text: "From the future" });
+  clock.now -= 3_650 * DAY;
+  await ana.remember({ text: "Stale" });
+  await passOfJobs(engine);
+  clock.now += 60 * DAY;
+  await passOfJobs(engine);
+  expect(await listed(ana)).not.toContain("Stale");
+});
+
+test("a process that embeds a space with another model holds up no recall", async () => {
+  const connect = embedded.create();
+  const embed = vi.fn(() => new Promise(() => {}));
+  const other = await storeOn(connect, { embedder: { id: "other", dimensions: 4, embed } });
+  await other.ana.remember({ text: "Has a beagle" });
+  await eventually(() => expect(embed).toHaveBeenCalled());
+  const { ana } = await storeOn(connect, { embedder: trigramEmbedder(), waitMs: 3_000 });
+  expect(await ana.recall("beagle")).toMatchObject({ hits: { length: 1 }, degraded: [] });
 });
 
 test("a session on which the model always times out keeps no other session from being read", async () => {

@@ -9,7 +9,7 @@ import { storeDir } from "./options.ts";
 import { chooseServers } from "./servers.ts";
 
 export type { Bus, Delivery, Engine, Message } from "@annalist/engine";
-export { followIntact, indexFromLog, machineZone, measureLag, pauseAfter, runJobs } from "@annalist/engine";
+export { followIntact, indexFromLog, machineZone, pauseAfter, runJobs } from "@annalist/engine";
 export { writeWholeFile } from "@annalist/transfer";
 export { Access } from "./access.ts";
 export { MemoryStore } from "./memory-store.ts";

@@ -23,6 +23,7 @@ import { AppendNotifier } from "./features/feeds/append-notifier.ts";
 import { type FeedContext, openFeed } from "./features/feeds/feed.ts";
 import { openStoreFeed } from "./features/feeds/store-feed.ts";
 import { type Indexed, Indexer } from "./features/search/indexer.ts";
+import { type Lag, measureLag } from "./features/search/lag.ts";
 import { searchProjection } from "./features/search/projection.ts";
 import { Tokens } from "./features/tokens/tokens.ts";
 import { type TransferContext, transferContext } from "./features/transfer/transfer-context.ts";
@@ -119,6 +120,11 @@ export class Engine implements Backend {
   /** Runs the jobs until the store closes, unless they are the workers' to run. */
   startJobs(schedule: Schedule): void {
     if (!this.context.projectedByWorkers) void runJobs(this.context, schedule, this.#closing.signal);
+  }
+
+  /** What is waiting to be indexed and embedded, in all spaces together. */
+  lag(): Promise<Lag["total"]> {
+    return this.run(async () => (await retryAfterReset(() => measureLag(this.context))).total);
   }
 
   /** Throws `unavailable`, naming the server, unless those that every operation needs all answer and the disk has room. */

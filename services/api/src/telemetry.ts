@@ -1,4 +1,4 @@
-import { type Engine, measureLag } from "@annalist/library/internal";
+import type { Engine } from "@annalist/library/internal";
 import type { MiddlewareHandler } from "hono";
 import { matchedRoutes } from "hono/route";
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
@@ -60,7 +60,7 @@ export function telemetry(engine: Engine, log: Log): Telemetry {
     },
 
     async metrics() {
-      for (const [projector, waiting] of Object.entries((await measureLag(engine.context)).total)) {
+      for (const [projector, waiting] of Object.entries(await engine.lag())) {
         lag.set({ projector }, waiting);
       }
       return registry.metrics();

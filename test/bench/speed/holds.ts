@@ -3,7 +3,7 @@
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import { countTokens, findSecrets, openStorage } from "@annalist/adapters";
-import { Engine, measureLag } from "@annalist/engine";
+import { Engine } from "@annalist/engine";
 import { MemoryStore } from "../../../packages/annalist/src/memory-store.ts";
 import { passOfJobs } from "../../support/jobs.ts";
 import { median, sentence, sentences } from "../sample.ts";
@@ -69,10 +69,10 @@ const SCENARIOS: Scenario[] = [
     async fill(store, size) {
       for (let space = 0; space < size; space++) await say(store, String(space), [sentence(space)]);
     },
-    once: { "the first job pass": pass, "the first scrape": ({ engine }) => measureLag(engine.context) },
+    once: { "the first job pass": pass, "the first scrape": ({ engine }) => engine.lag() },
     repeated: {
       ...passes,
-      "a scrape of the metrics": ({ engine }) => measureLag(engine.context),
+      "a scrape of the metrics": ({ engine }) => engine.lag(),
       "a page of status": ({ memory }) => memory.status({ limit: 100 }),
     },
   },

@@ -38,3 +38,4 @@ export { decideCommand, type Outcome } from "./writer/decide-command.ts";
 export { type DryRun, startDryRun } from "./writer/dry-run.ts";
 export { firstUseOf } from "./writer/idempotency.ts";
 export { type Plan, runPlan, stopIfClosing, whileReserved } from "./writer/plan.ts";
+export type { Reservation } from "./writer/writer.ts";

@@ -49,32 +49,35 @@ export const trace: Handler<"trace"> = async (context, space, { id, asOf }) => {
   return compact({ id, revision: event.revision, recordedAt: event.recordedAt, actor: event.actor, ...asked, hits });
 };
 
-/** The events that are marked with a label, as `load` gives them. */
-async function* marked<Event extends ClearEvent>(
+/** The entries that `load` gives for the events that are marked with a label. */
+async function* marked<Entry extends { revision: number }>(
   reader: Reader,
   name: string,
   { order, after }: { order: "oldest" | "newest"; after?: number },
-  load: (revisions: number[]) => Promise<Event[]>,
-): AsyncGenerator<Placed<Event>> {
+  load: (revisions: number[]) => Promise<Entry[]>,
+): AsyncGenerator<Placed<Entry>> {
   for (let marks: number[] | undefined; !marks || marks.length === MARKS_AT_ONCE; after = marks.at(-1)) {
     marks = await reader.marks(name, { order, after, limit: MARKS_AT_ONCE });
-    for (const event of await load(marks)) yield [event.revision, event];
+    for (const entry of await load(marks)) yield [entry.revision, entry];
   }
+}
+
+function occasionOf(event: ClearEvent): Output<"usage">["used"][number] & Pick<ClearEvent, "type"> {
+  const { type, revision, recordedAt, actor } = event;
+  return compact({ type, revision, recordedAt, actor, trace: event.type === "used" ? event.trace : event.id });
 }
 
 /** When a memory was retrieved and when it was used. It reads only the clear part of events, so it outlives erasure. */
 export const usage: Handler<"usage"> = async (context, space, request) => {
   const { id, order } = request;
   const { items, ...page } = await readPage(context, space, request, { usage: space, id, order }, (reader, after) =>
-    marked(reader, label.usage(id), { order, after }, (marks) => reader.clearEvents(marks)),
+    marked(reader, label.usage(id), { order, after }, async (marks) =>
+      (await reader.clearEvents(marks)).map(occasionOf),
+    ),
   );
-  const entriesOf = (type: ClearEvent["type"]): Output<"usage">["used"] =>
-    items.flatMap((event) => {
-      const { revision, recordedAt, actor } = event;
-      const trace = event.type === "used" ? event.trace : event.id;
-      return event.type === type ? compact({ revision, recordedAt, actor, trace }) : [];
-    });
-  return { retrieved: entriesOf("recalled"), used: entriesOf("used"), ...page };
+  const ofType = (wanted: ClearEvent["type"]): Output<"usage">["used"] =>
+    items.flatMap(({ type, ...it }) => (type === wanted ? it : []));
+  return { retrieved: ofType("recalled"), used: ofType("used"), ...page };
 };
 
 export const traces: StoreHandler<"traces"> = async (context, request) => {
@@ -82,19 +85,25 @@ export const traces: StoreHandler<"traces"> = async (context, request) => {
   const name = memory === undefined ? label.traces : label.usage(memory);
   const isWanted = eventMatcher({ ...filter, type: "recalled" });
   const page = await readPage(context, space, request, { traces: space, memory, order, filter }, (reader, after) =>
-    marked(reader, name, { order, after }, async (marks) => (await reader.events(marks)).filter(isWanted)),
+    marked(reader, name, { order, after }, async (marks) =>
+      (await reader.events(marks)).filter(isWanted).map(({ id, revision, recordedAt, actor, payload }) => {
+        // The query counts towards the page's size, though the one that is shown is the first space's.
+        const { requestId, query } = payload?.trace ?? {};
+        return { id, revision, recordedAt, actor, requestId, query };
+      }),
+    ),
   );
   const damage = new Damage();
   const ids = page.items.map(({ id }) => id);
   const parts = await partsOfTraces(context, ids, damage);
 
   const traces: StoreOutput<"traces">["traces"] = [];
-  for (const { id, recordedAt, actor, payload } of page.items) {
+  for (const { id, recordedAt, actor, requestId } of page.items) {
     const events = parts.get(id) ?? [];
     const first = events.find(isFirstPart)?.payload?.trace;
     const query = first && (await requestOf(context, id, first)).query;
     const spaces = events.map((part) => part.space);
-    traces.push(compact({ id, recordedAt, actor, requestId: payload?.trace?.requestId, spaces, query }));
+    traces.push(compact({ id, recordedAt, actor, requestId, spaces, query }));
   }
   return compact({ traces, cursor: page.cursor, ...damage.report });
 };

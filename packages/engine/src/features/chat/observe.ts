@@ -21,6 +21,7 @@ import {
   firstUseOf,
   type Outcome,
   type Reader,
+  type Reservation,
   read,
   whileReserved,
   yieldIfDue,
@@ -69,7 +70,7 @@ export async function observe(
   }
 
   // The list is compared with its session when its turn has come, so two callers who send the same chat store it once.
-  return whileReserved(context, space, async (reservation) => {
+  async function store(reservation: Reservation): Promise<Output<"observe">> {
     const reader = await read(context, space);
     // A retry is lined up with the session as its first try found it, and so comes to the same steps.
     const firstTry = await firstUseOf(reader, options.idempotencyKey);
@@ -87,7 +88,8 @@ export async function observe(
       return known ? written({ ...known, ...known.standing, type: "confirmed" }, redacted) : [];
     });
     return { results, revision, skipped: chat.skipped + verdicts.length - results.length };
-  });
+  }
+  return whileReserved(context, space, { mayHoldLock: true }, store);
 }
 
 async function turnsIn(

@@ -50,16 +50,26 @@ export interface Leftovers {
 
 /** A job that asks the model, as background work. */
 export function sessionTask(
+  { log, bookmarks }: Context,
   name: string,
   job: (space: string, scope: Scope) => Promise<Leftovers & { turns: number }>,
 ): Task {
   async function run(space: string, isTurnOver: () => boolean): ReturnType<Task["run"]> {
+    const { revision } = await log.head(space);
     const { turns, failures, unfinished, cutShort } = await job(space, { isTurnOver });
     const failure = failures.at(-1);
+    // A failure that is one session's own comes up again at the end, and must not slow the others.
+    if (cutShort && !failure?.outage) return { againInMs: 0 };
     if (failure) throw new AnnalistError(failure.outage ? "unavailable" : "refused", `${name}: ${failure.message}`);
-    return { idle: turns === 0, againInMs: cutShort ? 0 : unfinished ? IDLE_MS : undefined };
+    await bookmarks.set(space, `read by ${name}`, revision);
+    return { idle: turns === 0, againInMs: unfinished ? IDLE_MS : undefined };
   }
   return { name, atOnce: 2, turnMs: 30_000, exclusive: true, run };
+}
+
+/** The revision up to which such a task has read a space's turns, if that is known. */
+export async function readUpTo({ bookmarks }: Context, task: Task, space: string): Promise<number | undefined> {
+  return (await bookmarks.get(space, `read by ${task.name}`)) as number | undefined;
 }
 
 /** Runs a job's work on each session that needs it. If the model is down it stops, and after any other failure it goes on. */

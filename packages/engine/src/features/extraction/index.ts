@@ -25,5 +25,5 @@ export const handlers = {
 } satisfies Partial<Handlers<Indexed>>;
 
 export function extractionTask(context: Context & Indexed): Task {
-  return sessionTask("extract", (space, scope) => extractSessions(context, space, scope));
+  return sessionTask(context, "extract", (space, scope) => extractSessions(context, space, scope));
 }

@@ -21,8 +21,8 @@ export interface BacklogReport {
   tried: number;
   /** Why some of the texts failed. */
   problem?: string;
-  /** Of the entries that are left, the failures of the one that has had the fewest. */
-  failures?: number;
+  /** The entry that is next in line, if any is left. */
+  next?: { failures: number };
 }
 
 export async function embedBacklog(
@@ -68,8 +68,10 @@ export async function embedBacklog(
   for (let total = 0; ; ) {
     // Those that have failed least come first.
     const page = await index.unembedded(space, PAGE);
-    const due = page.filter(({ revision, failures }) => failures > 0 === retrying && !tried.has(revision));
-    if (due.length === 0 || isTurnOver()) return { tried: tried.size, problem, failures: page[0]?.failures };
+    const due = page.filter(
+      ({ revision, failures }) => (retrying ? failures > 0 : failures === 0) && !tried.has(revision),
+    );
+    if (due.length === 0 || isTurnOver()) return { tried: tried.size, problem, next: page[0] };
     if (tried.size >= total) total = tried.size + (await index.countUnembedded(space));
     const embeddings = await new Deadline(Infinity, context.closing).waitFor(embedSome(due));
     if (!embeddings || context.closing.aborted) return { tried: tried.size };

@@ -1,6 +1,15 @@
 import { isUnavailable } from "@annalist/core";
 import pMap from "p-map";
-import { type Context, Deadline, type Lane, pauseAfter, type SearchIndex, type Turn } from "../../kernel/index.ts";
+import {
+  type Context,
+  Deadline,
+  type Lane,
+  pauseAfter,
+  ReadModelReset,
+  type SearchIndex,
+  type Task,
+  type Turn,
+} from "../../kernel/index.ts";
 import { EmbedderDown, embedBacklog } from "./backlog.ts";
 import { SharedEmbedder } from "./shared-embedder.ts";
 
@@ -30,18 +39,17 @@ export class Indexer {
     this.#context = context;
     this.embedder = embedder && new SharedEmbedder(embedder, waitMs, closing);
     this.#indexing = work.add({ name: "index", atOnce: SPACES_AT_ONCE, run: (space) => this.#index(space) });
-    const embedding = { turnMs: 2_000, exclusive: true };
-    this.#embedding = work.add({
-      ...embedding,
-      name: "embed",
-      atOnce: 4,
-      run: (space, isOver) => this.#embed(space, false, isOver),
+    // Each model has an index of its own, and so a lease of its own.
+    const model = JSON.stringify([embedder?.id, embedder?.dimensions, context.projections.versions]);
+    const embedding = (name: string, retrying: boolean): Task => ({
+      name: `${name} ${model}`,
+      atOnce: retrying ? 1 : 4,
+      turnMs: 2_000,
+      exclusive: true,
+      run: (space, isTurnOver) => this.#embed(space, retrying, isTurnOver),
     });
-    this.#retrying = work.add({
-      ...embedding,
-      name: "embed again",
-      run: (space, isOver) => this.#embed(space, true, isOver),
-    });
+    this.#embedding = work.add(embedding("embed", false));
+    this.#retrying = work.add(embedding("embed again", true));
   }
 
   /** Has a space indexed and embedded soon. */
@@ -112,17 +120,21 @@ export class Indexer {
 
   async #embed(space: string, retrying: boolean, isTurnOver: () => boolean): Promise<Turn> {
     const { search: index, warnings } = this.#context;
-    const backlog = { space, index, retrying };
-    const { tried, problem, failures } = await embedBacklog(
+    const embedding = embedBacklog(
       this.#context,
       this.embedder as SharedEmbedder,
-      backlog,
+      { space, index, retrying },
       isTurnOver,
     );
-    if (problem || failures === undefined) warnings.report(`texts of ${space}`, problem);
-    if (failures) this.#retrying.schedule(space, pauseAfter(failures, RETRY_PAUSES));
-    if (failures === 0 && retrying) this.#embedding.schedule(space);
-    return { idle: tried === 0, againInMs: failures === 0 && !retrying ? 0 : undefined };
+    const { tried, problem, next } = await embedding.catch((error) => {
+      if (error instanceof ReadModelReset) this.wake(space);
+      throw error;
+    });
+    if (problem || !next) warnings.report(`texts of ${space}`, problem);
+    const isNew = next?.failures === 0;
+    if (next && !isNew) this.#retrying.schedule(space, pauseAfter(next.failures, RETRY_PAUSES));
+    if (isNew && retrying) this.#embedding.schedule(space);
+    return { idle: tried === 0, againInMs: isNew && !retrying ? 0 : undefined };
   }
 }
 

@@ -4,7 +4,7 @@ import { type Indexed, SPACES_AT_ONCE } from "./indexer.ts";
 import { statusOf } from "./status.ts";
 
 /** The events, or the embeddings, that are waiting in all spaces together, and the spaces that lag or are damaged. */
-interface Lag {
+export interface Lag {
   total: Record<"memories" | "search" | "embeddings", number>;
   spaces: string[];
 }
@@ -14,6 +14,7 @@ export async function measureLag(context: Context): Promise<Lag> {
   const lag: Lag = { total: { memories: 0, search: 0, embeddings: 0 }, spaces: [] };
   const names = Object.keys(lag.total) as (keyof Lag["total"])[];
   async function measure(space: string): Promise<void> {
+    context.closing.throwIfAborted();
     const status = await statusOf(context, space).catch((error) =>
       stopsSpace(error) ? undefined : Promise.reject(error),
     );
@@ -30,7 +31,7 @@ export async function measureLag(context: Context): Promise<Lag> {
 }
 
 /** Queues each space that lags: a process ended before it was done, or a read model has a new version. */
-export function wakeLagging(context: Context & Indexed, signal?: AbortSignal): void {
+export function wakeLagging(context: Context & Indexed, signal: AbortSignal): void {
   async function run(): Promise<undefined> {
     for (const space of (await measureLag(context)).spaces) context.indexer.wake(space);
   }
@@ -40,11 +41,14 @@ export function wakeLagging(context: Context & Indexed, signal?: AbortSignal): v
 /** Follows the log from its end, and has whatever lagged before that caught up. */
 export async function indexFromLog(context: Context & Indexed, signal: AbortSignal): Promise<void> {
   const position = await context.log.position();
-  wakeLagging(context, signal);
-  for await (const { events } of context.log.follow(position, signal)) {
-    await context.indexer.index(
-      events.map(({ space }) => space),
-      signal,
-    );
+  const following = new AbortController();
+  wakeLagging(context, following.signal);
+  try {
+    for await (const { events } of context.log.follow(position, signal)) {
+      const spaces = events.map(({ space }) => space);
+      await context.indexer.index(spaces, signal);
+    }
+  } finally {
+    following.abort();
   }
 }

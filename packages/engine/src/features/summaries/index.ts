@@ -12,7 +12,7 @@ export const handlers = {
 } satisfies Partial<Handlers>;
 
 export function compressionTask(context: Context): Task {
-  return sessionTask("compress", (space, scope) =>
+  return sessionTask(context, "compress", (space, scope) =>
     compressSessions(context, space, { ...scope, keep: 10, wholeBlocks: true }),
   );
 }

@@ -18,20 +18,27 @@ import { type Context, type Plan, type Reader, read, runPlan, timeOf } from "../
 import type { Watched } from "./last-returned.ts";
 
 type Report = StoreOutput<"retain">["spaces"][number];
-type Options = { rules: Rule[]; dryRun?: boolean; actor?: string; reason?: string };
+interface Options {
+  rules: Rule[];
+  /** Asked of each memory that meets a rule. */
+  spares?(version: Version): boolean;
+  dryRun?: boolean;
+  actor?: string;
+  reason?: string;
+}
 
 export function rulesFor(space: string, rules: Rule[]): Rule[] {
   return rules.filter(({ prefix = space }) => isWithin(space, prefix));
 }
 
 export async function retain(context: Context & Watched, space: string, options: Options): Promise<Report> {
-  const { dryRun, actor = "retention", reason } = options;
+  const { spares, dryRun, actor = "retention", reason } = options;
   const rules = rulesFor(space, options.rules);
   if (rules.length === 0) return { space, forgotten: [], erased: [] };
   if (dryRun) return select(context, await read(context, space), rules);
 
   async function plan(reader: Reader): Promise<Plan> {
-    const { forgotten, erased } = await select(context, reader, rules);
+    const { forgotten, erased } = await select(context, reader, rules, spares);
     const forgettings = forgotten.map((id): Step => ({ type: "forget", id, keepSummaries: true }));
     // An id starts with its time. The newest go first, so that no one step has all that is derived to take along.
     const erasures = [...inRuns(erased.toReversed(), 1_000)].map((ids): Step => ({ type: "erase", ids }));
@@ -53,7 +60,12 @@ async function byWritersClock(reader: Reader, versions: Version[]): Promise<Vers
   return versions.map((version) => ({ ...version, recordedAt: times.get(version.revision) ?? version.recordedAt }));
 }
 
-async function select({ lastReturned }: Watched, reader: Reader, rules: Rule[]): Promise<Report> {
+async function select(
+  { lastReturned }: Watched,
+  reader: Reader,
+  rules: Rule[],
+  spares?: Options["spares"],
+): Promise<Report> {
   const { space, moment } = reader;
   const lastUse = async (id: string): Promise<number> => {
     const [used] = await reader.clearEvents(await reader.marks(label.usage(id), { order: "newest", limit: 1 }));
@@ -76,7 +88,7 @@ async function select({ lastReturned }: Watched, reader: Reader, rules: Rule[]):
       if (content.pinned) pinned.add(id);
       if (standing.supersededBy) successors.set(id, standing.supersededBy);
       for (const rule of content.pinned ? [] : rules) {
-        if (open[rule.action] && (await meets(rule, version, moment.at, () => lastUse(id)))) {
+        if (open[rule.action] && (await meets(rule, version, moment.at, () => lastUse(id))) && !spares?.(version)) {
           chosen[rule.action].add(id);
         }
       }

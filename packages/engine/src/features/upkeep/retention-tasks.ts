@@ -1,4 +1,4 @@
-import { meets, type Rule, showsEarly } from "@annalist/core";
+import { meets, type Rule, showsEarly, type Version } from "@annalist/core";
 import {
   type Context,
   digestOf,
@@ -14,17 +14,16 @@ import { retain, rulesFor } from "./retain.ts";
 
 /** Memories age with no event, so this often the rules are applied to all of them. */
 const AGEING_MS = 3_600_000;
-/** How soon it looks again whether a space's turns have been read. */
-const WAIT_MS = 1_000;
 
 /**
- * Applies the store's rules to a space if they meet any memory that is new since its last run, or any at all once they
- * have aged. Turns stay while `areTurnsWanted` says that another job is about to read them.
+ * Applies the store's rules to a space once its memories have aged, or if they meet one that is new since its last run.
+ * It leaves the turns that other jobs have yet to read, and comes back for them after `everyMs`.
  */
 export function retentionTask(
   context: Context & Watched,
   all: Rule[],
-  areTurnsWanted: (space: string) => boolean,
+  everyMs: number,
+  readUpTo: (space: string) => Promise<number>,
 ): Task {
   const { bookmarks } = context;
   async function run(space: string): Promise<Turn | undefined> {
@@ -32,11 +31,19 @@ export function retentionTask(
     if (rules.length === 0) return;
     const name = `retention ${digestOf(rules)}`;
     const agedAt = await bookmarks.get("", agedName(all));
-    const [revision, lastAgedAt] = ((await bookmarks.get(space, name)) ?? [0]) as [number, unknown];
+    const [after, lastAgedAt] = ((await bookmarks.get(space, name)) ?? [0]) as [number, unknown];
     const reader = await read(context, space);
-    const met = await whatMeets(reader, rules, agedAt === lastAgedAt ? revision : 0, areTurnsWanted(space));
-    if (met === "turns") return { againInMs: WAIT_MS };
-    if (met) await retain(context, space, { rules });
+    if (agedAt !== lastAgedAt || (await anyMeets(reader, rules, after))) {
+      const lastRead = await readUpTo(space);
+      let hasSpared = false;
+      function spares({ created, session, content }: Version): boolean {
+        const isUnread = created > lastRead && session !== undefined && showsEarly(content);
+        hasSpared ||= isUnread;
+        return isUnread;
+      }
+      await retain(context, space, { rules, spares });
+      if (hasSpared) return { againInMs: everyMs };
+    }
     await bookmarks.set(space, name, [reader.revision, agedAt]);
   }
   return { name: "retain", atOnce: 2, exclusive: true, run };
@@ -57,20 +64,9 @@ function agedName(rules: Rule[]): string {
   return `aged ${digestOf(rules)}`;
 }
 
-async function whatMeets(
-  reader: Reader,
-  rules: Rule[],
-  after: number,
-  seeksTurns: boolean,
-): Promise<boolean | "turns"> {
-  let met = false;
+async function anyMeets(reader: Reader, rules: Rule[], after: number): Promise<boolean> {
   for await (const version of reader.select({ after })) {
-    for (const rule of rules) {
-      if (!(await meets(rule, version, reader.moment.at, async () => 0))) continue;
-      if (!seeksTurns) return true;
-      if (version.session !== undefined && showsEarly(version.content)) return "turns";
-      met = true;
-    }
+    for (const rule of rules) if (await meets(rule, version, reader.moment.at, async () => 0)) return true;
   }
-  return met;
+  return false;
 }

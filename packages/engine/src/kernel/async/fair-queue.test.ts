@@ -29,8 +29,9 @@ test("small work waits only for the large work that has begun, whenever it comes
   }
 });
 
-test("large work is not starved by small work that never ends", async () => {
-  expect(await orderOf([...times(6, "s", 1), ["large", 3]])).toBe("s s s large s s s");
+test("large work is passed by no more small work than its own cost, however many owners that has", async () => {
+  const small = [..."abcdefgh"].flatMap((owner) => times(3, owner, 1));
+  expect((await orderOf([["first", 1], ["large", 3], ...small])).split(" ").indexOf("large")).toBe(4);
 });
 
 test("work that fails frees its place, and no more runs at once than is allowed", async () => {

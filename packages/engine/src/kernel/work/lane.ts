@@ -11,7 +11,7 @@ import { LEASE_MS, withLease } from "./lease.ts";
 const OUTAGE = { firstMs: 100, longestMs: 30_000 };
 const FAILURE = { firstMs: 10_000, longestMs: 3_600_000 };
 /** How often a caller looks whether another process has finished what it is waiting for. */
-const POLL_MS = 25;
+const POLLS = { firstMs: 5, longestMs: 250 };
 
 /** A kind of background work. Work on the whole store has the empty text for its space. */
 export interface Task {
@@ -22,7 +22,7 @@ export interface Task {
   turnMs?: number;
   /** Set if it is too costly for two processes to do twice. */
   exclusive?: boolean;
-  /** Does what is left to do, or stops early once its turn is over. To throw `unavailable` pauses it in every space. */
+  /** Does what is left to do, or stops early once its turn is over. If several spaces throw `unavailable`, it pauses in all. */
   run(space: string, isTurnOver: () => boolean): Promise<Turn | undefined>;
 }
 
@@ -48,13 +48,22 @@ export class Lane {
   readonly #finishing = new SingleFlight<void>();
   /** The unfinished spaces that this lane has put in its bookmark. */
   #saved: Set<string> | "all" = new Set();
-  #outages = 0;
+  /** The spaces that have found a server or a model unavailable, since work last succeeded in any. */
+  readonly #unserved = new Set<string>();
+  /** How many of the runs came from the line, and not from a caller. */
+  #fromLine = 0;
+  #pauses = 0;
   #pause?: NodeJS.Timeout;
 
   constructor(context: LaneContext, task: Task, stop: AbortSignal) {
     this.#context = context;
     this.#task = task;
     this.#stop = stop;
+  }
+
+  /** One space alone may be to blame for its timeout. */
+  get #isInOutage(): boolean {
+    return this.#unserved.size > 1;
   }
 
   get running(): Promise<unknown>[] {
@@ -77,10 +86,9 @@ export class Lane {
     this.#waiting.set(space, { due, timer });
   }
 
-  /** Whether a space is being worked on, here or in another process, or is about to be. */
-  isDue(space: string): boolean {
-    const soon = (this.#waiting.get(space)?.due ?? Infinity) <= this.#context.clock() + LEASE_MS;
-    return this.#outages === 0 && (soon || this.#ready.has(space) || this.#running.has(space));
+  /** Whether the last try in a space failed, or those in several others found a server or a model unavailable. */
+  isFailing(space: string): boolean {
+    return this.#failures.has(space) || this.#isInOutage;
   }
 
   /**
@@ -105,9 +113,9 @@ export class Lane {
   /** For a caller who waits: works on a space at once, ahead of the line, until nothing is due. It throws if that fails. */
   finish(space: string): Promise<void> {
     return this.#finishing.run(space, async () => {
-      for (;;) {
+      for (let polls = 1; ; ) {
         const turn = await this.takeTurn(space, () => false);
-        if (turn === "taken") await sleep(POLL_MS);
+        if (turn === "taken") await sleep(pauseAfter(polls++, POLLS));
         else if (turn?.againInMs !== 0) return;
       }
     });
@@ -116,7 +124,7 @@ export class Lane {
   /** The same, for one turn, which ends when its time is up if it `mustYield`. It leaves what another process has taken. */
   async takeTurn(space: string, mustYield = () => true): Promise<Turn | "taken" | undefined> {
     while (this.#running.has(space)) await Promise.allSettled([this.#running.get(space)]);
-    return this.#stop.aborted ? undefined : this.#start(space, mustYield);
+    return this.#stop.aborted ? undefined : this.#start(space, { fromLine: false, mustYield });
   }
 
   /** Drops what has not begun, and waits for the rest. */
@@ -132,21 +140,26 @@ export class Lane {
     this.#ready.delete(space);
   }
 
-  /** After an outage only one space tries, until one has succeeded. */
+  /** In an outage only one space tries, until one has succeeded. */
   #startNext(): void {
     const { atOnce = 1 } = this.#task;
     for (const space of this.#ready) {
-      if (this.#pause || this.#running.size >= (this.#outages > 0 ? 1 : atOnce)) return;
-      if (!this.#running.has(space)) this.#start(space, () => this.#ready.size > 0).catch(() => {});
+      if (this.#pause || this.#fromLine >= (this.#isInOutage ? 1 : atOnce)) return;
+      if (!this.#running.has(space))
+        void this.#start(space, { fromLine: true, mustYield: () => this.#ready.size > 0 }).catch(() => {});
     }
   }
 
-  #start(space: string, mustYield: () => boolean): Promise<Turn | "taken" | undefined> {
+  #start(
+    space: string,
+    { fromLine, mustYield }: { fromLine: boolean; mustYield(): boolean },
+  ): Promise<Turn | "taken" | undefined> {
     const { name, turnMs = Infinity, exclusive, run } = this.#task;
     const end = performance.now() + turnMs;
     const isTurnOver = (): boolean => this.#stop.aborted || (performance.now() > end && mustYield());
     const work = (): Promise<Turn | undefined> => run(space, isTurnOver);
     this.#unschedule(space);
+    if (fromLine) this.#fromLine++;
     const running = retryAfterReset(() => (exclusive ? withLease(this.#context.bookmarks, space, name, work) : work()))
       .then(
         (turn) => this.#succeeded(space, turn),
@@ -154,6 +167,7 @@ export class Lane {
       )
       .finally(() => {
         this.#running.delete(space);
+        if (fromLine) this.#fromLine--;
         this.#startNext();
       });
     this.#running.set(space, running);
@@ -164,8 +178,10 @@ export class Lane {
     const { againInMs, idle }: Turn = turn === "taken" ? { againInMs: LEASE_MS, idle: true } : (turn ?? {});
     this.#failures.delete(space);
     this.#context.warnings.report(`${this.#task.name} in ${space}`);
-    if (!idle) {
-      this.#outages = 0;
+    if (idle) this.#unserved.delete(space);
+    else this.#unserved.clear();
+    if (this.#unserved.size === 0) {
+      this.#pauses = 0;
       this.#context.warnings.report(this.#task.name);
     }
     if (againInMs !== undefined) this.schedule(space, againInMs);
@@ -178,12 +194,13 @@ export class Lane {
     const failures = (this.#failures.get(space) ?? 0) + 1;
     this.#failures.set(space, failures);
     if (!this.#stop.aborted) this.#context.warnings.report(isOutage ? name : `${name} in ${space}`, messageOf(error));
-    if (isOutage && !this.#pause) {
+    if (isOutage) this.#unserved.add(space);
+    if (isOutage && this.#isInOutage && !this.#pause) {
       const resume = (): void => {
         this.#pause = undefined;
         this.#startNext();
       };
-      this.#pause = setTimeout(resume, pauseAfter(++this.#outages, OUTAGE)).unref();
+      this.#pause = setTimeout(resume, pauseAfter(++this.#pauses, OUTAGE)).unref();
     }
     this.schedule(space, pauseAfter(failures, isOutage ? OUTAGE : FAILURE));
     throw error;

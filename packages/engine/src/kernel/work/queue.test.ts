@@ -51,6 +51,24 @@ test("a space with much to do gives way when its turn is over, and other kinds o
   expect([done.indexOf("other kind"), done.indexOf("small"), done.length]).toEqual([0, 4, 12]);
 });
 
+test("work that callers wait for takes no place from the spaces in line", async () => {
+  const done = [];
+  const run = (space) => (space === "endless" ? new Promise(() => {}) : Promise.resolve(void done.push(space)));
+  const lane = processOn().queue.add({ name: "embed", run });
+  void lane.finish("endless");
+  lane.schedule("small");
+  await elapse(0);
+  expect(done).toEqual(["small"]);
+});
+
+test("one space that always times out makes no outage for the others", async () => {
+  const run = async (space) => (space === "slow" ? Promise.reject(down()) : undefined);
+  const lane = processOn().queue.add({ name: "extract", run });
+  lane.schedule("slow");
+  await elapse(60_000);
+  expect([lane.isFailing("slow"), lane.isFailing("other")]).toEqual([true, false]);
+});
+
 test("during an outage one space tries at a time, ever more seldom, and afterwards a few at a time", async () => {
   const { queue, warned } = processOn();
   let [isUp, tries, running, most] = [false, 0, 0, 0];

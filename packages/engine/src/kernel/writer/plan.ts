@@ -29,8 +29,8 @@ export interface Plan {
 export function whileReserved<T>(
   { reserve }: Context,
   space: string,
+  { mayHoldLock }: { mayHoldLock: boolean },
   work: (reservation: Reservation) => Promise<T>,
-  mayHoldLock = false,
 ): Promise<T> {
   return retry(racesOf(Outdated), async (tries) => {
     const reservation = await reserve(space, mayHoldLock && tries > TRIES_OUTSIDE_LOCK);
@@ -92,11 +92,8 @@ export async function runPlan(
     stopIfClosing(context);
     await commitNext().catch((error) => {
       if (!(error instanceof Outdated)) throw error;
-      return whileReserved(
-        context,
-        space,
-        (reservation) => plan().then(() => commitNext(reservation)),
-        !basis.subjects,
+      return whileReserved(context, space, { mayHoldLock: !basis.subjects }, (reservation) =>
+        plan().then(() => commitNext(reservation)),
       );
     });
   }

@@ -80,10 +80,9 @@ export class Writer {
     this.#queues.set(space, queue);
     for (let [first] = queue; first; [first] = queue) {
       await yieldToEventLoop();
-      queue.splice(
-        0,
-        typeof first === "function" ? await first().then(() => 1) : await this.#commit(space, nextGroup(queue)),
-      );
+      if (typeof first === "function") await first();
+      const answered = typeof first === "function" ? 1 : await this.#commit(space, nextGroup(queue));
+      queue.splice(0, answered);
     }
     this.#queues.delete(space);
   }
