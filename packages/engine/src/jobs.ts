@@ -31,7 +31,7 @@ export function openJobs(
   /** Turns are read for facts and summarised before a rule removes them, unless that is failing. */
   async function readByAll(space: string): Promise<number> {
     let least = Infinity;
-    for (const { task, lane } of readers.filter(({ lane }) => !lane.isFailing(space))) {
+    for (const { task, lane } of readers.filter(({ lane }) => !lane.backOff.isFailing(space))) {
       const revision = await readUpTo(context, task, space);
       if (revision === undefined) lane.schedule(space);
       least = Math.min(least, revision ?? 0);

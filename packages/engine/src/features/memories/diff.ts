@@ -4,11 +4,14 @@ import { type Handler, Pager, type Placed, type Reader, read } from "../../kerne
 
 const place = z.object({ from: snapshot, to: snapshot, after: z.int() });
 
-/** How one memory differs. Its `state` is that at the later point, where it is not current. */
-type Difference = { id: string; state?: MemoryState } & (
-  | { list: "removed"; before: Memory }
-  | { list: "added" | "changed" | "hidden"; before?: Memory; after: Memory }
-);
+/** How one memory differs: in one of four ways. Its `state` is that at the later point, if it is not current there. */
+interface Difference {
+  added?: Memory;
+  removed?: Memory;
+  changed?: { before: Memory; after: Memory };
+  hidden?: { before?: Memory; after: Memory };
+  state?: [id: string, MemoryState];
+}
 
 /** Compares what two points show rather than the events between them, since time alone also adds and removes memories. */
 export const diff: Handler<"diff"> = async (context, space, request) => {
@@ -21,19 +24,16 @@ export const diff: Handler<"diff"> = async (context, space, request) => {
   const { items, cursor } = await pager.take(found, (after) => ({ ...points, after }));
 
   items.reverse();
-  const pairs = (list: Difference["list"]): { before: Memory; after: Memory }[] =>
-    items.flatMap(({ id, state, list: own, ...pair }) =>
-      own === list ? (pair as { before: Memory; after: Memory }) : [],
-    );
-  const states = Object.fromEntries(items.flatMap(({ id, state }) => (state ? [[id, state]] : [])));
+  const all = <Way extends keyof Difference>(way: Way): NonNullable<Difference[Way]>[] =>
+    items.map((item) => item[way]).filter((it) => it !== undefined);
   return compact({
-    added: pairs("added").map(({ after }) => after),
-    removed: pairs("removed").map(({ before }) => before),
-    changed: pairs("changed"),
+    added: all("added"),
+    removed: all("removed"),
+    changed: all("changed"),
     truncated: cursor !== undefined,
     cursor,
     ...points,
-    ...(status && { hidden: pairs("hidden"), states }),
+    ...(status && { hidden: all("hidden"), states: Object.fromEntries(all("state")) }),
   });
 };
 
@@ -55,13 +55,15 @@ async function* differences(
   for await (const [gone, come, replaced, written] of byMemory(sides)) {
     const version = gone ?? come ?? written;
     if (!version) continue;
-    const before = gone ? earlier.present(gone) : !come && replaced ? later.present(replaced) : undefined;
-    const after = come ? later.present(come) : !gone && written ? later.present(written) : undefined;
-    const list = !after ? "removed" : !come ? "hidden" : before ? "changed" : "added";
+    const difference: Difference = {};
+    if (gone && come) difference.changed = { before: earlier.present(gone), after: later.present(come) };
+    else if (come) difference.added = later.present(come);
+    else if (gone) difference.removed = earlier.present(gone);
+    else difference.hidden = compact({ before: replaced && later.present(replaced), after: later.present(version) });
     // When `to` is the earlier point, a removed memory may not exist there yet.
     const latest = replaced ? written : (written ?? gone);
-    const state = !come && latest ? stateOf(latest, later.moment) : undefined;
-    yield [version.created, compact({ id: version.standing.id, list, before, after, state }) as Difference];
+    if (!come && latest) difference.state = [latest.standing.id, stateOf(latest, later.moment)];
+    yield [version.created, difference];
   }
 }
 

@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isUnavailable, messageOf } from "@annalist/core";
+import { isUnavailable } from "@annalist/core";
 import { pauseAfter, retryAfterReset } from "../async/retry.ts";
 import { SingleFlight } from "../async/single-flight.ts";
 import type { Warnings } from "../async/warnings.ts";
 import type { Ports } from "../ports/index.ts";
+import { BackOff } from "./back-off.ts";
 import { MOST_LISTED, reviewSpaces } from "./changed-spaces.ts";
 import { LEASE_MS, withLease } from "./lease.ts";
 
-/** The pauses while a server or a model is unavailable, and those after a failure that is one space's own. */
-const OUTAGE = { firstMs: 100, longestMs: 30_000 };
-const FAILURE = { firstMs: 10_000, longestMs: 3_600_000 };
+/** Whatever a bookmark from a wrong clock says, no space waits longer. */
+const LONGEST_WAIT_MS = 3_600_000;
 /** How often a caller looks whether another process has finished what it is waiting for. */
 const POLLS = { firstMs: 5, longestMs: 250 };
 
@@ -29,7 +29,7 @@ export interface Task {
 export interface Turn {
   /** Set if something is left. */
   againInMs?: number;
-  /** Set if there was nothing to do, which does not show that an outage has ended. */
+  /** Set if there was nothing to do. */
   idle?: boolean;
 }
 
@@ -37,6 +37,7 @@ export type LaneContext = Pick<Ports, "log" | "bookmarks" | "clock"> & { warning
 
 /** One kind of work, in every space. The spaces take turns, and a failure is a warning and a later try. */
 export class Lane {
+  readonly backOff: BackOff;
   readonly #context: LaneContext;
   readonly #task: Task;
   readonly #stop: AbortSignal;
@@ -44,26 +45,18 @@ export class Lane {
   readonly #waiting = new Map<string, { due: number; timer: NodeJS.Timeout }>();
   readonly #ready = new Set<string>();
   readonly #running = new Map<string, Promise<unknown>>();
-  readonly #failures = new Map<string, number>();
   readonly #finishing = new SingleFlight<void>();
   /** The unfinished spaces that this lane has put in its bookmark. */
   #saved: Set<string> | "all" = new Set();
-  /** The spaces that have found a server or a model unavailable, since work last succeeded in any. */
-  readonly #unserved = new Set<string>();
-  /** How many of the runs came from the line, and not from a caller. */
-  #fromLine = 0;
-  #pauses = 0;
+  /** The running spaces that came from the line, and not from a caller. */
+  readonly #fromLine = new Set<string>();
   #pause?: NodeJS.Timeout;
 
   constructor(context: LaneContext, task: Task, stop: AbortSignal) {
+    this.backOff = new BackOff(task.name, context.warnings);
     this.#context = context;
     this.#task = task;
     this.#stop = stop;
-  }
-
-  /** One space alone may be to blame for its timeout. */
-  get #isInOutage(): boolean {
-    return this.#unserved.size > 1;
   }
 
   get running(): Promise<unknown>[] {
@@ -82,13 +75,8 @@ export class Lane {
     const due = this.#context.clock() + delayMs;
     if ((this.#waiting.get(space)?.due ?? Infinity) <= due) return;
     this.#unschedule(space);
-    const timer = setTimeout(() => this.schedule(space), Math.min(delayMs, FAILURE.longestMs)).unref();
+    const timer = setTimeout(() => this.schedule(space), Math.min(delayMs, LONGEST_WAIT_MS)).unref();
     this.#waiting.set(space, { due, timer });
-  }
-
-  /** Whether the last try in a space failed, or those in several others found a server or a model unavailable. */
-  isFailing(space: string): boolean {
-    return this.#failures.has(space) || this.#isInOutage;
   }
 
   /**
@@ -116,15 +104,15 @@ export class Lane {
       for (let polls = 1; ; ) {
         const turn = await this.takeTurn(space, () => false);
         if (turn === "taken") await sleep(pauseAfter(polls++, POLLS));
-        else if (turn?.againInMs !== 0) return;
+        else if (turn.againInMs !== 0) return;
       }
     });
   }
 
   /** The same, for one turn, which ends when its time is up if it `mustYield`. It leaves what another process has taken. */
-  async takeTurn(space: string, mustYield = () => true): Promise<Turn | "taken" | undefined> {
+  async takeTurn(space: string, mustYield = () => true): Promise<Turn | "taken"> {
     while (this.#running.has(space)) await Promise.allSettled([this.#running.get(space)]);
-    return this.#stop.aborted ? undefined : this.#start(space, { fromLine: false, mustYield });
+    return this.#stop.aborted ? {} : this.#start(space, mustYield);
   }
 
   /** Drops what has not begun, and waits for the rest. */
@@ -142,67 +130,51 @@ export class Lane {
 
   /** In an outage only one space tries, until one has succeeded. */
   #startNext(): void {
-    const { atOnce = 1 } = this.#task;
+    const atOnce = this.backOff.isInOutage ? 1 : (this.#task.atOnce ?? 1);
     for (const space of this.#ready) {
-      if (this.#pause || this.#fromLine >= (this.#isInOutage ? 1 : atOnce)) return;
-      if (!this.#running.has(space))
-        void this.#start(space, { fromLine: true, mustYield: () => this.#ready.size > 0 }).catch(() => {});
+      if (this.#pause || this.#fromLine.size >= atOnce) return;
+      if (this.#running.has(space)) continue;
+      this.#fromLine.add(space);
+      this.#start(space, () => this.#ready.size > 0).catch(() => {});
     }
   }
 
-  #start(
-    space: string,
-    { fromLine, mustYield }: { fromLine: boolean; mustYield(): boolean },
-  ): Promise<Turn | "taken" | undefined> {
-    const { name, turnMs = Infinity, exclusive, run } = this.#task;
-    const end = performance.now() + turnMs;
-    const isTurnOver = (): boolean => this.#stop.aborted || (performance.now() > end && mustYield());
-    const work = (): Promise<Turn | undefined> => run(space, isTurnOver);
+  #start(space: string, mustYield: () => boolean): Promise<Turn | "taken"> {
     this.#unschedule(space);
-    if (fromLine) this.#fromLine++;
-    const running = retryAfterReset(() => (exclusive ? withLease(this.#context.bookmarks, space, name, work) : work()))
-      .then(
-        (turn) => this.#succeeded(space, turn),
-        (error) => this.#failed(space, error),
-      )
-      .finally(() => {
-        this.#running.delete(space);
-        if (fromLine) this.#fromLine--;
-        this.#startNext();
-      });
+    const running = this.#run(space, mustYield).finally(() => {
+      this.#running.delete(space);
+      this.#fromLine.delete(space);
+      this.#startNext();
+    });
     this.#running.set(space, running);
     return running;
   }
 
-  #succeeded(space: string, turn: Turn | "taken" | undefined): typeof turn {
-    const { againInMs, idle }: Turn = turn === "taken" ? { againInMs: LEASE_MS, idle: true } : (turn ?? {});
-    this.#failures.delete(space);
-    this.#context.warnings.report(`${this.#task.name} in ${space}`);
-    if (idle) this.#unserved.delete(space);
-    else this.#unserved.clear();
-    if (this.#unserved.size === 0) {
-      this.#pauses = 0;
-      this.#context.warnings.report(this.#task.name);
+  async #run(space: string, mustYield: () => boolean): Promise<Turn | "taken"> {
+    const { name, turnMs = Infinity, exclusive, run } = this.#task;
+    const end = performance.now() + turnMs;
+    const isTurnOver = (): boolean => this.#stop.aborted || (performance.now() > end && mustYield());
+    const work = async (): Promise<Turn> => (await run(space, isTurnOver)) ?? {};
+    try {
+      const turn = await retryAfterReset(() =>
+        exclusive ? withLease(this.#context.bookmarks, space, name, work) : work(),
+      );
+      const { againInMs, idle } = turn === "taken" ? { againInMs: LEASE_MS, idle: true } : turn;
+      this.backOff.succeeded(space, idle);
+      if (againInMs !== undefined) this.schedule(space, againInMs);
+      return turn;
+    } catch (error) {
+      if (this.#stop.aborted) throw error;
+      this.schedule(space, this.backOff.failed(space, error));
+      if (isUnavailable(error) && this.backOff.isInOutage) this.#pauseAll();
+      throw error;
     }
-    if (againInMs !== undefined) this.schedule(space, againInMs);
-    return turn;
   }
 
-  #failed(space: string, error: unknown): never {
-    const { name } = this.#task;
-    const isOutage = isUnavailable(error);
-    const failures = (this.#failures.get(space) ?? 0) + 1;
-    this.#failures.set(space, failures);
-    if (!this.#stop.aborted) this.#context.warnings.report(isOutage ? name : `${name} in ${space}`, messageOf(error));
-    if (isOutage) this.#unserved.add(space);
-    if (isOutage && this.#isInOutage && !this.#pause) {
-      const resume = (): void => {
-        this.#pause = undefined;
-        this.#startNext();
-      };
-      this.#pause = setTimeout(resume, pauseAfter(++this.#pauses, OUTAGE)).unref();
-    }
-    this.schedule(space, pauseAfter(failures, isOutage ? OUTAGE : FAILURE));
-    throw error;
+  #pauseAll(): void {
+    this.#pause ??= setTimeout(() => {
+      this.#pause = undefined;
+      this.#startNext();
+    }, this.backOff.pauseForAll()).unref();
   }
 }

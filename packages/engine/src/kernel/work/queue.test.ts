@@ -66,7 +66,7 @@ test("one space that always times out makes no outage for the others", async () 
   const lane = processOn().queue.add({ name: "extract", run });
   lane.schedule("slow");
   await elapse(60_000);
-  expect([lane.isFailing("slow"), lane.isFailing("other")]).toEqual([true, false]);
+  expect([lane.backOff.isFailing("slow"), lane.backOff.isFailing("other")]).toEqual([true, false]);
 });
 
 test("during an outage one space tries at a time, ever more seldom, and afterwards a few at a time", async () => {
