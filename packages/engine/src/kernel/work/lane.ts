@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isUnavailable } from "@annalist/core";
+import { AnnalistError, isUnavailable } from "@annalist/core";
 import { pauseAfter, retryAfterReset } from "../async/retry.ts";
 import { SingleFlight } from "../async/single-flight.ts";
 import type { Warnings } from "../async/warnings.ts";
@@ -40,7 +40,6 @@ export class Lane {
   readonly backOff: BackOff;
   readonly #context: LaneContext;
   readonly #task: Task;
-  readonly #stop: AbortSignal;
   /** A space waits for its time, is then ready in line, and then runs. */
   readonly #waiting = new Map<string, { due: number; timer: NodeJS.Timeout }>();
   readonly #ready = new Set<string>();
@@ -51,12 +50,12 @@ export class Lane {
   /** The running spaces that came from the line, and not from a caller. */
   readonly #fromLine = new Set<string>();
   #pause?: NodeJS.Timeout;
+  #isStopped = false;
 
-  constructor(context: LaneContext, task: Task, stop: AbortSignal) {
+  constructor(context: LaneContext, task: Task) {
     this.backOff = new BackOff(task.name, context.warnings);
     this.#context = context;
     this.#task = task;
-    this.#stop = stop;
   }
 
   get running(): Promise<unknown>[] {
@@ -65,7 +64,7 @@ export class Lane {
 
   /** Has a space worked on after a delay, unless it is due sooner already. */
   schedule(space: string, delayMs = 0): void {
-    if (this.#stop.aborted || this.#ready.has(space)) return;
+    if (this.#isStopped || this.#ready.has(space)) return;
     if (delayMs <= 0) {
       this.#unschedule(space);
       this.#ready.add(space);
@@ -93,7 +92,7 @@ export class Lane {
       for (const space of [...this.#ready, ...this.#running.keys()]) left.set(space, 0);
       this.#saved = left.size > MOST_LISTED ? "all" : new Set(left.keys());
       // A lane that has stopped takes nothing on, so it must not move the bookmark.
-      this.#stop.throwIfAborted();
+      if (this.#isStopped) throw new AnnalistError("unavailable", `${this.#task.name} has stopped`);
       return left;
     });
   }
@@ -112,11 +111,12 @@ export class Lane {
   /** The same, for one turn, which ends when its time is up if it `mustYield`. It leaves what another process has taken. */
   async takeTurn(space: string, mustYield = () => true): Promise<Turn | "taken"> {
     while (this.#running.has(space)) await Promise.allSettled([this.#running.get(space)]);
-    return this.#stop.aborted ? {} : this.#start(space, mustYield);
+    return this.#isStopped ? {} : this.#start(space, mustYield);
   }
 
   /** Drops what has not begun, and waits for the rest. */
   async stop(): Promise<void> {
+    this.#isStopped = true;
     for (const space of [...this.#waiting.keys(), ...this.#ready]) this.#unschedule(space);
     clearTimeout(this.#pause);
     await Promise.allSettled(this.running);
@@ -153,7 +153,7 @@ export class Lane {
   async #run(space: string, mustYield: () => boolean): Promise<Turn | "taken"> {
     const { name, turnMs = Infinity, exclusive, run } = this.#task;
     const end = performance.now() + turnMs;
-    const isTurnOver = (): boolean => this.#stop.aborted || (performance.now() > end && mustYield());
+    const isTurnOver = (): boolean => this.#isStopped || (performance.now() > end && mustYield());
     const work = async (): Promise<Turn> => (await run(space, isTurnOver)) ?? {};
     try {
       const turn = await retryAfterReset(() =>
@@ -164,7 +164,7 @@ export class Lane {
       if (againInMs !== undefined) this.schedule(space, againInMs);
       return turn;
     } catch (error) {
-      if (this.#stop.aborted) throw error;
+      if (this.#isStopped) throw error;
       this.schedule(space, this.backOff.failed(space, error));
       if (isUnavailable(error) && this.backOff.isInOutage) this.#pauseAll();
       throw error;

@@ -3,20 +3,22 @@ import { Lane, type LaneContext, type Task } from "./lane.ts";
 /** Owns all the work that a store does unasked. Each kind has a lane of its own, so that none waits for another. */
 export class WorkQueue {
   readonly #context: LaneContext;
-  readonly #closing: AbortSignal;
   readonly #lanes = new Set<Lane>();
 
   constructor(context: LaneContext, closing: AbortSignal) {
     this.#context = context;
-    this.#closing = closing;
+    closing.addEventListener("abort", () => {
+      for (const lane of this.#lanes) void lane.stop();
+    });
   }
 
   /** Opens a lane for a kind of work, until the signal or until the store closes. */
   add(task: Task, signal?: AbortSignal): Lane {
-    const stop = signal ? AbortSignal.any([this.#closing, signal]) : this.#closing;
-    const lane = new Lane(this.#context, task, stop);
+    const lane = new Lane(this.#context, task);
     this.#lanes.add(lane);
-    stop.addEventListener("abort", () => lane.stop().then(() => this.#lanes.delete(lane)), { once: true });
+    const remove = (): Promise<unknown> => lane.stop().then(() => this.#lanes.delete(lane));
+    if (signal?.aborted) void remove();
+    else signal?.addEventListener("abort", remove);
     return lane;
   }
 
