@@ -44,7 +44,7 @@ async function sendEvents(
 ): Promise<Response> {
   const { incoming, outgoing } = c.env;
   const ended = new AbortController();
-  const signal = AbortSignal.any([stopping, ended.signal]);
+  const { signal } = ended;
   const events = await open(signal);
 
   async function* frames(): AsyncGenerator<string> {
@@ -62,6 +62,8 @@ async function sendEvents(
     }
   }
   const end = (): void => ended.abort();
+  if (stopping.aborted) end();
+  stopping.addEventListener("abort", end);
   const timers = [
     setInterval(() => (incoming.socket.destroyed ? end() : c.var.recheck().catch(end)), RECHECK_MS),
     setInterval(() => outgoing.write(":\n\n"), HEARTBEAT_MS),
@@ -69,6 +71,7 @@ async function sendEvents(
   try {
     return await stream(c, "text/event-stream", frames(), stopping);
   } finally {
+    stopping.removeEventListener("abort", end);
     timers.forEach(clearInterval);
     end();
   }

@@ -1,4 +1,4 @@
-import { once } from "node:events";
+import { once, setMaxListeners } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
 import { AnnalistError, parse } from "@annalist/core";
@@ -32,6 +32,7 @@ export async function startServer(
 ): Promise<Server> {
   const { host, port, rateLimit, maxImportMb } = parse(options, given);
   const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
   const maxImportBytes = Math.floor(maxImportMb * 2 ** 20);
   const app = createApp(engine, { ...about, rateLimit, maxImportBytes }, stopping.signal);
   const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });

@@ -21,8 +21,9 @@ export class AppendNotifier {
     for (const listener of this.#listeners) listener(space);
   }
 
-  /** Yields at once, and again whenever a matching space may have grown since the last time, until the signal. */
-  async *watch(matches: (space: string) => boolean, signal: AbortSignal): AsyncGenerator<void> {
+  /** Yields at once, and again whenever a matching space may have grown since the last time, until a signal. */
+  async *watch(matches: (space: string) => boolean, signals: AbortSignal[]): AsyncGenerator<void> {
+    const isStopped = (): boolean => signals.some(({ aborted }) => aborted);
     let woken = true;
     let resume = (): void => {};
     const listener = (space?: string): void => {
@@ -30,18 +31,18 @@ export class AppendNotifier {
       if (woken) resume();
     };
     const leave = (): void => {
-      signal.removeEventListener("abort", leave);
+      for (const signal of signals) signal.removeEventListener("abort", leave);
       if (this.#listeners.delete(listener) && this.#listeners.size === 0) this.#following?.abort();
       resume();
     };
-    signal.addEventListener("abort", leave);
+    for (const signal of signals) signal.addEventListener("abort", leave);
     this.#listeners.add(listener);
     if (this.#listeners.size === 1) void this.#follow();
     try {
-      while (!signal.aborted) {
+      while (!isStopped()) {
         woken = false;
         yield;
-        if (!woken && !signal.aborted) await new Promise<void>((resolve) => (resume = resolve));
+        if (!woken && !isStopped()) await new Promise<void>((resolve) => (resume = resolve));
       }
     } finally {
       leave();

@@ -32,16 +32,18 @@ export async function startFeed<Event>(
   { follow, signal }: Pick<EventsOptions, "follow" | "signal">,
   source: FeedSource<Event>,
 ): Promise<AsyncIterable<Event>> {
-  const stop = AbortSignal.any([...(signal ? [signal] : []), ...(follow ? [closing] : [])]);
+  // On Node 20, `AbortSignal.any` would leave something of each feed on `closing` for good.
+  const signals = [...(signal ? [signal] : []), ...(follow ? [closing] : [])];
+  const isStopped = (): boolean => signals.some(({ aborted }) => aborted);
   // Closing the store may cut a read short, and for a follower that is just the end.
   const unlessStopped = (error: unknown): void => {
-    if (!stop.aborted) throw error;
+    if (!isStopped()) throw error;
   };
   async function* events(): AsyncGenerator<Event> {
     try {
-      for await (const _ of follow ? notifier.watch(source.matches, stop) : [undefined]) {
+      for await (const _ of follow ? notifier.watch(source.matches, signals) : [undefined]) {
         for await (const event of source.readNew()) {
-          if (stop.aborted) return;
+          if (isStopped()) return;
           yield event;
         }
       }
