@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 const BUILD = "test/support/build.ts";
@@ -27,8 +28,8 @@ export default defineConfig({
         test: { name: "faults", include: [FAULTS, ...DRILLS], globalSetup: BUILD, sequence: { groupOrder: 1 } },
       },
     ],
-    // The default leaves a core idle, which on a machine with two is half of it.
-    maxWorkers: "100%",
+    // Many tests wait for a process or a timeout, so one worker more than there are cores keeps them all busy.
+    maxWorkers: availableParallelism() + 1,
     // To load the source again for each file would take a sixth of the run.
     isolate: false,
     testTimeout: 180_000,

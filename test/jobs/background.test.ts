@@ -153,9 +153,13 @@ test("idle feeds share one follower of the log, read nothing, and are woken by t
   const { memory, ana } = await storeOn(create(), { faults });
   const idle = Array.from({ length: 20 }, () => collect(memory.space("idle").events({ follow: true })));
   const feed = memory.events({ follow: true })[Symbol.asyncIterator]();
+  // Each reads once as it opens.
   let before: number;
-  for (const text of ["one", "two", "three"]) {
+  do {
     before = counts.head;
+    await new Promise((resolve) => setTimeout(resolve, 100));
+  } while (counts.head !== before);
+  for (const text of ["one", "two", "three"]) {
     const [{ value }] = await Promise.all([feed.next(), ana.remember({ text })]);
     expect(value.payload.content.text).toBe(text);
   }

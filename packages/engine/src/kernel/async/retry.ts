@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { ReadModelReset } from "../ports/index.ts";
 
 // Whatever is tried again waits twice as long each time, with jitter so that those who failed together part.
@@ -26,7 +25,7 @@ export async function retry<T>(rule: RetryRule, work: (tries: number) => Promise
       return await work(tries);
     } catch (error) {
       if (tries === rule.tries || !rule.when(error)) throw error;
-      if (firstMs > 0) await sleep(pauseAfter(tries, { firstMs, longestMs }));
+      if (firstMs > 0) await new Promise((resume) => setTimeout(resume, pauseAfter(tries, { firstMs, longestMs })));
     }
   }
 }
