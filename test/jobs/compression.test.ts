@@ -112,10 +112,8 @@ test("a server runs the jobs in the background, and waits for a whole block whil
   const ana = (await startService({ env: { ...env, ANNALIST_JOBS_EVERY: "0.2" } })).client().space("ana");
   await ana.observe({ session: "s", messages: turns(0, 35) });
   await expect.poll(() => summaryOf(ana), { timeout: 60_000 }).toBeDefined();
-  expect([
-    await listed(ana, { kind: "semantic" }),
-    (await parts(ana)).map(({ derivedFrom }) => derivedFrom.length),
-  ]).toEqual([["Watches birds"], [20]]);
+  await expect.poll(() => listed(ana, { kind: "semantic" }), { timeout: 60_000 }).toEqual(["Watches birds"]);
+  expect((await parts(ana)).map(({ derivedFrom }) => derivedFrom.length)).toEqual([20]);
 });
 
 test("after a rollback, the summary goes on from the parts that were restored", async () => {

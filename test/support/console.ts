@@ -53,6 +53,8 @@ export async function visit(fragment = "space=ana", { story = aMonth, env = {}, 
     expect(strays).toEqual([]);
   });
   const open = async (fragment) => {
+    // A click saves what was just typed into the URL, where it would otherwise land after the new address.
+    await page.evaluate(() => document.body.click());
     await page.goto(`${service.url}/#${fragment}`);
     await page.reload();
     await settled(page);

@@ -29,6 +29,8 @@ export class Generations {
   /** The generation that each space was last seen at, which saves a round trip before each read. */
   readonly #seen = new LRUCache<string, number>({ max: 10_000 });
   #draft?: Pointer;
+  /** A draft that failed leaves its rows behind, so its number is not used again. */
+  #lastDraft = 0;
 
   constructor(pointers: Pointers, draft?: Pointer) {
     this.#pointers = pointers;
@@ -77,7 +79,9 @@ export class Generations {
   }
 
   async rebuild(space: string, fill: (draft: Generations) => Promise<unknown>): Promise<void> {
-    const generation = Math.max(Date.now() * 1_000, (await this.pointer(space)).generation + 1) + randomInt(1_000);
+    const newest = Math.max((await this.pointer(space)).generation, this.#lastDraft);
+    const generation = Math.max(Date.now() * 1_000, newest + 1) + randomInt(1_000);
+    this.#lastDraft = generation;
     const draft = new Generations(this.#pointers, { ...START, generation });
     for (let swapped = false, tries = 0; !swapped; tries++) {
       if (tries === SWAP_TRIES)
