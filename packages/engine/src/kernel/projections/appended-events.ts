@@ -1,29 +1,53 @@
-import { effectsOf } from "@annalist/core";
+import { effectsOf, subjectsChangedBy } from "@annalist/core";
 import type { OpenedEvent } from "../log/read.ts";
 import type { ChainPosition } from "../ports/index.ts";
 
 const KEPT_MS = 500;
+const EVERYTHING = Symbol();
+
+/** An unbroken part of a space's chain, and the last revision in it that changed each subject of a need. */
+interface Run {
+  events: OpenedEvent[];
+  changedAt: Map<string | symbol, number>;
+}
+
+function subjectsOf(event: OpenedEvent): (string | symbol)[] {
+  const changed = subjectsChangedBy(event);
+  return changed === "all" ? [EVERYTHING] : [...changed, ...(event.idempotency ? [event.idempotency] : [])];
+}
 
 /**
  * The events that this process has just appended, so that its projections need not read, check and unseal each of them
  * again. To a projection it is as if it had read them at once and been slow, which it must tolerate anyway.
  */
 export class AppendedEventCache {
-  /** Each is an unbroken part of a space's chain. */
-  readonly #runs = new Map<string, OpenedEvent[]>();
+  readonly #runs = new Map<string, Run>();
 
   add(space: string, events: OpenedEvent[]): void {
     const held = this.#runs.get(space);
-    const run = held && held.at(-1)?.hash === events[0]?.previous ? held : [];
-    for (const event of events) run.push(event);
+    const run: Run =
+      held && held.events.at(-1)?.hash === events[0]?.previous ? held : { events: [], changedAt: new Map() };
+    const changes = events.flatMap((event) => subjectsOf(event).map((subject) => [subject, event.revision] as const));
+    for (const event of events) run.events.push(event);
+    for (const [subject, revision] of changes) run.changedAt.set(subject, revision);
     this.#runs.set(space, run);
     if (events.some((event) => effectsOf(event).erased)) this.#runs.delete(space);
 
     const { length } = events;
     setTimeout(() => {
-      run.splice(0, length);
-      if (run.length === 0 && this.#runs.get(space) === run) this.#runs.delete(space);
+      run.events.splice(0, length);
+      for (const [subject, revision] of changes)
+        if (run.changedAt.get(subject) === revision) run.changedAt.delete(subject);
+      if (run.events.length === 0 && this.#runs.get(space) === run) this.#runs.delete(space);
     }, KEPT_MS).unref();
+  }
+
+  /** Whether the events between two links are all here, and none of them changes any of some subjects. */
+  leaves(space: string, from: ChainPosition, to: ChainPosition, subjects: string[]): boolean {
+    const changedAt = this.between(space, from, to) && this.#runs.get(space)?.changedAt;
+    return (
+      changedAt !== undefined && [EVERYTHING, ...subjects].every((it) => (changedAt.get(it) ?? 0) <= from.revision)
+    );
   }
 
   has(space: string): boolean {
@@ -32,7 +56,7 @@ export class AppendedEventCache {
 
   /** Every event after one link and up to another, if all are here. The hashes show that they are the log's own. */
   between(space: string, from: ChainPosition, to: ChainPosition): OpenedEvent[] | undefined {
-    const run = this.#runs.get(space) ?? [];
+    const run = this.#runs.get(space)?.events ?? [];
     const first = from.revision + 1 - (run[0]?.revision ?? 0);
     const events = run[first]?.previous === from.hash ? run.slice(first, first + to.revision - from.revision) : [];
     return events.at(-1)?.hash === to.hash ? events : undefined;
@@ -40,7 +64,7 @@ export class AppendedEventCache {
 
   /** The events with these revisions and ids, if all are here. */
   find(space: string, wanted: { id: string; revision: number }[]): OpenedEvent[] | undefined {
-    const run = this.#runs.get(space) ?? [];
+    const run = this.#runs.get(space)?.events ?? [];
     const events = wanted.flatMap(({ revision }) => run[revision - (run[0]?.revision ?? 0)] ?? []);
     return wanted.every(({ id }, index) => events[index]?.id === id) ? events : undefined;
   }

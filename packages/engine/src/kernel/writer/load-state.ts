@@ -1,15 +1,6 @@
-import {
-  ALWAYS,
-  type MemoryEvent,
-  momentOf,
-  type Need,
-  needsOf,
-  State,
-  type Step,
-  subjectsChangedBy,
-} from "@annalist/core";
+import { ALWAYS, momentOf, type Need, needsOf, State, type Step } from "@annalist/core";
 import type { Present } from "../log/present.ts";
-import type { Head, Row } from "../ports/index.ts";
+import type { ChainPosition, Head, Row } from "../ports/index.ts";
 import type { ProjectionRunner } from "../projections/runner.ts";
 import { Reader, type ReaderSource } from "../reader/reader.ts";
 import { zoneOf } from "../reader/zone.ts";
@@ -26,23 +17,19 @@ export async function findHead(
   projections: ProjectionRunner,
   space: string,
 ): Promise<{ head: Head; revisionFor: RevisionFor }> {
-  const checkpoint = projections.appended.has(space) && (await memories.checkpoint(space));
+  const { appended } = projections;
+  const checkpoint = appended.has(space) && (await memories.checkpoint(space));
   const seen = checkpoint && (await log.head(space));
-  let unprojected = (checkpoint && seen && projections.appended.between(space, checkpoint, seen)) || [];
-  const isKnown = checkpoint && seen && (unprojected.length > 0 || checkpoint.hash === seen.hash);
+  const isKnown = checkpoint && seen && (checkpoint.hash === seen.hash || appended.between(space, checkpoint, seen));
   const head = isKnown ? seen : await projections.catchUp("memories", space);
+  let projected: ChainPosition = isKnown ? checkpoint : head;
 
   async function revisionFor(subjects: string[]): Promise<number> {
-    const asked = new Set<string | undefined>(subjects);
-    const conflicts = (event: MemoryEvent): boolean => {
-      const changed = subjectsChangedBy(event);
-      return changed === "all" || asked.has(event.idempotency) || changed.some((subject) => asked.has(subject));
-    };
-    if (unprojected.some(conflicts)) {
+    if (projected.revision < head.revision && !appended.leaves(space, projected, head, subjects)) {
       await projections.catchUp("memories", space);
-      unprojected = [];
+      projected = head;
     }
-    return head.revision - unprojected.length;
+    return projected.revision;
   }
   return { head, revisionFor };
 }
