@@ -1,3 +1,4 @@
+import { kebab } from "@annalist/core";
 import { InvalidArgumentError, Option } from "commander";
 import { z } from "zod";
 
@@ -45,10 +46,6 @@ export function asHelp(sentence: string, fields: Fields): string {
     .replace(/\.$/, "")
     .replace(/`(\w+): true`/g, "--$1")
     .replace(/`(.*?)`/g, (_, word: string) => (word in fields ? `--${kebab(word)}` : word));
-}
-
-export function kebab(name: string): string {
-  return name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 }
 
 export function json(text: string): unknown {

@@ -3,9 +3,14 @@ import { type ErrorCode, errorCodes } from "../model/errors.ts";
 
 // What the HTTP service and its clients agree on, besides the operations themselves.
 
+/** A name as routes and the command line's flags spell it: `asOf` is `as-of`. */
+export function kebab(name: string): string {
+  return name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+}
+
 /** The path of an operation, on a space or on the whole store. `segment` is the space, already encoded. */
 export function pathOf(operation: string, segment?: string): string {
-  const name = operation.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+  const name = kebab(operation);
   return segment === undefined ? `/v1/${name}` : `/v1/spaces/${segment}/${name}`;
 }
 
