@@ -212,6 +212,14 @@ test("a fact takes the details that the model gives, and its turns' tags", async
   ]);
 });
 
+test("a fact that holds until the day of its turn lasts that day out", async () => {
+  const { ana, replies } = await open();
+  await say(ana, "I'm at the dentist today", { at: "2024-03-05T09:00:00Z" });
+  replies.push([add("Is at the dentist", { expiresAt: "2024-03-05" })]);
+  const [{ memory }] = (await ana.extract()).changes;
+  expect(memory.expiresAt).toMatch(/^2024-03-06T00:00/);
+});
+
 test("the model sees the question that a short answer belongs to, and the caller's instructions", async () => {
   const { ana, replies, requests } = await open();
   const asked = await ana.observe({

@@ -1,8 +1,9 @@
 import { inRuns, passagesOf } from "@annalist/core";
 import type { LanguageModel } from "../../kernel/index.ts";
 import { ask, BadReply, ModelFailure, Refusal, spokenIn } from "../chat/ask-model.ts";
-import { extractionPrompt, named, type Shown, TURN_LENGTH } from "./prompt.ts";
+import { extractionPrompt, TURN_LENGTH } from "./prompt.ts";
 import { operationsIn, replySchemaFor } from "./reply.ts";
+import { named, type Shown } from "./shown.ts";
 
 // Getting the model's answer about all of a turn, and finding out whether a failure is that turn's fault.
 

@@ -34,11 +34,12 @@ import { noteFailure } from "./backlog.ts";
 import { instructionsFor, versionOf } from "./instructions.ts";
 import { Notes, noteOf } from "./notes.ts";
 import { plansFor } from "./plans.ts";
-import { named, TURN_LENGTH } from "./prompt.ts";
+import { TURN_LENGTH } from "./prompt.ts";
 import { type Proposal, proposalOf } from "./proposals.ts";
 import { repeatsOf } from "./repeats.ts";
 import { parseOperation } from "./reply.ts";
 import { unclearRequests } from "./requests.ts";
+import { named } from "./shown.ts";
 import { isExtracted, withSpeakers } from "./utterance.ts";
 import { type Declined, groundOf, vet } from "./vet.ts";
 

@@ -1,6 +1,7 @@
 import { isWithin } from "@annalist/core";
 import { type Context, digestOf, type Stream } from "../../kernel/index.ts";
-import { extractionPrompt, named } from "./prompt.ts";
+import { extractionPrompt } from "./prompt.ts";
+import { named } from "./shown.ts";
 
 /** The owner's instructions for the longest prefix that covers a space. The empty one covers all. */
 export function instructionsFor({ extractionInstructions = {} }: Context, { name }: Stream): string | undefined {

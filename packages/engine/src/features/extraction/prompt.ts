@@ -2,6 +2,8 @@ import { clip, type Memory, millis, type Version } from "@annalist/core";
 import type { ChatMessage } from "../../kernel/index.ts";
 import { spokenIn } from "../chat/ask-model.ts";
 import { EXAMPLES } from "./examples.ts";
+import { inFull } from "./reply.ts";
+import type { Shown } from "./shown.ts";
 
 /** The most of the new turns that the model is shown at a time. */
 export const TURN_LENGTH = 6_000;
@@ -18,7 +20,7 @@ Reply with one JSON object, {"operations": [...]}. The list may be empty. An ope
 - "forget", only if a user asks for the known fact "id", or for something that they said, to be forgotten;
 - "nothing", for something that you turned down, with "why".
 
-Its other fields are:
+Its other fields are these, each null if it does not apply:
 - "sources": the ids of the turns that state or repeat it, and of any known fact that your text draws on. For "forget", the turns that mention it, which are forgotten too.
 - "quote": the words of a turn that state it, copied exactly, and none that are about anything else. For "forget", the user's words that ask for it.
 - "text": one short sentence that stands alone, in the speaker's own language, with names for pronouns, the "speaker" for "I", and dates for words such as "yesterday".
@@ -28,26 +30,6 @@ Its other fields are:
 - "validTo": the date on which it ended, if it is over, such as an earlier home.
 - "kind": "procedural", for how something should be done.
 - "importance", from 0 to 1, and "tags", if they help.`;
-
-/** What the model is shown, under short names that it copies more surely than ids. */
-export interface Shown {
-  known: Map<string, Memory>;
-  earlier: Map<string, Version>;
-  turns: Map<string, Version>;
-  /** For a lone turn: the part of it that is shown, and the part before that. */
-  part?: { text: string; before?: string };
-}
-
-export function named(known: Memory[], earlier: Version[], turns: Version[]): Shown {
-  const numbered = <T>(letter: string, items: T[]): Map<string, T> =>
-    new Map(items.map((item, index) => [`${letter}${index + 1}`, item]));
-  return { known: numbered("m", known), earlier: numbered("e", earlier), turns: numbered("t", turns) };
-}
-
-/** Those that are named, in the order in which they were shown. */
-export function pick<T>(shown: Map<string, T>, names: (string | undefined)[]): T[] {
-  return [...shown].flatMap(([name, item]) => (names.includes(name) ? [item] : []));
-}
 
 /** `instructions` are the caller's own, and take precedence over ours. */
 export function extractionPrompt({ known, earlier, turns, part }: Shown, instructions?: string): ChatMessage[] {
@@ -74,7 +56,7 @@ export function extractionPrompt({ known, earlier, turns, part }: Shown, instruc
     { role: "system", content: INSTRUCTIONS + (own ?? "") },
     ...EXAMPLES.flatMap(({ operations, ...given }): ChatMessage[] => [
       { role: "user", content: JSON.stringify(given) },
-      { role: "assistant", content: JSON.stringify({ operations }) },
+      { role: "assistant", content: JSON.stringify({ operations: operations.map(inFull) }) },
     ]),
     { role: "user", content: JSON.stringify(input) },
   ];

@@ -1,8 +1,10 @@
 import {
   compact,
+  DAY,
   type Draft,
   draft as draftSchema,
   findQuote,
+  iso,
   isUntrusted,
   limits,
   type Memory,
@@ -14,9 +16,9 @@ import {
   screen,
   type Version,
 } from "@annalist/core";
-import { pick, type Shown } from "./prompt.ts";
 import { decline, type Operation } from "./reply.ts";
 import { forgettingOf } from "./requests.ts";
+import { pick, type Shown } from "./shown.ts";
 import { saidAt } from "./utterance.ts";
 
 /** What the model asks for, in the store's own ids. */
@@ -55,6 +57,7 @@ export function proposalOf(
   const draft = compact({
     ...content,
     ...timesOf(content, said),
+    expiresAt: content.expiresAt && expiryOf(content.expiresAt, said),
     tags: tags.size > 0 ? [...tags].slice(0, limits.tags) : undefined,
     session: last.session,
     derivedFrom: [...turns.map(({ standing }) => standing.id), ...pick(shown.known, names).map((fact) => fact.id)],
@@ -87,6 +90,11 @@ function timesOf(
   // What is over, and began nobody knows when, has no place among a key's values.
   const isUndated = validTo !== undefined && millis(validTo) <= millis(validFrom);
   return isUndated ? { validFrom: said, validTo: undefined, key: undefined } : { validFrom };
+}
+
+/** "Until today" holds for the rest of the day, and a bare date would be its first moment. */
+function expiryOf(expiresAt: string, said: string): string {
+  return expiresAt === said.slice(0, 10) ? iso(millis(expiresAt) + DAY).slice(0, 10) : expiresAt;
 }
 
 /** A fact is worth more than its passage, so a quote that is in none of its turns is left out. */

@@ -1,7 +1,7 @@
 import { AnnalistError, fraction, isPlainObject, limits, name, parse, time } from "@annalist/core";
 import { z } from "zod";
 import { BadReply } from "../chat/ask-model.ts";
-import type { Shown } from "./prompt.ts";
+import type { Shown } from "./shown.ts";
 
 const MOST_OPERATIONS = 50;
 
@@ -21,6 +21,11 @@ const fields = z.object({
   tags: z.array(z.string()).optional(),
   why: z.string().optional(),
 });
+
+/** An operation as the schema has it, with every field. A model that has never seen a null makes a value up instead. */
+export function inFull(operation: object): object {
+  return { ...Object.fromEntries(Object.keys(fields.shape).map((field) => [field, null])), ...operation };
+}
 
 /** The form to ask for. A server that enforces it lets the model name only what it was shown. */
 export function replySchemaFor({ known, earlier, turns }: Shown): Record<string, unknown> {

@@ -17,8 +17,8 @@ import {
 import type { Reader } from "../../kernel/index.ts";
 import { requestStep } from "../forgetting/plan.ts";
 import { takenBy } from "../forgetting/sources.ts";
-import { pick, type Shown } from "./prompt.ts";
 import { decline, type Operation } from "./reply.ts";
+import { pick, type Shown } from "./shown.ts";
 
 // A model judges what a request means. Whether there is one is never left to the model alone.
 
