@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { listOf, spaceName } from "../model/fields.ts";
+import { listOf, name, spaceName } from "../model/fields.ts";
 import { limits } from "../model/limits.ts";
 import { point } from "../model/time.ts";
 import { filter, statusFilter } from "../recall/filter.ts";
@@ -129,6 +129,11 @@ function knownTo(construct: (text: string) => unknown, error: string): z.ZodOpti
 
 export const importInput = keysInput.extend({
   space: spaceName.optional().describe("The space to import into. An archive must contain only this space."),
+  name: name
+    .optional()
+    .describe(
+      "Imports with the same name are of the same source, and a later one follows it. The default is its path.",
+    ),
   dryRun: z.boolean().default(false).describe("Report what would be imported, and write nothing."),
   includeWithheld: z
     .boolean()
@@ -160,11 +165,17 @@ export const imported = z.object({
   formats: z.array(z.string()),
   spaces: z.int(),
   imported: z.int().describe("How many were imported: events for an archive, memories for other formats."),
+  replaced: z.int().optional().describe("How many of those took the place of a memory that was edited at the source."),
+  renamed: z.int().optional().describe("How many memories from an earlier import took their note's new name."),
   revised: z.int().optional().describe("How many memories from an earlier import were corrected."),
   forgotten: z
     .int()
     .optional()
-    .describe("How many memories from an earlier import were forgotten, as misread or as deleted by the source."),
+    .describe(
+      "How many were forgotten: as gone from the source, as marked there, as misread, or at the user's request.",
+    ),
+  restored: z.int().optional().describe("How many that an import had forgotten are back in the source, and so here."),
+  kept: z.int().optional().describe("How many stay as they were changed here, though the source has changed too."),
   skipped: z.int(),
   reasons: z.array(reason),
   warnings: z.array(z.string()),

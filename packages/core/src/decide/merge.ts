@@ -41,7 +41,7 @@ export function merged(state: State, { memories, keep, text }: Step & { type: "m
   // Its words are the kept one's, so an untrusted duplicate does not taint it.
   if (all.some(({ content }) => isUntrusted(content))) source.trust ??= "trusted";
   const ids = memories.map(({ id }) => id);
-  const { passages, uncut, replaces, ...said } = kept.content;
+  const { passages, uncut, replaces, imported, ...said } = kept.content;
   return compact({
     ...said,
     text: text ?? kept.content.text,

@@ -163,5 +163,5 @@ function copyOf(original: Pick<Version, "content" | "standing" | keyof Origin>, 
 /** What a copy says. It names the first of the memory's parts, and is no imported item itself. */
 export function resumedContent({ content, standing }: Pick<Version, "content" | "standing">): Content {
   const { fingerprint, resumes = standing.id, ...source } = content.source ?? {};
-  return { ...content, source: { ...source, resumes } };
+  return compact({ ...content, source: { ...source, resumes }, imported: undefined });
 }

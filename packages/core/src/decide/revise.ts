@@ -75,7 +75,7 @@ function otherParts(state: State, version: Version, corrected: Content, sources:
     if (part === version || part.standing.forgotten) return [];
     const { fingerprint, resumes } = part.content.source ?? {};
     const source = unlessEmpty(compact({ ...corrected.source, fingerprint, resumes }));
-    const content = compact({ ...corrected, source });
+    const content = compact({ ...corrected, source, imported: part.content.imported });
     const origin = compact({ session: part.session, derivedFrom: joined(part.derivedFrom, sources) });
     const standing = bumpVersion(part.standing, {});
     return { data: { type: "revised", id: standing.id, ...origin, standings: [standing] }, content };

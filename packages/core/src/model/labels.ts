@@ -2,7 +2,7 @@ import { spellingOf } from "../text/entities.ts";
 import type { Standing } from "./event.ts";
 import { jobTagOf } from "./job-tag.ts";
 import { canonical } from "./json.ts";
-import { type Content, isUntrusted, type Kind, type Origin } from "./memory.ts";
+import { type Content, isUntrusted, type Kind, type Origin, type Provenance } from "./memory.ts";
 import { end, offsetOf } from "./time.ts";
 import { isRejected, type Version } from "./version.ts";
 
@@ -35,6 +35,10 @@ export const label = {
   document: (name: string): string => `document:${name}`,
   /** By which item it was, whatever it said. */
   imported: (fingerprint: string): string => `imported:${fingerprint.split(".")[0]}`,
+  /** What was imported from a folder, or from any file of this name. */
+  importedFrom: (place: string): string => `imported from:${place}`,
+  /** What was imported as an owner's, by the kind of id that named them. */
+  owned: (kind: string): string => `owned:${kind}`,
   derivedFrom: (id: string): string => `derived:${id}`,
   /** What is forgotten, whole or in part, for a cause with this id. It may also find what no longer is. */
   forgottenWith: (id: string): string => `forgotten with:${id}`,
@@ -95,10 +99,20 @@ export function labelsOf(content: Content, origin: Origin, { validFrom, expiresA
     ...(content.relation ? [content.relation.subject, content.relation.object].map(spellingOf).map(label.entity) : []),
     ...(content.kind === "knowledge" && typeof document === "string" ? [label.document(document)] : []),
     ...(content.source?.fingerprint ? [label.imported(content.source.fingerprint)] : []),
+    ...labelsOfImport(content.imported),
     ...(origin.derivedFrom ?? []).map(label.derivedFrom),
     ...(content.uncut?.cuts ?? []).flatMap(({ cause }) => (cause ? label.forgottenWith(cause.id) : [])),
     ...(content.replaces ?? []).map(label.replaces),
   ];
+}
+
+function labelsOfImport({ files = [], folder, owner }: Provenance = {}): string[] {
+  const places = [...files.map(fileNameOf), ...(folder === undefined ? [] : [folder])];
+  return [...places.map(label.importedFrom), ...(owner ? [label.owned(owner.kind)] : [])];
+}
+
+export function fileNameOf(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
 }
 
 export function statusLabelsOf(standing: Standing): string[] {

@@ -53,6 +53,18 @@ const range = z.strictObject({ start: z.int().min(0), end: z.int().min(0) });
 const cut = range.extend({ cause: cause.optional().describe("Absent if the passage is erased.") });
 export type Cut = z.output<typeof cut>;
 
+/** What a later import needs to know of an imported memory. 9fdb9eb and earlier releases kept none of it. */
+const provenance = z
+  .strictObject({
+    files: z.array(z.string()).describe("The paths of the files that have it, and those that they had before."),
+    folder: z.string().describe("The folder that was imported, or that the file lay in."),
+    block: name.describe("Which paragraph of a note it is, whatever the note is called."),
+    owner: z.strictObject({ kind: name, id: z.string() }).describe("Whose the source said that it is."),
+    withheld: z.literal(true).describe("It was imported though the source marked it as not to be remembered."),
+  })
+  .partial();
+export type Provenance = z.output<typeof provenance>;
+
 /** The part of a memory that is sealed in the log, and gone once it is erased. Reads do not show the fields added here. */
 export const sealedContent = content.extend({
   passages: z
@@ -65,6 +77,7 @@ export const sealedContent = content.extend({
     .optional()
     .describe("For a turn that has lost passages: what it held, less what is erased, and where those passages lie."),
   replaces: z.array(name).optional().describe("The ids that a turn had before passages of it were erased."),
+  imported: provenance.optional(),
 });
 export type Content = z.output<typeof sealedContent>;
 

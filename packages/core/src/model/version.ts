@@ -105,7 +105,7 @@ export function stateOf({ standing, content }: Pick<Version, "standing" | "conte
 export function present(space: string, version: Version, at: number): Memory {
   const { standing, content, session, derivedFrom, recordedAt, revision } = version;
   const { id, version: number, forgotten, causes, ...validity } = standing;
-  const { passages, uncut, replaces, ...shown } = content;
+  const { passages, uncut, replaces, imported, ...shown } = content;
   const { from, to } = spanOf(standing);
   const superseded = standing.supersededBy !== undefined && (to <= at || to === from);
   const status = forgotten ? "forgotten" : superseded ? "superseded" : "active";

@@ -21,6 +21,22 @@ export function orderOf(given: unknown): DateOrder | "either" | undefined {
   return Number(first) > 12 ? "dmy" : Number(second) > 12 ? "mdy" : "either";
 }
 
+/** The order of a file's dates, with what one more of them proves. */
+export function settled(
+  known: DateOrder | undefined,
+  proven: ReturnType<typeof orderOf>,
+  place: string,
+): DateOrder | undefined {
+  if (!proven || proven === "either") return known;
+  if ((known ?? proven) === proven) return proven;
+  throw new AnnalistError("invalid", `${place}: some dates have the day first and some the month; write them one way`);
+}
+
+export function ambiguous(date: string, place: string): AnnalistError {
+  const found = `${quote(date)} is ambiguous, since the day or the month may be first`;
+  return new AnnalistError("invalid", `${place}: ${found}; set dateOrder (--date-order) to dmy or mdy`);
+}
+
 /** A date as people and spreadsheets write one, in ISO, or `undefined` if it is none. With dots, the day is first. */
 export function readDate(
   given: string | number,

@@ -28,3 +28,6 @@ export const moment = maybe(
 /** For a format with few fields of its own: a record that has one of these is a plain row, whose reader keeps them. */
 const absent = z.never().optional();
 export const NO_ROW = { user: absent, date: absent, tags: absent, importance: absent };
+
+/** A field's or a column's name, without case or punctuation. */
+export const spellingOf = (column: string): string => column.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");

@@ -12,7 +12,7 @@ import type { Report } from "./report.ts";
 
 /** One file, out of whatever folders, ZIPs, compression and encryption it was in. */
 export interface File {
-  /** Empty for a stream. */
+  /** Empty for a stream that was given none. */
   name: string;
   head: Buffer;
   /** Each reader goes on from where the last one stopped. */
@@ -29,7 +29,7 @@ export interface File {
 
 type About = Pick<File, "name" | "bundled" | "accessory" | "hasNamesake">;
 
-interface Walk extends Pick<ImportRequest, "passphrase" | "identities" | "maxExpandedMb"> {
+interface Walk extends Pick<ImportRequest, "name" | "passphrase" | "identities" | "maxExpandedMb"> {
   report: Report;
   progress: TransferContext["progress"];
 }
@@ -44,7 +44,15 @@ const PRODUCT = /(^|\/)(conversations(-\d+)?\.json|documents\/\d{6}\.json)$/;
 const SECOND_COPY = /(?<=^|\/)memories\.json$/;
 const ZIP_STARTS = ["504b0304", "504b0506"];
 const ZIPS_DEEP = 2;
-const inOrder = new Intl.Collator("en", { numeric: true }).compare;
+const MEMBERS = /(^|\/)(org_)?users\.json$/;
+const NUMBERED_CHAT = /message_\d+\.json$/;
+const byName = new Intl.Collator("en", { numeric: true }).compare;
+
+/** A list of members names the speakers in the other files, and Messenger numbers a chat's files from the newest. */
+function inOrder(a: string, b: string): number {
+  const isSameChat = NUMBERED_CHAT.test(a) && a.replace(NUMBERED_CHAT, "") === b.replace(NUMBERED_CHAT, "");
+  return Number(MEMBERS.test(b)) - Number(MEMBERS.test(a)) || (isSameChat ? byName(b, a) : byName(a, b));
+}
 
 /** Gives each file of a source to `visit`, in order of name. It follows no link out of a folder. */
 export async function eachFile(source: Source, walk: Walk, visit: (file: File) => Promise<void>): Promise<void> {
@@ -128,7 +136,8 @@ export async function eachFile(source: Source, walk: Walk, visit: (file: File) =
     }
   }
 
-  if (typeof source !== "string") return file({ name: "", bundled: false, accessory: false }, chunksOf(source), 0);
+  if (typeof source !== "string")
+    return file({ name: posix.basename(walk.name ?? ""), bundled: false, accessory: false }, chunksOf(source), 0);
   const onDisk = async (path: string, about: About): Promise<void> => {
     const { size } = await stat(path).catch(cannotRead);
     if (size === 0) return file(about, chunksOf(path), 0);

@@ -3,17 +3,17 @@ import type { ImportItem } from "@annalist/engine";
 import { draftsOf, fingerprintOf, type Reading } from "./drafts.ts";
 import type { ImportContext } from "./import-context.ts";
 import type { Block } from "./markdown/blocks.ts";
-import { digest, type SourceItem } from "./source-item.ts";
+import { digest, ownerOf, type SourceItem } from "./source-item.ts";
 
-// Recognises the memories that ff9c6bc imported, so that importing their source again revises them and adds no copies.
-// That release read some items differently, which a format reports as the item's `former`, and both it and 9fdb9eb
+// Recognises the memories that ff9c6bc and 9fdb9eb imported, so that importing their source again revises them and adds
+// no copies. Each read some items differently, which a format reports as the item's `former` or `earlier`, and both
 // redacted less. Stores hold the fingerprints that came of that, so nothing here may change what it computes.
 
 type Owner = SourceItem["user"];
 type Seen = Map<string, number>;
 
 /** One piece of an item, with the fingerprint to store and the others by which a store may know it. */
-type Piece = Pick<ImportItem, "draft" | "former" | "unredacted"> & { fingerprint: string };
+type Piece = Pick<ImportItem, "draft" | "formers" | "unredacted"> & { fingerprint: string };
 
 /** Finds the fingerprints of one import's items. */
 export class FormerFingerprints {
@@ -26,6 +26,23 @@ export class FormerFingerprints {
 
   /** A long text that has lost its markup may make fewer pieces than it did. The pieces left over come last. */
   piecesOf(item: SourceItem, read: Reading, reference: string, owner: Owner, seen: ImportContext["seen"]): Piece[] {
+    const { earlier, id } = item;
+    if (!earlier) return this.#piecesOf(item, read, reference, owner, seen);
+    const formerOwner = ownerOf(earlier);
+    const olds = this.#piecesOf(earlier, readingOf(earlier, reference, this.#secrets), reference, formerOwner, seen);
+    return read.drafts.map((draft, index) => {
+      const old = olds[index];
+      const fingerprint = fingerprintOf(draft, id ?? old?.fingerprint, index, owner, seen.redacted);
+      return {
+        draft,
+        fingerprint,
+        formers: old && [old.fingerprint, ...(old.formers ?? [])],
+        unredacted: old?.unredacted,
+      };
+    });
+  }
+
+  #piecesOf(item: SourceItem, read: Reading, reference: string, owner: Owner, seen: ImportContext["seen"]): Piece[] {
     const formerly = readingOf(item.former, reference, this.#secrets);
     const hasSecret = read.redacted.length + formerly.redacted.length > 0;
     const unredacted = hasSecret ? this.#unredacted(item, owner, seen.unredacted) : [];
@@ -34,7 +51,7 @@ export class FormerFingerprints {
       return {
         draft,
         fingerprint,
-        former: old && this.#claim(owner, old),
+        formers: old ? this.#claim(owner, old) : undefined,
         unredacted: unredacted[index]?.filter((it) => it !== fingerprint && it !== old),
       };
     });
@@ -49,9 +66,9 @@ export class FormerFingerprints {
   }
 
   /** Equal facts in several notes made one memory. It goes to the first of them, and the rest are new. */
-  #claim(owner: Owner, former: string): string | undefined {
+  #claim(owner: Owner, former: string): string[] | undefined {
     const { size } = this.#claimed;
-    return this.#claimed.add(digest(owner, former)).size > size ? former : undefined;
+    return this.#claimed.add(digest(owner, former)).size > size ? [former] : undefined;
   }
 }
 

@@ -33,7 +33,15 @@ export class ImportContext {
   accounted = 0;
   /** Counts the equal items that have no id, so that each is told from the others: with secrets taken out, and left in. */
   readonly seen = { redacted: new Map<string, number>(), unredacted: new Map<string, number>() };
-  readonly #report: Report;
+  /** The file's path, by which a later import knows it. A stream with no name has none. */
+  path?: string;
+  /** The zone of a chat's times, where neither they nor the options have one. */
+  zone = "UTC";
+  /** What it holds of its source: all, or the latest part of a chat, or any part. Only that much can be seen to be gone. */
+  covers: "all" | "latest" | "some" = "all";
+  /** The names that lead its facts, if it is a note. */
+  noteNames?: string[];
+  readonly report: Report;
   /** The conversation under way: the name it gave, the session that it is in, and a digest of its turns so far. */
   #thread?: { named?: string | null; session: string; digest: string };
   readonly #openings = new Map<string, number>();
@@ -41,22 +49,22 @@ export class ImportContext {
   constructor(name: string, options: ImportRequest, report = new Report()) {
     this.name = name;
     this.options = options;
-    this.#report = report;
+    this.report = report;
   }
 
   recognise(format: string): void {
     this.format = format;
-    this.#report.formats.add(format);
+    this.report.formats.add(format);
   }
 
   warn(message: string): void {
-    this.#report.warnings.add(message);
+    this.report.warnings.add(message);
   }
 
   /** Counts what is left out. It gives nothing, so that it can be yielded from. */
   skip(why: string, count = 1): SourceItem[] {
     this.accounted += count;
-    if (count > 0) this.#report.skip(why, [this.name, this.place].filter(Boolean).join(", "), count);
+    if (count > 0) this.report.skip(why, [this.name, this.place].filter(Boolean).join(", "), count);
     return [];
   }
 

@@ -4,6 +4,8 @@ import { ArchiveImport } from "../archive/import.ts";
 import type { Source } from "../bytes.ts";
 import { HEAD_BYTES } from "../envelope.ts";
 import { LEDGER, readLedger } from "../ledger.ts";
+import { Origin } from "./again/origin.ts";
+import { prepare } from "./commit.ts";
 import { eachFile, type File } from "./files.ts";
 import { ImportContext } from "./import-context.ts";
 import { PendingImport } from "./pending-import.ts";
@@ -12,7 +14,7 @@ import { Report } from "./report.ts";
 
 const UNKNOWN =
   "its format is not recognised. Expected an Annalist archive or snapshot, a known product's export, or a list of memories that each have a `text`. " +
-  '(Mem0\'s "Memory Export" follows a schema of your own: save what getAll returns instead.)';
+  '(Mem0\'s "Memory Export" follows a schema of your own: save what getAll returns instead. A chat must be exported as JSON, not as HTML.)';
 
 /** Adds what a source has and the store lacks. Nothing is written until all of it has been read and is known to fit. */
 export async function importSource(
@@ -22,6 +24,7 @@ export async function importSource(
   authorize: (space: string) => void,
 ): Promise<Imported> {
   const archives = new ArchiveImport(store, request.space, authorize);
+  const origin = await Origin.of(source, request.name);
   const pending = new PendingImport(store.secrets);
   const awaited = new Set(typeof source === "string" ? (await readLedger(source)).files : []);
   const report = new Report();
@@ -38,6 +41,7 @@ export async function importSource(
       return archives.add(textOf(file));
     }
     const context = new ImportContext(file.name, request, report);
+    Object.assign(context, { path: origin?.pathOf(file), zone: store.zone() });
     const items = itemsIn(file, context);
     if (!items) context.skip("a file of no known format");
     try {
@@ -49,6 +53,7 @@ export async function importSource(
       context.skip("a file of no known format");
     }
     if (context.accounted === 0 && file.bundled) context.skip("a file with nothing in it to import");
+    origin?.add(context, items !== undefined);
   }
 
   try {
@@ -60,24 +65,24 @@ export async function importSource(
     if (formats.size === 0 && (reasons.size > 0 || typeof source !== "string")) {
       throw new AnnalistError("invalid", UNKNOWN);
     }
-    if (pending.refusal && !formats.has("archive")) {
-      throw new AnnalistError("invalid", `nothing in it can be imported: ${pending.refusal}`);
+    if (pending.isEmpty && !formats.has("archive")) {
+      const [commonest] = [...reasons.values()].sort((a, b) => b.count - a.count);
+      const why = pending.refusal ?? (commonest && `all of it was left out, mostly as ${commonest.why}`);
+      if (why) throw new AnnalistError("invalid", `nothing in it can be imported: ${why}`);
     }
-    const spaces = await pending.spaces(request);
-    for (const space of spaces) authorize(space);
+    const { spaces, commit } = await prepare({ store, request, pending, origin, report, authorize });
     await archives.check();
 
     if (!request.dryRun) await archives.commit();
-    const { imported, revised, forgotten, erased, present } = await pending.commit(store, request);
+    const { imported, erased, present, absent, ...counts } = await commit();
     if (present + archives.present > 0) report.skip("it is there already", "", present + archives.present);
     if (erased > 0) report.skip("it was erased", "", erased);
     const damaged = [...archives.damaged].map(([space, message]) => ({ space, message }));
     return {
       formats: [...formats],
       spaces: new Set([...spaces, ...archives.spaces]).size,
-      imported: imported + archives.added,
-      ...(revised > 0 && { revised }),
-      ...(forgotten > 0 && { forgotten }),
+      imported: imported + counts.replaced + archives.added,
+      ...Object.fromEntries(Object.entries(counts).filter(([, count]) => count > 0)),
       skipped: [...reasons.values()].reduce((sum, { count }) => sum + count, 0),
       reasons: [...reasons.values()],
       warnings: [...warnings],

@@ -1,58 +1,93 @@
 import {
-  AnnalistError,
-  addToGroup,
+  canAsk,
   clip,
-  footprintOf,
-  type ImportRequest,
+  compact,
+  type Draft,
+  forgetRequestsIn,
   inZone,
+  type Kind,
   label,
   limits,
   normalized,
-  parse,
   quote,
   type Secrets,
-  segmentOfUser,
-  spaceName,
 } from "@annalist/core";
-import { type ImportCounts, type ImportItem, type TransferContext, yieldIfDue } from "@annalist/engine";
+import { type ImportItem, yieldIfDue } from "@annalist/engine";
 import { Spool } from "../spool.ts";
 import { draftsOf } from "./drafts.ts";
+import type { Saved } from "./forget-orders.ts";
 import { FormerFingerprints } from "./former-fingerprints.ts";
 import type { ImportContext } from "./import-context.ts";
-import type { SourceItem } from "./source-item.ts";
+import { ownerOf, type SourceItem } from "./source-item.ts";
 
-type Waiting = ImportItem & Pick<SourceItem, "user" | "userIsId" | "space">;
+export interface Owner {
+  /** One person has an account at Claude and another id elsewhere, so ids of two kinds are never compared. */
+  kind: "user" | "account";
+  /** As a segment of a space's name. */
+  id: string;
+  /** Whether programs call with it, so that it always has a space of its own. */
+  isId?: true;
+}
 
-/** How many memories, and how many bytes of them, are held at a time. */
-const HELD = 1_000;
-const HELD_LENGTH = 4_000_000;
+export interface Waiting extends ImportItem, Pick<SourceItem, "space"> {
+  index: number;
+  owner?: Owner;
+  /** Whom 9fdb9eb took for its owner. */
+  formerOwner?: string;
+  /** Its file, if it is to be forgotten once that no longer has it. */
+  file?: string;
+}
+
 const WITHHELD = "the source marks it as not to be remembered; includeWithheld (--include-withheld) imports it";
+/** An export of these may leave out what is still so: a snapshot has filters, and ChatGPT keeps a deleted chat's memories. */
+const UNFOLLOWED = ["annalist-snapshot", "chatgpt"];
 
-/** The memories of other formats: checked as they are read, and written once all have been. */
+/** The memories of other formats: checked as they are read, and kept until all have been. */
 export class PendingImport {
   readonly redacted = new Set<string>();
+  readonly owners = new Map<string, Owner>();
+  /** The spaces that the items say they were exported from. */
+  readonly sourceSpaces = new Set<string>();
+  readonly ownedKinds = new Set<Kind>();
+  readonly followedKinds = new Set<Kind>();
+  /** The sessions that have a request to forget. */
+  readonly asking = new Set<string | undefined>();
+  /** The sessions in which several people have the role of the user. */
+  readonly crowded = new Set<string | undefined>();
+  /** The memories that an assistant saved, by their identity. */
+  readonly saved: Saved[] = [];
+  /** How many items are to be remembered. */
+  total = 0;
+  /** Why the first item was refused. */
+  refusal?: string;
   readonly #spool = new Spool<Waiting>();
-  readonly #owners = new Set<string>();
   readonly #firstSpellings = new Map<string, string>();
+  readonly #firstUsers = new Map<string | undefined, string>();
   readonly #fingerprints: FormerFingerprints;
   readonly #secrets?: Secrets;
-  #total = 0;
-  #refusal?: string;
+  #length = 0;
 
   constructor(secrets: Secrets | undefined) {
     this.#secrets = secrets;
     this.#fingerprints = new FormerFingerprints(secrets);
   }
 
-  /** Why the first item was refused, if every one was. */
-  get refusal(): string | undefined {
-    return this.#total === 0 ? this.#refusal : undefined;
+  /** Whether it has nothing to remember, and nothing to take back. */
+  get isEmpty(): boolean {
+    return this.#length === 0;
+  }
+
+  /** Whether an earlier import of the same files may have to follow it. */
+  get mayFollow(): boolean {
+    return this.isEmpty || this.followedKinds.size > 0;
   }
 
   async add(item: SourceItem, context: ImportContext): Promise<void> {
     await yieldIfDue();
-    const { id, user, userIsId, space } = item;
-    const exclusion = item.exclusion === "withheld" && context.options.includeWithheld ? undefined : item.exclusion;
+    const { id, space, block, asksNothing } = item;
+    const { includeWithheld, timeZone } = context.options;
+    const isAskedFor = item.exclusion === "withheld" && includeWithheld;
+    const exclusion = isAskedFor ? undefined : item.exclusion;
     const reference = clip(`${context.format}:${id ?? context.name}`, limits.noteLength);
     const read = draftsOf(item.memory, reference, this.#secrets);
     context.accounted++;
@@ -60,99 +95,87 @@ export class PendingImport {
     if (exclusion === "withheld") context.skip(WITHHELD);
     if ("refusal" in read) {
       if (exclusion) return;
-      this.#refusal ??= read.refusal;
+      this.refusal ??= read.refusal;
       context.skip(read.refusal);
       return;
     }
 
-    const owner = space ?? (user && segmentOfUser(userIsId ? user : normalized(user.toWellFormed().trim(), "NFC")));
-    if (owner) this.#addOwner(owner, context);
-    if (exclusion === "withheld") return;
     if (!exclusion) for (const kind of read.redacted) this.redacted.add(kind);
-    const pieces = this.#fingerprints.piecesOf(item, read, reference, owner, context.seen);
-    for (const [index, { draft, fingerprint, ...formerly }] of pieces.entries()) {
-      const retracted = exclusion !== undefined || index >= read.drafts.length;
-      const { timeZone } = context.options;
+    if (space !== undefined) this.sourceSpaces.add(space);
+    // What an earlier release misread lies where that put it, and has no say in who the owners are.
+    const isMisread = exclusion === "misread";
+    const owner = isMisread || space !== undefined ? undefined : this.#ownerOf(item, context);
+    const formerOwner = (isMisread ? ownerOf(item) : item.earlier && ownerOf(item.earlier)) || undefined;
+    const pieces = this.#fingerprints.piecesOf(item, read, reference, ownerOf(item), context.seen);
+    for (const [piece, { draft, fingerprint, ...formerly }] of pieces.entries()) {
+      const retracted = exclusion ?? (piece >= read.drafts.length ? "misread" : undefined);
+      const file = isFollowed(draft, context) ? context.path : undefined;
+      const imported = compact({
+        files: file === undefined ? undefined : [file],
+        block: block && (piece > 0 ? `${block}.${piece}` : block),
+        owner: owner && { kind: owner.kind, id: owner.id },
+        withheld: isAskedFor || undefined,
+      });
       const waiting: Waiting = {
-        draft: { ...(timeZone ? inZone(draft, timeZone) : draft), source: { ...draft.source, fingerprint } },
+        index: this.#length++,
+        draft: { ...(timeZone ? inZone(draft, timeZone) : draft), source: { ...draft.source, fingerprint }, imported },
         original: space && id,
         ...formerly,
         retracted,
-        user: owner,
-        userIsId,
+        // A snapshot of ours has what came of its requests, and shows one only if that was undone.
+        asksNothing: asksNothing || Boolean(space && id) || undefined,
+        owner,
+        formerOwner,
         space,
+        file,
       };
       await this.#spool.add(JSON.stringify(waiting));
-      if (!retracted) this.#total++;
+      this.#note(waiting, item);
     }
   }
 
-  #addOwner(owner: string, context: ImportContext): void {
-    this.#owners.add(normalized(owner, "NFC"));
-    const folded = normalized(owner, "NFKC").toLowerCase();
-    const first = this.#firstSpellings.get(folded) ?? owner;
+  /** Keeps what must be known of all the items before any is written. */
+  #note({ draft, owner, file, retracted, asksNothing }: Waiting, { isSaved }: SourceItem): void {
+    const { kind = "semantic", text = "", session, role, speaker, validFrom, source } = draft;
+    if (owner) this.ownedKinds.add(kind);
+    if (file !== undefined) this.followedKinds.add(kind);
+    if (retracted) return;
+    this.total++;
+    if (isSaved) this.saved.push({ id: label.imported(source?.fingerprint ?? ""), text, validFrom });
+    if (kind !== "episodic" || session === undefined || !canAsk(draft)) return;
+    if (!asksNothing && forgetRequestsIn(text).length > 0) this.asking.add(session);
+    if (role === undefined || speaker === undefined) return;
+    const chat = JSON.stringify([owner?.id, session]);
+    if ((this.#firstUsers.get(chat) ?? speaker) !== speaker) this.crowded.add(session);
+    else this.#firstUsers.set(chat, speaker);
+  }
+
+  #ownerOf(item: SourceItem, context: ImportContext): Owner | undefined {
+    const id = ownerOf(item) || ownerOf({ ...item, user: item.owner });
+    if (!id) return undefined;
+    const owner: Owner = { kind: context.format?.startsWith("claude-") ? "account" : "user", id, isId: item.userIsId };
+    this.owners.set(id, owner);
+    const folded = normalized(id, "NFKC").toLowerCase();
+    const first = this.#firstSpellings.get(folded) ?? id;
     this.#firstSpellings.set(folded, first);
-    if (normalized(first, "NFC") === normalized(owner, "NFC")) return;
-    const found = `The owners ${quote(first)} and ${quote(owner)} differ only in case, and each has a space of its own`;
-    context.warn(`${found}. If they are one person, spell them one way in the file.`);
-  }
-
-  /** One owner's memories go to the space that was given, and several owners' each to a space under it. */
-  #spaceFor(given: string | undefined, { user: owner, userIsId, space }: Waiting): string {
-    if (given === undefined && space === undefined) {
-      const found = "this format does not say whose memories it holds";
-      throw new AnnalistError("invalid", `space: ${found}, so name the space to put them in`);
+    if (first !== id) {
+      const found = `The owners ${quote(first)} and ${quote(id)} differ only in case, and each has a space of its own`;
+      context.warn(`${found}. If they are one person, spell them one way in the file.`);
     }
-    const isApart = owner && (this.#owners.size > 1 || (userIsId && !given?.endsWith(`:${owner}`)));
-    const name = given === undefined ? space : isApart ? `${given}:${normalized(owner, "NFC")}` : given;
-    return parse(spaceName, name, "space");
+    return owner;
   }
 
-  /** Names each space that will be written to, before any is. */
-  async spaces({ space }: ImportRequest): Promise<Set<string>> {
-    const spaces = new Set<string>();
-    for await (const waiting of this.#spool.read()) spaces.add(this.#spaceFor(space, waiting));
-    return spaces;
-  }
-
-  async commit(
-    store: TransferContext,
-    request: ImportRequest & { actor?: string },
-  ): Promise<ImportCounts & { present: number }> {
-    const counts: ImportCounts = { imported: 0, revised: 0, forgotten: 0, erased: 0 };
-    const held = new Map<string, ImportItem[]>();
-    /** The fingerprint of each item that is held, by its space and identity. */
-    const fingerprints = new Map<string, string>();
-    let done = 0;
-    let size = 0;
-    let length = 0;
-    const flush = async (): Promise<void> => {
-      for (const [space, items] of held) {
-        const made = await store.importMemories(await store.named(space), items, request);
-        for (const name of ["imported", "revised", "forgotten", "erased"] as const) counts[name] += made[name];
-      }
-      held.clear();
-      fingerprints.clear();
-      size = length = 0;
-      store.progress({ task: "Importing", done, total: this.#total });
-    };
-    for await (const waiting of this.#spool.read()) {
-      const space = this.#spaceFor(request.space, waiting);
-      const fingerprint = `${waiting.draft.source?.fingerprint}${waiting.retracted ? " retracted" : ""}`;
-      const identity = `${space} ${label.imported(fingerprint)}`;
-      // A later state of an item can replace an earlier one only once that is written.
-      if ((fingerprints.get(identity) ?? fingerprint) !== fingerprint) await flush();
-      fingerprints.set(identity, fingerprint);
-      addToGroup(held, space, waiting);
-      length += footprintOf(waiting);
-      if (!waiting.retracted) done++;
-      if (++size === HELD || length > HELD_LENGTH) await flush();
-    }
-    if (held.size > 0) await flush();
-    return { ...counts, present: this.#total - counts.imported - counts.revised - counts.erased };
+  items(): AsyncIterable<Waiting> {
+    return this.#spool.read();
   }
 
   close(): Promise<void> {
     return this.#spool.close();
   }
+}
+
+/** An assistant's export drops its old chats and turns by itself, so of all turns only rows and messages are followed. */
+function isFollowed({ kind }: Draft, { format = "", covers }: ImportContext): boolean {
+  if (UNFOLLOWED.includes(format)) return false;
+  return kind !== "episodic" || covers === "latest" || ["csv", "json"].includes(format);
 }

@@ -1,7 +1,8 @@
 import { AnnalistError } from "@annalist/core";
 import { FOR_READING } from "../table.ts";
+import { chatTextItems, isChatText } from "./chat/lines.ts";
 import type { File } from "./files.ts";
-import type { ImportContext } from "./import-context.ts";
+import { ImportContext } from "./import-context.ts";
 import { markdownItems } from "./markdown/items.ts";
 import { jsonItems } from "./records.ts";
 import type { SourceItem } from "./source-item.ts";
@@ -10,6 +11,11 @@ import { avroItems, csvItems, headerIn } from "./tables.ts";
 const MARKDOWN_LENGTH = 10_000_000;
 const JSON_START = /^\s*(?:\{\s*["}]|\[\s*(?:[[{]\s*["[{\]}]|["\]])|"[[{])/;
 const FENCED_JSON = /^[ \t]*(?:```|~~~)[ \t]*\w*[\r\n]\s*[[{]/m;
+/** Exports of chats in which speakers and times cannot be told from the rest. */
+const LOOKALIKES: [RegExp, string][] = [
+  [/^={20,}\s+Guild: /, "a Discord chat that was exported as text"],
+  [/^\s*<(!doctype html|html).*(chatlog|Exported Data|_a6|uiBoxWhite)/is, "a chat that was exported as HTML"],
+];
 
 function encodingOf({ head }: File, given = "utf-8"): string {
   return { fffe: "utf-16le", feff: "utf-16be", efbb: "utf-8" }[head.toString("hex", 0, 2)] ?? given;
@@ -69,6 +75,9 @@ export function itemsIn(file: File, context: ImportContext): AsyncIterable<Sourc
       "a Markdown snapshot is for reading and cannot be imported; export JSON or CSV instead",
     );
   }
+  if (isChatText(head, named)) return chatIn(text, file, context);
+  const lookalike = !file.bundled && LOOKALIKES.find(([sign]) => sign.test(head))?.[1];
+  if (lookalike) throw new AnnalistError("invalid", `it looks like ${lookalike}; export the chat as JSON instead`);
   const table = ["csv", "tsv"].includes(ending);
   const marked = /^(#{1,6}|[-*+]) /m.test(head) && !table;
   const header = named ? undefined : headerIn(head, table);
@@ -91,8 +100,38 @@ async function* markdownIn(
   context: ImportContext,
 ): AsyncGenerator<SourceItem> {
   context.recognise("markdown");
-  const path = file.name.split("/").slice(file.hasNamesake ? 0 : -1);
-  yield* markdownItems(await wholeMarkdown(text), context, path);
+  yield* markdownItems(await wholeMarkdown(text), context, notePathOf(file));
+}
+
+function notePathOf({ name, hasNamesake }: File): string[] {
+  return name.split("/").slice(hasNamesake ? 0 : -1);
+}
+
+async function* chatIn(text: AsyncIterable<string>, file: File, context: ImportContext): AsyncGenerator<SourceItem> {
+  let whole = "";
+  async function* kept(): AsyncGenerator<string> {
+    for await (const piece of text) {
+      if (whole.length <= MARKDOWN_LENGTH) whole += piece;
+      yield piece;
+    }
+  }
+  let turns = 0;
+  for await (const item of chatTextItems(kept(), context)) {
+    turns++;
+    yield item;
+  }
+  if (turns > 0 && whole.length <= MARKDOWN_LENGTH) yield* misreadAsNote(whole, file, context);
+}
+
+/** What 9fdb9eb made of a chat, which it read as a note. It refused one with too many lines. */
+function misreadAsNote(text: string, file: File, { options }: ImportContext): SourceItem[] {
+  try {
+    const items = [...markdownItems(text, new ImportContext(file.name, options), notePathOf(file))];
+    return items.map((item) => ({ ...item, exclusion: "misread" }));
+  } catch (error) {
+    if (error instanceof AnnalistError && error.code === "too_large") return [];
+    throw error;
+  }
 }
 
 /** JSON as it is copied from a chat: in code fences, with a few words around them. Each line keeps its number. */

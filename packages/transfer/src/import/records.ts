@@ -2,16 +2,19 @@ import { AnnalistError, isPlainObject, messageOf } from "@annalist/core";
 import { yieldIfDue } from "@annalist/engine";
 import { JSONParser, TokenType } from "@streamparser/json";
 import { newerSnapshot, SNAPSHOT } from "../table.ts";
+import { Chat } from "./chat/chat.ts";
+import { type ChatName, chatNameIn, describesChat, messageIn } from "./chat/fields.ts";
 import { exclusionOf } from "./exclusion.ts";
 import { BUNDLED_FORMATS, FORMATS } from "./formats/index.ts";
 import type { ImportContext } from "./import-context.ts";
+import { ownerWithin } from "./owner-fields.ts";
 import { isSnapshotRow, namesText, ownerIn, Rows } from "./rows.ts";
 import type { SourceItem } from "./source-item.ts";
 
 /** The lists that are read a record at a time, as the outermost one is. */
 const STREAMED = new Set(["conversations", "memories", "results", "edges", "episodes", "items", "records"]);
 /** Those that are a record's own in some format, and so are looked into only if no format knows the record. */
-const WRAPPED = ["messages", "facts", "data", "input"];
+const WRAPPED = ["messages", "facts", "data", "input", "conversation", "MessageList", "chats", "list"];
 const LISTS = [...WRAPPED, ...STREAMED];
 /** A record is held whole, and each value in it takes tens of bytes, however short it is. */
 const RECORD_LIMITS = { characters: 50_000_000, values: 2_000_000 };
@@ -24,7 +27,7 @@ const BUFFER_BYTES = 64 * 1024;
 const PUNCTUATION = new Set([TokenType.COMMA, TokenType.COLON, TokenType.RIGHT_BRACE, TokenType.RIGHT_BRACKET]);
 
 /** What the records around a record say of it. */
-type Around = Pick<SourceItem, "exclusion"> & { user?: string };
+type Around = Pick<SourceItem, "exclusion" | "owner"> & { user?: string; chat?: ChatName };
 
 /** The items of JSON or JSON Lines. */
 export async function* jsonItems(
@@ -33,6 +36,7 @@ export async function* jsonItems(
   accessory: boolean,
 ): AsyncGenerator<SourceItem> {
   const rows = new Rows(context);
+  const chat = new Chat(context, "json");
 
   /** Each record gives an item or is counted, whatever its reader does. */
   async function* itemsOf(record: unknown, around: Around, depth = 0): AsyncGenerator<SourceItem> {
@@ -51,27 +55,37 @@ export async function* jsonItems(
       const items = format.read(record, context);
       if (!items) continue;
       context.recognise(format.name);
+      const owner = ownerWithin(fields) ?? around.owner;
       for (const item of items)
-        yield { ...item, user: item.user ?? around.user, exclusion: item.exclusion ?? exclusion };
+        yield {
+          ...item,
+          user: item.user ?? around.user,
+          owner: item.owner ?? owner,
+          exclusion: item.exclusion ?? exclusion,
+        };
       return;
     }
-    const inner = Array.isArray(record) ? [record] : LISTS.map((name) => fields[name]).filter(Array.isArray);
-    if (inner.length > 0 && depth < 3 && !own && !hasOwnText(columns)) {
+    const turns = !own && !accessory && chat.read(fields, { ...around, exclusion });
+    const inner = Array.isArray(record) ? [record] : listsIn(fields);
+    if (turns) yield* turns;
+    else if (inner.length > 0 && depth < 3 && !own && !hasOwnText(columns)) {
       context.nextConversation();
+      const here = aroundIn(fields);
+      const within = { user: here.user ?? around.user, owner: here.owner ?? around.owner, chat: here.chat, exclusion };
+      for (const each of inner.flat()) yield* itemsOf(each, within, depth + 1);
       skipBesideLists(fields);
-      const user = ownerIn(fields) ?? around.user;
-      for (const each of inner.flat()) yield* itemsOf(each, { user, exclusion }, depth + 1);
     } else if (!accessory && (typeof record === "string" || namesText(columns))) {
       context.recognise(own ? "annalist-snapshot" : "json");
-      const owner = around.user === undefined || ownerIn(fields) !== undefined ? {} : { user: around.user };
-      const cells = Object.entries({ ...(typeof record === "string" ? { text: record } : fields), ...owner });
-      yield* rows.add(cells, false, exclusion);
+      const user = around.user === undefined || ownerIn(fields) !== undefined ? {} : { user: around.user };
+      const cells = Object.entries({ ...(typeof record === "string" ? { text: record } : fields), ...user });
+      yield* rows.add(cells, false, { exclusion, owner: around.owner });
     } else context.skip("a record of no known form");
   }
 
   /** Counts what a wrapper holds beside its lists of records and its owner. */
   function skipBesideLists(wrapper: Record<string, unknown>): void {
     for (const [name, value] of Object.entries(wrapper)) {
+      if ((chat.hasMessages && describesChat(name)) || (name === "chats" && isPlainObject(value))) continue;
       if (Array.isArray(value)) context.skip("a record of no known form", LISTS.includes(name) ? 0 : value.length);
       else if (ownerIn({ [name]: value }) === undefined) context.skipUnread({ [name]: value }, {});
     }
@@ -82,7 +96,7 @@ export async function* jsonItems(
   for await (const { value, around = {}, wrapper } of recordsIn(text)) {
     if (!wrapper) {
       context.place = `record ${++number}`;
-      owned = around.user !== undefined;
+      owned = (around.user ?? around.owner) !== undefined;
       yield* itemsOf(value, around);
       continue;
     }
@@ -91,7 +105,7 @@ export async function* jsonItems(
       context.recognise("annalist-snapshot");
       continue;
     }
-    if (!owned && ownerIn(rest) !== undefined) {
+    if (!owned && (ownerIn(rest) ?? ownerWithin(rest)) !== undefined) {
       throw new AnnalistError(
         "invalid",
         `${context.place}: the user field comes after the list of records; move it before the list`,
@@ -101,13 +115,21 @@ export async function* jsonItems(
     for (const [name, list] of Object.entries(rest)) {
       if (LISTS.includes(name) && Array.isArray(list) && list.length > 0) yield* itemsOf(list, aroundIn(rest));
     }
-    if (typeof rest.next === "string") {
+    const isCut = rest.results && rest.next === undefined && number === 20;
+    if (isCut || rest.next || rest.previous) context.covers = "some";
+    if (isCut) context.warn("Mem0 gives 20 rows unless it is asked for more, so some may be missing.");
+    else if (typeof rest.next === "string") {
       context.warn("This is one page of a longer list. Save and import the other pages too.");
-    } else if (rest.results && rest.next === undefined && number === 20) {
-      context.warn("Mem0 gives 20 rows unless it is asked for more, so some may be missing.");
     }
   }
   rows.end();
+  yield* chat.end();
+}
+
+/** Telegram's export of a whole account has its chats one level down. */
+function listsIn(fields: Record<string, unknown>): unknown[][] {
+  const { chats } = fields;
+  return [...LISTS.map((name) => fields[name]), isPlainObject(chats) && chats.list].filter(Array.isArray);
 }
 
 interface Found {
@@ -163,7 +185,7 @@ async function* recordsIn(text: AsyncIterable<string> | Iterable<string>, encode
       open = false;
       held = NO_SIZE;
     } else if (Array.isArray(parent) && stack.length <= 2) {
-      if (!lists.has(parent)) lists.set(parent, stack.length === 1 ? {} : aroundList(root, stack[1]?.key));
+      if (!lists.has(parent)) lists.set(parent, stack.length === 1 ? {} : aroundList(root, stack[1]?.key, value));
       const around = lists.get(parent);
       // A record may have a list of ids under a streamed name, as a Graphiti edge does.
       if (!around || (stack.length === 2 && !isPlainObject(value))) {
@@ -212,12 +234,15 @@ async function* recordsIn(text: AsyncIterable<string> | Iterable<string>, encode
 }
 
 function aroundIn(wrapper: object = {}): Around {
-  return { user: ownerIn(wrapper), exclusion: exclusionOf(Object.entries(wrapper)) };
+  const exclusion = exclusionOf(Object.entries(wrapper));
+  return { user: ownerIn(wrapper), owner: ownerWithin(wrapper), chat: chatNameIn(wrapper), exclusion };
 }
 
 /** What a wrapper says of the records in one of its lists, if that is streamed. Beside a record's own text, none is. */
-function aroundList(root: object | undefined, key: unknown): Around | undefined {
-  return STREAMED.has(String(key)) && !hasOwnText(Object.keys(root ?? {})) ? aroundIn(root) : undefined;
+function aroundList(root: object | undefined, key: unknown, first: unknown): Around | undefined {
+  // A long chat has to be, and can be once its name is known.
+  const isChat = key === "messages" && chatNameIn(root ?? {}) && isPlainObject(first) && messageIn(first)?.product;
+  return (isChat || STREAMED.has(String(key))) && !hasOwnText(Object.keys(root ?? {})) ? aroundIn(root) : undefined;
 }
 
 function checkSize(size: typeof NO_SIZE, line: number): void {

@@ -1,13 +1,19 @@
 import type { Imported } from "@annalist/core";
+import { People } from "./chat/people.ts";
+import type { ForgetOrder } from "./forget-orders.ts";
 
 /** Messages name fields, and a file can have any number of those. */
 const MOST_REASONS = 100;
 
-/** What an import has to say of its source. */
+/** What an import learns of its source, across its files. */
 export class Report {
   readonly formats = new Set<string>();
   readonly warnings = new Set<string>();
   readonly reasons = new Map<string, Imported["reasons"][number]>();
+  /** The names of a chat's members, by their ids. */
+  readonly people = new People();
+  /** What an assistant was told to forget of its saved memories. */
+  readonly orders: ForgetOrder[] = [];
 
   skip(given: string, where: string, count = 1): void {
     const why = this.reasons.has(given) || this.reasons.size < MOST_REASONS ? given : "other reasons";

@@ -12,10 +12,13 @@ import {
   unlessEmpty,
 } from "@annalist/core";
 import { z } from "zod";
-import { type DateOrder, orderOf, plain, readDate } from "./dates.ts";
+import { chatNamedIn } from "./chat/fields.ts";
+import { ambiguous, type DateOrder, orderOf, plain, readDate, settled } from "./dates.ts";
 import { exclusionOf } from "./exclusion.ts";
+import { spellingOf } from "./field-schemas.ts";
 import { ImportContext } from "./import-context.ts";
-import type { Exclusion, SourceItem } from "./source-item.ts";
+import { ownerWithin } from "./owner-fields.ts";
+import { digest, type Exclusion, type SourceItem } from "./source-item.ts";
 
 // Plain rows of memories, from CSV, Avro or JSON. A column that means nothing here is kept in the metadata.
 
@@ -34,6 +37,8 @@ const OWN =
 /** What a snapshot says of a memory's place in its own log. */
 const LOCAL = ["version", "revision", "recordedat", "status", "supersededby", "derivedfrom", "model", "vector"];
 const DATES = ["validFrom", "validTo", "expiresAt"] as const;
+const TOTAL =
+  /^((grand|sub)[ -]?)?(totals?|sum|summe|gesamt(summe)?|totale|totaal|total (general|général|geral)|suma|summa|razem|итого|всего|合計|合计|总计|합계) ?:?$/i;
 /** How many rows, and how many bytes of them, may wait for a date that shows whether the day or the month is first. */
 const MOST_WAITING = 10_000;
 const MOST_WAITING_BYTES = 32 * 2 ** 20;
@@ -44,8 +49,6 @@ const FIELDS = new Map(
     names.split(" ").map((name, rank) => [name, { field, rank }] as const),
   ),
 );
-
-const spellingOf = (column: string): string => column.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
 /** Whether these columns could hold memories. */
 export function namesText(columns: string[]): boolean {
@@ -76,6 +79,7 @@ interface Row {
   others: [string, unknown][];
   own: boolean;
   exclusion?: Exclusion;
+  owner?: string;
   /** Whether `value` is JSON in text. */
   flat: boolean;
   place: string;
@@ -84,6 +88,7 @@ interface Row {
 /** Takes a file's rows in order. After a date that reads both ways they wait, until another date settles it. */
 export class Rows {
   readonly #context: ImportContext;
+  readonly #sessions = new Map<string | null | undefined, string>();
   #order?: DateOrder;
   #waiting: Row[] = [];
   #waitingBytes = 0;
@@ -93,19 +98,21 @@ export class Rows {
     this.#order = context.options.dateOrder;
   }
 
-  /** `inherited` is an exclusion that something around the row has. */
-  *add(cells: [string, unknown][], flat: boolean, inherited?: Exclusion): Generator<SourceItem> {
-    const row = { ...sort(cells, flat, this.#context.place), exclusion: exclusionOf(cells) ?? inherited };
+  /** `around` is what the records around the row say of it. */
+  *add(
+    cells: [string, unknown][],
+    flat: boolean,
+    around: Pick<Row, "exclusion" | "owner"> = {},
+  ): Generator<SourceItem> {
+    const row = {
+      ...sort(cells, flat, this.#context.place),
+      ...around,
+      exclusion: exclusionOf(cells) ?? around.exclusion,
+    };
     this.#context.accounted++;
     const orders = DATES.map((name) => orderOf(row.fields[name]));
-    for (const order of orders) {
-      if (!order || order === "either" || this.#context.options.dateOrder) continue;
-      if ((this.#order ?? order) !== order) {
-        const found = "some dates have the day first and some the month";
-        throw new AnnalistError("invalid", `${row.place}: ${found}; write them one way`);
-      }
-      this.#order = order;
-    }
+    if (!this.#context.options.dateOrder)
+      for (const order of orders) this.#order = settled(this.#order, order, row.place);
     this.#waiting.push(row);
     if (this.#order || (this.#waiting.length === 1 && !orders.includes("either"))) {
       for (const row of this.#waiting.splice(0)) yield* this.#itemOf(row);
@@ -119,16 +126,17 @@ export class Rows {
     const [row] = this.#waiting;
     if (!row) return;
     const date = DATES.map((name) => plain(row.fields[name])).find((it) => orderOf(it) === "either") ?? "";
-    const found = `${quote(date)} is ambiguous, since the day or the month may be first`;
-    throw new AnnalistError("invalid", `${row.place}: ${found}; set dateOrder (--date-order) to dmy or mdy`);
+    throw ambiguous(date, row.place);
   }
 
-  #itemOf({ fields, others, own, exclusion, flat, place }: Row): SourceItem[] {
+  #itemOf({ fields, others, own, exclusion, flat, place, ...row }: Row): SourceItem[] {
     const context = this.#context;
     context.place = place;
     if (own && exclusion) return context.skip("it had been forgotten");
     const { id, space, user, subject, predicate, object, source, trust, metadata, ...rest } = fields;
-    if (typeof user === "object" || typeof space === "object") return context.skip("its user or space is not a name");
+    const owner = ownerWithin({ ...Object.fromEntries(others), user, metadata: fromJson(metadata) }) ?? row.owner;
+    if ((typeof user === "object" && !owner) || typeof space === "object")
+      return context.skip("its user or space is not a name");
     const memory: Record<string, unknown> = rest;
     for (const name of DATES) {
       const given = rest[name];
@@ -182,15 +190,39 @@ export class Rows {
         : { reference: source, trust: typeof trust === "string" ? trust.trim().toLowerCase() : trust },
     });
     const textOf = (it: unknown): string | undefined => (it === undefined ? it : String(it).trim());
-    const item = { memory: memory as MemoryInput, id: unique, user: textOf(user), space: textOf(space), exclusion };
-    return memory.kind === "episodic" && !own ? context.spoken(item) : [item];
+    const whose = { user: typeof user === "object" ? undefined : textOf(user), owner, space: textOf(space) };
+    const item = { memory: memory as MemoryInput, id: unique, ...whose, exclusion };
+    if (own) return [item];
+    if (isTotal(rest.text, others)) {
+      context.skip("a row of totals");
+      return [{ ...item, exclusion: "misread" }];
+    }
+    return memory.kind === "episodic" ? context.spoken(item).map((it) => this.#inSession(it, others)) : [item];
+  }
+
+  /** A turn that names no session is in the chat that another column names, or else with its user's other turns. */
+  #inSession(item: SourceItem, others: Row["others"]): SourceItem {
+    const { memory, id, user, owner, space, exclusion } = item;
+    if (memory.session !== undefined || memory.role === undefined) return item;
+    const whose = user ?? owner ?? space;
+    const unnamed =
+      this.#sessions.get(whose) ?? `imported-${digest(memory.role, memory.text, memory.validFrom).slice(0, 8)}`;
+    this.#sessions.set(whose, unnamed);
+    const session = chatNamedIn(others) ?? unnamed;
+    return { memory: { ...memory, session }, id, user, owner, space, exclusion, earlier: item };
   }
 }
 
-/** What one JSON record would be as a row. Nothing is counted, and a time with no zone is taken as UTC. */
-export function rowItem(record: object, options: ImportRequest): SourceItem | undefined {
+/** Whether a row only sums up the others: it is called a total, and has a number. */
+function isTotal(text: unknown, others: Row["others"]): boolean {
+  return TOTAL.test(plain(text)) && others.some(([, value]) => /\d/.test(plain(value)));
+}
+
+/** What one record would be as a row. Nothing is counted, and a time with no zone is taken as UTC. */
+export function rowItem(record: object, options: ImportRequest, flat = false): SourceItem | undefined {
   const quiet = new ImportContext("", { ...options, timeZone: options.timeZone ?? "UTC" });
-  return [...new Rows(quiet).add(Object.entries(record), false)][0];
+  const [item] = new Rows(quiet).add(Object.entries(record), flat);
+  return item?.earlier ?? item;
 }
 
 /** Gives each field its best column. An empty cell is no value. */

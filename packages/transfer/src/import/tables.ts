@@ -5,6 +5,8 @@ import { through } from "../bytes.ts";
 import { damaged, guarded } from "../envelope.ts";
 import { unescapeCell } from "../table.ts";
 import { avroRecords } from "./avro.ts";
+import { Chat } from "./chat/chat.ts";
+import { namesMessages } from "./chat/fields.ts";
 import type { File } from "./files.ts";
 import type { ImportContext } from "./import-context.ts";
 import { fitOf, isSnapshotRow, namesText, Rows } from "./rows.ts";
@@ -34,11 +36,14 @@ export function headerIn(head: string, named: boolean): Header | undefined {
   const found = lines.flatMap((text, line) =>
     [",", ";", "\t", "|"].flatMap((delimiter) => {
       const [columns = []] = parseText(text, { delimiter, relax_quotes: true, skip_records_with_error: true });
-      const fit = fitOf(columns);
+      const isChat = namesMessages(columns);
+      const fit = fitOf(columns) + Number(isChat);
       const above = lines.slice(0, line).filter((it) => /[^\s,;]/.test(it)).length;
       const plainly = (named ? above < 3 || columns.length > 1 : above === 0) && !/[:#*]|, \w+ \w+ /.test(text);
       const crlf = head.match(/\r\n?|\n/)?.[0] !== "\n";
-      return namesText(columns) && (fit > 1 || plainly) ? { line, above, delimiter, columns, fit, crlf } : [];
+      return (isChat || namesText(columns)) && (fit > 1 || plainly)
+        ? { line, above, delimiter, columns, fit, crlf }
+        : [];
     }),
   );
   return found.sort((a, b) => b.fit - a.fit || a.line - b.line || b.columns.length - a.columns.length)[0];
@@ -50,6 +55,7 @@ export async function* csvItems(
   context: ImportContext,
 ): AsyncGenerator<SourceItem> {
   const rows = new Rows(context);
+  const chat = new Chat(context, "csv");
   const own = isSnapshotRow(columns);
   context.recognise(own ? "annalist-snapshot" : "csv");
   const names = columns.map((name, index) => name.trim() || `column ${index + 1}`);
@@ -84,10 +90,11 @@ export async function* csvItems(
       const row = names
         .slice(0, cells.length)
         .map((name, index): [string, string] => [name, cellOf(cells[index] ?? "")]);
-      yield* rows.add(row, true);
+      yield* (!own && chat.read(Object.fromEntries(row))) || rows.add(row, true);
     }
   }
   rows.end();
+  yield* chat.end();
 }
 
 /** The text after its first lines, which need not be CSV. The first piece is long enough to hold them. */

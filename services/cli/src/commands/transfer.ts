@@ -54,16 +54,32 @@ export function source(path: string): Source {
 }
 
 function reportLines(report: Imported): string[] {
-  const { formats, spaces, imported, revised, forgotten, reasons, warnings, redacted, dryRun } = report;
+  const {
+    formats,
+    spaces,
+    imported,
+    replaced,
+    renamed,
+    revised,
+    forgotten,
+    restored,
+    kept,
+    reasons,
+    warnings,
+    redacted,
+    dryRun,
+  } = report;
   const what = formats.join() === "archive" ? count(imported, "event") : countMemories(imported);
+  const line = (number: number | undefined, did: string, would: string, which: string): string[] =>
+    number ? [`${dryRun ? `would ${would}` : did} ${countMemories(number)} ${which}`] : [];
   return [
     `${dryRun ? "would import" : "imported"} ${what} in ${count(spaces, "space")}${formats.length > 0 ? ` (${formats.join(", ")})` : ""}`,
-    ...(revised
-      ? [`${dryRun ? "would revise" : "revised"} ${countMemories(revised)} that an earlier import misread`]
-      : []),
-    ...(forgotten
-      ? [`${dryRun ? "would forget" : "forgot"} ${countMemories(forgotten)} that should not have been kept`]
-      : []),
+    ...line(replaced, "replaced", "replace", "that the source has edited"),
+    ...line(renamed, "renamed", "rename", "whose note has a new name"),
+    ...line(revised, "revised", "revise", "that an earlier import read differently"),
+    ...line(forgotten, "forgot", "forget", "that the source no longer has, or that should not have been kept"),
+    ...line(restored, "restored", "restore", "that the source has again"),
+    ...line(kept, "kept", "keep", "as changed here, though the source has changed"),
     ...reasons.map(({ why, count, first }) => `skipped ${count}: ${why}${first ? ` (first at ${first})` : ""}`),
     ...redactedLines(redacted.length > 0 ? redacted : undefined),
     ...warnings,

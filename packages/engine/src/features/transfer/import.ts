@@ -1,114 +1,187 @@
 import {
-  addToGroup,
+  type Content,
   compact,
   type Draft,
   fingerprint as fingerprintsOf,
-  isReceipt,
   label,
   millis,
   type Patch,
+  type Provenance,
   type Step,
+  unlessEmpty,
   type Version,
 } from "@annalist/core";
-import { type Context, type Plan, type Reader, read, runPlan, type Stream, startDryRun } from "../../kernel/index.ts";
+import type { Context, Reader, Stream } from "../../kernel/index.ts";
 import { asksToForget, obeying } from "../forgetting/obey.ts";
+import { EarlierImports, fingerprintOf } from "./earlier-imports.ts";
+import {
+  type Change,
+  type ChangePlan,
+  forgetting,
+  GONE,
+  IMPORTED,
+  type ImportRun,
+  lastImportOf,
+  type Outcome,
+  revising,
+  runChanges,
+} from "./import-run.ts";
 
 /** A memory from elsewhere, with a `source.fingerprint`. */
 export interface ImportItem {
-  draft: Draft;
+  draft: Draft & Pick<Content, "imported">;
   /** Its id, if it comes from a snapshot of ours, which may be of this very space. */
   original?: string;
-  /** The fingerprint that it had in ff9c6bc, if that read it differently. */
-  former?: string;
+  /** The fingerprints that it had in releases that read it differently. */
+  formers?: string[];
   /** The fingerprints that it had in releases that left a secret in it. */
   unredacted?: string[];
-  /** Whether it must not be remembered, so that what an earlier import made of it is forgotten. */
-  retracted?: boolean;
+  /** Why it must not be remembered, so that what an earlier import made of it is forgotten. */
+  retracted?: "deleted" | "withheld" | "misread";
+  /** Set if what it says is no one's request, whatever its words. */
+  asksNothing?: boolean;
+  /** Set if its file has gone back to it, as opposed to being an older file. */
+  returns?: boolean;
+  /** The memory whose place it takes in its file, and whether that says the same. */
+  successorOf?: { id: string; isSame: boolean };
+  /** The paths that its note had before. */
+  formerFiles?: string[];
 }
 
-/** `erased` counts the items that are left out because what an earlier import made of them was erased. */
-export type ImportCounts = Record<"imported" | "revised" | "forgotten" | "erased", number>;
+export interface ImportResult {
+  /** One for each item. */
+  outcomes: Outcome[];
+  /** How many requests to forget were obeyed. */
+  requests: number;
+}
 
 /**
  * Remembers the items that have not been imported before. One that has changed at the source supersedes its earlier self,
- * and one that is only read better now revises it. A memory that has been changed since its import is never revised or forgotten.
+ * and one that is only read better now revises it. A memory that was changed here stays as it is.
  */
 export async function importMemories(
   context: Context,
   space: Stream,
   items: ImportItem[],
-  { dryRun, actor }: { dryRun: boolean; actor?: string },
-): Promise<ImportCounts> {
-  let left = items;
-  // A snapshot of ours has what came of its requests, and shows one only if that was undone.
-  const obeys = items.every(({ original }) => original === undefined);
-  async function plan(reader: Reader): Promise<Plan> {
-    const fingerprints = items.flatMap(({ draft, former, unredacted = [] }) => [
-      fingerprintOf(draft),
-      ...(former ? [former] : []),
-      ...unredacted,
-    ]);
-    const labels = fingerprints.map(label.imported);
-    const earlier = await reader.find({ labels });
-    const present = new Set(earlier.map(({ content }) => fingerprintOf(content)));
-    const successorIds = earlier.flatMap(({ standing, content }) => (!content.key && standing.supersededBy) || []);
-    const successors = await reader.find({ ids: successorIds });
-    const made = new EarlierImports(earlier, [...earlier, ...successors.filter((it) => fingerprintOf(it.content))]);
-    const ids = items.flatMap(({ original }) => original ?? []);
-    const found = await reader.rows({ ids });
-    const originals = new Set(found.map(({ standing }) => standing.id));
-    const erased = await reader.erasedAmong(() => items.flatMap(namesOf));
-    if (erased.size > 0) left = items.filter((it) => it.retracted || !namesOf(it).some((name) => erased.has(name)));
+  run: ImportRun,
+): Promise<ImportResult> {
+  const obeys = !items.some(({ asksNothing }) => asksNothing);
+  const { submit } = obeys ? obeying(context, { arePast: true }) : context;
+  const { outcomes, effective } = await runChanges(
+    { ...context, submit },
+    space,
+    { ...run, reason: IMPORTED },
+    (reader) => planFor(reader, items),
+  );
+  return { outcomes, requests: obeys ? effective.filter(asksToForget).length : 0 };
+}
 
-    function stepsFor({ draft, original = "", former, unredacted, retracted }: ImportItem): Step[] {
-      const fingerprint = fingerprintOf(draft);
-      const exposed = unredacted?.find((it) => present.has(it));
-      if (retracted) return forgetting([...made.takeAll(fingerprint), made.take(former), made.take(exposed)]);
-      if (originals.has(original)) return [];
-      if (present.has(fingerprint)) return forgetting(made.takeCopies(made.take(fingerprint)));
-      present.add(fingerprint);
-      if (exposed) {
-        const version = made.take(exposed);
-        if (!version || fingerprintOf(version.content) !== exposed || !isAsImported(version)) return [];
-        const { value, relation, tags } = draft;
-        return [
-          { type: "revise", id: version.standing.id, patch: compact({ ...patchOf(draft), value, relation, tags }) },
-        ];
-      }
-      const misread = made.take(former);
-      if (misread) {
-        const improves = isAsImported(misread) && saidIn(fingerprintOf(misread.content)) !== saidIn(fingerprint);
-        return improves ? [{ type: "revise", id: misread.standing.id, patch: patchOf(draft) }] : [];
-      }
-      const old = made.take(fingerprint);
-      const latest = old ? { ...draft, supersedes: [old.standing.id] } : draft;
-      return [{ type: "remember", draft: latest }, ...forgetting(made.takeCopies(old))];
+async function planFor(reader: Reader, items: ImportItem[]): Promise<ChangePlan> {
+  const labels = items.flatMap(allFingerprintsOf).map(label.imported);
+  const earlier = await reader.find({ labels });
+  const known = new Set(earlier.map(({ content }) => fingerprintOf(content)));
+  const successorIds = earlier.flatMap(({ standing, content }) => (!content.key && standing.supersededBy) || []);
+  const successors = await reader.find({ ids: successorIds });
+  const made = new EarlierImports(earlier, [...earlier, ...successors.filter((it) => fingerprintOf(it.content))]);
+  const ids = items.flatMap(({ original, successorOf }) => original ?? successorOf?.id ?? []);
+  const named = new Map((await reader.find({ ids })).map((it) => [it.standing.id, it]));
+  const erased = await reader.erasedAmong(() => items.flatMap(namesOf));
+  const planned = new Set<string>();
+
+  async function changeOf(item: ImportItem): Promise<Change> {
+    const { draft, original = "", formers = [], unredacted = [], retracted, returns, successorOf } = item;
+    const fingerprint = fingerprintOf(draft);
+    const isErased = erased.size > 0 && namesOf(item).some((name) => erased.has(name));
+    const exposed = unredacted.find((it) => known.has(it));
+    const takeFormer = (): Version | undefined =>
+      formers.reduce<Version | undefined>((it, former) => it ?? made.take(former), undefined);
+    if (retracted) {
+      const versions = [...made.takeAll(fingerprint), takeFormer() ?? [], made.take(exposed) ?? []].flat();
+      return versions.length === 0 && isErased ? { outcome: "erased" } : retraction(reader, versions, retracted);
     }
-    const dependsOn = [...labels, ...earlier.map(({ standing }) => standing.id), ...successorIds, ...ids];
-    return { groups: requestsLast(left.flatMap(stepsFor)).map((step) => [step]), dependsOn };
+    if (isErased) return { outcome: "erased" };
+    if (named.has(original) || planned.has(fingerprint)) return { outcome: "present" };
+    planned.add(fingerprint);
+
+    const own = made.take(fingerprint);
+    const copies = made.takeCopies(own).map(forgetAlone);
+    const isUnchanged = own && fingerprintOf(own.content) === fingerprint && !(returns && own.standing.supersededBy);
+    if (isUnchanged)
+      return copies.length > 0 ? { outcome: "forgotten", steps: copies } : confirmation(reader, own, item);
+    if (known.has(fingerprint) && !returns) return { outcome: "present" };
+
+    const isFormer = own && [exposed, ...formers].includes(fingerprintOf(own.content));
+    const misread = isFormer ? own : exposed ? made.take(exposed) : takeFormer();
+    if (exposed && (!misread || fingerprintOf(misread.content) !== exposed)) return { outcome: "present" };
+    if (misread) return rereading(reader, misread, draft, "revised");
+
+    const old = named.get(successorOf?.id ?? "") ?? own;
+    const remember: Step = { type: "remember", draft };
+    if (!old) return { outcome: "imported", steps: [remember] };
+    const isOurs = await lastImportOf(reader, old);
+    // That one paragraph is an edit of another is a guess, so it keeps nothing out.
+    const isSure = old === own || successorOf?.isSame || draft.key !== undefined;
+    if (!isOurs && isSure) return { outcome: "kept" };
+    if (!isOurs || old.standing.forgotten) return { outcome: "imported", steps: [remember] };
+    if (old !== own && successorOf?.isSame)
+      return rereading(reader, old, draft, draft.imported?.block ? "renamed" : "revised");
+    return {
+      outcome: "replaced",
+      steps: [{ ...remember, draft: { ...draft, supersedes: [old.standing.id] } }, ...copies],
+    };
   }
 
-  function countsOf(steps: Step[]): ImportCounts {
-    const count = (type: Step["type"]): number => steps.filter((step) => step.type === type).length;
-    const erased = items.length - left.length;
-    const forgotten = count("forget") + (obeys ? steps.filter(asksToForget).length : 0);
-    return { imported: count("remember"), revised: count("revise"), forgotten, erased };
-  }
+  const changes: Change[] = [];
+  for (const item of items) changes.push(await changeOf(item));
+  const steps = requestsLast(changes.flatMap(({ steps = [] }) => steps));
+  return {
+    changes,
+    steps,
+    dependsOn: [...labels, ...earlier.map(({ standing }) => standing.id), ...successorIds, ...ids],
+  };
+}
 
-  if (!dryRun) {
-    const { submit } = obeys ? obeying(context, { arePast: true }) : context;
-    const { done } = await runPlan({ ...context, submit }, space, { actor }, plan);
-    return countsOf(done.filter(({ outcome }) => outcome.type !== "confirmed").map(({ step }) => step));
+async function retraction(reader: Reader, versions: Version[], why: ImportItem["retracted"]): Promise<Change> {
+  const steps: Step[] = [];
+  let outcome: Outcome = "absent";
+  for (const version of versions) {
+    if (why === "withheld" && version.content.imported?.withheld) continue;
+    if (!(await lastImportOf(reader, version)))
+      outcome = version.standing.forgotten && why !== "misread" ? outcome : "kept";
+    else if (version.standing.forgotten) continue;
+    else steps.push(...(why === "misread" ? [forgetAlone(version)] : await forgetting(reader, version)));
   }
-  const reader = await read(context, space);
-  const planned = (await plan(reader)).groups.flat();
-  const run = await startDryRun(context, reader, planned);
-  const effective = planned.filter((step) => {
-    const decision = run.decide(step);
-    run.accept(decision);
-    return !isReceipt(decision);
-  });
-  return countsOf(effective);
+  return steps.length > 0 ? { outcome: "forgotten", steps } : { outcome };
+}
+
+/** An item that says what it said. Its memory comes back if an import forgot it, and learns of a file that has it too. */
+async function confirmation(reader: Reader, version: Version, { draft, returns }: ImportItem): Promise<Change> {
+  const { standing, content } = version;
+  // Each export of a chat repeats all its turns, under a name of its own.
+  const isNewFile =
+    content.kind !== "episodic" && draft.imported?.files?.some((file) => !content.imported?.files?.includes(file));
+  const last = (standing.forgotten || isNewFile) && (await lastImportOf(reader, version));
+  if (!last) return { outcome: "present" };
+  const update = revising(version, { imported: joined(content.imported, draft.imported) });
+  if (!standing.forgotten) return { outcome: "present", steps: [update] };
+  const isBack = last === GONE || returns || draft.imported?.withheld;
+  return isBack
+    ? { outcome: "restored", steps: [{ type: "reinstate", id: standing.id }, update] }
+    : { outcome: "present" };
+}
+
+/** Gives a memory the present reading of its item. */
+async function rereading(reader: Reader, old: Version, draft: ImportItem["draft"], outcome: Outcome): Promise<Change> {
+  const { standing, content } = old;
+  if (standing.forgotten || !(await lastImportOf(reader, old))) return { outcome: "present" };
+  // A correction cannot move a turn into a session.
+  if (draft.session !== undefined && old.session === undefined) {
+    return { outcome: "replaced", steps: [{ type: "remember", draft }, forgetAlone(old)] };
+  }
+  const step = revising(old, { ...patchOf(draft), imported: joined(content.imported, draft.imported) });
+  const saysTheSame = outcome === "revised" && saidIn(fingerprintOf(content)) === saidIn(fingerprintOf(draft));
+  if (!saysTheSame) return { outcome, steps: [step] };
+  return { outcome: "present", steps: draft.imported?.files ? [step] : [] };
 }
 
 /** An export may list its newest chat first, and a request can take only what is stored by its turn. */
@@ -120,55 +193,26 @@ function requestsLast(steps: Step[]): Step[] {
   return steps.toSorted((a, b) => rankOf(a) - rankOf(b));
 }
 
-/** The memories that earlier imports made and did not replace. Each is given out once, so that no two steps change it. */
-class EarlierImports {
-  readonly #byItem = new Map<string, Version[]>();
-
-  /** `imported` includes their successors, which may have been revised since and so have another identity. */
-  constructor(versions: Version[], imported: Version[]) {
-    const ids = new Set(imported.map(({ standing }) => standing.id));
-    for (const version of versions) {
-      if (ids.has(version.standing.supersededBy ?? "")) continue;
-      addToGroup(this.#byItem, label.imported(fingerprintOf(version.content)), version);
-    }
-  }
-
-  /** An item's memory. ff9c6bc gave one identity to equal facts of different notes, so there may be several to choose from. */
-  take(fingerprint = ""): Version | undefined {
-    const made = this.#byItem.get(label.imported(fingerprint)) ?? [];
-    const exact = made.findIndex(({ content }) => fingerprintOf(content) === fingerprint);
-    return made.splice(exact >= 0 ? exact : made.length - 1, 1)[0];
-  }
-
-  takeAll(fingerprint: string): Version[] {
-    return this.#byItem.get(label.imported(fingerprint))?.splice(0) ?? [];
-  }
-
-  /** ff9c6bc made two memories of an item that its source held twice. These are the ones besides `kept`. */
-  takeCopies(kept: Version | undefined): Version[] {
-    if (!kept || !isAsImported(kept)) return [];
-    const identity = label.imported(fingerprintOf(kept.content));
-    const others = this.#byItem.get(identity) ?? [];
-    const isCopy = ({ content }: Version): boolean => content.text === kept.content.text;
-    this.#byItem.set(
-      identity,
-      others.filter((it) => !isCopy(it)),
-    );
-    return others.filter(isCopy);
-  }
+function forgetAlone({ standing: { id } }: Version): Step {
+  return { type: "forget", id, alone: true };
 }
 
-function forgetting(versions: (Version | undefined)[]): Step[] {
-  return versions.flatMap((it) => (it && isAsImported(it) ? { type: "forget", id: it.standing.id, alone: true } : []));
+function joined(old: Provenance = {}, latest: Provenance = {}): Provenance {
+  const files = unlessEmpty([...new Set([old.files ?? [], latest.files ?? []].flat())]);
+  return compact({ ...old, ...latest, files });
+}
+
+function allFingerprintsOf({ draft, formers = [], unredacted = [] }: ImportItem): string[] {
+  return [fingerprintOf(draft), ...formers, ...unredacted];
 }
 
 /** All by which an erasure may know an item. */
-function namesOf({ draft, original, former, unredacted = [] }: ImportItem): string[] {
-  return [fingerprintOf(draft), original ?? [], former ?? [], unredacted].flat().map(fingerprintsOf.item);
-}
-
-function fingerprintOf({ source }: Pick<Draft, "source">): string {
-  return source?.fingerprint ?? "";
+function namesOf(item: ImportItem): string[] {
+  const { files = [], block } = item.draft.imported ?? {};
+  return [
+    ...[...allFingerprintsOf(item), item.original ?? []].flat().map(fingerprintsOf.item),
+    ...(block ? [...files, ...(item.formerFiles ?? [])].map((file) => fingerprintsOf.block(file, block)) : []),
+  ];
 }
 
 /** The part of a fingerprint that stands for what the item said. */
@@ -176,10 +220,6 @@ function saidIn(fingerprint: string): string | undefined {
   return fingerprint.split(".")[1];
 }
 
-function isAsImported({ standing }: Version): boolean {
-  return standing.version === 1;
-}
-
-function patchOf({ text, kind, role, speaker, metadata, source, validFrom }: Draft): Patch {
-  return compact({ text, kind, role, speaker, metadata: metadata ?? null, source, validFrom });
+function patchOf({ text, kind, role, speaker, value, relation, tags, metadata, source, validFrom }: Draft): Patch {
+  return compact({ text, kind, role, speaker, value, relation, tags, metadata: metadata ?? null, source, validFrom });
 }

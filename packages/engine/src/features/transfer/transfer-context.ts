@@ -8,6 +8,7 @@ import {
   type Point,
   purgedBy,
   type Snapshot,
+  type Version,
 } from "@annalist/core";
 import {
   appendEvents,
@@ -22,6 +23,7 @@ import {
   type Head,
   knownSpaces,
   type LostKeys,
+  machineZone,
   type OpenedEvent,
   type Ports,
   read,
@@ -32,7 +34,9 @@ import {
 } from "../../kernel/index.ts";
 import { maySeeRequest } from "../audit/find-traces.ts";
 import { restoreKeys } from "../erasure/recover.ts";
-import { type ImportCounts, type ImportItem, importMemories } from "./import.ts";
+import { type ImportItem, type ImportResult, importMemories } from "./import.ts";
+import type { ImportRun, Outcome } from "./import-run.ts";
+import { type Withdrawal, withdrawImports } from "./withdraw.ts";
 
 /** All that export and import may do with a store. */
 export interface TransferContext
@@ -64,11 +68,12 @@ export interface TransferContext
   lostKeys(space: Stream, revision: number): Promise<LostKeys>;
   /** Takes the keys that the store lacks from a copy of its `keys.db`, and returns how many. */
   restoreKeys(path: string): Promise<number>;
-  importMemories(
-    space: Stream,
-    items: ImportItem[],
-    options: { dryRun: boolean; actor?: string },
-  ): Promise<ImportCounts>;
+  /** The zone that was chosen for the store, or else the machine's. */
+  zone(): string;
+  /** The memories that have any of some labels, oldest first. */
+  labelled(space: Stream, labels: string[]): AsyncIterable<Version>;
+  importMemories(space: Stream, items: ImportItem[], run: ImportRun): Promise<ImportResult>;
+  withdrawImports(space: Stream, withdrawals: Withdrawal[], run: ImportRun): Promise<Outcome[]>;
 }
 
 export function transferContext(context: Context, call: Backend["call"]): TransferContext {
@@ -139,6 +144,11 @@ export function transferContext(context: Context, call: Backend["call"]): Transf
         copy.close();
       }
     },
+    zone: () => context.timeZone ?? machineZone(),
+    async *labelled(space, labels) {
+      if (!space.isNew) yield* (await read(context, space)).select({ labels });
+    },
+    withdrawImports: (space, withdrawals, run) => withdrawImports(context, space, withdrawals, run),
     async importMemories(space, items, options) {
       await checkSpelling(streams, space);
       return importMemories(context, space, items, options);

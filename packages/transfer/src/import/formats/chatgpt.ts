@@ -1,8 +1,12 @@
 import { z } from "zod";
 import { maybe, moment, words } from "../field-schemas.ts";
+import { orderIn } from "../forget-orders.ts";
 import { format } from "../format.ts";
 import { branchOf } from "../message-tree.ts";
 import { digest, type SourceItem } from "../source-item.ts";
+
+const UNMARKED =
+  "ChatGPT's export does not mark the saved memories that were deleted later, so they were imported too.";
 
 const message = z.object({
   id: words,
@@ -63,13 +67,12 @@ export const chatgpt = format("chatgpt", conversation, function* (given, context
     if (saved.length > 0) yield* saved;
     else if (recipient === "bio") {
       const item = { memory: { text: context.speech(content?.parts ?? content?.text), validFrom: at }, id };
-      const forgets = /^forget\b/i.test(item.memory.text);
-      if (forgets) context.skip("a request to forget a saved memory");
-      else
-        context.warn(
-          "ChatGPT's export does not mark the saved memories that were deleted later, so they were imported too.",
-        );
-      yield forgets ? { ...item, exclusion: "misread" } : item;
+      const order = orderIn(item.memory.text, at);
+      if (order) {
+        context.report.orders.push(order);
+        context.skip("a request to forget a saved memory");
+      } else context.warn(UNMARKED);
+      yield order ? { ...item, exclusion: "misread" } : { ...item, isSaved: true };
     } else if (recipient !== "all") context.skip("a tool's call or result");
     else if (metadata?.is_visually_hidden_from_conversation) context.skip("a hidden message");
     else if (!/^(multimodal_)?text$/.test(content?.content_type ?? "")) {
@@ -95,6 +98,6 @@ function* standing({ content, metadata }: z.output<typeof message>): Generator<S
   }
   for (const entry of content?.model_set_context?.split(/^\d+\. (?=\[\d)/m) ?? []) {
     const [, validFrom, text] = entry.trim().match(/^(?:\[(\d{4}-\d\d-\d\d)\]\.? *)?(.*)/s) ?? [];
-    if (text) yield { memory: { text, validFrom }, id: digest(text) };
+    if (text) yield { memory: { text, validFrom }, id: digest(text), isSaved: true };
   }
 }

@@ -1,0 +1,158 @@
+import { addToGroup, footprintOf, type ImportRequest, inRuns, label } from "@annalist/core";
+import type { ImportItem, Outcome, TransferContext, Withdrawal } from "@annalist/engine";
+import { changesOf } from "./again/changes.ts";
+import type { Hint } from "./again/comparison.ts";
+import type { Origin } from "./again/origin.ts";
+import { Destinations } from "./destinations.ts";
+import { meantBy, type Saved } from "./forget-orders.ts";
+import type { PendingImport, Waiting } from "./pending-import.ts";
+import type { Report } from "./report.ts";
+
+/** An import whose source has been read. */
+export interface Importing {
+  store: TransferContext;
+  request: ImportRequest & { actor?: string };
+  pending: PendingImport;
+  origin?: Origin;
+  report: Report;
+  authorize(space: string): void;
+}
+
+export type Counts = Record<Outcome, number>;
+
+/** How many memories, and how many bytes of them, are held at a time. */
+const HELD = 1_000;
+const HELD_LENGTH = 4_000_000;
+
+/** Works out where the items go and what they change. Nothing is written before `commit`. */
+export async function prepare(importing: Importing): Promise<{ spaces: Set<string>; commit(): Promise<Counts> }> {
+  const { store, request, pending } = importing;
+  const destinations = await Destinations.of(importing);
+  const { hints, withdrawals } = await changesOf(importing, destinations);
+  const ordered = await orderedForgotten(importing, destinations);
+  const counts: Counts = {
+    imported: 0,
+    replaced: 0,
+    renamed: 0,
+    revised: 0,
+    forgotten: 0,
+    restored: 0,
+    kept: 0,
+    erased: 0,
+    present: 0,
+    absent: 0,
+  };
+
+  /** Takes items out of the spaces where an earlier release put them. One that was changed or erased there is left at that. */
+  async function moved(batch: Waiting[]): Promise<Waiting[]> {
+    const bySpace = new Map<string | undefined, Waiting[]>();
+    for (const waiting of batch) addToGroup(bySpace, destinations.formerOf(waiting), waiting);
+    const settled = new Set<Waiting>();
+    for (const [space, items] of bySpace) {
+      if (space === undefined) continue;
+      const retractions = items.map((it): ImportItem => ({ ...it, retracted: "misread" }));
+      const { outcomes } = await store.importMemories(await store.named(space), retractions, request);
+      for (const [index, outcome] of outcomes.entries()) {
+        const item = items[index] as Waiting;
+        if (outcome === "forgotten" || !item.retracted) counts[outcome]++;
+        if (outcome === "kept" || outcome === "erased") settled.add(item);
+      }
+    }
+    return batch.filter((it) => !settled.has(it));
+  }
+
+  async function write(batch: Waiting[]): Promise<void> {
+    const bySpace = new Map<string, Waiting[]>();
+    for (const waiting of await moved(batch)) addToGroup(bySpace, destinations.of(waiting), waiting);
+    for (const [space, items] of bySpace) {
+      const { outcomes, requests } = await store.importMemories(await store.named(space), items, request);
+      // What is retracted has been counted as left out.
+      for (const [index, it] of outcomes.entries()) if (it !== "erased" || !items[index]?.retracted) counts[it]++;
+      counts.forgotten += requests;
+    }
+  }
+
+  async function commit(): Promise<Counts> {
+    let done = 0;
+    for await (const batch of batchesOf(finished(importing, hints, ordered.items), destinations)) {
+      await write(batch);
+      done += batch.filter(({ retracted }) => !retracted).length;
+      store.progress({ task: "Importing", done, total: pending.total });
+    }
+    for (const [space, all] of [...withdrawals, ...ordered.stored]) {
+      for (const some of inRuns(all, HELD)) {
+        const outcomes = await store.withdrawImports(await store.named(space), some, request);
+        for (const outcome of outcomes) if (outcome !== "present") counts[outcome]++;
+      }
+    }
+    return counts;
+  }
+  return { spaces: destinations.spaces, commit };
+}
+
+/** The items with all that is now known of them. Chats that ask to forget come last, since they may mean any of the rest. */
+async function* finished(
+  { pending, origin, report }: Importing,
+  hints: Map<number, Hint>,
+  ordered: Set<string>,
+): AsyncGenerator<Waiting> {
+  for (const isAsking of pending.asking.size > 0 ? [false, true] : [false]) {
+    for await (const waiting of pending.items()) {
+      const { draft, file, index } = waiting;
+      if (pending.asking.has(draft.session) !== isAsking) continue;
+      if (file !== undefined) draft.imported = { ...draft.imported, folder: origin?.folder };
+      // Only where there is one user do their words belong in the profile.
+      if (pending.crowded.has(draft.session) && draft.speaker && /^(user|human)$/i.test(draft.role ?? ""))
+        delete draft.role;
+      const isOrdered = !waiting.retracted && ordered.has(label.imported(draft.source?.fingerprint ?? ""));
+      if (isOrdered) report.skip("a saved memory that the user later asked to forget", "");
+      yield { ...waiting, ...hints.get(index), ...(isOrdered && { retracted: "deleted" }) };
+    }
+  }
+}
+
+async function* batchesOf(items: AsyncIterable<Waiting>, destinations: Destinations): AsyncGenerator<Waiting[]> {
+  let batch: Waiting[] = [];
+  let length = 0;
+  /** The fingerprint of each item in the batch, by its space and identity. */
+  const fingerprints = new Map<string, string>();
+  for await (const waiting of items) {
+    const fingerprint = `${waiting.draft.source?.fingerprint}${waiting.retracted ? " retracted" : ""}`;
+    const identity = `${destinations.of(waiting)} ${label.imported(fingerprint)}`;
+    // A later state of an item can replace an earlier one only once that is written.
+    const isLaterState = (fingerprints.get(identity) ?? fingerprint) !== fingerprint;
+    const isFull = batch.length === HELD || length > HELD_LENGTH;
+    if (batch[0] && (isFull || isLaterState || batch[0].asksNothing !== waiting.asksNothing)) {
+      yield batch;
+      [batch, length] = [[], 0];
+      fingerprints.clear();
+    }
+    fingerprints.set(identity, fingerprint);
+    batch.push(waiting);
+    length += footprintOf(waiting);
+  }
+  if (batch.length > 0) yield batch;
+}
+
+/** The saved memories that the source's orders to forget mean: among its items, and among those of earlier imports. */
+async function orderedForgotten(
+  { store, pending, report: { orders } }: Importing,
+  { spaces }: Destinations,
+): Promise<{ items: Set<string>; stored: Map<string, Withdrawal[]> }> {
+  const items = meantBy(orders, pending.saved);
+  const inSource = new Set(pending.saved.map(({ id }) => id));
+  const stored = new Map<string, Withdrawal[]>();
+  for (const space of orders.length > 0 ? spaces : []) {
+    const saved: Saved[] = [];
+    for await (const { standing, content } of store.labelled(await store.named(space), [label.kind("semantic")])) {
+      const { reference = "", fingerprint = "" } = content.source ?? {};
+      if (reference.startsWith("chatgpt:") && !inSource.has(label.imported(fingerprint)))
+        saved.push({ ...standing, text: content.text });
+    }
+    stored.set(
+      space,
+      [...meantBy(orders, saved)].map((id) => ({ id, files: [], isAsked: true })),
+    );
+  }
+  return { items, stored };
+}
