@@ -1,8 +1,10 @@
+import { appendFileSync, cpSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { text } from "node:stream/consumers";
+import { describe, expect, test } from "vitest";
 import { listed, openEmbedded } from "../support/stores.ts";
 import { MISREAD } from "../transfer/misread.ts";
-import { folderOf } from "../transfer/sources.ts";
+import { bytesOf, folderOf, rehearsed } from "../transfer/sources.ts";
 
 const FOLDER = join(import.meta.dirname, "v1/imports");
 const SOURCES = join(FOLDER, "sources");
@@ -21,8 +23,8 @@ test("importing again what the first release imported gives what a new store get
   const { memory, ana } = await openImported();
   const codeine = (await ana.list()).memories.find(({ text }) => text === "Health: Codeine");
 
-  const rehearsed = await memory.import(SOURCES, { ...ANA, dryRun: true });
-  expect(await memory.import(SOURCES, ANA)).toEqual({ ...rehearsed, dryRun: false });
+  const dryRun = await memory.import(SOURCES, { ...ANA, dryRun: true });
+  expect(await memory.import(SOURCES, ANA)).toEqual({ ...dryRun, dryRun: false });
   expect((await listed(ana)).sort()).toEqual((await listed(fresh.ana)).sort());
   expect((await ana.get(codeine.id)).text).toBe("Ida > Health > Never give: Codeine");
   const { memories, snapshot } = await ana.list();
@@ -48,4 +50,73 @@ test("split texts, repeated turns and rows, and facts that replaced another note
     for (const [name, content] of Object.entries(MISREAD)) await memory.import(folderOf({ [name]: content }), ANA);
     expect((await listed(ana)).sort()).toEqual(["Hello", "Ida: Rows", "Jon: Rows", "Skis", "Yes", "Yes", "Yes"]);
   }
+});
+
+describe("what 9fdb9eb imported", () => {
+  const RELEASE = join(import.meta.dirname, "v1/imports-9fdb9eb");
+
+  /** A store that holds each source in a space of its name, and a copy of the sources to change. */
+  async function openRelease() {
+    const { memory } = await openEmbedded();
+    await memory.import(join(RELEASE, "archive.jsonl"));
+    const dir = folderOf({});
+    cpSync(join(RELEASE, "sources"), dir, { recursive: true });
+    return { memory, dir, again: (name) => rehearsed(memory, join(dir, name), { space: name }) };
+  }
+
+  /** Each space's current memories, and who said them in which session. */
+  async function contentOf(memory) {
+    const { memories } = JSON.parse(await text(memory.export({ format: "json" })));
+    return memories.map((it) => [it.space, it.session, it.speaker, it.text].join("|")).sort();
+  }
+
+  test("comes to what a new store gets when it is imported again, and then stays so", async () => {
+    const { memory, dir, again } = await openRelease();
+    appendFileSync(join(dir, "phone-chat.txt"), "[15/03/2024, 08:00:00] Bo Lind: See you there\n");
+    const fresh = await openEmbedded();
+    // Its turns were stored by a release that obeyed no request, and a turn asks only once.
+    const names = readdirSync(dir).filter((name) => name !== "chatgpt-forget.json");
+    for (const name of names) {
+      await fresh.memory.import(join(dir, name), { space: name });
+      await again(name);
+      expect(await again(name), name).toEqual({});
+    }
+    const upgraded = await contentOf(memory);
+    expect(upgraded.filter((it) => !it.startsWith("chatgpt"))).toEqual(await contentOf(fresh.memory));
+
+    expect(await again("chatgpt-forget.json")).toEqual({ forgotten: 1 });
+    expect(await listed(memory.space("chatgpt-forget.json"))).not.toContain("The user is planning to resign.");
+  });
+
+  test("follows the edits, renamings and removals that its sources have had since", async () => {
+    const { memory, dir, again } = await openRelease();
+    const notes = memory.space("notes");
+    await notes.revise((await notes.list()).memories.find((it) => it.text.includes("van")).id, { text: "Has a lorry" });
+    writeFileSync(join(dir, "notes/Ida.md"), "## Home\n\n- Lives in Turku\n- Has a cat\n- Has a van\n");
+    writeFileSync(join(dir, "notes/MEMORY.md"), "- Wakes at six\n- Drinks tea\n");
+    renameSync(join(dir, "notes/Jon.md"), join(dir, "notes/Jon Aho.md"));
+    expect(await again("notes")).toEqual({ imported: 1, replaced: 1, renamed: 2, forgotten: 2 });
+    expect((await listed(notes)).sort()).toEqual([
+      "Drinks tea",
+      "Has a lorry",
+      "Ida > Home: Has a cat",
+      "Ida > Home: Lives in Turku",
+      "Jon Aho: Keeps bees",
+      "Jon Aho: Rows on Sundays",
+      "Wakes at six",
+    ]);
+
+    writeFileSync(join(dir, "rows.csv"), "text,tags\nLikes tea,food\nOwns a boat,things\n");
+    expect(await again("rows.csv")).toEqual({ forgotten: 1 });
+    expect(await listed(memory.space("rows.csv"))).toEqual(["Likes tea", "Owns a boat"]);
+  });
+
+  test("is not joined by another owner, nor forgotten for another file of its name", async () => {
+    const { memory } = await openRelease();
+    const row = { id: "7a1c2b9e-0002", memory: "Is in debt", user_id: "bo" };
+    await memory.import(bytesOf([row]), { space: "one-user-ana.json" });
+    expect(await listed(memory.space("one-user-ana.json"))).toEqual(["Has asthma"]);
+    const other = join(folderOf({ "rows.csv": "text,tags\nSails,sport" }), "rows.csv");
+    expect(await rehearsed(memory, other, { space: "rows.csv" })).toEqual({ imported: 1 });
+  });
 });

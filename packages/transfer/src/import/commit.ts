@@ -74,10 +74,13 @@ export async function prepare(importing: Importing): Promise<{ spaces: Set<strin
 
   async function commit(): Promise<Counts> {
     let done = 0;
-    for await (const batch of batchesOf(finished(importing, hints, ordered.items), destinations)) {
-      await write(batch);
-      done += batch.filter(({ retracted }) => !retracted).length;
-      store.progress({ task: "Importing", done, total: pending.total });
+    // The chats that ask to forget come last, since they may mean any of the rest.
+    for (const areAsking of pending.asking.size > 0 ? [false, true] : [false]) {
+      for await (const batch of batchesOf(finished(importing, hints, ordered.items, areAsking), destinations)) {
+        await write(batch);
+        done += batch.filter(({ retracted }) => !retracted).length;
+        store.progress({ task: "Importing", done, total: pending.total });
+      }
     }
     for (const [space, all] of [...withdrawals, ...ordered.stored]) {
       for (const some of inRuns(all, HELD)) {
@@ -90,24 +93,23 @@ export async function prepare(importing: Importing): Promise<{ spaces: Set<strin
   return { spaces: destinations.spaces, commit };
 }
 
-/** The items with all that is now known of them. Chats that ask to forget come last, since they may mean any of the rest. */
+/** The items with all that is now known of them. */
 async function* finished(
   { pending, origin, report }: Importing,
   hints: Map<number, Hint>,
   ordered: Set<string>,
+  areAsking: boolean,
 ): AsyncGenerator<Waiting> {
-  for (const isAsking of pending.asking.size > 0 ? [false, true] : [false]) {
-    for await (const waiting of pending.items()) {
-      const { draft, file, index } = waiting;
-      if (pending.asking.has(draft.session) !== isAsking) continue;
-      if (file !== undefined) draft.imported = { ...draft.imported, folder: origin?.folder };
-      // Only where there is one user do their words belong in the profile.
-      if (pending.crowded.has(draft.session) && draft.speaker && /^(user|human)$/i.test(draft.role ?? ""))
-        delete draft.role;
-      const isOrdered = !waiting.retracted && ordered.has(label.imported(draft.source?.fingerprint ?? ""));
-      if (isOrdered) report.skip("a saved memory that the user later asked to forget", "");
-      yield { ...waiting, ...hints.get(index), ...(isOrdered && { retracted: "deleted" }) };
-    }
+  for await (const waiting of pending.items()) {
+    const { draft, file, index } = waiting;
+    if (pending.asking.has(draft.session) !== areAsking) continue;
+    if (file !== undefined) draft.imported = { ...draft.imported, folder: origin?.folder };
+    // Only where there is one user do their words belong in the profile.
+    if (pending.crowded.has(draft.session) && draft.speaker && /^(user|human)$/i.test(draft.role ?? ""))
+      delete draft.role;
+    const isOrdered = !waiting.retracted && ordered.has(label.imported(draft.source?.fingerprint ?? ""));
+    if (isOrdered) report.skip("a saved memory that the user later asked to forget", "");
+    yield { ...waiting, ...hints.get(index), ...(isOrdered && { retracted: "deleted" }) };
   }
 }
 
@@ -137,12 +139,12 @@ async function* batchesOf(items: AsyncIterable<Waiting>, destinations: Destinati
 /** The saved memories that the source's orders to forget mean: among its items, and among those of earlier imports. */
 async function orderedForgotten(
   { store, pending, report: { orders } }: Importing,
-  { spaces }: Destinations,
+  destinations: Destinations,
 ): Promise<{ items: Set<string>; stored: Map<string, Withdrawal[]> }> {
   const items = meantBy(orders, pending.saved);
   const inSource = new Set(pending.saved.map(({ id }) => id));
   const stored = new Map<string, Withdrawal[]>();
-  for (const space of orders.length > 0 ? spaces : []) {
+  for (const space of orders.length > 0 ? await destinations.reachable() : []) {
     const saved: Saved[] = [];
     for await (const { standing, content } of store.labelled(await store.named(space), [label.kind("semantic")])) {
       const { reference = "", fingerprint = "" } = content.source ?? {};

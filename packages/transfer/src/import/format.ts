@@ -1,6 +1,6 @@
 import { isPlainObject } from "@annalist/core";
 import { z } from "zod";
-import { readDate } from "./dates.ts";
+import { orderOf, readDate } from "./dates.ts";
 import { exclusionOf } from "./exclusion.ts";
 import type { ImportContext } from "./import-context.ts";
 import type { SourceItem } from "./source-item.ts";
@@ -56,4 +56,13 @@ export function* marked(items: Iterable<SourceItem>, record: unknown, context: I
       exclusion: item.exclusion ?? exclusion,
     };
   }
+}
+
+/** Some stores keep the time of creation among the metadata, where 9fdb9eb did not look. */
+export function datedByMetadata(item: SourceItem): SourceItem {
+  const { memory } = item;
+  const { created_at, createdAt = created_at } = memory.metadata ?? {};
+  const isDatable = memory.validFrom === undefined && memory.key === undefined && typeof createdAt !== "object";
+  const validFrom = isDatable && createdAt && !orderOf(createdAt) && readDate(String(createdAt), undefined, "UTC");
+  return validFrom ? { ...item, memory: { ...memory, validFrom }, earlier: item } : item;
 }

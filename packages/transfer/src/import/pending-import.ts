@@ -93,6 +93,7 @@ export class PendingImport {
     context.accounted++;
     if (exclusion === "deleted") context.skip("the source had deleted it");
     if (exclusion === "withheld") context.skip(WITHHELD);
+    if (exclusion && item.recurs) return;
     if ("refusal" in read) {
       if (exclusion) return;
       this.refusal ??= read.refusal;
@@ -123,7 +124,7 @@ export class PendingImport {
         ...formerly,
         retracted,
         // A snapshot of ours has what came of its requests, and shows one only if that was undone.
-        asksNothing: asksNothing || Boolean(space && id) || undefined,
+        asksNothing: Boolean(space && id) || (asksNothing && hasRequest(draft)) || undefined,
         owner,
         formerOwner,
         space,
@@ -143,7 +144,7 @@ export class PendingImport {
     this.total++;
     if (isSaved) this.saved.push({ id: label.imported(source?.fingerprint ?? ""), text, validFrom });
     if (kind !== "episodic" || session === undefined || !canAsk(draft)) return;
-    if (!asksNothing && forgetRequestsIn(text).length > 0) this.asking.add(session);
+    if (!asksNothing && hasRequest(draft)) this.asking.add(session);
     if (role === undefined || speaker === undefined) return;
     const chat = JSON.stringify([owner?.id, session]);
     if ((this.#firstUsers.get(chat) ?? speaker) !== speaker) this.crowded.add(session);
@@ -178,4 +179,8 @@ export class PendingImport {
 function isFollowed({ kind }: Draft, { format = "", covers }: ImportContext): boolean {
   if (UNFOLLOWED.includes(format)) return false;
   return kind !== "episodic" || covers === "latest" || ["csv", "json"].includes(format);
+}
+
+function hasRequest({ text = "" }: Draft): boolean {
+  return forgetRequestsIn(text).length > 0;
 }

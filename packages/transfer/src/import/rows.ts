@@ -16,6 +16,7 @@ import { chatNamedIn } from "./chat/fields.ts";
 import { ambiguous, type DateOrder, orderOf, plain, readDate, settled } from "./dates.ts";
 import { exclusionOf } from "./exclusion.ts";
 import { spellingOf } from "./field-schemas.ts";
+import { datedByMetadata } from "./format.ts";
 import { ImportContext } from "./import-context.ts";
 import { ownerWithin } from "./owner-fields.ts";
 import { digest, type Exclusion, type SourceItem } from "./source-item.ts";
@@ -197,7 +198,9 @@ export class Rows {
       context.skip("a row of totals");
       return [{ ...item, exclusion: "misread" }];
     }
-    return memory.kind === "episodic" ? context.spoken(item).map((it) => this.#inSession(it, others)) : [item];
+    return memory.kind === "episodic"
+      ? context.spoken(item).map((it) => this.#inSession(it, others))
+      : [datedByMetadata(item)];
   }
 
   /** A turn that names no session is in the chat that another column names, or else with its user's other turns. */

@@ -24,6 +24,8 @@ export interface SourceItem {
   asksNothing?: true;
   /** Set on a memory that an assistant saved, which a later order in the source may take back. */
   isSaved?: true;
+  /** Set on what every record repeats, and so is not taken back by a mark on one. */
+  recurs?: true;
   /** Why it must not become a memory. */
   exclusion?: Exclusion;
 }

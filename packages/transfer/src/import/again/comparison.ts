@@ -51,6 +51,7 @@ export function storedOf({ standing, content }: Version): Stored {
 }
 
 const identityOf = ({ fingerprint }: Compared): string => label.imported(fingerprint);
+const isCurrent = ({ isForgotten, successor }: Stored): boolean => !isForgotten && !successor;
 /** Of the memories in one slot, one is current at a time. */
 const slotOf = (it: Compared): string => (it.key === undefined ? identityOf(it) : label.key(it.key));
 
@@ -136,7 +137,8 @@ export class Comparison {
     const fingerprints = new Set(this.#entries.map(({ fingerprint }) => fingerprint));
     const retracted = new Set(this.#entries.filter((it) => it.isRetracted).map(identityOf));
     const unkeyed = new Set(this.#stored.flatMap(({ id, key }) => (key === undefined ? id : [])));
-    const lastIn = new Map(this.#stored.map((it) => [slotOf(it), it]));
+    const currentLast = this.#stored.toSorted((a, b) => Number(isCurrent(a)) - Number(isCurrent(b)));
+    const lastIn = new Map(currentLast.map((it) => [slotOf(it), it]));
     for (const entry of this.#entries) {
       const last = lastIn.get(slotOf(entry));
       if (!last || retracted.has(identityOf(entry)) || !this.#filesNow(last).includes(entry.file)) continue;
@@ -158,7 +160,8 @@ export class Comparison {
       if (!file)
         return saidAt === undefined && continued.size > 0 && this.#vanished.has(old) && this.#origin.holds(old);
       const { covers } = this.#origin.files.get(file) ?? {};
-      if (covers === "latest") return continued.has(file) && (saidAt ?? 0) > (firstTimes.get(file) ?? Infinity);
+      if (covers === "latest")
+        return saidAt === undefined || (continued.has(file) && saidAt > (firstTimes.get(file) ?? Infinity));
       return covers === "all" && (isTarget || continued.has(file));
     };
 
@@ -196,7 +199,7 @@ export class Comparison {
         if (entry && entries.has(entry)) pair(memory, entry);
       }
     }
-    const current = [...memories].filter((it) => !it.isForgotten && !it.successor && it.key === undefined);
+    const current = [...memories].filter((it) => isCurrent(it) && it.key === undefined);
     for (const [memory, entry] of similarPairs(
       current,
       [...entries].filter((it) => it.key === undefined),

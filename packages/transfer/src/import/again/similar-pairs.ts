@@ -5,11 +5,11 @@ const MOST_COMPARISONS = 250_000;
 /** The share of their words that two texts must have in common. */
 const LEAST_SHARE = 0.5;
 
+/** An edit of a turn has that turn's time. */
+type Said = { text: string; saidAt?: number };
+
 /** Pairs old texts with the new ones that look like their edits, the most alike first. */
-export function similarPairs<Old extends { text: string }, New extends { text: string }>(
-  olds: Old[],
-  news: New[],
-): [Old, New][] {
+export function similarPairs<Old extends Said, New extends Said>(olds: Old[], news: New[]): [Old, New][] {
   if (olds.length * news.length > MOST_COMPARISONS) return [];
   // The words that lead a note's facts are the same in all of them.
   const wordsIn = ({ text }: Old | New): Set<string> =>
@@ -19,7 +19,8 @@ export function similarPairs<Old extends { text: string }, New extends { text: s
     const words = [...wordsIn(old)];
     return newWords.flatMap((others, index) => {
       const share = (2 * words.filter((word) => others.has(word)).length) / (words.length + others.size);
-      return share >= LEAST_SHARE ? { old, latest: news[index] as New, share } : [];
+      const latest = news[index] as New;
+      return share >= LEAST_SHARE && old.saidAt === latest.saidAt ? { old, latest, share } : [];
     });
   });
 

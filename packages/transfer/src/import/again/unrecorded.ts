@@ -11,6 +11,8 @@ import type { Origin } from "./origin.ts";
 const LEAST_SHARE = 1 / 3;
 /** How many of a text's colons may end the words that lead it. */
 const LEAD_ENDS = 8;
+/** Enough of a text to look it up by. */
+const OPENING = 60;
 
 /** A space's memories of some kinds that 9fdb9eb or an earlier release imported. */
 export async function unrecordedIn(store: TransferContext, space: Stream, kinds: Iterable<Kind>): Promise<Version[]> {
@@ -47,10 +49,22 @@ export async function fromSameFiles(versions: Version[], entries: Entry[], origi
     if (names) notesOfCommit.set(version.recordedAt, (notesOfCommit.get(version.recordedAt) ?? new Set()).add(names));
   }
 
+  // A chat that was read as a note may have gone on since.
+  const misread = new Map(
+    entries.flatMap((it) =>
+      it.isRetracted && origin.files.get(it.file)?.covers === "latest" ? [[it.text.slice(0, OPENING), it]] : [],
+    ),
+  );
+  const stored: Stored[] = [];
   const groups = new Map<string, { memory: Stored; entry?: Entry; names?: string[] }[]>();
   for (const version of versions) {
     const { recordedAt, content } = version;
     const entry = entryOf(version);
+    const grown = entry ? undefined : misread.get(content.text.slice(0, OPENING));
+    if (grown?.text.startsWith(content.text)) {
+      stored.push({ ...storedOf(version), files: [grown.file] });
+      continue;
+    }
     const { names, block } = entry
       ? { names: namesOf(entry), block: entry.block }
       : (blockOf(version, [...(notesOfCommit.get(recordedAt) ?? [])]) ?? {});
@@ -63,7 +77,6 @@ export async function fromSameFiles(versions: Version[], entries: Entry[], origi
     addToGroup(groups, group, { memory: { ...storedOf(version), block }, entry, names });
   }
 
-  const stored: Stored[] = [];
   for (const group of groups.values()) {
     const left = group.flatMap(({ entry }) => entry ?? []);
     const file = left.length >= LEAST_SHARE * group.length ? left[0]?.file : await renamedTo(group);

@@ -101,7 +101,7 @@ export class Chat {
     if (speaker && speakerId) context.report.people.add(speakerId, decoded(speaker, product));
     const text = isNotice ? "" : wordsIn(message.text, product, context.report.people);
     if (time === undefined || text === "") return [{ ...waiting, text }];
-    if (!this.#order && orderOf(time) === "either") throw ambiguous(time, place);
+    if (!this.#order && orderOf(time) === "either") throw ambiguous(time.split(" ")[0] ?? time, place);
     const at = readDate(time, this.#order, context.options.timeZone ?? context.zone);
     if (!at) throw new AnnalistError("invalid", `${place}: it looks like a chat, but ${quote(time)} is not a time`);
     if (!context.options.timeZone && !ZONED.test(time)) {

@@ -23,14 +23,17 @@ const SLACK = { speaker: "userprofilerealname username botprofilename", speakerI
 const CHAT = { id: "threadpath channelid id", title: "title threadname channelname name displayname" };
 const MEMBER = { id: "id", name: "realname profilerealname profiledisplayname name" };
 
-/** A product is known by a field of its own. */
-const PRODUCTS: [product: string, field: string, value: RegExp][] = [
-  ["slack", "ts", /^\d{10}\.\d{6}$/],
-  ["telegram", "dateunixtime", /./],
-  ["telegram", "fromid", /^(user|channel)?\d+$/],
-  ["telegram", "actorid", /^(user|channel)?\d+$/],
-  ["messenger", "timestampms", /./],
-  ["discord", "authorid", /^\d{17,20}$/],
+const ANY = /./;
+const SLACK_TIME = /^\d{10}(\.\d+)?$/;
+/** A product is known by the fields that only it has together. */
+const PRODUCTS: [product: string, signs: Record<string, RegExp>][] = [
+  ["slack", { ts: SLACK_TIME, type: /^message$/ }],
+  ["slack", { ts: SLACK_TIME, user: /^[UW][A-Z\d]+$/ }],
+  ["telegram", { dateunixtime: ANY }],
+  ["telegram", { type: /^message$/, fromid: ANY }],
+  ["telegram", { type: /^service$/, actorid: ANY }],
+  ["messenger", { timestampms: ANY, sendername: ANY }],
+  ["discord", { authorid: /^\d{17,20}$/ }],
 ];
 /** The values by which a record is the product's own notice, such as that someone has joined. */
 const NOTICES: [field: string, value: RegExp][] = [
@@ -102,13 +105,14 @@ function flattened(record: object, fields: Fields = new Map(), prefix = "", dept
 export function messageIn(record: object): Message | undefined {
   const fields = flattened(record);
   const has = (name: string, value: RegExp): boolean => fields.has(name) && value.test(plain(fields.get(name)));
-  const [product] = PRODUCTS.find(([, name, value]) => has(name, value)) ?? [];
+  const [product] =
+    PRODUCTS.find(([, signs]) => Object.entries(signs).every(([name, value]) => has(name, value))) ?? [];
   const names = product === "slack" ? { ...MESSAGE, ...SLACK } : MESSAGE;
   const used = Object.values(names).map((it) => nameAmong(it, fields));
   const [speaker, speakerId, day, clock, id, chat] = (
     ["speaker", "speakerId", "time", "clock", "id", "chat"] as const
   ).map((part) => textAmong(names[part], fields));
-  const isNotice = NOTICES.some(([name, value]) => has(name, value));
+  const isNotice = (speaker ?? speakerId) === undefined || NOTICES.some(([name, value]) => has(name, value));
   const hasText = fields.has(nameAmong(names.text, fields));
 
   // In a table of periods, `from` is a date.
@@ -116,7 +120,7 @@ export function messageIn(record: object): Message | undefined {
   const isSaid = day !== undefined || used.some((name) => /^(speaker|sender)/.test(name));
   const isMemory =
     OF_A_MEMORY.some((name) => fields.has(name)) || kind.exclude(["episodic"]).safeParse(fields.get("kind")).success;
-  if (product ? !(isPerson || isNotice) || !day : !isPerson || !isSaid || !hasText || isMemory) return undefined;
+  if (product ? !day : !isPerson || !isSaid || !hasText || isMemory) return undefined;
   const time = clock && /^\d\d?[:.]\d\d/.test(clock) && !/:|^\d{9}/.test(day ?? "") ? `${day} ${clock}` : day;
   // Whoever forwards a message did not say it.
   const isOwn = !used.includes("forwardedfrom");

@@ -66,11 +66,11 @@ function startOf(line: string, forms = FORMS): Start | undefined {
   return undefined;
 }
 
-/** Whether a text starts as a chat does. A note that is named as one may have a title and dated lines, and is none. */
+/** Whether a text starts as a chat does. A note may have a title and dated lines too, and is none. */
 export function isChatText(head: string, isNamedNote: boolean): boolean {
   const lines = head.split(/\r\n?|\n/).filter((line) => line.trim() !== "");
   const first = lines
-    .slice(0, isNamedNote ? 1 : PREAMBLE + 1)
+    .slice(0, isNamedNote || lines[0]?.startsWith("# ") ? 1 : PREAMBLE + 1)
     .map((line) => startOf(line))
     .find(Boolean);
   return first !== undefined && lines.some((line) => SPEAKER.test(startOf(line, [first.form])?.rest ?? ""));

@@ -64,7 +64,7 @@ export const chatgpt = format("chatgpt", conversation, function* (given, context
     const id = found.id && `${session}/${found.id}`;
     at = found.create_time ?? at;
     const saved = [...standing(found)];
-    if (saved.length > 0) yield* saved;
+    if (saved.length > 0) yield* saved.map((it): SourceItem => ({ ...it, recurs: true }));
     else if (recipient === "bio") {
       const item = { memory: { text: context.speech(content?.parts ?? content?.text), validFrom: at }, id };
       const order = orderIn(item.memory.text, at);

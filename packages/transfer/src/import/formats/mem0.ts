@@ -1,8 +1,7 @@
-import { compact, isPlainObject, type JsonObject, time, unlessEmpty } from "@annalist/core";
+import { compact, isPlainObject, type JsonObject, unlessEmpty } from "@annalist/core";
 import { z } from "zod";
 import { anyCase, list, maybe, moment, NO_ROW, words } from "../field-schemas.ts";
-import { format } from "../format.ts";
-import type { SourceItem } from "../source-item.ts";
+import { datedByMetadata, format } from "../format.ts";
 
 const row = anyCase(
   // A spreadsheet's row numbers are not Mem0's ids.
@@ -36,8 +35,5 @@ export const mem0 = format("mem0", row, ({ agent_id, app_id, categories, ...give
     tags: unlessEmpty(categories),
     metadata: unlessEmpty(metadata),
   };
-  const item: SourceItem = { memory, id: given.id, user: given.user_id, userIsId: true };
-  // Some stores keep the time among the metadata, where 9fdb9eb did not look.
-  const validFrom = given.created_at ? undefined : moment.parse(metadata.created_at ?? metadata.createdAt);
-  return [time.safeParse(validFrom).success ? { ...item, memory: { ...memory, validFrom }, earlier: item } : item];
+  return [datedByMetadata({ memory, id: given.id, user: given.user_id, userIsId: true })];
 });

@@ -1,0 +1,185 @@
+import { renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { listed, openEmbedded, storeOn, ways } from "../support/stores.ts";
+import { chatgpt, mem0 } from "./products.ts";
+import { ANA, bytesOf, folderOf, rehearsed } from "./sources.ts";
+
+/** A store, and a folder in which to save files and import them. */
+async function open(files = {}) {
+  const { memory, ana } = await openEmbedded();
+  const dir = folderOf(files);
+  function save(name, content) {
+    writeFileSync(join(dir, name), bytesOf(content));
+    return rehearsed(memory, join(dir, name));
+  }
+  const idOf = async (words) => (await ana.list()).memories.find(({ text }) => text.includes(words)).id;
+  return { memory, ana, dir, save, idOf, texts: async () => (await listed(ana)).sort() };
+}
+
+describe.each(ways)("a source that is imported again under its name ($name)", ({ create }) => {
+  test("replaces what was edited, forgets what is gone, and does both the other way round", async () => {
+    const { memory, ana } = await storeOn(create());
+    const save = (note) => rehearsed(memory, bytesOf(note), { ...ANA, name: "Ida.md" });
+    const first = "- Lives in Oulu\n- Has a cat\n- Rows";
+    await save(first);
+    expect(await save("- Lives in Turku\n- Rows")).toEqual({ imported: 1, replaced: 1, forgotten: 1 });
+    expect((await listed(ana)).sort()).toEqual(["Ida: Lives in Turku", "Ida: Rows"]);
+    expect(await save(first)).toEqual({ imported: 1, replaced: 1, restored: 1 });
+    expect((await listed(ana)).sort()).toEqual(["Ida: Has a cat", "Ida: Lives in Oulu", "Ida: Rows"]);
+    const { revision } = await ana.verify();
+    expect([await save(first), (await ana.verify()).revision]).toEqual([{}, revision]);
+  });
+});
+
+test.each([
+  ["2024-03-04.md", (city) => `Lives in ${city}`],
+  ["notes.md", (city) => city],
+  ["rows.csv", (city) => `text,date\nLives in ${city},2024-03-04`],
+  ["keys.csv", (city) => `key,value\ncity,${city}`],
+  ["mem0.json", (city) => [mem0(1, city)]],
+])("%s has one current memory, however often it changes back", async (name, content) => {
+  const { save, texts } = await open();
+  for (const city of ["Oulu", "Turku", "Oulu", "Turku", "Oulu"]) {
+    await save(name, content(city));
+    expect(await save(name, content(city))).toEqual({});
+    expect(await texts()).toEqual([expect.stringContaining(city)]);
+  }
+});
+
+test.each([
+  ["keys.csv", "key,value\ncity,Oulu\ncity,Turku"],
+  ["dated.csv", "key,value,date\ncity,Turku,2024-01-01\ncity,Oulu,2020-01-01"],
+  ["log.json", [mem0(1, "Oulu"), mem0(1, "Turku"), mem0(2, "Skis"), mem0(2, "Skis", { event: "DELETE" })]],
+])("%s, which holds a history, is not lived through again", async (name, content) => {
+  const { memory, dir, texts } = await open({ [name]: content });
+  await memory.import(join(dir, name), ANA);
+  expect([await rehearsed(memory, join(dir, name)), await texts()]).toEqual([{}, [expect.stringContaining("Turku")]]);
+});
+
+test("an older export under another name changes nothing back", async () => {
+  const { save, texts } = await open();
+  await save("january.json", [mem0(1, "Oulu")]);
+  await save("february.json", [mem0(1, "Turku")]);
+  expect([await save("january.json", [mem0(1, "Oulu")]), await texts()]).toEqual([{}, ["Turku"]]);
+});
+
+test.each(["", "Ida Berg.md"])(
+  "a renamed note keeps its memories, and what was done to them here (%j)",
+  async (name) => {
+    const { memory, ana, dir, idOf, texts } = await open({
+      "Ida.md": "- Rows\n- Skis\n- Smokes\n- Is in debt\n- Sails",
+    });
+    await memory.import(join(dir, name && "Ida.md"), ANA);
+    const id = await idOf("Rows");
+    await ana.revise(await idOf("Skis"), { text: "Skates" });
+    await ana.forget(await idOf("Smokes"));
+    await ana.erase(await idOf("debt"));
+    rmSync(join(dir, "Ida.md"));
+    writeFileSync(join(dir, "Ida Berg.md"), "- Rows\n- Skis\n- Smokes\n- Is in debt");
+    expect(await rehearsed(memory, join(dir, name))).toEqual({ renamed: 1, forgotten: 1, kept: 2 });
+    expect(await rehearsed(memory, join(dir, name))).toEqual({ kept: 2 });
+    expect([await texts(), await idOf("Rows")]).toEqual([["Ida Berg: Rows", "Skates"], id]);
+  },
+);
+
+test("a folder is followed when it moves, and when it loses a note", async () => {
+  const { memory, dir, texts } = await open({ "a/Ida.md": "- Rows\n- Skis", "a/Jon.md": "- Sails" });
+  await memory.import(join(dir, "a"), ANA);
+  renameSync(join(dir, "a"), join(dir, "b"));
+  writeFileSync(join(dir, "b/Ida.md"), "- Rows");
+  expect(await rehearsed(memory, join(dir, "b"))).toEqual({ forgotten: 1 });
+  rmSync(join(dir, "b/Jon.md"));
+  expect([await rehearsed(memory, join(dir, "b")), await texts()]).toEqual([{ forgotten: 1 }, ["Ida: Rows"]]);
+});
+
+test("what was corrected or reinstated here stays, whatever the source does", async () => {
+  const { ana, save, idOf, texts } = await open();
+  await save("mem0.json", [mem0(1, "Skis"), mem0(2, "Rows"), mem0(3, "Sails")]);
+  await ana.revise(await idOf("Skis"), { text: "Skis badly" });
+  await ana.revise(await idOf("Rows"), { text: "Rows daily" });
+  const sails = await idOf("Sails");
+  expect(await save("mem0.json", [mem0(1, "Skates")])).toEqual({ forgotten: 1, kept: 2 });
+  await ana.reinstate(sails);
+  await save("mem0.json", [mem0(1, "Skates")]);
+  expect(await texts()).toEqual(["Rows daily", "Sails", "Skis badly"]);
+});
+
+test("only its own source has a memory forgotten", async () => {
+  const { memory, ana, save, texts } = await open();
+  await ana.remember({ text: "Is Ana" });
+  await save("a.csv", "text\nSkis\nRows");
+  await save("b.csv", "text\nRows\nSails");
+  const namesake = join(folderOf({ "a.csv": "text\nSkis\nCooks" }), "a.csv");
+  expect(await rehearsed(memory, namesake)).toEqual({ imported: 1 });
+  expect(await rehearsed(memory, bytesOf("text\nSails"))).toEqual({});
+  expect(await save("a.csv", "text\nSkis")).toEqual({});
+  expect(await texts()).toEqual(["Cooks", "Is Ana", "Rows", "Sails", "Skis"]);
+  expect(await save("b.csv", "text\nSails")).toEqual({ forgotten: 1 });
+});
+
+test("one page of a list, or another owner's rows, take nothing from what the same file held", async () => {
+  const { save } = await open();
+  await save("page.json", { next: "2", results: [mem0(1, "Skis")] });
+  expect(await save("page.json", { next: null, previous: "1", results: [mem0(2, "Rows")] })).toEqual({ imported: 1 });
+  await save("dump.csv", "text,user\nSkis,al");
+  expect(await save("dump.csv", "text,user\nRows,bo")).toEqual({ imported: 1 });
+});
+
+test("an owner who is gone from a file loses its memories", async () => {
+  const { memory, save } = await open();
+  await save("dump.csv", "text,user\nSkis,al\nRows,bo");
+  expect(await save("dump.csv", "text,user\nRows,bo")).toEqual({ forgotten: 1 });
+  expect([await listed(memory.space("ana:al")), await listed(memory.space("ana:bo"))]).toEqual([[], ["Rows"]]);
+});
+
+test("a chat loses a message that was deleted, and keeps those that are only too old for its export", async () => {
+  const { save, texts } = await open();
+  const chat = (...days) => days.map((day) => `${day}/03/2024, 09:15 - Bo: Day ${day}`).join("\n");
+  await save("chat.txt", chat(13, 14, 15, 16));
+  expect(await save("chat.txt", chat(14, 16, 17))).toEqual({ imported: 1, forgotten: 1 });
+  expect(await save("chat.txt", "13/01/2020, 09:15 - Cy: Another chat")).toEqual({ imported: 1 });
+  expect(await texts()).toEqual(["Another chat", "Day 13", "Day 14", "Day 16", "Day 17"]);
+});
+
+test("a chat that is now marked not to be remembered is forgotten, with the facts that were drawn from it", async () => {
+  const { memory, ana, idOf, texts } = await open();
+  await memory.import(bytesOf([chatgpt()]), ANA);
+  await ana.remember({ text: "Wants sticks", derivedFrom: [await idOf("Which sticks?")] });
+  const marked = bytesOf([{ ...chatgpt(), is_do_not_remember: true }]);
+  expect([await rehearsed(memory, marked), await texts()]).toEqual([{ forgotten: 4 }, ["I teach drums"]]);
+  expect(await rehearsed(memory, bytesOf([chatgpt()]))).toEqual({});
+  expect(await rehearsed(memory, marked, { ...ANA, includeWithheld: true })).toEqual({ restored: 4 });
+  expect(await texts()).toContain("Wants sticks");
+});
+
+/** A ChatGPT conversation of one day. Each message is a user's, or else one to the memory tool. */
+function conversation(day, ...messages) {
+  const nodes = messages.map(([recipient, text], n) => {
+    const author = { role: recipient === "bio" ? "assistant" : "user" };
+    const content = { content_type: "text", parts: [text] };
+    const message = { id: `m${n}`, author, recipient, content, create_time: 1_740_000_000 + day * 86_400 + n };
+    return [`m${n}`, { parent: `m${n - 1}`, message }];
+  });
+  return { id: `c${day}`, current_node: nodes.at(-1)[0], mapping: Object.fromEntries(nodes) };
+}
+
+test.each([
+  ["bio", "Forget that the user is planning to resign."],
+  ["all", "Please forget that I am planning to resign."],
+])("a request to %s in a later chat takes a saved memory, in one export or in two", async (...request) => {
+  const saving = conversation(1, ["bio", "The user is planning to resign."], ["bio", "The user is planning a trip."]);
+  const asking = conversation(2, request);
+  for (const exports of [[[asking, saving]], [[saving], [asking]]]) {
+    const { memory, texts } = await open();
+    for (const it of [...exports, ...exports]) await memory.import(bytesOf(it), ANA);
+    expect(await texts()).toEqual(["The user is planning a trip."]);
+  }
+});
+
+test("a memory that was saved again after an order to forget it stays", async () => {
+  const { memory, texts } = await open();
+  const chat = conversation(1, ["bio", "Forget that the user is vegan."], ["bio", "The user is vegan."]);
+  await memory.import(bytesOf(chat), ANA);
+  expect(await texts()).toEqual(["The user is vegan."]);
+});
