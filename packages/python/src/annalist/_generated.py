@@ -98,10 +98,20 @@ class _EventPayloadContentUncut(TypedDict):
     text: str
     cuts: list[_EventPayloadContentUncutCut]
 
+_EventPayloadContentImportedOwner = TypedDict("_EventPayloadContentImportedOwner", {"kind": str, "id": str})
+
+class _EventPayloadContentImported(TypedDict, total=False):
+    files: list[str]
+    folder: str
+    block: str
+    owner: _EventPayloadContentImportedOwner
+    withheld: Literal[True]
+
 class _EventPayloadContent(Content, total=False):
     passages: list[_EventPayloadContentPassage]
     uncut: _EventPayloadContentUncut
     replaces: list[str]
+    imported: _EventPayloadContentImported
 
 class _EventPayloadTrace(TypedDict):
     operation: Literal["recall", "context"]
@@ -324,8 +334,12 @@ class Imported(TypedDict):
     formats: list[str]
     spaces: int
     imported: int
+    replaced: NotRequired[int]
+    renamed: NotRequired[int]
     revised: NotRequired[int]
     forgotten: NotRequired[int]
+    restored: NotRequired[int]
+    kept: NotRequired[int]
     skipped: int
     reasons: list[_ImportedReason]
     warnings: list[str]
@@ -758,6 +772,7 @@ class ImportOptions(TypedDict, total=False):
     passphrase: str | None
     identities: Sequence[str] | None
     space: str | None
+    name: str | None
     dry_run: bool | None
     include_withheld: bool | None
     date_order: Literal["dmy", "mdy"] | None
