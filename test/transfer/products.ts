@@ -124,7 +124,7 @@ export const PRODUCTS = [
         metadata: { expiration_date: "2999-01-01" },
       }),
     ],
-    [{ text: "Has a cold", validFrom: "2024-05-01T10:00:00Z", expiresAt: "2999-01-01T00:00:00.000Z" }],
+    [{ text: "Has a cold", validFrom: "2024-05-01T10:00:00Z", expiresAt: "2999-01-02T00:00:00.000Z" }],
   ],
   [
     "mcp-memory",

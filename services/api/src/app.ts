@@ -6,6 +6,7 @@ import { RateLimiterMemory, type RateLimiterRes } from "rate-limiter-flexible";
 import { consoleFiles } from "./console.ts";
 import type { Env } from "./env.ts";
 import { sendFeed, sendStoreFeed } from "./feeds.ts";
+import { mem0Routes } from "./mem0/routes.ts";
 import { openAiErrors, openAiRoutes } from "./openai/routes.ts";
 import { openApi } from "./openapi.ts";
 import { refuse } from "./problems.ts";
@@ -77,7 +78,7 @@ export function createApp(engine: Engine, settings: AppSettings, stopping: Abort
   app.use(requestSpan);
   app.use("/openai/*", openAiErrors);
   app.use(async (c, next) => {
-    const token = c.req.header("authorization")?.match(/^Bearer +(\S+)$/i)?.[1];
+    const token = c.req.header("authorization")?.match(/^(?:Bearer|Token) +(\S+)$/i)?.[1];
     const caller = await tokens.authenticate(token).catch((error: Error) => error);
     const account = caller instanceof Error ? `address ${c.env.incoming.socket.remoteAddress}` : caller.account;
     const { consumedPoints } = await limiter.consume(account).catch((exceeded: RateLimiterRes) => exceeded);
@@ -122,6 +123,7 @@ export function createApp(engine: Engine, settings: AppSettings, stopping: Abort
   );
 
   app.route("/openai/v1", openAiRoutes(settings.upstream, settings.log));
+  app.route("/mem0", mem0Routes(engine.context.chat !== undefined));
 
   app.get("/metrics", async (c) => {
     if (c.var.access.grant.prefixes !== "all") {

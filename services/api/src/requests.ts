@@ -60,7 +60,12 @@ export function queryOf(c: Context<Env>): Record<string, unknown> {
 }
 
 export function spaceOf(c: Context<Env>): string {
-  return decode(new URL(c.req.url).pathname.split("/")[3] ?? "", "space");
+  return segmentOf(c, 3, "space");
+}
+
+/** A segment of the path, counting from 1. */
+export function segmentOf(c: Context<Env>, place: number, what: string): string {
+  return decode(new URL(c.req.url).pathname.split("/")[place] ?? "", what);
 }
 
 /** The router would pass a broken escape through as text, and so name another space. */

@@ -3,6 +3,10 @@ import { z } from "zod";
 import { anyCase, list, maybe, moment, NO_ROW, words } from "../field-schemas.ts";
 import { datedByMetadata, format } from "../format.ts";
 
+const DAY = 86_400_000;
+/** Mem0 shows a row to the end of its `expiration_date`, in UTC. */
+const expiry = z.union([z.iso.date().transform((date) => new Date(Date.parse(date) + DAY).toISOString()), moment]);
+
 const row = anyCase(
   // A spreadsheet's row numbers are not Mem0's ids.
   { ...NO_ROW, id: z.string().min(16), memory: z.string() },
@@ -16,7 +20,7 @@ const row = anyCase(
     actor_id: words,
     role: words,
     created_at: moment,
-    expiration_date: moment,
+    expiration_date: expiry.optional(),
     categories: list(z.string()),
     metadata: maybe(z.custom<JsonObject>(isPlainObject)),
   }),
@@ -31,7 +35,7 @@ export const mem0 = format("mem0", row, ({ agent_id, app_id, categories, ...give
     role: given.role,
     validFrom: given.created_at,
     // The open-source library gives it among the metadata.
-    expiresAt: given.expiration_date ?? moment.parse(given.metadata?.expiration_date),
+    expiresAt: given.expiration_date ?? expiry.parse(given.metadata?.expiration_date),
     tags: unlessEmpty(categories),
     metadata: unlessEmpty(metadata),
   };
