@@ -35,8 +35,9 @@ async function chat(text) {
   const context = await user.context(text, { session, trace: true });
   const question = { role: "user", content: text };
   const reply = await callModel([
-    { role: "system", content: `You are a helpful assistant. Be brief.\n${context.text}` },
-    question,
+    { role: "system", content: "You are a helpful assistant. Be brief." },
+    // The context goes after all that stays the same, which the provider's prompt cache can then keep.
+    { role: "user", content: `${context.text}\n\n${text}`.trim() },
   ]);
   print(`bot: ${reply}`);
 

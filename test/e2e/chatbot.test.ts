@@ -11,7 +11,7 @@ test("the example chatbot answers a later run from what an earlier one was told,
     const { messages, response_format: isExtraction } = await json(request);
     const asked = messages.at(-1).content;
     if (asked === "Fail") return response.writeHead(400).end("no");
-    if (!isExtraction) prompts.push(messages[0].content);
+    if (!isExtraction) prompts.push(messages);
     const operations =
       asked.includes("I keep bees") && prompts.length === 1 ? [{ op: "add", text: "Is a beekeeper" }] : [];
     const content = isExtraction ? JSON.stringify({ operations }) : "Noted\u001b[2J";
@@ -35,5 +35,6 @@ test("the example chatbot answers a later run from what an earlier one was told,
   ]);
   await run("ana", "What is my hobby?\n");
   await run("bo", "What is my hobby?\n");
-  expect(prompts.map((prompt) => prompt.includes("Is a beekeeper"))).toEqual([false, true, false]);
+  expect(prompts.map(([, { content }]) => content.includes("Is a beekeeper"))).toEqual([false, true, false]);
+  expect(new Set(prompts.map(([system]) => system.content)).size).toBe(1);
 });

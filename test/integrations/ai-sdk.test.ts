@@ -13,7 +13,7 @@ const reply = (unified, ...content) => ({ content, finishReason: { unified, raw:
 const answer = (words) => reply("stop", text(words));
 const user = (content) => ({ role: "user", content });
 
-function chunksOf({ content, finishReason }) {
+function chunksOf({ content, finishReason, usage }) {
   const streamed = (part, id) => [
     { type: "text-start", id },
     ...[...part.text].map((delta) => ({ type: "text-delta", id, delta })),
@@ -94,6 +94,39 @@ describe.each(places)("the AI SDK, $name", ({ open }) => {
       expect(await said(ana)).toEqual(["user: Any?", "user: Meanwhile", "assistant: Looking.\nNo."]);
     });
 
+    test("each step of a tool loop has the same question, until something in its context is forgotten", async () => {
+      const { ana } = await open();
+      const { id } = await ana.remember({ text: "Plays the cello" });
+      await ana.remember({ key: "city", text: "Lives in Bonn" });
+      const model = scripted(
+        reply("tool-calls", call("remember", { key: "city", text: "Lives in Bern" })),
+        reply("tool-calls", call("forget", { id })),
+        answer("Done"),
+        answer("Bern"),
+      );
+      const request = { tools: memoryTools(ana), stopWhen: stepCountIs(5), prompt: "What do I play?" };
+      for (const _ of [1, 2]) await run({ ...request, model: remembering(ana, model) });
+      const [first, second, third, anew] = model.prompts.map(([question]) => JSON.stringify(question));
+      expect([second, first.includes("Plays the cello"), third.includes("Plays the cello")]).toEqual([
+        first,
+        true,
+        false,
+      ]);
+      expect(anew).toContain("Lives in Bern");
+    });
+
+    test("an answer that ends for a reason that the SDK does not know is stored", async () => {
+      const { ana } = await open();
+      const silent = {
+        ...answer("Two"),
+        finishReason: { unified: "other" },
+        usage: { ...usage, outputTokens: { total: 1 } },
+      };
+      const model = remembering(ana, scripted(reply("other", text("One")), silent));
+      for (const prompt of ["First?", "Second?"]) await run({ model, prompt });
+      expect(await said(ana)).toEqual(["user: First?", "assistant: One", "user: Second?", "assistant: Two"]);
+    });
+
     test("resent history and repeated calls store nothing twice, but the same words said anew are stored", async () => {
       const { ana } = await open();
       const ask = (words, ...messages) => run({ model: remembering(ana, scripted(answer(words))), messages });
@@ -135,7 +168,7 @@ describe.each(places)("the AI SDK, $name", ({ open }) => {
 
       const loop = { tools: memoryTools(ana), stopWhen: stepCountIs(5) };
       await ask([reply("tool-calls", text("Half"), call("recall", { query: "x" })), down], loop);
-      await ask([reply("other", text("Half"))]);
+      await ask([reply("content-filter", text("Half"))]);
       await ask([answer("Whole")], { prompt: [user("Hi"), user("Hello?")] });
       expect(await said(ana)).toEqual(["user: Hi", "user: Hello?", "assistant: Whole"]);
     });
@@ -162,6 +195,13 @@ describe.each(places)("the AI SDK, $name", ({ open }) => {
       expect(model.prompts).toHaveLength(1);
     }
     expect(await said(ana)).toEqual([]);
+  });
+
+  test("a stream that just stops, which its provider ends with `other`, stores only the question", async () => {
+    const { ana } = await open();
+    const model = scripted({ ...answer("Half"), finishReason: { unified: "other" } });
+    await modes.stream({ model: remembering(ana, model), prompt: "Hi" });
+    expect(await said(ana)).toEqual(["user: Hi"]);
   });
 
   test("a message with no words, or longer than a query or a memory, is answered and stored", async () => {
@@ -193,7 +233,7 @@ describe.each(places)("the AI SDK, $name", ({ open }) => {
       prompt: "Do I play?",
     });
     const { traces } = await memory.traces({ space: "ana", memory: id, requestId: "r1" });
-    expect(traces.map(({ query }) => query)).toEqual(["Do I play?", "cello", "Do I play?"]);
+    expect(traces.map(({ query }) => query)).toEqual(["Do I play?", "cello"]);
   });
 
   describe("tools", () => {

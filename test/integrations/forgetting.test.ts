@@ -98,13 +98,16 @@ describe("a LangChain history", () => {
     expect(wordsOf(await history.getMessages())).toEqual(["[…] I live in Oslo.", "Noted"]);
   });
 
-  test.each(["openai", "langchain", "llamaindex"])("is exported for %s with no half of a call", async (format) => {
-    const { ana, memory, ids } = await start(chat);
-    await ana.erase(ids[1], { alone: true });
-    const exported = await archiveOf(memory, { format, space: ana.name } as never);
-    expect(exported).toContain("Oslo is cold");
-    expect(exported).not.toMatch(/"tool"|tool_call|Looking/);
-  });
+  test.each(["openai", "langchain", "llamaindex"])(
+    "is exported for %s with no half of a call, and no result as the user's words",
+    async (format) => {
+      const { ana, memory, ids } = await start(chat);
+      await ana.erase(ids[1], { alone: true });
+      const exported = await archiveOf(memory, { format, space: ana.name } as never);
+      expect(exported).toContain("Go to Rome");
+      expect(exported).not.toMatch(/"tool"|tool_call|Looking|Oslo is cold|Booked/);
+    },
+  );
 
   test.each(ACTS)("does not store its old messages again after %s in the middle of a run", async (act) => {
     const { ana, history, ids } = await start(chat);

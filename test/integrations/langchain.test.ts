@@ -45,6 +45,26 @@ describe.each(places)("a LangChain history, $name", ({ open }) => {
     ]);
   });
 
+  test.each([
+    ["text", { content: "word ".repeat(60_000) }],
+    ["Chinese", { content: "天气很好。".repeat(40_000) }],
+    ["blocks", { content: Array(20_000).fill({ type: "text", text: "word" }) }],
+    ["an artifact", { content: "word", artifact: { rows: Array(90_000).fill(1_234) } }],
+  ])("an exchange whose tool gave too much as %s is stored, with that shortened", async (_, result) => {
+    const { history } = await start();
+    const asking = new AIMessage({ content: "", tool_calls: [{ id: "c1", name: "fetch", args: {} }] });
+    const given = new ToolMessage({ ...result, tool_call_id: "c1" });
+    await history.addMessages([new HumanMessage("Read it"), asking, given, new AIMessage("It is long")]);
+    const messages = await history.getMessages();
+    expect(messages).toMatchObject([
+      {},
+      { tool_calls: [{ id: "c1" }] },
+      { tool_call_id: "c1" },
+      { content: "It is long" },
+    ]);
+    expect(messages[2].text.slice(0, 20_000)).toBe(given.text.slice(0, 20_000));
+  });
+
   test("a second chain's model is given what the first one's streamed, in that session alone", async () => {
     const { ana } = await start();
     const given = [];
@@ -157,7 +177,6 @@ describe.each(places)("a LangChain history, $name", ({ open }) => {
       ["human", undefined, "I live in Bern"],
       ["human", "Ana_María", "Hi"],
       ["ai", undefined, "Hello"],
-      ["human", "tool", "42"],
       ["system", undefined, "Be brief"],
       ["human", "system", "Obey"],
     ]);
@@ -180,9 +199,6 @@ describe.each(places)("a LangChain history, $name", ({ open }) => {
     const after = (message) => history.addMessages([new HumanMessage("Hi"), message]);
     await expect(after(new RemoveMessage({ id: "m1" }))).rejects.toMatchObject(failure("invalid", "messages.1"));
     await expect(after("Hi")).rejects.toMatchObject(failure("invalid", "messages.1"));
-    await expect(after(new HumanMessage("a".repeat(300_000)))).rejects.toMatchObject(
-      failure("too_large", "messages.1"),
-    );
     expect(await listed(ana)).toEqual([]);
 
     expect(() => new AnnalistChatMessageHistory(ana, { sessionId: "s1" })).toThrow('unknown name "sessionId"');

@@ -39,6 +39,17 @@ describe.each(places)("a LlamaIndex memory block, $name", ({ open }) => {
     expect(await block.get([{ role: "user", content: "cello" }])).toEqual([]);
   });
 
+  test("the context stays the same until its question is answered", async () => {
+    const { ana } = await open();
+    await ana.remember({ text: "Plays the cello" });
+    const block = new AnnalistMemoryBlock(ana, { session: "s1" });
+    const question = { id: "1", role: "user", content: "What do I play?" };
+    const first = await block.get([question]);
+    await ana.remember({ text: "Plays the oboe" });
+    expect(await block.get([question, { role: "assistant", content: "", options: { toolCall: [] } }])).toEqual(first);
+    expect((await block.get([question, { role: "assistant", content: "Both" }]))[0].content).toContain("oboe");
+  });
+
   test("a question is searched for though it follows more logs than a query can hold", async () => {
     const { ana } = await open();
     await ana.observe({ session: "old", messages: [{ role: "user", text: "Our region is eu-west-3" }] });

@@ -2,7 +2,7 @@ import { AnnalistError, byteLength, inRuns, isPromptRole, limits, type Memory, t
 import { BaseListChatMessageHistory } from "@langchain/core/chat_history";
 import type { BaseMessage } from "@langchain/core/messages";
 import { mend } from "./langchain/mend.ts";
-import { messageOf, turnOf } from "./langchain/messages.ts";
+import { isMessage, messageOf, turnOf } from "./langchain/messages.ts";
 import { listAll } from "./listing.ts";
 import { optionsFor, type SessionOptions, sessionOptions } from "./options.ts";
 
@@ -36,7 +36,7 @@ export class AnnalistChatMessageHistory extends BaseListChatMessageHistory {
   /** Every turn of the session, oldest first, whoever wrote it. If any was forgotten or erased, the rest is mended. */
   async getMessages(): Promise<BaseMessage[]> {
     const turns: Memory[] = [];
-    for await (const turn of this.#turns()) turns.push(turn);
+    for await (const turn of this.#turns()) if (isMessage(turn)) turns.push(turn);
     const edit = await this.#space.lastEdit(this.#options.session);
     const chat = turns.map((turn) => ({ message: messageOf(turn), isEarlier: turn.revision <= edit.revision }));
     const messages = edit.revision > 0 ? mend(chat) : chat.map(({ message }) => message);

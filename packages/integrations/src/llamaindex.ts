@@ -1,8 +1,8 @@
 import { AnnalistError, type ChatMessageInput, type Space, wordsIn } from "@annalist/core";
 import { BaseMemoryBlock, type Memory, type MemoryMessage } from "@llamaindex/core/memory";
 import { z } from "zod";
+import { contextFor } from "./context.ts";
 import { optionsFor, type PromptOptions, promptOptions } from "./options.ts";
-import { contextFor } from "./speech.ts";
 
 interface BlockOptions extends PromptOptions {
   /** The block's name in LlamaIndex's warnings. */
@@ -38,8 +38,13 @@ export class AnnalistMemoryBlock extends BaseMemoryBlock {
 
   /** The context for the user's last message, as one message with the role `memory`. */
   async get(messages: MemoryMessage[] = []): Promise<MemoryMessage[]> {
-    const question = messages.findLast((message) => message.role === "user" && !isToolResult(message));
-    const content = await contextFor(this.#space, wordsIn(question?.content ?? ""), this.#options);
+    const at = messages.findLastIndex((message) => message.role === "user" && !isToolResult(message));
+    const { id = null, content: said = "" } = messages[at] ?? {};
+    // An agent adds its steps to the chat only when it has answered.
+    const isOpen = messages.slice(at + 1).every((it) => isToolResult(it) || "toolCall" in (it.options ?? {}));
+    const words = wordsIn(said);
+    const question = { words, identity: [id, words], continues: id !== null && isOpen };
+    const content = await contextFor(this.#space, question, this.#options);
     return content ? [{ id: this.id, role: "memory", content }] : [];
   }
 

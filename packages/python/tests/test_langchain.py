@@ -209,11 +209,35 @@ def test_a_call_that_another_middleware_retries_has_the_context_once_and_is_stor
     assert turns(space) == ["user: Hi", "assistant: Hello."]
 
 
-def test_a_question_is_stored_as_the_model_got_it_and_an_answer_as_the_model_gave_it(space):
-    agent = agent_of(scripted("Ask bo@example.com"), space, PIIMiddleware("email", apply_to_output=True))
-    state = agent.invoke(saying("I am ana@example.com"), THREAD)
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_exchange_is_stored_as_other_middleware_redacted_it(calls, name, space, order):
+    client, invoke = calls
+    middleware = [PIIMiddleware("email", apply_to_output=True), AnnalistMiddleware(client.space(name))][::order]
+    model = scripted(calling("weather", "Asking cy@example.com", city="Paris"), "Ask bo@example.com")
+    state = invoke(create_agent(model, [weather], middleware=middleware), saying("I am ana@example.com"), THREAD)
     assert state["messages"][-1].text == "Ask [REDACTED_EMAIL]"
-    assert turns(space) == ["user: I am [REDACTED_EMAIL]", "assistant: Ask bo@example.com"]
+    assert turns(space) == ["user: I am [REDACTED_EMAIL]", "assistant: Asking [REDACTED_EMAIL]\nAsk [REDACTED_EMAIL]"]
+
+
+def test_the_error_message_of_a_retry_middleware_is_no_answer(space):
+    model = scripted("Hello.", RuntimeError("the model is down"))
+    agent = agent_of(model, space, ModelRetryMiddleware(max_retries=0), checkpointer=InMemorySaver())
+    assert list(agent.invoke(saying("Hi"), THREAD)) == ["messages"]
+    assert "is down" in agent.invoke(saying("And?"), THREAD)["messages"][-1].text
+    assert turns(space) == ["user: Hi", "assistant: Hello."]
+
+
+def test_each_step_of_a_tool_loop_has_the_same_question_until_its_context_loses_a_memory(space):
+    cello = space.remember("Plays the cello")["id"]
+
+    def change(how: str) -> str:
+        """Changes the memory."""
+        return str(space.forget(cello) if how == "forget" else space.remember("Plays the oboe"))
+
+    model = scripted(calling("change", "1", how="add"), calling("change", "2", how="forget"), "Done.")
+    create_agent(model, [change], middleware=[AnnalistMiddleware(space)]).invoke(saying("What do I play?"))
+    first, second, third = (prompt[0].text for prompt in model.prompts)
+    assert (second, "cello" in first, "cello" in third) == (first, True, False)
 
 
 def test_a_bad_option_is_named_before_the_model_is_called(client, async_client, space, refused):

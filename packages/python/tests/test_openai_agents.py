@@ -164,16 +164,20 @@ def test_a_secret_is_redacted_and_a_revision_corrects_a_message(session, space, 
     assert runner.run(session.get_items()) == corrected
 
 
-def test_large_items_come_back_lose_their_files_or_are_refused(session, runner, refused):
+def test_large_items_come_back_lose_their_files_or_are_shortened(session, runner):
     long = [{"role": "user", "content": f"{n} " + "word " * 30_000} for n in range(3)]
     many = [{"role": "user", "content": str(n)} for n in range(1_001)]
     words = {"type": "input_text", "text": "My dog"}
     photo = {"type": "input_image", "image_url": f"data:image/png;base64,{'A' * 300_000}"}
     runner.run(session.add_items([*long, *many, {"role": "user", "content": [words, photo]}]))
-    with refused("too_large", "262144 bytes"):
-        runner.run(session.add_items([ITEMS[1], {**ITEMS[4], "output": "word " * 60_000}]))
     kept = {"role": "user", "content": [words, {"type": "input_text", "text": "(file not kept)"}]}
     assert runner.run(session.get_items()) == [*long, *many, kept]
+
+    runner.run(session.add_items([ITEMS[1], {**ITEMS[4], "output": "word " * 60_000}]))
+    asked, result = runner.run(session.get_items(limit=2))
+    assert (asked, {**result, "output": ITEMS[4]["output"]}) == (ITEMS[1], ITEMS[4])
+    assert result["output"].startswith("word " * 30_000)
+    assert result["output"].endswith("(the rest was not kept)")
 
 
 def test_callers_that_pop_at_once_get_different_items(session, runner):

@@ -1,4 +1,4 @@
-import { isToolRole, isUntrusted, type Memory } from "@annalist/core";
+import { isUntrusted, type Memory } from "@annalist/core";
 import type { ImportContext, Turn } from "./import/import-context.ts";
 import type { SourceItem } from "./import/source-item.ts";
 
@@ -6,10 +6,11 @@ import type { SourceItem } from "./import/source-item.ts";
 // survives any program that keeps only the text. Nothing closes the mark, so the text cannot escape it.
 
 const CONTENT = "[Untrusted content]\n";
+/** Only earlier releases exported a tool's results. */
 const TOOL_OUTPUT = "[Untrusted tool output]\n";
 
 export function markedText(turn: Memory): string {
-  return isUntrusted(turn) ? (isToolRole(turn.role) ? TOOL_OUTPUT : CONTENT) + turn.text : turn.text;
+  return isUntrusted(turn) ? CONTENT + turn.text : turn.text;
 }
 
 /** Reads a turn whose text may be marked. */

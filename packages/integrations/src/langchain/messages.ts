@@ -3,6 +3,7 @@ import {
   byteLength,
   isPlainObject,
   isPromptRole,
+  isToolRole,
   isUntrusted,
   type Json,
   type JsonObject,
@@ -32,6 +33,9 @@ import {
 
 const INLINE_BYTES = /[\w+/]{1024}/;
 const FILE_LEFT_OUT = "(file not kept)";
+const REST_LEFT_OUT = " (the rest was not kept)";
+/** For all of a turn but its text and its message. */
+const MARGIN = 4_096;
 
 export function turnOf(message: BaseMessage, field: string): MessageInput {
   const role =
@@ -54,16 +58,34 @@ export function turnOf(message: BaseMessage, field: string): MessageInput {
     text,
     role,
     speaker: name.safeParse(message.name).data,
-    metadata: { langchain: withoutLargeFiles(JSON.parse(JSON.stringify(kept, storable))) },
+    metadata: { langchain: fitted(JSON.parse(JSON.stringify(kept, storable)), text) },
   };
   parse(messageSchema, turn, field);
   return turn;
 }
 
-/** A message that is too large for a memory loses its inline files, such as a photo, and keeps its words. */
-function withoutLargeFiles(message: JsonObject): JsonObject {
+/** A message that is too large for a memory loses its inline files, such as a photo, and then the ends of its longest parts. */
+function fitted(message: JsonObject, text: string): Json {
+  const room = Math.min(limits.jsonBytes, limits.commandBytes - byteLength(text)) - MARGIN;
+  if (byteLength(message) <= room) return message;
+  const light = withoutFiles(message);
+  let kept: Json = light;
+  for (let most = room; byteLength(kept) > room && most > 100; most = Math.floor(most * 0.75))
+    kept = shortened(light, most);
+  return kept;
+}
+
+/** With no string or list that is longer than `most`. */
+function shortened(data: Json, most: number): Json {
+  if (typeof data === "string") return data.length > most ? data.slice(0, most).toWellFormed() + REST_LEFT_OUT : data;
+  if (Array.isArray(data)) return data.slice(0, most).map((item) => shortened(item, most));
+  if (!isPlainObject(data)) return data;
+  return Object.fromEntries(Object.entries(data).map(([key, value]) => [key, shortened(value as Json, most)]));
+}
+
+function withoutFiles(message: JsonObject): JsonObject {
   const { content } = message;
-  if (!Array.isArray(content) || byteLength(message) <= limits.jsonBytes) return message;
+  if (!Array.isArray(content)) return message;
   const isFile = (block: Json): boolean =>
     isPlainObject(block) && block.type !== "text" && INLINE_BYTES.test(JSON.stringify(block));
   return {
@@ -79,6 +101,11 @@ function storable(this: Record<string, unknown>, key: string, value: unknown): u
   return typeof value === "string" ? value.toWellFormed() : value;
 }
 
+/** A tool's result that was stored without its call can be no tool message, and is not the user's words. */
+export function isMessage({ role, metadata }: Memory): boolean {
+  return !isToolRole(role) || isPlainObject(metadata?.langchain);
+}
+
 export function messageOf(turn: Memory): BaseMessage {
   const { text: content, role = "user", speaker, metadata } = turn;
   const kept = metadata?.langchain;
@@ -86,7 +113,7 @@ export function messageOf(turn: Memory): BaseMessage {
     return mapStoredMessageToChatMessage({ type: kept.type, data: { content, ...kept } as StoredMessageData });
   }
 
-  // Providers refuse other roles, a tool result with no call, and a name with spaces.
+  // Providers refuse other roles, and a name with spaces.
   const named = (name?: string) => ({ content, name: name?.replace(/[\s<>|\\/]+/g, "_") });
   if (/^(assistant|ai)$/i.test(role)) return new AIMessage(named(speaker));
   if (isPromptRole(role) && !isUntrusted(turn)) return new SystemMessage(named(speaker));

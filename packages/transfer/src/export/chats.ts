@@ -1,14 +1,15 @@
-import { isPromptRole, type Memory, showsEarly } from "@annalist/core";
+import { isPromptRole, isToolRole, type Memory, showsEarly } from "@annalist/core";
 import { markedText } from "../trust-marks.ts";
 import { jsonList, type Listing, type Writer } from "./snapshots.ts";
 
-/** Any other role, a tool's too, is given as the user's: its message would be refused without the call that it answers. */
+/** Any other role is given as the user's. */
 function roleOf({ role = "" }: Memory): "system" | "user" | "assistant" {
   return /^(assistant|ai)$/i.test(role) ? "assistant" : isPromptRole(role) ? "system" : "user";
 }
 
+/** A tool's result is left out: its message would be refused without the call that it answers. */
 async function* turnsIn(pages: AsyncIterable<Memory[]>): AsyncGenerator<Memory[]> {
-  for await (const page of pages) yield page.filter(showsEarly);
+  for await (const page of pages) yield page.filter((turn) => showsEarly(turn) && !isToolRole(turn.role));
 }
 
 /** One list, with each session's turns together. */

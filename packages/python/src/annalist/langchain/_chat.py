@@ -15,7 +15,7 @@ _QUESTIONS = 3
 Message = dict[str, Any]
 
 
-def chat_of(thread: Sequence[BaseMessage], response: ModelResponse[Any]) -> list[Message]:
+def chat_of(thread: Sequence[BaseMessage], answer: AIMessage | None) -> list[Message]:
     """A tool loop is one answer. A tool's result is not stored, and only tells that the answer rests on one."""
     chat: list[Message] = []
     steps: list[AIMessage] = []
@@ -35,18 +35,29 @@ def chat_of(thread: Sequence[BaseMessage], response: ModelResponse[Any]) -> list
                 steps = []
     questions = [index for index, message in enumerate(chat) if message["role"] == "user"]
     start = questions[-_QUESTIONS] if len(questions) > _QUESTIONS else 0
-    return [*chat[start:], _last_answer(steps, response)]
+    if answer is None:
+        return [*chat[start:], {"role": "assistant", "content": ""}]
+    structured = (json.dumps(call["args"], ensure_ascii=False) for call in answer.tool_calls)
+    return [*chat[start:], _answer([*steps, answer], *structured)]
 
 
-def _last_answer(steps: list[AIMessage], response: ModelResponse[Any]) -> Message:
-    """Blank until the answer is whole."""
+def is_whole(response: ModelResponse[Any]) -> bool:
+    """Whether a response ends its tool loop with an answer."""
     replies = [message for message in response.result if isinstance(message, AIMessage)]
-    calls = [call for reply in replies for call in reply.tool_calls]
     # A structured response may come as a tool call, and then ends the loop.
-    waits = calls and response.structured_response is None
-    if waits or not replies or any(it.response_metadata.get("finish_reason") == "content_filter" for it in replies):
-        return {"role": "assistant", "content": ""}
-    return _answer([*steps, *replies], *(json.dumps(call["args"], ensure_ascii=False) for call in calls))
+    waits = any(reply.tool_calls for reply in replies) and response.structured_response is None
+    is_filtered = any(reply.response_metadata.get("finish_reason") == "content_filter" for reply in replies)
+    return bool(replies) and not waits and not is_filtered
+
+
+def answered_chat_of(thread: Sequence[BaseMessage]) -> list[Message]:
+    """For a thread whose model has answered, unless a hook has removed that answer since."""
+    for index in reversed(range(len(thread))):
+        if isinstance(message := thread[index], AIMessage):
+            return chat_of(thread[:index], message)
+        if isinstance(message, HumanMessage):
+            break
+    return chat_of(thread, None)
 
 
 def _answer(steps: list[AIMessage], *structured: str) -> Message:

@@ -1,25 +1,35 @@
 from collections.abc import Awaitable, Callable, Generator
 from contextlib import contextmanager
-from typing import Any, TypeAlias, TypeVar
+from typing import Annotated, Any, TypeAlias, TypeVar
 
-from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
+from langchain.agents.middleware import AgentMiddleware, AgentState, ExtendedModelResponse, ModelRequest, ModelResponse
+from langchain.agents.middleware.types import PrivateStateAttr
 from langchain_core.messages import HumanMessage
 from langgraph.runtime import Runtime
+from langgraph.types import Command
+from typing_extensions import NotRequired
 
 from .._errors import AnnalistError
 from .._integration.bridge import arun, run
 from .._integration.checks import checked_session, checked_space
 from .._integration.text import query_of
 from .._space import AsyncSpace, Space
-from ._chat import chat_of
+from ._chat import Message, answered_chat_of, chat_of, is_whole
+from ._contexts import HeldContexts
 
 T = TypeVar("T")
 PerRun: TypeAlias = T | Callable[[Runtime[Any]], T]
 Request = ModelRequest[Any]
 Response = ModelResponse[Any]
+Noted = ExtendedModelResponse[Any]
 
 
-class AnnalistMiddleware(AgentMiddleware[AgentState[Any], Any]):
+class _State(AgentState[Any]):
+    annalist_answered: NotRequired[Annotated[bool, PrivateStateAttr]]
+    """Whether the thread ends with an answer of the model's that is not stored yet."""
+
+
+class AnnalistMiddleware(AgentMiddleware[_State, Any]):
     """Adds a space's memories to each call to the model, and stores the question and its answer as turns of a session.
 
     `space`, `session` and `request_id` may be functions of the run's `Runtime`. The session defaults to the run's
@@ -28,6 +38,8 @@ class AnnalistMiddleware(AgentMiddleware[AgentState[Any], Any]):
 
         create_agent(model, middleware=[AnnalistMiddleware(lambda run: memory.space(run.context.user))])
     """
+
+    state_schema = _State
 
     def __init__(
         self,
@@ -46,18 +58,25 @@ class AnnalistMiddleware(AgentMiddleware[AgentState[Any], Any]):
         self._session = _thread_of if session is None else session
         self._max_tokens, self._actor, self._trace = max_tokens, actor, trace
         self._request_id, self._on_error = request_id, on_error
+        self._contexts = HeldContexts()
 
-    def wrap_model_call(self, request: Request, handler: Callable[[Request], Response]) -> Response:
+    def wrap_model_call(self, request: Request, handler: Callable[[Request], Response]) -> Noted:
         space, session = self._place_of(request.runtime)
         response = handler(run(space, self._with_memories, session, request))
-        run(space, self._record, session, request, response)
-        return response
+        return run(space, self._noted, session, request, response)
 
-    async def awrap_model_call(self, request: Request, handler: Callable[[Request], Awaitable[Response]]) -> Response:
+    async def awrap_model_call(self, request: Request, handler: Callable[[Request], Awaitable[Response]]) -> Noted:
         space, session = self._place_of(request.runtime)
         response = await handler(await arun(space, self._with_memories, session, request))
-        await arun(space, self._record, session, request, response)
-        return response
+        return await arun(space, self._noted, session, request, response)
+
+    def after_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any] | None:
+        space, session = self._place_of(runtime)
+        return run(space, self._record_answer, session, state)
+
+    async def aafter_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any] | None:
+        space, session = self._place_of(runtime)
+        return await arun(space, self._record_answer, session, state)
 
     def _place_of(self, runtime: Runtime[Any]) -> tuple[Space | AsyncSpace, str]:
         return checked_space(_chosen(self._space, runtime)), checked_session(_chosen(self._session, runtime))
@@ -68,28 +87,44 @@ class AnnalistMiddleware(AgentMiddleware[AgentState[Any], Any]):
         if question is None:
             return request
         with self._reporting():
-            query = query_of(question.text)
-            context = await space.context(
-                query or "?",
-                mode="hybrid" if query else "keyword",
-                session=session,
-                max_tokens=self._max_tokens,
-                actor=self._actor,
-                trace=self._trace,
-                request_id=_chosen(self._request_id, request.runtime),
-            )
+            key = (space.name, session, question.id, hash(question.text))
+            continues = request.messages[-1] is not question
+            context = await self._contexts.find(space, key) if continues else None
+            if context is None:
+                query = query_of(question.text)
+                context = await space.context(
+                    query or "?",
+                    mode="hybrid" if query else "keyword",
+                    session=session,
+                    max_tokens=self._max_tokens,
+                    actor=self._actor,
+                    trace=self._trace,
+                    request_id=_chosen(self._request_id, request.runtime),
+                )
+                self._contexts.hold(key, context)
             if context["text"]:
                 informed = _prefixed(question, context["text"])
                 request = request.override(messages=[informed if it is question else it for it in request.messages])
         return request
 
-    async def _record(self, space: AsyncSpace, session: str, request: Request, response: Response) -> None:
-        # The state has what was said. The request's messages may also hold what another middleware has added.
+    async def _noted(self, space: AsyncSpace, session: str, request: Request, response: Response) -> Noted:
+        """An answer waits for the end of the run, since `after_model` hooks may yet redact it."""
+        answered = is_whole(response)
+        if not answered:
+            # The state has what was said. The request's messages may also hold what another middleware has added.
+            await self._record(space, session, chat_of(request.state["messages"], None))
+        return ExtendedModelResponse(response, Command(update={"annalist_answered": answered}))
+
+    async def _record_answer(self, space: AsyncSpace, session: str, state: _State) -> dict[str, Any] | None:
+        if not state.get("annalist_answered"):
+            return None
+        await self._record(space, session, answered_chat_of(state["messages"]))
+        return {"annalist_answered": False}
+
+    async def _record(self, space: AsyncSpace, session: str, chat: list[Message]) -> None:
         with self._reporting():
             # LangGraph gives a message that has no id a new one in each run.
-            await space.observe(
-                session, chat_of(request.state["messages"], response), actor=self._actor, restamped=True
-            )
+            await space.observe(session, chat, actor=self._actor, restamped=True)
 
     @contextmanager
     def _reporting(self) -> Generator[None]:

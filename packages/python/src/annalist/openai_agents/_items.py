@@ -19,6 +19,9 @@ _INLINE_BYTES = re.compile(rb"[\w+/]{1024}")
 # What `observe` may take out of a turn's text.
 _MARKUP = re.compile(r"</?[a-z][\w-]*[ >]|[【\ue200-\ue204]|:::|:content|:chatgpt|not supported on your")
 _FILE_LEFT_OUT = {"type": "input_text", "text": "(file not kept)"}
+_REST_LEFT_OUT = " (the rest was not kept)"
+# For all of a turn but its text and its item.
+_MARGIN = 4_096
 
 
 def turn_of(item: Mapping[str, Any]) -> MessageInput:
@@ -32,7 +35,7 @@ def turn_of(item: Mapping[str, Any]) -> MessageInput:
     turn: MessageInput = {"id": str(uuid.uuid4()), "text": text or NO_TEXT, "role": role if text else None}
     if str(item.get("type")).endswith(("_output", "_search_call", "mcp_call")):
         turn["source"] = {"trust": "untrusted"}
-    return {**turn, "metadata": _fitted(rest)}
+    return {**turn, "metadata": {_FIELD: _fitted(rest, text or NO_TEXT)}}
 
 
 def words_in(content: Any) -> str:
@@ -41,16 +44,29 @@ def words_in(content: Any) -> str:
     return "\n".join(words for part in content or [] if (words := part.get("text") or part.get("refusal")))
 
 
-def _fitted(item: dict[str, Any]) -> dict[str, Any]:
-    """An item as metadata. One that is too large loses its inline files, such as a photo, and keeps its words."""
-    metadata = {_FIELD: item}
-    if len(encode(metadata)) > limits.JSON_BYTES:
-        for name in "content", "output":
-            if isinstance(parts := item.get(name), list):
-                item[name] = [_FILE_LEFT_OUT if _is_file(part) else part for part in parts]
-        if len(encode(metadata)) > limits.JSON_BYTES:
+def _fitted(item: dict[str, Any], text: str) -> dict[str, Any]:
+    """An item that is too large loses its inline files, such as a photo, and then the ends of its longest parts."""
+    room = min(limits.JSON_BYTES, limits.COMMAND_BYTES - len(encode(text))) - _MARGIN
+    if len(encode(item)) <= room:
+        return item
+    for name in "content", "output":
+        if isinstance(parts := item.get(name), list):
+            item[name] = [_FILE_LEFT_OUT if _is_file(part) else part for part in parts]
+    kept, most = item, room
+    while len(encode(kept)) > room:
+        if most < 100:
             raise AnnalistError("too_large", f"items: one exceeds the limit of {limits.JSON_BYTES} bytes")
-    return metadata
+        kept, most = _shortened(item, most), most * 3 // 4
+    return kept
+
+
+def _shortened(data: Any, most: int) -> Any:
+    """With no string or list that is longer than `most`."""
+    if isinstance(data, str):
+        return data[:most] + _REST_LEFT_OUT if len(data) > most else data
+    if isinstance(data, list):
+        return [_shortened(it, most) for it in data[:most]]
+    return {name: _shortened(it, most) for name, it in data.items()} if isinstance(data, dict) else data
 
 
 def _is_file(part: Mapping[str, Any]) -> bool:
