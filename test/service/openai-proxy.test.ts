@@ -277,7 +277,13 @@ describe("what passes through", () => {
       expect(content[0].text ?? content).toContain('Keeps a "diary" \\ $& 😀');
     }
     expect(await turns()).toEqual(["Café?", "Noted.", "(no text)", "Noted."]);
-    for (const body of ["{", "[]", new Uint8Array([0xff])]) expect((await post(body)).status).toBe(400);
+    for (const body of [
+      "{",
+      "[]",
+      `{"user":"ana","x":${"[".repeat(50_000)}${"]".repeat(50_000)}}`,
+      new Uint8Array([0xff]),
+    ])
+      expect((await post(body)).status).toBe(400);
   });
 
   test("models, embeddings and the upstream's errors do", async () => {
@@ -416,11 +422,29 @@ describe("streams", () => {
   });
 });
 
+const appending =
+  (append) =>
+  ({ log }) => ({ log: new Proxy(log, { get: (it, name) => (name === "append" ? append : it[name]?.bind(it)) }) });
+
+test("memory that hangs holds the answer up only for a while", async () => {
+  const ending = new AbortController();
+  const hanging = once(ending.signal, "abort").then(() => Promise.reject(new Error("gone")));
+  const append = vi.fn(() => hanging);
+  const { chat } = await proxy({ faults: appending(append) });
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  const hurrying = setInterval(() => append.mock.calls.length > 0 && vi.advanceTimersByTime(1_000), 10);
+  try {
+    const { response } = await chat([user("Hi")]).withResponse();
+    expect([response.status, response.headers.get("annalist-degraded")]).toEqual([200, "context, store"]);
+  } finally {
+    clearInterval(hurrying);
+    vi.useRealTimers();
+    ending.abort();
+  }
+});
+
 test("while memory fails, the user gets the answer, and the headers and the log say what it lacked", async () => {
-  const append = () => Promise.reject(new AnnalistError("unavailable", "no room for acme:ana"));
-  const faults = ({ log }) => ({
-    log: new Proxy(log, { get: (it, name) => (name === "append" ? append : it[name]?.bind(it)) }),
-  });
+  const faults = appending(() => Promise.reject(new AnnalistError("unavailable", "no room for acme:ana")));
   const { chat, upstream, log } = await proxy({ faults });
   const { data, response } = await chat([user("Hi")]).withResponse();
   expect([data.choices[0].message.content, response.headers.get("annalist-degraded")]).toEqual([

@@ -4,6 +4,9 @@ import { z } from "zod";
 
 // Only what memory needs is read. Whether the rest is right is for the upstream to say.
 
+/** The search for a message recurses, and no tool's schema comes near this. */
+const MAX_DEPTH = 200;
+
 const content = z.union([z.string(), z.array(z.looseObject({ type: z.string().catch("") }))]);
 const message = z
   .object({ role: z.string(), name: name.optional().catch(undefined), content: content.catch("") })
@@ -23,10 +26,16 @@ export function chatRequestOf(bytes: Uint8Array): ChatRequest {
     const json = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
     const body: unknown = JSON.parse(json);
     if (!isPlainObject(body)) throw new Error("it is not an object");
+    if (isTooDeep(body)) throw new Error(`it is nested more than ${MAX_DEPTH} levels deep`);
     return { ...fields.parse(body), json };
   } catch (cause) {
     throw new AnnalistError("invalid", `the body must be a JSON object in UTF-8: ${messageOf(cause)}`, { cause });
   }
+}
+
+function isTooDeep(value: unknown, depth = 0): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth >= MAX_DEPTH || Object.values(value).some((inner) => isTooDeep(inner, depth + 1));
 }
 
 /**
@@ -48,6 +57,6 @@ export function withTextAhead(json: string, index: number, text: string): string
       insertion = { at, text: JSON.stringify({ type: "text", text }) + (isEmpty ? "" : ",") };
     },
   });
-  if (!insertion) throw new AnnalistError("invalid", "the user's message has no content");
+  if (!insertion) throw new AnnalistError("invalid", `messages.${index}.content: must be text or a list of parts`);
   return json.slice(0, insertion.at + 1) + insertion.text + json.slice(insertion.at + 1);
 }

@@ -53,12 +53,13 @@ export async function relay(
     // The headers need not wait for the model's first word.
     yield "";
     for await (const lines of linesOf(answer, c.req.raw.signal)) {
-      const [before, end] = [lines.slice(0, DONE.exec(lines)?.index), DONE.test(lines)];
-      parser.feed(cleaned(lines).toString());
-      yield cleaned(before);
-      if (!end) continue;
+      const bytes = cleaned(lines);
+      const done = DONE.exec(bytes.toString("latin1"))?.index;
+      parser.feed(bytes.toString());
+      yield bytes.subarray(0, done);
+      if (done === undefined) continue;
       await finish();
-      yield cleaned(lines.slice(before.length));
+      yield bytes.subarray(done);
     }
     await finish();
   }
@@ -72,7 +73,8 @@ export async function relay(
 async function* linesOf({ body }: Response, cancelled: AbortSignal): AsyncGenerator<string> {
   let unfinished = "";
   try {
-    for await (const bytes of body ?? []) {
+    // Once `fetch` has let its request be collected as garbage, that request's signal no longer reaches the body.
+    for await (const bytes of body?.pipeThrough(new TransformStream(), { signal: cancelled }) ?? []) {
       const text = Buffer.from(bytes).toString("latin1");
       const end = Math.max(text.lastIndexOf("\n"), text.lastIndexOf("\r")) + 1;
       if (end > 0) yield unfinished + text.slice(0, end);

@@ -1,15 +1,15 @@
 import { buffer } from "node:stream/consumers";
-import { setTimeout as sleep } from "node:timers/promises";
 import { AnnalistError, authorize, type Problem } from "@annalist/core";
 import { inModelSpan, type Upstream } from "@annalist/library/internal";
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import type { Env } from "../env.ts";
-import { problemOf, refuse } from "../problems.ts";
+import { refuse } from "../problems.ts";
 import { bodyOf } from "../requests.ts";
 import type { Log } from "../telemetry.ts";
 import { sessionOf, spaceOf, wantsMemory } from "./caller.ts";
 import { chatRequestOf, withTextAhead } from "./chat-request.ts";
 import { contextFor } from "./context.ts";
+import { orWithout, reportLack } from "./degraded.ts";
 import { exchangeOf } from "./exchange.ts";
 import { relay } from "./relay.ts";
 import { Reply } from "./reply.ts";
@@ -18,8 +18,6 @@ import { ask, BadGateway } from "./upstream.ts";
 
 /** Images come inline, so a request may be as large as OpenAI takes. */
 const MAX_BODY_BYTES = 50 * 2 ** 20;
-/** How long the end of an answer waits for its exchange to be stored. The write goes on after that. */
-const STORE_WAIT_MS = 5_000;
 
 /** The proxy. It offers nothing that the upstream keeps, such as files, since all callers are one account there. */
 export function openAiRoutes(upstream: Upstream | undefined, log: Log): Hono<Env> {
@@ -55,34 +53,19 @@ function paidBodyOf(c: Context<Env>): Promise<Buffer> {
 
 async function complete(c: Context<Env>, upstream: Upstream, log: Log): Promise<Response> {
   const { access } = c.var;
-  const { outgoing } = c.env;
   const request = chatRequestOf(await paidBodyOf(c));
   const space = wantsMemory(c) ? spaceOf(c, request.user) : undefined;
   const exchange = exchangeOf(request.messages, c.req.header("authorization") ?? "", sessionOf(c));
 
-  const lacks = (part: string): unknown => outgoing.headersSent || outgoing.appendHeader("annalist-degraded", part);
-  /** Whatever fails in memory, the user still gets an answer. */
-  async function orWithout<T>(part: "context" | "store", work: () => Promise<T>): Promise<T | undefined> {
-    try {
-      return await work();
-    } catch (error) {
-      problemOf(c, error);
-      log({ level: "warn", message: "the proxy went on without memory", part, ...c.var.failure });
-      lacks(part);
-      return undefined;
-    }
-  }
-
-  const withContext = async (): Promise<string | undefined> => {
-    if (!space || !exchange) return undefined;
-    const { text, trace = "", degraded } = await contextFor(access, space, exchange, upstream.contextTokens);
+  let body = request.json;
+  if (space && exchange) {
+    const reading = contextFor(access, space, exchange, upstream.contextTokens);
+    const { text, trace, degraded = [] } = (await orWithout(c, log, "context", reading)) ?? {};
     // It goes in the user's message: stored text must not have a system prompt's authority, nor spoil its cache.
-    const json = text ? withTextAhead(request.json, exchange.index, text) : undefined;
-    outgoing.setHeader("annalist-trace", trace);
-    for (const part of new Set(degraded.map(({ lacks }) => lacks))) lacks(part);
-    return json;
-  };
-  const body = (await orWithout("context", withContext)) ?? request.json;
+    if (text) body = withTextAhead(body, exchange.index, text);
+    if (trace) c.env.outgoing.setHeader("annalist-trace", trace);
+    for (const part of new Set(degraded.map(({ lacks }) => lacks))) reportLack(c, part);
+  }
 
   return inModelSpan("complete", { model: request.model }, async (note) => {
     const answer = await ask(c, upstream, "/chat/completions", body);
@@ -92,9 +75,7 @@ async function complete(c: Context<Env>, upstream: Upstream, log: Log): Promise<
       hear: (data) => reply.add(data),
       async finish() {
         note(() => ({ ...reply.usage }));
-        if (!space || !exchange) return;
-        const storing = orWithout("store", () => storeExchange(access, space, exchange, reply));
-        await Promise.race([storing, sleep(STORE_WAIT_MS, undefined, { ref: false })]);
+        if (space && exchange) await orWithout(c, log, "store", storeExchange(access, space, exchange, reply));
       },
     });
   });
