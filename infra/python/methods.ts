@@ -37,6 +37,7 @@ export const EXCEPTIONS: Record<string, Exception> = {
   loadCheckpoint: { request: "read_memory", returns: "Memory | None" },
   history: { positional: ["id"] },
   diff: { positional: ["from_", "to"] },
+  context: { positional: ["query"] },
   recallStore: { positional: ["spaces", "query"] },
   contextStore: { positional: ["spaces", "query"] },
   eraseAllStore: { positional: [] },

@@ -823,7 +823,6 @@ class DiffOptions(PageOptions, total=False):
     status: Literal["all"] | None
 
 class ContextOptions(SearchOptions, total=False):
-    query: str | None
     max_tokens: int | None
     max_chars: int | None
     profiles: Literal["first", "all"] | None
@@ -843,14 +842,6 @@ class RollbackOptions(JobOptions, total=False):
     expected_revision: int | None
     time_zone: str | None
     dry_run: bool | None
-
-class ContextStoreOptions(SearchOptions, total=False):
-    max_tokens: int | None
-    max_chars: int | None
-    profiles: Literal["first", "all"] | None
-    told: str | None
-    turn: str | None
-    wait_ms: int | None
 
 class TracesStoreOptions(PageOptions):
     space: str
@@ -961,7 +952,7 @@ class _SpaceOperations:
         """Find the memories that best answer a query."""
 
     @operation(_requests.read)
-    def context(self, **options: Unpack[ContextOptions]) -> Context:
+    def context(self, query: str | None = None, **options: Unpack[ContextOptions]) -> Context:
         """Get the memories for a prompt as one text, within a token budget."""
 
     @operation(_requests.read)
@@ -1062,9 +1053,7 @@ class _StoreOperations:
         """Recall from several spaces, ranked together."""
 
     @operation(_requests.read)
-    def context(
-        self, spaces: Sequence[str], query: str | None = None, **options: Unpack[ContextStoreOptions]
-    ) -> Context:
+    def context(self, spaces: Sequence[str], query: str | None = None, **options: Unpack[ContextOptions]) -> Context:
         """Get the memories for a prompt from several spaces. The profile and session come from the first."""
 
     @operation(_requests.job)
