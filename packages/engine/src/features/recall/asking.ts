@@ -3,16 +3,23 @@ import type { Context, Deadline, JointRead } from "../../kernel/index.ts";
 import { lastTurns } from "../chat/sessions.ts";
 import type { Indexed } from "../search/indexer.ts";
 import { turnsAtEnd } from "./ends.ts";
-import { type Searched, type SearchRequest, searchSpaces } from "./search.ts";
+import { type IsLeftOut, type Searched, type SearchRequest, searchSpaces } from "./search.ts";
 
 /** How far back a follow-up's subject is looked for. */
 const TURNS_BACK = 10;
+
+export interface Conversing {
+  /** The session in which the query is asked. */
+  conversation?: string;
+  /** Whether the model has a turn in view. Such turns are close to the query, and would crowd the others out. */
+  isKnown?: IsLeftOut;
+}
 
 /** Searches for what a query means, which for a follow-up or "the last time" is not what it says. */
 export async function searchAsAsked(
   context: Context & Indexed,
   joint: JointRead,
-  { conversation, turn, ...request }: SearchRequest & { conversation?: string; turn?: string },
+  { conversation, isKnown, ...request }: SearchRequest & Conversing,
   filter: Filter,
   deadline: Deadline,
 ): Promise<Searched> {
@@ -33,6 +40,6 @@ export async function searchAsAsked(
   const texts = subject?.parts ?? partsOf(order?.subject ?? query);
   // A context shows these turns anyway, and as perfect matches of themselves they would dwarf every other hit.
   const without = conversation === undefined ? [] : (subject?.turns ?? []).map(({ id }) => id);
-  if (turn) without.push(turn);
-  return searchSpaces(context, joint, { ...request, texts, order, without }, filter, deadline);
+  const isLeftOut: IsLeftOut = (it, source) => without.includes(it.id) || (isKnown?.(it, source) ?? false);
+  return searchSpaces(context, joint, { ...request, texts, order, isLeftOut }, filter, deadline);
 }

@@ -23,7 +23,7 @@ import type { Indexed } from "../search/indexer.ts";
 import { firstOfSeveral, latestTurns } from "./ends.ts";
 import { profileOffers } from "./profile-offers.ts";
 import { hitsOf, search } from "./recall.ts";
-import type { Searched } from "./search.ts";
+import type { IsLeftOut, Searched } from "./search.ts";
 import { Told } from "./told.ts";
 import { placePlans, upcomingOffers } from "./upcoming.ts";
 import { updatesAmong } from "./updates.ts";
@@ -51,9 +51,9 @@ export async function packContext(
   const matches = matcher({ tags, metadata });
   const isWanted: IsWanted = (memory) => matches(memory, 0) && !isPrompt(memory);
   const deadline = new Deadline(Math.min(context.waitMs, waitMs), context.closing);
-  const { hits, ranked, degraded } = await hitsFor(context, joint, request, deadline);
-
   const told = toldBefore === undefined ? undefined : new Told(toldBefore, readers, session);
+  const { hits, ranked, degraded } = await hitsFor(context, joint, request, told, deadline);
+
   if (told && turn) told.add([...(await home.memories({ ids: [turn] })).values()].map((memory) => ({ memory })));
   const owners = profiles === "all" ? readers : [home];
   const near = told?.hasBegun ? [] : nearestLasting(ranked.filter(({ source }) => source < owners.length));
@@ -104,11 +104,14 @@ export async function packContext(
 async function hitsFor(
   context: Context & Indexed,
   joint: JointRead,
-  { query, session, ...options }: Omit<Asked, "maxTokens">,
+  { query, session, turn, ...options }: Omit<Asked, "maxTokens" | "told">,
+  told: Told | undefined,
   deadline: Deadline,
 ): Promise<Searched & { hits: Hit[] }> {
   if (query === undefined || isPleasantry(query)) return { hits: [], ranked: [], degraded: [] };
-  const searched = await search(context, joint, { ...options, query, conversation: session }, deadline);
+  const isKnown: IsLeftOut = (it, source) =>
+    source === 0 && (it.id === turn || (told?.hasHeard(it.turn?.session, it.revision) ?? false));
+  const searched = await search(context, joint, { ...options, query, conversation: session, isKnown }, deadline);
   const ranked = options.minRelevance === undefined ? bearingOn(query, searched.ranked) : searched.ranked;
   return { ...searched, ...(await hitsOf(context, joint, { ...options, query }, { ...searched, ranked }, deadline)) };
 }

@@ -15,7 +15,7 @@ import {
 } from "@annalist/core";
 import { AnswerSize, type Context, Deadline, type JointRead, type Reader } from "../../kernel/index.ts";
 import type { Indexed } from "../search/indexer.ts";
-import { searchAsAsked } from "./asking.ts";
+import { type Conversing, searchAsAsked } from "./asking.ts";
 import { type Found, RERANKED, rerank } from "./rerank.ts";
 import type { Searched } from "./search.ts";
 import { type Outdating, updatesAmong } from "./updates.ts";
@@ -37,11 +37,10 @@ export async function recall(context: Context & Indexed, joint: JointRead, reque
   return { hits: updated.slice(0, request.limit), snapshot: joint.snapshot, degraded };
 }
 
-/** `conversation` is the session in which the query is asked, and `turn` the memory that holds it. */
 export function search(
   context: Context & Indexed,
   joint: JointRead,
-  request: Query & { conversation?: string; turn?: string },
+  request: Query & Conversing,
   deadline: Deadline,
 ): Promise<Searched> {
   if (request.mode === "semantic" && !context.embedder) {

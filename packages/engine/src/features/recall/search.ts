@@ -1,4 +1,5 @@
 import {
+  type Candidate,
   type Degraded,
   type Filter,
   inTimeOrder,
@@ -33,19 +34,21 @@ export interface Searched {
 
 export type SearchRequest = Pick<Request<"recall">, "query" | "limit" | "mode" | "weights" | "minSimilarity">;
 
+/** `source` is the place of the candidate's space among those that are read. */
+export type IsLeftOut = (candidate: Candidate, source: number) => boolean;
+
 interface Sought {
   /** Each is searched for by itself. */
   texts: string[];
   order?: TimeOrder;
-  /** The ids of memories to leave out. */
-  without: string[];
+  isLeftOut: IsLeftOut;
 }
 
 /** Searches the indexes of some spaces and ranks what they find. */
 export async function searchSpaces(
   context: Context & Indexed,
   { readers, heads }: JointRead,
-  { texts, order, without, ...request }: SearchRequest & Sought,
+  { texts, order, isLeftOut, ...request }: SearchRequest & Sought,
   filter: Filter,
   deadline: Deadline,
 ): Promise<Searched> {
@@ -77,12 +80,12 @@ export async function searchSpaces(
   for (const [part, { text, parsed }] of parts.entries()) {
     const terms = weights.keywords > 0 ? parsed.terms : [];
     const wanted = { terms, periods: parsed.periods, depth };
-    const sources = targets.map(async ({ reader, scope, view, vectors }): Promise<SpaceCandidates> => {
+    const sources = targets.map(async ({ reader, scope, view, vectors }, source): Promise<SpaceCandidates> => {
       const linked: Links = weights.graph > 0 ? await linkedTo(reader, text) : new Map();
       const result = await view.search({ ...scope, ...wanted, vector: vectors?.[part], ids: [...linked.keys()] });
       // An index only gains, so the first search lacks the most.
       if (part === 0) degraded.push(...shortfallOf(reader, result, vectors !== undefined));
-      return { ...result, candidates: result.candidates.filter(({ id }) => !without.includes(id)), linked };
+      return { ...result, candidates: result.candidates.filter((it) => !isLeftOut(it, source)), linked };
     });
     rankings.push(rank(await Promise.all(sources), { parsed, weights, depth, minSimilarity }));
   }

@@ -25,11 +25,16 @@ export class Told {
 
   has(offer: Offer): boolean {
     const { memory, passage, sentences } = offer;
-    const isHeard = memory.kind === "episodic" && memory.key === undefined && memory.session === this.#session;
-    if (this.#session && isHeard && memory.space === this.#readers[0].space.name && memory.revision > this.#since)
+    const isTurn = memory.kind === "episodic" && memory.key === undefined;
+    if (isTurn && memory.space === this.#readers[0].space.name && this.hasHeard(memory.session, memory.revision))
       return true;
     const part = passage ?? sentences?.[0];
     return this.#marks.has(this.#markOf({ memory })) || (!!part && this.#marks.has(this.#markOf({ memory, part })));
+  }
+
+  /** Whether a turn of the first space was said to the model or by it. */
+  hasHeard(session: string | undefined, revision: number): boolean {
+    return session !== undefined && session === this.#session && revision > this.#since;
   }
 
   add(shown: Shown[]): void {
