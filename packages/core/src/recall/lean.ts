@@ -10,6 +10,7 @@ const PLEASANTRY = new RegExp(
     (?:many )?thank(?:s| you| u)(?: (?:so|very) much| a (?:lot|ton|million)| again| anyway)?(?: for (?:that|this|everything|(?:the|your|all the) help|helping))?|
     (?:(?:that|this|it) (?:s |is |was )?|very |so |really |all |sounds |looks |you re |you are )*(?:good|great|perfect|awesome|amazing|nice|cool|fine|excellent|brilliant|helpful|help(?:s|ed)(?: a lot)?|work(?:s|ed)|makes sense|right|all|interesting|the best|welcome)|
     (?:i |much )?appreciated?(?: it| that)?|(?:i )?(?:got it|see|agree|understand)|no (?:problem|worries)|never mind|will do|take care|nice to meet you|
+    go (?:ahead|for it)|(?:let s )?do (?:it|that)|proceed|continue|carry on|keep going|lgtm|y|n|
     h+i+|he+y+|hello+|hiya|howdy|yo|morning|evening|there|again|thx|ty|cheers|ok(?:ay)?|k|alright|sure|yes|yeah|yep|yup|no|nope|noted|understood|
     bye|goodbye|lol|(?:ha)+|wow|oh|ah|hm+|well|and|please|sorry|
     hallo|guten (?:morgen|tag|abend)|(?:vielen )?danke?(?: schon)?|tschuss|hola|buen[oa]s (?:dias|tardes|noches)|(?:muchas )?gracias|vale|adios|
