@@ -24,6 +24,10 @@ export function withFullSpaceNames(input: OptionValues): OptionValues {
   return { ...input, ...Object.fromEntries(named.map((field) => [field, inFull(input[field])])) };
 }
 
+export function shortSpaceName(name: string): string {
+  return name === projectOf(".").space ? "." : name === userSpace() ? ".." : name;
+}
+
 /** With `orAgents`, a command that names no space means the agents' store if there is no other. */
 export function locate(dir: string | undefined, input: OptionValues, orAgents = false): Location {
   if (dir !== undefined) return { dir };

@@ -1,4 +1,5 @@
 import { AnnalistError, type Memory, type Store, type StoreOutput } from "@annalist/core";
+import { shortSpaceName } from "./location.ts";
 import { memoryLine } from "./views.ts";
 
 // What `traces` shows in a project: each read together with what it gave the agent.
@@ -16,8 +17,13 @@ export async function withMemories(store: Store, { traces, ...page }: Traces): P
 }
 
 export function toldLines({ recordedAt, id, requestId, actor, query = "(no query)", memories = [] }: Told): string[] {
-  const lines = memories.length > 0 ? memories.map(memoryLine) : ["(nothing)"];
+  const lines = memories.length > 0 ? memories.map(lineWithSpace) : ["(nothing)"];
   return [`${recordedAt}  ${id}  ${requestId ?? actor ?? ""}  ${query}`, ...lines.map((line) => `    ${line}`)];
+}
+
+/** It starts with the two arguments that `forget` takes. */
+function lineWithSpace(memory: Memory): string {
+  return `${shortSpaceName(memory.space).padEnd(2)} ${memoryLine(memory)}`;
 }
 
 function ifErased(error: unknown): { hits: [] } {
