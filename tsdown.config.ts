@@ -54,6 +54,8 @@ const library: UserConfig = {
   copy: "node_modules/@photostructure/sqlite/prebuilds",
   // SQLite's driver looks for its binaries in the folder above its own.
   outputOptions: {
+    // An agent waits for its hook at every prompt, and each file that the hook loads adds to that.
+    codeSplitting: { groups: [{ name: "hook", test: /agents.src.(places|hooks.(hook|wire|faults))\.ts$/ }] },
     chunkFileNames: ({ facadeModuleId }) =>
       `${facadeModuleId?.includes("@photostructure") ? "sqlite/" : ""}[name]-[hash].js`,
   },

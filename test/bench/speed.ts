@@ -1,5 +1,6 @@
 // npm run bench [-- PART...]: Annalist beside its peers. docs/speed.md has the method.
 
+import { hook } from "./speed/hook.ts";
 import { replay, spaces } from "./speed/memory.ts";
 import { model } from "./speed/model.ts";
 import { large, neighbours, peers } from "./speed/recall.ts";
@@ -8,7 +9,7 @@ import { tenants } from "./speed/tenants.ts";
 import { growth, writes } from "./speed/writes.ts";
 
 const PARTS = new Map(
-  Object.entries({ peers, large, neighbours, writes, growth, replay, spaces, model, tenants, requests }),
+  Object.entries({ peers, large, neighbours, writes, growth, replay, spaces, model, hook, tenants, requests }),
 );
 
 const asked = process.argv.slice(2);
