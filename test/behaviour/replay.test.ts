@@ -67,6 +67,19 @@ describe.each(ways)("reading the turns again ($name)", ({ create }) => {
     await expect(ana.extract({ dryRun: true })).rejects.toThrow("dryRun: needs `again`");
   });
 
+  test("a dry run's answers adopt what it showed, though the model would now say otherwise", async () => {
+    const { ana, requests, use } = await extracted();
+    use(HOME, OWNS);
+    const { answers, ...shown } = await ana.extract({ ...AGAIN, dryRun: true });
+    use(LIKES);
+    requests.length = 0;
+    await ana.observe({ session: "s0", messages: [{ role: "user", text: "I own oars." }] });
+    const other = await ana.extract({ ...AGAIN, answers, instructions: "Keep nothing" });
+    expect([summary(other), other.failures[0].message]).toEqual([NOTHING, expect.stringContaining("other options")]);
+    expect([summary(await ana.extract({ ...AGAIN, answers })), requests]).toEqual([summary(shown), []]);
+    await expect(ana.extract({ ...AGAIN, answers: "x" })).rejects.toThrow("answers: must be those of a dry run");
+  });
+
   test("adopts the difference once, keeps the turns and the past, and can be rolled back and done again", async () => {
     const { ana, use, revision } = await extracted();
     expect(await ana.extract(AGAIN)).toMatchObject({ ...NOTHING, revision });

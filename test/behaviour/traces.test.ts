@@ -87,12 +87,14 @@ describe.each(ways)("traces ($name)", ({ create }) => {
   test("erasing a memory takes the queries that found it and the reasons for using it, and leaves that they happened", async () => {
     const { memory, ana, ids } = await drinks();
     const { trace } = await ana.recall("does she like green tea?", { trace: true });
+    const { hits } = await ana.trace(trace);
     const other = await ana.recall("bicycle", { trace: true });
     await ana.markUsed([ids[0], ids[1]], { trace, reason: "green it is" });
     const before = await ana.recall("black tea", { mode: "keyword", limit: 1 });
     await ana.erase(ids[0]);
     expect(await archiveOf(memory)).not.toContain("green");
-    await expect(ana.trace(trace)).rejects.toMatchObject(failure("not_found", "was erased"));
+    const left = await ana.trace(trace);
+    expect([left.erased, left.query, left.hits]).toEqual([true, undefined, [{ ...hits[1], used: true }]]);
     await memory.rebuild();
     expect(await ana.usage(ids[0])).toMatchObject({ retrieved: [{ trace }], used: [{ trace }] });
     expect((await ana.recall("black tea", { mode: "keyword", limit: 1 })).hits[0].why.usage).toBeCloseTo(
@@ -103,6 +105,8 @@ describe.each(ways)("traces ($name)", ({ create }) => {
       "bicycle",
       { ok: true, withheld: 0 },
     ]);
+    await ana.erase(ids[1]);
+    await expect(ana.trace(trace)).rejects.toMatchObject(failure("not_found", "was erased"));
     await ana.eraseAll();
     expect(await archiveOf(memory)).not.toContain("bicycle");
   });

@@ -60,6 +60,8 @@ function table({ id, trace, archive, duplicates }) {
     "/v1/verify": ["read", { space: ANA }],
     "/v1/mentions": ["read", { space: ANA, name: "nobody" }],
     "/v1/traces": ["read", { space: ANA }],
+    "/v1/explain": ["read", { space: ANA, trace, id }],
+    "/v1/news": ["read", { space: ANA }],
     "/v1/erase-all": ["admin", { prefix: ANA, dryRun: true }],
     "/v1/export": ["read", undefined, `?space=${ANA}`],
     "/v1/mcp": ["read", { jsonrpc: "2.0", id: 1, method: "tools/list" }, `?space=${ANA}`],

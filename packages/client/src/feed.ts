@@ -35,6 +35,7 @@ interface FeedRequest extends Pick<StoreEventsOptions, "prefix" | "signal">, Eve
   after?: string | number;
   asOf?: string | number;
   follow: boolean;
+  salvage?: boolean;
 }
 
 /** After a broken connection it resumes where it was, and a follower never stops trying. */

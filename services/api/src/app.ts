@@ -28,6 +28,11 @@ export interface AppSettings {
 const FEEDS = 200;
 const TRANSFERS = 4;
 
+/** For where it is the caller's file that may be damaged, and not the server's store. */
+function refuseFile(c: Context<Env>, error: unknown): Response {
+  return refuse(c, error, error instanceof AnnalistError && error.code === "corrupt" ? 422 : undefined);
+}
+
 export function createApp(engine: Engine, settings: AppSettings, stopping: AbortSignal): Hono<Env> {
   const { version, rateLimit, maxImportBytes } = settings;
   const app = new Hono<Env>();
@@ -97,7 +102,11 @@ export function createApp(engine: Engine, settings: AppSettings, stopping: Abort
     );
   }
   for (const name of Object.keys(storeOperations) as (keyof typeof storeOperations)[]) {
-    app.post(pathOf(name), async (c) => c.json(await c.var.access.callStore(name, (await inputOf(c, false)) as never)));
+    app.post(pathOf(name), async (c) => {
+      const answer = c.var.access.callStore(name, (await inputOf(c, false)) as never).then((it) => c.json(it));
+      // Damage to the store is in a verification's result, so an error is about the attestation.
+      return name === "verify" ? answer.catch((error) => refuseFile(c, error)) : answer;
+    });
   }
 
   app.get(pathOf("whoami"), (c) => c.json(c.var.access.grant));
@@ -109,8 +118,7 @@ export function createApp(engine: Engine, settings: AppSettings, stopping: Abort
     try {
       return c.json(await c.var.access.import(bodyOf(c, maxImportBytes), transferOptionsOf(c)));
     } catch (error) {
-      // Here it is the caller's file that is damaged, not the server's store.
-      return refuse(c, error, error instanceof AnnalistError && error.code === "corrupt" ? 422 : undefined);
+      return refuseFile(c, error);
     }
   });
 

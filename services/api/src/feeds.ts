@@ -1,4 +1,4 @@
-import { HEARTBEAT_MS, type MemoryEvent, parse, storeEventsInput } from "@annalist/core";
+import { eventsInput, HEARTBEAT_MS, type MemoryEvent, parse, storeEventsInput } from "@annalist/core";
 import type { Context } from "hono";
 import { z } from "zod";
 import type { Env } from "./env.ts";
@@ -10,23 +10,24 @@ import { stream } from "./streams.ts";
 const RECHECK_MS = 500;
 
 const digits = z.string().regex(/^\d{1,15}$/, "must be a revision");
-const follows = z.enum(["true", "false"]).optional();
+const flag = z.enum(["true", "false"]).optional();
 
 export const feedQuery = z.strictObject({
   after: digits.optional().describe("Start after this revision. A Last-Event-ID header overrides it."),
-  follow: follows.describe("Keep waiting for new events. The default is true, unless there is an asOf."),
+  follow: flag.describe("Keep waiting for new events. The default is true, unless there is an asOf."),
   asOf: z.string().optional().describe("Stop at this revision or time."),
+  salvage: flag.describe(`${eventsInput.shape.salvage.description}`),
   timeZone: storeEventsInput.shape.timeZone,
 });
 
 export const storeFeedQuery = storeEventsInput
   .omit({ signal: true })
-  .extend({ follow: follows.describe("Keep waiting for new events. The default is true.") });
+  .extend({ follow: flag.describe("Keep waiting for new events. The default is true.") });
 
 export function sendFeed(c: Context<Env>, stopping: AbortSignal): Promise<Response> {
-  const { asOf, follow = String(asOf === undefined), after: start, timeZone } = parse(feedQuery, queryOf(c));
+  const { asOf, follow = String(asOf === undefined), after: start, salvage, timeZone } = parse(feedQuery, queryOf(c));
   const after = Number(parse(digits, c.req.header("last-event-id") ?? start ?? "0", "Last-Event-ID"));
-  const request = { after, asOf, timeZone, follow: follow === "true" };
+  const request = { after, asOf, timeZone, follow: follow === "true", salvage: salvage === "true" };
   return sendEvents(c, stopping, (signal) => c.var.access.openFeed(spaceOf(c), { ...request, signal }));
 }
 

@@ -1,4 +1,4 @@
-import { dayOf, type Output } from "@annalist/core";
+import { dayOf, type Output, type Preview } from "@annalist/core";
 import type { Memory, Written } from "@annalist/library";
 import { machineZone } from "@annalist/library/internal";
 
@@ -44,6 +44,13 @@ export function reachLines(result: Partial<Record<"forgotten" | "shortened" | "r
   );
 }
 
+export function previewLines({ memories, passages = [] }: Preview): string[] {
+  return [
+    ...memories.map(({ id, kind, text }) => `  ${id}  ${kind}  ${text}`),
+    ...passages.map(({ turn, text, erased }) => `  ${turn}  a passage to ${erased ? "erase" : "forget"}  ${text}`),
+  ];
+}
+
 export function redactedLines(kinds: string[] | undefined): string[] {
   return kinds ? [`redacted: ${kinds.join(", ")}`] : [];
 }
@@ -65,10 +72,12 @@ export function diffLines({
   added,
   removed,
   changed,
+  corrected = [],
   hidden = [],
   states = {},
-}: Pick<Output<"diff">, "added" | "removed" | "changed" | "hidden" | "states">): string[] {
+}: Pick<Output<"diff">, "added" | "removed" | "changed" | "corrected" | "hidden" | "states">): string[] {
   return [
+    ...corrected.map(({ before, after }) => `~ ${editLine(after, before)}`),
     ...removed.map((memory) => `- ${memoryLine(memory)}`),
     ...changed.map(({ before, after }) => `~ ${editLine(after, before)}`),
     ...added.map((memory) => `+ ${memoryLine(memory)}`),

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { eventType, trace } from "../model/event.ts";
-import { hash, name, revision, spaceName } from "../model/fields.ts";
+import { hash, name, revision, spaceName, text } from "../model/fields.ts";
+import { limits } from "../model/limits.ts";
 import { ids, memory } from "../model/memory.ts";
 import { instant, snapshot } from "../model/time.ts";
 import { eventFilter } from "../recall/event-filter.ts";
@@ -11,6 +12,7 @@ import { attestationInput } from "./transfer.ts";
 export const traced = occasion.extend(trace.omit({ scores: true, sealedRequest: true, share: true }).shape).extend({
   id: z.string(),
   hits: z.array(z.object({ memory, score: z.number().optional(), used: z.boolean() })),
+  erased: z.literal(true).optional().describe("Set if its request was erased. The hits that are left still show."),
 });
 
 const occasions = z.array(occasion.extend({ trace: z.string().optional() }));
@@ -87,7 +89,25 @@ const mention = z.object({
   text: z.string().describe("The passage with the first mention."),
 });
 
+export const news = z.object({
+  position: z.string().describe("The end of the log. Pass it as the next `after`."),
+  spaces: z
+    .array(z.object({ space: z.string(), revision, isNew: z.boolean(), erased: z.boolean() }))
+    .describe("The spaces that have grown, and whether they began or had an erasure."),
+  erased: z.boolean().describe("Whether to drop what you hold: there was an erasure, or too much happened to tell."),
+  damaged: damaged.describe("The spaces whose new events, or the last ones before those, fail their checks."),
+});
+
 export const storeAudit = {
+  news: {
+    role: "read",
+    summary: "Find which spaces have grown or had an erasure since a position, and check their new events.",
+    input: z.strictObject({
+      after: text(limits.positionLength).optional().describe("An earlier answer's `position`. The default is now."),
+      space: spaceName.optional().describe("Check this space's last events even if it has not grown."),
+    }),
+    output: news,
+  },
   traces: {
     role: "read",
     summary: "List the reads of a space that were recorded with `trace: true`.",

@@ -57,6 +57,7 @@ export const replay = extraction.pick({ turns: true, declined: true }).extend({
   dropped: z.array(memory).describe("The facts that only the earlier reading had."),
   failures: failures.describe("After any failure but a refused `turn`, nothing is written."),
   dryRun: z.boolean(),
+  answers: z.string().optional().describe("From a dry run: pass it on to adopt this very reading."),
   revision,
 });
 export type Replay = z.output<typeof replay>;
@@ -150,7 +151,9 @@ export const chat = {
         replaces,
         again: z.boolean().optional().describe("Read the turns that were read before too, and replace their facts."),
         dryRun: z.boolean().optional().describe("With `again`: report what would change, and write nothing."),
+        answers: z.string().optional().describe("With `again`: use a dry run's answers, and do not ask the model."),
       })
+      .refine(({ again, answers }) => again || answers === undefined, { path: ["answers"], error: "needs `again`" })
       .refine(({ again, dryRun }) => again || !dryRun, { path: ["dryRun"], error: "needs `again`" }),
     output: z.union([replay, extraction]),
     job: true,

@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { eventType } from "../model/event.ts";
 import { revision, spaceName } from "../model/fields.ts";
-import { ids, memory } from "../model/memory.ts";
+import { ids } from "../model/memory.ts";
 import {
   alone,
   byKey,
   type Declaration,
+  damaged,
   degraded,
   dryRun,
   idList,
@@ -14,7 +15,7 @@ import {
   write,
   writeOne,
 } from "./declaration.ts";
-import { occasion, written } from "./memories.ts";
+import { occasion, preview, written } from "./memories.ts";
 
 const remnant = z.object({
   type: z.enum(["reason", "query"]),
@@ -22,10 +23,7 @@ const remnant = z.object({
   ids: z.array(z.string()).describe("The ids to erase in that space to remove it."),
   text: z.string().optional(),
 });
-export const erasurePreview = z.object({
-  memories: z
-    .array(memory.pick({ id: true, kind: true, text: true }))
-    .describe("The memories that would be erased. Long texts are truncated."),
+export const erasurePreview = preview.extend({
   traces: z.array(z.string()).describe("The traces whose queries would be erased."),
   remains: z
     .array(remnant)
@@ -111,7 +109,7 @@ export const storeErasing = {
     role: "admin",
     summary: "Permanently erase every memory of a space and of all the spaces under it.",
     input: job.extend({ prefix: spaceName, dryRun }),
-    output: z.object({ erased: erasure.shape.erased, spaces: z.array(erasedSpace), dryRun: z.boolean() }),
+    output: z.object({ erased: erasure.shape.erased, spaces: z.array(erasedSpace), dryRun: z.boolean(), damaged }),
     job: true,
   },
 } satisfies Record<string, Declaration>;

@@ -23,6 +23,7 @@ import {
   write,
   writeOne,
 } from "./declaration.ts";
+import { hit } from "./recall.ts";
 
 export const redacted = z.array(z.string()).optional().describe("The kinds of secret that were redacted, if any.");
 export const written = z.object({
@@ -39,9 +40,22 @@ export const written = z.object({
 });
 export type Written = z.output<typeof written>;
 
+export const preview = z.object({
+  memories: z
+    .array(memory.pick({ id: true, kind: true, text: true }))
+    .describe("The memories that would go whole. Long texts are truncated."),
+  passages: z
+    .array(z.object({ turn: z.string(), text: z.string(), erased: z.boolean() }))
+    .optional()
+    .describe("The passages that turns would lose. One that is not `erased` would be forgotten."),
+});
+export type Preview = z.output<typeof preview>;
+
 export const forgetting = written.extend({
   forgotten: idList.optional().describe("The other memories that were forgotten with it."),
   shortened: idList.optional().describe("The turns that lost a passage."),
+  dryRun: z.boolean().optional(),
+  preview: preview.optional().describe("Only in a dry run."),
 });
 export const reinstatement = written.extend({
   reinstated: idList.optional().describe("The other memories that came back with it, or whose passages did."),
@@ -95,6 +109,8 @@ const inspected = z.object({
     .pick({ revision: true, recordedAt: true, actor: true, reason: true, supersedes: true })
     .optional()
     .describe("Its first event."),
+  ...hit.pick({ outdatedBy: true, outdatedPassages: true }).shape,
+  forgottenPassages: z.array(z.string()).optional().describe("The words that a turn has lost, and could get back."),
 });
 export const inspection = z.object({ memories: z.array(inspected), snapshot });
 
@@ -102,6 +118,10 @@ export const difference = z.object({
   added: z.array(memory),
   removed: z.array(memory),
   changed: z.array(z.object({ before: memory, after: memory })),
+  corrected: z
+    .array(z.object({ before: memory, after: memory }))
+    .optional()
+    .describe("Those of the removed memories whose content changed in between."),
   hidden: z
     .array(z.object({ before: memory.optional(), after: memory }))
     .optional()
@@ -167,7 +187,15 @@ export const memories = {
   forget: {
     role: "write",
     summary: "Stop using a memory, its passage and all that came of it, and keep their history.",
-    input: writeOne.extend({ id: name.optional(), key: byKey, sources, alone }).refine(namesOne, NAME_ONE),
+    input: writeOne
+      .extend({
+        id: name.optional(),
+        key: byKey,
+        sources,
+        alone,
+        dryRun: z.boolean().optional().describe("Report all that it would take, and write nothing."),
+      })
+      .refine(namesOne, NAME_ONE),
     output: forgetting,
   },
   reinstate: {
@@ -239,20 +267,31 @@ export const memories = {
   inspect: {
     role: "read",
     summary: "Get memories by id with their state, such as current, forgotten or erased, and their first event.",
-    input: z.strictObject({ ids, ...moment, validAt }),
+    input: z.strictObject({
+      ids,
+      ...moment,
+      validAt,
+      marks: z.boolean().optional().describe("Also say what in each turn or summary is outdated or forgotten."),
+    }),
     output: inspection,
   },
   list: {
     role: "read",
     summary: "List the memories that are current now, or were at another time.",
-    input: filter.extend({
-      ...moment,
-      validAt,
-      status: statusFilter,
-      order: order.describe("Which come first, by when they were remembered."),
-      limit: pageSize.default(100),
-      cursor,
-    }),
+    input: filter
+      .extend({
+        ...moment,
+        validAt,
+        endedOn: z.iso.date().optional().describe("List what stopped being true in the course of this day instead."),
+        status: statusFilter,
+        order: order.describe("Which come first, by when they were remembered."),
+        limit: pageSize.default(100),
+        cursor,
+      })
+      .refine(({ endedOn, validAt, status }) => !endedOn || !(validAt ?? status), {
+        path: ["endedOn"],
+        error: "cannot be used with validAt or status",
+      }),
     output: page,
   },
   history: {

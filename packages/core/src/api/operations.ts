@@ -32,6 +32,7 @@ export const eventsInput = z
   .strictObject({
     after: revision.default(0).describe("Start after this revision."),
     follow: z.boolean().default(false).describe("Keep waiting for new events."),
+    salvage: z.boolean().optional().describe("Give each event that is intact, even if the rest of its batch is not."),
     ...moment,
     signal: z.instanceof(AbortSignal).optional(),
   })

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { fraction, listOf, name, spaceName, text } from "../model/fields.ts";
 import { limits } from "../model/limits.ts";
-import { memory } from "../model/memory.ts";
+import { memory, memoryState } from "../model/memory.ts";
 import { snapshot } from "../model/time.ts";
 import { filter } from "../recall/filter.ts";
 import { weights } from "../recall/weights.ts";
@@ -45,6 +45,40 @@ export const context = z.object({
   degraded,
   trace: traceId,
   told: z.string().optional().describe("Set if `told` was given. Pass it to the next context for the same model."),
+});
+
+const verdict = z.object({
+  reason: z
+    .enum([
+      "given",
+      "other_space",
+      "later",
+      "not_current",
+      "filtered",
+      "irrelevant",
+      "outranked",
+      "repeat",
+      "told",
+      "budget",
+      "changed",
+    ])
+    .describe("The first step of the read that left it out."),
+  message: z.string().describe("The same in words."),
+  memory: memory.describe("As it was at the read, or as it is now if the read could not see it."),
+  state: memoryState.optional().describe("For `not_current`: its state at the read."),
+  filters: z.array(z.string()).optional().describe("For `filtered`: the options that it did not pass."),
+  hit: hit.optional().describe("Its score and signals, if anything in it matched."),
+  rival: hit.optional().describe("The weakest hit that was taken, or for `repeat` the one that says the same."),
+});
+export type Verdict = z.output<typeof verdict>;
+
+export const explanation = z.object({
+  hits: z
+    .array(hit.partial({ score: true, why: true, relevance: true }))
+    .describe("What the read gives now. A memory that a context has from its profile or session has no score."),
+  same: z.boolean().describe("Whether those are the memories that the trace recorded, in the same order."),
+  degraded,
+  verdict: verdict.optional().describe("Present if an `id` was given."),
 });
 
 export const neighbourhood = z.object({
@@ -148,5 +182,16 @@ export const storeRecall = {
     summary: "Get the memories for a prompt from several spaces. The profile and session come from the first.",
     input: contextInput.extend({ spaces }),
     output: context,
+  },
+  explain: {
+    role: "read",
+    summary: "Repeat a traced read with its scores, and say why it did not give a memory.",
+    input: z.strictObject({
+      space: spaceName.describe("The memory's space, or with no `id` one that was read."),
+      trace: name.describe("The trace's id."),
+      id: name.optional().describe("The memory to account for."),
+    }),
+    output: explanation,
+    job: true,
   },
 } satisfies Record<string, Declaration>;

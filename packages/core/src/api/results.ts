@@ -1,7 +1,7 @@
 // The results that the OpenAPI document names. It calls any other by its operation's name.
 
 export { proposal } from "../policy/similarity.ts";
-export { marked, traced, usage, verification, verifications } from "./audit.ts";
+export { marked, news, traced, usage, verification, verifications } from "./audit.ts";
 export { conversation, extraction, obeyedRequest, replay } from "./chat.ts";
 export { damaged, degraded } from "./declaration.ts";
 export { erasure, erasurePreview } from "./erasure.ts";
@@ -20,5 +20,5 @@ export {
   written,
   writtenMany,
 } from "./memories.ts";
-export { context, hit, neighbourhood, profile, recollection } from "./recall.ts";
+export { context, explanation, hit, neighbourhood, profile, recollection } from "./recall.ts";
 export { imported } from "./transfer.ts";

@@ -107,6 +107,21 @@ export class Store {
     return this.#backend.callStore("findTrace", { id });
   }
 
+  /**
+   * Makes a traced read again, with its scores. Given a memory's `id`, it says why the read did not give that memory.
+   *
+   * @example
+   * const { verdict } = await memory.explain({ space: "acme:user:ana", trace, id: allergy.id });
+   */
+  explain(options: StoreInput<"explain">): Promise<StoreOutput<"explain">> {
+    return this.#backend.callStore("explain", options);
+  }
+
+  /** What has happened since a `position`, with no content. It is for a screen or a cache that must follow erasures. */
+  news(options: StoreInput<"news"> = {}): Promise<StoreOutput<"news">> {
+    return this.#backend.callStore("news", options);
+  }
+
   /** Verifies every space, perhaps against an `attestation`. Damage is reported in the result, not thrown. */
   verify(options: StoreInput<"verify"> = {}): Promise<Verifications> {
     return this.#backend.callStore("verify", options);

@@ -1,5 +1,5 @@
 import { AnnalistError, quote } from "../model/errors.ts";
-import type { Decision, Standing, Trace } from "../model/event.ts";
+import type { Decision, Standing } from "../model/event.ts";
 import { compact } from "../model/fields.ts";
 import { canonical } from "../model/json.ts";
 import { millis } from "../model/time.ts";
@@ -53,7 +53,7 @@ export function decide(state: State, step: Step, context: DecisionContext): Deci
     case "recordLoss":
       return { data: { type: "lost", id: context.newId(), ids: step.ids } };
     case "trace":
-      return recordTrace(state, step.id, step.ids, step.trace);
+      return recordTrace(state, step);
     case "markUsed":
       return markUsed(state, step.ids, step.trace, context);
   }
@@ -76,9 +76,14 @@ function restore(version: Version, to: Pick<Version, "standing" | "content"> | u
 }
 
 /** A memory may have been erased since the read. Its erasure would have taken the query along, so that is never written. */
-function recordTrace(state: State, id: string, returned: string[], trace: Trace): Decision {
-  const ids = returned.filter((id) => state.find(id));
-  return { data: { type: "recalled", id, ids }, trace: ids.length === returned.length ? trace : undefined };
+function recordTrace(state: State, { id, ids: returned, answer, trace }: Step & { type: "trace" }): Decision {
+  const isHeld = (_: unknown, index: number): boolean => state.find(returned[index] as string) !== undefined;
+  const ids = returned.filter(isHeld);
+  const left = answer && compact({ ...answer, scores: answer.scores?.filter(isHeld) });
+  return {
+    data: compact({ type: "recalled", id, ids, answer: left }),
+    trace: ids.length === returned.length ? trace : undefined,
+  };
 }
 
 function markUsed(state: State, named: string[], trace: string | undefined, { newId }: DecisionContext): Decision {

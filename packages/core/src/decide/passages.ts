@@ -1,9 +1,11 @@
 import { remainderOf, uncutOf } from "../model/cuts.ts";
 import { AnnalistError } from "../model/errors.ts";
+import type { Decision } from "../model/event.ts";
 import type { Content } from "../model/memory.ts";
 import type { Version } from "../model/version.ts";
-import { findQuote, type TextRange } from "../text/quotes.ts";
+import { findQuote, mergeRanges, outermost, type TextRange } from "../text/quotes.ts";
 import { idOf, isEpisode } from "./lineage.ts";
+import type { State } from "./state.ts";
 
 // A fact records where its passage lies, and not its words. So no other fact keeps a copy of a passage that is erased.
 
@@ -28,6 +30,39 @@ export function passagesIn(turn: Version, { content }: Version): TextRange[] {
 export function wordsAt({ content }: Pick<Version, "content">, ranges: TextRange[]): string {
   const { text } = uncutOf(content);
   return ranges.map(({ start, end }) => text.slice(start, end)).join("\n");
+}
+
+/** The words of each passage that a turn could get back. */
+export function forgottenIn(turn: Version): string[] {
+  return wordsOfEach(
+    turn,
+    uncutOf(turn.content).cuts.filter(({ cause }) => cause),
+  );
+}
+
+/** The passages that a decision would take from turns that stay. `erased` tells those that could not come back. */
+export function passagesTaken(
+  state: State,
+  { companions = [] }: Decision,
+): { turn: string; text: string; erased: boolean }[] {
+  return companions.flatMap(({ data, content }) => {
+    const turn = state.find(data.type === "remembered" ? (content?.replaces?.at(-1) ?? "") : data.id);
+    if (!turn || !content) return [];
+    const [before, after] = [uncutOf(turn.content).cuts, uncutOf(content).cuts];
+    return [true, false].flatMap((erased) => {
+      const added = outermost(
+        after.filter(({ cause }) => !cause === erased),
+        before.filter(({ cause }) => !cause || !erased),
+      );
+      return wordsOfEach(turn, added).map((text) => ({ turn: idOf(turn), text, erased }));
+    });
+  });
+}
+
+/** Ranges past the text lie in the turn's details, and what is erased is blank. */
+function wordsOfEach(turn: Version, ranges: TextRange[]): string[] {
+  const merged = mergeRanges(uncutOf(turn.content).text, ranges);
+  return merged.map((range) => wordsAt(turn, [range]).trim()).filter(Boolean);
 }
 
 /** A fact's passages once a turn has been corrected to another text. One that is no longer there is no longer known. */

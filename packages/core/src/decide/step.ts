@@ -1,5 +1,5 @@
 import { AnnalistError, quote } from "../model/errors.ts";
-import type { Trace } from "../model/event.ts";
+import type { Trace, TracedAnswer } from "../model/event.ts";
 import type { Json } from "../model/json.ts";
 import type { Cause, Draft, Patch } from "../model/memory.ts";
 import { millis } from "../model/time.ts";
@@ -41,7 +41,7 @@ export type Step =
   | ({ type: "erase"; ids?: string[]; key?: string; old?: true } & Breadth)
   | { type: "eraseAll" }
   | { type: "recordLoss"; ids: string[] }
-  | { type: "trace"; id: string; ids: string[]; trace: Trace }
+  | { type: "trace"; id: string; ids: string[]; answer?: TracedAnswer; trace: Trace }
   | { type: "markUsed"; ids: string[]; trace?: string };
 
 /** The memories that a step acts on by id. */

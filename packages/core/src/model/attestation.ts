@@ -33,21 +33,31 @@ export async function attestedHeads(given: { attestation?: string; publicKey?: s
     throw new AnnalistError("invalid", "give both an attestation and the public key of its signer");
   }
   const key = await importKey(given.publicKey, "PUBLIC", "publicKey");
+  const { heads, text, signatures } = readAttestation(given.attestation);
+  if (!(await isSigned(text, signatures, key))) {
+    throw new AnnalistError(
+      "corrupt",
+      "the attestation was changed, or was not signed with this public key's secret key",
+    );
+  }
+  return heads;
+}
+
+/** The parts of an attestation. Nothing here checks its signature. */
+export function readAttestation(attestation: string): { heads: AttestedHead[]; text: string; signatures: string[] } {
   // An editor may have added a byte order mark, or changed the line ends. No space's name holds either.
-  const note = given.attestation.replace(/^\ufeff/, "").replaceAll("\r\n", "\n");
+  const note = attestation.replace(/^\ufeff/, "").replaceAll("\r\n", "\n");
   const end = note.indexOf("\n\n") + 1;
   const [title, ...lines] = note.slice(0, end).split("\n").slice(0, -1);
   const heads = lines.map((line) => line.match(HEAD_LINE));
   if (title !== TITLE || !heads.every((head) => head !== null)) {
     throw new AnnalistError("invalid", `attestation: must be a whole note that starts with "${TITLE}"`);
   }
-  if (!(await isSigned(note.slice(0, end), note.slice(end).match(SIGNATURE_LINE) ?? [], key))) {
-    throw new AnnalistError(
-      "corrupt",
-      "the attestation was changed, or was not signed with this public key's secret key",
-    );
-  }
-  return heads.map(([, revision, hash = "", space = ""]) => ({ space, revision: Number(revision), hash }));
+  return {
+    heads: heads.map(([, revision, hash = "", space = ""]) => ({ space, revision: Number(revision), hash })),
+    text: note.slice(0, end),
+    signatures: note.slice(end).match(SIGNATURE_LINE) ?? [],
+  };
 }
 
 async function isSigned(text: string, signatures: string[], key: CryptoKey): Promise<boolean> {

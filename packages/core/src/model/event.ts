@@ -108,6 +108,13 @@ const alongside = {
   shortened: z.array(name).optional().describe("The turns that lost a passage, by the ids that they have now."),
 };
 
+const answer = z
+  .strictObject({ revision, at: instant, scores: z.array(z.number()).optional() })
+  .optional()
+  .describe("The point that a traced read was made at, and a recall's scores. They outlive the erasure of its query.");
+
+export type TracedAnswer = NonNullable<z.output<typeof answer>>;
+
 // `id` names the content key that seals the payload: a memory's, or one of the event's own where no memory fits.
 const anyType = z.discriminatedUnion("type", [
   z.strictObject({ type: z.enum(["remembered", "revised"]), id: name, ...origin.shape, place, standings, ...opened }),
@@ -116,7 +123,7 @@ const anyType = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("erased"), id: name, ids: z.array(name), ...alongside, ...opened }),
   z.strictObject({ type: z.literal("lost"), id: name, ids: z.array(name), ...opened }),
   z.strictObject({ type: z.literal("cleared"), id: name, count: z.int().min(0), ...opened }),
-  z.strictObject({ type: z.literal("recalled"), id: name, ids: z.array(name), ...opened }),
+  z.strictObject({ type: z.literal("recalled"), id: name, ids: z.array(name), answer, ...opened }),
   z.strictObject({ type: z.literal("used"), id: name, ids: z.array(name), trace: name.optional(), ...opened }),
 ]);
 

@@ -90,7 +90,7 @@ export async function pack(
 }
 
 /** An outdated plan is left to recall, and a turn may have lost all its words. */
-function isWorthShowing(group: Group): (offer: Offer) => boolean {
+export function isWorthShowing(group: Group): (offer: Offer) => boolean {
   return (offer) =>
     !(group === "upcoming" && isWhollyOutdated(offer)) && offer.memory.text.replaceAll(CUT_MARK, "").trim() !== "";
 }

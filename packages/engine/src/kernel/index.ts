@@ -40,7 +40,7 @@ export { reviewSpaces } from "./work/changed-spaces.ts";
 export type { Lane, Task, Turn } from "./work/lane.ts";
 export { appendEvents } from "./writer/append.ts";
 export { type Command, decideCommand, type Outcome } from "./writer/decide-command.ts";
-export { type DryRun, startDryRun } from "./writer/dry-run.ts";
+export { type DryRun, quoted, startDryRun, tryStep } from "./writer/dry-run.ts";
 export { firstUseOf } from "./writer/idempotency.ts";
 export { type Plan, runPlan, stopIfClosing, whileReserved } from "./writer/plan.ts";
 export type { Receipt, Reservation } from "./writer/writer.ts";

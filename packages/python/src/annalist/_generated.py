@@ -133,6 +133,8 @@ class _EventPayload(TypedDict):
     reason: NotRequired[str]
     request: NotRequired[str]
 
+_EventAnswer = TypedDict("_EventAnswer", {"revision": int, "at": str, "scores": NotRequired[list[float]]})
+
 class Event(TypedDict):
     type: EventType
     id: str
@@ -159,6 +161,7 @@ class Event(TypedDict):
     forgotten: NotRequired[list[str]]
     shortened: NotRequired[list[str]]
     count: NotRequired[int]
+    answer: NotRequired[_EventAnswer]
     trace: NotRequired[str]
 
 class Grant(TypedDict):
@@ -237,6 +240,7 @@ Difference = TypedDict("Difference", {
     "added": list[Memory],
     "removed": list[Memory],
     "changed": list[_DifferenceChanged],
+    "corrected": NotRequired[list[_DifferenceChanged]],
     "hidden": NotRequired[list[_DifferenceHidden]],
     "states": NotRequired[dict[str, MemoryState]],
     "truncated": bool,
@@ -247,6 +251,8 @@ Difference = TypedDict("Difference", {
 
 _ErasurePreviewMemory = TypedDict("_ErasurePreviewMemory", {"id": str, "kind": Kind, "text": str})
 
+_ErasurePreviewPassage = TypedDict("_ErasurePreviewPassage", {"turn": str, "text": str, "erased": bool})
+
 class _ErasurePreviewRemain(TypedDict):
     type: Literal["reason", "query"]
     space: NotRequired[str]
@@ -255,6 +261,7 @@ class _ErasurePreviewRemain(TypedDict):
 
 class ErasurePreview(TypedDict):
     memories: list[_ErasurePreviewMemory]
+    passages: NotRequired[list[_ErasurePreviewPassage]]
     traces: list[str]
     remains: list[_ErasurePreviewRemain]
 
@@ -284,6 +291,39 @@ class Erasure(TypedDict):
     tokensLeft: NotRequired[list[str]]
     spacesLeft: NotRequired[list[str]]
 
+class _ExplanationHit(TypedDict):
+    memory: Memory
+    score: NotRequired[float]
+    why: NotRequired[dict[str, float]]
+    relevance: NotRequired[float]
+    passage: NotRequired[Passage]
+    outdatedBy: NotRequired[list[str]]
+    outdatedPassages: NotRequired[list[_ConversationTurnOutdatedPassage]]
+
+class Hit(TypedDict):
+    memory: Memory
+    score: float
+    why: dict[str, float]
+    relevance: float
+    passage: NotRequired[Passage]
+    outdatedBy: NotRequired[list[str]]
+    outdatedPassages: NotRequired[list[_ConversationTurnOutdatedPassage]]
+
+class _ExplanationVerdict(TypedDict):
+    reason: Literal["given", "other_space", "later", "not_current", "filtered", "irrelevant", "outranked", "repeat", "told", "budget", "changed"]
+    message: str
+    memory: Memory
+    state: NotRequired[MemoryState]
+    filters: NotRequired[list[str]]
+    hit: NotRequired[Hit]
+    rival: NotRequired[Hit]
+
+class Explanation(TypedDict):
+    hits: list[_ExplanationHit]
+    same: bool
+    degraded: list[_Degraded]
+    verdict: NotRequired[_ExplanationVerdict]
+
 class _ExtractionChange(TypedDict):
     type: Literal["remembered", "superseded", "forgotten"]
     memory: Memory
@@ -303,6 +343,10 @@ class Extraction(TypedDict):
     declined: list[_ExtractionDeclined]
     failures: list[_ExtractionFailure]
 
+class _ForgettingPreview(TypedDict):
+    memories: list[_ErasurePreviewMemory]
+    passages: NotRequired[list[_ErasurePreviewPassage]]
+
 class Forgetting(TypedDict):
     id: str
     version: int
@@ -313,20 +357,13 @@ class Forgetting(TypedDict):
     redacted: NotRequired[list[str]]
     forgotten: NotRequired[list[str]]
     shortened: NotRequired[list[str]]
+    dryRun: NotRequired[bool]
+    preview: NotRequired[_ForgettingPreview]
 
 class History(TypedDict):
     changes: list[Change]
     cursor: NotRequired[str]
     snapshot: Snapshot
-
-class Hit(TypedDict):
-    memory: Memory
-    score: float
-    why: dict[str, float]
-    relevance: float
-    passage: NotRequired[Passage]
-    outdatedBy: NotRequired[list[str]]
-    outdatedPassages: NotRequired[list[_ConversationTurnOutdatedPassage]]
 
 _ImportedReason = TypedDict("_ImportedReason", {"why": str, "count": int, "first": str})
 
@@ -359,6 +396,9 @@ class _InspectionMemory(TypedDict):
     state: Literal["current", "future", "ended", "superseded", "expired", "forgotten", "erased", "unknown"]
     memory: NotRequired[Memory]
     remembered: NotRequired[_InspectionMemoryRemembered]
+    outdatedBy: NotRequired[list[str]]
+    outdatedPassages: NotRequired[list[_ConversationTurnOutdatedPassage]]
+    forgottenPassages: NotRequired[list[str]]
 
 class Inspection(TypedDict):
     memories: list[_InspectionMemory]
@@ -374,6 +414,14 @@ class Neighbourhood(TypedDict):
     memories: list[Memory]
     truncated: bool
     snapshot: Snapshot
+
+_NewsSpace = TypedDict("_NewsSpace", {"space": str, "revision": int, "isNew": bool, "erased": bool})
+
+class News(TypedDict):
+    position: str
+    spaces: list[_NewsSpace]
+    erased: bool
+    damaged: NotRequired[list[_Damaged]]
 
 class ObeyedRequest(TypedDict):
     id: str
@@ -433,6 +481,7 @@ class Replay(TypedDict):
     dropped: list[Memory]
     failures: list[_ExtractionFailure]
     dryRun: bool
+    answers: NotRequired[str]
     revision: int
 
 class Spaces(TypedDict):
@@ -480,6 +529,7 @@ class Traced(TypedDict):
     lacked: list[str]
     id: str
     hits: list[_TracedHit]
+    erased: NotRequired[Literal[True]]
 
 class _UsageRetrieved(TypedDict):
     revision: int
@@ -576,6 +626,7 @@ class PrefixErasure(TypedDict):
     erased: int
     spaces: list[_PrefixErasureSpace]
     dryRun: bool
+    damaged: NotRequired[list[_Damaged]]
 
 class _RepairLost(TypedDict):
     revision: int
@@ -801,6 +852,7 @@ class ForgetOptions(WriteOneOptions, total=False):
     key: str | None
     sources: bool | None
     alone: bool | None
+    dry_run: bool | None
 
 _MergeMemory = TypedDict("_MergeMemory", {"id": str, "version": int})
 
@@ -808,6 +860,7 @@ class AddDocumentOptions(_Labels, JobOptions, total=False):
     format: Literal["markdown", "text"] | None
 
 class ListOptions(FindOptions, total=False):
+    ended_on: str | None
     status: Literal["all"] | MemoryStatus | Sequence[MemoryStatus] | None
     order: Literal["oldest", "newest"] | None
     cursor: str | None
@@ -834,6 +887,7 @@ class ExtractionOptions(JobOptions, ExtractOptions, total=False):
     session: str | None
     again: bool | None
     dry_run: bool | None
+    answers: str | None
 
 class UsageOptions(AsOfOptions, PageOptions, total=False):
     order: Literal["oldest", "newest"] | None
@@ -924,7 +978,9 @@ class _SpaceOperations:
         """Get one memory, by id or by key."""
 
     @operation(_requests.read)
-    def inspect(self, ids: str | Sequence[str], **options: Unpack[ReadOptions]) -> Inspection:
+    def inspect(
+        self, ids: str | Sequence[str], *, marks: bool | None = None, **options: Unpack[ReadOptions]
+    ) -> Inspection:
         """Get memories by id with their state, such as current, forgotten or erased, and their first event."""
 
     @operation(_requests.read)
@@ -1026,9 +1082,7 @@ class _SpaceOperations:
         """Check the space's hash chain for damage or tampering."""
 
     @operation(_requests.write)
-    def erase(
-        self, ids: str | Sequence[str] | None = None, *, dry_run: bool | None = None, **options: Unpack[ForgetOptions]
-    ) -> Erasure:
+    def erase(self, ids: str | Sequence[str] | None = None, **options: Unpack[ForgetOptions]) -> Erasure:
         """Permanently erase memories, their passages and all that came of them."""
 
     @operation(_requests.write)
@@ -1055,6 +1109,14 @@ class _StoreOperations:
     @operation(_requests.read)
     def context(self, spaces: Sequence[str], query: str | None = None, **options: Unpack[ContextOptions]) -> Context:
         """Get the memories for a prompt from several spaces. The profile and session come from the first."""
+
+    @operation(_requests.job)
+    def explain(self, space: str, trace: str, *, id: str | None = None) -> Explanation:
+        """Repeat a traced read with its scores, and say why it did not give a memory."""
+
+    @operation(_requests.read)
+    def news(self, *, after: str | None = None, space: str | None = None) -> News:
+        """Find which spaces have grown or had an erasure since a position, and check their new events."""
 
     @operation(_requests.job)
     def traces(self, **options: Unpack[TracesStoreOptions]) -> Traces:

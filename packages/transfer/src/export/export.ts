@@ -102,7 +102,15 @@ async function listingOf(
       });
     }
   }
-  return { spaces, model: vectors ? embedder?.id : undefined, withStatus: status !== undefined, pages, conversations };
+
+  async function* queries(): ReturnType<Listing["queries"]> {
+    for (const { space, revision } of status === "all" && (kind ?? session) === undefined ? spaces : []) {
+      const stream = await store.named(space);
+      for await (const it of unlessDamaged(space, () => store.queries(stream, revision))) yield [{ space, ...it }];
+    }
+  }
+  const model = vectors ? embedder?.id : undefined;
+  return { spaces, model, withStatus: status !== undefined, pages, conversations, queries };
 }
 
 /** They are made afresh, since an index keeps its vectors at a lower precision. */

@@ -1,4 +1,4 @@
-import { isUntrusted, type Memory, type Snapshot } from "@annalist/core";
+import { end, isUntrusted, type Memory, millis, type Snapshot } from "@annalist/core";
 import avro from "avsc";
 import { stringify } from "csv-stringify/sync";
 import { through } from "../bytes.ts";
@@ -13,6 +13,8 @@ export interface Listing {
   pages(): AsyncGenerator<Exported[]>;
   /** The sessions, each with its turns. Under a prefix, each one's name starts with its space's. */
   conversations(): AsyncGenerator<[string, AsyncGenerator<Exported[]>]>;
+  /** What was asked in traced reads. Only an export of all that is held has any. */
+  queries(): AsyncGenerator<{ space: string; recordedAt: string; query: string }[]>;
 }
 
 export type Writer = (listing: Listing) => AsyncIterable<string | Uint8Array>;
@@ -31,9 +33,14 @@ export async function* jsonList<T>(
   yield lead === "[" ? "[]" : "\n]";
 }
 
-async function* json({ spaces, model, pages }: Listing): AsyncGenerator<string> {
+async function* json({ spaces, model, pages, queries }: Listing): AsyncGenerator<string> {
   yield `${JSON.stringify({ ...SNAPSHOT, spaces, model }).slice(0, -1)},"memories":`;
   yield* jsonList(pages());
+  let lead = ',"queries":';
+  for await (const text of jsonList(queries())) {
+    if (text !== "[]") yield lead + text;
+    lead = "";
+  }
   yield "}\n";
 }
 
@@ -77,20 +84,23 @@ function inert(text: string): string {
 function markdownLine(
   { key, speaker, role, text, validFrom, validTo, expiresAt, status, source }: Memory,
   withStatus: boolean,
+  at: number,
 ): string {
+  const lapse = end(expiresAt) <= at ? "expired" : end(validTo) <= at ? "ended" : status;
   const lead = key ?? speaker ?? role;
   const notes = [
     validFrom.slice(0, 10),
     validTo && `to ${validTo.slice(0, 10)}`,
     withStatus && expiresAt && `expires ${expiresAt.slice(0, 10)}`,
-    withStatus && status,
+    withStatus && (status === "active" ? lapse : status),
     isUntrusted({ role, source }) && "untrusted",
   ];
   return `- ${lead === undefined ? "" : `**${inert(lead.trim())}:** `}${inert(text.trim())} *(${notes.filter(Boolean).join(", ")})*\n`;
 }
 
-async function* markdown({ spaces, withStatus, pages }: Listing): AsyncGenerator<string> {
+async function* markdown({ spaces, withStatus, pages, queries }: Listing): AsyncGenerator<string> {
   const points = new Map(spaces.map(({ space, revision, at }) => [space, `As of revision ${revision}, at ${at}.`]));
+  const times = new Map(spaces.map(({ space, at }) => [space, millis(at)]));
   let last: { space?: string; section?: string } = {};
   yield `${FOR_READING}\n`;
   for await (const page of pages()) {
@@ -100,9 +110,16 @@ async function* markdown({ spaces, withStatus, pages }: Listing): AsyncGenerator
       const title = space === last.space ? "" : `\n# ${inert(space)}\n\n${points.get(space)}\n`;
       const heading = !title && section === last.section ? "" : `\n## ${section}\n\n`;
       last = { space, section };
-      return title + heading + markdownLine(memory, withStatus);
+      return title + heading + markdownLine(memory, withStatus, times.get(space) ?? 0);
     });
     yield lines.join("");
+  }
+  let heading = "\n# Traced queries\n\n";
+  for await (const page of queries()) {
+    for (const { space, recordedAt, query } of page) {
+      yield `${heading}- ${inert(query)} *(${recordedAt.slice(0, 10)}, ${inert(space)})*\n`;
+      heading = "";
+    }
   }
 }
 

@@ -124,6 +124,7 @@ export function addChatCommands(program: CliCommand): void {
 
   program.define("extract [space]", operations.extract, {
     examples: ["acme:user:ana", "acme:user:ana --again --dry-run", "--prefix acme --again"],
+    omit: ["answers"],
     flags: { "--prefix <prefix>": "instead of one space: this space and those under it, one after another" },
     ifMissing: "refuse",
     async run({ call, store, show, input: { prefix, ...input } }) {

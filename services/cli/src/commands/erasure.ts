@@ -4,7 +4,7 @@ import type { OptionValues } from "commander";
 import type { CliCommand } from "../command.ts";
 import type { Invocation } from "../invocation.ts";
 import { table } from "../terminal.ts";
-import { by, count, countMemories, reachLines } from "../views.ts";
+import { by, count, countMemories, previewLines, reachLines } from "../views.ts";
 
 const ALWAYS_STAYS = "The log keeps ids, times, and who erased. Names go only when a whole space is erased.";
 
@@ -22,9 +22,9 @@ function leftLines({ pseudonym, remains, tokensLeft }: Omit<Erasure, "recordedAt
   ];
 }
 
-function previewLines({ memories, traces, remains }: ErasurePreview): string[] {
+function erasurePreviewLines({ traces, remains, ...preview }: ErasurePreview): string[] {
   return [
-    ...memories.map(({ id, kind, text }) => `  ${id}  ${kind}  ${text}`),
+    ...previewLines(preview),
     ...traces.map((id) => `  ${id}  the query of this trace`),
     ...remains.map(({ type, space = "another space", ids, text }) => {
       const words = text === undefined ? "" : `: ${text}`;
@@ -43,7 +43,7 @@ function erasureLines(result: Omit<Erasure, "recordedAt">): [string, ...string[]
     ];
   return [
     `would erase ${countMemories(erased)} (at revision ${revision})`,
-    ...previewLines(preview),
+    ...erasurePreviewLines(preview),
     ...leftLines(result),
   ];
 }

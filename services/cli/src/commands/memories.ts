@@ -13,6 +13,7 @@ import {
   diffLines,
   editLine,
   memoryLine,
+  previewLines,
   reachLines,
   redactedLines,
   truncation,
@@ -93,7 +94,10 @@ export function addMemoryCommands(program: CliCommand): void {
   for (const verb of ["forget", "reinstate"] as const) {
     program.define(`${verb} <space> [id]`, operations[verb], {
       examples: ['acme:user:ana ID --reason "she asked"', "acme:user:ana --key city"],
-      view: (result) => [...writtenLines(result), ...reachLines(result)],
+      view: (result: Output<"forget">) =>
+        result.preview
+          ? [`would forget these (at revision ${result.revision})`, ...previewLines(result.preview)]
+          : [...writtenLines(result), ...reachLines(result)],
     });
   }
 

@@ -1,6 +1,14 @@
-import { type Degraded, operations, withOutdatedMarks } from "@annalist/core";
+import {
+  type Degraded,
+  operations,
+  type StoreOutput,
+  storeOperations,
+  type Verdict,
+  withOutdatedMarks,
+} from "@annalist/core";
 import type { Hit } from "@annalist/library";
 import type { CliCommand } from "../command.ts";
+import { table } from "../terminal.ts";
 import { countMemories, memoryLine, truncation } from "../views.ts";
 
 const ALSO = { "--also <space...>": "recall from this space too" };
@@ -10,7 +18,7 @@ function remarks({ degraded, trace }: { degraded: Degraded; trace?: string }): s
 }
 
 /** A long text is shown by the passage that matched. */
-function hitLine({ memory, ...showing }: Hit): string {
+function hitLine({ memory, ...showing }: StoreOutput<"explain">["hits"][number]): string {
   const { text, isOutdated } = withOutdatedMarks(memory.text, showing);
   return memoryLine({ ...memory, text }) + (isOutdated ? " (outdated)" : "");
 }
@@ -19,6 +27,27 @@ function whyLine({ why, relevance }: Hit): string {
   const shares = Object.entries(why).sort(([, a], [, b]) => b - a);
   const sum = shares.map(([signal, share]) => `${signal} ${share.toFixed(3)}`).join(" + ");
   return `       = ${sum}; relevance ${relevance.toFixed(2)}`;
+}
+
+function verdictLines({ reason, message, memory, hit, rival }: Verdict): string[] {
+  const sides = Object.entries({ this: hit, rival }).flatMap(([name, it]) => (it ? { name, ...it } : []));
+  const signals = [...new Set(sides.flatMap(({ why }) => Object.keys(why)))];
+  const row = (title: string, figure: (hit: Hit) => number): string[] => [
+    title,
+    ...sides.map((it) => figure(it).toFixed(3)),
+  ];
+  const figures = [
+    ["", ...sides.map(({ name }) => name)],
+    ...signals.map((signal) => row(signal, ({ why }) => why[signal] ?? 0)),
+    row("score", ({ score }) => score),
+    row("relevance", ({ relevance }) => relevance),
+  ];
+  return [
+    `${reason}: ${message}`,
+    `this   ${memoryLine(memory)}`,
+    ...(rival ? [`rival  ${hitLine(rival)}`] : []),
+    ...(sides.length > 0 ? table(figures) : []),
+  ];
 }
 
 export function addRecallCommands(program: CliCommand): void {
@@ -43,6 +72,20 @@ export function addRecallCommands(program: CliCommand): void {
       (await store()).context([space, ...also], query, options),
     notes: remarks,
     view: ({ text }) => text.split("\n"),
+  });
+
+  program.define("explain <space> <trace> [id]", storeOperations.explain, {
+    examples: ["acme:user:ana TRACE ID", "acme:user:ana TRACE"],
+    ifMissing: "refuse",
+    notes: (result) => [...remarks(result), ...(result.same ? [] : ["this is not the answer that the trace recorded"])],
+    view: ({ hits, verdict }) =>
+      verdict
+        ? verdictLines(verdict)
+        : hits.flatMap((hit) => [
+            `${hit.score?.toFixed(3) ?? "     "}  ${hitLine(hit)}`,
+            ...(hit.why ? [whyLine(hit as Hit)] : []),
+          ]),
+    ifEmpty: "Nothing found.",
   });
 
   program.define("profile <space>", operations.profile, {

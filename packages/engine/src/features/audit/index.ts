@@ -3,6 +3,7 @@
 import type { Step } from "@annalist/core";
 import type { Handlers, StoreHandlers } from "../../kernel/index.ts";
 import { mentions } from "./mentions.ts";
+import { news } from "./news.ts";
 import { findTrace, trace, traces, usage } from "./traces.ts";
 import { verify, verifyStore } from "./verify.ts";
 
@@ -16,4 +17,10 @@ export const handlers = {
   verify,
 } satisfies Partial<Handlers>;
 
-export const storeHandlers = { findTrace, traces, mentions, verify: verifyStore } satisfies Partial<StoreHandlers>;
+export const storeHandlers = {
+  findTrace,
+  traces,
+  mentions,
+  news,
+  verify: verifyStore,
+} satisfies Partial<StoreHandlers>;

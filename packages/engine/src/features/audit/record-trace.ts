@@ -75,7 +75,8 @@ export async function traced<Given extends Context, Request extends Traceable, R
     const trace = compact({ operation, ...partFor(space, index), requestId, ranking: RANKING_VERSION, scores, lacked });
     // A trace is erased with any memory that it names.
     const ids = [...own.map(({ memory }) => memory.id), ...(index === 0 && request.turn ? [request.turn] : [])];
-    return context.submit(space, { steps: [{ type: "trace", id, ids, trace }], options: { actor } });
+    const answer = compact({ revision: revisionIn(snapshot, space.name), at: snapshot.at, scores });
+    return context.submit(space, { steps: [{ type: "trace", id, ids, answer, trace }], options: { actor } });
   };
   await Promise.all(spaces.map(record));
   return { ...answer, trace: id };

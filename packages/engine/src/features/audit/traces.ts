@@ -8,8 +8,10 @@ import {
   parse,
   quote,
   revisionIn,
+  type Snapshot,
   type StoreOutput,
   snapshot as snapshotSchema,
+  type Trace,
 } from "@annalist/core";
 import {
   type Context,
@@ -40,20 +42,8 @@ export const trace: Handler<"trace"> = async (context, space, { id, asOf }) => {
   const [event, ...uses] = await reader.events(await reader.marks(label.trace(id)));
   if (event?.type !== "recalled") throw new AnnalistError("not_found", `id: this space has no trace ${quote(id)}`);
   const recorded = event.payload?.trace;
-  if (!recorded) {
-    const how = "together with a memory that it returned or with its whole space";
-    throw new AnnalistError("not_found", `id: the trace ${id} was erased, ${how}`);
-  }
-
-  const { scores, sealedRequest, share, query, ...rest } = recorded;
-  const names = new Map((await spacesOf(context, recorded)).map(({ id, name }) => [id, name]));
-  const then = parse(snapshotSchema, renamed(Object(recorded.options.asOf), names), "asOf");
-  const spaces = recorded.spaces.map((it) => names.get(it) ?? it);
-  const named = { ...recorded, options: { ...recorded.options, asOf: then } };
-  const asked = (await maySeeRequest(context, recorded))
-    ? { ...rest, spaces, ...(await requestOf(context, id, named)) }
-    : { ...rest, spaces: [space.name], options: { asOf: { revision: revisionIn(then, space.name), at: then.at } } };
-  const memories = await reader.at(then).memories({ ids: event.ids });
+  const { point, scores, ...asked } = recorded ? await askedIn(context, space, id, recorded) : leftOf(space, event);
+  const memories = await reader.at(point).memories({ ids: event.ids });
   const used = new Set(uses.flatMap((use) => (use.type === "used" ? use.ids : [])));
   const hits = event.ids.flatMap((id, index) => {
     const memory = memories.get(id);
@@ -61,8 +51,36 @@ export const trace: Handler<"trace"> = async (context, space, { id, asOf }) => {
       ? compact({ memory, score: scores?.[index], used: used.has(id) })
       : [];
   });
+  if (!recorded && hits.length === 0) throw wasErased(id);
   return compact({ id, revision: event.revision, recordedAt: event.recordedAt, actor: event.actor, ...asked, hits });
 };
+
+type Asked = Omit<Output<"trace">, "id" | "revision" | "recordedAt" | "hits"> & { point: Snapshot; scores?: number[] };
+
+async function askedIn(context: Context, space: Stream, id: string, recorded: Trace): Promise<Asked> {
+  const { sealedRequest, share, query, ...rest } = recorded;
+  const names = new Map((await spacesOf(context, recorded)).map(({ id, name }) => [id, name]));
+  const point = parse(snapshotSchema, renamed(Object(recorded.options.asOf), names), "asOf");
+  const spaces = recorded.spaces.map((it) => names.get(it) ?? it);
+  const named = { ...recorded, options: { ...recorded.options, asOf: point } };
+  if (await maySeeRequest(context, recorded))
+    return { ...rest, point, spaces, ...(await requestOf(context, id, named)) };
+  const asOf = { revision: revisionIn(point, space.name), at: point.at };
+  return { ...rest, point, spaces: [space.name], options: { asOf } };
+}
+
+/** What the clear part of its event still tells of a trace that was erased. Earlier releases kept nothing there. */
+function leftOf(space: Stream, { id, answer }: Recalled): Asked {
+  if (!answer) throw wasErased(id);
+  const { scores, ...point } = answer;
+  const operation = scores ? "recall" : "context";
+  return { operation, spaces: [space.name], options: { asOf: point }, lacked: [], erased: true, point, scores };
+}
+
+function wasErased(id: string): AnnalistError {
+  const how = "together with a memory that it returned or with its whole space";
+  return new AnnalistError("not_found", `id: the trace ${id} was erased, ${how}`);
+}
 
 /** The entries that `load` gives for the events that are marked with a label. */
 async function* marked<Entry extends { revision: number }>(

@@ -1,7 +1,5 @@
 import {
   AnnalistError,
-  checkRevision,
-  checkVersion,
   compact,
   type Erasure,
   type EventData,
@@ -15,7 +13,7 @@ import {
 import {
   type Context,
   counted,
-  eachSpace,
+  Damage,
   eraseName,
   eventAt,
   type Handler,
@@ -26,8 +24,8 @@ import {
   readHead,
   type StoreHandler,
   type Stream,
-  startDryRun,
   stopsSpace,
+  tryStep,
   vacate,
 } from "../../kernel/index.ts";
 import { locateQueries, previewOf } from "./preview.ts";
@@ -55,10 +53,11 @@ export const eraseByPrefix: StoreHandler<"eraseAll"> = async (context, request) 
     space,
     await clear(context, space, options, dryRun),
   ];
-  const done = dryRun ? "this was a dry run, so nothing was erased" : undefined;
-  const erasures = await eachSpace(counted(known, "Erasing spaces", context.progress), eraseOne, done).finally(
-    () => dryRun || withdraw(context, prefix),
-  );
+  const damage = new Damage();
+  const erasures = await damage
+    .each(counted(known, "Erasing spaces", context.progress), eraseOne)
+    .finally(() => dryRun || withdraw(context, prefix));
+  if (!dryRun) damage.throwIfAny();
   // A mistyped name must not pass for an erasure.
   if (known.length === 0)
     throw new AnnalistError("not_found", `there is no space at or under ${prefix}, so nothing was erased`);
@@ -74,7 +73,7 @@ export const eraseByPrefix: StoreHandler<"eraseAll"> = async (context, request) 
       ...(await whatIsLeft(context, space, tokens, dryRun, erasure.remains)),
     });
   }
-  return { erased: spaces.reduce((sum, { erased }) => sum + erased, 0), spaces, dryRun };
+  return { erased: spaces.reduce((sum, { erased }) => sum + erased, 0), spaces, dryRun, ...damage.report };
 };
 
 /** It runs even if there was nothing to erase, since an earlier run may have ended just before this. */
@@ -134,11 +133,8 @@ async function evenIfDamaged<T>(context: Context, space: Stream, erasing: Promis
 async function preview(context: Context, space: Stream, step: Step, options: WriteOptions): Promise<Erasure> {
   const reader = await read(context, space);
   const { revision, at } = reader.snapshot;
-  const run = await startDryRun(context, reader, [step]);
-  checkRevision(space.name, revision, options.expectedRevision);
-  if (options.expectedVersion !== undefined) checkVersion(run.state, step, options.expectedVersion, at);
-  const { data, companions = [] } = run.decide(step);
-  const found = await previewOf(context, reader, effectsOf(data).erased ?? []);
+  const { data, companions = [], passages } = await tryStep(context, reader, step, options);
+  const found = compact({ ...(await previewOf(context, reader, effectsOf(data).erased ?? [])), passages });
   // The copies are not made, so the turns that would be shortened go by the ids that they have.
   const originals = new Map(companions.map(({ data, content }) => [data.id, content?.replaces?.at(-1)]));
   const report = reportOf(data, (id) => originals.get(id) ?? id);

@@ -1,19 +1,13 @@
-import { clip, type ErasurePreview, isWithin, label } from "@annalist/core";
-import { type Context, Damage, lastWhere, type Reader, type Stream } from "../../kernel/index.ts";
+import { type ErasurePreview, isWithin, label } from "@annalist/core";
+import { type Context, Damage, lastWhere, quoted, type Reader, type Stream } from "../../kernel/index.ts";
 import { isFirstPart, maySeeRequest, partsOfTraces, tracesMarked } from "../audit/find-traces.ts";
 
 type Remains = ErasurePreview["remains"];
 
-const TEXT_LENGTH = 200;
-
 /** What would go with some memories, or with all of a space's, and what would stay. */
 export async function previewOf(context: Context, reader: Reader, erased: string[] | "all"): Promise<ErasurePreview> {
   const ids = erased === "all" ? undefined : erased;
-  const memories: ErasurePreview["memories"] = [];
-  for await (const { standing, content } of reader.select({ ids })) {
-    memories.push({ id: standing.id, kind: content.kind, text: clip(content.text, TEXT_LENGTH) });
-  }
-
+  const memories = await quoted(reader, ids);
   const labels = ids?.flatMap((id) => [label.usage(id), label.trace(id)]) ?? [label.traces];
   const traces = (await tracesMarked(context, reader.space, labels)).filter(({ payload }) => payload?.trace);
   // ff9c6bc kept the query of several spaces in the first of them, with no share in the others.

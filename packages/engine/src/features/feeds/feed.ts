@@ -8,6 +8,7 @@ import {
   isPseudonym,
   read,
   readCommits,
+  readEvents,
   type Stream,
   yieldIfDue,
 } from "../../kernel/index.ts";
@@ -63,7 +64,7 @@ export function openFeed(
   name: string,
   options: EventsOptions,
 ): Promise<AsyncIterable<MemoryEvent>> {
-  let { after, asOf, timeZone = given.timeZone, ...request } = parse(eventsInput, options);
+  let { after, asOf, salvage, timeZone = given.timeZone, ...request } = parse(eventsInput, options);
   const context = { ...given, timeZone };
   let space: Stream;
   return startFeed(context, request, {
@@ -77,7 +78,7 @@ export function openFeed(
       for (let isNext = true; isNext; ) {
         space = await (space.isNew ? context.streams.named(name) : context.streams.withId(space.id));
         isNext = false;
-        for await (const event of eventsAfter(context, space, after, asOf)) {
+        for await (const event of eventsAfter(context, space, after, asOf, salvage)) {
           after = event.revision;
           isNext = endsStream(event) && request.follow && asOf === undefined && !isPseudonym(name, space.id);
           yield event;
@@ -89,17 +90,19 @@ export function openFeed(
   });
 }
 
-/** A space's events after a revision, up to the end of the commit at a point. */
+/** A space's events after a revision, up to the end of the commit at a point. To `salvage` is to give a part of a commit. */
 export async function* eventsAfter(
   context: FeedContext,
   space: Stream,
   after: number,
   asOf?: Point,
+  salvage = false,
 ): AsyncGenerator<MemoryEvent> {
   const { revision } = await read(context, space, { asOf });
   if (revision <= after) return;
-  const chain = new Chain(space, await chainPositionAt(context.log, space, after));
-  const pages = readCommits(context, chain, revision);
+  const pages = salvage
+    ? readEvents(context, new Chain(space, { revision: after }), revision)
+    : readCommits(context, new Chain(space, await chainPositionAt(context.log, space, after)), revision);
   for (;;) {
     const page = await context.feedQueue.run(context.caller?.name ?? space.id, 1, () => pages.next());
     if (page.done) return;

@@ -1,10 +1,12 @@
 import {
+  canonical,
   compact,
   isExtractionNote,
   type Memory,
   type MemoryState,
   snapshot,
   stateOf,
+  unlessEmpty,
   type Version,
 } from "@annalist/core";
 import { z } from "zod";
@@ -38,12 +40,25 @@ export const diff: Handler<"diff"> = async (context, space, request) => {
     added: all("added"),
     removed: all("removed"),
     changed: all("changed"),
+    corrected: unlessEmpty(await correctionsOf(all("removed"), later)),
     truncated: cursor !== undefined,
     cursor,
     ...points,
     ...(status && { hidden: all("hidden"), states: Object.fromEntries(all("state")) }),
   });
 };
+
+/** A removed memory is given as the earlier point had it, which would hide a correction that came before its end. */
+async function correctionsOf(removed: Memory[], later: Reader): Promise<NonNullable<Difference["changed"]>[]> {
+  const contentOf = ({ version, revision, recordedAt, status, validTo, supersededBy, ...content }: Memory): string =>
+    canonical(content);
+  const latest = await later.find({ ids: removed.map(({ id }) => id) });
+  const byId = new Map(latest.map((version) => [version.standing.id, later.present(version)]));
+  return removed.flatMap((before) => {
+    const after = byId.get(before.id) ?? before;
+    return contentOf(after) === contentOf(before) ? [] : { before, after };
+  });
+}
 
 /** The newest memory first. With `hiddenToo`, also those that changed though they are current at neither point. */
 async function* differences(

@@ -4,7 +4,7 @@ import { type Handlers, read } from "../../kernel/index.ts";
 import { activity } from "./activity.ts";
 import { diff } from "./diff.ts";
 import { addDocument } from "./documents.ts";
-import { get, inspect, loadCheckpoint } from "./get.ts";
+import { get, loadCheckpoint } from "./get.ts";
 import { history } from "./history.ts";
 import { list } from "./list.ts";
 import { writeHandlers } from "./write.ts";
@@ -13,7 +13,6 @@ export const handlers = {
   ...writeHandlers,
   addDocument,
   get,
-  inspect,
   loadCheckpoint,
   list,
   history,

@@ -1,4 +1,5 @@
 import {
+  endOfDay,
   isVisible,
   label,
   type Memory,
@@ -8,29 +9,42 @@ import {
   type Request,
   showsEarly,
   spanOf,
+  startOfDay,
   type Version,
 } from "@annalist/core";
-import { type Handler, type Placed, type Reader, readPage } from "../../kernel/index.ts";
+import { type Handler, type Placed, type Query, type Reader, type Row, readPage, zoneOf } from "../../kernel/index.ts";
 
 /** To choose between filters, their memories are counted up to this many. */
 const COUNTED = 1_000;
 
 export const list: Handler<"list"> = async (context, space, request) => {
-  const { asOf, validAt, limit, cursor, order, status, ...filter } = request;
+  const { asOf, validAt, limit, cursor, endedOn, order, status, ...filter } = request;
   const matches = matcher(filter);
   async function* listed(reader: Reader, after?: number): AsyncGenerator<Placed<Memory>> {
     const labels = await narrowestLabels(reader, request);
     const moment = [status ?? "active"].flat().every((it) => it === "active") ? reader.moment : undefined;
-    for await (const version of reader.select({ moment, labels, order, after, limit: limit + 1 })) {
+    const query = { labels, order, after, limit: limit + 1 };
+    for await (const version of endedOn ? endedIn(reader, query, endedOn) : reader.select({ ...query, moment })) {
       const memory = reader.present(version);
       if (!matches(memory, millis(memory.validFrom)) || !hasStatus(version, memory, reader.moment, status)) continue;
       yield [version.created, memory];
     }
   }
-  const asked = { list: space.name, filter, validAt, order, status };
+  const asked = { list: space.name, filter, validAt, endedOn, order, status };
   const { items, ...page } = await readPage(context, space, request, asked, listed);
   return { memories: items, ...page };
 };
+
+/** What a read of a day's end misses, though it was true for part of that day. */
+async function* endedIn(reader: Reader, query: Query, day: string): AsyncGenerator<Version> {
+  const zone = await zoneOf(reader);
+  const [first, last] = [millis(startOfDay(day, zone)), millis(endOfDay(day, zone))];
+  const ended = ({ standing }: Row): boolean => {
+    const { from, to, expires } = spanOf(standing);
+    return Math.max(from, first) < to && to <= last && expires > reader.moment.at;
+  };
+  for await (const rows of reader.scan(query)) yield* reader.each(rows.filter(ended));
+}
 
 /** Of the filters that have an index, the labels of the one that the fewest memories pass. */
 async function narrowestLabels(reader: Reader, request: Request<"list">): Promise<string[] | undefined> {

@@ -3,6 +3,7 @@ import {
   type Draft,
   effectsOf,
   type Output,
+  type Request,
   type Screened,
   type Standing,
   type Step,
@@ -11,7 +12,7 @@ import {
   type WriteOptions,
   type Written,
 } from "@annalist/core";
-import type { Context, Handlers, Outcome, Stream } from "../../kernel/index.ts";
+import { type Context, type Handlers, type Outcome, quoted, read, type Stream, tryStep } from "../../kernel/index.ts";
 
 /** Each write as steps for the writer, and their outcomes as its result. */
 export const writeHandlers = {
@@ -35,13 +36,7 @@ export const writeHandlers = {
     const { value, redacted } = screen(context.secrets, { text }, "refuse");
     return write(context, space, { type: "merge", memories, keep, ...value }, options, redacted);
   },
-  async forget({ submit }, space, { id, key, sources, alone, ...options }) {
-    const [outcome] = (await submit(space, { steps: [{ type: "forget", id, key, sources, alone }], options })).outcomes;
-    const [forgotten, shortened] = [true, undefined].map((is) =>
-      othersIn(outcome, ({ forgotten }) => forgotten === is),
-    );
-    return compact({ ...written(outcome as Outcome), forgotten, shortened });
-  },
+  forget,
   async reinstate({ submit }, space, { id, key, sources, ...options }) {
     const [outcome] = (await submit(space, { steps: [{ type: "reinstate", id, key, sources }], options })).outcomes;
     return compact({ ...written(outcome as Outcome), reinstated: othersIn(outcome, ({ forgotten }) => !forgotten) });
@@ -53,6 +48,27 @@ export const writeHandlers = {
     return compact({ ...result, outcome: "rejected", restored: othersIn(outcome, ({ forgotten }) => !forgotten) });
   },
 } satisfies Partial<Handlers>;
+
+async function forget(
+  context: Context,
+  space: Stream,
+  { id, key, sources, alone, dryRun, ...options }: Request<"forget">,
+): Promise<Output<"forget">> {
+  const step: Step = { type: "forget", id, key, sources, alone };
+  const resultOf = (outcome: Outcome): Output<"forget"> => {
+    const [forgotten, shortened] = [true, undefined].map((is) =>
+      othersIn(outcome, ({ forgotten }) => forgotten === is),
+    );
+    return compact({ ...written(outcome), forgotten, shortened });
+  };
+  if (!dryRun) return resultOf((await context.submit(space, { steps: [step], options })).outcomes[0] as Outcome);
+
+  const reader = await read(context, space);
+  const { data, passages } = await tryStep(context, reader, step, options);
+  const ids = effectsOf(data).standings?.flatMap(({ id, forgotten }) => (forgotten ? id : [])) ?? [];
+  const preview = compact({ memories: await quoted(reader, ids), passages });
+  return { ...resultOf({ ...data, revision: reader.revision, recordedAt: reader.snapshot.at }), dryRun, preview };
+}
 
 async function write(
   { submit }: Context,

@@ -37,14 +37,32 @@ const PROFILE = ["profile", "traits", "tastes"] as const;
 
 type IsWanted = (memory: Memory) => boolean;
 
-type Asked = Omit<Request<"context">, "trace" | "actor" | "requestId">;
+export type Asked = Omit<Request<"context">, "trace" | "actor" | "requestId">;
 
-/** The first space gives the session. All are recalled from, and give their pinned memories and procedures at the least. */
+/** A context, with what it was made from. */
+export interface Composed {
+  answer: Output<"context">;
+  hits: Hit[];
+  /** All that was on offer, with what the model had been told. */
+  offered: Offer[];
+  /** What competed for the budget. */
+  offers: Offers;
+}
+
 export async function packContext(
   context: Context & Indexed,
   joint: JointRead,
-  { maxTokens, maxChars = Infinity, profiles, told: toldBefore, waitMs = Infinity, ...request }: Asked,
+  request: Asked,
 ): Promise<Output<"context">> {
+  return (await compose(context, joint, request)).answer;
+}
+
+/** The first space gives the session. All are recalled from, and give their pinned memories and procedures at the least. */
+export async function compose(
+  context: Context & Indexed,
+  joint: JointRead,
+  { maxTokens, maxChars = Infinity, profiles, told: toldBefore, waitMs = Infinity, ...request }: Asked,
+): Promise<Composed> {
   const { readers, snapshot } = joint;
   const [home] = readers;
   const { query, session, turn, tags, metadata } = request;
@@ -79,6 +97,7 @@ export async function packContext(
   const isNew = (offer: Offer): boolean => offer.memory.id !== turn && !told?.has(offer);
   // Once the model has had a profile, the rest of that must bear on the query like any other memory.
   if (told?.hasBegun) for (const group of PROFILE) offers[group] = offers[group].filter(instructs);
+  const offered = Object.values(offers).flat();
   for (const group of Object.keys(offers) as (keyof Offers)[]) offers[group] = offers[group].filter(isNew);
   await addUpdates(context, joint, offers, isWanted, deadline);
   offers.updates = offers.updates.filter(isNew);
@@ -97,7 +116,8 @@ export async function packContext(
   });
   told?.add(shown);
   const tokens = text === "" ? 0 : await context.countTokens(text);
-  return compact({ text, tokens, memories, snapshot, degraded, told: told?.toString() });
+  const answer = compact({ text, tokens, memories, snapshot, degraded, told: told?.toString() });
+  return { answer, hits, offered, offers };
 }
 
 /** The hits that bear on the query, if it asks for anything, and all that the search ranked. */
@@ -109,11 +129,14 @@ async function hitsFor(
   deadline: Deadline,
 ): Promise<Searched & { hits: Hit[] }> {
   if (query === undefined || isPleasantry(query)) return { hits: [], ranked: [], degraded: [] };
-  const isKnown: IsLeftOut = (it, source) =>
-    source === 0 && (it.id === turn || (told?.hasHeard(it.turn?.session, it.revision) ?? false));
+  const isKnown = knownTo(told, turn);
   const searched = await search(context, joint, { ...options, query, conversation: session, isKnown }, deadline);
   const ranked = options.minRelevance === undefined ? bearingOn(query, searched.ranked) : searched.ranked;
   return { ...searched, ...(await hitsOf(context, joint, { ...options, query }, { ...searched, ranked }, deadline)) };
+}
+
+export function knownTo(told: Told | undefined, turn: string | undefined): IsLeftOut {
+  return (it, source) => source === 0 && (it.id === turn || (told?.hasHeard(it.turn?.session, it.revision) ?? false));
 }
 
 /** The newest first. With no query and no conversation under way, they are those of the latest conversations. */

@@ -4,7 +4,9 @@ import type { Handlers, StoreHandlers } from "../../kernel/index.ts";
 import { traced } from "../audit/record-trace.ts";
 import type { Indexed } from "../search/indexer.ts";
 import { packContext } from "./context.ts";
+import { explain } from "./explain.ts";
 import { related } from "./graph.ts";
+import { inspectWithMarks } from "./marks.ts";
 import { profile } from "./profile.ts";
 import { recall } from "./recall.ts";
 
@@ -13,9 +15,11 @@ export const handlers = {
   context: (context, space, request) => traced(context, [space], request, packContext),
   profile,
   related,
+  inspect: inspectWithMarks,
 } satisfies Partial<Handlers<Indexed>>;
 
 export const storeHandlers = {
   recall: (context, { spaces: _, ...request }, spaces) => traced(context, spaces, request, recall),
   context: (context, { spaces: _, ...request }, spaces) => traced(context, spaces, request, packContext),
+  explain,
 } satisfies Partial<StoreHandlers<Indexed>>;

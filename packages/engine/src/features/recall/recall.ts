@@ -17,7 +17,7 @@ import { AnswerSize, type Context, Deadline, type JointRead, type Reader } from 
 import type { Indexed } from "../search/indexer.ts";
 import { type Conversing, searchAsAsked } from "./asking.ts";
 import { type Found, RERANKED, rerank } from "./rerank.ts";
-import type { Searched } from "./search.ts";
+import type { Searched, SearchRequest } from "./search.ts";
 import { type Outdating, updatesAmong } from "./updates.ts";
 
 export type Query = Omit<Request<"recall">, "trace" | "actor" | "requestId">;
@@ -40,7 +40,7 @@ export async function recall(context: Context & Indexed, joint: JointRead, reque
 export function search(
   context: Context & Indexed,
   joint: JointRead,
-  request: Query & Conversing,
+  request: Query & Conversing & Pick<SearchRequest, "also">,
   deadline: Deadline,
 ): Promise<Searched> {
   if (request.mode === "semantic" && !context.embedder) {
@@ -84,7 +84,7 @@ export async function hitsOf(
   return { hits: hits.filter(({ relevance }) => relevance >= minRelevance).slice(0, limit), degraded };
 }
 
-function filterOf({ kind, session, tags, metadata, from, to }: Filter): Filter {
+export function filterOf({ kind, session, tags, metadata, from, to }: Filter): Filter {
   return { kind, session, tags, metadata, from, to };
 }
 

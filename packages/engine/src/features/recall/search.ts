@@ -32,7 +32,11 @@ export interface Searched {
   degraded: Degraded;
 }
 
-export type SearchRequest = Pick<Request<"recall">, "query" | "limit" | "mode" | "weights" | "minSimilarity">;
+export interface SearchRequest
+  extends Pick<Request<"recall">, "query" | "limit" | "mode" | "weights" | "minSimilarity"> {
+  /** The ids of memories to rank even if they are not among the closest. */
+  also?: string[];
+}
 
 /** `source` is the place of the candidate's space among those that are read. */
 export type IsLeftOut = (candidate: Candidate, source: number) => boolean;
@@ -48,7 +52,7 @@ interface Sought {
 export async function searchSpaces(
   context: Context & Indexed,
   { readers, heads }: JointRead,
-  { texts, order, isLeftOut, ...request }: SearchRequest & Sought,
+  { texts, order, isLeftOut, also = [], ...request }: SearchRequest & Sought,
   filter: Filter,
   deadline: Deadline,
 ): Promise<Searched> {
@@ -82,7 +86,12 @@ export async function searchSpaces(
     const wanted = { terms, periods: parsed.periods, depth };
     const sources = targets.map(async ({ reader, scope, view, vectors }, source): Promise<SpaceCandidates> => {
       const linked: Links = weights.graph > 0 ? await linkedTo(reader, text) : new Map();
-      const result = await view.search({ ...scope, ...wanted, vector: vectors?.[part], ids: [...linked.keys()] });
+      const result = await view.search({
+        ...scope,
+        ...wanted,
+        vector: vectors?.[part],
+        ids: [...linked.keys(), ...also],
+      });
       // An index only gains, so the first search lacks the most.
       if (part === 0) degraded.push(...shortfallOf(reader, result, vectors !== undefined));
       return { ...result, candidates: result.candidates.filter((it) => !isLeftOut(it, source)), linked };

@@ -32,7 +32,7 @@ import {
   readHead,
   Stream,
 } from "../../kernel/index.ts";
-import { maySeeRequest } from "../audit/find-traces.ts";
+import { maySeeRequest, requestOf } from "../audit/find-traces.ts";
 import { restoreKeys } from "../erasure/recover.ts";
 import { type ImportItem, type ImportResult, importMemories } from "./import.ts";
 import type { ImportRun, Outcome } from "./import-run.ts";
@@ -52,6 +52,8 @@ export interface TransferContext
   snapshot(space: Stream, asOf: Point | undefined, field?: string): Promise<Snapshot>;
   positionAt(space: Stream, revision: number): Promise<ChainPosition>;
   read(space: Stream, from: ChainPosition, until: number): AsyncIterable<OpenedEvent[]>;
+  /** The queries of the traced reads that had a space as their first, up to a revision. */
+  queries(space: Stream, until: number): AsyncIterable<{ recordedAt: string; query: string }>;
   /** Whether the store has a memory, or had it until it was erased. */
   hasHad(space: Stream, id: string): Promise<boolean>;
   /** The memories among these that came erased in an archive, and whose erasure the log does not have yet. */
@@ -101,6 +103,13 @@ export function transferContext(context: Context, call: Backend["call"]): Transf
           if (event.payload?.trace && !(await maySeeRequest(context, event.payload.trace))) event.payload = null;
         }
         yield page;
+      }
+    },
+    async *queries(space, until) {
+      const reader = await read(context, space);
+      for await (const { id, recordedAt, payload } of reader.eachEvent(await reader.marks(label.traces, {}, until))) {
+        const query = payload?.trace && (await requestOf(context, id, payload.trace)).query;
+        if (query !== undefined) yield { recordedAt, query };
       }
     },
     hasHad: async (space, id) => (await keys.get(space.id, [id])).has(id),

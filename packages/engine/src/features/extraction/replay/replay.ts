@@ -3,6 +3,7 @@ import { type Context, type Plan, type Reader, read, runPlan, type Stream } from
 import { chatOf } from "../extract.ts";
 import { vet } from "../vet.ts";
 import { groupsOf, notesOf, subjectsOf } from "./adopt.ts";
+import { playedBack, recorded } from "./answers.ts";
 import { addedBy, differenceOf, type Edit, presented } from "./difference.ts";
 import { type Reading, readAgain } from "./reading.ts";
 import { Scratch } from "./scratch.ts";
@@ -13,8 +14,11 @@ import { type Survey, survey } from "./survey.ts";
 
 export async function replay(context: Context, space: Stream, request: Request<"extract">): Promise<Replay> {
   const { actor = "extract", reason = "the turns were read again", dryRun = false } = request;
-  const model = chatOf(context).id;
-  const reading = await readAgain(context, await read(context, space), request);
+  const earlier = request.answers === undefined ? undefined : playedBack(request.answers);
+  const { chat, save } = recorded(earlier?.chat ?? chatOf(context));
+  const model = chat.id;
+  const start = await read(context, space, { asOf: earlier?.asOf }, "answers");
+  const reading = await readAgain({ ...context, chat }, start, request);
   const { declined, failures } = reading;
   const summary = { turns: reading.turns.size, declined, failures, dryRun };
 
@@ -29,7 +33,8 @@ export async function replay(context: Context, space: Stream, request: Request<"
 
   if (dryRun) {
     const reader = await read(context, space);
-    return { ...summary, ...presented(reader, (await planAt(reader)).edits), revision: reader.revision };
+    const difference = presented(reader, (await planAt(reader)).edits);
+    return { ...summary, ...difference, answers: save(start.snapshot), revision: reader.revision };
   }
   // A plan that is made again has only what is left to do.
   const planned = new Map<string, Edit>();

@@ -1,0 +1,23 @@
+import { compact, forgottenIn, unlessEmpty } from "@annalist/core";
+import { Deadline, type Handler, readJointly } from "../../kernel/index.ts";
+import { inspect } from "../memories/get.ts";
+import type { Indexed } from "../search/indexer.ts";
+import { updatesAmong } from "./updates.ts";
+
+/** With `marks`, it also says what a recall at the same point would mark as outdated, and what turns have lost. */
+export const inspectWithMarks: Handler<"inspect", Indexed> = async (context, space, { marks, ...request }) => {
+  const { memories, snapshot } = await inspect(context, space, request);
+  if (!marks) return { memories, snapshot };
+
+  const joint = await readJointly(context, [space], { ...request, asOf: snapshot });
+  const found = memories.flatMap(({ memory }) => memory ?? []);
+  const { outdated } = await updatesAmong(context, joint, found, new Deadline(context.waitMs, context.closing));
+  const turns = await joint.readers[0].find({ ids: found.flatMap(({ id, kind }) => (kind === "episodic" ? id : [])) });
+  const forgotten = new Map(turns.map((turn) => [turn.standing.id, unlessEmpty(forgottenIn(turn))]));
+  const marked = memories.map((it) => {
+    const { by, passages } = (it.memory && outdated.get(it.memory)) ?? {};
+    const outdatedBy = by?.map(({ memory }) => memory.id);
+    return compact({ ...it, outdatedBy, outdatedPassages: passages, forgottenPassages: forgotten.get(it.id) });
+  });
+  return { memories: marked, snapshot };
+};
