@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { recentFaults } from "@annalist/agents/faults";
+import { recentFaults, recordFault } from "@annalist/agents/faults";
 import { projectOf } from "@annalist/agents/places";
+import { Store } from "@annalist/core";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Responder } from "../../services/agents/src/hooks/responder.ts";
 import { contextIn, events, git, newUser } from "../support/coding-agents/user.ts";
@@ -120,6 +121,22 @@ describe("what an agent is told", () => {
     expect(await respond("claude-code", JSON.stringify(late), Date.now())).toBe("");
     expect(await listed(project, { session: "claude-code:new" })).toEqual([late.prompt]);
     expect(await session("new")(prompt("Explain the checkout"))).toContain("summed floats");
+  });
+
+  test("a context that is finished too late is named as a fault, and does not count as told", async () => {
+    const { session, faults, memory, project } = await withHistory();
+    const { context } = Store.prototype;
+    const slowly = vi.spyOn(Store.prototype, "context").mockImplementation(async function (...given) {
+      const result = await context.apply(this, given);
+      vi.setSystemTime(Date.now() + 61_000);
+      return result;
+    });
+    const told = await session("new")(start());
+    slowly.mockRestore();
+    vi.useRealTimers();
+    const { traces } = await memory.traces({ space: project.name, requestId: "claude-code:new" });
+    expect([told, faults()]).toEqual(["", [expect.stringContaining(`${traces[0].id} came too late`)]]);
+    expect(await session("new")(prompt("Add a footer"))).toContain("Always use pnpm");
   });
 });
 
@@ -262,6 +279,13 @@ describe("faults", () => {
     expect(await respond(agent, input)).toBe("");
     expect(faults()).toEqual([expect.stringMatching(cause)]);
     expect(readFileSync(join(dir, "hook-faults.log"), "utf8")).not.toContain("private");
+  });
+
+  test("a fault that goes on is shown once, and pushes no other out", () => {
+    const { faults } = hooks();
+    recordFault("codex", "the disk is full");
+    for (let left = 10; left > 0; left--) recordFault("codex", `${left} have no embedding`);
+    expect(faults()).toEqual(["the disk is full", "1 have no embedding"]);
   });
 
   test("a byte order mark, and an event of no concern, are no faults", async () => {

@@ -34,8 +34,10 @@ export function recentFaults(dir: string): Fault[] {
   const lines = existsSync(file) ? readFileSync(file, "utf8").split("\n") : [];
   const faults = new Map<string, Fault>();
   for (const fault of lines.flatMap(faultIn)) {
-    faults.delete(fault.message);
-    if (Date.parse(fault.at) > Date.now() - SHOWN.forMs) faults.set(fault.message, fault);
+    // A count that changes does not make another fault.
+    const cause = fault.message.replace(/\b\d+\b/g, "");
+    faults.delete(cause);
+    if (Date.parse(fault.at) > Date.now() - SHOWN.forMs) faults.set(cause, fault);
   }
   return [...faults.values()].slice(-SHOWN.faults);
 }

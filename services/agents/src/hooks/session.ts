@@ -9,6 +9,8 @@ import { readTold, writeTold } from "./told.ts";
 /** Claude Code and Cursor put a longer context in a file, in place of the prompt. Codex does so at 2,500 tokens. */
 const MOST_CHARS = 9_000;
 const TOKENS = { atStart: 1_500, withPrompt: 800 };
+/** About as many turns as those tokens hold. */
+const MOST_HITS = 20;
 /** Of a long prompt, such as a pasted log with a question, this many characters from each end are the query. */
 const QUERY_END = 1_000;
 /** The longest wait for the model and the index: as a rule, and while they are known to be behind. */
@@ -102,13 +104,14 @@ export class Session {
     // The agent has gone on without it, so a trace would record what was never told.
     if (Date.now() >= deadline) return "";
     const before = readTold(this.#key);
-    const { text, memories, degraded, told } = await this.#store.context([space, userSpace()], query, {
+    const { text, memories, degraded, told, trace } = await this.#store.context([space, userSpace()], query, {
       session,
       turn,
       told: before,
       profiles: "all",
       maxTokens: before === "" ? TOKENS.atStart : TOKENS.withPrompt,
       maxChars: MOST_CHARS,
+      limit: MOST_HITS,
       waitMs: Math.max(0, Math.min(this.#isBehind ? WAIT_MS.behind : WAIT_MS.usual, deadline - Date.now() - MARGIN_MS)),
       trace: true,
       actor: agent,
@@ -116,7 +119,8 @@ export class Session {
     });
     this.#isBehind = degraded.length > 0;
     for (const { message } of degraded) recordFault(agent, message);
-    if (Date.now() < deadline) writeTold(this.#key, told ?? before);
+    if (Date.now() >= deadline) throw new Error(`the context of trace ${trace} came too late to reach the agent`);
+    writeTold(this.#key, told ?? before);
     return memories.length > 0 ? text : "";
   }
 }
