@@ -11,7 +11,7 @@ import { chooseServers } from "./servers.ts";
 export { LOG_FILE, untimedFetch } from "@annalist/adapters";
 export type { Bus, Delivery, Engine, Message, Note } from "@annalist/engine";
 export { followIntact, indexFromLog, inModelSpan, inSpan, machineZone, pauseAfter, runJobs } from "@annalist/engine";
-export { writeWholeFile } from "@annalist/transfer";
+export { findTranscripts, type Transcript, type Transcripts, writeWholeFile } from "@annalist/transfer";
 export { Access } from "./access.ts";
 export { MemoryStore } from "./memory-store.ts";
 export { openEngine } from "./open-memory.ts";

@@ -54,10 +54,14 @@ export function chooseSecrets(option: SecretsOption | undefined, patternsInFile:
   };
 }
 
-/** Takes the secrets out of a text, as a store that the variables set up does with a turn. */
-export function redactor(): (text: string) => string {
+/** Takes the secrets out of a text, as a store that the variables set up does with a turn. It adds to `kinds`. */
+export function redactor(kinds = new Set<string>()): (text: string) => string {
   const secrets = chooseSecrets(undefined, () => jsonIn("SECRET_PATTERNS"));
-  return (text) => screen(secrets, text, "redact").value;
+  return (text) => {
+    const { value, redacted = [] } = screen(secrets, text, "redact");
+    for (const kind of redacted) kinds.add(kind);
+    return value;
+  };
 }
 
 function settingsIn(option: SecretsOption = {}): z.output<typeof settings> {

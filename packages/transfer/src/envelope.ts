@@ -2,10 +2,11 @@ import { ReadableStream } from "node:stream/web";
 import { createGunzip, createGzip } from "node:zlib";
 import { AnnalistError, type Envelope, isEncrypted, type Keys, messageOf } from "@annalist/core";
 import { armor, Decrypter, Encrypter } from "age-encryption";
+import { Decompress } from "fzstd";
 import { type Bytes, metered, type Peeked, peek, through } from "./bytes.ts";
 import { passphraseIdentity, passphraseRecipient } from "./passphrase.ts";
 
-// gzip, and encryption in the age format (age-encryption.org/v1).
+// gzip, Zstandard (only to read), and encryption in the age format (age-encryption.org/v1).
 
 const ARMOUR = "-----BEGIN AGE ENCRYPTED FILE";
 /** Armour is text for pasting, and the library takes it whole. */
@@ -28,7 +29,7 @@ export async function* wrap(content: Bytes, { gzip, encrypt, passphrase, recipie
   yield* encrypted ? ((await encrypter.encrypt(web(packed))) as never as Bytes) : packed;
 }
 
-/** Undoes whichever of them the bytes start with, and says how many layers that was. `count` is told what gzip expands to. */
+/** Undoes whichever of them the bytes start with, and says how many layers that was. `count` is told what they expand to. */
 export async function unwrap(
   given: Bytes,
   keys: Keys,
@@ -41,11 +42,27 @@ export async function unwrap(
     if (start.startsWith("\x1f\x8b")) {
       const expanded = guarded(through<Uint8Array>(peeked.all, createGunzip()), "gzip");
       bytes = metered(expanded, (_, added) => count(added));
+    } else if (start.startsWith("\x28\xb5\x2f\xfd")) {
+      bytes = metered(guarded(unzstd(peeked.all), "Zstandard"), (_, added) => count(added));
     } else if (start.startsWith("age-encryption.org/")) bytes = guarded(decrypt(peeked.all, keys), "age");
     else if (start.trimStart().startsWith(ARMOUR)) bytes = guarded(dearmour(peeked.all), "age");
     else return { ...peeked, layers };
   }
   throw new AnnalistError("too_large", `it is compressed or encrypted more than ${LAYERS} times`);
+}
+
+/** A few bytes can stand for a whole block, so it is fed in small pieces. */
+async function* unzstd(bytes: Bytes): Bytes {
+  const ready: Uint8Array[] = [];
+  const stream = new Decompress((chunk) => ready.push(chunk));
+  for await (const chunk of bytes) {
+    for (let at = 0; at < chunk.length; at += 1024) {
+      stream.push(chunk.subarray(at, at + 1024));
+      yield* ready.splice(0);
+    }
+  }
+  stream.push(new Uint8Array(), true);
+  yield* ready;
 }
 
 async function* decrypt(bytes: Bytes, { passphrase, identities = [] }: Keys): Bytes {

@@ -3,11 +3,12 @@ import type { Backup, Envelope, ExportRequest, Grant, Imported, ImportRequest, V
 import type { TransferContext } from "@annalist/engine";
 import type { VerifyArchiveOptions } from "./archive/verify.ts";
 import type { Bytes, Source } from "./bytes.ts";
+import type { Transcript, Transcripts } from "./transcripts/find.ts";
 
 // The formats' libraries are many, so each way in loads its own when it is first used.
 
 export { writeWholeFile } from "./whole-file.ts";
-export type { Source, VerifyArchiveOptions };
+export type { Source, Transcript, Transcripts, VerifyArchiveOptions };
 
 export async function* exportStore(store: TransferContext, request: ExportRequest, caller?: Grant): Bytes {
   yield* (await import("./export/export.ts")).exportStore(store, request, caller);
@@ -25,6 +26,10 @@ export async function importSource(
 ): Promise<Imported> {
   deferErrors(source);
   return (await import("./import/import.ts")).importSource(store, source, request, authorize);
+}
+
+export async function findTranscripts(path: string, request: ImportRequest): Promise<Transcripts> {
+  return (await import("./transcripts/find.ts")).findTranscripts(path, request);
 }
 
 /**

@@ -1,9 +1,13 @@
 import { AnnalistError } from "@annalist/core";
 import { chunksOf, type Source } from "./bytes.ts";
 
-/** The lines of UTF-8 text that are not blank. One longer than `maxLength` is refused before the rest of it is read. */
-export async function* readLines(source: Source, maxLength: number): AsyncGenerator<{ number: number; text: string }> {
-  const decoder = new TextDecoder();
+/** The lines of a text that are not blank. One longer than `maxLength` is refused before the rest of it is read. */
+export async function* readLines(
+  source: Source,
+  maxLength: number,
+  encoding = "utf-8",
+): AsyncGenerator<{ number: number; text: string }> {
+  const decoder = new TextDecoder(encoding);
   let rest = "";
   let number = 1;
   for await (const chunk of chunksOf(source)) {

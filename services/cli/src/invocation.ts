@@ -11,7 +11,7 @@ import {
 import { AnnalistError, type MemoryOptions } from "@annalist/library";
 import { type Engine, MemoryStore, missingStore, openEngine, progressBar } from "@annalist/library/internal";
 import type { OptionValues } from "commander";
-import { locate, withFullSpaceNames } from "./location.ts";
+import { agentsLocation, locate, withFullSpaceNames } from "./location.ts";
 import { printPages } from "./pages.ts";
 import { note, print } from "./terminal.ts";
 import { count } from "./views.ts";
@@ -51,6 +51,8 @@ export interface Invocation<Output = unknown> {
   store(ifMissing?: IfMissing, options?: MemoryOptions): Promise<Store>;
   /** The same, for work that cannot be done through the coding agents' server. */
   localStore(): Promise<MemoryStore>;
+  /** The same, for work that turns out to be on the coding agents' spaces. */
+  agentsStore(): Promise<Store>;
   /** The same, for a server, which brings its own options. */
   engine(options: MemoryOptions): Promise<Engine>;
   /** Prints a result as JSON under --json, else as `lines`. It then throws if the result names damaged spaces. */
@@ -64,7 +66,7 @@ export async function invoke<Output, Result>(
   { dir: chosenDir, json = false }: { dir?: string; json?: boolean },
 ): Promise<void> {
   const input = withFullSpaceNames({ ...given, ...behaviour.defaults?.(given) });
-  const { dir, isRemote } = locate(chosenDir, input, behaviour.orAgents);
+  let { dir, isRemote } = locate(chosenDir, input, behaviour.orAgents);
   const { pages, notes, view = () => [], ifEmpty, embeds, check } = behaviour;
   let opened: Engine | undefined;
   let missing: string | undefined;
@@ -96,6 +98,10 @@ export async function invoke<Output, Result>(
     call: async (input) => (await call(await backend(), declaration, input)) as Output,
     store: async (ifMissing, options) => new Store(await backend(ifMissing, options)),
     localStore: async () => new MemoryStore(await open()),
+    agentsStore() {
+      if (chosenDir === undefined) ({ dir, isRemote } = agentsLocation());
+      return invocation.store();
+    },
     engine: (options) => open("create", options),
     show: (result, lines) => show(result, json ? undefined : lines()),
   };

@@ -28,11 +28,15 @@ export function shortSpaceName(name: string): string {
   return name === projectOf(".").space ? "." : name === userSpace() ? ".." : name;
 }
 
+export function agentsLocation(): Required<Location> {
+  return { dir: agentsStoreDir(), isRemote: Boolean(process.env.ANNALIST_URL) };
+}
+
 /** With `orAgents`, a command that names no space means the agents' store if there is no other. */
 export function locate(dir: string | undefined, input: OptionValues, orAgents = false): Location {
   if (dir !== undefined) return { dir };
   const [space] = SPACE_FIELDS.flatMap((field) => input[field] ?? []);
-  const agents = { dir: agentsStoreDir(), isRemote: Boolean(process.env.ANNALIST_URL) };
+  const agents = agentsLocation();
   if (space !== undefined) return isAgentsSpace(space) ? agents : {};
   return orAgents && missingStore() && (agents.isRemote || existsSync(agents.dir)) ? agents : {};
 }

@@ -1,5 +1,6 @@
 import { AnnalistError } from "@annalist/core";
 import { FOR_READING } from "../table.ts";
+import { chatIn, entriesIn, transcriptOf } from "../transcripts/read.ts";
 import { chatTextItems, isChatText } from "./chat/lines.ts";
 import type { File } from "./files.ts";
 import { ImportContext } from "./import-context.ts";
@@ -17,7 +18,7 @@ const LOOKALIKES: [RegExp, string][] = [
   [/^\s*<(!doctype html|html).*(chatlog|Exported Data|_a6|uiBoxWhite)/is, "a chat that was exported as HTML"],
 ];
 
-function encodingOf({ head }: File, given = "utf-8"): string {
+export function encodingOf({ head }: Pick<File, "head">, given = "utf-8"): string {
   return { fffe: "utf-16le", feff: "utf-16be", efbb: "utf-8" }[head.toString("hex", 0, 2)] ?? given;
 }
 
@@ -38,7 +39,7 @@ export async function* textOf(file: File, encoding?: string): AsyncGenerator<str
   yield decode();
 }
 
-export function headOf(file: File, encoding?: string): string {
+export function headOf(file: Pick<File, "head">, encoding?: string): string {
   return new TextDecoder(encodingOf(file, encoding)).decode(file.head);
 }
 
@@ -63,6 +64,10 @@ export function itemsIn(file: File, context: ImportContext): AsyncIterable<Sourc
       "invalid",
       "it has a NUL character, so it is not text; remove that, or save the file as UTF-8",
     );
+  }
+  const transcript = named || file.accessory ? undefined : transcriptOf(head);
+  if (transcript) {
+    return chatIn(entriesIn(transcript, { bytes: file.bytes, encoding: encodingOf(file, encoding) }, context), context);
   }
   if ((JSON_START.test(head) || head.trim() === "") && !named) return jsonItems(text, context, file.accessory);
   if (file.accessory) return undefined;

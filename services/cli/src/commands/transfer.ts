@@ -1,8 +1,8 @@
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { backupInput, exportInput, importInput, messageOf } from "@annalist/core";
+import { backupInput, exportInput, importInput, messageOf, parse } from "@annalist/core";
 import { AnnalistError, type Imported, type Source } from "@annalist/library";
-import { writeWholeFile } from "@annalist/library/internal";
+import { findTranscripts, writeWholeFile } from "@annalist/library/internal";
 import type { OptionValues } from "commander";
 import type { CliCommand } from "../command.ts";
 import { note } from "../terminal.ts";
@@ -152,8 +152,14 @@ export function addTransferCommands(program: CliCommand): void {
     omit: ["passphrase", "identities"],
     flags: UNLOCK_FLAGS,
     ifMissing: "create",
-    async run({ localStore, input: { path, ...input } }) {
+    async run({ store, localStore, agentsStore, input: { path, ...input } }) {
       const options = await unlocking(input);
+      const request = parse(importInput, options);
+      const transcripts = await findTranscripts(path, request);
+      if (transcripts.found.length > 0) {
+        const { importTranscripts } = await import("@annalist/agents/transcripts");
+        return importTranscripts(await (request.space ? store() : agentsStore()), transcripts, request);
+      }
       return (await localStore()).import(source(path), options);
     },
     view: reportLines,
