@@ -14,7 +14,7 @@ const ARTIFACT_FENCE = /^:::(?:writing|artifact)\b[^\n]*\n((?:(?!^:::).)*?)\n?^:
 
 /** Tags around text that an agent's harness adds to a message. */
 const HARNESS_TAGS = [
-  "system-reminder|system-alert|local-command-(?:stdout|stderr|caveat)|command-message|task-notification|environment_context|environment_details|hook_context|ide_opened_file|ide_selection|bash-(?:stdout|stderr)",
+  "system-reminder|system-alert|local-command-(?:stdout|stderr|caveat)|command-message|task-notification|environment_context|environment_details",
   "hook_context|session_context|state_snapshot|ide_opened_file|ide_selection|bash-(?:input|stdout|stderr)|teammate-message",
 ].join("|");
 /** Tags around words that were said. */

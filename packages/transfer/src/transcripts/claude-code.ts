@@ -53,7 +53,7 @@ export const claudeCode: TranscriptFormat = {
     const seen = new Set<string>();
     for await (const record of records) {
       const given = line.safeParse(record).data;
-      const content = given?.message?.content ?? given?.attachment?.prompt;
+      const content = given?.attachment?.prompt ?? given?.message?.content;
       if (!given || !content) continue;
       const { type, message, uuid: id, timestamp: at, sessionId, cwd } = given;
       if (id !== undefined && seen.size === seen.add(`${id} ${at}`).size) continue;
