@@ -235,6 +235,24 @@ test("an import adds only what neither the hooks nor an earlier import stored, a
   ]);
 });
 
+test.each([
+  ["forgotten", (space, ids) => Promise.all(ids.map((id) => space.forget(id)))],
+  ["erased", (space, ids) => space.erase(ids)],
+  ["rolled back", (space) => space.rollback({ to: 0 })],
+])("turns and names of files that were %s do not come back", async (_, remove) => {
+  const { shop, space, write, run, said } = await setUp();
+  const turns = [["user", "My PIN is zebra"], ...edit("a", "pin.txt"), ["assistant", "It is in the file."]];
+  write("past/a.jsonl", claude(shop, turns, "a"));
+  expect(await run()).toMatchObject({ imported: 3 });
+  await remove(
+    space,
+    (await space.list()).memories.map(({ id }) => id),
+  );
+  write("past/b.jsonl", claude(shop, [...turns, ["user", "In a fork"]], "b"));
+  await run();
+  expect(await said()).toEqual(["user: In a fork"]);
+});
+
 test("a forked session adds only its own turns", async () => {
   const { shop, write, run, said } = await setUp();
   write("past/a.jsonl", claude(shop, exchange("Plan it", "Planned."), "a"));

@@ -1,6 +1,6 @@
 import { AnnalistError } from "@annalist/core";
 import { FOR_READING } from "../table.ts";
-import { chatIn, entriesIn, transcriptOf } from "../transcripts/read.ts";
+import { entriesIn, transcriptItems, transcriptOf } from "../transcripts/read.ts";
 import { chatTextItems, isChatText } from "./chat/lines.ts";
 import type { File } from "./files.ts";
 import { ImportContext } from "./import-context.ts";
@@ -67,7 +67,10 @@ export function itemsIn(file: File, context: ImportContext): AsyncIterable<Sourc
   }
   const transcript = named || file.accessory ? undefined : transcriptOf(head);
   if (transcript) {
-    return chatIn(entriesIn(transcript, { bytes: file.bytes, encoding: encodingOf(file, encoding) }, context), context);
+    return transcriptItems(
+      entriesIn(transcript, { bytes: file.bytes, encoding: encodingOf(file, encoding) }, context),
+      context,
+    );
   }
   if ((JSON_START.test(head) || head.trim() === "") && !named) return jsonItems(text, context, file.accessory);
   if (file.accessory) return undefined;

@@ -58,7 +58,7 @@ export async function* entriesIn(
 }
 
 /** A transcript as any other chat, for a caller that has named the space. */
-export async function* chatIn(
+export async function* transcriptItems(
   entries: AsyncIterable<TranscriptEntry>,
   context: ImportContext,
 ): AsyncGenerator<SourceItem> {
