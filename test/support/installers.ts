@@ -24,7 +24,7 @@ export function runner(cwd, env = userEnvironment()) {
 }
 
 /** A program from an npm package, which is downloaded once. */
-async function program(name, version, path) {
+export async function program(name, version, path) {
   const folder = tool(`${name.replace("/", "-")}-${version}`);
   if (!existsSync(join(folder, "node_modules", name, path))) {
     mkdirSync(folder, { recursive: true });
