@@ -318,6 +318,20 @@ test.each([
   expect(await spoken(store.space("ana"))).toEqual(SAID);
 });
 
+const records = String(sample)
+  .trim()
+  .split("\n")
+  .map((line) => JSON.parse(line));
+
+test.each([
+  ["as one list", JSON.stringify(records)],
+  ["with its records spread over lines", records.map((it) => JSON.stringify(it, null, 2)).join("\n")],
+  ["with carriage returns for line ends", String(sample).replaceAll("\n", "\r")],
+])("a transcript that was saved %s is refused, and not read as other JSON", async (_, content) => {
+  const { store } = await setUp();
+  await expect(store.import(Buffer.from(content), { space: "ana" })).rejects.toThrow("a transcript of claude-code");
+});
+
 test("the command imports into the user's store, wherever it is run", async () => {
   const home = temporaryFolder();
   const { out } = shell({ HOME: home, USERPROFILE: home });

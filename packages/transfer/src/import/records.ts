@@ -2,6 +2,7 @@ import { AnnalistError, isPlainObject, messageOf } from "@annalist/core";
 import { yieldIfDue } from "@annalist/engine";
 import { JSONParser, TokenType } from "@streamparser/json";
 import { newerSnapshot, SNAPSHOT } from "../table.ts";
+import { refuseTranscriptRecord } from "../transcripts/read.ts";
 import { Chat } from "./chat/chat.ts";
 import { type ChatName, chatNameIn, describesChat, messageIn } from "./chat/fields.ts";
 import { exclusionOf } from "./exclusion.ts";
@@ -65,6 +66,7 @@ export async function* jsonItems(
         };
       return;
     }
+    if (!own && !accessory) refuseTranscriptRecord(record, context.place);
     const turns = !own && !accessory && chat.read(fields, { ...around, exclusion });
     const inner = Array.isArray(record) ? [record] : listsIn(fields);
     if (turns) yield* turns;

@@ -22,7 +22,7 @@ const OWN_NOTE = /^\s*(?:<session_context>|<state_snapshot>|\/[\w:-]+(?:\s|$))/;
 
 export const gemini: TranscriptFormat = {
   agent: "gemini",
-  sign: z.object({ projectHash: z.string() }),
+  sign: z.object({ sessionId: z.string(), projectHash: z.string() }),
 
   async *steps(records, skip) {
     const session: Origin = {};

@@ -37,6 +37,14 @@ export function transcriptOf(head: string): TranscriptFile | undefined {
   return format && (!isSpread || format === gemini) ? { format, isSpread } : undefined;
 }
 
+/** For a record that is being read as any other JSON, which would keep tools' output and miss the turns. */
+export function refuseTranscriptRecord(record: unknown, place: string): void {
+  const format = FORMATS.find(({ sign }) => z.validate(sign, record));
+  if (!format) return;
+  const why = `is from a transcript of ${format.agent} that has been saved in another form`;
+  throw new AnnalistError("invalid", `${place}: ${why}; import the file as the agent wrote it`);
+}
+
 /** A transcript's prompts, final answers and edits, in order. */
 export async function* entriesIn(
   { format, isSpread }: TranscriptFile,
