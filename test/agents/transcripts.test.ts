@@ -261,6 +261,22 @@ test("a forked session adds only its own turns", async () => {
   expect(await said()).toEqual(["user: Plan it", "assistant: Planned.", "user: Try again", "assistant: Tried."]);
 });
 
+test("a fork that names its parent brings back nothing that was erased there, even without the parent's file", async () => {
+  const { shop, space, write, run, said } = await setUp();
+  const copied = [
+    ["user", "My PIN is zebra"],
+    ["assistant", "Noted.", { requestSessionId: "a" }],
+    ["user", "Plan it", { forkedFrom: { sessionId: "a" } }],
+  ];
+  const parent = write("past/a.jsonl", claude(shop, copied, "a"));
+  const fork = write("past/b.jsonl", claude(shop, [...copied, ...exchange("Try again", "Tried.")], "b"));
+  expect(await run(undefined, { dryRun: true })).toMatchObject({ imported: 5 });
+  await run(parent);
+  await space.erase([(await space.list()).memories[0].id]);
+  await run(fork);
+  expect(await said()).toEqual(["user: Plan it", "user: Try again", "assistant: Tried."]);
+});
+
 test("each repository gets its own turns, and one that has opted out gets none, even in a named space", async () => {
   const { home, store, shop, write, run, said } = await setUp();
   write(`private/${OPT_OUT_FILE}`, "");

@@ -28,11 +28,14 @@ export async function importTranscripts(
   if (sessions.length === 0 && report.reasons.has(NO_FOLDER)) throw new AnnalistError("invalid", NO_FOLDER);
 
   const counts = { imported: 0, forgotten: 0 };
+  /** Several files may have the same turns, which a dry run must count once. */
+  const sent = new Set<string>();
   const redacted = new Set<string>();
   const noteSecrets = redactor(redacted);
   for (const { space: name, name: session, cwd, entries } of sessions) {
     const space = store.space(name);
-    const messages = missingMessages(entries, cwd, await storedTurns(space, session));
+    const missing = missingMessages(entries, cwd, await storedTurns(space, session));
+    const messages = missing.filter(({ id }) => sent.size < sent.add(`${name} ${session} ${id}`).size);
     const present = missingMessages(entries, cwd, []).length - messages.length;
     if (present > 0) report.skip("it is there already", "", present);
     for (const entry of messages.length > 0 ? entries : []) if (entry.type !== "edit") noteSecrets(wordsOf(entry));
