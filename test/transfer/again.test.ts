@@ -133,13 +133,82 @@ test("an owner who is gone from a file loses its memories", async () => {
   expect([await listed(memory.space("ana:al")), await listed(memory.space("ana:bo"))]).toEqual([[], ["Rows"]]);
 });
 
-test("a chat loses a message that was deleted, and keeps those that are only too old for its export", async () => {
+test("a chat loses a message that was deleted, and keeps those from before and after its export", async () => {
   const { save, texts } = await open();
   const chat = (...days) => days.map((day) => `${day}/03/2024, 09:15 - Bo: Day ${day}`).join("\n");
   await save("chat.txt", chat(13, 14, 15, 16));
   expect(await save("chat.txt", chat(14, 16, 17))).toEqual({ imported: 1, forgotten: 1 });
-  expect(await save("chat.txt", "13/01/2020, 09:15 - Cy: Another chat")).toEqual({ imported: 1 });
-  expect(await texts()).toEqual(["Another chat", "Day 13", "Day 14", "Day 16", "Day 17"]);
+  expect(await save("chat.txt", chat(13, 14))).toEqual({});
+  const another = "13/01/2020, 09:15 - Cy: Another chat\n13/01/2025, 09:15 - Cy: Bye";
+  expect([await save("chat.txt", another), await save("chat.txt", another)]).toEqual([{ imported: 2 }, {}]);
+  expect(await texts()).toEqual(["Another chat", "Bye", "Day 13", "Day 14", "Day 16", "Day 17"]);
+});
+
+const rows = (name, count) => Array.from({ length: count }, (_, n) => `${name} number ${n}`);
+const table = (...texts) => ["text", ...texts].join("\n");
+const EARLY = rows("Order", 20);
+
+test.each([
+  ["another table", "a.csv", table(...EARLY), table(...rows("Order", 70).slice(20))],
+  ["a small part of the table", "a.csv", table(...EARLY), table(...EARLY.slice(12))],
+  ["a later stretch of a log", "a.csv", table(...EARLY), table(...rows("Order", 70).slice(18))],
+  ["the table, cut off", "a.csv", table(...EARLY), table(...EARLY.slice(0, 13), "Order num")],
+  ["an empty list", "a.json", ["Skis"], []],
+  ["a row that cannot be read", "a.csv", "text,date\nSkis,\nRows,", "text,date\nSkis,\nRows,soon"],
+  ["another note", "a.md", EARLY.join("\n\n"), "Buy milk"],
+])("a file that is now %s forgets nothing until it is told to", async (_, name, first, second) => {
+  const { memory, dir, save, texts } = await open();
+  await save(name, first);
+  const held = await texts();
+  for (const _ of [1, 2]) await save(name, second);
+  expect(await texts()).toEqual(expect.arrayContaining(held));
+  const again = (options) => memory.import(join(dir, name), { ...ANA, ...options });
+  expect((await again()).warnings).toEqual([expect.stringMatching(/lacks \d+ of its memories in ana.*--missing/)]);
+  expect((await again({ missing: "keep" })).warnings).toEqual([]);
+
+  await again({ missing: "forget" });
+  const fresh = await open();
+  await fresh.save(name, second);
+  expect(await texts()).toEqual(await fresh.texts());
+});
+
+test("large edits are followed: a note that is pruned or has a new heading, and a table with a new column", async () => {
+  const { save } = await open();
+  const note = (heading, lines) => [`# ${heading}`, ...lines].join("\n\n");
+  await save("a.md", note("Old", EARLY));
+  expect(await save("a.md", note("New", EARLY))).toEqual({ imported: 20, replaced: 20 });
+  expect(await save("a.md", note("New", EARLY.slice(0, 2)))).toEqual({ forgotten: 18 });
+  await save("a.csv", table(...EARLY));
+  const priced = ["text,price", ...EARLY.map((it) => `${it},1`)];
+  expect(await save("a.csv", priced.join("\n"))).toEqual({ imported: 20, replaced: 20 });
+  expect(await save("a.csv", priced.toSpliced(3, 8).join("\n"))).toEqual({ forgotten: 8 });
+});
+
+test("each person's dump may pass through one file, again and again", async () => {
+  const { memory, save } = await open();
+  for (const user_id of ["al", "bob", "al", "bob"]) {
+    const { forgotten } = await save("dump.json", [mem0(user_id.length, "Skis", { user_id })]);
+    expect(forgotten).toBeUndefined();
+  }
+  expect(await save("dump.json", [mem0(9, "Rows", { user_id: "bob" })])).toEqual({ imported: 1, forgotten: 1 });
+  expect(await listed(memory.space("ana:al"))).toEqual(["Skis"]);
+});
+
+test("a folder that is filled anew, or has lost most of its notes, forgets nothing", async () => {
+  for (const left of [0, 2]) {
+    const { memory, dir } = await open(Object.fromEntries(EARLY.map((text, n) => [`${n}.md`, text])));
+    await memory.import(dir, ANA);
+    for (let n = left; n < EARLY.length; n++) rmSync(join(dir, `${n}.md`));
+    for (const [n, text] of rows("Bill", 30).entries()) writeFileSync(join(dir, `b${n}.md`), text);
+    expect([await rehearsed(memory, dir), await rehearsed(memory, dir)]).toEqual([{ imported: 30 }, {}]);
+  }
+});
+
+test("a note is not taken for one that was deleted because they share a line", async () => {
+  const { dir, save } = await open();
+  await save("Ida.md", "- Likes tea\n- Is diabetic");
+  rmSync(join(dir, "Ida.md"));
+  expect(await save("Jon.md", "- Likes tea\n- Rows")).toEqual({ imported: 2 });
 });
 
 test("a chat that is now marked not to be remembered is forgotten, with the facts that were drawn from it", async () => {

@@ -28,7 +28,7 @@ const CHATS = {
       messages: [{ sender_name: mangled("Bø"), timestamp_ms: told * 1_000, content: mangled("I am diabetic 🙁") }],
     },
     "bo_1/message_2.json": {
-      messages: [{ sender_name: "Ana Ruiz", timestamp_ms: asked * 1_000, content: "Any allergies?" }],
+      messages: [{ sender_name: "Ana Ruiz", timestamp_ms: asked * 1_000, content: "Any allergies?", type: "Generic" }],
     },
   },
   telegram: {
@@ -73,6 +73,7 @@ const CHATS = {
     .map((it) => JSON.stringify(it))
     .join("\n"),
   "a table": `Author,Date,Content\nAna Ruiz,${ASKED},Any allergies?\nBø,${TOLD},I am diabetic 🙁`,
+  "a chat room's log": `Timestamp,Nickname,Message\n${asked},Ana Ruiz,Any allergies?\n${told},Bø,I am diabetic 🙁\n${told},Bø,<Media omitted>`,
   "a spreadsheet":
     "Date;Time;Sender;Message\r\n13/03/2024;09:15;Ana Ruiz;Any allergies?\r\n13/03/2024;21:16;Bø;I am diabetic 🙁",
   "an iPhone": whatsapp("[13/03/2024, 09:15:00] ", "\u200e[13/03/2024, 21:16:00] ~\u202f"),
@@ -149,6 +150,7 @@ test.each([
   ["13/04/2024, 09:15 - Bo: <Media omitted>", /nothing in it can be imported.*no text/],
   [[{ role: "system", content: "Be brief" }], /nothing in it can be imported.*system prompt/],
   [[{ sender: "Bo", timestamp: "noon", text: "Hello" }], /looks like a chat, but "noon" is not a time/],
+  ['[{ "text": "Skis", "user_id": 1069006810423492809 }]', /owner's id.*in quotes/],
   [`${"=".repeat(62)}\nGuild: Crew\n`, /looks like a Discord chat.*as JSON/],
   ['<!DOCTYPE html><html><div class="chatlog">', /as HTML.*as JSON/],
 ])("%j is refused, with the cause and the way out", async (content, message) => {
@@ -168,6 +170,29 @@ test("rows that have a role are a session, which the chat formats export", async
     { role: "user", content: "Where?" },
     { role: "assistant", content: "Here." },
   ]);
+});
+
+test.each([
+  [`id,session_id,user_input,ai_output,timestamp\n${"1".repeat(20)},s,Where?,Here.,${ASKED}`],
+  [[{ userMessage: "Where?", response: "Here.", created_at: ASKED }]],
+  [
+    [
+      {
+        timestamp: ASKED,
+        messages: [
+          { role: "user", content: "Where?" },
+          { role: "assistant", content: "Here." },
+        ],
+      },
+    ],
+  ],
+])("the exchange %j is two turns of its time", async (content) => {
+  const memories = await imported(content);
+  expect(memories.map(({ role, text, validFrom }) => [role, text, validFrom])).toEqual([
+    ["user", "Where?", ASKED],
+    ["assistant", "Here.", ASKED],
+  ]);
+  expect(memories.map(({ session }) => session)).toEqual([expect.any(String), memories[0].session]);
 });
 
 test.each([

@@ -134,6 +134,12 @@ export const importInput = keysInput.extend({
     .describe(
       "Imports with the same name are of the same source, and a later one follows it. The default is its path.",
     ),
+  missing: z
+    .enum(["forget", "keep"])
+    .optional()
+    .describe(
+      "What to do with what is gone from the source. The default forgets it, unless the source looks incomplete.",
+    ),
   dryRun: z.boolean().default(false).describe("Report what would be imported, and write nothing."),
   includeWithheld: z
     .boolean()

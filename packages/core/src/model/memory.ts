@@ -58,6 +58,7 @@ const provenance = z
   .strictObject({
     files: z.array(z.string()).describe("The paths of the files that have it, and those that they had before."),
     folder: z.string().describe("The folder that was imported, or that the file lay in."),
+    series: name.describe("Shared by the imports of a source, for as long as each continues the last."),
     block: name.describe("Which paragraph of a note it is, whatever the note is called."),
     owner: z.strictObject({ kind: name, id: z.string() }).describe("Whose the source said that it is."),
     withheld: z.literal(true).describe("It was imported though the source marked it as not to be remembered."),

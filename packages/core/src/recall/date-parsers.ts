@@ -98,9 +98,13 @@ function months(locale: string): Phrase[] {
   }).flat();
 }
 
-/** A pattern for a text, with either apostrophe, and with or without its spaces. */
+/** A pattern for a text, with either apostrophe, and with or without its spaces. Hebrew's may end in a count, "(2)". */
 function literal(text: string): string {
-  return text.replaceAll(".", "\\.").replace(/['’]/g, "['’]").replace(/\s/g, "\\s?");
+  return text
+    .replace(/ \(\d\)$/, "")
+    .replaceAll(".", "\\.")
+    .replace(/['’]/g, "['’]")
+    .replace(/\s/g, "\\s?");
 }
 
 function ago(count: number, unit: Unit, now: Date): Components {

@@ -109,3 +109,11 @@ test.each([
   "o que eu devo ter em casa?",
   "где я сейчас живу?",
 ])("%s names no period in another language", (query) => expect(days(query)).toEqual([]));
+
+test.each([
+  ["לפני שבועיים", "2026-12-11"],
+  ["אתמול", "2026-12-24"],
+  ["מאי", "2026-05-01"],
+])("%s is read, though the runtime writes some Hebrew phrases with a count in brackets", (query, day) => {
+  expect(new Date(datesOf(query, ["he"], FRIDAY)[0].periods[0].from).toISOString()).toContain(day);
+});

@@ -1,7 +1,6 @@
 import { addToGroup, footprintOf, type ImportRequest, inRuns, label } from "@annalist/core";
 import type { ImportItem, Outcome, TransferContext, Withdrawal } from "@annalist/engine";
-import { changesOf } from "./again/changes.ts";
-import type { Hint } from "./again/comparison.ts";
+import { type Changes, changesOf } from "./again/changes.ts";
 import type { Origin } from "./again/origin.ts";
 import { Destinations } from "./destinations.ts";
 import { meantBy, type Saved } from "./forget-orders.ts";
@@ -28,7 +27,7 @@ const HELD_LENGTH = 4_000_000;
 export async function prepare(importing: Importing): Promise<{ spaces: Set<string>; commit(): Promise<Counts> }> {
   const { store, request, pending } = importing;
   const destinations = await Destinations.of(importing);
-  const { hints, withdrawals } = await changesOf(importing, destinations);
+  const changes = await changesOf(importing, destinations);
   const ordered = await orderedForgotten(importing, destinations);
   const counts: Counts = {
     imported: 0,
@@ -76,13 +75,13 @@ export async function prepare(importing: Importing): Promise<{ spaces: Set<strin
     let done = 0;
     // The chats that ask to forget come last, since they may mean any of the rest.
     for (const areAsking of pending.asking.size > 0 ? [false, true] : [false]) {
-      for await (const batch of batchesOf(finished(importing, hints, ordered.items, areAsking), destinations)) {
+      for await (const batch of batchesOf(finished(importing, changes, ordered.items, areAsking), destinations)) {
         await write(batch);
         done += batch.filter(({ retracted }) => !retracted).length;
         store.progress({ task: "Importing", done, total: pending.total });
       }
     }
-    for (const [space, all] of [...withdrawals, ...ordered.stored]) {
+    for (const [space, all] of [...changes.withdrawals, ...ordered.stored]) {
       for (const some of inRuns(all, HELD)) {
         const outcomes = await store.withdrawImports(await store.named(space), some, request);
         for (const outcome of outcomes) if (outcome !== "present") counts[outcome]++;
@@ -96,14 +95,14 @@ export async function prepare(importing: Importing): Promise<{ spaces: Set<strin
 /** The items with all that is now known of them. */
 async function* finished(
   { pending, origin, report }: Importing,
-  hints: Map<number, Hint>,
+  { hints, seriesOf }: Changes,
   ordered: Set<string>,
   areAsking: boolean,
 ): AsyncGenerator<Waiting> {
   for await (const waiting of pending.items()) {
     const { draft, file, index } = waiting;
     if (pending.asking.has(draft.session) !== areAsking) continue;
-    if (file !== undefined) draft.imported = { ...draft.imported, folder: origin?.folder };
+    if (file !== undefined) draft.imported = { ...draft.imported, folder: origin?.folder, series: seriesOf(file) };
     // Only where there is one user do their words belong in the profile.
     if (pending.crowded.has(draft.session) && draft.speaker && /^(user|human)$/i.test(draft.role ?? ""))
       delete draft.role;

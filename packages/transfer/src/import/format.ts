@@ -1,6 +1,6 @@
 import { isPlainObject } from "@annalist/core";
 import { z } from "zod";
-import { orderOf, readDate } from "./dates.ts";
+import { orderOf, plain, readDate } from "./dates.ts";
 import { exclusionOf } from "./exclusion.ts";
 import type { ImportContext } from "./import-context.ts";
 import type { SourceItem } from "./source-item.ts";
@@ -58,11 +58,22 @@ export function* marked(items: Iterable<SourceItem>, record: unknown, context: I
   }
 }
 
-/** Some stores keep the time of creation among the metadata, where 9fdb9eb did not look. */
-export function datedByMetadata(item: SourceItem): SourceItem {
+/** When a record says that it was made, unless that reads both ways. */
+export function creationOf(record: object): string | undefined {
+  const created = CREATION_FIELDS.map((name) => (record as Record<string, unknown>)[name]).find(Boolean);
+  const order = orderOf(created);
+  return created && order !== "either" ? readDate(plain(created), order, "UTC") : undefined;
+}
+
+/** Gives an item that has no time one from where 9fdb9eb did not look. */
+export function dated(item: SourceItem, validFrom: string | undefined): SourceItem {
   const { memory } = item;
-  const { created_at, createdAt = created_at } = memory.metadata ?? {};
-  const isDatable = memory.validFrom === undefined && memory.key === undefined && typeof createdAt !== "object";
-  const validFrom = isDatable && createdAt && !orderOf(createdAt) && readDate(String(createdAt), undefined, "UTC");
-  return validFrom ? { ...item, memory: { ...memory, validFrom }, earlier: item } : item;
+  const isUndated = memory.validFrom === undefined && memory.key === undefined;
+  return isUndated && validFrom ? { ...item, memory: { ...memory, validFrom }, earlier: item } : item;
+}
+
+/** Some stores keep the time of creation among the metadata. */
+export function datedByMetadata(item: SourceItem): SourceItem {
+  const { created_at, createdAt } = item.memory.metadata ?? {};
+  return dated(item, creationOf({ created_at, createdAt }));
 }

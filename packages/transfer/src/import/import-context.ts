@@ -37,8 +37,10 @@ export class ImportContext {
   path?: string;
   /** The zone of a chat's times, where neither they nor the options have one. */
   zone = "UTC";
-  /** What it holds of its source: all, or the latest part of a chat, or any part. Only that much can be seen to be gone. */
-  covers: "all" | "latest" | "some" = "all";
+  /** What it holds of its source: all, or a period of a chat, or any part. Only that much can be seen to be gone. */
+  covers: "all" | "period" | "some" = "all";
+  /** Whether it has a row that could not be read. */
+  hasRefusals = false;
   /** The names that lead its facts, if it is a note. */
   noteNames?: string[];
   readonly report: Report;
@@ -66,6 +68,12 @@ export class ImportContext {
     this.accounted += count;
     if (count > 0) this.report.skip(why, [this.name, this.place].filter(Boolean).join(", "), count);
     return [];
+  }
+
+  /** Counts a row that is left out for a fault in it. */
+  refuse(why: string): SourceItem[] {
+    this.hasRefusals = true;
+    return this.skip(why);
   }
 
   /** Counts what is in `given` and not in `kept`. */

@@ -1,4 +1,4 @@
-import { isPlainObject, tryJson } from "@annalist/core";
+import { AnnalistError, isPlainObject, tryJson } from "@annalist/core";
 import { spellingOf } from "./field-schemas.ts";
 
 /** The names of an owner's field, the surest first. A spreadsheet may put a container's name before one. */
@@ -26,5 +26,11 @@ export function ownerWithin(record: object, depth = 0): string | undefined {
 
 function idIn(value: unknown): string | undefined {
   const id = isPlainObject(value) ? (value.id ?? value.user_id ?? value.email ?? value.name) : value;
+  if (typeof id === "number" && Math.abs(id) > Number.MAX_SAFE_INTEGER) {
+    throw new AnnalistError(
+      "invalid",
+      `an owner's id, near ${id}, is too long to be exact as a number; put it in quotes`,
+    );
+  }
   return (typeof id === "string" && id.trim() !== "") || typeof id === "number" ? String(id) : undefined;
 }

@@ -97,7 +97,8 @@ export class PendingImport {
     if ("refusal" in read) {
       if (exclusion) return;
       this.refusal ??= read.refusal;
-      context.skip(read.refusal);
+      if (item.memory.text) context.refuse(read.refusal);
+      else context.skip(read.refusal);
       return;
     }
 
@@ -178,7 +179,7 @@ export class PendingImport {
 /** An assistant's export drops its old chats and turns by itself, so of all turns only rows and messages are followed. */
 function isFollowed({ kind }: Draft, { format = "", covers }: ImportContext): boolean {
   if (UNFOLLOWED.includes(format)) return false;
-  return kind !== "episodic" || covers === "latest" || ["csv", "json"].includes(format);
+  return kind !== "episodic" || covers === "period" || ["csv", "json"].includes(format);
 }
 
 function hasRequest({ text = "" }: Draft): boolean {

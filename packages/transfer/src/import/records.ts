@@ -6,6 +6,7 @@ import { refuseTranscriptRecord } from "../transcripts/read.ts";
 import { Chat } from "./chat/chat.ts";
 import { type ChatName, chatNameIn, describesChat, messageIn } from "./chat/fields.ts";
 import { exclusionOf } from "./exclusion.ts";
+import { creationOf, dated } from "./format.ts";
 import { BUNDLED_FORMATS, FORMATS } from "./formats/index.ts";
 import type { ImportContext } from "./import-context.ts";
 import { ownerWithin } from "./owner-fields.ts";
@@ -28,7 +29,7 @@ const BUFFER_BYTES = 64 * 1024;
 const PUNCTUATION = new Set([TokenType.COMMA, TokenType.COLON, TokenType.RIGHT_BRACE, TokenType.RIGHT_BRACKET]);
 
 /** What the records around a record say of it. */
-type Around = Pick<SourceItem, "exclusion" | "owner"> & { user?: string; chat?: ChatName };
+type Around = Pick<SourceItem, "exclusion" | "owner"> & { user?: string; chat?: ChatName; at?: string };
 
 /** The items of JSON or JSON Lines. */
 export async function* jsonItems(
@@ -59,7 +60,7 @@ export async function* jsonItems(
       const owner = ownerWithin(fields) ?? around.owner;
       for (const item of items)
         yield {
-          ...item,
+          ...(item.memory.kind === "episodic" ? dated(item, around.at) : item),
           user: item.user ?? around.user,
           owner: item.owner ?? owner,
           exclusion: item.exclusion ?? exclusion,
@@ -73,7 +74,7 @@ export async function* jsonItems(
     else if (inner.length > 0 && depth < 3 && !own && !hasOwnText(columns)) {
       context.nextConversation();
       const here = aroundIn(fields);
-      const within = { user: here.user ?? around.user, owner: here.owner ?? around.owner, chat: here.chat, exclusion };
+      const within = { ...here, user: here.user ?? around.user, owner: here.owner ?? around.owner, exclusion };
       for (const each of inner.flat()) yield* itemsOf(each, within, depth + 1);
       skipBesideLists(fields);
     } else if (!accessory && (typeof record === "string" || namesText(columns))) {
@@ -237,7 +238,13 @@ async function* recordsIn(text: AsyncIterable<string> | Iterable<string>, encode
 
 function aroundIn(wrapper: object = {}): Around {
   const exclusion = exclusionOf(Object.entries(wrapper));
-  return { user: ownerIn(wrapper), owner: ownerWithin(wrapper), chat: chatNameIn(wrapper), exclusion };
+  return {
+    user: ownerIn(wrapper),
+    owner: ownerWithin(wrapper),
+    chat: chatNameIn(wrapper),
+    at: creationOf(wrapper),
+    exclusion,
+  };
 }
 
 /** What a wrapper says of the records in one of its lists, if that is streamed. Beside a record's own text, none is. */

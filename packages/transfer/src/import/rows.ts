@@ -12,6 +12,7 @@ import {
   unlessEmpty,
 } from "@annalist/core";
 import { z } from "zod";
+import { namesExchange, turnsOfExchange } from "./chat/exchanges.ts";
 import { chatNamedIn } from "./chat/fields.ts";
 import { ambiguous, type DateOrder, orderOf, plain, readDate, settled } from "./dates.ts";
 import { exclusionOf } from "./exclusion.ts";
@@ -53,6 +54,10 @@ const FIELDS = new Map(
 
 /** Whether these columns could hold memories. */
 export function namesText(columns: string[]): boolean {
+  return namesMemory(columns) || namesExchange(columns);
+}
+
+function namesMemory(columns: string[]): boolean {
   const fields = columns.map((column) => FIELDS.get(spellingOf(column))?.field);
   return [["text"], ["key", "value"], ["relation"], ["subject", "predicate", "object"]].some((needs) =>
     needs.every((it) => fields.includes(it)),
@@ -105,6 +110,11 @@ export class Rows {
     flat: boolean,
     around: Pick<Row, "exclusion" | "owner"> = {},
   ): Generator<SourceItem> {
+    const columns = cells.map(([column]) => column);
+    if (!namesMemory(columns) && namesExchange(columns)) {
+      for (const turn of turnsOfExchange(cells)) yield* this.add(turn, flat, around);
+      return;
+    }
     const row = {
       ...sort(cells, flat, this.#context.place),
       ...around,
@@ -137,7 +147,7 @@ export class Rows {
     const { id, space, user, subject, predicate, object, source, trust, metadata, ...rest } = fields;
     const owner = ownerWithin({ ...Object.fromEntries(others), user, metadata: fromJson(metadata) }) ?? row.owner;
     if ((typeof user === "object" && !owner) || typeof space === "object")
-      return context.skip("its user or space is not a name");
+      return context.refuse("its user or space is not a name");
     const memory: Record<string, unknown> = rest;
     for (const name of DATES) {
       const given = rest[name];
@@ -147,7 +157,7 @@ export class Rows {
       } catch (error) {
         throw new AnnalistError("invalid", `${place}: ${(error as Error).message}`);
       }
-      if (!memory[name]) return context.skip(`${name}: is not a date`);
+      if (!memory[name]) return context.refuse(`${name}: is not a date`);
     }
 
     const extra = Object.fromEntries(others);

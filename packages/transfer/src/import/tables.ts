@@ -81,11 +81,12 @@ export async function* csvItems(
     if (filled === 0 || cells.every((cell, index) => cell === columns[index])) continue;
     if (filled === 1 && cells[0]?.trim() === "```") continue;
     if (!own && cells.some((cell) => cell.startsWith('"') && cell.includes("\n"))) {
+      context.hasRefusals = true;
       context.warn(`A quote in ${context.place} may not have been closed, so one text may include the rows after it.`);
     }
     if (own && cells.length < columns.length) throw damaged("CSV", new Error(`${context.place} is not whole`));
     if (filled > columns.length) {
-      context.skip("a row with more cells than the header; put quotes around a text that has the separator in it");
+      context.refuse("a row with more cells than the header; put quotes around a text that has the separator in it");
     } else {
       const row = names
         .slice(0, cells.length)

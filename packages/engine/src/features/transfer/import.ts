@@ -175,7 +175,8 @@ async function rereading(reader: Reader, old: Version, draft: ImportItem["draft"
   const { standing, content } = old;
   if (standing.forgotten || !(await lastImportOf(reader, old))) return { outcome: "present" };
   // A correction cannot move a turn into a session.
-  if (draft.session !== undefined && old.session === undefined) {
+  const hadNoChat = old.session === undefined || draft.speaker !== content.speaker;
+  if (hadNoChat && draft.session !== undefined && draft.session !== old.session) {
     return { outcome: "replaced", steps: [{ type: "remember", draft }, forgetAlone(old)] };
   }
   const step = revising(old, { ...patchOf(draft), imported: joined(content.imported, draft.imported) });

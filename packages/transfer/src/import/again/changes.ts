@@ -1,9 +1,10 @@
+import { randomUUID } from "node:crypto";
 import { addToGroup, describe, fileNameOf, label, millis } from "@annalist/core";
 import type { Withdrawal } from "@annalist/engine";
 import type { Importing } from "../commit.ts";
 import type { Destinations } from "../destinations.ts";
 import type { Waiting } from "../pending-import.ts";
-import { Comparison, type Entry, type Hint, type Stored, storedOf } from "./comparison.ts";
+import { Comparison, type Continued, type Entry, type Hint, NO_FILE, type Stored, storedOf } from "./comparison.ts";
 import { fromSameFiles, unrecordedIn } from "./unrecorded.ts";
 
 /** How a source has changed since it was last imported. */
@@ -12,11 +13,45 @@ export interface Changes {
   hints: Map<number, Hint>;
   /** By space. */
   withdrawals: Map<string, Withdrawal[]>;
+  /** The series of imports that a file continues or starts. */
+  seriesOf(file: string): string;
 }
 
-export async function changesOf({ store, pending, origin }: Importing, destinations: Destinations): Promise<Changes> {
-  const changes: Changes = { hints: new Map(), withdrawals: new Map() };
-  if (!origin || !pending.mayFollow) return changes;
+export async function changesOf(importing: Importing, destinations: Destinations): Promise<Changes> {
+  const { request, pending, origin, report } = importing;
+  const comparisons = await comparisonsOf(importing, destinations);
+  const continued: Continued = new Map();
+  for (const [file, series] of [...comparisons.values()].flatMap(({ links }) => links))
+    continued.set(file, (continued.get(file) ?? new Set()).add(series));
+
+  const { missing } = request;
+  const { isEmpty } = pending;
+  const hints = new Map<number, Hint>();
+  const withdrawals = new Map<string, Withdrawal[]>();
+  const series = new Map<string, string | undefined>();
+  for (const [space, comparison] of comparisons) {
+    comparison.follow({ continued, missing, isEmpty, isTarget: isEmpty || destinations.spaces.has(space) });
+    withdrawals.set(space, comparison.withdrawals);
+    for (const [index, hint] of comparison.hints) hints.set(index, hint);
+    for (const [file, it] of comparison.series) series.set(file, it ?? series.get(file));
+    for (const [file, count] of missing ? [] : comparison.spared) {
+      const found = `${file || origin?.folder} lacks ${count} of its memories in ${space}`;
+      const help = "To forget them, set missing (--missing) to forget.";
+      report.warnings.add(`${found}. They stay, since it may be incomplete or another source. ${help}`);
+    }
+  }
+  const started = randomUUID().slice(0, 8);
+  const ofSource = series.has(NO_FILE) ? undefined : [...series.values()].find(Boolean);
+  return { hints, withdrawals, seriesOf: (file) => (series.has(file) ? series.get(file) : ofSource) ?? started };
+}
+
+/** One for each space that has memories of the source. */
+async function comparisonsOf(
+  { store, pending, origin }: Importing,
+  destinations: Destinations,
+): Promise<Map<string, Comparison>> {
+  const comparisons = new Map<string, Comparison>();
+  if (!origin || !pending.mayFollow) return comparisons;
   const labels = [origin.folder, ...new Set([...origin.files.keys()].map(fileNameOf))].map(label.importedFrom);
   const known = new Map<string, { stored: Stored[]; unrecorded: Awaited<ReturnType<typeof unrecordedIn>> }>();
   for (const name of await destinations.reachable()) {
@@ -28,14 +63,13 @@ export async function changesOf({ store, pending, origin }: Importing, destinati
     const unrecorded = hasNewFile ? await unrecordedIn(store, space, pending.followedKinds) : [];
     if (stored.length + unrecorded.length > 0) known.set(name, { stored, unrecorded });
   }
-  if (known.size === 0) return changes;
+  if (known.size === 0) return comparisons;
 
   const entries = new Map<string, Entry[]>();
   for await (const waiting of pending.items()) {
     const space = destinations.of(waiting);
     if (waiting.file !== undefined && known.has(space)) addToGroup(entries, space, entryOf(waiting, waiting.file));
   }
-  const comparisons = new Map<string, Comparison>();
   for (const [space, { stored, unrecorded }] of known) {
     const own = entries.get(space) ?? [];
     const vanished = new Set<string>();
@@ -43,15 +77,7 @@ export async function changesOf({ store, pending, origin }: Importing, destinati
     const all = [...(await fromSameFiles(unrecorded, own, origin)), ...stored];
     comparisons.set(space, new Comparison(own, all, origin, vanished));
   }
-  const continued = new Set([...comparisons.values()].flatMap((it) => [...it.continued]));
-  for (const [space, comparison] of comparisons) {
-    changes.withdrawals.set(
-      space,
-      comparison.withdrawals(continued, destinations.spaces.has(space) || pending.isEmpty),
-    );
-    for (const [index, hint] of comparison.hints) changes.hints.set(index, hint);
-  }
-  return changes;
+  return comparisons;
 }
 
 function entryOf({ index, draft, formers = [], unredacted = [], retracted }: Waiting, file: string): Entry {

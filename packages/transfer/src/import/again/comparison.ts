@@ -1,24 +1,20 @@
-import { addToGroup, fileNameOf, label, millis, type Version } from "@annalist/core";
+import { addToGroup, fileNameOf, type ImportRequest, label, millis, type Version } from "@annalist/core";
 import type { ImportItem, Withdrawal } from "@annalist/engine";
 import type { Origin } from "./origin.ts";
-import { similarPairs } from "./similar-pairs.ts";
+import { type Compared, similarPairs, surePairs } from "./pairs.ts";
 
 // Compares what some files have now with what earlier imports took from them. Nothing here reads or writes a store.
 
-/** An item or a memory, as far as comparing needs it. */
-interface Compared {
-  fingerprint: string;
-  text: string;
-  key?: string;
-  block?: string;
-  /** The time of a turn. */
-  saidAt?: number;
-}
+/** A file may lose this many memories without looking incomplete. */
+const FEW = 5;
+/** Stands for the file of the memories whose own has left the imported folder. */
+export const NO_FILE = "";
 
 /** An item of the source. */
 export interface Entry extends Compared {
   /** Its place among the import's items. */
   index: number;
+  fingerprint: string;
   file: string;
   /** Each label by which a store may know it. */
   identities: string[];
@@ -28,12 +24,26 @@ export interface Entry extends Compared {
 /** A memory of an earlier import. */
 export interface Stored extends Compared {
   id: string;
+  fingerprint: string;
   files: string[];
+  series?: string;
   successor?: string;
   isForgotten: boolean;
 }
 
 export type Hint = Pick<ImportItem, "returns" | "successorOf" | "formerFiles">;
+
+/** For each file, the series of imports of which it still has a memory. */
+export type Continued = Map<string, Set<string | undefined>>;
+
+/** What a space's comparison needs to know of the whole import. */
+interface Whole extends Pick<ImportRequest, "missing"> {
+  /** In any space. */
+  continued: Continued;
+  /** Whether the source has anything for this space, or nothing at all. */
+  isTarget: boolean;
+  isEmpty: boolean;
+}
 
 export function storedOf({ standing, content }: Version): Stored {
   const { text, key, kind, source, imported } = content;
@@ -45,21 +55,27 @@ export function storedOf({ standing, content }: Version): Stored {
     block: imported?.block,
     saidAt: kind === "episodic" ? millis(standing.validFrom) : undefined,
     files: imported?.files ?? [],
+    series: imported?.series,
     successor: standing.supersededBy,
     isForgotten: standing.forgotten === true,
   };
 }
 
-const identityOf = ({ fingerprint }: Compared): string => label.imported(fingerprint);
+const identityOf = ({ fingerprint }: Entry | Stored): string => label.imported(fingerprint);
 const isCurrent = ({ isForgotten, successor }: Stored): boolean => !isForgotten && !successor;
 /** Of the memories in one slot, one is current at a time. */
-const slotOf = (it: Compared): string => (it.key === undefined ? identityOf(it) : label.key(it.key));
+const slotOf = (it: Entry | Stored): string => (it.key === undefined ? identityOf(it) : label.key(it.key));
 
 /** One space's share of a source, beside that space's memories of it. */
 export class Comparison {
-  /** The files that still have something of what they had. */
-  readonly continued = new Set<string>();
+  /** Each file that still has a memory, with that memory's series. */
+  readonly links: [file: string, series: string | undefined][] = [];
   readonly hints = new Map<number, Hint>();
+  readonly withdrawals: Withdrawal[] = [];
+  /** The series that each file goes on with. It has no value if the file leaves memories behind, and so starts another. */
+  readonly series = new Map<string, string | undefined>();
+  /** For each file that looks incomplete, how many memories stay though it lacks them. */
+  readonly spared = new Map<string, number>();
   readonly #entries: Entry[];
   readonly #stored: Stored[];
   readonly #origin: Origin;
@@ -88,7 +104,7 @@ export class Comparison {
     this.#findRenamings();
     for (const memory of this.#latest) {
       for (const { file } of this.#entriesOf(memory))
-        if (this.#filesNow(memory).includes(file)) this.continued.add(file);
+        if (this.#filesNow(memory).includes(file)) this.#link(file, memory);
     }
     this.#findReturns();
   }
@@ -101,11 +117,16 @@ export class Comparison {
     return files.flatMap((file) => this.#heirs.get(file) ?? []);
   }
 
+  #link(file: string, { series }: Stored): void {
+    this.links.push([file, series]);
+    if (series !== undefined) this.series.set(file, series);
+  }
+
   #hint({ index }: Entry, hint: Hint): void {
     this.hints.set(index, { ...this.hints.get(index), ...hint });
   }
 
-  /** A file that has vanished has become the one that has half of its content or more: a note under any name, a table under its own. */
+  /** A file that has vanished has become the one that has most of its content: a note under any name, a table under its own. */
   #findRenamings(): void {
     const byBlock = new Map<string | undefined, Entry[]>();
     for (const it of [...this.#fresh.values()].flat()) if (it.block) addToGroup(byBlock, it.block, it);
@@ -123,9 +144,11 @@ export class Comparison {
           if (memory.block || fileNameOf(file) === fileNameOf(old)) addToGroup(shares, file, memory);
       }
       const [file, shared = []] = [...shares].sort(([, a], [, b]) => b.length - a.length)[0] ?? [];
-      if (!file || 2 * shared.length < memories.filter((it) => !it.isForgotten).length) continue;
+      // In a folder, whose other files bear it out, half is enough.
+      const least = memories.filter((it) => !it.isForgotten).length + (this.#origin.holds(file ?? "") ? 0 : 1);
+      if (!file || 2 * shared.length < least) continue;
       this.#heirs.set(old, file);
-      this.continued.add(file);
+      for (const memory of shared) this.#link(file, memory);
       addToGroup(formerFiles, file, old);
     }
     for (const it of this.#entries)
@@ -147,64 +170,86 @@ export class Comparison {
     }
   }
 
-  /**
-   * The memories that their files no longer have, less those whose place an entry takes. `continued` is for all spaces.
-   * A file that has nothing for this space and nothing of what it had is another one, saved under the same name.
-   */
-  withdrawals(continued: Set<string>, isTarget: boolean): Withdrawal[] {
-    const firstTimes = new Map<string, number>();
-    for (const { file, saidAt = Infinity } of this.#entries)
-      firstTimes.set(file, Math.min(saidAt, firstTimes.get(file) ?? Infinity));
-    const wouldHave = (old: string, { saidAt }: Stored): boolean => {
-      const file = this.#heirs.get(old);
-      if (!file)
-        return saidAt === undefined && continued.size > 0 && this.#vanished.has(old) && this.#origin.holds(old);
-      const { covers } = this.#origin.files.get(file) ?? {};
-      if (covers === "latest")
-        return saidAt === undefined || (continued.has(file) && saidAt > (firstTimes.get(file) ?? Infinity));
-      return covers === "all" && (isTarget || continued.has(file));
-    };
-
-    const withdrawals: Withdrawal[] = [];
-    const gone = new Map<string | undefined, Stored[]>();
+  /** Works out what becomes of the memories that their files no longer have. */
+  follow(whole: Whole): void {
+    const groupOf = (file: string, { series }: Stored): string => JSON.stringify([file, series]);
+    const wouldHave = this.#expectation(whole);
+    const current = new Map<string, Stored[]>();
+    const gone = new Map<string, Stored[]>();
     for (const memory of this.#latest) {
+      const filesNow = this.#filesNow(memory);
+      for (const file of isCurrent(memory) ? new Set([NO_FILE, ...filesNow]) : [])
+        addToGroup(current, groupOf(file, memory), memory);
       const having = this.#entriesOf(memory).map(({ file }) => file);
-      const lacking = memory.files.filter((it) => wouldHave(it, memory) && !having.includes(this.#heirs.get(it) ?? ""));
+      const without = memory.files.filter((it) => !having.includes(this.#heirs.get(it) ?? NO_FILE));
+      const lacking = without.filter((it) => wouldHave(it, memory));
+      for (const it of without) if (!lacking.includes(it) && !this.series.has(it)) this.series.set(it, undefined);
       if (lacking.length === 0) continue;
       const others = memory.files.filter((it) => !lacking.includes(it) && !this.#vanished.has(it));
       const files = [...new Set([...others, ...having])];
-      if (files.length > 0) withdrawals.push({ id: memory.id, files });
-      else addToGroup(gone, this.#filesNow(memory)[0], memory);
+      if (files.length > 0) this.withdrawals.push({ id: memory.id, files });
+      else addToGroup(gone, groupOf(filesNow[0] ?? NO_FILE, memory), memory);
     }
-    for (const [file, memories] of gone) {
-      const left = this.#withoutSuccessors(memories, this.#fresh.get(file ?? "") ?? []);
-      for (const { id, successor } of left) if (!successor) withdrawals.push({ id, files: [] });
-    }
-    return withdrawals;
+    for (const [group, memories] of gone) this.#settle(memories, current.get(group) ?? [], whole);
   }
 
-  /** Gives a file's new entries the places of what is gone from it, and returns the memories that none takes. */
-  #withoutSuccessors(gone: Stored[], fresh: Entry[]): Stored[] {
-    const [memories, entries] = [new Set(gone), new Set(fresh)];
-    const pair = (memory: Stored, entry: Entry): void => {
-      const isSame = entry.block !== undefined && entry.block === memory.block;
-      this.#hint(entry, { returns: true, successorOf: { id: memory.id, isSame } });
-      memories.delete(memory);
-      entries.delete(entry);
-    };
-    for (const field of ["block", "key"] as const) {
-      const byField = new Map([...entries].map((it) => [it[field], it]));
-      for (const memory of memories) {
-        const entry = memory[field] !== undefined && byField.get(memory[field]);
-        if (entry && entries.has(entry)) pair(memory, entry);
-      }
+  /** Tells whether a file would have a memory, if its source still did. */
+  #expectation({ continued, isTarget }: Whole): (file: string, memory: Stored) => boolean {
+    const periods = new Map<string, [number, number]>();
+    for (const { file, saidAt } of this.#entries) {
+      if (saidAt === undefined) continue;
+      const [from, to] = periods.get(file) ?? [saidAt, saidAt];
+      periods.set(file, [Math.min(from, saidAt), Math.max(to, saidAt)]);
     }
-    const current = [...memories].filter((it) => isCurrent(it) && it.key === undefined);
-    for (const [memory, entry] of similarPairs(
-      current,
-      [...entries].filter((it) => it.key === undefined),
-    ))
-      pair(memory, entry);
-    return [...memories];
+    return (old, { saidAt, series }) => {
+      const file = this.#heirs.get(old);
+      if (!file) return saidAt === undefined && this.#vanished.has(old) && this.#origin.holds(old);
+      const { covers } = this.#origin.files.get(file) ?? {};
+      const isContinued = continued.get(file)?.has(series) === true;
+      if (covers !== "period") return covers === "all" && (isTarget || isContinued);
+      const [from = 0, to = 0] = periods.get(file) ?? [];
+      // With no time, it is a chat that was misread.
+      return saidAt === undefined || (isContinued && from < saidAt && saidAt <= to);
+    };
+  }
+
+  /** Replaces, withdraws or spares what is `gone` from one file and one series. `current` is all that those have. */
+  #settle(gone: Stored[], current: Stored[], { continued, isEmpty, missing }: Whole): void {
+    const { series } = gone[0] as Stored;
+    const [file = NO_FILE] = this.#filesNow(gone[0] as Stored);
+    const { noteNames, hasRefusals } = this.#origin.files.get(file) ?? {};
+    const sure = surePairs(gone, this.#fresh.get(file) ?? []);
+    this.#replace(file, sure);
+    const fresh = this.#fresh.get(file) ?? [];
+    const rest = gone.filter((it) => !sure.has(it) && isCurrent(it));
+    const edits = similarPairs(rest, fresh);
+    const lost = new Set(rest.filter((it) => !edits.has(it)));
+
+    const hasLostMost = rest.length > FEW && 2 * rest.length > current.length;
+    function looksIncomplete(): boolean {
+      if (isEmpty) return true;
+      if (file === NO_FILE) return hasLostMost || ![...continued.values()].some((it) => it.has(series));
+      const isContinued = continued.get(file)?.has(series) || sure.size > 0;
+      // A note is edited by hand, and may lose any part. The rows of two tables may be alike by their pattern alone.
+      if (noteNames) return !isContinued && edits.size === 0 && lost.size > FEW;
+      if (!isContinued) return rest.length > FEW;
+      const isCutOff = lost.size > FEW && fresh.length <= 1 && current.slice(-FEW).every((it) => lost.has(it));
+      return hasLostMost || isCutOff;
+    }
+    const isFollowed = missing ? missing === "forget" : !looksIncomplete();
+    if (isFollowed) this.#replace(file, edits);
+    else if (rest.length > 0 && (this.series.get(file) ?? series) === series) this.series.set(file, undefined);
+
+    // A row that cannot be read may be any of them.
+    const spared = !isFollowed ? rest.length : hasRefusals && !missing ? lost.size : 0;
+    if (spared === 0) for (const { id } of lost) this.withdrawals.push({ id, files: [] });
+    else this.spared.set(file, spared + (this.spared.get(file) ?? 0));
+  }
+
+  #replace(file: string, pairs: Map<Stored, Entry>): void {
+    for (const [{ id, block }, entry] of pairs)
+      this.#hint(entry, { returns: true, successorOf: { id, isSame: block !== undefined && block === entry.block } });
+    const taken = new Set(pairs.values());
+    this.#fresh.set(file, this.#fresh.get(file)?.filter((it) => !taken.has(it)) ?? []);
   }
 }

@@ -7,8 +7,6 @@ import type { Origin } from "./origin.ts";
 
 // 9fdb9eb recorded neither the file that a memory came from nor its owner. This tells them from what it did record.
 
-/** The share of a file's old memories that a file of the same name must still have, to be the same file. */
-const LEAST_SHARE = 1 / 3;
 /** How many of a text's colons may end the words that lead it. */
 const LEAD_ENDS = 8;
 /** Enough of a text to look it up by. */
@@ -52,7 +50,7 @@ export async function fromSameFiles(versions: Version[], entries: Entry[], origi
   // A chat that was read as a note may have gone on since.
   const misread = new Map(
     entries.flatMap((it) =>
-      it.isRetracted && origin.files.get(it.file)?.covers === "latest" ? [[it.text.slice(0, OPENING), it]] : [],
+      it.isRetracted && origin.files.get(it.file)?.covers === "period" ? [[it.text.slice(0, OPENING), it]] : [],
     ),
   );
   const stored: Stored[] = [];
@@ -79,7 +77,9 @@ export async function fromSameFiles(versions: Version[], entries: Entry[], origi
 
   for (const group of groups.values()) {
     const left = group.flatMap(({ entry }) => entry ?? []);
-    const file = left.length >= LEAST_SHARE * group.length ? left[0]?.file : await renamedTo(group);
+    // A table of the same name is the same if it still has most of its rows. A note is edited more freely.
+    const isSame = group[0]?.names ? 3 * left.length >= group.length : 2 * left.length > group.length;
+    const file = isSame ? left[0]?.file : await renamedTo(group);
     if (file) stored.push(...group.map(({ memory }) => ({ ...memory, files: [file] })));
   }
   return stored;

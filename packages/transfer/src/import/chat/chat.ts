@@ -10,7 +10,8 @@ import {
   unlessEmpty,
 } from "@annalist/core";
 import { ambiguous, type DateOrder, orderOf, readDate, settled } from "../dates.ts";
-import type { ImportContext } from "../import-context.ts";
+import { formerLangchain } from "../formats/langchain.ts";
+import { ImportContext } from "../import-context.ts";
 import { ownerWithin } from "../owner-fields.ts";
 import { rowItem } from "../rows.ts";
 import { digest, type SourceItem } from "../source-item.ts";
@@ -33,6 +34,8 @@ interface Waiting {
   place: string;
   around: Around;
   record?: object;
+  /** The turn with no speaker that 9fdb9eb made of it. */
+  misread?: SourceItem;
 }
 
 type Dated = Waiting & { text: string; at?: string };
@@ -41,6 +44,8 @@ type Dated = Waiting & { text: string; at?: string };
 export class Chat {
   hasMessages = false;
   readonly #context: ImportContext;
+  /** Follows the file as 9fdb9eb did, and reports to nobody. */
+  readonly #formerContext: ImportContext;
   readonly #format: string;
   /** How often each message has come, since "ok" may be sent twice in a minute. */
   readonly #seen = new Map<string, number>();
@@ -52,6 +57,7 @@ export class Chat {
   /** `format` is that of the messages which are no known product's. */
   constructor(context: ImportContext, format: string) {
     this.#context = context;
+    this.#formerContext = new ImportContext(context.name, context.options);
     this.#format = format;
     this.#order = context.options.dateOrder;
   }
@@ -74,9 +80,10 @@ export class Chat {
     context.accounted++;
     context.recognise(message.product ?? this.#format);
     // A product exports only so many messages, or so many days.
-    if (message.product) context.covers = "latest";
+    if (message.product) context.covers = "period";
     if (!context.options.dateOrder) this.#order = settled(this.#order, orderOf(message.time), place);
-    this.#waiting.push({ message, place, around, record });
+    const [misread] = (message.product === "messenger" && formerLangchain.read(record, this.#formerContext)) || [];
+    this.#waiting.push({ message, place, around, record, misread });
     this.#waitingBytes += footprintOf(record ?? message);
     return this.#waitingBytes > MOST_WAITING_BYTES ? this.end() : [];
   }
@@ -112,12 +119,13 @@ export class Chat {
     return [{ ...waiting, text, at }];
   }
 
-  *#turnOf({ message, place, around, record, text, at }: Dated): Generator<SourceItem> {
+  *#turnOf({ message, place, around, record, misread, text, at }: Dated): Generator<SourceItem> {
     const context = this.#context;
     const { product, speakerId } = message;
     context.place = place;
-    const asRow = record && rowItem(record, { ...context.options, dateOrder: this.#order }, this.#format === "csv");
-    const earlier = asRow && { ...asRow, user: asRow.user ?? around.user };
+    const options = { ...context.options, dateOrder: this.#order };
+    const former = misread ?? (record && rowItem(record, options, this.#format === "csv"));
+    const earlier = former && { ...former, user: former.user ?? around.user };
     if (text === "") {
       context.skip(message.isNotice ? "a notice of the chat's product" : "a message with no text, such as a picture");
       if (earlier) yield { ...earlier, exclusion: "misread" };

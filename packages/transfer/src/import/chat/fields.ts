@@ -9,7 +9,7 @@ const MESSAGE = {
   text: "text content message body msg messagetext messagebody messagecontent contentbody bodycontent",
   speaker: `forwardedfrom speaker speakername sendername senderfullname senderdisplayname sender userprofilerealname
     authornickname authorglobalname authordisplayname authorname authorusername author fromuserdisplayname fromname
-    fromfirstname from creatorname botprofilename`,
+    fromfirstname from creatorname botprofilename uname uusername nickname nick`,
   speakerId: "senderid fromid fromuserid authorid creatoremail",
   time: `timestampms dateunixtime ts originserverts originalarrivaltime timestamp datetime sentat createdat
     createddatetime createddate messagedate date created time at validfrom`,
@@ -19,7 +19,7 @@ const MESSAGE = {
   chat: "session sessionid conversationid conversation chatid chatname chatsession chat channelname channel channelid roomid room threadid",
 };
 /** Elsewhere these name the owner of a memory. */
-const SLACK = { speaker: "userprofilerealname username botprofilename", speakerId: "user userid botid" };
+const SLACK = { speaker: "userprofilerealname username botprofilename", speakerId: "user userid commentuser botid" };
 const CHAT = { id: "threadpath channelid id", title: "title threadname channelname name displayname" };
 const MEMBER = { id: "id", name: "realname profilerealname profiledisplayname name" };
 

@@ -29,16 +29,6 @@ const ADDITIONS = [
   /<[^<>\n]{0,30}(edit|bearbeitet|modifi|bewerkt)[^<>\n]{0,30}>$/,
   /^\S[^\n]{0,200}\.\w{2,4} \([\p{L} ]{4,30}\)$/mu,
 ];
-/** What stands in a message's place. */
-const PLACEHOLDER = new RegExp(
-  `^(<[\\p{L}\\p{M} '’-]{4,50}>|null|(image|video|audio|sticker|GIF|document) omitted|Missed (voice|video) call|${[
-    "This message was deleted|You deleted this message|Waiting for this message",
-    "Diese Nachricht wurde gelöscht|Du hast diese Nachricht gelöscht|Se eliminó este mensaje|Eliminaste este mensaje",
-    "Ce message a été supprimé|Vous avez supprimé ce message|Mensagem apagada|Pesan ini (telah )?dihapus",
-    "Messages and calls are end-to-end encrypted\\..*",
-  ].join("|")})\\.?$`,
-  "u",
-);
 /** How many lines of a title may come before the first message. */
 const PREAMBLE = 4;
 
@@ -126,8 +116,7 @@ function speechIn(written: string): string {
   // No notice asks or exclaims.
   if (/^\u200e[^\n]*$/.test(written.trim()) && !/[?!\p{Extended_Pictographic}]\s*$/u.test(written)) return "";
   const text = ADDITIONS.reduce((rest, addition) => rest.replace(addition, ""), written.trim());
-  const visible = text.replace(INVISIBLE, "").trim();
-  return PLACEHOLDER.test(visible) ? "" : visible;
+  return text.replace(INVISIBLE, "");
 }
 
 /** A line's time, in a form that `readDate` takes. With dots the day is first, unless that cannot be. */

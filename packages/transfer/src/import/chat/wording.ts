@@ -4,8 +4,17 @@ import type { People } from "./people.ts";
 
 // Each product's way of writing a text, undone.
 
-/** What a product writes in a message's place. */
+const WHATSAPP = [
+  "<Media omitted>|(image|video|audio|sticker|GIF|document) omitted|Missed (voice|video) call",
+  "This message was deleted|You deleted this message|Waiting for this message",
+  "Diese Nachricht wurde gelöscht|Du hast diese Nachricht gelöscht|Se eliminó este mensaje|Eliminaste este mensaje",
+  "Ce message a été supprimé|Vous avez supprimé ce message|Mensagem apagada|Pesan ini (telah )?dihapus",
+  "Messages and calls are end-to-end encrypted\\..*",
+].join("|");
+/** What a product writes in a message's place. A table of no known product is often made from a WhatsApp chat. */
 const PLACEHOLDERS: Record<string, RegExp> = {
+  unknown: new RegExp(`^\\u200e?(${WHATSAPP})\\.?$`),
+  whatsapp: new RegExp(`^(<[\\p{L}\\p{M} '’-]{4,50}>|null|${WHATSAPP})\\.?$`, "u"),
   messenger:
     /^(Liked a message|Reacted \S+ to your message|.{1,60} (sent an attachment\.|reacted \S+ to your message)|You are now connected on Messenger\.?)\s*$/,
   discord: /^(Joined the server|Pinned a message|Started a thread|Started a call[^.]*)\.$/,
@@ -23,7 +32,7 @@ export function decoded<T extends string | undefined>(text: T, product: string |
 export function wordsIn(given: unknown, product: string | undefined, people: People): string {
   const parts = [given ?? ""].flat().map((part) => (isPlainObject(part) ? linked(part.text, part.href) : part));
   const text = decoded(parts.join(""), product).trim();
-  if (PLACEHOLDERS[product ?? ""]?.test(text)) return "";
+  if (PLACEHOLDERS[product ?? "unknown"]?.test(text)) return "";
   return product === "slack" ? withoutSlackMarkup(text, people) : text;
 }
 

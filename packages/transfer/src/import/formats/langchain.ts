@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { markedTurn } from "../../trust-marks.ts";
 import { list, words } from "../field-schemas.ts";
-import { format } from "../format.ts";
+import { type Format, format } from "../format.ts";
 
 const data = z.object({
   content: z.union([z.string(), z.array(z.unknown())]),
@@ -25,7 +25,14 @@ function stored(given: z.output<typeof message>): { type: string; data: z.output
   return { type: given.type, data: "text" in given ? data.parse({ ...given, content: given.text }) : given };
 }
 
-export const langchain = format("langchain", message, (given, context) => {
+export const langchain: Format = {
+  name: "langchain",
+  // Messenger too calls a plain message "Generic".
+  read: (record, context) => ("sender_name" in Object(record) ? undefined : formerLangchain.read(record, context)),
+};
+
+/** As 9fdb9eb had it, which took Messenger's messages too. */
+export const formerLangchain = format("langchain", message, (given, context) => {
   const { type, data } = stored(given);
   const kind = type.toLowerCase().replace(/message(chunk)?$/, "");
   if (kind === "remove") return context.skip("a marker that removes a message");
