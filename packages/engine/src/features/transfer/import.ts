@@ -100,7 +100,12 @@ async function planFor(reader: Reader, items: ImportItem[]): Promise<ChangePlan>
       return versions.length === 0 && isErased ? { outcome: "erased" } : retraction(reader, versions, retracted);
     }
     if (isErased) return { outcome: "erased" };
-    if (named.has(original) || planned.has(fingerprint)) return { outcome: "present" };
+    if (named.has(original)) return { outcome: "present" };
+    if (planned.has(fingerprint)) {
+      // 9fdb9eb made a fact of each row that repeated a message.
+      const copy = draft.kind === "episodic" && takeFormer();
+      return copy ? retraction(reader, [copy], "misread") : { outcome: "present" };
+    }
     planned.add(fingerprint);
 
     const own = made.take(fingerprint);
