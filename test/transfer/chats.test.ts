@@ -76,7 +76,10 @@ const CHATS = {
   "a chat room's log": `Timestamp,Nickname,Message\n${asked},Ana Ruiz,Any allergies?\n${told},Bø,I am diabetic 🙁\n${told},Bø,<Media omitted>`,
   "a spreadsheet":
     "Date;Time;Sender;Message\r\n13/03/2024;09:15;Ana Ruiz;Any allergies?\r\n13/03/2024;21:16;Bø;I am diabetic 🙁",
+  "one whose dates are numbers":
+    "Date,Time,Sender,Message\n45364,09:15,Ana Ruiz,Any allergies?\n45364,21:16,Bø,I am diabetic 🙁",
   "an iPhone": whatsapp("[13/03/2024, 09:15:00] ", "\u200e[13/03/2024, 21:16:00] ~\u202f"),
+  "a web page": whatsapp("[13/03/2024, 09:15] ", "[13/03/2024, 21:16] ").replace("Bø: ", "Bø:\u00a0"),
   "an American Android": whatsapp("3/13/24, 9:15\u202fAM - ", "3/13/24, 9:16\u202fPM - "),
   "a Spanish one": whatsapp("13/3/24, 9:15 a.\u00a0m. - ", "13/3/24, 9:16 p.\u00a0m. - "),
   "a Finnish one": whatsapp("13.3.2024 klo 9.15 - ", "13.3.2024 klo 21.16 - "),
@@ -151,6 +154,8 @@ test.each([
   [[{ role: "system", content: "Be brief" }], /nothing in it can be imported.*system prompt/],
   [[{ sender: "Bo", timestamp: "noon", text: "Hello" }], /looks like a chat, but "noon" is not a time/],
   ['[{ "text": "Skis", "user_id": 1069006810423492809 }]', /owner's id.*in quotes/],
+  ["2024-03-13 09:15:02 <bo> Hello\n".repeat(3), /looks like a chat of an unknown form/],
+  ['// Saved by hand\n[{\n"text": "Skis",\n"tags": []\n}]', /line 1: is not JSON/],
   [`${"=".repeat(62)}\nGuild: Crew\n`, /looks like a Discord chat.*as JSON/],
   ['<!DOCTYPE html><html><div class="chatlog">', /as HTML.*as JSON/],
 ])("%j is refused, with the cause and the way out", async (content, message) => {
@@ -197,6 +202,8 @@ test.each([
 
 test.each([
   "text,from,to\nLived in Oulu,2020-01-01,2021-01-01",
+  "#,text\n1,Lived in Oulu",
+  "sep=,\ntext,tags\nLived in Oulu,home",
   "text,author\nLived in Oulu,Bo",
   "fact,speaker,date\nLived in Oulu,Bo,2020-01-01",
   "text,amount\nLived in Oulu,2\nTotal,2",

@@ -13,6 +13,7 @@ const FILES = {
   "a chat's log": (user_id, text) => [{ user_id, sender: "bot", timestamp: "2024-01-01T10:00:00Z", text }],
   "a flattened column": (id, text) => `text,metadata.user_id\n${text},${id}`,
   "a cell of JSON": (id, text) => `text,metadata\n${text},"{""user_id"":""${id}""}"`,
+  "a namespace": (id, text) => [{ namespace: ["memories", id], key: "hobby", text }],
   "front matter": (id, text) => `---\nuser_id: ${id}\n---\n- ${text}`,
 };
 

@@ -103,6 +103,7 @@ _EventPayloadContentImportedOwner = TypedDict("_EventPayloadContentImportedOwner
 class _EventPayloadContentImported(TypedDict, total=False):
     files: list[str]
     folder: str
+    series: str
     block: str
     owner: _EventPayloadContentImportedOwner
     withheld: Literal[True]
@@ -824,6 +825,7 @@ class ImportOptions(TypedDict, total=False):
     identities: Sequence[str] | None
     space: str | None
     name: str | None
+    missing: Literal["forget", "keep"] | None
     dry_run: bool | None
     include_withheld: bool | None
     date_order: Literal["dmy", "mdy"] | None

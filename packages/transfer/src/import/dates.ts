@@ -53,8 +53,9 @@ export function readDate(
   const utc = timeZone === "UTC" && instant.safeParse(`${text.replace(" ", "T")}Z`).data;
   if (utc) return readDate(utc, order, timeZone);
   // A spreadsheet's count of days.
-  const serial =
-    /^[2-7]\d{4}(\.\d+)?$/.test(text) && iso(Math.round((Number(text) - 25_569) * 86_400) * 1_000).slice(0, 19);
+  const [, days, time] = text.match(/^([2-7]\d{4}(?:\.\d+)?)( \d\d?:.*)?$/) ?? [];
+  const start = days && iso(Math.round((Number(days) - 25_569) * 86_400) * 1_000);
+  const serial = start && (time ? start.slice(0, 10) + time : start.slice(0, 19));
   const spelled = (serial || text)
     .replace(YEAR_FIRST, (_, year, __, month, day, rest) => `${year}-${pad(month)}-${pad(day)}${rest}`)
     .replace(NUMERIC, (_, a, separator, b, year, rest) => {

@@ -6,6 +6,8 @@ const NAMES = ["userid", "ownerid", "enduserid", "customerid", "useruuid", "user
 /** Where programs keep what they say about a record. */
 const CONTAINER =
   /^(metadata|meta|payload|attributes|properties|data|kwargs|additionalkwargs|config|configurable|scope|filters)/;
+/** LangGraph's store has the owner in a `namespace`, such as `["memories", "ana"]`, beside parts like these. */
+const SHELF = /^(users?|memor(y|ies)|profiles?|preferences|facts|instructions)$/i;
 const DEPTH = 3;
 
 /** Whose a record is, wherever it says so. */
@@ -21,7 +23,8 @@ export function ownerWithin(record: object, depth = 0): string | undefined {
     const owner = isPlainObject(inner) && ownerWithin(inner, depth + 1);
     if (owner) return owner;
   }
-  return undefined;
+  const namespace = named.get("namespace");
+  return (Array.isArray(namespace) && namespace.filter((it) => !SHELF.test(it)).join("/")) || undefined;
 }
 
 function idIn(value: unknown): string | undefined {

@@ -10,12 +10,17 @@ import type { SourceItem } from "./source-item.ts";
 import { avroItems, csvItems, headerIn } from "./tables.ts";
 
 const MARKDOWN_LENGTH = 10_000_000;
-const JSON_START = /^\s*(?:\{\s*["}]|\[\s*(?:[[{]\s*["[{\]}]|["\]])|"[[{])/;
+/** A comment above it is no JSON, and the parser says so. */
+const JSON_START = /^\s*(?:\/[/*].*[\r\n]\s*){0,20}(?:\{\s*["}]|\[\s*(?:[[{]\s*["[{\]}]|["\]])|"[[{])/;
 const FENCED_JSON = /^[ \t]*(?:```|~~~)[ \t]*\w*[\r\n]\s*[[{]/m;
 /** Exports of chats in which speakers and times cannot be told from the rest. */
 const LOOKALIKES: [RegExp, string][] = [
   [/^={20,}\s+Guild: /, "a Discord chat that was exported as text"],
   [/^\s*<(!doctype html|html).*(chatlog|Exported Data|_a6|uiBoxWhite)/is, "a chat that was exported as HTML"],
+  [
+    /^(?:\W{0,2}\d{1,4}[./-]\d\d?[./-]\d{1,4}\W{1,3}\d\d?:\d\d.{1,60}?\p{L}[:>] .*(?:\r\n?|\n|$)){3}/mu,
+    "a chat of an unknown form (a note must be named .md)",
+  ],
 ];
 
 export function encodingOf({ head }: Pick<File, "head">, given = "utf-8"): string {
@@ -84,14 +89,14 @@ export function itemsIn(file: File, context: ImportContext): AsyncIterable<Sourc
     );
   }
   if (isChatText(head, named)) return chatIn(text, file, context);
-  const lookalike = !file.bundled && LOOKALIKES.find(([sign]) => sign.test(head))?.[1];
-  if (lookalike) throw new AnnalistError("invalid", `it looks like ${lookalike}; export the chat as JSON instead`);
   const table = ["csv", "tsv"].includes(ending);
   const marked = /^(#{1,6}|[-*+]) /m.test(head) && !table;
   const header = named ? undefined : headerIn(head, table);
   if (header && (!marked || (header.columns.length > 1 && header.delimiter !== "|"))) {
     return csvItems(text, header, context);
   }
+  const lookalike = !file.bundled && !named && LOOKALIKES.find(([sign]) => sign.test(head))?.[1];
+  if (lookalike) throw new AnnalistError("invalid", `it looks like ${lookalike}; export the chat as JSON instead`);
   if (table && !file.bundled) {
     throw new AnnalistError("invalid", "no column of the CSV is named text, memory, content or fact");
   }

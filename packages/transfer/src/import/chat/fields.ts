@@ -95,7 +95,7 @@ function flattened(record: object, fields: Fields = new Map(), prefix = "", dept
   for (const [name, value] of Object.entries(record)) {
     const spelling = prefix + spellingOf(name);
     if (!isPlainObject(value)) {
-      if (value !== null && value !== undefined && value !== "") fields.set(spelling, value);
+      if (spelling !== "" && value !== null && value !== undefined && value !== "") fields.set(spelling, value);
     } else if (depth < NESTING) flattened(value, fields, spelling, depth + 1);
   }
   return fields;
@@ -157,6 +157,6 @@ export function describesChat(field: string): boolean {
 
 /** A record's fields that are no part of its message. */
 export function othersIn(record: object, { used = [] }: Message): Record<string, unknown> {
-  const isRead = (name: string): boolean => DECORATION.test(name) || used.some((it) => it.startsWith(name));
+  const isRead = (name: string): boolean => DECORATION.test(name) || used.some((it) => name && it.startsWith(name));
   return Object.fromEntries(Object.entries(record).filter(([name]) => !isRead(spellingOf(name))));
 }
