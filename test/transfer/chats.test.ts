@@ -202,7 +202,7 @@ test.each([
 
 test.each([
   "text,from,to\nLived in Oulu,2020-01-01,2021-01-01",
-  "#,text\n1,Lived in Oulu",
+  { "#": 1, text: "Lived in Oulu" },
   "sep=,\ntext,tags\nLived in Oulu,home",
   "text,author\nLived in Oulu,Bo",
   "fact,speaker,date\nLived in Oulu,Bo,2020-01-01",

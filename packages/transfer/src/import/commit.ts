@@ -1,21 +1,10 @@
-import { addToGroup, footprintOf, type ImportRequest, inRuns, label } from "@annalist/core";
-import type { ImportItem, Outcome, TransferContext, Withdrawal } from "@annalist/engine";
+import { addToGroup, footprintOf, inRuns, label } from "@annalist/core";
+import type { ImportItem, Outcome, Withdrawal } from "@annalist/engine";
 import { type Changes, changesOf } from "./again/changes.ts";
-import type { Origin } from "./again/origin.ts";
 import { Destinations } from "./destinations.ts";
 import { meantBy, type Saved } from "./forget-orders.ts";
-import type { PendingImport, Waiting } from "./pending-import.ts";
-import type { Report } from "./report.ts";
-
-/** An import whose source has been read. */
-export interface Importing {
-  store: TransferContext;
-  request: ImportRequest & { actor?: string };
-  pending: PendingImport;
-  origin?: Origin;
-  report: Report;
-  authorize(space: string): void;
-}
+import type { Importing } from "./importing.ts";
+import type { Waiting } from "./pending-import.ts";
 
 export type Counts = Record<Outcome, number>;
 

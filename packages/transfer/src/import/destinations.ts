@@ -1,6 +1,6 @@
 import { AnnalistError, label, normalized, parse, quote, spaceName, type Version } from "@annalist/core";
 import { isOwnerless, unrecordedIn } from "./again/unrecorded.ts";
-import type { Importing } from "./commit.ts";
+import type { Importing } from "./importing.ts";
 import type { Owner, Waiting } from "./pending-import.ts";
 
 /** The formats in which earlier releases read an owner, by the kind of id that they have. */

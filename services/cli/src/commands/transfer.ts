@@ -54,32 +54,18 @@ export function source(path: string): Source {
 }
 
 function reportLines(report: Imported): string[] {
-  const {
-    formats,
-    spaces,
-    imported,
-    replaced,
-    renamed,
-    revised,
-    forgotten,
-    restored,
-    kept,
-    reasons,
-    warnings,
-    redacted,
-    dryRun,
-  } = report;
+  const { formats, spaces, imported, reasons, warnings, redacted, dryRun } = report;
   const what = formats.join() === "archive" ? count(imported, "event") : countMemories(imported);
   const line = (number: number | undefined, did: string, would: string, which: string): string[] =>
     number ? [`${dryRun ? `would ${would}` : did} ${countMemories(number)} ${which}`] : [];
   return [
     `${dryRun ? "would import" : "imported"} ${what} in ${count(spaces, "space")}${formats.length > 0 ? ` (${formats.join(", ")})` : ""}`,
-    ...line(replaced, "replaced", "replace", "that the source has edited"),
-    ...line(renamed, "renamed", "rename", "whose note has a new name"),
-    ...line(revised, "revised", "revise", "that an earlier import read differently"),
-    ...line(forgotten, "forgot", "forget", "that the source no longer has, or that should not have been kept"),
-    ...line(restored, "restored", "restore", "that the source has again"),
-    ...line(kept, "kept", "keep", "as changed here, though the source has changed"),
+    ...line(report.replaced, "replaced", "replace", "that the source has edited"),
+    ...line(report.renamed, "renamed", "rename", "whose note has a new name"),
+    ...line(report.revised, "revised", "revise", "that an earlier import read differently"),
+    ...line(report.forgotten, "forgot", "forget", "that the source no longer has, or that should not have been kept"),
+    ...line(report.restored, "restored", "restore", "that the source has again"),
+    ...line(report.kept, "kept", "keep", "as changed here, though the source has changed"),
     ...reasons.map(({ why, count, first }) => `skipped ${count}: ${why}${first ? ` (first at ${first})` : ""}`),
     ...redactedLines(redacted.length > 0 ? redacted : undefined),
     ...warnings,

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { addToGroup, describe, fileNameOf, label, millis } from "@annalist/core";
 import type { Withdrawal } from "@annalist/engine";
-import type { Importing } from "../commit.ts";
 import type { Destinations } from "../destinations.ts";
+import type { Importing } from "../importing.ts";
 import type { Waiting } from "../pending-import.ts";
 import { Comparison, type Continued, type Entry, type Hint, NO_FILE, type Stored, storedOf } from "./comparison.ts";
 import { fromSameFiles, unrecordedIn } from "./unrecorded.ts";
