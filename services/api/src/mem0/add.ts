@@ -3,6 +3,7 @@ import {
   AnnalistError,
   compact,
   type Extraction,
+  isToolRole,
   type Memory,
   messages,
   parse,
@@ -55,7 +56,8 @@ export async function add(project: Project, request: Add, canExtract: boolean): 
   });
   const turns = parse(
     messages,
-    request.messages.map((it) => ({ ...it, ...details })),
+    // Mem0 infers nothing from a tool's result, and a row could not show that it is untrusted.
+    request.messages.map((it) => ({ ...it, ...details, ...(infer && isToolRole(it.role) && { content: "" }) })),
     "messages",
   );
   const expiresAt = expiration_date && expiryOf(expiration_date);

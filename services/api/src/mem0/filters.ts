@@ -2,7 +2,7 @@ import { AnnalistError, canonical, isPlainObject, limits, listOf, type Memory, p
 import { z } from "zod";
 import { ENTITIES, type Entities, type Project } from "./project.ts";
 import { entityId, instant } from "./requests.ts";
-import { isInferred, type Row, rowOf } from "./rows.ts";
+import { isUsersOwn, type Row, rowOf } from "./rows.ts";
 
 // Mem0's filters. Each is compiled into a test of a row, which alone decides. What it does not know it refuses.
 
@@ -43,8 +43,8 @@ export function selectionOf(project: Project, filters: unknown): Selection {
     branches,
     select(memory) {
       const row = rowOf(project, memory);
-      // What a user told an agent is the user's, as in Mem0. Otherwise "this user or this agent" would give everyone's.
-      const isPrivate = row.user_id !== null && isInferred(memory) && !compiler.userTests.some((it) => it(row));
+      // As in Mem0. Otherwise "this user or this agent" would give everyone's.
+      const isPrivate = isUsersOwn(memory, row) && !compiler.userTests.some((it) => it(row));
       return test(row) && (!isPrivate || test({ ...row, agent_id: null })) ? row : undefined;
     },
   };

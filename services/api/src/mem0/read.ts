@@ -17,12 +17,10 @@ import { FINISHING } from "./add.ts";
 import { type Selection, selectionOf, usersOf } from "./filters.ts";
 import { ENTITIES, notFound, type Project } from "./project.ts";
 import type * as requests from "./requests.ts";
-import { filtersFor, isRow, type Row, rowOf } from "./rows.ts";
+import { filtersFor, isRow, isUsersOwn, type Row, rowOf } from "./rows.ts";
 
 type List = z.output<typeof requests.list>;
 type Search = z.output<typeof requests.search>;
-
-export const PAGE_SIZE = 100;
 
 export async function memoryWith(project: Project, given: string): Promise<Memory> {
   const { space, id } = project.locate(given);
@@ -32,14 +30,19 @@ export async function memoryWith(project: Project, given: string): Promise<Memor
 }
 
 /** The newest come first. To count them, it reads every memory of the spaces that the filter can match. */
-export async function list(project: Project, request: List): Promise<{ count: number; results: Partial<Row>[] }> {
-  const { page = 1, page_size = PAGE_SIZE, show_expired, latest_only = true, fields } = request;
+export async function list(
+  project: Project,
+  request: List,
+  page: number,
+  size: number,
+): Promise<{ count: number; results: Partial<Row>[] }> {
+  const { show_expired, latest_only = true, fields } = request;
   const { branches, select } = selectionIn(project, request);
   const now = Date.now();
   const shows = ({ expiresAt, validTo, supersededBy }: Memory): boolean =>
     (show_expired || end(expiresAt) > now) && (supersededBy && !latest_only ? true : end(validTo) > now);
 
-  const wanted = page * page_size;
+  const wanted = page * size;
   let rows: Row[] = [];
   let count = 0;
   for (const space of await project.spaces(usersOf(branches))) {
@@ -50,7 +53,7 @@ export async function list(project: Project, request: List): Promise<{ count: nu
       if (rows.push(row) > 2 * wanted) rows = newest(rows, wanted);
     }
   }
-  const results = newest(rows, wanted).slice(wanted - page_size);
+  const results = newest(rows, wanted).slice(wanted - size);
   return { count, results: results.map((row) => only(fields, row)) };
 }
 
@@ -171,7 +174,7 @@ export async function entities(project: Project): Promise<Entity[]> {
         const type = field.replace("_id", "");
         const first = { id: name, name, type, owner: project.prefix, total_memories: 0, created_at, updated_at };
         const entity = ofType.get(name) ?? first;
-        if (counts) entity.total_memories++;
+        if (counts && !(field === "agent_id" && isUsersOwn(memory, row))) entity.total_memories++;
         if (millis(created_at) < millis(entity.created_at)) entity.created_at = created_at;
         if (millis(updated_at) > millis(entity.updated_at)) entity.updated_at = updated_at;
         ofType.set(name, entity);

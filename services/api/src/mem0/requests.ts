@@ -17,14 +17,22 @@ import { z } from "zod";
 export const entityId = z.union([z.string().min(1), z.int().transform(String)], "must be text that is not empty");
 
 /** Seconds since 1970, a date or a time, as milliseconds. Mem0 reads one with no offset as UTC. */
-export const instant = z.union(
-  [
-    z.number().transform((seconds) => seconds * 1000),
-    z.union([z.iso.date(), z.iso.datetime({ offset: true })]).transform(Date.parse),
-    z.iso.datetime({ local: true }).transform((time) => Date.parse(`${time}Z`)),
-  ],
-  "must be a date, an ISO 8601 time or seconds since 1970",
+export const instant = z.preprocess(
+  // Python prints a time with a space after the date, and people leave out the seconds.
+  (given) => (typeof given === "string" ? given.replace(/^(.{10})[ T](\d\d:\d\d)(:\d\d)?/, isoTime) : given),
+  z.union(
+    [
+      z.number().transform((seconds) => seconds * 1000),
+      z.union([z.iso.date(), z.iso.datetime({ offset: true })]).transform(Date.parse),
+      z.iso.datetime({ local: true }).transform((time) => Date.parse(`${time}Z`)),
+    ],
+    "must be a date, an ISO 8601 time or seconds since 1970",
+  ),
 );
+
+function isoTime(_: string, date: string, minute: string, second = ":00"): string {
+  return `${date}T${minute}${second}`;
+}
 
 const timestamp = instant.refine(
   (time) => time >= 0 && time < Date.UTC(10_000),
@@ -106,6 +114,8 @@ export const list = reading.extend({
   start_date: z.string().optional(),
   end_date: z.string().optional(),
   keywords: words.optional(),
+  // The open-source library's name for the size of its only page.
+  top_k: count.optional(),
 });
 
 export const update = z
@@ -113,16 +123,22 @@ export const update = z
   .partial();
 
 const target = z.strictObject({ memory_id: z.string() });
-export const batchUpdate = z.strictObject({ memories: listOf(update.extend(target.shape), limits.batch) });
+const change = z.preprocess(
+  (given) => (isPlainObject(given) ? withoutNulls(update, given) : given),
+  update.extend(target.shape),
+);
+export const batchUpdate = z.strictObject({ memories: listOf(change, limits.batch) });
 export const batchDelete = z.strictObject({ memories: listOf(target.strip(), limits.batch) });
 
 export const deleteOne = z.strictObject({ ...noEffect, delete_linked: z.stringbool() }).partial();
 
+const PYTHON_WORDS: Record<string, string> = { True: "true", False: "false", None: "null" };
+
 /** Python's client puts a dict in a query as Python prints it. One with a backslash might be misread, and so is refused. */
 const objectInQuery = z.preprocess((given) => {
   if (typeof given !== "string") return given;
-  const requoted = given.replace(/'([^']*)'|"[^"]*"/g, (all, single) =>
-    single === undefined ? all : JSON.stringify(single),
+  const requoted = given.replace(/'([^']*)'|"[^"]*"|True|False|None/g, (all, single) =>
+    single === undefined ? (PYTHON_WORDS[all] ?? all) : JSON.stringify(single),
   );
   return tryJson(given) ?? (given.includes("\\") ? given : tryJson(requoted));
 }, z.custom<object>(isPlainObject, "must be a JSON object").pipe(jsonObject));
@@ -131,17 +147,20 @@ export const deleteAll = z
   .strictObject({ ...noEffect, ...entities, metadata: objectInQuery, filters: objectInQuery })
   .partial();
 
-/** An option that is not known here is refused by name. One that is null was not given, unless null has a meaning. */
+/** An option that is not known here is refused by name. */
 export function requestOf<Schema extends z.ZodObject>(schema: Schema, given: unknown): z.output<Schema> {
   if (!isPlainObject(given)) throw new AnnalistError("invalid", "the body must be a JSON object");
-  const options = Object.entries(given).filter(
-    ([name, value]) =>
-      value !== null || (Object.hasOwn(schema.shape, name) && schema.shape[name].safeParse(null).success),
-  );
-  for (const [name] of options) {
+  const options = withoutNulls(schema, given);
+  for (const name of Object.keys(options)) {
     if (Object.hasOwn(schema.shape, name)) continue;
     const help = Object.hasOwn(entities, name) ? " here; put it in `filters`" : "";
     throw new AnnalistError("invalid", `the option ${quote(name)} is not supported${help}`);
   }
-  return parse(schema, Object.fromEntries(options));
+  return parse(schema, options);
+}
+
+/** An option that is null was not given, unless null has a meaning for it. */
+function withoutNulls({ shape }: z.ZodObject, options: object): object {
+  const takesNull = (name: string): boolean => Object.hasOwn(shape, name) && shape[name].safeParse(null).success;
+  return Object.fromEntries(Object.entries(options).filter(([name, value]) => value !== null || takesNull(name)));
 }

@@ -1,15 +1,16 @@
-import { AnnalistError, compact, quote, unlessEmpty } from "@annalist/core";
+import { AnnalistError, compact, limits, quote, unlessEmpty } from "@annalist/core";
 import { type Context, Hono } from "hono";
 import type { Env } from "../env.ts";
 import { jsonOf, queryOf, segmentOf } from "../requests.ts";
 import { add, added } from "./add.ts";
 import { erase, eraseMatching, eraseUser, update } from "./change.ts";
 import { ENTITIES, Project } from "./project.ts";
-import { entities, history, list, memoryWith, PAGE_SIZE, search } from "./read.ts";
+import { entities, history, list, memoryWith, search } from "./read.ts";
 import * as requests from "./requests.ts";
 import { requestOf } from "./requests.ts";
 import { rowOf } from "./rows.ts";
 
+const PAGE_SIZE = 100;
 const TYPES = ENTITIES.map((field) => field.replace("_id", ""));
 
 /** Mem0's hosted API, as its clients call it. `canExtract` is whether the store has a language model. */
@@ -39,8 +40,8 @@ export function mem0Routes(canExtract: boolean): Hono<Env> {
   );
   app.post("/v3/memories/", async (c) => {
     const request = requestOf(requests.list, await optionsOf(c));
-    const { page = 1, page_size = PAGE_SIZE } = request;
-    const { count, results } = await list(projectOf(c), request);
+    const { page = 1, top_k = PAGE_SIZE, page_size = Math.min(top_k, limits.page) } = request;
+    const { count, results } = await list(projectOf(c), request, page, page_size);
     return c.json({ count, ...linksOf(c, count, page, page_size), results });
   });
   app.delete("/v1/memories/", async (c) => {
@@ -93,7 +94,7 @@ export function mem0Routes(canExtract: boolean): Hono<Env> {
       ...Object.fromEntries(totals),
     });
   });
-  app.delete("/v2/entities/:type/:name/", async (c) => {
+  app.on("DELETE", ["/v1/entities/:type/:name/", "/v2/entities/:type/:name/"], async (c) => {
     const [type, name] = [c.req.param("type"), segmentOf(c, 5, "name")];
     if (!TYPES.includes(type)) throw new AnnalistError("invalid", `the type must be one of ${TYPES.join(", ")}`);
     // That an agent or a run has no memories is no error, since they may just have gone with their user's.

@@ -1,4 +1,4 @@
-import { type Filter, type JsonObject, type Memory, millis } from "@annalist/core";
+import { type Filter, type JsonObject, type Memory, millis, name, parse } from "@annalist/core";
 import { type Entities, type Project, publicId, SCOPES, type Scope } from "./project.ts";
 
 // How Mem0's fields are kept in a memory. What is added here has its run, agent and app as tags, which extraction passes
@@ -49,13 +49,15 @@ export function isRow({ kind, source, metadata, derivedFrom, status }: Memory): 
   return kind !== "state" && !isSummary && source?.reference !== INPUT && status !== "forgotten";
 }
 
-/** Whether it came of a conversation, and was not stored as given. */
-export function isInferred(memory: Memory): boolean {
-  return !isImported(memory) && (memory.kind === "episodic" || memory.derivedFrom !== undefined);
+/** What came of a user's conversation is theirs, and not their agent's. What was stored as given is of both. */
+export function isUsersOwn(memory: Memory, { user_id }: Row): boolean {
+  return user_id !== null && !isImported(memory) && (memory.kind === "episodic" || memory.derivedFrom !== undefined);
 }
 
 export function tagsOf(entities: Entities): string[] {
-  return SCOPES.flatMap((scope) => (entities[scope] === undefined ? [] : tagOf(scope, entities[scope])));
+  return SCOPES.flatMap((scope) =>
+    entities[scope] === undefined ? [] : parse(name, tagOf(scope, entities[scope]), `the tag made of ${scope}`),
+  );
 }
 
 /** Filters that between them pass every memory with these entities and this metadata. */

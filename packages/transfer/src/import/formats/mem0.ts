@@ -17,6 +17,7 @@ const row = anyCase(
     agent_id: words,
     app_id: words,
     run_id: words,
+    session_id: words,
     actor_id: words,
     role: words,
     created_at: moment,
@@ -30,7 +31,8 @@ export const mem0 = format("mem0", row, ({ agent_id, app_id, categories, ...give
   const metadata = { ...compact({ agent_id, app_id }), ...given.metadata } as JsonObject;
   const memory = {
     text: given.memory,
-    session: given.run_id,
+    // The hosted API lists a run under this second name.
+    session: given.run_id ?? given.session_id,
     speaker: given.actor_id,
     role: given.role,
     validFrom: given.created_at,
