@@ -5,7 +5,7 @@ import OpenAI from "openai";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { backends } from "../support/backends.ts";
 import { completion } from "../support/model-servers.ts";
-import { DAY, listed, stillClock, storeOn } from "../support/stores.ts";
+import { archiveOf, DAY, listed, stillClock, storeOn } from "../support/stores.ts";
 import {
   beginStream,
   callingTool,
@@ -188,6 +188,23 @@ describe("what is stored", () => {
       expect((await turns()).join()).not.toContain("staircase");
     },
   );
+
+  test("no trace keeps the words of a question that was erased or never stored", async () => {
+    const { memory, chat, upstream, ana } = await proxy();
+    const queries = async () => (await memory.traces({ space: ana.name })).traces.map(({ query }) => query);
+    const asking = [user("I have lupus."), user("What helps?")];
+    upstream.next.push(json({ error: { message: "busy" } }, 503));
+    await expect(chat(asking)).rejects.toThrow("busy");
+    expect(await archiveOf(memory)).not.toContain("lupus");
+    await chat(asking);
+    await chat(asking);
+    expect(await queries()).toEqual(Array(3).fill("I have lupus.\nWhat helps?"));
+
+    await ana.erase([(await ana.list()).memories[0].id]);
+    await chat(asking);
+    expect(await archiveOf(memory)).not.toContain("lupus");
+    expect((await queries()).join()).not.toContain("lupus");
+  });
 
   test("a user's request to forget is obeyed", async () => {
     const { chat, turns } = await proxy();

@@ -10,7 +10,7 @@ export type { ExtractionBacklog, Status } from "./api/indexing.ts";
 export * from "./api/kafka.ts";
 export type { Change, Preview, Written } from "./api/memories.ts";
 export * from "./api/operations.ts";
-export { type Hit, TOLD, type Verdict } from "./api/recall.ts";
+export { type Hit, quoting, TOLD, type Verdict } from "./api/recall.ts";
 export * as results from "./api/results.ts";
 export * from "./api/space.ts";
 export * from "./api/store.ts";

@@ -131,6 +131,12 @@ const contextInput = search.extend({
     ),
   waitMs: z.int().min(0).optional().describe("Wait at most this long for the index and the models."),
 });
+export const quoting = z
+  .strictObject({ session: name, references: listOf(name, limits.batch) })
+  .describe(
+    "The turns that the query is made of, which may be stored later: their session, and how each one's " +
+      "`source.reference` starts. The trace then holds no copy of their words, and reads its query from them.",
+  );
 const spaces = listOf(spaceName, limits.spacesPerRecall).refine((given) => given.length > 0, "must name a space");
 
 export const recall = {
@@ -143,7 +149,7 @@ export const recall = {
   context: {
     role: "read",
     summary: "Get the memories for a prompt as one text, within a token budget.",
-    input: contextInput,
+    input: contextInput.extend({ quoting: quoting.optional() }),
     output: context,
   },
   profile: {

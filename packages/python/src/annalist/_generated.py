@@ -877,6 +877,8 @@ class DiffOptions(PageOptions, total=False):
     valid_at: Time | None
     status: Literal["all"] | None
 
+_ContextQuoting = TypedDict("_ContextQuoting", {"session": str, "references": list[str]})
+
 class ContextOptions(SearchOptions, total=False):
     max_tokens: int | None
     max_chars: int | None
@@ -884,6 +886,7 @@ class ContextOptions(SearchOptions, total=False):
     told: str | None
     turn: str | None
     wait_ms: int | None
+    quoting: _ContextQuoting | None
 
 class ExtractionOptions(JobOptions, ExtractOptions, total=False):
     session: str | None
@@ -898,6 +901,14 @@ class RollbackOptions(JobOptions, total=False):
     expected_revision: int | None
     time_zone: str | None
     dry_run: bool | None
+
+class ContextStoreOptions(SearchOptions, total=False):
+    max_tokens: int | None
+    max_chars: int | None
+    profiles: Literal["first", "all"] | None
+    told: str | None
+    turn: str | None
+    wait_ms: int | None
 
 class TracesStoreOptions(PageOptions):
     space: str
@@ -1109,7 +1120,9 @@ class _StoreOperations:
         """Recall from several spaces, ranked together."""
 
     @operation(_requests.read)
-    def context(self, spaces: Sequence[str], query: str | None = None, **options: Unpack[ContextOptions]) -> Context:
+    def context(
+        self, spaces: Sequence[str], query: str | None = None, **options: Unpack[ContextStoreOptions]
+    ) -> Context:
         """Get the memories for a prompt from several spaces. The profile and session come from the first."""
 
     @operation(_requests.job)

@@ -34,6 +34,8 @@ export async function contextFor(
     maxTokens,
     trace: true,
     requestId,
+    // The questions are stored only once the upstream has accepted them. A copy in the trace would outlive their erasure.
+    quoting: { session, references: questions.map(({ digest }) => digest) },
   });
 }
 

@@ -65,5 +65,7 @@ export async function partsOfTraces(context: Context, ids: string[], damage: Dam
 
 /** Whether this is the part of a trace that was given the request. */
 export function isFirstPart({ payload }: Recalled): boolean {
-  return (payload?.trace?.query ?? payload?.trace?.sealedRequest) !== undefined;
+  const { query, sealedRequest, options } = payload?.trace ?? {};
+  // A context need have no query, but the other parts have no option besides `asOf`.
+  return (query ?? sealedRequest ?? options?.mode) !== undefined;
 }

@@ -25,6 +25,8 @@ interface Traceable extends When {
   query?: string;
   /** The memory in the first space that the query is taken from. */
   turn?: string;
+  /** Set if the query's words are to be kept only in their turns. */
+  quoting?: object;
   trace: boolean;
   actor?: string;
   requestId?: string;
@@ -56,10 +58,13 @@ export async function traced<Given extends Context, Request extends Traceable, R
   const [operation, returned]: [Trace["operation"], { memory: Memory; score?: number }[]] =
     "hits" in answer ? ["recall", answer.hits] : ["context", answer.memories.map((memory) => ({ memory }))];
   const timeZone = await zoneOf(...joint.readers);
-  const asked = { query, options: compact({ ...options, asOf: snapshot, timeZone }) };
+  const asked = {
+    query: request.quoting ? undefined : query,
+    options: compact({ ...options, asOf: snapshot, timeZone }),
+  };
   const { sealedRequest, shares } = splitRequest(asked, spaces.length - 1);
   const partFor = (space: Stream, index: number): Omit<Trace, "operation" | "lacked"> => {
-    if (spaces.length === 1) return { spaces: [space.name], ...asked };
+    if (spaces.length === 1) return { spaces: [space.name], ...compact(asked) };
     if (index === 0) {
       // The others may be erased while this one stays, so it knows them only by their ids.
       const asOf = renamed(snapshot, new Map(spaces.map(({ name, id }) => [name, id])));

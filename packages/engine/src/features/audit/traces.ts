@@ -33,6 +33,7 @@ import {
   requestOf,
   spacesOf,
 } from "./find-traces.ts";
+import { quotedQuery } from "./quoted-query.ts";
 
 const MARKS_AT_ONCE = 200;
 
@@ -42,7 +43,7 @@ export const trace: Handler<"trace"> = async (context, space, { id, asOf }) => {
   const [event, ...uses] = await reader.events(await reader.marks(label.trace(id)));
   if (event?.type !== "recalled") throw new AnnalistError("not_found", `id: this space has no trace ${quote(id)}`);
   const recorded = event.payload?.trace;
-  const { point, scores, ...asked } = recorded ? await askedIn(context, space, id, recorded) : leftOf(space, event);
+  const { point, scores, ...asked } = recorded ? await askedIn(context, space, event, recorded) : leftOf(space, event);
   const memories = await reader.at(point).memories({ ids: event.ids });
   const used = new Set(uses.flatMap((use) => (use.type === "used" ? use.ids : [])));
   const hits = event.ids.flatMap((id, index) => {
@@ -57,14 +58,16 @@ export const trace: Handler<"trace"> = async (context, space, { id, asOf }) => {
 
 type Asked = Omit<Output<"trace">, "id" | "revision" | "recordedAt" | "hits"> & { point: Snapshot; scores?: number[] };
 
-async function askedIn(context: Context, space: Stream, id: string, recorded: Trace): Promise<Asked> {
-  const { sealedRequest, share, query, ...rest } = recorded;
+async function askedIn(context: Context, space: Stream, event: Recalled, recorded: Trace): Promise<Asked> {
+  const { sealedRequest, share, query = await quotedQuery(context, event), ...rest } = recorded;
   const names = new Map((await spacesOf(context, recorded)).map(({ id, name }) => [id, name]));
   const point = parse(snapshotSchema, renamed(Object(recorded.options.asOf), names), "asOf");
   const spaces = recorded.spaces.map((it) => names.get(it) ?? it);
-  const named = { ...recorded, options: { ...recorded.options, asOf: point } };
+  // `quoting` is about the trace, and no part of a repeat of its read.
+  const { quoting, ...options } = recorded.options;
+  const named = { ...recorded, query, options: { ...options, asOf: point } };
   if (await maySeeRequest(context, recorded))
-    return { ...rest, point, spaces, ...(await requestOf(context, id, named)) };
+    return { ...rest, point, spaces, ...(await requestOf(context, event.id, named)) };
   const asOf = { revision: revisionIn(point, space.name), at: point.at };
   return { ...rest, point, spaces: [space.name], options: { asOf } };
 }
@@ -161,7 +164,8 @@ async function tracedRead(
   { id, recordedAt, actor, requestId }: Omit<TracedRead, "spaces">,
   parts: Recalled[],
 ): Promise<TracedRead> {
-  const first = parts.find(isFirstPart)?.payload?.trace;
-  const query = first && (await requestOf(context, id, first)).query;
+  const first = parts.find(isFirstPart);
+  const recorded = first?.payload?.trace;
+  const query = recorded && ((await requestOf(context, id, recorded)).query ?? (await quotedQuery(context, first)));
   return compact({ id, recordedAt, actor, requestId, spaces: parts.map(({ space }) => space), query });
 }
