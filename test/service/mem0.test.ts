@@ -334,6 +334,20 @@ describe("with a language model", () => {
     expect(await archiveOf(memory)).not.toContain("bees");
   });
 
+  test("adds that go on at once each give their own fact, with their own metadata", async () => {
+    const sports = ["rowing", "skiing", "fencing", "curling"];
+    const { chat } = await scriptedChat(({ turns }) =>
+      turns.flatMap(({ id, text }) => fact(text.replace("I like", "Likes"), { sources: [id] })),
+    );
+    const { add, list } = await start({ chat });
+    const answers = await Promise.all(
+      sports.map((sport) => add([user(`I like ${sport}`)], { ...ANA, metadata: { sport } })),
+    );
+    const told = ({ results }) => results.map(({ memory, metadata }) => [memory, metadata.sport]).sort();
+    expect(answers.map(told)).toEqual(sports.map((it) => [[`Likes ${it}`, it]]));
+    expect(told(await list(ANA))).toEqual(answers.flatMap(told).sort());
+  });
+
   test("a fact replaces its user's earlier one, and never that of another run with no user", async () => {
     const { add, all, remove, replies } = await extracting();
     const move = async (city, who) => {

@@ -103,10 +103,13 @@ async function storeFacts(adding: Adding): Promise<string[]> {
   const instructions = instructionsOf(request);
   const { changes, failures } = (await access.call("extract", space, { session, instructions })) as Extraction;
 
+  // The model may have read the turns of another add too, or these turns for another add.
+  const drawn = [
+    ...changes.flatMap(({ type, memory }) => (type === "remembered" ? memory : [])),
+    ...(await drawnFrom(adding, ids)),
+  ];
   const facts: string[] = [];
-  for (const { type, memory: fact } of changes) {
-    if (type !== "remembered") continue;
-    // The model may also have read the turns of another add.
+  for (const fact of new Map(drawn.map((it) => [it.id, it])).values()) {
     const sources = (await memoriesOf(adding, fact.derivedFrom ?? [])).filter(({ kind }) => kind === "episodic");
     const turn = sources.at(-1);
     const metadata = turn?.metadata && withMetadata(fact, turn.metadata);
@@ -121,6 +124,17 @@ async function storeFacts(adding: Adding): Promise<string[]> {
   const kept = (await memoriesOf(adding, ids)).filter(isActive).map(({ id }) => id);
   for (const id of kept) await access.call("revise", space, { id, patch: { source: null }, reason: FINISHING });
   return kept;
+}
+
+/** The facts that were made of some turns, which are among the last of their session. */
+async function drawnFrom({ project, space, session }: Adding, turns: string[]): Promise<Memory[]> {
+  const facts: Memory[] = [];
+  if (turns.length === 0) return facts;
+  for await (const memory of project.memories(space, { session, status: "all", order: "newest", limit: 20 })) {
+    if (turns.includes(memory.id)) break;
+    if (isRow(memory) && memory.derivedFrom?.some((id) => turns.includes(id))) facts.unshift(memory);
+  }
+  return facts;
 }
 
 async function memoriesOf({ project, space }: Pick<Adding, "project" | "space">, ids: string[]): Promise<Memory[]> {

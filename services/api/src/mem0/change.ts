@@ -84,7 +84,7 @@ export async function eraseMatching(project: Project, filters: object): Promise<
     const ids: string[] = [];
     // The prefix's name must stay, since the token has it.
     let isWhole = space !== prefix;
-    for await (const memory of project.memories(space, "all")) {
+    for await (const memory of project.memories(space, { status: "all" })) {
       if (select(memory)) ids.push(memory.id);
       else isWhole &&= isExtractionNote(memory);
     }

@@ -65,10 +65,10 @@ export class Project {
     return names;
   }
 
-  async *memories(space: string, status?: Input<"list">["status"]): AsyncGenerator<Memory> {
+  async *memories(space: string, options: Input<"list">): AsyncGenerator<Memory> {
     let cursor: string | undefined;
     do {
-      const page = await this.access.call("list", space, { status, limit: limits.batch, cursor });
+      const page = await this.access.call("list", space, { limit: limits.batch, ...options, cursor });
       yield* page.memories;
       cursor = page.cursor;
     } while (cursor);

@@ -42,11 +42,12 @@ export async function list(
   const shows = ({ expiresAt, validTo, supersededBy }: Memory): boolean =>
     (show_expired || end(expiresAt) > now) && (supersededBy && !latest_only ? true : end(validTo) > now);
 
+  const status = show_expired || !latest_only ? "all" : undefined;
   const wanted = page * size;
   let rows: Row[] = [];
   let count = 0;
   for (const space of await project.spaces(usersOf(branches))) {
-    for await (const memory of project.memories(space, show_expired || !latest_only ? "all" : undefined)) {
+    for await (const memory of project.memories(space, { status })) {
       const row = isRow(memory) && shows(memory) && select(memory);
       if (!row) continue;
       count++;
@@ -164,7 +165,7 @@ export async function entities(project: Project): Promise<Entity[]> {
   const found = new Map(ENTITIES.map((field) => [field, new Map<string, Entity>()]));
   for (const space of await project.spaces()) {
     // One whose memories are all expired or hidden is listed too, or deleting every entity would leave it.
-    for await (const memory of project.memories(space, "all")) {
+    for await (const memory of project.memories(space, { status: "all" })) {
       const row = rowOf(project, memory);
       const { created_at, updated_at } = row;
       const counts = isRow(memory) && Math.min(end(memory.validTo), end(memory.expiresAt)) > Date.now();
