@@ -89,7 +89,12 @@ export async function extractSessions(
           });
           if (!done) return;
           result.changes.push(...(await changesOf(run, done.outcomes)));
-          if (!done.isNoted) return;
+          if (!done.isNoted) {
+            // Another run may have read some of them meanwhile, and known nothing of the rest.
+            const rest = turns.filter(({ standing }) => !notes.hasRead(standing.id));
+            if (rest.length > 0 && rest.length < turns.length) batches.unshift(rest);
+            return;
+          }
           for (const { standing } of turns) unread.delete(standing.id);
           result.declined.push(...done.declined);
           if (done.refusal) throw Object.assign(new ModelFailure(done.refusal), { turn: turns[0]?.standing.id });
