@@ -8,6 +8,7 @@ async function opening(action) {
   const visited = await visit();
   await visited.open(`space=ana&view=memory&id=${visited.berlin.id}`);
   await visited.press(action);
+  await settled(visited.page);
   const { page, ana, berlin, shown } = visited;
 
   /** An agent revises the memory while the browser is offline, and the page then catches up. */
@@ -19,7 +20,7 @@ async function opening(action) {
     await soon(() => page.locator("article .lead").textContent()).toBe("Lives in Basel");
   }
   const stored = async () => (await ana.get(berlin.id))?.text;
-  return { ...visited, reviseUnseen, stored, dialog: () => page.getByRole("dialog").innerText() };
+  return { ...visited, reviseUnseen, stored };
 }
 
 inBrowser("changing things in the console", () => {
@@ -63,14 +64,12 @@ inBrowser("changing things in the console", () => {
     await soon(() => page.getByRole("dialog").count()).toBe(0);
   });
 
-  test("a dialog names its memory when the page has moved on, and a write whose answer is lost is not called failed", async () => {
-    const { page, service, paris, press, dialog } = await opening("Forget");
-    await page.goto(`${service.url}/#space=ana&view=memory&id=${paris.id}`);
-    await soon(() => page.locator("article .lead").textContent()).toBe("Lives in Paris");
-    expect(await dialog()).toContain("Lives in Berlin");
-
+  test("a write whose answer is lost is not called failed", async () => {
+    const { page, service, press, dialog } = await opening("Forget");
     await page.setViewportSize({ width: 400, height: 260 });
-    await page.route("**/forget", (route) => route.fetch().then(() => route.abort()));
+    await page.route("**/forget", (route) =>
+      route.request().postDataJSON().dryRun ? route.continue() : route.fetch().then(() => route.abort()),
+    );
     await press("Forget");
     await soon(dialog).toContain("may or may not have been done");
     expect(await listed(service.client().space("ana"), { status: "forgotten" })).toEqual([

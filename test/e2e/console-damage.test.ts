@@ -1,14 +1,6 @@
 import { generateKeyPairSync } from "node:crypto";
-import { join } from "node:path";
-import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, test } from "vitest";
-import { inBrowser, soon, visit } from "../support/console.ts";
-
-function tamper({ dir }, file, sql) {
-  const db = new DatabaseSync(join(dir, file));
-  expect(db.prepare(sql).run().changes).toBeGreaterThan(0);
-  db.close();
-}
+import { inBrowser, soon, tamper, visit } from "../support/console.ts";
 
 const edit = (revision, field, value) =>
   `UPDATE events SET clear = json_set(clear, '$.${field}', '${value}') WHERE revision = ${revision}`;

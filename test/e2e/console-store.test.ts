@@ -31,7 +31,6 @@ inBrowser("the console across a store", () => {
   test("a person's spaces are exported whole, and erased after a preview and a typed confirmation", async () => {
     const { page, service, rows, press, shown } = await visit("", { story });
     await page.getByLabel("A person").fill("acme:user:ana");
-    await press("Open");
     await soon(rows).toEqual(["acme:user:ana", "acme:user:ana:support"]);
     await soon(shown).toMatch(/verified 7 events in 2 spaces/);
 

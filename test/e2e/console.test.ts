@@ -103,12 +103,14 @@ inBrowser("the console", () => {
     await soon(shown).toContain("Lives in Basel");
 
     await press("Forget");
+    await soon(shown).toContain("What goes");
     await press("Forget");
     await soon(() => listed(ana, { kind: "semantic" })).toEqual([]);
     await press("Reinstate…");
     await press("Reinstate");
     await soon(shown).toContain("Forget…");
     await press("Erase");
+    await soon(shown).toContain("What goes");
     await press("Erase for good");
     expect(await listed(ana, { kind: "semantic" })).toEqual(["Lives in Basel"]);
     await page.getByLabel("cannot be undone").check();
@@ -163,6 +165,7 @@ inBrowser("the console", () => {
       { view: "memory", id },
       { view: "trace", id: trace },
       { view: "repeat", id: trace },
+      { view: "why", id: trace, memory: id },
       { view: "answers" },
       { view: "conversations" },
       { view: "conversations", id: MARKUP },
@@ -235,6 +238,7 @@ inBrowser("the console", () => {
       `view=memory&id=${berlin.id}`,
       `view=trace&id=${trace}`,
       `view=repeat&id=${trace}`,
+      `view=why&id=${trace}&memory=${berlin.id}`,
       "view=answers",
       "view=conversations&id=s",
     ];

@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import { DatabaseSync } from "@photostructure/sqlite";
 import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { backends } from "./backends.ts";
@@ -6,7 +8,9 @@ import { optional } from "./optional.ts";
 import { startService } from "./service.ts";
 import { archiveOf, DAY, stillClock, storeOn } from "./stores.ts";
 
-export const soon = (read) => expect.poll(read, { timeout: 20_000 });
+const PATIENCE_MS = 20_000;
+
+export const soon = (read) => expect.poll(read, { timeout: PATIENCE_MS });
 
 let shared: Browser;
 
@@ -42,31 +46,54 @@ export async function visit(fragment = "space=ana", { story = aMonth, env = {}, 
 
   const service = await startService({ env });
   await service.client().import(Buffer.from(await archiveOf(then.memory)));
-  const context = await browser.newContext(options);
-  const page = await context.newPage();
-  const strays = [];
-  page.on("pageerror", (error) => strays.push(error.message));
-  page.on("console", (message) => /Security Policy|Trusted/.test(message.text()) && strays.push(message.text()));
-  page.on("request", (request) => request.url().includes(service.url) || strays.push(request.url()));
-  onTestFinished(async () => {
-    await context.close();
-    expect(strays).toEqual([]);
-  });
-  const open = async (fragment) => {
-    // A click saves what was just typed into the URL, where it would otherwise land after the new address.
-    await page.evaluate(() => document.body.click());
-    await page.goto(`${service.url}/#${fragment}`);
-    await page.reload();
+  /** Another browser profile, signed in with a token. `url` is where it finds the console. */
+  async function signedIn(token: string, fragment: string, { url = service.url, ...options } = {}) {
+    const context = await browser.newContext(options);
+    context.setDefaultTimeout(PATIENCE_MS);
+    const page = await context.newPage();
+    const strays = [];
+    page.on("pageerror", (error) => strays.push(error.message));
+    page.on("console", (message) => /Security Policy|Trusted/.test(message.text()) && strays.push(message.text()));
+    page.on("request", (request) => request.url().includes(url) || strays.push(request.url()));
+    onTestFinished(async () => {
+      await context.close();
+      expect(strays).toEqual([]);
+    });
+    const open = async (fragment) => {
+      // A click saves what was just typed into the URL, where it would otherwise land after the new address.
+      await page.evaluate(() => document.body.click());
+      await page.goto(`${url}/#${fragment}`);
+      await page.reload();
+      await settled(page);
+    };
+    const response = await page.goto(`${url}/#${fragment}`);
+    await signIn(page, token);
     await settled(page);
-  };
-  const response = await page.goto(`${service.url}/#${fragment}`);
-  await signIn(page, service.admin);
-  await settled(page);
-  return {
-    ...{ page, service, open, response, ...told },
-    ana: service.client().space("ana"),
-    rows: () => page.locator(".rows > li > a").allTextContents(),
-    shown: () => page.locator("main").innerText(),
-    press: (name) => page.getByRole("button", { name }).last().click(),
-  };
+    return {
+      ...{ page, open, response },
+      rows: () => page.locator(".rows > li > a").allTextContents(),
+      shown: () => page.locator("main").innerText(),
+      dialog: () => page.getByRole("dialog").innerText(),
+      press: (name) => page.getByRole("button", { name }).last().click(),
+      follow: (name) => page.getByRole("link", { name }).first().click(),
+    };
+  }
+  const first = await signedIn(service.admin, fragment, options);
+  return { ...first, service, signedIn, ...told, ana: service.client().space("ana") };
+}
+
+/** Runs checks that share one server, in order. Each that fails is reported under its title, and the rest still run. */
+export async function inTurn(checks: Record<string, () => Promise<unknown>>) {
+  for (const [title, check] of Object.entries(checks)) {
+    await check().catch((error) =>
+      expect.soft(`${error.message}\n${error.cause?.message ?? ""}`, title).toBe("no error"),
+    );
+  }
+}
+
+export function tamper({ dir }, file: string, sql: string) {
+  const db = new DatabaseSync(join(dir, file));
+  db.exec("PRAGMA busy_timeout = 10000");
+  expect(db.prepare(sql).run().changes).toBeGreaterThan(0);
+  db.close();
 }

@@ -1,7 +1,7 @@
 import type { Snapshot } from "@annalist/client";
-import { useEffect, useReducer } from "preact/hooks";
+import { shared } from "./shared.ts";
 
-type Place = "space" | "prefix" | "view" | "id";
+type Place = "space" | "prefix" | "view" | "id" | "memory";
 type Moment = "asOf" | "validAt";
 type Filter = "query" | "kind" | "status" | "from" | "name" | "actor" | "type" | "request" | "since" | "until";
 
@@ -15,13 +15,12 @@ const withoutBlanks = (entries: Iterable<[string, string | undefined]>): Record<
   Object.fromEntries([...entries].filter((entry): entry is [string, string] => Boolean(entry[1])));
 const read = (): Address => withoutBlanks(new URLSearchParams(location.hash.slice(1)));
 
-let address = read();
+const address = shared(read());
 let pending: ReturnType<typeof setTimeout> | undefined;
-let changed = (): void => {};
 
 function save(): void {
   clearTimeout(pending);
-  if (pending) history.replaceState(null, "", hrefOf(address));
+  if (pending) history.replaceState(history.state, "", hrefOf(address.get()));
   pending = undefined;
 }
 
@@ -30,19 +29,11 @@ addEventListener("click", save, { capture: true });
 addEventListener("hashchange", () => {
   clearTimeout(pending);
   pending = undefined;
-  address = read();
-  changed();
+  address.set(read());
 });
 
-/** For the root component alone. */
-export function useAddress(): Address {
-  const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
-  useEffect(() => {
-    changed = redraw;
-    redraw();
-  }, []);
-  return address;
-}
+export const useAddress = address.use;
+export const currentAddress = address.get;
 
 export function hrefOf(to: Address): string {
   return `#${new URLSearchParams(withoutBlanks(Object.entries(to))).toString().replaceAll("%3A", ":")}`;
@@ -50,21 +41,20 @@ export function hrefOf(to: Address): string {
 
 /** A link to another view. Unless it leads to another space, the moment and the filters stay. */
 export function linkTo(to: Address): string {
-  const { view, id, ...kept } = address;
+  const { view, id, memory, ...kept } = address.get();
   return hrefOf((to.space ?? kept.space) === kept.space ? { ...kept, ...to } : to);
 }
 
 /** A link to this view with something changed. Unlike `amend`, it gives the Back button a step. */
 export function linkHere(change: Address): string {
-  return hrefOf({ ...address, ...change });
+  return hrefOf({ ...address.get(), ...change });
 }
 
 /** Changes the view in place, with no new step for the Back button. An empty value removes its field. */
 export function amend(change: Address): void {
-  address = withoutBlanks(Object.entries({ ...address, ...change }));
+  address.set(withoutBlanks(Object.entries({ ...address.get(), ...change })));
   clearTimeout(pending);
   pending = setTimeout(save, SETTLE_MS);
-  changed();
 }
 
 /** A snapshot as an address has it. A revision alone would lose the clock, on which validity and expiry depend. */

@@ -1,6 +1,7 @@
 import { isUnavailable } from "@annalist/core";
 import { type ComponentChildren, createContext, type VNode } from "preact";
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
+import { noteDamage } from "./damage.ts";
 import { hasCode, Problem } from "./problem.tsx";
 
 export interface Answer<T> {
@@ -40,7 +41,8 @@ export function useAnswer<T>(ask: () => Promise<T>, inputs: unknown[]): Answer<T
         // A lost connection does not make the last answer to the same question wrong.
         (error: unknown) => ({ error, value: isUnavailable(error) && !outdated ? settled?.value : undefined }),
       )
-      .then((outcome) => {
+      .then((outcome: { value?: T; error?: unknown }) => {
+        noteDamage(outcome.error ?? outcome.value);
         asking.current = false;
         settle({ question, round, ...outcome });
       });

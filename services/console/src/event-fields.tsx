@@ -1,15 +1,15 @@
 import { iso, millis } from "@annalist/core";
 import type { VNode } from "preact";
-import { type Address, amend } from "./address.ts";
+import type { Address } from "./address.ts";
 import { Field, TimeField } from "./field.tsx";
 
 /** The fields by which a traced answer, or any event, is found. */
 export function EventFields({ request, since, until }: Address): VNode {
   return (
     <>
-      <TimeField label="From (UTC)" edge="first" value={since} onTime={(since) => amend({ since })} />
-      <TimeField label="Until (UTC)" edge="last" value={until} onTime={(until) => amend({ until })} />
-      <Field label="Request id" value={request} onText={(request) => amend({ request })} />
+      <TimeField label="From (UTC)" edge="first" value={since} sets="since" />
+      <TimeField label="Until (UTC)" edge="last" value={until} sets="until" />
+      <Field label="Request id" value={request} read={(request) => ({ request })} />
     </>
   );
 }

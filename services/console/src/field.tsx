@@ -1,6 +1,7 @@
 import { iso } from "@annalist/core";
 import type { VNode } from "preact";
 import { useEffect, useId, useRef, useState } from "preact/hooks";
+import { type Address, amend, useAddress } from "./address.ts";
 import { periodOf, TIME_HELP } from "./typed-time.ts";
 import { timeOf } from "./wording.ts";
 
@@ -11,13 +12,14 @@ interface Props {
   min?: number;
   max?: number | string;
   placeholder?: string;
-  /** Takes each text as it is typed, or says what is wrong with it. */
-  onText(text: string): unknown;
+  /** What each text changes in the address as it is typed, or what is wrong with it. */
+  read(text: string): Address | string;
 }
 
 /** An input that follows the page, except while it is being typed in. What it cannot use, it explains when it is left. */
-export function Field({ label, value = "", onText, ...rest }: Props): VNode {
-  const [typed, setTyped] = useState<{ text: string; problem?: string; left?: boolean }>();
+export function Field({ label, value = "", read, ...rest }: Props): VNode {
+  const [typed, setTyped] = useState<{ text: string; undo: Address; problem?: string; left?: boolean }>();
+  const address = useAddress();
   const input = useRef<HTMLInputElement>(null);
   const id = useId();
   useEffect(() => void (document.activeElement === input.current || setTyped(undefined)), [value]);
@@ -28,8 +30,13 @@ export function Field({ label, value = "", onText, ...rest }: Props): VNode {
   }, []);
 
   function take({ value: text, validity }: HTMLInputElement): void {
-    const problem = validity.badInput ? "This is not complete." : onText(text.trim());
-    setTyped({ text, problem: typeof problem === "string" ? problem : undefined });
+    const change = validity.badInput ? "This is not complete." : read(text.trim());
+    const isRefused = typeof change === "string";
+    // The start of a text that is refused may have been taken, and must not leave the page somewhere else.
+    const before = Object.keys(isRefused ? {} : change).map((field) => [field, address[field as keyof Address]]);
+    const undo = { ...Object.fromEntries(before), ...typed?.undo };
+    amend(isRefused ? undo : change);
+    setTyped({ text, undo, problem: isRefused ? change : undefined });
   }
   function leave({ currentTarget }: { currentTarget: HTMLInputElement }): void {
     // A date that is half typed raises no input event.
@@ -65,14 +72,15 @@ interface TimeProps {
   value?: string;
   /** Which end of a typed day, minute or second is meant. */
   edge: "first" | "last";
-  onTime(time: string | undefined): void;
+  /** The field of the address that it sets. */
+  sets: keyof Address;
 }
 
-export function TimeField({ label, value, edge, onTime }: TimeProps): VNode {
-  function take(text: string): unknown {
+export function TimeField({ label, value, edge, sets }: TimeProps): VNode {
+  function take(text: string): Address | string {
     const period = periodOf(text);
     if (text && !period) return TIME_HELP;
-    return onTime(period && iso(edge === "first" ? period.start : period.end - 1));
+    return { [sets]: period && iso(edge === "first" ? period.start : period.end - 1) };
   }
-  return <Field label={label} placeholder="yyyy-mm-dd hh:mm" value={value && timeOf(value)} onText={take} />;
+  return <Field label={label} placeholder="yyyy-mm-dd hh:mm" value={value && timeOf(value)} read={take} />;
 }

@@ -1,3 +1,4 @@
+import { type Grant, scopeOf } from "@annalist/core";
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { type Address, hrefOf } from "./address.ts";
@@ -7,7 +8,7 @@ import { ThemePicker } from "./theme.tsx";
 interface Props {
   session?: Session;
   address: Address;
-  onSignOut(): void;
+  onSignOut?(): void;
 }
 
 export function Masthead({ session, address: { space, prefix }, onSignOut }: Props): VNode {
@@ -22,7 +23,7 @@ export function Masthead({ session, address: { space, prefix }, onSignOut }: Pro
           <img src="console.svg" alt="" />
           <span>Annalist</span>
         </a>
-        {session && <h1 class="stored">{name ? <Segments name={name} /> : "All spaces"}</h1>}
+        {session && <h1 class="stored">{name ? <Segments name={name} /> : titleOf(session.grant)}</h1>}
         {name && !space && <span class="muted small">and all under it</span>}
       </nav>
       {session && (
@@ -31,13 +32,19 @@ export function Masthead({ session, address: { space, prefix }, onSignOut }: Pro
         </span>
       )}
       <ThemePicker />
-      {session && (
+      {onSignOut && (
         <button type="button" class="quiet" onClick={onSignOut}>
           Sign out
         </button>
       )}
     </header>
   );
+}
+
+function titleOf(grant: Grant): string {
+  const names = scopeOf(grant);
+  if (grant.prefixes === "all") return "All spaces";
+  return names.length === 1 ? `Your spaces: ${names[0]}` : "Your spaces";
 }
 
 /** A name in which each segment leads to everything under it. */

@@ -10,16 +10,16 @@ interface Pages<T> {
   pager(next: T | undefined): VNode | false;
 }
 
-/** The pages turned in each listing. They outlive its view, so that Back returns to the same one. */
-const trails = new Map<string, unknown[]>();
-
-/** One page at a time, so that the document stays small. It goes back to the first when the inputs change. */
+/**
+ * One page at a time, so that the document stays small. It goes back to the first when the inputs change. The pages
+ * that were turned belong to the browser's entry, so Back returns to the same one, and a link leads to the first.
+ */
 export function usePages<T>(inputs: unknown[], [back, onward] = ["Newer", "Older"]): Pages<T> {
   const listing = JSON.stringify(inputs);
   const [, redraw] = useState<T[]>();
-  const starts = (trails.get(listing) ?? []) as T[];
+  const starts: T[] = history.state?.[listing] ?? [];
   const turn = (event: Event, starts: T[]): void => {
-    trails.set(listing, starts);
+    history.replaceState({ ...history.state, [listing]: starts }, "");
     redraw(starts);
     (event.target as Element).closest("section")?.scrollIntoView();
   };

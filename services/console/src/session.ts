@@ -4,6 +4,8 @@ export interface Session {
   store: RemoteStore;
   grant: Grant;
   token: string;
+  /** Where the log ended at signing in. */
+  position: string;
 }
 
 const TOKEN = "annalist-token";
@@ -11,7 +13,8 @@ const TOKEN = "annalist-token";
 export async function signIn(token: string): Promise<Session> {
   // Relative to the page, so that a proxy may serve both under a path.
   const store = connect({ url: new URL(".", location.href).href, token, retries: 1 });
-  return { store, token, grant: await store.whoami() };
+  const [grant, { position }] = await Promise.all([store.whoami(), store.news()]);
+  return { store, token, grant, position };
 }
 
 export function savedToken(): string | null {
@@ -24,6 +27,8 @@ export function saveToken(token: string, stay: boolean): void {
   (stay ? localStorage : sessionStorage).setItem(TOKEN, token);
 }
 
+/** The tab keeps an empty token, so that it does not fall back on one that another tab has saved. */
 export function forgetToken(token: string): void {
-  for (const storage of [sessionStorage, localStorage]) if (storage.getItem(TOKEN) === token) storage.removeItem(TOKEN);
+  sessionStorage.setItem(TOKEN, "");
+  if (localStorage.getItem(TOKEN) === token) localStorage.removeItem(TOKEN);
 }

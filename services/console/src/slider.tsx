@@ -50,7 +50,7 @@ export function Slider({ periods, at, said, back, forward, toNow }: Props): VNod
       />
       <p class="split muted small">
         <span>{timeOf(first.from)}</span>
-        <span>{timeOf(last.to)}</span>
+        <span>Now</span>
       </p>
     </div>
   );

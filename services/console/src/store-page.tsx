@@ -1,9 +1,10 @@
-import { coversPrefix, type StoreOutput } from "@annalist/core";
+import { coversPrefix, hasRole } from "@annalist/core";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
-import { Refresh } from "./answer.tsx";
+import { Refresh, useAnswer } from "./answer.tsx";
+import { Opener } from "./dialogs/dialog.tsx";
 import { ErasePrefix } from "./dialogs/erase-prefix.tsx";
 import { ExportPrefix } from "./dialogs/export.tsx";
+import { Field } from "./field.tsx";
 import type { Visit } from "./here.ts";
 import { Notice } from "./notice.tsx";
 import { Tabs, type Views } from "./tabs.tsx";
@@ -12,7 +13,6 @@ import { VerificationBar } from "./verification-bar.tsx";
 import { Attestation } from "./views/attestation.tsx";
 import { AuditLog } from "./views/audit-log.tsx";
 import { Spaces } from "./views/spaces.tsx";
-import { counted, countedMemories } from "./wording.ts";
 
 const VIEWS: Views<Visit> = {
   spaces: { tab: "Spaces", View: Spaces },
@@ -22,11 +22,35 @@ const VIEWS: Views<Visit> = {
 
 /** All the spaces that the token covers, or those under a prefix, such as a person's. */
 export function StorePage(visit: Visit): VNode {
-  const { store, grant, address } = visit;
-  const { prefix, view = "spaces" } = address;
+  const { prefix } = visit.address;
+  return (
+    <>
+      <search class="toolbar">
+        {/* Whatever is typed is the scope at once, so that no button can act on another. */}
+        <Field
+          label="A person, or any other prefix"
+          placeholder="such as acme:user:ana"
+          value={prefix}
+          read={(text) => ({ prefix: text.replace(/(?<=.):$/, "") })}
+        />
+      </search>
+      <Scope key={prefix} {...visit} />
+    </>
+  );
+}
+
+function Scope(visit: Visit): VNode {
+  const { store, grant, address, news } = visit;
+  const { prefix, name, view = "spaces" } = address;
   const verifying = useVerification(store, { prefix });
-  const [erasure, setErasure] = useState<StoreOutput<"eraseAll">>();
+  const { value: first } = useAnswer(() => store.spaces({ prefix, limit: 1 }), [news.newSpaces]);
   const View = VIEWS[view]?.View ?? Spaces;
+
+  const isEmpty = first && first.spaces.length === 0 && !first.damaged && !first.cursor;
+  const filtered =
+    View === Spaces && name && "Clear the filter first. These buttons act on all the spaces of the prefix.";
+  const barred = isEmpty ? "Nothing is there." : filtered || undefined;
+  const mayErase = prefix && hasRole(grant, "admin") && coversPrefix(grant, prefix);
   return (
     <>
       <VerificationBar verifying={verifying} />
@@ -35,37 +59,24 @@ export function StorePage(visit: Visit): VNode {
           <p>These pages and the export have only the spaces that it covers.</p>
         </Notice>
       )}
-      {erasure && <Erased {...erasure} />}
       <Tabs views={VIEWS} current={view}>
-        <ExportPrefix {...visit} />
-        {prefix && <ErasePrefix {...visit} prefix={prefix} onErased={setErasure} />}
+        {barred && <span class="muted small">{barred}</span>}
+        <Opener label="Export everything" barred={barred}>
+          <ExportPrefix {...visit} />
+        </Opener>
+        {prefix && (
+          <Opener
+            label="Erase everything"
+            danger
+            barred={mayErase ? barred : "This needs an admin token that covers the whole prefix."}
+          >
+            <ErasePrefix {...visit} prefix={prefix} />
+          </Opener>
+        )}
       </Tabs>
-      <Refresh on={[eventsIn(verifying.last?.spaces), eventsIn(erasure?.spaces)]}>
+      <Refresh on={[eventsIn(verifying.last?.spaces), View === Spaces && news.newSpaces]}>
         <View {...visit} />
       </Refresh>
     </>
-  );
-}
-
-function Erased({ erased, spaces }: StoreOutput<"eraseAll">): VNode {
-  const named = spaces.flatMap(({ space, remains, tokensLeft }) => ((remains?.space ?? tokensLeft) ? space : []));
-  const shared = spaces.flatMap(({ space, remains }) => (remains?.sharedReads ? space : []));
-  const delays = new Set(spaces.flatMap(({ degraded = [] }) => degraded.map(({ message }) => message)));
-  return (
-    <Notice
-      tone={delays.size > 0 ? "warn" : "good"}
-      title={`Erased ${countedMemories(erased)} in ${counted(spaces.length, "space")}`}
-    >
-      <p>The record of who erased, when and how much stays, under pseudonyms.</p>
-      {named.length > 0 && (
-        <p>An earlier release wrote these spaces or their tokens, so names stay: {named.join(", ")}</p>
-      )}
-      {shared.length > 0 && (
-        <p>Traced reads of these spaces left an actor or a request id in other spaces: {shared.join(", ")}</p>
-      )}
-      {[...delays].map((message) => (
-        <p key={message}>{message}</p>
-      ))}
-    </Notice>
   );
 }

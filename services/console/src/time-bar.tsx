@@ -1,12 +1,12 @@
 import type { RemoteStore, Snapshot } from "@annalist/client";
-import { millis, type Output } from "@annalist/core";
+import { isDate, millis, type Output } from "@annalist/core";
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { type Address, amend } from "./address.ts";
 import type { Answer } from "./answer.tsx";
 import { Field, TimeField } from "./field.tsx";
 import { Slider } from "./slider.tsx";
-import { counted, numeral, timeOf } from "./wording.ts";
+import { counted, dayOf, numeral, timeOf } from "./wording.ts";
 
 /** A key that is held down must not go on stepping for long after it is let go. */
 const MAX_STEPS = 10;
@@ -45,6 +45,7 @@ export function TimeBar({
 
   async function step(from: number): Promise<void> {
     if (steps > 0) return from < head ? amend({ asOf: String(from + 1) }) : toNow();
+    if (from === 0) return;
     // Where the commit's start cannot be read, one event back is the best step there is.
     const { previous = 0 } = await store
       .space(name)
@@ -60,9 +61,9 @@ export function TimeBar({
       setSteps((left) => left - Math.sign(steps));
     });
   });
-  function toRevision(text: string): unknown {
+  function toRevision(text: string): Address | string {
     const exists = /^\d*$/.test(text) && Number(text) <= head;
-    return exists ? amend({ asOf: text }) : `The revisions go from 0 to ${numeral(head)}.`;
+    return exists ? { asOf: text } : `The revisions go from 0 to ${numeral(head)}.`;
   }
   const said = point ? timeOf(point.at) : "Unknown";
   const title = !asOf ? "Now" : revision === 0 ? "Before the first event" : said;
@@ -73,7 +74,11 @@ export function TimeBar({
         <p role="status">
           <strong>{title}</strong>
           <span class="muted">{revision !== undefined && `revision ${numeral(revision)} of ${numeral(head)}`}</span>
-          {validAt && <span class="badge warn">what was true at {timeOf(validAt)}</span>}
+          {validAt && (
+            <span class="badge warn">
+              what was true {isDate(validAt) ? `on ${dayOf(validAt)}` : `at ${timeOf(validAt)}`}
+            </span>
+          )}
         </p>
         <button type="button" aria-label="Previous change" aria-disabled={revision === 0} onClick={back}>
           ‹
@@ -92,20 +97,14 @@ export function TimeBar({
         said={`${title}, revision ${revision}`}
       />
       <div class="fields">
-        <Field label="Revision" type="number" min={0} max={head} value={String(revision ?? "")} onText={toRevision} />
-        <TimeField
-          label="Known at (UTC)"
-          edge="last"
-          value={asOf && revision ? point?.at : ""}
-          onTime={(asOf) => amend({ asOf })}
-        />
+        <Field label="Revision" type="number" min={0} max={head} value={String(revision ?? "")} read={toRevision} />
+        <TimeField label="Known at (UTC)" edge="last" value={asOf && revision ? point?.at : ""} sets="asOf" />
         <Field
           label="True on"
           type="date"
           max="9999-12-31"
           value={validAt?.slice(0, 10)}
-          // At the day's end, so that what began on that day is among it.
-          onText={(day) => amend({ validAt: day })}
+          read={(day) => ({ validAt: day })}
         />
         {validAt && (
           <button type="button" class="quiet" onClick={() => amend({ validAt: undefined })}>

@@ -1,4 +1,3 @@
-import type { Damaged } from "@annalist/core";
 import type { VNode } from "preact";
 import { hrefOf } from "./address.ts";
 import { eventsIn, type Verifying } from "./verification.ts";
@@ -10,16 +9,12 @@ interface Props {
   verifying: Verifying;
   /** For one space: its latest revision. */
   head?: number;
-  /** Damage that something else has found since. */
-  damaged?: Damaged;
 }
 
 /** Says how far the log can be trusted. It is about the whole log today, wherever the slider is. */
-export function VerificationBar({ verifying, head, damaged = [] }: Props): VNode {
-  const { last, waiting, now } = verifying;
+export function VerificationBar({ verifying, head }: Props): VNode {
+  const { last, waiting, damage, now } = verifying;
   const spaces = last?.spaces ?? [];
-  const problems = spaces.flatMap(({ space, problem }) => (problem ? { space, message: problem.message } : []));
-  const damage = problems.length > 0 ? problems : damaged;
   const losses = spaces
     .filter(({ ok, withheld }) => ok && withheld > 0)
     .map(({ space, withheld }) => ({

@@ -1,6 +1,7 @@
 import type { RemoteStore, Verification } from "@annalist/client";
-import { iso } from "@annalist/core";
+import { type Damaged, iso, isWithin } from "@annalist/core";
 import { useEffect, useRef, useState } from "preact/hooks";
+import { knownDamage, reviseDamage, useDamage } from "./damage.ts";
 import { usePoll } from "./poll.ts";
 
 /** Verifying reads every event, so a part of the store that is larger than this is verified only when asked. */
@@ -20,13 +21,18 @@ export interface Verifying {
   error?: unknown;
   /** Whether the first one, or one that was asked for, is under way. */
   waiting?: boolean;
+  /** What has been found in these spaces, by a verification or by any other request. */
+  damage: Damaged;
   now(): void;
 }
 
 /** Verifies again and again, since an old event can be changed at any time. */
 export function useVerification(store: RemoteStore, scope: Scope): Verifying {
-  const [state, setState] = useState<Omit<Verifying, "now">>({ waiting: true });
+  const [state, setState] = useState<Omit<Verifying, "now" | "damage">>({ waiting: true });
   const run = useRef<{ nextAt: number; head?: string }>({ nextAt: 0 }).current;
+
+  const isInScope = ({ space }: Damaged[number]): boolean =>
+    space === (scope.space ?? space) && isWithin(space, scope.prefix ?? space);
 
   async function verify(): Promise<Verification[]> {
     if (scope.space === undefined) return (await store.verify(scope)).spaces;
@@ -41,7 +47,13 @@ export function useVerification(store: RemoteStore, scope: Scope): Verifying {
     run.nextAt = Infinity;
     try {
       if (!asked && !(await isSmall(store, scope))) return setState(({ last }) => ({ last }));
-      setState({ last: { at: iso(Date.now()), spaces: await verify() } });
+      const earlier = knownDamage().filter(isInScope);
+      const last = { at: iso(Date.now()), spaces: await verify() };
+      reviseDamage(
+        earlier,
+        last.spaces.flatMap(({ space, problem }) => (problem ? { space, message: problem.message } : [])),
+      );
+      setState({ last });
     } catch (error) {
       setState(({ last }) => ({ last, error }));
     }
@@ -55,7 +67,7 @@ export function useVerification(store: RemoteStore, scope: Scope): Verifying {
     setState({ ...state, waiting: true });
     void check(true);
   }
-  return { ...state, now };
+  return { ...state, damage: useDamage().filter(isInScope), now };
 }
 
 async function isSmall(store: RemoteStore, scope: Scope): Promise<boolean> {

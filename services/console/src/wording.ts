@@ -1,6 +1,7 @@
 const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
 
-export const NO_QUERY = "Its query is erased, or is in a space that is damaged or that your token does not cover";
+export const NO_QUERY =
+  "It had no query, or that is erased, or is in a space that is damaged or that your token does not cover";
 
 /** The calendar day of a time, in the zone that it was written in. */
 export function dayOf(time: string): string {

@@ -110,6 +110,7 @@ const inspected = z.object({
     .optional()
     .describe("Its first event."),
   ...hit.pick({ outdatedBy: true, outdatedPassages: true }).shape,
+  rejected: z.literal(true).optional().describe("Set if it is forgotten as a fact that was wrong."),
   forgottenPassages: z.array(z.string()).optional().describe("The words that a turn has lost, and could get back."),
 });
 export const inspection = z.object({ memories: z.array(inspected), snapshot });
@@ -271,7 +272,10 @@ export const memories = {
       ids,
       ...moment,
       validAt,
-      marks: z.boolean().optional().describe("Also say what in each turn or summary is outdated or forgotten."),
+      marks: z
+        .boolean()
+        .optional()
+        .describe("Also say what in each turn or summary is outdated or forgotten, and which facts are rejected."),
     }),
     output: inspection,
   },

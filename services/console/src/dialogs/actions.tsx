@@ -1,83 +1,126 @@
 import type { Memory, PatchInput } from "@annalist/client";
-import { hasRole, messageOf, type Role } from "@annalist/core";
+import { canonical, hasRole, inRuns, isFact, limits, messageOf, type Role } from "@annalist/core";
 import type { VNode } from "preact";
-import { Await, useAnswer } from "../answer.tsx";
 import type { Fields } from "../form.tsx";
 import type { Here } from "../here.ts";
-import { countedMemories } from "../wording.ts";
-import { ChangeDialog } from "./change.tsx";
+import { excerptOf } from "../memory-row.tsx";
+import { counted, countedMemories } from "../wording.ts";
+import type { Marks } from "../words.tsx";
+import { ChangeDialog, type ChangeProps } from "./change.tsx";
 import { Opener } from "./dialog.tsx";
-import { Preview } from "./erasure-preview.tsx";
 
 const PARTS = ["subject", "predicate", "object"] as const;
+const UNCHANGED = "Nothing was changed, so there is nothing to save.";
 
-export function Actions({ space, grant, address, toNow, memory }: Here & { memory: Memory }): VNode {
-  const { id, status } = memory;
-  const subject = { space, toNow, memory };
+type Action = Omit<ChangeProps, "space" | "toNow" | "memory">;
+
+export function Actions(props: Here & { memory: Memory; marks: Marks }): VNode {
+  const { space, grant, address, toNow, memory, marks } = props;
+  const isForgotten = memory.status === "forgotten";
   const barred = (role: Role): string | undefined => {
     if (!hasRole(grant, role)) return `This needs a token with the ${role} role.`;
     return address.asOf ? "The past is fixed. Go back to now to change this memory." : undefined;
   };
+  const offered = [
+    ...(isForgotten ? [] : [correct, ...(isFact(memory) ? [reject] : []), forget]),
+    ...((isForgotten && !marks.rejected) || marks.forgottenPassages ? [reinstate] : []),
+    erase,
+  ].map((actionOn) => actionOn(space, memory.id));
   return (
     <div class="actions">
-      {status === "forgotten" ? (
-        <Opener label="Reinstate" barred={barred("write")}>
-          <ChangeDialog
-            {...subject}
-            title="Reinstate this memory"
-            verb="Reinstate"
-            write={(_, options) => space.reinstate(id, options)}
-          >
-            {() => <p>The agent will be able to recall it again, unless it is superseded or has expired.</p>}
-          </ChangeDialog>
+      {offered.map((it) => (
+        <Opener key={it.action} label={it.action} danger={it.danger} barred={barred(it.danger ? "admin" : "write")}>
+          <ChangeDialog {...{ space, toNow, memory }} {...it} />
         </Opener>
-      ) : (
-        <>
-          <Opener label="Correct" barred={barred("write")}>
-            <ChangeDialog
-              {...subject}
-              title="Correct this memory"
-              verb="Save correction"
-              write={(held, options, fields) => space.revise(id, patchOf(held, fields), options)}
-            >
-              {(held) => <CorrectionFields {...held} />}
-            </ChangeDialog>
-          </Opener>
-          <Opener label="Forget" barred={barred("write")}>
-            <ChangeDialog
-              {...subject}
-              title="Forget this memory"
-              verb="Forget"
-              write={(_, options) => space.forget(id, options)}
-            >
-              {({ kind }) => (
-                <p>
-                  The agent will stop recalling it, along with{" "}
-                  {kind === "episodic" ? "its reply and the facts that rest on it" : "the words that it came from"}, and
-                  any summary of those. It stays in the history, and can be reinstated.
-                </p>
-              )}
-            </ChangeDialog>
-          </Opener>
-        </>
-      )}
-      <Opener label="Erase" danger barred={barred("admin")}>
-        <ChangeDialog
-          {...subject}
-          title="Erase this memory for good"
-          verb="Erase for good"
-          danger
-          write={(_, options, { understood }) => {
-            if (!understood) throw new Error("Nothing was erased, because you have not seen what would go.");
-            return space.erase(id, options);
-          }}
-        >
-          {({ version }) => <ErasureFields key={version} {...{ space, id }} />}
-        </ChangeDialog>
-      </Opener>
+      ))}
       <span class="muted small">{barred("write")}</span>
     </div>
   );
+}
+
+function correct(space: Here["space"], id: string): Action {
+  return {
+    action: "Correct",
+    verb: "Save correction",
+    async write(held, options, fields) {
+      const { outcome } = await space.revise(id, patchOf(held, fields), options);
+      if (outcome === "unchanged") throw new Error(UNCHANGED);
+      return "Corrected";
+    },
+    children: (held) => <CorrectionFields {...held} />,
+  };
+}
+
+function reject(space: Here["space"], id: string): Action {
+  return {
+    action: "Reject",
+    async write(_, options) {
+      const { restored = [] } = await space.reject(id, options);
+      return `Rejected${restored.length > 0 ? `, which brought back ${countedMemories(restored.length)}` : ""}`;
+    },
+    children: () => (
+      <p>
+        For a fact that was never true. What it replaced holds again, and the turns that it came from keep their words.
+      </p>
+    ),
+  };
+}
+
+function forget(space: Here["space"], id: string): Action {
+  return {
+    action: "Forget",
+    async dryRun(conditions) {
+      const { preview, revision } = await space.forget(id, { ...conditions, dryRun: true });
+      return { ...preview, revision };
+    },
+    async write(_, options) {
+      const { forgotten = [], shortened = [] } = await space.forget(id, options);
+      return `Forgot ${countedMemories(forgotten.length + 1)}${andPassagesOf(shortened)}`;
+    },
+    children: () => <p>The agent will stop recalling all of this. It stays in the history, and can be reinstated.</p>,
+  };
+}
+
+function reinstate(space: Here["space"], id: string): Action {
+  return {
+    action: "Reinstate",
+    async write(_, options) {
+      const { reinstated = [] } = await space.reinstate(id, options);
+      return `Reinstated ${countedMemories(reinstated.length + 1)}`;
+    },
+    children: () => <p>It comes back with all that was forgotten with it, unless it is superseded or has expired.</p>,
+  };
+}
+
+function erase(space: Here["space"], id: string): Action {
+  return {
+    action: "Erase",
+    verb: "Erase for good",
+    danger: true,
+    async dryRun(conditions) {
+      const { preview, revision, forgotten: ids = [] } = await space.erase(id, { ...conditions, dryRun: true });
+      const pages = await Promise.all([...inRuns(ids, limits.batch)].map((some) => space.inspect(some)));
+      const forgotten = pages.flatMap(({ memories }) => memories.map(({ memory }) => excerptOf(memory?.text ?? "")));
+      return { ...preview, forgotten, revision };
+    },
+    async write(_, options) {
+      const { erased, shortened = [] } = await space.erase(id, options);
+      // A turn that loses a passage is erased too, and a copy of the rest takes its place.
+      return `Erased ${countedMemories(erased)}${shortened.length > 0 ? `, and kept the rest of ${counted(shortened.length, "turn")}` : ""}`;
+    },
+    children: ({ version }) => (
+      <>
+        <p>Every version is destroyed, in the past too. Earlier exports stay.</p>
+        <label key={version} class="choice">
+          <input type="checkbox" name="understood" required /> I understand that this cannot be undone
+        </label>
+      </>
+    ),
+  };
+}
+
+function andPassagesOf(turns: string[]): string {
+  return turns.length > 0 ? `, and passages of ${counted(turns.length, "turn")}` : "";
 }
 
 function CorrectionFields({ text, value, relation }: Memory): VNode {
@@ -105,40 +148,19 @@ function CorrectionFields({ text, value, relation }: Memory): VNode {
   );
 }
 
-function ErasureFields({ space, id }: Pick<Here, "space"> & { id: string }): VNode {
-  return (
-    <Await answer={useAnswer(() => space.erase(id, { dryRun: true }), [])}>
-      {({ preview, shortened = [], forgotten = [] }) => (
-        <>
-          {preview && <Preview {...preview} />}
-          {shortened.length > 0 && <p>Only a passage goes from {countedMemories(shortened.length)}.</p>}
-          {forgotten.length > 0 && (
-            <p>{countedMemories(forgotten.length)} that may have its words will be forgotten, and not erased.</p>
-          )}
-          <p>
-            Every version is destroyed, in the past too, along with whatever is derived from it before you confirm.
-            Earlier exports stay.
-          </p>
-          <label class="choice">
-            <input type="checkbox" name="understood" required /> I understand that this cannot be undone
-          </label>
-        </>
-      )}
-    </Await>
-  );
-}
-
 /** Text that was left alone is not sent, so that one made from the value or the relation follows them. */
 function patchOf(memory: Memory, fields: Fields): PatchInput {
   const { text = "", value, subject = "", predicate = "", object = "" } = fields;
   // A text area turns every kind of line end into one.
   const edited = text.replace(/\r\n?/g, "\n") !== memory.text.replace(/\r\n?/g, "\n");
+  const unlessSame = <T,>(given: T, held: unknown): T | undefined =>
+    given !== undefined && canonical(given) !== canonical(held) ? given : undefined;
   const patch = {
     text: edited ? text : undefined,
-    value: value && parsed(value),
-    relation: memory.relation && { subject, predicate, object },
+    value: unlessSame(value && parsed(value), memory.value),
+    relation: unlessSame(memory.relation && { subject, predicate, object }, memory.relation),
   };
-  if (Object.values(patch).every((field) => field === undefined)) throw new Error("Nothing was changed.");
+  if (Object.values(patch).every((field) => field === undefined)) throw new Error(UNCHANGED);
   return patch;
 }
 

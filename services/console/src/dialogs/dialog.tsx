@@ -1,17 +1,17 @@
 import { isUnavailable } from "@annalist/core";
 import type { VNode } from "preact";
-import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Fields, Form, type FormProps } from "../form.tsx";
+import { shared } from "../shared.ts";
 
 // A dialog lives outside the page, with the props that it was opened with. So nothing that then happens to the page,
-// such as a new version or a lost connection, can change or close it.
+// such as a new version or a lost connection, can change or close it. Leaving the page does close it.
 
-let show: (dialog?: VNode) => void = () => {};
+const shown = shared<VNode | undefined>(undefined);
 
 export function DialogHost(): VNode {
-  const [shown, setShown] = useState<VNode>();
-  show = setShown;
-  return <>{shown}</>;
+  useEffect(() => () => shown.set(undefined), []);
+  return <>{shown.use()}</>;
 }
 
 interface OpenerProps {
@@ -30,7 +30,7 @@ export function Opener({ label, barred, danger, children }: OpenerProps): VNode 
       class={danger ? "wary" : ""}
       disabled={Boolean(barred)}
       title={barred}
-      onClick={() => show(children)}
+      onClick={() => shown.set(children)}
     >
       {label}…
     </button>
@@ -49,7 +49,18 @@ export function Dialog({ title, submit, ...form }: DialogProps): VNode {
   const heading = useId();
   const open = (): void => dialog.current?.showModal();
   const close = (): void => dialog.current?.close();
-  useLayoutEffect(open, []);
+  useLayoutEffect(() => {
+    open();
+    addEventListener("hashchange", close);
+    return () => removeEventListener("hashchange", close);
+  }, []);
+
+  const [draft, setDraft] = useState<"typed" | "kept">();
+  function keepDraft(event: KeyboardEvent): void {
+    if (event.key !== "Escape" || !draft) return;
+    event.preventDefault();
+    setDraft("kept");
+  }
 
   async function work(fields: Fields): Promise<void> {
     mustStay.current = !form.stoppable;
@@ -65,8 +76,20 @@ export function Dialog({ title, submit, ...form }: DialogProps): VNode {
   }
   return (
     // A page cannot always refuse the Escape key, so the dialog opens again if its work goes on.
-    <dialog ref={dialog} class="panel" aria-labelledby={heading} onClose={() => (mustStay.current ? open() : show())}>
+    <dialog
+      ref={dialog}
+      class="panel"
+      aria-labelledby={heading}
+      onClose={() => (mustStay.current ? open() : shown.set(undefined))}
+      onKeyDown={keepDraft}
+      onInput={({ target }) => (target as Element).matches("textarea, input:not([type])") && setDraft("typed")}
+    >
       <h2 id={heading}>{title}</h2>
+      {draft === "kept" && (
+        <p role="status" class="muted small">
+          Press Cancel to discard what you typed.
+        </p>
+      )}
       <Form {...form} cancel={close} submit={work} />
     </dialog>
   );

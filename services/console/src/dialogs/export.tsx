@@ -1,11 +1,14 @@
 import type { ExportOptions, RemoteStore } from "@annalist/client";
-import { isUnavailable } from "@annalist/core";
-import type { VNode } from "preact";
+import { isUnavailable, limits } from "@annalist/core";
+import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
+import type { Address } from "../address.ts";
+import { Await, useAnswer } from "../answer.tsx";
 import type { Fields } from "../form.tsx";
 import type { Here, Visit } from "../here.ts";
-import { numeral, timeOf } from "../wording.ts";
+import { counted, numeral, timeOf } from "../wording.ts";
 import { Dialog, Opener } from "./dialog.tsx";
+import { Quotes } from "./reach.tsx";
 
 const FORMATS = {
   archive: ["jsonl", "Archive", "every event, verifiable, for import anywhere"],
@@ -19,33 +22,60 @@ const BROKEN_OFF =
   "The export broke off, and nothing was saved. Either the connection was lost, or a space is damaged, which verifying shows.";
 
 export function ExportSpace({ store, space, address, when: { asOf, validAt } }: Here): VNode {
+  // The filters stay in the address behind other tabs, where the page does not show them.
+  const { kind, status } = (address.view ?? "memories") === "memories" ? address : ({} as Address);
+  const filters = { kind, status: address.query?.trim() ? undefined : status } as ExportOptions;
+  const held = [
+    filters.status === "all" ? "all that is held" : `the ${filters.status ?? "current"} memories`,
+    kind && `of the kind ${kind}`,
+    validAt && `as true at ${timeOf(validAt)}`,
+  ];
   return (
     <Opener label="Export">
       <ExportDialog
         store={store}
-        title={`Export as of revision ${numeral(asOf.revision)}`}
+        title={`Export ${space.name} as of revision ${numeral(asOf.revision)}`}
         name={`${space.name.slice(0, 60)}-r${asOf.revision}`}
-        note={`All but an archive have only the memories that held${validAt ? ` at ${timeOf(validAt)}` : ""}.`}
+        first="archive"
         archive={{ space: space.name, asOf: asOf.revision }}
         // A URL carries a revision or a time, not both. Which memories held depends on the time too, since they expire.
-        others={{ space: space.name, asOf: /^\d+$/.test(address.asOf ?? "") ? asOf.revision : asOf.at, validAt }}
-      />
+        others={{
+          space: space.name,
+          asOf: /^\d+$/.test(address.asOf ?? "") ? asOf.revision : asOf.at,
+          validAt,
+          ...filters,
+        }}
+      >
+        <p>An archive has every event. The other formats have {held.filter(Boolean).join(", ")}.</p>
+      </ExportDialog>
     </Opener>
   );
 }
 
-export function ExportPrefix({ store, address: { prefix } }: Visit): VNode {
+export function ExportPrefix({ store, grant, address: { prefix } }: Visit): VNode {
+  const whole = grant.prefixes === "all" ? "in all spaces" : "that your token covers";
   return (
-    <Opener label="Export everything">
-      <ExportDialog
-        store={store}
-        title="Export everything that is held"
-        name={prefix?.slice(0, 60) ?? "annalist"}
-        note="Superseded, forgotten and expired memories are included. Only an archive also has earlier versions and reasons."
-        archive={{ prefix }}
-        others={{ prefix, status: "all" }}
-      />
-    </Opener>
+    <ExportDialog
+      store={store}
+      title={`Export everything ${prefix ? `under ${prefix}` : whole}`}
+      name={prefix?.slice(0, 60) ?? "annalist"}
+      first={prefix ? "json" : "archive"}
+      archive={{ prefix }}
+      others={{ prefix, status: "all" }}
+    >
+      <Await answer={useAnswer(() => store.spaces({ prefix, limit: limits.batch }), [])}>
+        {({ spaces, cursor }) => (
+          <Quotes
+            title={`From ${cursor ? "more than " : ""}${counted(spaces.length, "space")}`}
+            texts={spaces.map(({ space }) => space)}
+          />
+        )}
+      </Await>
+      <p>
+        Superseded, forgotten and expired memories are included. JSON and Markdown also have the traced queries, and an
+        archive has earlier versions and reasons.
+      </p>
+    </ExportDialog>
   );
 }
 
@@ -54,13 +84,16 @@ interface Props {
   title: string;
   /** What the file's name is made from. */
   name: string;
-  note: string;
+  /** The format that is chosen at first. */
+  first: keyof typeof FORMATS;
   /** The options for an archive, and for the other formats. */
   archive: ExportOptions;
   others: ExportOptions;
+  /** What the export will have. */
+  children: ComponentChildren;
 }
 
-function ExportDialog({ store, title, name, note, archive, others }: Props): VNode {
+function ExportDialog({ store, title, name, first, archive, others, children }: Props): VNode {
   const [megabytes, setMegabytes] = useState(0);
 
   async function download(fields: Fields, isOpen: () => boolean): Promise<void> {
@@ -86,11 +119,12 @@ function ExportDialog({ store, title, name, note, archive, others }: Props): VNo
   }
   return (
     <Dialog title={title} verb="Download" submit={download} stoppable>
+      {children}
       <fieldset>
         <legend>Format</legend>
         {Object.entries(FORMATS).map(([format, [, title, holds]]) => (
           <label key={format} class="choice">
-            <input type="radio" name="format" value={format} defaultChecked={format === "archive"} />
+            <input type="radio" name="format" value={format} defaultChecked={format === first} />
             <span>
               {title} <span class="muted">– {holds}</span>
             </span>
@@ -98,7 +132,7 @@ function ExportDialog({ store, title, name, note, archive, others }: Props): VNo
         ))}
       </fieldset>
       <p class="muted small" role="status">
-        {megabytes > 0 ? `${numeral(megabytes)} MB so far` : `${note} What has been erased is left out.`}
+        {megabytes > 0 ? `${numeral(megabytes)} MB so far` : "What has been erased is left out."}
       </p>
     </Dialog>
   );

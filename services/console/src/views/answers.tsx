@@ -10,9 +10,9 @@ import { PAGE, usePages } from "../pager.tsx";
 import { DamagedSpaces } from "../problem.tsx";
 import { NO_QUERY, timeOf } from "../wording.ts";
 
-/** The traced reads of a space or, given an id, those that returned that memory. */
+/** The traced reads of a space or, given an id, those that returned that memory. Given a `memory`, each leads to why it lacks that. */
 export function Answers({ store, space, address }: Here): VNode {
-  const { id: memory } = address;
+  const { id: memory, memory: missed } = address;
   const filter = { space: space.name, memory, ...eventFilterOf(address) };
   const { start: cursor, pager } = usePages<string>(["traces", filter]);
   const read = (): Promise<StoreOutput<"traces">> => store.traces({ ...filter, order: "newest", limit: PAGE, cursor });
@@ -21,6 +21,11 @@ export function Answers({ store, space, address }: Here): VNode {
       {memory && (
         <h2>
           The answers that were given <a href={linkTo({ view: "memory", id: memory })}>this memory</a>
+        </h2>
+      )}
+      {missed && (
+        <h2>
+          Choose the answer that lacks <a href={linkTo({ view: "memory", id: missed })}>this memory</a>
         </h2>
       )}
       <search class="toolbar fields filters">
@@ -39,7 +44,11 @@ export function Answers({ store, space, address }: Here): VNode {
             ) : (
               <ol class="panel rows">
                 {traces.map((trace) => (
-                  <TraceRow key={trace.id} {...trace} />
+                  <TraceRow
+                    key={trace.id}
+                    {...trace}
+                    href={linkTo({ view: missed ? "why" : "trace", id: trace.id, memory: missed })}
+                  />
                 ))}
               </ol>
             )}
@@ -51,10 +60,12 @@ export function Answers({ store, space, address }: Here): VNode {
   );
 }
 
-function TraceRow({ id, query, recordedAt, actor, requestId, spaces }: StoreOutput<"traces">["traces"][number]): VNode {
+type Listed = StoreOutput<"traces">["traces"][number];
+
+function TraceRow({ href, query, recordedAt, actor, requestId, spaces }: Listed & { href: string }): VNode {
   return (
     <li>
-      <a class="stored whole-row excerpt" href={linkTo({ view: "trace", id })}>
+      <a class="stored whole-row excerpt" href={href}>
         {query === undefined ? <i>{NO_QUERY}</i> : excerptOf(query)}
       </a>
       <p class="badges muted small">

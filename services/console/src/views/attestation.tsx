@@ -1,6 +1,8 @@
 import type { Verification } from "@annalist/client";
+import { isWithin, readAttestation } from "@annalist/core";
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
+import { Quotes } from "../dialogs/reach.tsx";
 import { type Fields, Form } from "../form.tsx";
 import type { Visit } from "../here.ts";
 import { Notice } from "../notice.tsx";
@@ -9,8 +11,24 @@ import { counted } from "../wording.ts";
 
 const MOST_NAMED = 50;
 
+interface Checked {
+  spaces: Verification[];
+  skipped: string[];
+}
+
+/** A file that was chosen by mistake may be a secret, so nothing is sent unless each is what it should be. */
+function spacesListedIn(attestation: string, publicKey: string): string[] {
+  if ((attestation + publicKey).includes("PRIVATE KEY")) {
+    throw new Error("That is the secret key, so nothing was sent. Choose the attestation and the public key.");
+  }
+  if (!publicKey.includes("-----BEGIN PUBLIC KEY-----")) {
+    throw new Error("That is no public key in PEM, so nothing was sent.");
+  }
+  return readAttestation(attestation).heads.map(({ space }) => space);
+}
+
 export function Attestation({ store, address: { prefix } }: Visit): VNode {
-  const [checked, setChecked] = useState<Verification[]>();
+  const [checked, setChecked] = useState<Checked>();
   const choices = useRef(0);
 
   /** A verdict is of the files that were sent, so choosing another drops it, even while it is on its way. */
@@ -23,15 +41,14 @@ export function Attestation({ store, address: { prefix } }: Visit): VNode {
     const choice = dropVerdict();
     const files = fields as unknown as Record<"attestation" | "publicKey", File>;
     const [attestation, publicKey] = await Promise.all([files.attestation.text(), files.publicKey.text()]);
-    if (publicKey.includes("PRIVATE KEY"))
-      throw new Error("That is the secret key, so it was not sent. Choose the public one.");
+    const listed = spacesListedIn(attestation, publicKey);
     const { spaces } = await store.verify({ prefix, attestation, publicKey }).catch((error: Error) => {
       // Damage to the store is in the result, so this is about the files.
       throw hasCode(error, "corrupt")
         ? new Error("The attestation was changed, or was not signed with this key.")
         : error;
     });
-    if (choice === choices.current) setChecked(spaces);
+    if (choice === choices.current) setChecked({ spaces, skipped: listed.filter((it) => !isWithin(it, prefix ?? it)) });
   }
   return (
     <section aria-label="Attestation" class="narrow">
@@ -51,7 +68,15 @@ export function Attestation({ store, address: { prefix } }: Visit): VNode {
           </label>
         </Form>
       </div>
-      {checked && <Verdict spaces={checked} />}
+      {checked && (
+        <>
+          <Verdict spaces={checked.spaces} />
+          <Quotes
+            title={`Not checked: ${counted(checked.skipped.length, "attested space")} outside ${prefix}`}
+            texts={checked.skipped}
+          />
+        </>
+      )}
     </section>
   );
 }

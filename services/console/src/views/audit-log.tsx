@@ -3,6 +3,7 @@ import { eventType } from "@annalist/core";
 import type { VNode } from "preact";
 import { amend, hrefOf } from "../address.ts";
 import { Await, useAnswer } from "../answer.tsx";
+import { noteDamage } from "../damage.ts";
 import { EventFields, eventFilterOf } from "../event-fields.tsx";
 import { wordsOf } from "../event-words.tsx";
 import { Field } from "../field.tsx";
@@ -43,6 +44,7 @@ export function AuditLog({ store, address }: Visit): VNode {
       for await (const event of store.events({ ...filter, after })) if (events.push(event) > PAGE) break;
     } catch (error) {
       if (!hasCode(error, "corrupt")) throw error;
+      noteDamage(error);
       damage = error;
     }
     const next = events.length > PAGE ? events[PAGE - 1]?.position : undefined;
@@ -51,7 +53,7 @@ export function AuditLog({ store, address }: Visit): VNode {
   return (
     <section aria-label="Audit log">
       <search class="toolbar fields filters">
-        <Field label="Actor" value={actor} placeholder="A token or an agent" onText={(actor) => amend({ actor })} />
+        <Field label="Actor" value={actor} placeholder="A token or an agent" read={(actor) => ({ actor })} />
         <label>
           Type
           <select value={type} onChange={(event) => amend({ type: event.currentTarget.value })}>

@@ -1,7 +1,7 @@
 import type { Memory } from "@annalist/client";
 import { DAY, iso, millis, type Output } from "@annalist/core";
 import type { VNode } from "preact";
-import { amend } from "../address.ts";
+import { type Address, amend } from "../address.ts";
 import { Await, useAnswer } from "../answer.tsx";
 import { Field } from "../field.tsx";
 import type { Here } from "../here.ts";
@@ -27,10 +27,10 @@ export function Changes({ space, address: { from }, when: { asOf: to, validAt } 
       : (from ?? (await space.activity({ periods: 1, asOf: to })).previous);
     return space.diff({ from: start ?? 0, to, validAt, status: "all", limit: LIMIT, cursor });
   }
-  function take(text: string): unknown {
-    if (/^\d*$/.test(text)) return amend({ from: text });
+  function take(text: string): Address | string {
+    if (/^\d*$/.test(text)) return { from: text };
     const period = periodOf(text);
-    return period ? amend({ from: iso(period.start) }) : `${TIME_HELP} A number is a revision.`;
+    return period ? { from: iso(period.start) } : `${TIME_HELP} A number is a revision.`;
   }
   return (
     <section aria-label="Changes">
@@ -39,7 +39,7 @@ export function Changes({ space, address: { from }, when: { asOf: to, validAt } 
           label="From a revision or date, to the slider"
           placeholder="A number, or yyyy-mm-dd"
           value={span ? "" : from?.includes("-") ? timeOf(from) : from}
-          onText={take}
+          read={take}
         />
         {Object.entries(STARTS).map(([title, start]) => (
           <button key={title} type="button" aria-pressed={start === from} onClick={() => amend({ from: start })}>
@@ -68,7 +68,8 @@ export function Changes({ space, address: { from }, when: { asOf: to, validAt } 
   );
 }
 
-function Difference({ added, removed, changed, hidden = [], states, from, to }: Output<"diff">): VNode {
+function Difference({ added, removed, changed, corrected = [], hidden = [], states, from, to }: Output<"diff">): VNode {
+  const corrections = new Map(corrected.map((it) => [it.after.id, it]));
   return (
     <>
       <p class="muted">
@@ -81,7 +82,12 @@ function Difference({ added, removed, changed, hidden = [], states, from, to }: 
         </Notice>
       )}
       <Group title="Changed" tone="warn" rows={changed} />
-      <Group title="Removed" tone="bad" rows={removed.map((after) => ({ after }))} states={states} />
+      <Group
+        title="Removed"
+        tone="bad"
+        rows={removed.map((after) => corrections.get(after.id) ?? { after })}
+        states={states}
+      />
       <Group title="Added" tone="good" rows={added.map((after) => ({ after }))} />
       <Group title="Written or changed, but current at neither point" tone="key" rows={hidden} states={states} />
     </>

@@ -10,6 +10,8 @@ import { PAGE, usePages } from "../pager.tsx";
 import { validityOf } from "../wording.ts";
 import { Edits } from "./edits.tsx";
 
+const ALL_ANSWERS = { view: "answers", request: "", since: "", until: "" };
+
 type Subject = { id: string } | { key: string };
 
 /** The changes to one memory, or to all that have held a key, as the API's history has them. */
@@ -90,10 +92,9 @@ export function Usage({ space, when: { asOf }, id }: Here & { id: string }): VNo
           );
         }}
       </Await>
-      <p>
-        <a href={linkTo({ view: "answers", id, request: "", since: "", until: "" })}>
-          All the answers that were given it, and whom they were for
-        </a>
+      <p class="badges">
+        <a href={linkTo({ ...ALL_ANSWERS, id })}>All the answers that were given it, and whom they were for</a>
+        <a href={linkTo({ ...ALL_ANSWERS, memory: id })}>Why was it not given to an answer?</a>
       </p>
     </section>
   );

@@ -1,4 +1,5 @@
 import type { Degraded, Hit, Memory } from "@annalist/client";
+import type { StoreOutput } from "@annalist/core";
 import type { ComponentChildren, VNode } from "preact";
 import type { Address } from "../address.ts";
 import { MemoryRow } from "../memory-row.tsx";
@@ -6,8 +7,8 @@ import { Notice } from "../notice.tsx";
 import { Score } from "./score.tsx";
 
 interface Props {
-  /** Those of a context have no score. */
-  hits: (Hit | { memory: Memory })[];
+  /** What a context has from its profile or its session has no score. */
+  hits: StoreOutput<"explain">["hits"];
   degraded: Degraded;
   /** For a read that was not made by this page: the moment at which each memory's page opens. */
   at?(memory: Memory): Address;
@@ -16,7 +17,7 @@ interface Props {
 }
 
 export function Hits({ hits, degraded, at, children }: Props): VNode {
-  const best = Math.max(...hits.map((hit) => ("score" in hit ? hit.score : 0)));
+  const best = Math.max(...hits.map(({ score = 0 }) => score));
   return (
     <>
       {degraded.map(({ message }) => (
@@ -29,9 +30,9 @@ export function Hits({ hits, degraded, at, children }: Props): VNode {
       ) : (
         <ol class="panel rows">
           {hits.map((hit) => (
-            <MemoryRow key={hit.memory.id} memory={hit.memory} state="current" at={at?.(hit.memory)}>
+            <MemoryRow key={hit.memory.id} memory={hit.memory} state="current" marks={hit} at={at?.(hit.memory)}>
               {at && <bdi class="badge">{hit.memory.space}</bdi>}
-              {"score" in hit && <Score {...{ hit, best }} />}
+              {hit.why && <Score hit={hit as Hit} best={best} />}
             </MemoryRow>
           ))}
         </ol>

@@ -2,6 +2,7 @@ import type { MemoryEvent } from "@annalist/client";
 import { messageOf } from "@annalist/core";
 import type { VNode } from "preact";
 import { Await, useAnswer } from "../answer.tsx";
+import { noteDamage } from "../damage.ts";
 import { wordsOf } from "../event-words.tsx";
 import type { Here } from "../here.ts";
 import { LogEntry } from "../log-entry.tsx";
@@ -14,11 +15,11 @@ import { numeral } from "../wording.ts";
 type Entry = MemoryEvent | { revision: number; problem: string };
 
 export function Log(here: Here): VNode {
-  const { store, space, address, when, away, progress } = here;
+  const { store, space, address, when, news, progress, verifying } = here;
   // New events do not turn the pages back; only moving in time does.
   const { start: last = when.asOf.revision, pager } = usePages<number>([space.name, address.asOf]);
   const after = Math.max(0, last - PAGE);
-  const live = !address.asOf && last === when.asOf.revision && !away && progress;
+  const live = !address.asOf && last === when.asOf.revision && !news.away && progress && verifying.damage.length === 0;
 
   async function rowOf(entry: Entry): Promise<VNode> {
     return (
@@ -67,11 +68,13 @@ async function entriesOf({ space }: Here, after: number, last: number): Promise<
   const reached = (): number => after + entries.length;
   while (reached() < last) {
     try {
-      for await (const event of space.events({ after: reached(), asOf: last })) {
+      for await (const event of space.events({ after: reached(), salvage: true })) {
         if (entries.push(event) === last - after) break;
       }
+      break;
     } catch (error) {
       if (!hasCode(error, "corrupt")) throw error;
+      noteDamage(error);
       entries.push({ revision: reached() + 1, problem: messageOf(error) });
     }
   }

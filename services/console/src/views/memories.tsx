@@ -8,6 +8,7 @@ import { Notice } from "../notice.tsx";
 import { PAGE, usePages } from "../pager.tsx";
 import { timeOf } from "../wording.ts";
 import { Hits } from "./hits.tsx";
+import { PartOfDay } from "./part-of-day.tsx";
 
 const STATUSES = { "": "Current", superseded: "Superseded", forgotten: "Forgotten", all: "Everything held" };
 
@@ -40,6 +41,7 @@ export function Memories(here: Here): VNode {
           </select>
         )}
       </search>
+      <PartOfDay {...here} kind={options.kind} />
       {query.trim() ? <Search {...here} {...{ query, options }} /> : <Listing {...here} options={options} />}
     </section>
   );

@@ -1,25 +1,24 @@
 import type { Memory } from "@annalist/client";
-import type { Output } from "@annalist/core";
 import type { VNode } from "preact";
-import { linkTo } from "../address.ts";
+import { linkHere, linkTo } from "../address.ts";
 import { Await, useAnswer } from "../answer.tsx";
 import { Actions } from "../dialogs/actions.tsx";
 import { Facts } from "../facts.tsx";
 import type { Here } from "../here.ts";
+import { type Inspected, inspectAt } from "../inspected.ts";
 import { Badges, MemoryRow } from "../memory-row.tsx";
 import { Notice } from "../notice.tsx";
 import { Paged } from "../pager.tsx";
-import { timeOf } from "../wording.ts";
+import { numeral, timeOf } from "../wording.ts";
+import { ForgottenPassages, Words } from "../words.tsx";
 import { Timeline, Usage } from "./history.tsx";
-
-type Inspected = Output<"inspect">["memories"][number];
 
 export function MemoryPage(here: Here): VNode {
   const { space, when, address } = here;
   const { id = "" } = address;
   return (
-    <Await answer={useAnswer(async () => (await space.inspect(id, when)).memories[0] as Inspected, [when])}>
-      {({ memory, state, remembered }) => (
+    <Await answer={useAnswer(async () => [...(await inspectAt(space, [id], when)).values()][0] as Inspected, [when])}>
+      {({ memory, state, remembered, ...marks }) => (
         <div class="columns">
           <div>
             {when.validAt && memory && state !== "current" && (
@@ -30,19 +29,28 @@ export function MemoryPage(here: Here): VNode {
             )}
             {memory ? (
               <article class="panel padded">
-                <p class="stored lead">{memory.text}</p>
-                <Badges {...{ memory, state }} />
-                <Actions {...here} memory={memory} />
+                <p class="stored lead">
+                  <Words text={memory.text} marks={marks} length={Infinity} />
+                </p>
+                <Badges {...{ memory, state, marks }} />
+                <ForgottenPassages {...marks} />
+                <Actions {...here} {...{ memory, marks }} />
               </article>
+            ) : state === "erased" ? (
+              <Notice title="This memory was erased">
+                <p>Its content is gone from every point in time.</p>
+              </Notice>
             ) : (
-              <Missing erased={state === "erased"} toNow={here.toNow} />
+              <NotYet {...here} id={id} />
             )}
+            {memory?.derivedFrom && <Passages {...here} id={id} />}
             {state !== "unknown" && <Timeline {...here} subject={{ id }} />}
             {memory?.key && <Timeline {...here} subject={{ key: memory.key }} />}
-            <Usage {...here} id={id} />
+            {state !== "unknown" && <Usage {...here} id={id} />}
           </div>
           {memory && (
             <div>
+              <Relatives {...here} title="Outdated by" ids={marks.outdatedBy ?? []} />
               <Relatives {...here} title="Superseded by" ids={memory.supersededBy ? [memory.supersededBy] : []} />
               <Relatives {...here} title="Supersedes" ids={remembered?.supersedes ?? []} />
               <Relatives {...here} title="Derived from" ids={memory.derivedFrom ?? []} />
@@ -55,18 +63,45 @@ export function MemoryPage(here: Here): VNode {
   );
 }
 
-function Missing({ erased, toNow }: { erased: boolean; toNow(): void }): VNode {
-  return erased ? (
-    <Notice title="This memory was erased">
-      <p>Its content is gone from every point in time.</p>
-    </Notice>
-  ) : (
-    <Notice title="No such memory at this point">
-      <p>It may have been remembered later, or its content may be gone.</p>
-      <button type="button" onClick={toNow}>
-        Look at the latest
-      </button>
-    </Notice>
+/** For a memory that the page's point does not have. */
+function NotYet({ space, id }: Here & { id: string }): VNode {
+  return (
+    <Await answer={useAnswer(async () => (await space.inspect(id)).memories[0] as Inspected, [])}>
+      {({ remembered: first }) =>
+        first ? (
+          <Notice title={`This memory was first written on ${timeOf(first.recordedAt)}`}>
+            <a href={linkHere({ asOf: String(first.revision) })}>Go to revision {numeral(first.revision)}</a>
+          </Notice>
+        ) : (
+          <Notice title="This space has no such memory" />
+        )
+      }
+    </Await>
+  );
+}
+
+/** The words that a fact was drawn from, and the model that drew it. */
+function Passages({ space, when: { asOf }, id }: Here & { id: string }): VNode {
+  return (
+    <Await answer={useAnswer(() => space.history(id, { asOf, limit: 1 }), [asOf])}>
+      {({ changes: [{ passages, model, instructionsVersion } = {}] }) =>
+        passages && (
+          <section>
+            <h2>It came from these words</h2>
+            <div class="panel padded">
+              {passages.map(({ turn, text }) => (
+                <blockquote key={turn + text}>
+                  <a class="stored" href={linkTo({ view: "memory", id: turn })}>
+                    {text}
+                  </a>
+                </blockquote>
+              ))}
+              {model && <Facts facts={{ Model: model, Instructions: instructionsVersion }} />}
+            </div>
+          </section>
+        )
+      }
+    </Await>
   );
 }
 
@@ -82,12 +117,12 @@ function Relatives({ title, ids, ...here }: Here & { title: string; ids: string[
 
 function ByIds({ space, when, ids }: Here & { ids: string[] }): VNode {
   return (
-    <Await answer={useAnswer(() => space.inspect(ids, when), [ids, when])}>
-      {({ memories }) => (
+    <Await answer={useAnswer(() => inspectAt(space, ids, when), [ids, when])}>
+      {(seen) => (
         <ul class="panel rows">
-          {memories.map(({ id, memory, state }) =>
+          {[...seen.values()].map(({ id, memory, state, ...marks }) =>
             memory ? (
-              <MemoryRow key={id} {...{ memory, state }} />
+              <MemoryRow key={id} {...{ memory, state, marks }} />
             ) : (
               <li key={id} class="muted">
                 {state === "erased" ? "An erased memory" : "A memory whose content is gone"}

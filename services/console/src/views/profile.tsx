@@ -4,8 +4,18 @@ import type { Here } from "../here.ts";
 import { MemoryRow } from "../memory-row.tsx";
 import { Notice } from "../notice.tsx";
 import { counted } from "../wording.ts";
+import { PartOfDay } from "./part-of-day.tsx";
 
-export function Profile({ space, when }: Here): VNode {
+export function Profile(here: Here): VNode {
+  return (
+    <>
+      <PartOfDay {...here} />
+      <AsGiven {...here} />
+    </>
+  );
+}
+
+function AsGiven({ space, when }: Here): VNode {
   return (
     <Await answer={useAnswer(() => space.profile(when), [when])}>
       {({ text, memories, omitted }) =>

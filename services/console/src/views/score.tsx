@@ -22,6 +22,38 @@ const SIGNALS: Record<string, string> = {
   reranker: "the reranker",
 };
 
+/** The signals of some hits side by side, each under its title. */
+export function Comparison({ hits }: { hits: [title: string, hit: Hit][] }): VNode {
+  const signals = [...new Set(hits.flatMap(([, { why }]) => Object.keys(why)))];
+  const row = (title: string, figureOf: (hit: Hit) => number): VNode => (
+    <tr key={title}>
+      <th scope="row">{title}</th>
+      {hits.map(([name, hit]) => (
+        <td key={name}>{figureOf(hit).toFixed(2)}</td>
+      ))}
+    </tr>
+  );
+  return (
+    <table class="panel comparison small">
+      <thead>
+        <tr>
+          <th scope="col">Signal</th>
+          {hits.map(([title]) => (
+            <th key={title} scope="col">
+              {title}
+            </th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>{signals.map((signal) => row(SIGNALS[signal] ?? signal, ({ why }) => why[signal] ?? 0))}</tbody>
+      <tfoot>
+        {row("Score", ({ score }) => score)}
+        {row("Relevance", ({ relevance }) => relevance)}
+      </tfoot>
+    </table>
+  );
+}
+
 /** A hit's score as the sum of its signals, drawn against the best score of the same search. */
 export function Score({ hit: { score, why }, best }: { hit: Hit; best: number }): VNode {
   const shares = Object.entries(why)

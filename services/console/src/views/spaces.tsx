@@ -1,6 +1,6 @@
 import type { StoreOutput } from "@annalist/core";
 import type { VNode } from "preact";
-import { amend, hrefOf } from "../address.ts";
+import { hrefOf } from "../address.ts";
 import { Await, useAnswer } from "../answer.tsx";
 import { Field } from "../field.tsx";
 import type { Visit } from "../here.ts";
@@ -21,10 +21,6 @@ export function Spaces({ store, address: { prefix, name } }: Visit): VNode {
     const byName = new Map([...exact, ...closest, ...page.spaces].map((it) => [it.space, it]));
     return { ...page, spaces: [...byName.values()] };
   }
-  function open(event: SubmitEvent): void {
-    event.preventDefault();
-    location.hash = hrefOf({ prefix: String(new FormData(event.target as HTMLFormElement).get("prefix")).trim() });
-  }
   return (
     <section aria-label="List of spaces">
       <div class="toolbar fields">
@@ -33,15 +29,8 @@ export function Spaces({ store, address: { prefix, name } }: Visit): VNode {
           type="search"
           placeholder="Part of a name"
           value={name}
-          onText={(name) => amend({ name })}
+          read={(name) => ({ name })}
         />
-        <form class="fields" onSubmit={open}>
-          <label>
-            A person, or any other prefix
-            <input name="prefix" placeholder="such as acme:user:ana" defaultValue={prefix} autocomplete="off" />
-          </label>
-          <button type="submit">Open</button>
-        </form>
       </div>
       <Await answer={useAnswer(read, [name, cursor])}>
         {({ spaces, damaged, cursor: next }) => (

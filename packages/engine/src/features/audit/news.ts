@@ -49,7 +49,7 @@ async function grownSince(
   for await (const page of after === undefined ? [] : log.entries(after)) {
     for (const { space, revision } of page) if (!firsts.has(space)) firsts.set(space, revision);
     count += page.length;
-    if (count > MOST_NEW) return { position, firsts, isCut: true };
+    if (count > MOST_NEW) return { position, firsts: new Map(), isCut: true };
   }
   return { position, firsts };
 }
