@@ -399,6 +399,7 @@ class _InspectionMemory(TypedDict):
     remembered: NotRequired[_InspectionMemoryRemembered]
     outdatedBy: NotRequired[list[str]]
     outdatedPassages: NotRequired[list[_ConversationTurnOutdatedPassage]]
+    rejected: NotRequired[Literal[True]]
     forgottenPassages: NotRequired[list[str]]
 
 class Inspection(TypedDict):
