@@ -33,7 +33,7 @@ const BREAK = new RegExp(
 );
 /** Words that open a clause before its subject. */
 const OPENING =
-  /^(?:\W|(?:and|but|because|since|so|although|though|then|oh|ok|okay|well|yes|yeah|yep|btw|fyi|update|actually|just|also|honestly|anyway|sadly|unfortunately|good news|sorry|please|remember(?: that)?|note(?: that)?|by the way|now|lately|these days|finally|recently|today|yesterday|last \w+)\b)+/i;
+  /^(?:\W|(?:and|but|because|since|so|although|though|then|oh|ok|okay|well|yes|yeah|yep|btw|fyi|update|actually|just|also|honestly|anyway|sadly|unfortunately|good news|sorry|please|remember(?: that| to(?= always| never))?|note(?: that)?|by the way|now|lately|these days|finally|recently|today|yesterday|last \w+)\b)+/i;
 
 export interface Clause {
   /** Its words before the subject, such as "but now". */

@@ -19,10 +19,14 @@ const TRAIT =
 const ANSWERS = "answers|replies|responses|explanations|emojis?|bullet points|jargon";
 const ANSWER =
   "answer|reply|respond|write|speak|talk|use|give me|show|include|explain|keep|format|address|call|suggest|recommend|mention|add|provide|be|start|end|cite";
-/** How a person wants to be answered, from now on. */
+/** What an agent that has tools is told always or never to do. */
+const WORK = `run|test|lint|type.?check|check|verify|build|commit|push|force.push|pull|merge|rebase|squash|amend|branch|open|deploy|
+  release|publish|install|import|export|edit|modify|change|touch|create|delete|remove|rename|update|bump|put|place|store|log|print|
+  name|prefix|wrap|return|throw|catch|handle|validate|mock|skip|disable|hard.?code|document|comment|follow|prefer|avoid|ask|confirm`;
+/** How a person wants to be answered or worked for, from now on. */
 const INSTRUCTION =
-  anyOf(String.raw`^(?:(?:can|could) you |i (?:want|need|would like) you to |you should )?(?:please )?(?:
-  (?:always|never|do not ever) (?:${ANSWER})\b|(?:from now on|going forward|in (?:the )?future)\b|
+  anyOf(String.raw`^(?:(?:can|could) you |i (?:want|need|would like) you to |you (?:should|must) |(?:make|be) sure (?:to|you) )?(?:please )?(?:
+  (?:always|never|do not ever) (?:${ANSWER}|${WORK})\b|(?:from now on|going forward|in (?:the )?future)\b|
   (?:${ANSWER}|stop|do not)\b.*\b(?:from (?:now|here) on|in (?:every|all your) (?:repl|answer|response)\w*|going forward|in (?:the )?future|at all times|every time|whenever|when you|unless i)|
   (?:keep|make) (?:your|all|the) (?:${ANSWERS})\b|(?:do not|stop|no more|no) (?:\w+ ){0,2}(?:${ANSWERS})\b|(?:do not|stop) call(?:ing)? me\b)|
   ^i (?:do not )?(?:prefer|like|want|hate|dislike) (?:[\w,-]+ ){0,4}(?:${ANSWERS})\b`);

@@ -71,6 +71,10 @@ test.each([
   ["У меня аллергия на орехи.", "constraint"],
   ["Please keep your answers short.", "instruction"],
   ["Never use emojis.", "instruction"],
+  ["Always run the linter before committing.", "instruction"],
+  ["Never push to main.", "instruction"],
+  ["Remember to always update the changelog.", "instruction"],
+  ["You must never edit the generated files.", "instruction"],
   ["I'm a nurse.", "trait"],
   ["I go swimming every morning.", "trait"],
   ["I'm not a fan of opera.", "taste"],
@@ -81,6 +85,9 @@ test.each([
 
 test.each([
   "I love that!",
+  "Never mind.",
+  "Never tested it.",
+  "Run the linter.",
   "I love it, thanks.",
   "I like how you put it.",
   "I'm a bit confused.",
