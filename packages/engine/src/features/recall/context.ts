@@ -34,6 +34,10 @@ const RECENT_TURNS = 20;
 /** How many of the best hits come with the person's latest word on the same thing. */
 const WITH_SEQUELS = 5;
 const PROFILE = ["profile", "traits", "tastes"] as const;
+const UNMARKED = {
+  lacks: "index",
+  message: "The search index is still loading, so a turn that a later one outdates may not be marked.",
+} as const;
 
 type IsWanted = (memory: Memory) => boolean;
 
@@ -99,7 +103,7 @@ export async function compose(
   if (told?.hasBegun) for (const group of PROFILE) offers[group] = offers[group].filter(instructs);
   const offered = Object.values(offers).flat();
   for (const group of Object.keys(offers) as (keyof Offers)[]) offers[group] = offers[group].filter(isNew);
-  await addUpdates(context, joint, offers, isWanted, deadline);
+  if (!(await addUpdates(context, joint, offers, isWanted, deadline, query === undefined))) degraded.push(UNMARKED);
   offers.updates = offers.updates.filter(isNew);
   await addPlaces(readers, [...offers.recalled, ...offers.updates]);
 
@@ -149,19 +153,22 @@ function instructs({ memory, lasts }: Offer): boolean {
   return isStandingInstruction(memory) || lasts === "instruction" || lasts === "constraint";
 }
 
-/** Marks the offers that are outdated, and offers what outdates them, at any remove. */
+/** Marks the offers that are outdated, and offers what outdates them, at any remove. False if it had to do without an index. */
 async function addUpdates(
   context: Indexed,
   joint: JointRead,
   offers: Offers,
   isWanted: IsWanted,
   deadline: Deadline,
-): Promise<void> {
+  canDoWithout: boolean,
+): Promise<boolean> {
+  let isComplete = true;
   const added = new Set<string>();
   const foremost = new Set(offers.recalled.slice(0, WITH_SEQUELS));
   for (let unchecked = Object.values(offers).flat(); unchecked.length > 0; ) {
     const memories = unchecked.map(({ memory }) => memory);
-    const { outdated, sequels } = await updatesAmong(context, joint, memories, deadline);
+    const { outdated, sequels, lacksIndex } = await updatesAmong(context, joint, memories, deadline, canDoWithout);
+    if (lacksIndex) isComplete = false;
     const { length } = offers.updates;
     for (const offer of unchecked) {
       const { by, passages } = outdated.get(offer.memory) ?? {};
@@ -177,6 +184,7 @@ async function addUpdates(
     }
     unchecked = offers.updates.slice(length);
   }
+  return isComplete;
 }
 
 async function homeOf(readers: JointRead["readers"], zone: string, offers: Offer[]): Promise<Home> {

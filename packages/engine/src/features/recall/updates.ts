@@ -24,15 +24,22 @@ export interface Updates {
   outdated: Map<Memory, Outdating>;
   /** For a turn that is not outdated, the person's latest word on the same thing. */
   sequels: Map<Memory, Memory>;
+  /** Whether an index was not loaded in time, so that only facts have been heeded. */
+  lacksIndex: boolean;
 }
 
-/** Those of some memories that are outdated, by the facts that were drawn from them or by a later turn's wording. */
+/**
+ * Those of some memories that are outdated, by the facts that were drawn from them or by a later turn's wording. The
+ * wording takes the search index. A read that `canDoWithout` that waits for it to load only until the deadline.
+ */
 export async function updatesAmong(
   { indexer }: Indexed,
   { readers, heads }: JointRead,
   memories: Memory[],
   deadline: Deadline,
+  canDoWithout = false,
 ): Promise<Updates> {
+  let lacksIndex = false;
   const found = new Map<Memory, Outdating>();
   const sequels = new Map<Memory, Memory>();
   for (const [memory, { facts, passages }] of await outdatedAmong(readers, memories)) {
@@ -44,7 +51,10 @@ export async function updatesAmong(
     const quoted = await Promise.all(own.map((memory) => turnsIn(reader, memory)));
     const ids = [...new Set(quoted.flat())];
     if (ids.length === 0) continue;
-    const view = await indexer.openAt(reader.space, heads[index] as Head, deadline);
+    const opening = indexer.openAt(reader.space, heads[index] as Head, deadline);
+    const view = await (canDoWithout ? deadline.waitFor(opening) : opening);
+    lacksIndex ||= !view;
+    if (!view) continue;
     const links = await linksOf(reader, await unlessRejected(reader, view.updates(reader, ids)));
     for (const [place, memory] of own.entries()) {
       const its = (quoted[place] ?? []).flatMap((id) => links.get(id) ?? []);
@@ -54,7 +64,7 @@ export async function updatesAmong(
       else if (its[0]?.earlier.id === memory.id) sequels.set(memory, its[0].later);
     }
   }
-  return { outdated: found, sequels };
+  return { outdated: found, sequels, lacksIndex };
 }
 
 type Link = TurnUpdate & { earlier: Memory; later: Memory };
