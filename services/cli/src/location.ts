@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { agentsStoreDir, isAgentsSpace, projectOf, userSpace } from "@annalist/agents/places";
 import { missingStore } from "@annalist/library/internal";
 import type { OptionValues } from "commander";
@@ -38,5 +37,5 @@ export function locate(dir: string | undefined, input: OptionValues, orAgents = 
   const [space] = SPACE_FIELDS.flatMap((field) => input[field] ?? []);
   const agents = agentsLocation();
   if (space !== undefined) return isAgentsSpace(space) ? agents : {};
-  return orAgents && missingStore() && (agents.isRemote || existsSync(agents.dir)) ? agents : {};
+  return orAgents && missingStore() ? agents : {};
 }
