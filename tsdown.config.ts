@@ -55,7 +55,7 @@ const library: UserConfig = {
   // SQLite's driver looks for its binaries in the folder above its own.
   outputOptions: {
     // An agent waits for its hook at every prompt, and each file that the hook loads adds to that.
-    codeSplitting: { groups: [{ name: "hook", test: /agents.src.(places|hooks.(hook|wire|faults))\.ts$/ }] },
+    codeSplitting: { groups: [{ name: "hook", test: /agents.src.(store-dir|hooks.(hook|wire|faults))\.ts$/ }] },
     chunkFileNames: ({ facadeModuleId }) =>
       `${facadeModuleId?.includes("@photostructure") ? "sqlite/" : ""}[name]-[hash].js`,
   },

@@ -2,8 +2,9 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 
 import { join } from "node:path";
 import { recentFaults, recordFault } from "@annalist/agents/faults";
 import { projectOf } from "@annalist/agents/places";
-import { Store } from "@annalist/core";
+import { Space, Store } from "@annalist/core";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { Indexer } from "../../packages/engine/src/features/search/indexer.ts";
 import { Responder } from "../../services/agents/src/hooks/responder.ts";
 import { contextIn, events, git, newUser } from "../support/coding-agents/user.ts";
 import { serve } from "../support/processes.ts";
@@ -21,8 +22,8 @@ function hooks(settings = {}) {
   let responder = new Responder();
   onTestFinished(() => responder.close().finally(vi.unstubAllEnvs));
   const shop = user.repository("code/shop");
-  const respond = (agent: string, input: string | Buffer, deadline = Date.now() + 60_000) =>
-    responder.respond({ agent, input: Buffer.from(input), deadline });
+  const respond = (agent: string, input: string | Buffer, deadline = Date.now() + 60_000, startedIn?: string) =>
+    responder.respond({ agent, input: Buffer.from(input), deadline, startedIn });
   return {
     ...user,
     shop,
@@ -66,6 +67,15 @@ describe("what an agent is told", () => {
     const told = await session("new")(start());
     for (const text of ["Always use pnpm", "Runs NixOS", "Rename widget 23"]) expect(told).toContain(text);
     expect(told).not.toContain("checkout");
+  });
+
+  test("a session gets its standing instructions while the search index is still loading", async () => {
+    const { respond, shop, faults } = await withHistory();
+    const loading = vi.spyOn(Indexer.prototype, "openAt").mockReturnValue(new Promise(() => {}));
+    onTestFinished(() => loading.mockRestore());
+    const event = JSON.stringify({ session_id: "new", cwd: shop, ...start() });
+    expect(contextIn(await respond("claude-code", event, Date.now() + 60_000))).toContain("Always use pnpm");
+    expect(faults()).toEqual([expect.stringContaining("still loading")]);
   });
 
   test("a prompt gets what is relevant once, even across a restart, and again after a compaction", async () => {
@@ -169,6 +179,37 @@ describe("what is stored", () => {
     expect(await listed((await open()).project)).toEqual(["yes", "Step one done.", "yes", "Step two done."]);
   });
 
+  test.each(["prompt_id", "turn_id"])("events with a %s are stored once, however late they come again", async (id) => {
+    const { session, open } = hooks();
+    const exchange = (n: string) => [prompt("Go on"), answer("Done.")].map((event) => ({ ...event, [id]: n }));
+    await session("s")(...exchange("1"), ...exchange("1"), ...exchange("2"), ...exchange("1"));
+    expect(await listed((await open()).project)).toEqual(["Go on", "Done.", "Go on", "Done."]);
+  });
+
+  test("an event reads only its session's new turns, and all of them again after an erasure", async () => {
+    const { session, open } = hooks();
+    const { project } = await open();
+    const fire = session("s");
+    await fire(...["one", "two", "one", "two", "one", "three"].map(answer));
+    const list = vi.spyOn(Space.prototype, "list");
+    await fire(answer("three"), answer("one"));
+    expect(list.mock.calls.map(([options]) => options.limit)).toEqual([4, 4]);
+    list.mockRestore();
+    expect(await listed(project)).toEqual(["one", "two", "one", "two", "one", "three", "one"]);
+    await project.eraseAll();
+    await fire(answer("one"));
+    expect(await listed(project)).toEqual(["one"]);
+  });
+
+  test("of a prompt that is too long for one write, both ends are stored, and no half of a secret", async () => {
+    const { session, open, faults } = hooks();
+    const opening = `Here is the log: ${"\u001b ".repeat(19_980)}`;
+    await session("s")(prompt(`${opening} ${KEY} ${"a line of it\n".repeat(60_000)}Why?`));
+    const [stored = "", ...others] = await listed((await open()).project);
+    expect([faults(), others, stored.length]).toEqual([[], [], 80_003]);
+    expect(stored).toMatch(/^Here is the log: \W+REDACTED.*\n…\n.*Why\?$/s);
+  });
+
   test("our own context is left out of a prompt or an answer that repeats it", async () => {
     const { session, project } = await withHistory();
     const fire = session("new");
@@ -244,6 +285,27 @@ describe("spaces", () => {
       expect(await session(cwd, cwd)(start())).toContain("pnpm");
     for (const cwd of [repository("other/shop"), repository("code/shop/vendor"), home])
       expect(await session(cwd, cwd)(start())).toBe("");
+  });
+
+  test("a session stays in its space when the agent changes to a folder within, and obeys an opt-out in either", async () => {
+    const { respond, shop, home, repository, open } = hooks();
+    const [notes, blog, hidden] = [join(home, "notes"), repository("blog"), repository("hidden")];
+    writeFileSync(join(hidden, ".no-annalist"), "");
+    const fire = (startedIn: string, cwd: string, event: object) =>
+      respond("claude-code", JSON.stringify({ session_id: "s", cwd, ...event }), undefined, startedIn);
+    const submodule = repository("code/shop/vendor");
+    await fire(shop, submodule, tool("Edit", { file_path: "lib.ts" }));
+    await fire(shop, submodule, answer("In the submodule"));
+    await fire(notes, join(notes, "drafts"), answer("In the drafts"));
+    await fire(shop, blog, answer("In the blog"));
+    await fire(hidden, blog, answer("From the hidden one"));
+    await fire(shop, hidden, answer("In the hidden one"));
+    const { memory } = await open();
+    expect(await Promise.all([shop, notes, blog].map((it) => listed(memory.space(projectOf(it).space))))).toEqual([
+      ["In the submodule", "Changed files: vendor/lib.ts"],
+      ["In the drafts"],
+      ["In the blog"],
+    ]);
   });
 
   test("the recipe of a space's name stays as stores have it", () => {

@@ -22,11 +22,14 @@ function user(settings = {}) {
   // A resident process ends when its store is gone.
   onTestFinished(() => rmSync(dir, { recursive: true, force: true, maxRetries: 5 }));
   return {
-    ...{ home, dir, env, shop, runFolder, sockets },
+    ...{ home, dir, env, shop, runFolder, sockets, repository },
     annalist: shell(env, shop),
     async fire(session_id: string, event: object, cli = CLI) {
       const input = JSON.stringify({ session_id, cwd: shop, ...event });
-      const { stdout, ...rest } = await finished(startNode([cli, "hook"], { env }), input);
+      const { stdout, ...rest } = await finished(
+        startNode([cli, "hook"], { env: { ...env, CLAUDE_PROJECT_DIR: shop } }),
+        input,
+      );
       expect(rest).toEqual({ stderr: "", code: 0 });
       return contextIn(stdout);
     },
@@ -68,6 +71,12 @@ describe.skipIf(process.platform === "win32")("the resident process", () => {
     expect(await fire("last", start())).not.toContain("British");
   });
 
+  test("a status before the first session makes no store in the repository, which would hide the agents' own", async () => {
+    const { annalist, shop } = user();
+    expect(await annalist.run("status")).toMatchObject({ code: 0 });
+    expect(readdirSync(shop)).toEqual([".git"]);
+  });
+
   test("it exits when it is idle", async () => {
     const { reside, sockets } = user({ ANNALIST_IDLE_SECONDS: "0.1" });
     expect(await (await reside()).exited).toEqual([0, null]);
@@ -75,13 +84,13 @@ describe.skipIf(process.platform === "win32")("the resident process", () => {
   });
 
   test("after a crash the next hook starts another", async () => {
-    const { reside, fire, expectTurns } = user();
+    const { reside, fire, expectTurns, repository } = user();
     const { child, exited } = await reside();
     await fire("s", prompt("Before"));
     await expectTurns(["Before"]);
     child.kill("SIGKILL");
     await exited;
-    await fire("s", answer("After"));
+    await fire("s", { ...answer("After"), cwd: repository("shop/vendor") });
     await expectTurns(["Before", "After"]);
   });
 

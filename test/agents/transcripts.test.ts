@@ -277,6 +277,38 @@ test("a fork that names its parent brings back nothing that was erased there, ev
   expect(await said()).toEqual(["user: Plan it", "user: Try again", "assistant: Tried."]);
 });
 
+test("a fork of Codex's brings back nothing that was erased in its parent", async () => {
+  const { shop, space, write, run, said } = await setUp();
+  const idAt = (time) => `0000000${time}-0000-7000-8000-000000000000`;
+  const header = (time) => ({ timestamp: timeOf(time), type: "session_meta", payload: { id: idAt(time), cwd: shop } });
+  const turn = (time, message) =>
+    [
+      { type: "task_started", turn_id: idAt(time) },
+      { type: "user_message", message },
+    ].map((payload) => ({ timestamp: timeOf(time), type: "event_msg", payload }));
+  const parent = [header(1), ...turn(2, "My PIN is zebra")];
+  await run(write("parent.jsonl", lines(parent)));
+  await space.erase([(await space.list()).memories[0].id]);
+  await run(write("fork.jsonl", lines([header(3), ...parent, ...turn(4, "Try again")])));
+  expect(await said()).toEqual(["user: Try again"]);
+  expect((await space.list()).memories[0].session).toBe(`codex:${idAt(3)}`);
+});
+
+test("an answer stays with its prompt when Claude Code has changed to a submodule", async () => {
+  const { shop, write, run, said } = await setUp();
+  write("my.shop/vendor/.git", "gitdir: ../.git/modules/vendor");
+  const answer = ["assistant", "Updated.", { cwd: join(shop, "vendor") }];
+  await run(write("s1.jsonl", claude(shop, [["user", "Update the library"], answer])));
+  expect(await said()).toEqual(["user: Update the library", "assistant: Updated."]);
+});
+
+test("a session with more bytes than one write may have is imported whole", async () => {
+  const { shop, write, run } = await setUp();
+  const turns = [1, 2, 3, 200].map((n) => ["assistant", `${n} ${"カート ".repeat(n === 200 ? 200_000 : 19_000)}`]);
+  const exchanges = turns.flatMap((answer) => [["user", "Go on"], answer]);
+  expect(await run(write("s1.jsonl", claude(shop, exchanges)))).toMatchObject({ imported: 8 });
+});
+
 test("each repository gets its own turns, and one that has opted out gets none, even in a named space", async () => {
   const { home, store, shop, write, run, said } = await setUp();
   write(`private/${OPT_OUT_FILE}`, "");

@@ -1,10 +1,12 @@
 import { hash } from "node:crypto";
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { homedir, userInfo } from "node:os";
+import { userInfo } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 
 // Where coding agents' memories are kept. The hooks, the MCP server, the import and the command line all ask here.
-// Stores hold these names, so their recipe must never change. A hook loads this file, so it imports only from Node.
+// Stores hold these names, so their recipe must never change.
+
+export { agentsStoreDir } from "./store-dir.ts";
 
 const PREFIX = "coding";
 /** A file of this name switches memory off in its folder and in all below it. */
@@ -19,15 +21,6 @@ export interface Project {
   hasOptedOut: boolean;
 }
 
-/** The user's own folder, which holds the store unless a variable names another. */
-export function userFolder(): string {
-  return join(homedir(), ".annalist");
-}
-
-export function agentsStoreDir(): string {
-  return resolve(process.env.ANNALIST_DIR || userFolder());
-}
-
 /** The space that is read in every project. */
 export function userSpace(): string {
   return `${PREFIX}:user:${segmentOf(process.env.ANNALIST_USER || loginName())}`;
@@ -36,11 +29,6 @@ export function userSpace(): string {
 /** Whether a space, or a prefix, is one that the agents use. */
 export function isAgentsSpace(name: string): boolean {
   return new RegExp(`^${PREFIX}($|:(project|user)($|:))`).test(name);
-}
-
-/** For a text that is kept where erasing a space would not reach its name. */
-export function withoutSpaceNames(text: string): string {
-  return text.replace(new RegExp(`"?${PREFIX}:(project|user):[\\p{L}\\p{M}\\p{N}_-]+"?`, "gu"), "the $1's space");
 }
 
 /** The project that a folder is in. The folder need not exist any more. */
@@ -53,6 +41,18 @@ export function projectOf(folder: string): Project {
     root: top ?? start,
     hasOptedOut: [start, main].flatMap(ancestorsOf).some((it) => existsSync(join(it, OPT_OUT_FILE))),
   };
+}
+
+/**
+ * The project of a session whose working directory follows its shell, as Claude Code's does. A `cd` into a submodule, or
+ * into a subfolder outside Git, must not part an answer from its prompt.
+ */
+export function projectOfSession(cwd: string, startedIn = cwd): Project {
+  const here = projectOf(cwd);
+  if (startedIn === cwd) return here;
+  const first = projectOf(startedIn);
+  const staysInFirst = here.space !== first.space && ancestorsOf(here.root).includes(first.root);
+  return { ...(staysInFirst ? first : here), hasOptedOut: here.hasOptedOut || first.hasOptedOut };
 }
 
 /** A path with its links followed, as far as it exists. */

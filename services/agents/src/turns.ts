@@ -16,11 +16,20 @@ import { projectOf, realPath } from "./places.ts";
 const ROLES = { prompt: "user", answer: "assistant" };
 /** How many files one turn names. */
 const FILES_PER_TURN = 100;
+/** Of a longer text, such as a pasted log, this many characters from each end are stored. One write holds both, even as JSON escapes. */
+const KEPT_END = 40_000;
+/** More than a write adds to a message's own size. */
+const BYTES_PER_TURN = 2_000;
+/** As a rule, a session has had fewer turns than this since its last event. */
+const NEW_TURNS = 4;
 
 /** `at` is when it was said, if that is not now. */
 export type Entry = Said & { at?: string };
 
-/** As `observe` takes it, which stores a very long one in pieces. */
+/** What the ids of later turns depend on. */
+export type StoredTurn = Pick<Memory, "id" | "role" | "source" | "metadata">;
+
+/** As `observe` takes it. */
 export interface Message {
   id: string;
   role: string;
@@ -33,23 +42,51 @@ export function sessionName({ name }: Pick<Agent, "name">, sessionId: string): s
   return clip(`${name}:${sessionId}`, limits.nameLength);
 }
 
-/** What a session has, forgotten turns included, oldest first. */
-export async function storedTurns(space: Space, session: string): Promise<Memory[]> {
-  const { memories } = await space.list({ session, kind: "episodic", status: "all" });
-  return memories;
+/** What a session has, forgotten turns included, oldest first. Given an earlier answer, it reads only what has come since. */
+export async function storedTurns(space: Space, session: string, known: StoredTurn[] = []): Promise<StoredTurn[]> {
+  async function read(page?: { order: "newest"; limit: number }): Promise<StoredTurn[]> {
+    const { memories } = await space.list({ session, status: "all", ...page });
+    return memories.flatMap(({ kind, id, role, source, metadata }) =>
+      kind === "episodic" ? { id, role, source, metadata } : [],
+    );
+  }
+  const last = known.length > 0 ? await read({ order: "newest", limit: NEW_TURNS }) : [];
+  const added = last.findIndex(({ id }) => id === known.at(-1)?.id);
+  return added < 0 ? read() : known.concat(last.slice(0, added).reverse());
+}
+
+/** Divides messages among as few writes as will hold them. */
+export function* batchesOf(messages: Message[]): Generator<Message[]> {
+  let batch: Message[] = [];
+  let bytes = 0;
+  for (const message of messages) {
+    const size = Buffer.byteLength(JSON.stringify(message)) + BYTES_PER_TURN;
+    if (batch.length > 0 && bytes + size > limits.commandBytes) {
+      yield batch;
+      [batch, bytes] = [[], 0];
+    }
+    batch.push(message);
+    bytes += size;
+  }
+  if (batch.length > 0) yield batch;
+}
+
+/** A text without its middle, if it has more than `length` characters at each end. */
+export function endsOf(text: string, length: number): string {
+  return text.length <= 2 * length ? text : `${text.slice(0, length)}\n…\n${text.slice(-length)}`.toWellFormed();
 }
 
 /**
  * The messages to `observe` for a session's whole transcript, less those that are `stored`. The entries are its prompts,
  * final answers and edits, in order.
  */
-export function missingMessages(entries: Entry[], cwd: string, stored: Memory[]): Message[] {
+export function missingMessages(entries: Entry[], cwd: string, stored: StoredTurn[]): Message[] {
   const present = new Set(idsOf(stored));
   return messagesOf(entries, cwd, [], filesOf(stored)).filter(({ id }) => !present.has(id));
 }
 
 /** The messages to `observe` for what has just happened in a session. */
-export function nextMessages(entries: Entry[], cwd: string, stored: Memory[]): Message[] {
+export function nextMessages(entries: Entry[], cwd: string, stored: StoredTurn[]): Message[] {
   return messagesOf(entries, cwd, idsOf(stored), filesOf(stored));
 }
 
@@ -88,7 +125,8 @@ function messagesOf(entries: Entry[], cwd: string, earlierIds: string[], named: 
     }
     if (entry.type === "prompt") addChanged(entries[index - 1]?.at);
     const role = ROLES[entry.type];
-    const content = redact(wordsOf(entry));
+    // A secret that a cut would divide must be found first.
+    const content = endsOf(redact(endsOf(wordsOf(entry), 4 * KEPT_END)), KEPT_END);
     const digest = digestOf(role, content);
     if (content !== "" && digest !== last) {
       const count = (counts.get(digest) ?? 0) + 1;
@@ -113,10 +151,10 @@ function nameOf(path: string, root: string): string {
   return (inside.split(sep)[0] === ".." || isAbsolute(inside) ? path : inside).replaceAll(sep, "/");
 }
 
-function idsOf(stored: Memory[]): string[] {
+function idsOf(stored: StoredTurn[]): string[] {
   return stored.flatMap(({ source }) => source?.reference ?? []);
 }
 
-function filesOf(stored: Memory[]): Set<string> {
+function filesOf(stored: StoredTurn[]): Set<string> {
   return new Set(stored.flatMap(({ metadata }) => (Array.isArray(metadata?.files) ? metadata.files.map(String) : [])));
 }

@@ -29,6 +29,8 @@ type Item = z.output<typeof item>;
 /** What Codex sends the model in the user's name: the environment, AGENTS.md, a command's output and so on. */
 const INJECTED = /^\s*(?:<\/?[\w-]+[ >]|# AGENTS\.md instructions)/;
 
+const TIME_ORDERED_ID = /^[\da-f]{8}-[\da-f]{4}-7/;
+
 export const codex: TranscriptFormat = {
   agent: "codex",
   sign: z.object({ type: z.enum(["session_meta", "response_item", "event_msg"]), timestamp: z.string() }),
@@ -39,6 +41,8 @@ export const codex: TranscriptFormat = {
     const [shown, sent]: [Step[], Step[]] = [[], []];
     let session: Origin | undefined;
     let isSubAgent = false;
+    /** The session, and those that it was forked from, the newest first. */
+    const lineage: string[] = [];
     for await (const record of records) {
       const given = line.safeParse(record).data;
       if (!given) continue;
@@ -50,7 +54,9 @@ export const codex: TranscriptFormat = {
       }
       if (type === "session_meta" || type === "turn_context")
         session = { ...session, cwd: payload.cwd ?? session?.cwd };
-      if (payload.turn_id) session = { ...session, id: payload.turn_id };
+      if (type === "session_meta" && payload.id) lineage.push(payload.id);
+      if (payload.turn_id)
+        session = { ...session, id: payload.turn_id, sessionId: sessionOf(payload.turn_id, lineage) };
 
       const step = stepOf(payload.type === "item_completed" ? (payload.item ?? payload) : payload, { ...session, at });
       if (!step) continue;
@@ -64,6 +70,11 @@ export const codex: TranscriptFormat = {
     }
   },
 };
+
+/** A turn that is older than a fork was copied into it, and must be known by its own session if it was erased there. */
+function sessionOf(turn: string, lineage: string[]): string | undefined {
+  return (TIME_ORDERED_ID.test(turn) && lineage.find((id) => id < turn)) || lineage[0];
+}
 
 function stepOf(
   { type = "", role, phase, status, success, message, content, changes }: Item,

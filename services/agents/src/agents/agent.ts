@@ -29,8 +29,8 @@ export interface Agent {
   name: string;
   /** By the agent's own names for the events. */
   hooks: Record<string, Hook>;
-  /** The session and the working directory of any event. */
-  origin: z.ZodType<{ sessionId: string; cwd: string }>;
+  /** The session and the working directory of any event, and the agent's id for the prompt that it follows from. */
+  origin: z.ZodType<{ sessionId: string; cwd: string; promptId?: string | null }>;
   /** What a hook prints to add some text to the model's context. */
   output(event: string, context: string): object;
 }
@@ -49,8 +49,8 @@ export const filled = z.string().min(1, "must not be empty");
 /** The parts of Claude Code's form that Codex and Gemini CLI have taken over. */
 export const commonForm = {
   origin: z
-    .object({ session_id: filled, cwd: filled })
-    .transform(({ session_id, cwd }) => ({ sessionId: session_id, cwd })),
+    .object({ session_id: filled, cwd: filled, prompt_id: z.string().nullish(), turn_id: z.string().nullish() })
+    .transform((it) => ({ sessionId: it.session_id, cwd: it.cwd, promptId: it.prompt_id ?? it.turn_id })),
   output: (hookEventName, additionalContext) => ({ hookSpecificOutput: { hookEventName, additionalContext } }),
 } satisfies Partial<Agent>;
 

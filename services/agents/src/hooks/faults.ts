@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { agentsStoreDir, withoutSpaceNames } from "../places.ts";
+import { agentsStoreDir } from "../store-dir.ts";
 
 // A hook shows no error, so it leaves the cause in a file beside the store, for `annalist status`. Erasure does not
 // reach that file, so a fault must not quote the event.
@@ -26,6 +26,10 @@ export function recordFault(agent: string, cause: unknown): void {
     appendFileSync(file, `${JSON.stringify(fault)}\n`, { mode: 0o600 });
     if (statSync(file).size > MOST_BYTES) writeFileSync(file, readFileSync(file).subarray(-MOST_BYTES / 2));
   } catch {}
+}
+
+function withoutSpaceNames(text: string): string {
+  return text.replace(/"?coding:(project|user):[\p{L}\p{M}\p{N}_-]+"?/gu, "the $1's space");
 }
 
 /** The last few different faults of the past week, oldest first. */

@@ -31,7 +31,8 @@ export async function runHook(args: string[]): Promise<void> {
       agent = "the resident process";
       return await (await import("./resident.ts")).reside();
     }
-    const call = { agent, deadline, input: await readAll(process.stdin) };
+    const startedIn = process.env.CLAUDE_PROJECT_DIR || undefined;
+    const call = { agent, deadline, startedIn, input: await readAll(process.stdin) };
     awaited = "the store";
     // Windows has no socket that a folder's mode keeps private.
     const output = await (process.platform === "win32" ? answerHere(call) : askResident(call));

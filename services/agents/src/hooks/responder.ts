@@ -4,7 +4,7 @@ import { AnnalistError, isPlainObject, parse, tryJson } from "@annalist/core";
 import { LOG_FILE } from "@annalist/library/internal";
 import { z } from "zod";
 import { agentNamed } from "../agents/index.ts";
-import { agentsStoreDir, projectOf } from "../places.ts";
+import { agentsStoreDir, projectOfSession } from "../places.ts";
 import { type OpenStore, openAgentsStore } from "../store.ts";
 import { sessionName } from "../turns.ts";
 import { recordFault } from "./faults.ts";
@@ -27,7 +27,7 @@ export class Responder {
   }
 
   /** What the hook is to print. A fault is recorded, and gives nothing. */
-  async respond({ agent: name, input, deadline }: Call): Promise<string> {
+  async respond({ agent: name, input, deadline, startedIn }: Call): Promise<string> {
     try {
       const agent = agentNamed(name);
       const event = eventIn(input);
@@ -35,10 +35,10 @@ export class Responder {
       // Cursor also runs Claude Code's hooks, with events of its own, which are passed over here.
       const happening = Object.hasOwn(agent.hooks, type) ? agent.hooks[type]?.read(event) : undefined;
       if (!happening) return "";
-      const { sessionId, cwd } = parse(agent.origin, event);
+      const { sessionId, cwd, promptId } = parse(agent.origin, event);
       if (!isAbsolute(cwd))
         throw new AnnalistError("invalid", "the event's working directory must be an absolute path");
-      const { space, hasOptedOut } = projectOf(cwd);
+      const { space, root, hasOptedOut } = projectOfSession(cwd, startedIn);
       if (hasOptedOut) return "";
 
       const store = await this.#open();
@@ -46,7 +46,7 @@ export class Responder {
       const key = JSON.stringify(identity);
       const session = this.#sessions.get(key) ?? new Session(store, identity);
       this.#sessions.set(key, session);
-      const context = await session.handle(happening, cwd, deadline);
+      const context = await session.handle(happening, { cwd, root, promptId, deadline });
       return context && `${JSON.stringify(agent.output(type, context))}\n`;
     } catch (error) {
       recordFault(name, error);

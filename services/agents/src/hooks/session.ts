@@ -1,8 +1,9 @@
+import { hash } from "node:crypto";
 import { resolve } from "node:path";
-import { isPleasantry, type Memory, type Store, type StoreInput } from "@annalist/core";
+import { isPleasantry, type Memory, type Output, type Store, type StoreInput } from "@annalist/core";
 import type { Happening, Said, Speech } from "../agents/agent.ts";
 import { agentsStoreDir, userSpace } from "../places.ts";
-import { nextMessages, storedTurns, wordsOf } from "../turns.ts";
+import { batchesOf, endsOf, nextMessages, type StoredTurn, storedTurns, wordsOf } from "../turns.ts";
 import { recordFault } from "./faults.ts";
 import { readTold, writeTold } from "./told.ts";
 
@@ -24,6 +25,15 @@ interface Identity {
   session: string;
 }
 
+/** Where an event happened, and by when it must be answered. */
+interface Circumstances {
+  cwd: string;
+  /** The top of the project's work tree. */
+  root: string;
+  promptId?: string | null;
+  deadline: number;
+}
+
 /** One session of an agent in one project. It takes its events one at a time, in the order in which they came. */
 export class Session {
   readonly #store: Store;
@@ -31,7 +41,11 @@ export class Session {
   readonly #key: string;
   /** The files that have changed since the last turn. They are stored with the next. */
   #changed = new Set<string>();
-  #cwd = "";
+  #root = "";
+  /** The session's turns as they were last read. */
+  #stored: StoredTurn[] = [];
+  /** Digests of what was said under a prompt's id, by which a repeat is known even if other turns came between. */
+  readonly #heard = new Set<string>();
   #isBehind = false;
   #queue: Promise<unknown> = Promise.resolve();
 
@@ -42,8 +56,8 @@ export class Session {
   }
 
   /** Gives the text to add to the model's context, which may be empty. */
-  handle(happening: Happening, cwd: string, deadline: number): Promise<string> {
-    const handled = this.#queue.then(() => this.#handle(happening, cwd, deadline));
+  handle(happening: Happening, circumstances: Circumstances): Promise<string> {
+    const handled = this.#queue.then(() => this.#handle(happening, circumstances));
     this.#queue = handled.catch(() => {});
     return handled;
   }
@@ -54,8 +68,8 @@ export class Session {
     if (this.#changed.size > 0) await this.#record();
   }
 
-  async #handle(happening: Happening, cwd: string, deadline: number): Promise<string> {
-    this.#cwd = cwd;
+  async #handle(happening: Happening, { cwd, root, promptId, deadline }: Circumstances): Promise<string> {
+    this.#root = root;
     switch (happening.type) {
       case "start":
       case "resume":
@@ -68,12 +82,13 @@ export class Session {
         for (const path of happening.paths) this.#changed.add(resolve(cwd, path));
         return "";
       case "answer":
-        await this.#record(happening);
-        return "";
       case "prompt": {
+        const digest = promptId && hash("sha256", JSON.stringify([promptId, happening]));
+        if (digest && this.#heard.has(digest)) return "";
         const prompt = await this.#record(happening);
+        if (digest) this.#heard.add(digest);
         if (!prompt || isPleasantry(prompt.text)) return "";
-        return this.#tell({ query: queryIn(prompt.text), turn: prompt.id }, deadline);
+        return this.#tell({ query: endsOf(prompt.text, QUERY_END), turn: prompt.id }, deadline);
       }
     }
   }
@@ -82,11 +97,15 @@ export class Session {
   async #record(said?: Speech): Promise<Memory | undefined> {
     const { agent, space: name, session } = this.#identity;
     const space = this.#store.space(name);
-    const stored = await storedTurns(space, session);
+    const stored = await storedTurns(space, session, this.#stored);
+    this.#stored = stored;
     const entries: Said[] = [{ type: "edit", paths: [...this.#changed] }, ...(said ? [said] : [])];
-    const messages = nextMessages(entries, this.#cwd, stored);
-    const observed = messages.length > 0 ? await space.observe({ session, messages }, { actor: agent }) : undefined;
+    // A name that cannot be stored must not fail every later turn.
     this.#changed = new Set();
+    const messages = nextMessages(entries, this.#root, stored);
+    let observed: Output<"observe"> | undefined;
+    for (const batch of batchesOf(messages))
+      observed = await space.observe({ session, messages: batch }, { actor: agent });
     if (said?.type !== "prompt" || wordsOf(said) === "" || observed?.skipped) return undefined;
     // A hook that fires again finds its prompt stored.
     const last =
@@ -123,9 +142,4 @@ export class Session {
     writeTold(this.#key, told ?? before);
     return memories.length > 0 ? text : "";
   }
-}
-
-function queryIn(prompt: string): string {
-  if (prompt.length <= 2 * QUERY_END) return prompt;
-  return `${prompt.slice(0, QUERY_END)}\n${prompt.slice(-QUERY_END)}`.toWellFormed();
 }

@@ -1,9 +1,8 @@
-import { hash } from "node:crypto";
 import { lstatSync, mkdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { resolve } from "node:path";
 import type { Readable } from "node:stream";
-import { agentsStoreDir } from "../places.ts";
+import { agentsStoreDir } from "../store-dir.ts";
 
 // How a hook reaches the resident process. It sends one call and ends its side. The reply is what to print, as a JSON string.
 
@@ -16,6 +15,8 @@ export interface Call {
   agent: string;
   /** When the hook gives up, in milliseconds since the epoch. */
   deadline: number;
+  /** The folder that the agent was started in, if it says so. */
+  startedIn?: string;
   /** The event, as the agent wrote it. */
   input: Buffer;
 }
@@ -69,5 +70,12 @@ export function settings(): [name: string, value?: string][] {
 /** Each installation has a resident process for each set of settings, so no hook is answered under another's. */
 export function socketName(): string {
   const identity = [process.execPath, import.meta.url, agentsStoreDir(), settings()];
-  return `./${hash("sha256", JSON.stringify(identity)).slice(0, 16)}.sock`;
+  return `./${fnv1a(JSON.stringify(identity))}.sock`;
+}
+
+/** To load Node's hashes would add a tenth to a hook's time. */
+function fnv1a(text: string): string {
+  let hash = 0xcbf29ce484222325n;
+  for (const byte of Buffer.from(text)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  return hash.toString(16);
 }

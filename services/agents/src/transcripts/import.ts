@@ -1,14 +1,12 @@
 import { basename, dirname } from "node:path";
-import { AnnalistError, type Imported, type ImportRequest, limits, type Store } from "@annalist/core";
+import { AnnalistError, type Imported, type ImportRequest, type Store } from "@annalist/core";
 import { redactor, type Transcript, type Transcripts } from "@annalist/library/internal";
-import { OPT_OUT_FILE, type Project, projectOf } from "../places.ts";
-import { type Entry, type Message, missingMessages, sessionName, storedTurns, wordsOf } from "../turns.ts";
+import { OPT_OUT_FILE, type Project, projectOfSession } from "../places.ts";
+import { batchesOf, type Entry, missingMessages, sessionName, storedTurns, wordsOf } from "../turns.ts";
 import { workingFolderOf } from "./working-folder.ts";
 
 const NO_FOLDER =
   "it does not say which folder it is from; name its space with --space, such as . for this repository's";
-/** How much text is sent at once, which a server takes as one request. */
-const BATCH_LENGTH = 500_000;
 
 /** What a transcript has of one session in one space. */
 interface Session {
@@ -64,7 +62,6 @@ export async function importTranscripts(
 }
 
 function sessionsIn(transcripts: Transcript[], chosen: string | undefined, report: Transcripts["report"]): Session[] {
-  const projects = new Map<string | undefined, Project>();
   /** The session that first had each entry. A forked session starts with a copy of its parent. */
   const firstIn = new Map<string, string>();
 
@@ -73,9 +70,11 @@ function sessionsIn(transcripts: Transcript[], chosen: string | undefined, repor
     const [ownId = ""] = basename(path).split(".");
     const folder = workingFolderOf(transcript);
     const isSubAgent = agent === "cursor" && basename(dirname(path)) === "subagents";
+    const startedIn = agent === "claude-code" ? entries[0]?.cwd : undefined;
+    const projects = new Map<string | undefined, Project>();
     const sessions = new Map<string, Session>();
     for (const { id, sessionId = ownId, cwd = folder, ...entry } of entries) {
-      if (cwd !== undefined && !projects.has(cwd)) projects.set(cwd, projectOf(cwd));
+      if (cwd !== undefined && !projects.has(cwd)) projects.set(cwd, projectOfSession(cwd, startedIn));
       const project = projects.get(cwd);
       const [space, name] = [chosen ?? project?.space, sessionName({ name: agent }, sessionId)];
       const identity = JSON.stringify([space, id, { ...entry, at: undefined }]);
@@ -93,19 +92,4 @@ function sessionsIn(transcripts: Transcript[], chosen: string | undefined, repor
     }
     return [...sessions.values()];
   });
-}
-
-/** A long message is stored in pieces, so a batch is kept well below the limit on turns. */
-function* batchesOf(messages: Message[]): Generator<Message[]> {
-  let batch: Message[] = [];
-  let length = 0;
-  for (const message of messages) {
-    if (batch.length >= limits.batch / 2 || (batch.length > 0 && length + message.content.length > BATCH_LENGTH)) {
-      yield batch;
-      [batch, length] = [[], 0];
-    }
-    batch.push(message);
-    length += message.content.length;
-  }
-  if (batch.length > 0) yield batch;
 }
