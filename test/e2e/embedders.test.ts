@@ -109,7 +109,7 @@ withModel("the default model", () => {
   test("a text's vector does not depend on the others in its batch", async () => {
     const embedder = defaultEmbedder(modelDownloads(() => {}));
     onTestFinished(embedder.close);
-    // Those of one length share a run of the model, and this many are spread over several processes.
+    // This many are spread over several processes.
     const drinks = ["tea", "milk", "wine", "beer", "juice", "water"];
     const texts = drinks.flatMap((drink) => [drink, `likes ${drink}`, `a much longer text that speaks of ${drink}`]);
     const alone = [];

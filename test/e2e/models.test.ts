@@ -191,7 +191,7 @@ describe("a model's settings", () => {
       { folder, passagePrefix: "a" },
     ];
     expect(new Set([plain, ...(await Promise.all(others.map(idOf)))]).size).toBe(7);
-    expect(await idOf("local")).toBe("onnx:all-MiniLM-L6-v2");
+    expect(await idOf("local")).toBe("onnx:all-MiniLM-L6-v2-int8");
   });
 
   test("minSimilarity sets the cosine that a match must pass", async () => {

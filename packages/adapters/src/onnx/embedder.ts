@@ -4,15 +4,15 @@ import { AnnalistError, canonical, messageOf } from "@annalist/core";
 import type { Embedder } from "@annalist/engine";
 import { type CachedFiles, cachedFiles } from "./cached-files.ts";
 import { type Checksums, checksumsIn } from "./checksums.ts";
-import { DEFAULT_MODEL, MULTILINGUAL_MODEL } from "./default-model.ts";
+import { DEFAULT_GRAPHS, DEFAULT_MODEL, MULTILINGUAL_MODEL } from "./default-model.ts";
 import { denseLayersOf } from "./dense-layers.ts";
-import { denseFilesOf, GRAPH, modelFolder, WEIGHTS, weightsIn } from "./layout.ts";
+import { denseFilesOf, modelFolder, WEIGHTS, weightsIn } from "./layout.ts";
 import { modelPool } from "./model-pool.ts";
 import type { LocalModel, RunnerOptions } from "./model-runner.ts";
 import { type Downloads, download, folderOf, isIntact, type ModelName, pin, type Release } from "./release.ts";
 import { PLAIN, type SentenceSettings, sentenceSettingsOf, statedDimensionsOf } from "./sentence-settings.ts";
 
-/** Enough for several texts of each length. */
+/** Enough to keep every process of a pool busy. */
 const BATCH_SIZE = 128;
 const PIN_TIMEOUT_MS = 120_000;
 
@@ -26,7 +26,7 @@ export type ModelSettings = Partial<SentenceSettings> & Pick<Embedder, "minSimil
 /** The default model, with the multilingual one. Neither is downloaded until it is first needed. */
 export function defaultEmbedder(downloads: Downloads): LocalEmbedder {
   const folder = join(downloads.cache, DEFAULT_MODEL.name);
-  const model = poolOf(folder, DEFAULT_MODEL.files, { files: filesOf(DEFAULT_MODEL, folder, downloads) });
+  const model = poolOf(folder, { files: filesOf(DEFAULT_MODEL, folder, downloads) });
   const multilingual = multilingualEmbedder(downloads);
   return {
     ...embedderOf(model, idOf(DEFAULT_MODEL.files, [], PLAIN), DEFAULT_MODEL.dimensions, PLAIN),
@@ -40,7 +40,7 @@ function multilingualEmbedder(downloads: Downloads): LocalEmbedder {
   const folder = join(downloads.cache, name);
   const explain = (reason: string): string =>
     `the multilingual model could not be downloaded (${reason}); to work offline, put a copy of it in ${folder}`;
-  const model = poolOf(folder, checksums, { files: filesOf(MULTILINGUAL_MODEL, folder, downloads, explain) });
+  const model = poolOf(folder, { files: filesOf(MULTILINGUAL_MODEL, folder, downloads, explain) });
   return { ...embedderOf(model, `onnx:${name}`, dimensions, { ...PLAIN, pooling: "cls" }), minSimilarity };
 }
 
@@ -87,15 +87,10 @@ function withoutModel(reason: string): string {
   return `the embedding model could not be downloaded (${reason}), so recall uses keywords only; ${remedy}`;
 }
 
-function isDefault(checksums: Checksums): boolean {
-  return checksums[GRAPH] === DEFAULT_MODEL.files[GRAPH];
-}
-
-/** The default model is known to give the same vectors, bit for bit, in a shared run. A quantised one does not. */
-function poolOf(folder: string, checksums: Checksums, options: Pick<RunnerOptions, "files" | "layers">): LocalModel {
+function poolOf(folder: string, options: Pick<RunnerOptions, "files" | "layers">): LocalModel {
   const withoutRuntime =
     "recall uses keywords only; set ANNALIST_EMBEDDER_URL to an endpoint, or ANNALIST_EMBEDDER=none";
-  return modelPool(folder, { ...options, withoutRuntime, sharesRuns: isDefault(checksums) });
+  return modelPool(folder, { ...options, withoutRuntime });
 }
 
 async function configured(
@@ -105,8 +100,9 @@ async function configured(
   files?: CachedFiles,
 ): Promise<LocalEmbedder> {
   const layers = denseLayersOf(folder);
-  const settings = sentenceSettingsOf(folder, given, isDefault(checksums) ? PLAIN.pooling : undefined);
-  const model = poolOf(folder, checksums, { files, layers });
+  const isDefault = Object.values(checksums).some((sha256) => DEFAULT_GRAPHS.has(sha256));
+  const settings = sentenceSettingsOf(folder, given, isDefault ? PLAIN.pooling : undefined);
+  const model = poolOf(folder, { files, layers });
   const dimensions = layers.at(-1)?.bias.length ?? statedDimensionsOf(folder) ?? (await measure(model, settings));
   const id = idOf(checksums, denseFilesOf(folder).flat(), settings);
   return { ...embedderOf(model, id, dimensions, settings), minSimilarity: given.minSimilarity };
@@ -125,10 +121,15 @@ async function measure(model: LocalModel, { pooling }: SentenceSettings): Promis
 
 function embedderOf(model: LocalModel, id: string, dimensions: number, settings: SentenceSettings): LocalEmbedder {
   const { pooling, queryPrefix, passagePrefix } = settings;
+  let warming: Promise<unknown> | undefined;
   return {
     id,
     dimensions,
     batchSize: BATCH_SIZE,
+    warmUp() {
+      // If this fails, so does the query, which reports it.
+      warming ??= model.run({ texts: [], pooling, urgent: true }).catch(() => {});
+    },
     embed(texts, purpose) {
       const prefix = purpose === "query" ? queryPrefix : passagePrefix;
       return model.run({ texts: texts.map((text) => prefix + text), pooling, urgent: purpose === "query" });
@@ -141,7 +142,7 @@ function embedderOf(model: LocalModel, id: string, dimensions: number, settings:
 function idOf(checksums: Checksums, layerFiles: string[], settings: SentenceSettings): string {
   const weights = [...WEIGHTS, ...layerFiles]
     .flatMap((file) => checksums[file] ?? [])
-    .map((sha256) => (sha256 === DEFAULT_MODEL.files[GRAPH] ? DEFAULT_MODEL.name : sha256.slice(0, 16)));
+    .map((sha256) => DEFAULT_GRAPHS.get(sha256) ?? sha256.slice(0, 16));
   const variant = canonical(settings) === canonical(PLAIN) ? [] : [hash("sha256", canonical(settings)).slice(0, 16)];
   return ["onnx", ...weights, ...variant].join(":");
 }

@@ -6,6 +6,8 @@ import { AnnalistError, messageOf, parse } from "@annalist/core";
 import { z } from "zod";
 
 export const GRAPH = "onnx/model.onnx";
+/** The same with 8-bit weights. A folder that has both is run from the first. */
+const QUANTISED_GRAPH = "onnx/model_quantized.onnx";
 
 /** Exporters put the weights of a large model beside its graph, under one of these names. */
 export const EXTERNAL_WEIGHTS = ["onnx/model.onnx_data", "onnx/model.onnx.data"];
@@ -14,12 +16,13 @@ export const EXTERNAL_WEIGHTS = ["onnx/model.onnx_data", "onnx/model.onnx.data"]
 export const SAFETENSORS = "model.safetensors";
 export const BUILT_GRAPH = "model.annalist.onnx";
 
-export const WEIGHTS = [GRAPH, ...EXTERNAL_WEIGHTS, SAFETENSORS];
+export const WEIGHTS = [GRAPH, ...EXTERNAL_WEIGHTS, QUANTISED_GRAPH, SAFETENSORS];
 
 /** Those of `WEIGHTS` that a folder's model is run from. */
 export function weightsIn(folder: string): string[] {
-  const isBuilt = !existsSync(join(folder, GRAPH)) && existsSync(join(folder, BUILT_GRAPH));
-  return isBuilt ? [SAFETENSORS] : [GRAPH, ...EXTERNAL_WEIGHTS];
+  const graph = [GRAPH, QUANTISED_GRAPH, BUILT_GRAPH].find((file) => existsSync(join(folder, file))) ?? GRAPH;
+  if (graph === GRAPH) return [GRAPH, ...EXTERNAL_WEIGHTS];
+  return [graph === BUILT_GRAPH ? SAFETENSORS : graph];
 }
 
 export const TOKENIZER = ["tokenizer_config.json", "tokenizer.json"];

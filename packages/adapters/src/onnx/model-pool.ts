@@ -14,15 +14,11 @@ export function modelPool(folder: string, options: RunnerOptions): LocalModel {
   return {
     async run(job) {
       if (job.urgent || job.texts.length <= SMALL_WRITE) return foreground.run(job);
-      // Texts of one length share a run, so those that are alike go to the same process.
-      const texts = job.texts.toSorted((a, b) => a.length - b.length);
-      const share = texts.reduce((sum, text) => sum + text.length, 0) / bulk.length + (texts.at(-1) as string).length;
-      const shares = [...inRuns(texts, share, (text) => text.length)];
-      const outputs = await Promise.all(
-        shares.map((texts, index) => (bulk[index] as ModelRunner).run({ ...job, texts })),
-      );
-      const byText = new Map(outputs.flat().map((output, index) => [texts[index], output]));
-      return job.texts.map((text) => byText.get(text) as Float32Array);
+      const lengths = job.texts.map((text) => text.length);
+      const share = lengths.reduce((sum, length) => sum + length) / bulk.length + Math.max(...lengths);
+      const shares = [...inRuns(job.texts, share, (text) => text.length)];
+      const outputs = shares.map((texts, index) => (bulk[index] as ModelRunner).run({ ...job, texts }));
+      return (await Promise.all(outputs)).flat();
     },
     async close() {
       await Promise.all([foreground, ...bulk].map((runner) => runner.close()));

@@ -1,6 +1,5 @@
 // The process that runs the model. It is plain JavaScript so that Node starts it as it is, from source or from a build.
-// An output must never depend on the other texts of its run, so nothing is padded, and texts share a run only if they
-// have the same length and the model is known to keep them apart.
+// Each text has a run of its own, since in a shared run of a quantised model its output would depend on the others.
 
 import { closeSync, existsSync, openSync, readFileSync, readSync } from "node:fs";
 import { join, resolve } from "node:path";
@@ -14,8 +13,6 @@ import { loadRuntime } from "./runtime.js";
 /** @typedef {{ ids: number[], types: number[] }} Tokens */
 /** @typedef {Tokens & { job: Job, done(output: Float32Array): void, fail(error: unknown): void }} Task */
 
-/** Texts share a run up to this many tokens, which is about as long as a query should wait. */
-const RUN_TOKENS = 128;
 /** What sentence-transformers reads of a text with the default model. */
 const MAX_TEXT_TOKENS = 256;
 /** What a cross-encoder reads of a query and a text together. The query gets half at most. */
@@ -39,8 +36,8 @@ const POOL = {
 };
 
 const folder = resolve(process.argv[2] ?? "");
-/** `GRAPH` and `BUILT_GRAPH` of layout.ts. @type {[string, string]} */
-const GRAPHS = [join(folder, "onnx/model.onnx"), join(folder, "model.annalist.onnx")];
+/** As in layout.ts. */
+const GRAPHS = ["onnx/model.onnx", "onnx/model_quantized.onnx", "model.annalist.onnx"];
 const runtime = loadRuntime();
 runtime.catch(() => {});
 /** @type {Setup} */
@@ -53,11 +50,12 @@ async function load() {
   const tokenizer = new Tokenizer(json("tokenizer.json"), json("tokenizer_config.json"));
   const { model_type = "", pad_token_id = 1 } = json("config.json");
   const firstPosition = COUNTS_AFTER_PADDING.test(model_type) ? pad_token_id + 1 : 0;
+  const graphs = GRAPHS.map((file) => join(folder, file));
   // One thread: the runtime's idle workers spin, which slows a small machine more than they speed up short texts.
   return {
     tokenizer,
     firstPosition,
-    session: await openSession(GRAPHS.find(existsSync) ?? GRAPHS[0], { intraOpNumThreads: 1 }),
+    session: await openSession(graphs.find(existsSync) ?? (graphs[0] ?? ""), { intraOpNumThreads: 1 }),
   };
 }
 
@@ -83,33 +81,27 @@ async function openSession(path, options) {
   return ort.InferenceSession.create(bytes, { ...options, graphOptimizationLevel: "disabled" });
 }
 
-/** Runs texts that have the same length, and gives each one's output. @returns {Promise<Float32Array[]>} */
-async function run(/** @type {Task[]} */ tasks) {
+/** A text's embedding, or its logits. @returns {Promise<Float32Array>} */
+async function run(/** @type {Task} */ { ids, types, job }) {
   const ort = await runtime;
   const { session, firstPosition } = await model;
-  const ids = tasks.flatMap((task) => task.ids);
-  const length = ids.length / tasks.length;
   /** @type {Record<string, number[]>} */
   const inputs = {
     input_ids: ids,
     attention_mask: ids.map(() => 1),
-    token_type_ids: tasks.flatMap(({ types }) => types),
-    position_ids: ids.map((_, index) => firstPosition + (index % length)),
+    token_type_ids: types,
+    position_ids: ids.map((_, index) => firstPosition + index),
   };
   const feeds = session.inputNames.map((name) => {
     const values = inputs[name];
     if (!values) throw new Error(`it needs the input ${name}, and only ${Object.keys(inputs).join(", ")} are given`);
-    return [name, new ort.Tensor("int64", BigInt64Array.from(values, BigInt), [tasks.length, length])];
+    return [name, new ort.Tensor("int64", BigInt64Array.from(values, BigInt), [1, ids.length])];
   });
   const outputs = await session.run(Object.fromEntries(feeds));
   const { data, dims } = /** @type {TypedTensor<"float32">} */ (outputs[session.outputNames[0] ?? ""]);
-  const size = data.length / tasks.length;
-  return tasks.map(({ job }, index) => {
-    const own = data.slice(index * size, (index + 1) * size);
-    if ("query" in job) return own;
-    if (dims.length !== 3) throw new Error("its first output is not a vector for each token, as an embedder's is");
-    return (setup.layers ?? []).reduce(projected, pooled(own, length, job.pooling));
-  });
+  if ("query" in job) return data;
+  if (dims.length !== 3) throw new Error("its first output is not a vector for each token, as an embedder's is");
+  return (setup.layers ?? []).reduce(projected, pooled(data, ids.length, job.pooling));
 }
 
 function pooled(/** @type {Float32Array} */ values, /** @type {number} */ count, /** @type {string} */ pooling) {
@@ -152,22 +144,16 @@ function shorten(/** @type {Tokens} */ { ids, types }, /** @type {number} */ len
 }
 
 /** @type {Task[]} */
-let waiting = [];
+const urgent = [];
+/** @type {Task[]} */
+const others = [];
 let working = false;
 
-/** Queries go first. Between runs it takes in the messages that have come. */
+/** Between runs it takes in the messages that have come. */
 async function work() {
-  for (working = true; waiting.length > 0; await yieldToEventLoop()) {
-    const next = /** @type {Task} */ (waiting.find(({ job }) => job.urgent) ?? waiting[0]);
-    const { length } = next.ids;
-    const alike = waiting.filter((task) => task.ids.length === length && task.job.urgent === next.job.urgent);
-    const tasks = alike.slice(0, setup.sharesRuns ? Math.ceil(RUN_TOKENS / length) : 1);
-    waiting = waiting.filter((task) => !tasks.includes(task));
-    try {
-      for (const [index, output] of (await run(tasks)).entries()) tasks[index]?.done(output);
-    } catch (error) {
-      for (const { fail } of tasks) fail(error);
-    }
+  for (working = true; urgent.length + others.length > 0; await yieldToEventLoop()) {
+    const task = /** @type {Task} */ (urgent.shift() ?? others.shift());
+    await run(task).then(task.done, task.fail);
   }
   working = false;
 }
@@ -184,6 +170,7 @@ async function answer(/** @type {Request} */ request) {
   const encoded = job.texts.map((text) =>
     "query" in job ? encodePair(tokenizer, job.query, text) : encodeText(tokenizer, text),
   );
+  const waiting = job.urgent ? urgent : others;
   const outputs = encoded.map((tokens) => new Promise((done, fail) => waiting.push({ ...tokens, job, done, fail })));
   if (!working) void work();
   return Promise.all(outputs);

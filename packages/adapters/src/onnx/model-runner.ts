@@ -12,7 +12,7 @@ export type Job = { texts: string[]; urgent?: boolean } & (Pick<SentenceSettings
 
 /** A process is first told how to run its model, and answers once it has loaded the runtime. Then it takes jobs. */
 export type Request = { setup: Setup } | { job: Job };
-export type Setup = Pick<RunnerOptions, "sharesRuns" | "layers">;
+export type Setup = Pick<RunnerOptions, "layers">;
 
 export interface Reply {
   id: number;
@@ -32,8 +32,6 @@ export interface RunnerOptions {
   /** For a downloaded model. They are checked before each process reads them. */
   files?: CachedFiles;
   layers?: DenseLayer[];
-  /** Whether texts of one length may share a run. That is quicker, but some models then give other outputs. */
-  sharesRuns?: boolean;
   /** For bulk work: the process gives way to all others, and ends when it has been idle for a while. */
   background?: boolean;
 }
@@ -88,9 +86,9 @@ export class ModelRunner implements LocalModel {
 
   /** The files are checked while the process starts. Nothing is downloaded for a platform that could not run it. */
   async #prepare(started: ModelProcess): Promise<void> {
-    const { sharesRuns, layers, files, withoutRuntime } = this.#options;
+    const { layers, files, withoutRuntime } = this.#options;
     const [{ outputs, error = "" }, intact] = await Promise.all([
-      this.#ask(started, { setup: { sharesRuns, layers } }),
+      this.#ask(started, { setup: { layers } }),
       files?.areIntact(),
     ]);
     if (!outputs) throw this.#failure(error);

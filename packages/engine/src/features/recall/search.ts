@@ -58,6 +58,7 @@ export async function searchSpaces(
 ): Promise<Searched> {
   const { indexer } = context;
   const { query, mode, minSimilarity = minSimilarityOf(context.embedder) } = request;
+  if (mode !== "keyword" && texts.length > 0) context.embedder?.warmUp?.();
 
   const opened = await Promise.all(
     readers.map(async (reader, index) => {

@@ -15,6 +15,8 @@ export interface Embedder {
   batchSize?: number;
   /** The model for the spaces that are mostly not in English, if this one knows only English. */
   multilingual?: Omit<Embedder, "multilingual">;
+  /** Called when a query is about to come, so that a model can load while the search index does. */
+  warmUp?(): void;
   /** Throw an `AnnalistError` with the code `unavailable` to say that no text would succeed just now. */
   embed(texts: string[], purpose?: Purpose): Promise<Float32Array[]>;
 }
