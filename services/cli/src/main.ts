@@ -2,7 +2,14 @@
 // Every command starts here, so this loads only the hook's few lines before it knows what is asked for.
 
 import { runHook } from "@annalist/agents/hook";
+import manifest from "../../../package.json" with { type: "json" };
 
 const [command, ...args] = process.argv.slice(2);
-if (command === "hook" && !args.includes("--help") && !args.includes("-h")) await runHook(args);
-else await import("./program.ts");
+if (command === "--version") console.log(manifest.version);
+else if (command === "hook" && !args.includes("--help") && !args.includes("-h")) await runHook(args);
+else {
+  // From version 22 on, Node can keep what it has compiled for the next command.
+  const modules = (await import("node:module")) as { enableCompileCache?(): void };
+  modules.enableCompileCache?.();
+  await import("./program.ts");
+}

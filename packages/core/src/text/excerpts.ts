@@ -1,6 +1,7 @@
 import { stemsOf } from "./terms.ts";
 
-const sentences = new Intl.Segmenter("und", { granularity: "sentence" });
+/** It is slow to make, and only summaries need it. */
+let sentences: Intl.Segmenter | undefined;
 /** The longest line of an excerpt. */
 const LINE = 200;
 /** Segmenting is slow on long texts, and a summary could keep little of one anyway. */
@@ -18,6 +19,7 @@ export function withoutMiddle(text: string, length: number): string {
 
 /** A turn as lines that can each stand alone. */
 export function linesOf(text: string, speaker: string | undefined): string[] {
+  sentences ??= new Intl.Segmenter("und", { granularity: "sentence" });
   return [...sentences.segment(text.slice(0, READ).toWellFormed())]
     .map(({ segment }) => segment.replace(/\s+/g, " ").trim())
     .filter(Boolean)

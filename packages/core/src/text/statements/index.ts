@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { ownWordsIn } from "../own-words.ts";
 import { isQuestion, sentenceRangesOf } from "../sentences.ts";
 import { englishClaimsIn } from "./english.ts";
@@ -12,9 +13,16 @@ const SENTENCE_LENGTH = 500;
 const MOST_STATEMENTS = 12;
 const FIRST_PERSON = /\b(?:i|we|my|our)\b/gi;
 
+/** Each projection reads a new turn, and every context reads the same few turns for its profile. */
+const recent = /* @__PURE__ */ new LRUCache<string, Statement[]>({ max: 2_000, memoMethod: parse });
+
 /** What the speaker of a text says about themselves in it. */
-export function statementsIn(whole: string): Statement[] {
-  const text = whole.slice(0, READ_LENGTH);
+export function statementsIn(text: string): Statement[] {
+  // A slice would keep all of its text in memory.
+  return text.length > READ_LENGTH ? parse(text.slice(0, READ_LENGTH)) : recent.memo(text);
+}
+
+function parse(text: string): Statement[] {
   const own = ownWordsIn(text);
   const statements: Statement[] = [];
   for (const { start, end } of sentenceRangesOf(text)) {
