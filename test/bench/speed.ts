@@ -1,5 +1,7 @@
 // npm run bench [-- PART...]: Annalist beside its peers. docs/speed.md has the method.
 
+import { chat } from "./speed/chat.ts";
+import { cold } from "./speed/cold.ts";
 import { hook } from "./speed/hook.ts";
 import { replay, spaces } from "./speed/memory.ts";
 import { model } from "./speed/model.ts";
@@ -9,7 +11,21 @@ import { tenants } from "./speed/tenants.ts";
 import { growth, writes } from "./speed/writes.ts";
 
 const PARTS = new Map(
-  Object.entries({ peers, large, neighbours, writes, growth, replay, spaces, model, hook, tenants, requests }),
+  Object.entries({
+    peers,
+    large,
+    neighbours,
+    writes,
+    growth,
+    chat,
+    replay,
+    spaces,
+    cold,
+    model,
+    hook,
+    tenants,
+    requests,
+  }),
 );
 
 const asked = process.argv.slice(2);

@@ -58,7 +58,7 @@ export async function spaces(): Promise<void> {
   await memory.catchUp();
   await memory.close();
   for (const cacheMb of [16, 64, 256]) {
-    const found = apart<Awaited<ReturnType<typeof serveAll>>>(import.meta.url, "serveAll", dir, cacheMb);
+    const found = await apart<Awaited<ReturnType<typeof serveAll>>>(import.meta.url, "serveAll", dir, cacheMb);
     report(`Serving ${SPACES} spaces with cacheMb ${cacheMb}`, found, "MB");
     judge("MB held", found.held, { most: (cacheMb * 2 ** 20) / MB });
   }

@@ -49,7 +49,7 @@ export async function large(): Promise<void> {
   const ours = { Annalist: recallIn(space), "as of the middle": recallIn(space, { asOf: count / 2 }) };
   const times = await raceSearches(300, count / 2, { ...ours, ...scans });
   report("Recall p50 at 100,000", times, "ms");
-  judge("times the bare scan", times.Annalist / fastest(times, "scan"), { most: 3 });
+  judge("times the bare scan", times.Annalist / fastest(times, "scan"), { most: 1.5 });
   judge("the middle of the log against now", times["as of the middle"] / times.Annalist, { most: 1.25 });
 
   const byCosine = recallIn(space, { mode: "semantic", weights: { recency: 0 } });

@@ -1,9 +1,11 @@
 // What the speed benchmarks share: the built library, the peers, and a fair way to time them.
 
-import { execFileSync, execSync } from "node:child_process";
+import { execFileSync, execSync, spawn } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { Readable } from "node:stream";
+import { json } from "node:stream/consumers";
 import type { Embedder, MemoryOptions, MemoryStore, Space } from "annalist";
 import { DIMENSIONS, median, question, sentences, vectorOf } from "../sample.ts";
 
@@ -107,12 +109,12 @@ export function raceSearches<Name extends string>(
 }
 
 /** Calls a module's function in a process of its own, where its memory can be measured. */
-export function apart<T>(module: string, name: string, ...given: unknown[]): T {
+export async function apart<T>(module: string, name: string, ...given: unknown[]): Promise<T> {
   const call = `console.log(JSON.stringify(await (await import("${module}")).${name}(...${JSON.stringify(given)})))`;
   const args = [...process.execArgv, "--expose-gc", "--input-type=module", "--eval", call];
   // Linux starts a child's peak memory at its parent's, so a small shell stands between them.
   const shell = ["-c", '"$@"; exit', "sh", process.execPath, ...args];
-  return JSON.parse(execFileSync("sh", shell, { stdio: ["ignore", "pipe", 2] }).toString());
+  return (await json(spawn("sh", shell, { stdio: ["ignore", "pipe", 2] }).stdout as Readable)) as T;
 }
 
 const rounded = (value: number): string =>

@@ -5,14 +5,17 @@ import { connect } from "annalist/client";
 import { percentile, question, sentence, sentences } from "../sample.ts";
 import { holds } from "./holds.ts";
 import { serving } from "./model.ts";
-import { fill, judge, note, open, report, scratch, timed } from "./rig.ts";
+import { apart, fill, judge, note, open, report, scratch, timed } from "./rig.ts";
 
 const IDLE_MS = 20_000;
 const IMPORTED = 5_000;
 const DOCUMENT_BYTES = 300_000;
+const BULK_WRITERS = 16;
+const BATCH = 1_000;
 
 export async function tenants(): Promise<void> {
   await quietTenant();
+  await quietWriter();
   await holds();
 }
 
@@ -67,4 +70,47 @@ async function quietTenant(): Promise<void> {
     }
   }
   await serving(dir, measure, { ANNALIST_JOBS_EVERY: "2" });
+}
+
+/** A quiet tenant's writes on the same server, idle and then beside tenants that write the largest batches without pause. */
+export async function quietWriter(): Promise<void> {
+  await serving(scratch(), async (access) => {
+    const quiet = connect(access).space("quiet");
+    let written = 0;
+
+    async function p99For(ms: number): Promise<number> {
+      const times: number[] = [];
+      for (const end = performance.now() + ms; performance.now() < end; await sleep(10)) {
+        times.push(await timed(() => quiet.remember({ text: sentence(written++) })));
+      }
+      return percentile(times, 0.99);
+    }
+
+    await p99For(IDLE_MS / 4);
+    const idle = await p99For(IDLE_MS);
+    note("a quiet tenant beside bulk writers");
+    // In a process of their own, so that their requests do not hold up the one that is timed.
+    const [busy, bulk] = await Promise.all([
+      p99For(IDLE_MS),
+      apart<number>(import.meta.url, "writeInBulk", access, IDLE_MS),
+    ]);
+    report("A quiet tenant's p99 write", { idle, [`beside ${BULK_WRITERS} bulk writers`]: busy }, "ms");
+    report("Those writers together", { Annalist: bulk }, "memories a second");
+    judge("busy against idle", busy / idle, { most: 10 });
+  });
+}
+
+/** Gives the memories written a second. */
+export async function writeInBulk(access: { url: string; token: string }, ms: number): Promise<number> {
+  const end = performance.now() + ms;
+  let written = 0;
+  async function write(space: string): Promise<void> {
+    for (let first = 0; performance.now() < end; first += BATCH) {
+      const drafts = sentences(BATCH, first).map((text) => ({ text }));
+      await connect(access).space(space).rememberMany(drafts);
+      written += BATCH;
+    }
+  }
+  const taken = await timed(() => Promise.all(Array.from({ length: BULK_WRITERS }, (_, it) => write(`bulk:${it}`))));
+  return (1000 * written) / taken;
 }

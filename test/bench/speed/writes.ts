@@ -54,7 +54,7 @@ export async function writes(): Promise<void> {
   const found = await rates<string>({ ...contenders, Mem0: [500, (await peer("mem0")).add] });
   const times = (name: string, other: string): number => Number(found[name]) / Number(found[other]);
   report("Writes", found, "memories a second");
-  judge("one at a time, times Mem0", times("one at a time", "Mem0"), { least: 3 });
+  judge("one at a time, times Mem0", times("one at a time", "Mem0"), { least: 4 });
   judge("in batches, times Mem0", times("in batches of 100", "Mem0"), { least: 15 });
   for (const way in ways) judge(`${way}, times the release`, times(way, `${way}, released`), { least: 1 });
   await Promise.all(stores.map((memory) => memory.close()));

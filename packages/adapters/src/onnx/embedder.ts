@@ -36,7 +36,7 @@ export function defaultEmbedder(downloads: Downloads): LocalEmbedder {
 }
 
 function multilingualEmbedder(downloads: Downloads): LocalEmbedder {
-  const { name, files: checksums, dimensions, minSimilarity } = MULTILINGUAL_MODEL;
+  const { name, dimensions, minSimilarity } = MULTILINGUAL_MODEL;
   const folder = join(downloads.cache, name);
   const explain = (reason: string): string =>
     `the multilingual model could not be downloaded (${reason}); to work offline, put a copy of it in ${folder}`;
@@ -121,14 +121,15 @@ async function measure(model: LocalModel, { pooling }: SentenceSettings): Promis
 
 function embedderOf(model: LocalModel, id: string, dimensions: number, settings: SentenceSettings): LocalEmbedder {
   const { pooling, queryPrefix, passagePrefix } = settings;
-  let warming: Promise<unknown> | undefined;
+  let isWarm = false;
   return {
     id,
     dimensions,
     batchSize: BATCH_SIZE,
     warmUp() {
       // If this fails, so does the query, which reports it.
-      warming ??= model.run({ texts: [], pooling, urgent: true }).catch(() => {});
+      if (!isWarm) model.run({ texts: [], pooling, urgent: true }).catch(() => {});
+      isWarm = true;
     },
     embed(texts, purpose) {
       const prefix = purpose === "query" ? queryPrefix : passagePrefix;

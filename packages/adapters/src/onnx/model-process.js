@@ -55,7 +55,7 @@ async function load() {
   return {
     tokenizer,
     firstPosition,
-    session: await openSession(graphs.find(existsSync) ?? (graphs[0] ?? ""), { intraOpNumThreads: 1 }),
+    session: await openSession(graphs.find(existsSync) ?? graphs[0] ?? "", { intraOpNumThreads: 1 }),
   };
 }
 
