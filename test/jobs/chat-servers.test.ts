@@ -109,7 +109,7 @@ describe("what a model writes", () => {
     expect((await run("extract", saying(reply))).stored).toEqual([text]);
   });
 
-  test("a fact is kept though the fields that the schema requires are null or blank", async () => {
+  test("a fact is kept though its other fields are null or blank", async () => {
     const relation = { subject: "", predicate: "", object: "" };
     const nulls = { id: null, key: null, kind: null, validFrom: null, importance: null, tags: null, why: null };
     const reply = JSON.stringify({ operations: [{ op: "add", sources: [], text: "Likes tea", relation, ...nulls }] });

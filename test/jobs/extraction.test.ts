@@ -212,6 +212,20 @@ test("a fact takes the details that the model gives, and its turns' tags", async
   ]);
 });
 
+test("a strict schema makes the model give no detail, and those that it lists are taken", async () => {
+  const schemas = [];
+  const details = [{ key: "employer" }, { validFrom: "2020-03-01" }];
+  async function complete(_, { schema }) {
+    schemas.push(schema);
+    return JSON.stringify({ operations: [add("Works at Acme", { sources: ["t1"], quote: "Acme", details })] });
+  }
+  const { ana } = await openEmbedded({ chat: { id: "own", complete } });
+  await say(ana, "I started at Acme in March 2020");
+  const [{ memory }] = (await ana.extract()).changes;
+  expect(memory).toMatchObject({ key: "employer", validFrom: expect.stringMatching(/^2020-03-01/) });
+  expect(schemas[0].properties.operations.items.required).toEqual(["op", "sources", "quote", "text", "details"]);
+});
+
 test("a fact that holds until the day of its turn lasts that day out", async () => {
   const { ana, replies } = await open();
   await say(ana, "I'm at the dentist today", { at: "2024-03-05T09:00:00Z" });

@@ -2,7 +2,7 @@ import { clip, type Memory, millis, type Version } from "@annalist/core";
 import type { ChatMessage } from "../../kernel/index.ts";
 import { spokenIn } from "../chat/ask-model.ts";
 import { EXAMPLES } from "./examples.ts";
-import { inFull } from "./reply.ts";
+import { withDetailsListed } from "./reply.ts";
 import type { Shown } from "./shown.ts";
 
 /** The most of the new turns that the model is shown at a time. */
@@ -20,10 +20,12 @@ Reply with one JSON object, {"operations": [...]}. The list may be empty. An ope
 - "forget", only if a user asks for the known fact "id", or for something that they said, to be forgotten;
 - "nothing", for something that you turned down, with "why".
 
-Its other fields are these, each null if it does not apply:
+Its other fields are:
 - "sources": the ids of the turns that state or repeat it, and of any known fact that your text draws on. For "forget", the turns that mention it, which are forgotten too.
 - "quote": the words of a turn that state it, copied exactly, and none that are about anything else. For "forget", the user's words that ask for it.
 - "text": one short sentence that stands alone, in the speaker's own language, with names for pronouns, the "speaker" for "I", and dates for words such as "yesterday".
+- "details": a list with the "id", if there is one, and those of the following that apply.
+
 - "key": an English name for whatever has one value at a time, such as "city" or "employer". Reuse a known key. Things that can be true together, such as two allergies, need different keys. What one speaker says of themselves never supersedes what another did.
 - "relation": {"subject", "predicate", "object"}, whenever it links two people, places or things.
 - "validFrom" and "expiresAt": dates, if it began on another day than the turn's, or holds only until some day.
@@ -56,7 +58,7 @@ export function extractionPrompt({ known, earlier, turns, part }: Shown, instruc
     { role: "system", content: INSTRUCTIONS + (own ?? "") },
     ...EXAMPLES.flatMap(({ operations, ...given }): ChatMessage[] => [
       { role: "user", content: JSON.stringify(given) },
-      { role: "assistant", content: JSON.stringify({ operations: operations.map(inFull) }) },
+      { role: "assistant", content: JSON.stringify({ operations: operations.map(withDetailsListed) }) },
     ]),
     { role: "user", content: JSON.stringify(input) },
   ];

@@ -5,50 +5,42 @@ import type { Shown } from "./shown.ts";
 
 const MOST_OPERATIONS = 50;
 
-const fields = z.object({
+const essentials = z.strictObject({
   op: z.enum(["add", "supersede", "forget", "nothing"]),
   sources: z.array(z.string()),
-  quote: z.string().optional(),
+  quote: z.string(),
   text: z.string(),
-  id: z.string().optional(),
-  key: z.string().optional(),
-  kind: z.enum(["semantic", "procedural"]).optional(),
-  relation: z.object({ subject: z.string(), predicate: z.string(), object: z.string() }).optional(),
-  validFrom: z.string().optional(),
-  validTo: z.string().optional(),
-  expiresAt: z.string().optional(),
-  importance: z.number().optional(),
-  tags: z.array(z.string()).optional(),
-  why: z.string().optional(),
 });
 
-/** An operation as the schema has it, with every field. A model that has never seen a null makes a value up instead. */
-export function inFull(operation: object): object {
-  return { ...Object.fromEntries(Object.keys(fields.shape).map((field) => [field, null])), ...operation };
-}
+const details = z.object({
+  id: z.string(),
+  key: z.string(),
+  kind: z.enum(["semantic", "procedural"]),
+  relation: z.strictObject({ subject: z.string(), predicate: z.string(), object: z.string() }),
+  validFrom: z.string(),
+  validTo: z.string(),
+  expiresAt: z.string(),
+  importance: z.number(),
+  tags: z.array(z.string()),
+  why: z.string(),
+});
 
-/** The form to ask for. A server that enforces it lets the model name only what it was shown. */
+/**
+ * The form to ask for. A server that enforces it lets the model name only what it was shown. A strict schema requires
+ * every field of an object, and a small model makes up what it must give, so the details are a list.
+ */
 export function replySchemaFor({ known, earlier, turns }: Shown): Record<string, unknown> {
   const sources = z.array(z.enum([...turns.keys(), ...earlier.keys(), ...known.keys()]));
-  const operation = fields.extend({ sources, ...(known.size > 0 && { id: z.enum([...known.keys()]).optional() }) });
-  const items = strict(z.toJSONSchema(operation));
-  return strict({ properties: { operations: { type: "array", items } }, required: ["operations"] });
+  const allowed = known.size > 0 ? details.extend({ id: z.enum([...known.keys()]) }) : details.omit({ id: true });
+  const detail = z.union(Object.entries(allowed.shape).map(([field, value]) => z.strictObject({ [field]: value })));
+  const operations = z.array(essentials.extend({ sources, details: z.array(detail) }));
+  const { $schema, ...schema } = z.toJSONSchema(z.strictObject({ operations }));
+  return schema;
 }
 
-type JsonSchema = z.core.JSONSchema.JSONSchema;
-
-/** A strict schema requires every field, so an optional one may be null. That is said with anyOf, as Gemini refuses a list of types. */
-function strict({ properties = {}, required = [] }: JsonSchema): JsonSchema {
-  const all = Object.entries(properties).map(([key, field]) => [
-    key,
-    required.includes(key) ? field : { anyOf: [field, { type: "null" }] },
-  ]);
-  return {
-    type: "object",
-    properties: Object.fromEntries(all),
-    required: Object.keys(properties),
-    additionalProperties: false,
-  };
+/** An operation in that form. */
+export function withDetailsListed({ op, sources, quote, text, ...rest }: Record<string, unknown>): object {
+  return { op, sources, quote, text, details: Object.entries(rest).map(([field, value]) => ({ [field]: value })) };
 }
 
 /** A year or a month stands for its first day. */
@@ -58,8 +50,9 @@ const date = z.preprocess(
 );
 
 /** What is accepted. A fact is worth more than its details, so one that is malformed is left out. */
-const operation = fields.extend({
-  sources: fields.shape.sources.catch([]),
+const operation = details.partial().extend({
+  op: essentials.shape.op,
+  sources: essentials.shape.sources.catch([]),
   quote: z.string().max(limits.textLength).optional().catch(undefined),
   text: z.string().default(""),
   relation: z.object({ subject: name, predicate: name, object: name }).optional().catch(undefined),
@@ -72,8 +65,10 @@ const operation = fields.extend({
 export type Operation = z.output<typeof operation>;
 
 export function parseOperation(given: unknown): Operation {
+  // Where no schema is enforced, the details may as well stand beside the rest.
+  const parts = [given, isPlainObject(given) && given.details].flat().filter(isPlainObject);
   // Models write null or "" for what they have nothing to say about.
-  const filled = Object.entries(isPlainObject(given) ? given : {}).filter(([, it]) => (it ?? "") !== "");
+  const filled = parts.flatMap(Object.entries).filter(([, it]) => (it ?? "") !== "");
   return parse(operation, Object.fromEntries(filled));
 }
 
