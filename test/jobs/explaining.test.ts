@@ -129,9 +129,10 @@ test("counting a long backlog is right, and once it is read it costs nothing, th
     await memory.catchUp();
     return workOf(async () => expect(await unread()).toBe(1));
   }
+  // Indexing in the background may add to any one count.
+  const leastCost = async () => Math.min(await cost(), await cost(), await cost());
   await say(ana, "Left waiting", "other");
-  await cost();
-  const before = await cost();
+  const before = await leastCost();
   for (const batch of [0, 1, 2]) {
     await ana.rememberMany(
       Array.from({ length: 340 }, (_, n) => ({ kind: "episodic", session: "s", text: `${batch} ${n}` })),
@@ -139,8 +140,7 @@ test("counting a long backlog is right, and once it is read it costs nothing, th
   }
   await memory.catchUp();
   expect([await unread(), await unread()]).toEqual([1_021, 1_021]);
-  await cost();
-  expect(await cost()).toBe(before);
+  expect(await leastCost()).toBe(before);
 });
 
 describe("instructions by prefix", () => {
