@@ -132,6 +132,7 @@ test("counting a long backlog is right, and once it is read it costs nothing, th
   // Indexing in the background may add to any one count.
   const leastCost = async () => Math.min(await cost(), await cost(), await cost());
   await say(ana, "Left waiting", "other");
+  await cost();
   const before = await leastCost();
   for (const batch of [0, 1, 2]) {
     await ana.rememberMany(
@@ -140,6 +141,7 @@ test("counting a long backlog is right, and once it is read it costs nothing, th
   }
   await memory.catchUp();
   expect([await unread(), await unread()]).toEqual([1_021, 1_021]);
+  await cost();
   expect(await leastCost()).toBe(before);
 });
 
