@@ -201,6 +201,21 @@ describe("what is stored", () => {
     expect(await listed(project)).toEqual(["one"]);
   });
 
+  test("late in a long session, words that are said again are stored again, and a hook that fires again is not", async () => {
+    const { session, open, restart } = hooks();
+    const { project } = await open();
+    for (const from of [0, 510]) {
+      const messages = Array.from({ length: 510 }, (_, n) => ({ role: "assistant", text: `Step ${from + n}` }));
+      await project.observe({ session: "claude-code:s", messages });
+    }
+    const fire = session("s");
+    await fire(prompt("yes"), answer("Step one done."));
+    await restart();
+    await fire(prompt("yes"), prompt("yes"), answer("Step two done."));
+    const { memories } = await project.list({ order: "newest", limit: 5 });
+    expect(memories.map(({ text }) => text)).toEqual(["Step two done.", "yes", "Step one done.", "yes", "Step 1019"]);
+  });
+
   test("of a prompt that is too long for one write, both ends are stored, and no half of a secret", async () => {
     const { session, open, faults } = hooks();
     const opening = `Here is the log: ${"\u001b ".repeat(19_980)}`;

@@ -340,6 +340,7 @@ test("a session with more turns than one write may have is imported whole", asyn
     ),
   );
   expect(await run()).toMatchObject({ imported: 1_001 });
+  expect(await run(undefined, { dryRun: true })).toMatchObject({ imported: 0 });
 });
 
 const sample = readFileSync(SAMPLE);

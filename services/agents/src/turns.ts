@@ -20,8 +20,8 @@ const FILES_PER_TURN = 100;
 const KEPT_END = 40_000;
 /** More than a write adds to a message's own size. */
 const BYTES_PER_TURN = 2_000;
-/** As a rule, a session has had fewer turns than this since its last event. */
-const NEW_TURNS = 4;
+/** How many of a session's turns are read at once. */
+const PAGE = { sinceLastEvent: 4, whole: 1_000 };
 
 /** `at` is when it was said, if that is not now. */
 export type Entry = Said & { at?: string };
@@ -44,15 +44,24 @@ export function sessionName({ name }: Pick<Agent, "name">, sessionId: string): s
 
 /** What a session has, forgotten turns included, oldest first. Given an earlier answer, it reads only what has come since. */
 export async function storedTurns(space: Space, session: string, known: StoredTurn[] = []): Promise<StoredTurn[]> {
-  async function read(page?: { order: "newest"; limit: number }): Promise<StoredTurn[]> {
-    const { memories } = await space.list({ session, status: "all", ...page });
-    return memories.flatMap(({ kind, id, role, source, metadata }) =>
-      kind === "episodic" ? { id, role, source, metadata } : [],
-    );
-  }
-  const last = known.length > 0 ? await read({ order: "newest", limit: NEW_TURNS }) : [];
-  const added = last.findIndex(({ id }) => id === known.at(-1)?.id);
-  return added < 0 ? read() : known.concat(last.slice(0, added).reverse());
+  const added: StoredTurn[] = [];
+  const limit = known.length > 0 ? PAGE.sinceLastEvent : PAGE.whole;
+  let cursor: string | undefined;
+  do {
+    const page = await space.list({
+      session,
+      status: "all",
+      order: "newest",
+      limit: cursor ? PAGE.whole : limit,
+      cursor,
+    });
+    for (const { kind, id, role, source, metadata } of page.memories) {
+      if (id === known.at(-1)?.id) return known.concat(added.reverse());
+      if (kind === "episodic") added.push({ id, role, source, metadata });
+    }
+    ({ cursor } = page);
+  } while (cursor);
+  return added.reverse();
 }
 
 /** Divides messages among as few writes as will hold them. */

@@ -37,7 +37,8 @@ export async function upcomingOffers(reader: Reader, query: string, zone: string
   // What was true at a given time includes nothing that had yet to begin.
   if (moment.validAt !== undefined) return [];
   const today = dayAt(toLocal(moment.at, zone));
-  const named = datesOf(query, languagesOf(query), moment.at, zone)
+  // The first use of the date parser is slow, even on no text.
+  const named = (query === "" ? [] : datesOf(query, languagesOf(query), moment.at, zone))
     .flatMap(({ periods }) => periods)
     .filter(({ from }) => from > moment.at)
     .map(({ from, to }) => ({ from: dayAt(toLocal(from, zone)).from, to: toLocal(to, zone) }));
