@@ -225,6 +225,13 @@ describe("what is stored", () => {
     expect(stored).toMatch(/^Here is the log: \W+REDACTED.*\n…\n.*Why\?$/s);
   });
 
+  test("a prompt that only mentions Gemini CLI's heading for attached files is stored whole", async () => {
+    const { session, open } = hooks();
+    const text = 'Who prints "--- Content from referenced files ---", and why?';
+    await session("s")(prompt(text));
+    expect(await listed((await open()).project)).toEqual([text]);
+  });
+
   test("our own context is left out of a prompt or an answer that repeats it", async () => {
     const { session, project } = await withHistory();
     const fire = session("new");

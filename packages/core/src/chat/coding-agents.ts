@@ -17,7 +17,7 @@ export function pathsChangedBy(agent: keyof typeof EDITING_TOOLS, tool: string, 
 }
 
 /** Gemini CLI puts the content of the files that a prompt names with `@` after this. */
-const REFERENCED_FILES = "--- Content from referenced files ---";
+const REFERENCED_FILES = "\n--- Content from referenced files ---";
 /** In an editor, Codex puts the open files and the selection before the request. */
 const EDITOR_CONTEXT =
   /^# (?:Context from my IDE setup|Files mentioned by the user):.*?^## My request(?: for Codex)?:/msy;
