@@ -74,18 +74,25 @@ describe("what 9fdb9eb imported", () => {
     const { memory, dir, again } = await openRelease();
     appendFileSync(join(dir, "phone-chat.txt"), "[15/03/2024, 08:00:00] Bo Lind: See you there\n");
     const fresh = await openEmbedded();
-    // Its turns were stored by a release that obeyed no request, and a turn asks only once.
-    const names = readdirSync(dir).filter((name) => name !== "chatgpt-forget.json");
-    for (const name of names) {
+    for (const name of readdirSync(dir)) {
       await fresh.memory.import(join(dir, name), { space: name });
       await again(name);
       expect(await again(name), name).toEqual({});
     }
-    const upgraded = await contentOf(memory);
-    expect(upgraded.filter((it) => !it.startsWith("chatgpt"))).toEqual(await contentOf(fresh.memory));
+    expect(await contentOf(memory)).toEqual(await contentOf(fresh.memory));
+  });
 
-    expect(await again("chatgpt-forget.json")).toEqual({ forgotten: 1 });
-    expect(await listed(memory.space("chatgpt-forget.json"))).not.toContain("The user is planning to resign.");
+  test("has its requests to forget obeyed, once", async () => {
+    const { memory, again } = await openRelease();
+    const space = memory.space("chatgpt-forget.json");
+    const asking = (await space.list()).memories.find(({ text }) => text.startsWith("Take that out"));
+    await again("chatgpt-forget.json");
+    expect(await listed(space)).toEqual([]);
+    await space.reinstate(asking.id);
+    expect([await again("chatgpt-forget.json"), await listed(space)]).toEqual([
+      {},
+      expect.arrayContaining(["I am planning to resign"]),
+    ]);
   });
 
   test("follows the edits, renamings and removals that its sources have had since", async () => {

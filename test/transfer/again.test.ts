@@ -211,6 +211,50 @@ test("a note is not taken for one that was deleted because they share a line", a
   expect(await save("Jon.md", "- Likes tea\n- Rows")).toEqual({ imported: 2 });
 });
 
+test.each([
+  ["its title changes too", "# Ida Aho\n\n- Skis\n- Rows", false],
+  ["it moves to another folder", "# Ida\n\n- Skis\n- Rows", true],
+])("a renamed note is not doubled when %s", async (_, note, isMoved) => {
+  const { memory, dir, save, texts } = await open();
+  await save("Ida.md", "# Ida\n\n- Skis\n- Rows");
+  rmSync(join(dir, "Ida.md"));
+  const path = join(isMoved ? folderOf({}) : dir, "Ida Aho.md");
+  writeFileSync(path, note);
+  await rehearsed(memory, path);
+  expect(await texts()).toEqual([expect.stringMatching(/^Ida Aho.*Rows/), expect.stringMatching(/^Ida Aho.*Skis/)]);
+});
+
+test.each([
+  ["MEMORY.md", "- Is ill\n- Is poor\n- Is sad", "## Now\n\n- Is ill\n- Is poor\n- Is sad"],
+  ["t.csv", "id,text\n1,Is ill\n2,Is poor\n3,Is sad", "id,text\n2,Is ill\n3,Is poor\n4,Is sad"],
+])("what was forgotten, erased or corrected stays so when all around it in %s changes", async (name, first, second) => {
+  const { ana, save, idOf, texts } = await open();
+  await save(name, first);
+  await ana.forget(await idOf("ill"));
+  await ana.erase(await idOf("poor"));
+  await ana.revise(await idOf("sad"), { text: "Is glad" });
+  expect([await save(name, second), await texts()]).toEqual([{ kept: 2 }, ["Is glad"]]);
+});
+
+test("a chat's last message is forgotten once the export shows that it was deleted", async () => {
+  const { save, texts } = await open();
+  const chat = (last) => `13/03/2024, 09:15 - Al: Hi\n13/03/2024, 09:16 - Bo: ${last}`;
+  await save("chat.txt", chat("I am ill"));
+  expect([await save("chat.txt", chat("This message was deleted")), await texts()]).toEqual([{ forgotten: 1 }, ["Hi"]]);
+});
+
+test("a dry run counts an item that the source has in two states as the real run does", async () => {
+  const { save } = await open();
+  const states = [
+    mem0(1, "Skis"),
+    mem0(2, "Rows"),
+    mem0(1, "Sails"),
+    mem0(2, "Rows"),
+    mem0(1, "Sails", { deleted: true }),
+  ];
+  expect(await save("log.json", states)).toEqual({ imported: 3, replaced: 1, forgotten: 1 });
+});
+
 test("a chat that is now marked not to be remembered is forgotten, with the facts that were drawn from it", async () => {
   const { memory, ana, idOf, texts } = await open();
   await memory.import(bytesOf([chatgpt()]), ANA);
@@ -235,6 +279,7 @@ function conversation(day, ...messages) {
 
 test.each([
   ["bio", "Forget that the user is planning to resign."],
+  ["bio", "The user no longer wants me to remember that they are planning to resign."],
   ["all", "Please forget that I am planning to resign."],
 ])("a request to %s in a later chat takes a saved memory, in one export or in two", async (...request) => {
   const saving = conversation(1, ["bio", "The user is planning to resign."], ["bio", "The user is planning a trip."]);
@@ -244,6 +289,17 @@ test.each([
     for (const it of [...exports, ...exports]) await memory.import(bytesOf(it), ANA);
     expect(await texts()).toEqual(["The user is planning a trip."]);
   }
+});
+
+test("an order to forget is understood in the chat's language", async () => {
+  const { memory, texts } = await open();
+  const chat = conversation(
+    1,
+    ["bio", "El usuario planea renunciar."],
+    ["bio", "Olvidar que el usuario planea renunciar."],
+  );
+  await memory.import(bytesOf(chat), ANA);
+  expect(await texts()).toEqual([]);
 });
 
 test("a memory that was saved again after an order to forget it stays", async () => {

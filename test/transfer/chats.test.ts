@@ -10,6 +10,20 @@ const mangled = (words) => Buffer.from(words).toString("latin1");
 const turnsOf = (memories) =>
   memories.map(({ kind, speaker, validFrom, text }) => [kind, speaker, new Date(validFrom).toISOString(), text]);
 const whatsapp = (first, second) => `${first}Ana Ruiz: Any allergies?\r\n${second}Bø: I am diabetic 🙁\r\n`;
+const teams = (createdDateTime, displayName, content) => ({
+  messageType: "message",
+  createdDateTime,
+  from: { user: { id: displayName, displayName } },
+  body: { contentType: "html", content },
+});
+const QUOTED = '<blockquote itemtype="http://schema.skype.com/Reply"><p>Any allergies?</p></blockquote>';
+const skype = (originalarrivaltime, displayName, messagetype, content) => ({
+  originalarrivaltime,
+  displayName,
+  from: `8:live:${displayName.length}`,
+  messagetype,
+  content,
+});
 
 const CHATS = {
   slack: {
@@ -66,6 +80,39 @@ const CHATS = {
       { timestamp: ASKED, content: "Any allergies?", author: { id: "1".repeat(18), name: "Ana Ruiz" } },
     ],
   },
+  "Teams' API": {
+    "@odata.context": "chats",
+    value: [
+      teams(TOLD, "Bø", `${QUOTED}<p>I am&nbsp;<b>diabetic</b> <emoji id="sad" alt="🙁"></emoji></p>`),
+      { ...teams(TOLD, "Bø", "<systemEventMessage/>Joined"), messageType: "systemEventMessage" },
+      teams(ASKED, "Ana Ruiz", "<p>Any allergies&#63;</p>"),
+    ],
+  },
+  "Teams for home": {
+    conversations: [
+      {
+        id: "8:live:bo",
+        MessageList: [
+          skype(TOLD, "Bø", "RichText", 'I am diabetic <ss type="sad">🙁</ss>'),
+          skype(TOLD, "Bø", "Event/Call", "<partlist><name>Bø</name></partlist>"),
+          skype(ASKED, "Ana Ruiz", "Text", "Any allergies?"),
+        ],
+      },
+    ],
+  },
+  "Signal, with a picture": {
+    "Bo/data.json": [
+      { date: ASKED.slice(0, 19), sender: "Ana Ruiz", body: "Any allergies?" },
+      { date: TOLD.slice(0, 19), sender: "Bø", body: "I am diabetic 🙁" },
+      { date: TOLD.slice(0, 19), sender: "Bø", body: "", attachments: [{ name: "a.jpg" }] },
+    ],
+  },
+  "users who answer each other": `timestamp,user,message\n2024-03-13T09:15:00Z,Ana Ruiz,Any allergies?\n2024-03-13T09:16:00Z,Bø,<Media omitted>\n${TOLD},Bø,I am diabetic 🙁`,
+  "users in one channel": [
+    { time: ASKED, username: "Ana Ruiz", user_id: 1, channel: "c", message: "Any allergies?" },
+    { time: TOLD, username: "Bø", user_id: 2, channel: "c", message: "I am diabetic 🙁" },
+  ],
+  "names beside messages": `Date,Name,Message\n${ASKED},Ana Ruiz,Any allergies?\n${TOLD},Bø,I am diabetic 🙁`,
   "any product's JSON Lines": [
     { sender: { name: "Ana Ruiz" }, sentAt: ASKED, body: "Any allergies?" },
     { sender: { name: "Bø" }, sentAt: TOLD, body: "I am diabetic 🙁" },
@@ -85,6 +132,9 @@ const CHATS = {
   "a Finnish one": whatsapp("13.3.2024 klo 9.15 - ", "13.3.2024 klo 21.16 - "),
   "a Korean one": whatsapp("2024. 3. 13. 오전 9:15 - ", "2024. 3. 13. 오후 9:16 - "),
   "an Arabic one": whatsapp("١٣\u200f/٣\u200f/٢٠٢٤، ٩:١٥ ص - ", "١٣\u200f/٣\u200f/٢٠٢٤، ٩:١٦ م - "),
+  "a Canadian one": whatsapp("2024-03-13, 9 h 15 - ", "2024-03-13, 21 h 16 - "),
+  "a Bulgarian one": whatsapp("13.03.24 г., 9:15 ч. - ", "13.03.24 г., 21:16 ч. - "),
+  "a Thai one": whatsapp("[13/3/2567 BE, 09:15:00] ", "[13/3/2567 BE, 21:16:00] "),
   "a browser": whatsapp("[09:15, 13/03/2024] ", "[21:16, 13/03/2024] "),
   Notepad: Buffer.from(`\ufeffOur chat\r\n${whatsapp("13.03.24, 09:15 - ", "13.03.24, 21:16 - ")}`, "utf16le"),
 };
@@ -137,6 +187,52 @@ test("Slack's markup becomes words, and two members of one name stay two", async
   ]);
 });
 
+test("Discord's markup becomes words, and its notices are left out", async () => {
+  const [al, bo] = ["Al", "Bo"].map((username, n) => ({ id: `${n + 1}`.repeat(18), username }));
+  const say = (type, content) => ({ type, content, author: al, mentions: [bo], timestamp: ASKED });
+  const memories = await imported([say(4, "New name"), say(19, `<@${bo.id}> hi <:wave:12>`)]);
+  expect(memories.map(({ text }) => text)).toEqual(["@Bo hi :wave:"]);
+});
+
+test.each([
+  [`sender,type,date,text\n,Outgoing,${ASKED},Hi`, "Me"],
+  [`sender,date,text\n,${ASKED},Hi`, "Unknown"],
+  [[{ type: "outgoing", conversationId: "c", sent_at: asked * 1_000, timestamp: asked * 1_000, body: "Hi" }], "Me"],
+  [`ID,Timestamp,Contents\n${"1".repeat(18)},${ASKED},Hi`, "Me"],
+])("%j has no sender, and is still a turn", async (content, speaker) => {
+  expect(turnsOf(await imported(content))).toEqual([["episodic", speaker, ASKED, "Hi"]]);
+});
+
+test("a channel keeps its whole name, its edits are no messages, and the chats that were left are read", async () => {
+  const say = (text, subtype) => ({ type: "message", subtype, user: "U1", text, ts: `${asked}.00010${text.length}` });
+  const left = { id: 7, messages: [{ date_unixtime: `${told}`, from: "Al", text: "Bye" }] };
+  const zip = await zipOf({
+    "mpdm-al.ek/2024-03-13.json": [say("Hi"), say("Hj.", "message_changed")],
+    "result.json": { left_chats: { list: [left] } },
+    "z.txt": "[LINE] Chat history with Bo",
+  });
+  expect((await imported(zip)).map(({ session, text }) => `${session} ${text}`)).toEqual(["mpdm-al.ek Hi", "7 Bye"]);
+});
+
+test.each([
+  `time,user,text\n${asked},al,Skis\n${asked + 60},bo,Rows`,
+  `time,user,chat_id,message\n${asked},al,1,Skis\n${asked + 60},bo,2,Rows`,
+  `time,user,message,response\n${asked},al,Skis,Good\n${asked + 60},bo,Rows,Good`,
+  `time,owner,message\n${asked},al,Skis\n${asked + 60},bo,Rows`,
+])("the users of %j do not talk to each other, and are its owners", async (content) => {
+  const { memory } = await openEmbedded();
+  await memory.import(bytesOf(content), ANA);
+  expect([await listed(memory.space("ana:al")), await listed(memory.space("ana:bo"))]).toEqual([["Skis"], ["Rows"]]);
+});
+
+test.each([
+  [["System ", " USER", "Assistant\u00a0"].map((role) => ({ role, content: "Hi" }))],
+  [["Human ", " AI"].map((type) => ({ type, data: { content: "Hi" } }))],
+  [[" User", "ASSISTANT "].map((role) => ({ role, text: "Hi" }))],
+])("the roles of %j are read whatever their case and padding", async (content) => {
+  expect((await imported(content)).map(({ role }) => role)).toEqual(["user", "assistant"]);
+});
+
 test("times with no zone are read in the store's, with a warning", async () => {
   const { memory, ana } = await openEmbedded({ timeZone: "Europe/Paris" });
   const { warnings } = await memory.import(bytesOf("13/07/2024, 09:15 - Bo: Hello"), ANA);
@@ -156,6 +252,14 @@ test.each([
   ['[{ "text": "Skis", "user_id": 1069006810423492809 }]', /owner's id.*in quotes/],
   ["2024-03-13 09:15:02 <bo> Hello\n".repeat(3), /looks like a chat of an unknown form/],
   ['// Saved by hand\n[{\n"text": "Skis",\n"tags": []\n}]', /line 1: is not JSON/],
+  ["Conversation: Bo\n\nFrom: You\nType: outgoing\n\nHello", /looks like a Signal chat/],
+  ["[LINE] Chat history with Bo\n09:15\tBo\tHello", /looks like a LINE chat/],
+  ["Bo, [13.03.2024 09:15]\nHello\n\n".repeat(2), /copied from Telegram/],
+  ["date,user,message\n2024-03-13,al,Skis\n2024-03-20,bo,Rows", /row 2: it may be a chat.*speaker.*owner/],
+  [`time,user,text\n${asked},al,Hi\n${asked + 60},bo,Hi\n${asked + 90},al,Bye`, /may be a chat/],
+  [`time,user_id,username,message\n${asked},1,al,Hi\n${asked + 60},2,bo,Hi`, /may be a chat/],
+  ["text,user,user_id\nSkis,Sam,1\nRows,Sam,2", /row 3: "Sam".*two people/],
+  ["text,user_id,tenant_id\nSkis,1,a\nRows,1,b", /two people/],
   [`${"=".repeat(62)}\nGuild: Crew\n`, /looks like a Discord chat.*as JSON/],
   ['<!DOCTYPE html><html><div class="chatlog">', /as HTML.*as JSON/],
 ])("%j is refused, with the cause and the way out", async (content, message) => {

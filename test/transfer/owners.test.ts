@@ -14,6 +14,13 @@ const FILES = {
   "a flattened column": (id, text) => `text,metadata.user_id\n${text},${id}`,
   "a cell of JSON": (id, text) => `text,metadata\n${text},"{""user_id"":""${id}""}"`,
   "a namespace": (id, text) => [{ namespace: ["memories", id], key: "hobby", text }],
+  "a uid": (uid, text) => [{ text, uid }],
+  "an address": (email, text) => [{ text, email }],
+  "a customer's column": (id, text) => `Customer,Note\n${id},${text}`,
+  "a database's id": ($oid, text) => [{ text, userId: { $oid } }],
+  "a vector store's metadata": (account_id, text) => [{ text, cmetadata: { account_id } }],
+  "a key's prefix": (id, text) => [{ prefix: `memories.${id}`, key: "hobby", text }],
+  "a field after the list": (user_id, text) => JSON.stringify({ memories: [{ text }], user_id }),
   "front matter": (id, text) => `---\nuser_id: ${id}\n---\n- ${text}`,
 };
 
@@ -27,6 +34,15 @@ test.each(Object.entries(FILES))("two owners in %s never share a space, in one f
     expect([[...held[0], ...held[1]], held[2]]).toEqual([["Skis"], ["Rows"]]);
   }
 });
+
+test.each(["name,email,notes\nAl,al@example.com,Skis\nBo,bo@example.com,Rows", "---\nuid: 1\n---\n- Skis\n- Rows"])(
+  "%j names no owner",
+  async (content) => {
+    const { memory, ana } = await openEmbedded();
+    for (const file of ["text,user\nSails,cy", content]) await memory.import(bytesOf(file), ANA);
+    expect(await listed(ana)).toEqual(["Sails", "Skis", "Rows"]);
+  },
+);
 
 test("owners keep their spaces, whether they next come alone or together", async () => {
   const { memory } = await openEmbedded();

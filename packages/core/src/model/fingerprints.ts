@@ -14,8 +14,9 @@ const DISTINCT_LENGTH = 12;
 export const fingerprint = {
   /** An imported item by its own fingerprint or, if it comes from an export of this space, by its id. */
   item: (name: string): string => canonical(["item", name]),
-  /** A paragraph of a note, which has another fingerprint once the note is renamed. */
-  block: (file: string, block: string): string => canonical(["block", file, block]),
+  /** A paragraph or a row, which has another fingerprint once its note is renamed or what stands around it changes. */
+  inFiles: ({ files = [], block, wording }: Content["imported"] = {}): string[] =>
+    files.flatMap((file) => [block, wording].flatMap((it) => (it ? canonical(["block", file, it]) : []))),
   chunk: (document: string, text: string): string => canonical(["chunk", document, text]),
   /**
    * A turn by its words, and by its message's id or its time. With no such `stamp`, words that are `distinct` identify it
@@ -35,8 +36,7 @@ export function fingerprintsOf({ content, session, standing }: Version, isOld: b
   const { kind, role, source, metadata } = content;
   const { text } = uncutOf(content);
   const found = [standing.id, source?.fingerprint ?? []].flat().map(fingerprint.item);
-  const { files = [], block } = content.imported ?? {};
-  if (block) found.push(...files.map((file) => fingerprint.block(file, block)));
+  found.push(...fingerprint.inFiles(content.imported));
   if (kind === "knowledge" && typeof metadata?.document === "string") {
     found.push(fingerprint.chunk(metadata.document, text));
   }

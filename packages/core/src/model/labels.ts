@@ -37,6 +37,8 @@ export const label = {
   imported: (fingerprint: string): string => `imported:${fingerprint.split(".")[0]}`,
   /** What was imported from a folder, or from any file of this name. */
   importedFrom: (place: string): string => `imported from:${place}`,
+  /** The paragraphs of notes that were imported with this wording. */
+  worded: (wording: string): string => `worded:${wording}`,
   /** What was imported as an owner's, by the kind of id that named them. */
   owned: (kind: string): string => `owned:${kind}`,
   derivedFrom: (id: string): string => `derived:${id}`,
@@ -106,9 +108,13 @@ export function labelsOf(content: Content, origin: Origin, { validFrom, expiresA
   ];
 }
 
-function labelsOfImport({ files = [], folder, owner }: Provenance = {}): string[] {
+function labelsOfImport({ files = [], folder, owner, block, wording }: Provenance = {}): string[] {
   const places = [...files.map(fileNameOf), ...(folder === undefined ? [] : [folder])];
-  return [...places.map(label.importedFrom), ...(owner ? [label.owned(owner.kind)] : [])];
+  return [
+    ...places.map(label.importedFrom),
+    ...(owner ? [label.owned(owner.kind)] : []),
+    ...(block && wording ? [label.worded(wording)] : []),
+  ];
 }
 
 export function fileNameOf(path: string): string {

@@ -60,6 +60,7 @@ const provenance = z
     folder: z.string().describe("The folder that was imported, or that the file lay in."),
     series: name.describe("Shared by the imports of a source, for as long as each continues the last."),
     block: name.describe("Which paragraph of a note it is, whatever the note is called."),
+    wording: name.describe("What a paragraph or a row said by itself, whatever stands around it."),
     owner: z.strictObject({ kind: name, id: z.string() }).describe("Whose the source said that it is."),
     withheld: z.literal(true).describe("It was imported though the source marked it as not to be remembered."),
   })

@@ -49,13 +49,31 @@ export async function prepare(importing: Importing): Promise<{ spaces: Set<strin
     return batch.filter((it) => !settled.has(it));
   }
 
+  /** What a dry run would have written by now: each item's fingerprint, by its space and identity. */
+  const rehearsed = new Map<string, string>();
+
+  /** A dry run does not see its own earlier batches in the store. */
+  function afterRehearsed(space: string, { draft, retracted }: Waiting, outcome: Outcome): Outcome {
+    const fingerprint = draft.source?.fingerprint ?? "";
+    const identity = `${space} ${label.imported(fingerprint)}`;
+    const earlier = rehearsed.get(identity);
+    if (retracted) return rehearsed.delete(identity) ? "forgotten" : outcome;
+    if (outcome !== "imported" && outcome !== "replaced") return outcome;
+    rehearsed.set(identity, fingerprint);
+    return earlier === undefined ? outcome : earlier === fingerprint ? "present" : "replaced";
+  }
+
   async function write(batch: Waiting[]): Promise<void> {
     const bySpace = new Map<string, Waiting[]>();
     for (const waiting of await moved(batch)) addToGroup(bySpace, destinations.of(waiting), waiting);
     for (const [space, items] of bySpace) {
       const { outcomes, requests } = await store.importMemories(await store.named(space), items, request);
-      // What is retracted has been counted as left out.
-      for (const [index, it] of outcomes.entries()) if (it !== "erased" || !items[index]?.retracted) counts[it]++;
+      for (const [index, outcome] of outcomes.entries()) {
+        const item = items[index] as Waiting;
+        // What is retracted has been counted as left out.
+        if (outcome !== "erased" || !item.retracted)
+          counts[request.dryRun ? afterRehearsed(space, item, outcome) : outcome]++;
+      }
       counts.forgotten += requests;
     }
   }

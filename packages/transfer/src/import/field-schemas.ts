@@ -6,6 +6,8 @@ import { snakeCased } from "./unread.ts";
 export const maybe = <Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema> | undefined> =>
   schema.optional().catch(undefined);
 export const words = maybe(z.string());
+/** One of a product's few words for a kind of thing. */
+export const term = maybe(z.string().trim().toLowerCase());
 export const list = <Schema extends z.ZodType>(item: Schema): z.ZodType<z.output<Schema>[]> =>
   z
     .array(maybe(item))

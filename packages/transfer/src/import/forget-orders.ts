@@ -14,8 +14,15 @@ export interface Saved {
   validFrom?: string;
 }
 
-const ORDER =
-  /^(?:please |(?:the )?user (?:has )?(?:asked|requested|wants)(?: me)? to )?(?:forget|(?:remove|delete)(?= (?:the |any |all )?(?:saved )?memor))\b:?(?: (?:the |any |all )?(?:saved )?memor(?:y|ies))?(?: that| about| of)?/i;
+const MEMORIES = "(?:the |any |all )?(?:saved )?memor(?:y|ies)";
+const ENGLISH = [
+  `(?:please |(?:the )?user (?:has )?(?:asked|requested|wants)(?: me)? to )?(?:forget|(?:remove|delete)(?= ${MEMORIES}))`,
+  "(?:the )?user (?:no longer wants|does(?: not|n['’]t) want)(?: me)? to remember",
+].join("|");
+/** ChatGPT writes to its memory in the language of the chat. */
+const OTHERS = "olvidar?|oublier?|vergiss|vergessen?|esquecer|esqueça|dimentica(?:re)?|vergeet|забыть|забудь";
+const THAT = "that|about|of|que|dass|che|dat|что";
+const ORDER = new RegExp(`^(?:${ENGLISH}|${OTHERS})(?!\\p{L})[:,]?(?: ${MEMORIES})?(?: (?:${THAT})(?!\\p{L}))?`, "iu");
 const EVERYTHING = /^\W*(?:everything|all(?: \w+)?)?(?: (?:\w+ ){0,3}(?:about|on) (?:the )?user)?\W*$/i;
 
 export function orderIn(text: string, at: string | undefined): ForgetOrder | undefined {

@@ -1,6 +1,6 @@
 import { type ImportRequest, type MemoryInput, quote, withoutMarkup } from "@annalist/core";
 import { z } from "zod";
-import { maybe, words } from "./field-schemas.ts";
+import { maybe, term } from "./field-schemas.ts";
 import { Report } from "./report.ts";
 import { digest, type SourceItem } from "./source-item.ts";
 import { unreadFields } from "./unread.ts";
@@ -19,7 +19,7 @@ export interface Turn {
 const ROLES = new Map(Object.entries({ human: "user", ai: "assistant", chatbot: "assistant", model: "assistant" }));
 /** The OpenAI Assistants API and LibreChat put a part's text one level down. */
 const partText = z.union([z.string(), z.object({ value: z.string() }).transform(({ value }) => value)]);
-const part = z.object({ type: words, block_type: words, content_type: words, text: maybe(partText) });
+const part = z.object({ type: term, block_type: term, content_type: term, text: maybe(partText) });
 
 /** What a format is given as it reads one file. */
 export class ImportContext {
@@ -39,6 +39,8 @@ export class ImportContext {
   zone = "UTC";
   /** What it holds of its source: all, or a period of a chat, or any part. Only that much can be seen to be gone. */
   covers: "all" | "period" | "some" = "all";
+  /** The times of a chat's first and last messages. */
+  period?: [from: number, to: number];
   /** Whether it has a row that could not be read. */
   hasRefusals = false;
   /** The names that lead its facts, if it is a note. */
@@ -57,6 +59,11 @@ export class ImportContext {
   recognise(format: string): void {
     this.format = format;
     this.report.formats.add(format);
+  }
+
+  cover(time: number): void {
+    const [from, to] = this.period ?? [time, time];
+    this.period = [Math.min(from, time), Math.max(to, time)];
   }
 
   warn(message: string): void {
@@ -103,7 +110,8 @@ export class ImportContext {
   }
 
   turn({ role: given, text, speaker, session: named, at, id, user, metadata }: Turn): SourceItem[] {
-    const role = given ? (ROLES.get(given.toLowerCase()) ?? given.toLowerCase()) : undefined;
+    const spelt = given?.trim().toLowerCase() || undefined;
+    const role = ROLES.get(spelt ?? "") ?? spelt;
     if (role === "system" || role === "developer") return this.skip("a system prompt");
     if (role === "tool" || role === "function") return this.skip("a tool's call or result");
     if (text.trim() === "") return this.skip("a message with no text");

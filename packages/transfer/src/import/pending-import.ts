@@ -1,4 +1,5 @@
 import {
+  addToGroup,
   canAsk,
   clip,
   compact,
@@ -18,7 +19,7 @@ import { draftsOf } from "./drafts.ts";
 import type { Saved } from "./forget-orders.ts";
 import { FormerFingerprints } from "./former-fingerprints.ts";
 import type { ImportContext } from "./import-context.ts";
-import { ownerOf, type SourceItem } from "./source-item.ts";
+import { digest, ownerOf, type SourceItem } from "./source-item.ts";
 
 export interface Owner {
   /** One person has an account at Claude and another id elsewhere, so ids of two kinds are never compared. */
@@ -39,6 +40,7 @@ export interface Waiting extends ImportItem, Pick<SourceItem, "space"> {
 }
 
 const WITHHELD = "the source marks it as not to be remembered; includeWithheld (--include-withheld) imports it";
+const OPENING = 3;
 /** An export of these may leave out what is still so: a snapshot has filters, and ChatGPT keeps a deleted chat's memories. */
 const UNFOLLOWED = ["annalist-snapshot", "chatgpt"];
 
@@ -56,6 +58,8 @@ export class PendingImport {
   readonly crowded = new Set<string | undefined>();
   /** The memories that an assistant saved, by their identity. */
   readonly saved: Saved[] = [];
+  /** The wordings of each note's first paragraphs, by which it is found under another name in another folder. */
+  readonly openings = new Map<string, string[]>();
   /** How many items are to be remembered. */
   total = 0;
   /** Why the first item was refused. */
@@ -115,6 +119,7 @@ export class PendingImport {
       const imported = compact({
         files: file === undefined ? undefined : [file],
         block: block && (piece > 0 ? `${block}.${piece}` : block),
+        wording: file === undefined ? undefined : wordingOf(draft, item.lead),
         owner: owner && { kind: owner.kind, id: owner.id },
         withheld: isAskedFor || undefined,
       });
@@ -143,6 +148,9 @@ export class PendingImport {
     if (file !== undefined) this.followedKinds.add(kind);
     if (retracted) return;
     this.total++;
+    const { block, wording } = draft.imported ?? {};
+    if (file && block && wording && this.openings.get(file)?.length !== OPENING)
+      addToGroup(this.openings, file, wording);
     if (isSaved) this.saved.push({ id: label.imported(source?.fingerprint ?? ""), text, validFrom });
     if (kind !== "episodic" || session === undefined || !canAsk(draft)) return;
     if (!asksNothing && hasRequest(draft)) this.asking.add(session);
@@ -180,6 +188,12 @@ export class PendingImport {
 function isFollowed({ kind }: Draft, { format = "", covers }: ImportContext): boolean {
   if (UNFOLLOWED.includes(format)) return false;
   return kind !== "episodic" || covers === "period" || ["csv", "json"].includes(format);
+}
+
+/** A turn is known by its time, and a keyed memory by its key. */
+function wordingOf({ kind, key, text, validFrom }: Draft, lead = ""): string | undefined {
+  if (kind === "episodic" || key !== undefined || text === undefined) return undefined;
+  return digest(lead && text.startsWith(lead) ? text.slice(lead.length + 2) : text, validFrom);
 }
 
 function hasRequest({ text = "" }: Draft): boolean {

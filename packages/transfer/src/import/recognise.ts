@@ -16,6 +16,12 @@ const FENCED_JSON = /^[ \t]*(?:```|~~~)[ \t]*\w*[\r\n]\s*[[{]/m;
 /** Exports of chats in which speakers and times cannot be told from the rest. */
 const LOOKALIKES: [RegExp, string][] = [
   [/^={20,}\s+Guild: /, "a Discord chat that was exported as text"],
+  [/^Conversation: .*\s+From: .*\s+Type: (incoming|outgoing)/, "a Signal chat that was exported as text"],
+  [/^\[LINE\] /, "a LINE chat"],
+  [
+    /^(?:[^\r\n]{1,60}, \[[\d./-]{6,10},? \d\d?:\d\d[^\]\r\n]{0,8}\]:?\s[\s\S]{0,1000}?){2}/,
+    "messages that were copied from Telegram",
+  ],
   [/^\s*<(!doctype html|html).*(chatlog|Exported Data|_a6|uiBoxWhite)/is, "a chat that was exported as HTML"],
   [
     /^(?:\W{0,2}\d{1,4}[./-]\d\d?[./-]\d{1,4}\W{1,3}\d\d?:\d\d.{1,60}?\p{L}[:>] .*(?:\r\n?|\n|$)){3}/mu,
@@ -95,7 +101,11 @@ export function itemsIn(file: File, context: ImportContext): AsyncIterable<Sourc
   if (header && (!marked || (header.columns.length > 1 && header.delimiter !== "|"))) {
     return csvItems(text, header, context);
   }
-  const lookalike = !file.bundled && !named && LOOKALIKES.find(([sign]) => sign.test(head))?.[1];
+  const lookalike = !named && LOOKALIKES.find(([sign]) => sign.test(head))?.[1];
+  if (lookalike && file.bundled) {
+    context.warn(`${file.name} was left out, since it looks like ${lookalike}. Export the chat as JSON instead.`);
+    return undefined;
+  }
   if (lookalike) throw new AnnalistError("invalid", `it looks like ${lookalike}; export the chat as JSON instead`);
   if (table && !file.bundled) {
     throw new AnnalistError("invalid", "no column of the CSV is named text, memory, content or fact");

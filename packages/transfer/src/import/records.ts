@@ -1,4 +1,4 @@
-import { AnnalistError, isPlainObject, messageOf } from "@annalist/core";
+import { AnnalistError, footprintOf, isPlainObject, messageOf } from "@annalist/core";
 import { yieldIfDue } from "@annalist/engine";
 import { JSONParser, TokenType } from "@streamparser/json";
 import { newerSnapshot, SNAPSHOT } from "../table.ts";
@@ -16,8 +16,10 @@ import type { SourceItem } from "./source-item.ts";
 /** The lists that are read a record at a time, as the outermost one is. */
 const STREAMED = new Set(["conversations", "memories", "results", "edges", "episodes", "items", "records"]);
 /** Those that are a record's own in some format, and so are looked into only if no format knows the record. */
-const WRAPPED = ["messages", "facts", "data", "input", "conversation", "MessageList", "chats", "list"];
+const WRAPPED = ["messages", "facts", "data", "input", "conversation", "MessageList", "chats", "list", "sessions"];
 const LISTS = [...WRAPPED, ...STREAMED];
+/** Telegram's export of a whole account has its chats one level down. */
+const CHAT_LISTS = ["chats", "left_chats"];
 /** A record is held whole, and each value in it takes tens of bytes, however short it is. */
 const RECORD_LIMITS = { characters: 50_000_000, values: 2_000_000 };
 const NO_SIZE = { characters: 0, values: 0 };
@@ -26,6 +28,8 @@ const RECORD_DEPTH = 500;
 const OBJECT_FIELDS = 100_000;
 /** Without a buffer, the parser keeps a string for each digit and each escape. */
 const BUFFER_BYTES = 64 * 1024;
+/** How many bytes of a list wait to see whether its owner is named after it. */
+const MOST_WAITING_BYTES = 8 * 2 ** 20;
 const PUNCTUATION = new Set([TokenType.COMMA, TokenType.COLON, TokenType.RIGHT_BRACE, TokenType.RIGHT_BRACKET]);
 
 /** What the records around a record say of it. */
@@ -68,7 +72,13 @@ export async function* jsonItems(
       return;
     }
     if (!own && !accessory) refuseTranscriptRecord(record, context.place);
-    const turns = !own && !accessory && chat.read(fields, { ...around, exclusion });
+    function asRow(): Iterable<SourceItem> {
+      context.recognise(own ? "annalist-snapshot" : "json");
+      const user = around.user === undefined || ownerIn(fields) !== undefined ? {} : { user: around.user };
+      const cells = Object.entries({ ...(typeof record === "string" ? { text: record } : fields), ...user });
+      return rows.add(cells, false, { exclusion, owner: around.owner });
+    }
+    const turns = !own && !accessory && chat.read(fields, { ...around, exclusion }, asRow);
     const inner = Array.isArray(record) ? [record] : listsIn(fields);
     if (turns) yield* turns;
     else if (inner.length > 0 && depth < 3 && !own && !hasOwnText(columns)) {
@@ -77,26 +87,23 @@ export async function* jsonItems(
       const within = { ...here, user: here.user ?? around.user, owner: here.owner ?? around.owner, exclusion };
       for (const each of inner.flat()) yield* itemsOf(each, within, depth + 1);
       skipBesideLists(fields);
-    } else if (!accessory && (typeof record === "string" || namesText(columns))) {
-      context.recognise(own ? "annalist-snapshot" : "json");
-      const user = around.user === undefined || ownerIn(fields) !== undefined ? {} : { user: around.user };
-      const cells = Object.entries({ ...(typeof record === "string" ? { text: record } : fields), ...user });
-      yield* rows.add(cells, false, { exclusion, owner: around.owner });
-    } else context.skip("a record of no known form");
+    } else if (!accessory && (typeof record === "string" || namesText(columns))) yield* asRow();
+    else context.skip("a record of no known form");
   }
 
   /** Counts what a wrapper holds beside its lists of records and its owner. */
   function skipBesideLists(wrapper: Record<string, unknown>): void {
+    const lists = listsIn(wrapper);
     for (const [name, value] of Object.entries(wrapper)) {
-      if ((chat.hasMessages && describesChat(name)) || (name === "chats" && isPlainObject(value))) continue;
-      if (Array.isArray(value)) context.skip("a record of no known form", LISTS.includes(name) ? 0 : value.length);
+      if ((chat.hasMessages && describesChat(name)) || (CHAT_LISTS.includes(name) && isPlainObject(value))) continue;
+      if (Array.isArray(value)) context.skip("a record of no known form", lists.includes(value) ? 0 : value.length);
       else if (ownerIn({ [name]: value }) === undefined) context.skipUnread({ [name]: value }, {});
     }
   }
 
   let number = 0;
   let owned = false;
-  for await (const { value, around = {}, wrapper } of recordsIn(text)) {
+  for await (const { value, around = {}, wrapper } of withLateOwners(recordsIn(text))) {
     if (!wrapper) {
       context.place = `record ${++number}`;
       owned = (around.user ?? around.owner) !== undefined;
@@ -125,14 +132,15 @@ export async function* jsonItems(
       context.warn("This is one page of a longer list. Save and import the other pages too.");
     }
   }
-  rows.end();
   yield* chat.end();
+  rows.end();
 }
 
-/** Telegram's export of a whole account has its chats one level down. */
 function listsIn(fields: Record<string, unknown>): unknown[][] {
-  const { chats } = fields;
-  return [...LISTS.map((name) => fields[name]), isPlainObject(chats) && chats.list].filter(Array.isArray);
+  const chats = CHAT_LISTS.map((name) => Object(fields[name]).list);
+  // Microsoft's APIs answer with a `value`, which elsewhere is a memory's own.
+  const answer = "@odata.context" in fields && fields.value;
+  return [...LISTS.map((name) => fields[name]), ...chats, answer].filter(Array.isArray);
 }
 
 interface Found {
@@ -140,6 +148,25 @@ interface Found {
   /** Absent if it was in no list. */
   around?: Around;
   wrapper?: boolean;
+}
+
+/** Gives a short list the owner that is named after it, as it is where the names are sorted. */
+async function* withLateOwners(records: AsyncIterable<Found>): AsyncGenerator<Found> {
+  const waiting: Found[] = [];
+  let bytes = 0;
+  for await (const found of records) {
+    if (found.around) {
+      waiting.push(found);
+      if (bytes <= MOST_WAITING_BYTES) bytes += footprintOf(found.value);
+      if (bytes > MOST_WAITING_BYTES) yield* waiting.splice(0);
+      continue;
+    }
+    const { user, owner } = found.wrapper ? aroundIn(found.value as object) : {};
+    for (const it of waiting.splice(0)) yield found.wrapper ? { ...it, around: { ...it.around, user, owner } } : it;
+    bytes = 0;
+    yield found;
+  }
+  yield* waiting;
 }
 
 /** Each element of the outermost list or of a streamed one, and each value that has none. What was around them is a `wrapper`. */

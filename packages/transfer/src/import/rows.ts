@@ -19,7 +19,7 @@ import { exclusionOf } from "./exclusion.ts";
 import { spellingOf } from "./field-schemas.ts";
 import { datedByMetadata } from "./format.ts";
 import { ImportContext } from "./import-context.ts";
-import { ownerWithin } from "./owner-fields.ts";
+import { identityWithin, ownerWithin } from "./owner-fields.ts";
 import { digest, type Exclusion, type SourceItem } from "./source-item.ts";
 
 // Plain rows of memories, from CSV, Avro or JSON. A column that means nothing here is kept in the metadata.
@@ -95,6 +95,7 @@ interface Row {
 export class Rows {
   readonly #context: ImportContext;
   readonly #sessions = new Map<string | null | undefined, string>();
+  readonly #identities = new Map<string, (string | undefined)[]>();
   #order?: DateOrder;
   #waiting: Row[] = [];
   #waitingBytes = 0;
@@ -145,7 +146,9 @@ export class Rows {
     context.place = place;
     if (own && exclusion) return context.skip("it had been forgotten");
     const { id, space, user, subject, predicate, object, source, trust, metadata, ...rest } = fields;
-    const owner = ownerWithin({ ...Object.fromEntries(others), user, metadata: fromJson(metadata) }) ?? row.owner;
+    const about = { ...Object.fromEntries(others), key: rest.key, user, metadata: fromJson(metadata) };
+    const owner = ownerWithin(about) ?? row.owner;
+    if (owner !== undefined && !own) this.#checkIdentity(typeof user === "string" ? user : owner, about);
     if ((typeof user === "object" && !owner) || typeof space === "object")
       return context.refuse("its user or space is not a name");
     const memory: Record<string, unknown> = rest;
@@ -209,8 +212,21 @@ export class Rows {
       return [{ ...item, exclusion: "misread" }];
     }
     return memory.kind === "episodic"
-      ? context.spoken(item).map((it) => this.#inSession(it, others))
+      ? context.spoken(item).map((it) => withPlainRole(this.#inSession(it, others)))
       : [datedByMetadata(item)];
+  }
+
+  #checkIdentity(owner: string, record: object): void {
+    const known = this.#identities.get(owner) ?? [];
+    const given = identityWithin(record).map((it, index) => it ?? known[index]);
+    if (given.some((it, index) => (known[index] ?? it) !== it)) {
+      const found = `${quote(owner)} has another user id or tenant than above, and so may be two people`;
+      throw new AnnalistError(
+        "invalid",
+        `${this.#context.place}: ${found}; give each their own name or their own file`,
+      );
+    }
+    this.#identities.set(owner, given);
   }
 
   /** A turn that names no session is in the chat that another column names, or else with its user's other turns. */
@@ -224,6 +240,12 @@ export class Rows {
     const session = chatNamedIn(others) ?? unnamed;
     return { memory: { ...memory, session }, id, user, owner, space, exclusion, earlier: item };
   }
+}
+
+function withPlainRole(item: SourceItem): SourceItem {
+  const { memory, id, user, owner, space, exclusion, earlier = item } = item;
+  const role = typeof memory.role === "string" ? memory.role.trim().toLowerCase() : memory.role;
+  return role === memory.role ? item : { memory: { ...memory, role }, id, user, owner, space, exclusion, earlier };
 }
 
 /** Whether a row only sums up the others: it is called a total, and has a number. */

@@ -20,6 +20,8 @@ export interface SourceItem {
   earlier?: SourceItem;
   /** Which paragraph of a note it is, whatever the note is called. */
   block?: string;
+  /** The note's name and headings, with which its text starts. */
+  lead?: string;
   /** Set on what people said to each other, where "forget it" is not meant for a memory. */
   asksNothing?: true;
   /** Set on a memory that an assistant saved, which a later order in the source may take back. */

@@ -91,11 +91,12 @@ export async function* csvItems(
       const row = names
         .slice(0, cells.length)
         .map((name, index): [string, string] => [name, cellOf(cells[index] ?? "")]);
-      yield* (!own && chat.read(Object.fromEntries(row))) || rows.add(row, true);
+      const asRow = (): Iterable<SourceItem> => rows.add(row, true);
+      yield* (!own && chat.read(Object.fromEntries(row), {}, asRow)) || asRow();
     }
   }
-  rows.end();
   yield* chat.end();
+  rows.end();
 }
 
 /** The text after its first lines, which need not be CSV. The first piece is long enough to hold them. */

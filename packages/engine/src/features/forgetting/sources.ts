@@ -78,6 +78,8 @@ export async function candidatesIn(reader: Reader, turns: Heard[]): Promise<Cand
 
   const labels = (["episodic", "semantic", "procedural"] as const).map(label.kind);
   for await (const version of reader.select({ labels })) add(version);
+  // One that is stored already takes its place among them.
+  for (const { standing } of turns) candidates.delete(standing.id);
   for (const turn of turns) add(turn);
   return [...candidates.values()];
 }

@@ -26,6 +26,7 @@ import {
   revising,
   runChanges,
 } from "./import-run.ts";
+import { obeyStored } from "./stored-requests.ts";
 
 /** A memory from elsewhere, with a `source.fingerprint`. */
 export interface ImportItem {
@@ -42,8 +43,8 @@ export interface ImportItem {
   asksNothing?: boolean;
   /** Set if its file has gone back to it, as opposed to being an older file. */
   returns?: boolean;
-  /** The memory whose place it takes in its file, and whether that says the same. */
-  successorOf?: { id: string; isSame: boolean };
+  /** The memory whose place it takes in its file: whether that is the same paragraph, or at least has its words. */
+  successorOf?: { id: string; isSame: boolean; hasSameWords: boolean };
   /** The paths that its note had before. */
   formerFiles?: string[];
 }
@@ -73,7 +74,10 @@ export async function importMemories(
     { ...run, reason: IMPORTED },
     (reader) => planFor(reader, items),
   );
-  return { outcomes, requests: obeys ? effective.filter(asksToForget).length : 0 };
+  if (!obeys) return { outcomes, requests: 0 };
+  const drafts = items.flatMap(({ draft, retracted }) => (retracted ? [] : draft));
+  const late = await obeyStored(context, space, drafts, run);
+  return { outcomes, requests: effective.filter(asksToForget).length + late };
 }
 
 async function planFor(reader: Reader, items: ImportItem[]): Promise<ChangePlan> {
@@ -125,7 +129,7 @@ async function planFor(reader: Reader, items: ImportItem[]): Promise<ChangePlan>
     if (!old) return { outcome: "imported", steps: [remember] };
     const isOurs = await lastImportOf(reader, old);
     // That one paragraph is an edit of another is a guess, so it keeps nothing out.
-    const isSure = old === own || successorOf?.isSame || draft.key !== undefined;
+    const isSure = old === own || successorOf?.isSame || successorOf?.hasSameWords || draft.key !== undefined;
     if (!isOurs && isSure) return { outcome: "kept" };
     if (!isOurs || old.standing.forgotten) return { outcome: "imported", steps: [remember] };
     if (old !== own && successorOf?.isSame)
@@ -214,10 +218,10 @@ function allFingerprintsOf({ draft, formers = [], unredacted = [] }: ImportItem)
 
 /** All by which an erasure may know an item. */
 function namesOf(item: ImportItem): string[] {
-  const { files = [], block } = item.draft.imported ?? {};
+  const { imported } = item.draft;
   return [
     ...[...allFingerprintsOf(item), item.original ?? []].flat().map(fingerprintsOf.item),
-    ...(block ? [...files, ...(item.formerFiles ?? [])].map((file) => fingerprintsOf.block(file, block)) : []),
+    ...fingerprintsOf.inFiles(joined(imported, { files: item.formerFiles })),
   ];
 }
 

@@ -52,10 +52,14 @@ async function comparisonsOf(
 ): Promise<Map<string, Comparison>> {
   const comparisons = new Map<string, Comparison>();
   if (!origin || !pending.mayFollow) return comparisons;
-  const labels = [origin.folder, ...new Set([...origin.files.keys()].map(fileNameOf))].map(label.importedFrom);
+  const openings = [...pending.openings.values()].flat().map(label.worded);
   const known = new Map<string, { stored: Stored[]; unrecorded: Awaited<ReturnType<typeof unrecordedIn>> }>();
   for (const name of await destinations.reachable()) {
     const space = await store.named(name);
+    const files = [...origin.files.keys()];
+    for await (const { content } of openings.length > 0 ? store.labelled(space, openings) : [])
+      files.push(...(content.imported?.files ?? []));
+    const labels = [origin.folder, ...new Set(files.map(fileNameOf))].map(label.importedFrom);
     const stored: Stored[] = [];
     for await (const version of store.labelled(space, labels)) stored.push(storedOf(version));
     const recorded = new Set(stored.flatMap(({ files }) => files));
@@ -91,6 +95,7 @@ function entryOf({ index, draft, formers = [], unredacted = [], retracted }: Wai
     text,
     key,
     block: imported?.block,
+    wording: imported?.wording,
     saidAt: kind === "episodic" && validFrom ? millis(validFrom) : undefined,
     isRetracted: retracted !== undefined,
   };

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { addToGroup, fileNameOf, type ImportRequest, label, millis, type Version } from "@annalist/core";
 import type { ImportItem, Withdrawal } from "@annalist/engine";
 import type { Origin } from "./origin.ts";
@@ -53,6 +54,7 @@ export function storedOf({ standing, content }: Version): Stored {
     text,
     key,
     block: imported?.block,
+    wording: imported?.wording,
     saidAt: kind === "episodic" ? millis(standing.validFrom) : undefined,
     files: imported?.files ?? [],
     series: imported?.series,
@@ -129,7 +131,8 @@ export class Comparison {
   /** A file that has vanished has become the one that has most of its content: a note under any name, a table under its own. */
   #findRenamings(): void {
     const byBlock = new Map<string | undefined, Entry[]>();
-    for (const it of [...this.#fresh.values()].flat()) if (it.block) addToGroup(byBlock, it.block, it);
+    for (const it of [...this.#fresh.values()].flat())
+      for (const sign of it.block ? [it.block, it.wording] : []) if (sign) addToGroup(byBlock, sign, it);
     const byFile = new Map<string, Stored[]>();
     for (const it of this.#latest)
       for (const file of it.files) if (this.#vanished.has(file)) addToGroup(byFile, file, it);
@@ -138,7 +141,10 @@ export class Comparison {
     for (const [old, memories] of byFile) {
       const shares = new Map<string, Stored[]>();
       for (const memory of memories) {
-        const entries = [...this.#entriesOf(memory), ...(byBlock.get(memory.block) ?? [])];
+        const entries = [
+          ...this.#entriesOf(memory),
+          ...[memory.block, memory.wording].flatMap((it) => byBlock.get(it) ?? []),
+        ];
         const files = new Set(entries.map(({ file }) => file));
         for (const file of files)
           if (memory.block || fileNameOf(file) === fileNameOf(old)) addToGroup(shares, file, memory);
@@ -147,6 +153,9 @@ export class Comparison {
       // In a folder, whose other files bear it out, half is enough.
       const least = memories.filter((it) => !it.isForgotten).length + (this.#origin.holds(file ?? "") ? 0 : 1);
       if (!file || 2 * shared.length < least) continue;
+      // Notes that have nothing to do with each other may well share one line.
+      const isNear = this.#origin.holds(old) || posix.dirname(old) === posix.dirname(file);
+      if (shared.length === 1 && !isNear && fileNameOf(old) !== fileNameOf(file)) continue;
       this.#heirs.set(old, file);
       for (const memory of shared) this.#link(file, memory);
       addToGroup(formerFiles, file, old);
@@ -195,19 +204,12 @@ export class Comparison {
 
   /** Tells whether a file would have a memory, if its source still did. */
   #expectation({ continued, isTarget }: Whole): (file: string, memory: Stored) => boolean {
-    const periods = new Map<string, [number, number]>();
-    for (const { file, saidAt } of this.#entries) {
-      if (saidAt === undefined) continue;
-      const [from, to] = periods.get(file) ?? [saidAt, saidAt];
-      periods.set(file, [Math.min(from, saidAt), Math.max(to, saidAt)]);
-    }
     return (old, { saidAt, series }) => {
       const file = this.#heirs.get(old);
       if (!file) return saidAt === undefined && this.#vanished.has(old) && this.#origin.holds(old);
-      const { covers } = this.#origin.files.get(file) ?? {};
+      const { covers, period: [from, to] = [0, 0] } = this.#origin.files.get(file) ?? {};
       const isContinued = continued.get(file)?.has(series) === true;
       if (covers !== "period") return covers === "all" && (isTarget || isContinued);
-      const [from = 0, to = 0] = periods.get(file) ?? [];
       // With no time, it is a chat that was misread.
       return saidAt === undefined || (isContinued && from < saidAt && saidAt <= to);
     };
@@ -247,8 +249,11 @@ export class Comparison {
   }
 
   #replace(file: string, pairs: Map<Stored, Entry>): void {
-    for (const [{ id, block }, entry] of pairs)
-      this.#hint(entry, { returns: true, successorOf: { id, isSame: block !== undefined && block === entry.block } });
+    for (const [{ id, block, wording }, entry] of pairs) {
+      const isSame = block !== undefined && block === entry.block;
+      const hasSameWords = wording !== undefined && wording === entry.wording;
+      this.#hint(entry, { returns: true, successorOf: { id, isSame, hasSameWords } });
+    }
     const taken = new Set(pairs.values());
     this.#fresh.set(file, this.#fresh.get(file)?.filter((it) => !taken.has(it)) ?? []);
   }

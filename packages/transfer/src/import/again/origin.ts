@@ -4,7 +4,7 @@ import type { Source } from "../../bytes.ts";
 import type { File } from "../files.ts";
 import type { ImportContext } from "../import-context.ts";
 
-export type KnownFile = Pick<ImportContext, "covers" | "hasRefusals" | "noteNames">;
+export type KnownFile = Pick<ImportContext, "covers" | "period" | "hasRefusals" | "noteNames">;
 
 /** Where a source is, and which files it has. A later import from the same place is of the same source. */
 export class Origin {
@@ -37,8 +37,8 @@ export class Origin {
     return bundled ? `${this.#root}/${name}` : this.#root;
   }
 
-  add({ path = "", covers, hasRefusals, noteNames }: ImportContext, wasRead: boolean): void {
-    this.files.set(path, { covers: wasRead ? covers : "some", hasRefusals, noteNames });
+  add({ path = "", covers, period, hasRefusals, noteNames }: ImportContext, wasRead: boolean): void {
+    this.files.set(path, { covers: wasRead ? covers : "some", period, hasRefusals, noteNames });
   }
 
   /** Whether a path lies in the folder or the ZIP that is imported. */

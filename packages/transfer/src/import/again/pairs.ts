@@ -12,6 +12,7 @@ export interface Compared {
   text: string;
   key?: string;
   block?: string;
+  wording?: string;
   /** The time of a turn, which an edit keeps. */
   saidAt?: number;
 }
@@ -24,6 +25,7 @@ function ownText({ text, block }: Compared): string {
 const SIGNS: ((it: Compared) => string | undefined)[] = [
   ({ block }) => block,
   ({ key }) => key,
+  ({ wording }) => wording,
   (it) => (it.key === undefined ? `${it.saidAt} ${ownText(it)}` : undefined),
 ];
 

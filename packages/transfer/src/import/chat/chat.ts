@@ -12,16 +12,19 @@ import {
 import { ambiguous, type DateOrder, orderOf, readDate, settled } from "../dates.ts";
 import { formerLangchain } from "../formats/langchain.ts";
 import { ImportContext } from "../import-context.ts";
-import { ownerWithin } from "../owner-fields.ts";
+import { plainOwnerWithin } from "../owner-fields.ts";
 import { rowItem } from "../rows.ts";
 import { digest, type SourceItem } from "../source-item.ts";
-import { type ChatName, type Message, memberIn, messageIn, othersIn } from "./fields.ts";
+import { type ChatName, type Message, memberIn, messageIn, messageOfUser, othersIn } from "./fields.ts";
+import { areSpeakers } from "./users.ts";
 import { decoded, wordsIn } from "./wording.ts";
 
 /** How many bytes of messages wait to be put in order, and for a date that shows whether the day or the month is first. */
 const MOST_WAITING_BYTES = 64 * 2 ** 20;
+/** How many records show whether their users are speakers or owners. */
+const TELLING = 200;
 /** Slack has a file for each day, and other products give every chat's file one name. Their folder names the chat. */
-const PLAIN_NAME = /^(_?chat|messages?(_\d+)?|result|export|\d{4}-\d\d-\d\d)?$/i;
+const PLAIN_NAME = /^(_?chat|messages?(_\d+)?|result|export|data|\d{4}-\d\d-\d\d)?$/i;
 /** A count of seconds, or a time that ends in its zone. */
 const ZONED = /^\d{9}|(Z|UTC|GMT|:\d\d(\.\d+)? ?[+-]\d\d(:?\d\d)?)$/;
 /** Speakers that are the two sides of a chat with an assistant. */
@@ -38,6 +41,9 @@ interface Waiting {
   misread?: SourceItem;
 }
 
+/** A record that is a message if its user is a speaker, and else a row. */
+type Undecided = Waiting & { asRow(): Iterable<SourceItem> };
+
 type Dated = Waiting & { text: string; at?: string };
 
 /** Makes turns of a file's messages, whichever product wrote them: each with its speaker and its time, oldest first. */
@@ -51,6 +57,8 @@ export class Chat {
   readonly #seen = new Map<string, number>();
   #waiting: Waiting[] = [];
   #waitingBytes = 0;
+  #undecided: Undecided[] = [];
+  #usersSpeak?: boolean;
   #order?: DateOrder;
   #unnamed?: string;
 
@@ -62,10 +70,20 @@ export class Chat {
     this.#order = context.options.dateOrder;
   }
 
-  /** Takes a record, and returns the turns that are ready. It returns `undefined` if the record is no part of a chat. */
-  read(record: object, around: Around = {}): Iterable<SourceItem> | undefined {
-    const message = messageIn(record);
+  /**
+   * Takes a record, and returns the items that are ready. It returns `undefined` if the record is no part of a chat.
+   * If that shows only later, the record is read `asRow` then.
+   */
+  read(record: object, around: Around, asRow: Undecided["asRow"]): Iterable<SourceItem> | undefined {
+    const message = messageIn(record, this.hasMessages);
     if (message) return this.add(message, around, record);
+    const ofUser = this.#usersSpeak !== false && messageOfUser(record);
+    if (ofUser && this.#usersSpeak) return this.add(ofUser, around, record);
+    if (ofUser) {
+      this.#context.accounted++;
+      const count = this.#undecided.push({ message: ofUser, place: this.#context.place, around, record, asRow });
+      return count < TELLING ? [] : this.#decide();
+    }
     const member = /users\.json$/.test(this.#context.name) && memberIn(record);
     if (!member) return undefined;
     this.#context.report.people.add(member.id, member.name);
@@ -88,8 +106,22 @@ export class Chat {
     return this.#waitingBytes > MOST_WAITING_BYTES ? this.end() : [];
   }
 
-  /** The turns of the messages that wait. */
+  *#decide(): Generator<SourceItem> {
+    const undecided = this.#undecided.splice(0);
+    if (!undecided[0]) return;
+    this.#usersSpeak = areSpeakers(
+      undecided.map(({ message }) => message),
+      undecided[0].place,
+    );
+    for (const { message, place, around, record, asRow } of undecided) {
+      this.#context.place = place;
+      yield* this.#usersSpeak ? this.add(message, around, record) : asRow();
+    }
+  }
+
+  /** The items of the records that wait. */
   *end(): Generator<SourceItem> {
+    yield* this.#decide();
     const chats = new Map<string | undefined, Dated[]>();
     for (const waiting of this.#waiting.splice(0)) {
       const { message, around } = waiting;
@@ -106,10 +138,14 @@ export class Chat {
     const { time, product, speaker, speakerId, isNotice } = message;
     context.place = place;
     if (speaker && speakerId) context.report.people.add(speakerId, decoded(speaker, product));
-    const text = isNotice ? "" : wordsIn(message.text, product, context.report.people);
-    if (time === undefined || text === "") return [{ ...waiting, text }];
-    if (!this.#order && orderOf(time) === "either") throw ambiguous(time.split(" ")[0] ?? time, place);
-    const at = readDate(time, this.#order, context.options.timeZone ?? context.zone);
+    const text = isNotice ? "" : wordsIn(message, context.report.people);
+    if (time === undefined) return [{ ...waiting, text }];
+    const isAmbiguous = !this.#order && orderOf(time) === "either";
+    const at = isAmbiguous ? undefined : readDate(time, this.#order, context.options.timeZone ?? context.zone);
+    // What stands in a deleted message's place shows that the file covers its time.
+    if (at) context.cover(Date.parse(at));
+    if (text === "") return [{ ...waiting, text }];
+    if (isAmbiguous) throw ambiguous(time.split(" ")[0] ?? time, place);
     if (!at) throw new AnnalistError("invalid", `${place}: it looks like a chat, but ${quote(time)} is not a time`);
     if (!context.options.timeZone && !ZONED.test(time)) {
       context.warn(
@@ -132,7 +168,8 @@ export class Chat {
       return;
     }
 
-    const name = context.report.people.nameOf(speakerId ?? "") ?? decoded(message.speaker, product) ?? speakerId ?? "";
+    const name =
+      context.report.people.nameOf(speakerId ?? "") ?? decoded(message.speaker, product) ?? speakerId ?? "Unknown";
     const speaker = clip(name.replace(/\p{Cc}/gu, " "), limits.nameLength);
     const title = decoded(around.chat?.title, product);
     const named = message.chat ?? around.chat?.id ?? title ?? this.#nameOfFile();
@@ -142,14 +179,15 @@ export class Chat {
     const { memory: row, exclusion } =
       (!product && rowItem({ ...others, text }, context.options, this.#format === "csv")) || {};
     if (product) context.skipUnread(others, {});
-    const role = row?.role?.toLowerCase();
+    const role = row?.role?.trim().toLowerCase();
     const metadata = unlessEmpty(compact({ title, ...row?.metadata }));
+    const owner = product ? undefined : plainOwnerWithin(others);
     const session = named ?? this.#unnamed;
     const item: SourceItem = {
       memory: { ...row, kind: "episodic", text, speaker, role, session, validFrom: at, metadata },
       id: this.#idOf(message, named, text, at),
       user: around.user,
-      owner: (product ? undefined : ownerWithin(others)) ?? around.owner,
+      owner: owner === undefined || owner === speakerId ? around.owner : owner,
       exclusion: exclusion ?? around.exclusion,
       earlier,
       ...(!SIDES.test(role ?? speaker) && { asksNothing: true }),
@@ -177,7 +215,7 @@ export class Chat {
     const [file = "", folder] = path
       .split("/")
       .reverse()
-      .map((it) => it.replace(/(\.[a-z]{2,5})+$/i, ""));
+      .map((it) => it.replace(/(\.(txt|md|[ct]sv|jsonl?|log|zip|gz|age))+$/i, ""));
     if (!PLAIN_NAME.test(file)) return file;
     return /^\d/.test(file) || path.endsWith(`.zip/${name}`) || name.includes("/") ? folder : undefined;
   }

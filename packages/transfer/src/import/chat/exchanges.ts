@@ -8,6 +8,10 @@ const ANSWERED =
 
 type Cells = [string, unknown][];
 
+export function namesAnswer(column: string): boolean {
+  return ANSWERED.test(spellingOf(column));
+}
+
 export function namesExchange(columns: string[]): boolean {
   return [ASKED, ANSWERED].every((name) => columns.some((it) => name.test(spellingOf(it))));
 }

@@ -6,8 +6,8 @@ import { Chat } from "./chat.ts";
 // A chat as lines of text, as WhatsApp exports one. The phone's system and language decide how a line starts:
 //   [13/03/2024, 09:15:02] Ana: Hello          3/13/24, 9:15 AM - Ana: Hello          [09:15, 13.3.2024] Ana: Hello
 
-const DATE = String.raw`(?<date>\d{1,4}(?<separator>[./-]) ?\d\d?\k<separator> ?\d{1,4})\.?`;
-const CLOCK = String.raw`(?<before>[^\d\]:-]{0,8})(?<clock>\d\d?[:.]\d\d(?:[:.]\d\d)?)(?<after>[^\d\]:–-]{0,20}?)`;
+const DATE = String.raw`(?<date>\d{1,4}(?<separator>[./-]) ?\d\d?\k<separator> ?\d{1,4})\.?(?: (?:г\.|р\.|BE))?`;
+const CLOCK = String.raw`(?<before>[^\d\]:-]{0,8})(?<clock>\d\d?(?:[:.]| h )\d\d(?:(?:[:.]| min )\d\d)?)(?<after>[^\d\]:–-]{0,20}?)`;
 const FORMS = [
   String.raw`\[${DATE}[,،]? ${CLOCK}\]:? `,
   String.raw`\[${CLOCK}, ${DATE}\] `,
@@ -21,13 +21,15 @@ const MORNING =
 const EVENING =
   /^(pm|nachm|mittags|nachmittags|abends|inthe(afternoon|evening)|noon|da(tarde|noite)|ös|ch|em|م|下午|中午|傍晚|晚上|午後|오후)$/;
 const NIGHT = /^(nachts|atnight|midnight)$/;
-const FILLER = /^(at|à|às|um|klo?|h|uhr)?$/;
+const FILLER = /^(at|à|às|um|klo?|h|s|uhr|ч|น)?$/;
 const INVISIBLE = /[\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]/g;
 /** What is added to a caption or an edited text. An iPhone starts its own words with a mark, in any language. */
 const ADDITIONS = [
   /\u200e<[^<>\n]{1,200}>|\u200e[\p{L} ]{1,30}$/gu,
   /<[^<>\n]{0,30}(edit|bearbeitet|modifi|bewerkt)[^<>\n]{0,30}>$/,
   /^\S[^\n]{0,200}\.\w{2,4} \([\p{L} ]{4,30}\)$/mu,
+  // Signal's attachments.
+  /!?\[[^[\]\n]{0,200}\]\(\.\/media\/[^()\n]{1,300}\)/g,
 ];
 /** How many lines of a title may come before the first message. */
 const PREAMBLE = 4;
@@ -124,7 +126,7 @@ function timeOf(
   { parts: { date = "", separator, before, clock = "", after } }: Start,
   { place }: ImportContext,
 ): string {
-  const [hours = 0, minutes = 0, seconds = 0] = clock.split(/[:.]/).map(Number);
+  const [hours = 0, minutes = 0, seconds = 0] = clock.split(/\D+/).map(Number);
   const words = [before, after].map((it = "") =>
     normalized(it, "NFKC")
       .toLowerCase()
@@ -140,7 +142,10 @@ function timeOf(
   const isLate = half && (EVENING.test(half) || (NIGHT.test(half) && hours % 12 > 6));
   const hour = half && hours <= 12 ? (hours % 12) + (isLate ? 12 : 0) : hours;
 
-  const [first = "", second = "", third = ""] = date.split(/[./-] ?/);
+  // Thailand counts its years from 543 BC.
+  const [first = "", second = "", third = ""] = date
+    .replace(/\b2[5-9]\d\d\b/, (year) => String(Number(year) - 543))
+    .split(/[./-] ?/);
   if (third.length === 2 && first.length < 4 && Date.UTC(2000 + Number(third), 0) > Date.now() + DAY) {
     refuse(`${quote(date)} would be in the future; write its years with four digits`);
   }

@@ -1,5 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { isPlainObject } from "@annalist/core";
+import { decodeHTML } from "entities/decode";
+import type { Message } from "./fields.ts";
 import type { People } from "./people.ts";
 
 // Each product's way of writing a text, undone.
@@ -29,11 +31,30 @@ export function decoded<T extends string | undefined>(text: T, product: string |
 }
 
 /** The words of a message, or none if it only stands for something else. */
-export function wordsIn(given: unknown, product: string | undefined, people: People): string {
+export function wordsIn({ text: given, product, isHtml, mentions = [] }: Message, people: People): string {
   const parts = [given ?? ""].flat().map((part) => (isPlainObject(part) ? linked(part.text, part.href) : part));
   const text = decoded(parts.join(""), product).trim();
   if (PLACEHOLDERS[product ?? "unknown"]?.test(text)) return "";
-  return product === "slack" ? withoutSlackMarkup(text, people) : text;
+  if (isHtml) return withoutHtml(text);
+  if (product === "slack") return withoutSlackMarkup(text, people);
+  if (product !== "discord") return text;
+  const nameOf = (id: string): string => people.nameOf(id) ?? mentions.find((it) => it.id === id)?.name ?? id;
+  return text.replace(/<@!?(\d+)>/g, (_, id: string) => `@${nameOf(id)}`).replace(/<a?(:\w+:)\d+>/g, "$1");
+}
+
+/** A reply quotes what it answers, which its speaker did not say. */
+function withoutHtml(html: string): string {
+  let quotes = 0;
+  const pieces = html.split(/(<\/?[a-z][^<>]*>)/i).map((piece, index) => {
+    const isTag = index % 2 === 1;
+    if (isTag && /^<(quote\b|blockquote\b.*schema\.skype\.com)/is.test(piece)) quotes++;
+    else if (isTag && /^<\/(block)?quote/i.test(piece) && quotes > 0) quotes--;
+    if (quotes > 0) return "";
+    if (!isTag) return piece;
+    if (/^<(br|\/(p|div|li|tr|h\d|pre|blockquote))\b/i.test(piece)) return "\n";
+    return /^<\/t[dh]\b/i.test(piece) ? " " : (piece.match(/^<emoji\b.*?\balt="([^"]*)"/s)?.[1] ?? "");
+  });
+  return decodeHTML(pieces.join("")).replaceAll("\u00a0", " ").trim();
 }
 
 function linked(label: unknown, address: unknown): unknown {

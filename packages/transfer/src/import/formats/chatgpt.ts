@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { maybe, moment, words } from "../field-schemas.ts";
+import { maybe, moment, term, words } from "../field-schemas.ts";
 import { orderIn } from "../forget-orders.ts";
 import { format } from "../format.ts";
 import { branchOf } from "../message-tree.ts";
@@ -12,10 +12,10 @@ const message = z.object({
   id: words,
   author: maybe(z.object({ role: words })),
   create_time: moment,
-  recipient: words,
+  recipient: term,
   content: maybe(
     z.object({
-      content_type: words,
+      content_type: term,
       parts: z.unknown().optional(),
       text: words,
       model_set_context: words,

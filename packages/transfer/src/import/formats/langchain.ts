@@ -9,7 +9,10 @@ const data = z.object({
   role: words,
   tool_calls: list(z.unknown()),
 });
-const type = z.string().regex(/^(human|ai|system|chat|generic|tool|function|remove)(Message(Chunk)?)?$/i);
+const type = z
+  .string()
+  .trim()
+  .regex(/^(human|ai|system|chat|generic|tool|function|remove)(Message(Chunk)?)?$/i);
 
 /** Stored, serialised by its constructor, in the oldest flat form, or dumped with its type among its fields. */
 const message = z.union([

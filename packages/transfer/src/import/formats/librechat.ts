@@ -51,7 +51,7 @@ export const librechat = format("librechat", conversation, function* (given, con
       context.skip("an error message");
       continue;
     }
-    const role = (isCreatedByUser ?? /^user$/i.test(sender)) ? "user" : "assistant";
+    const role = (isCreatedByUser ?? /^user$/i.test(sender.trim())) ? "user" : "assistant";
     const speech = context.speech(content.length > 0 ? content : text);
     const metadata = title ? { title } : undefined;
     const turns = context.turn({ role, text: speech, session, at, id: `${session}/${messageId}`, metadata });

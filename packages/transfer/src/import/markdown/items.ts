@@ -2,7 +2,7 @@ import { clip, type JsonObject, unlessEmpty } from "@annalist/core";
 import { exclusionOf } from "../exclusion.ts";
 import { formerBlock } from "../former-fingerprints.ts";
 import type { ImportContext } from "../import-context.ts";
-import { ownerWithin } from "../owner-fields.ts";
+import { plainOwnerWithin } from "../owner-fields.ts";
 import { digest, type SourceItem } from "../source-item.ts";
 import { type Block, blocksIn, type Heading, splitMatter, TITLE_LENGTH } from "./blocks.ts";
 import { NoteDates } from "./note-dates.ts";
@@ -38,7 +38,7 @@ export function* markdownItems(
   const noteTitles = named.map((it) => it.title).filter((it) => !PLAIN_NAME.test(it));
   const exclusion = exclusionOf(Object.entries(matter));
   // In a note, `owner` and `user` name whoever looks after its subject.
-  const owner = ownerWithin({ ...matter, owner: undefined, user: undefined });
+  const owner = plainOwnerWithin({ ...matter, owner: undefined, user: undefined });
   context.noteNames = names;
   let shared: JsonObject = matter;
   let facts = 0;
@@ -56,7 +56,7 @@ export function* markdownItems(
       validFrom: dated.findLast((it) => it.validFrom)?.validFrom ?? noteDate,
       metadata: metadataOf(headings),
     };
-    return { memory, id: digest(names, above, text, about), block: digest(above, text, about), owner, exclusion };
+    return { memory, id: digest(names, above, text, about), block: digest(above, text, about), lead, owner, exclusion };
   }
 
   for (const block of blocksIn(note.body, context)) {
