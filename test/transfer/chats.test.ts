@@ -226,7 +226,7 @@ test.each([
 });
 
 test.each([
-  [["System ", " USER", "Assistant\u00a0"].map((role) => ({ role, content: "Hi" }))],
+  [["System ", " ＵＳＥＲ.", "Assistant\u00a0"].map((role) => ({ role, content: "Hi" }))],
   [["Human ", " AI"].map((type) => ({ type, data: { content: "Hi" } }))],
   [[" User", "ASSISTANT "].map((role) => ({ role, text: "Hi" }))],
 ])("the roles of %j are read whatever their case and padding", async (content) => {
@@ -252,6 +252,7 @@ test.each([
   ['[{ "text": "Skis", "user_id": 1069006810423492809 }]', /owner's id.*in quotes/],
   ["2024-03-13 09:15:02 <bo> Hello\n".repeat(3), /looks like a chat of an unknown form/],
   ['// Saved by hand\n[{\n"text": "Skis",\n"tags": []\n}]', /line 1: is not JSON/],
+  ['"13/03/2024"," 09:15 - Bo: Hello"\n'.repeat(3), /looks like a chat of an unknown form/],
   ["Conversation: Bo\n\nFrom: You\nType: outgoing\n\nHello", /looks like a Signal chat/],
   ["[LINE] Chat history with Bo\n09:15\tBo\tHello", /looks like a LINE chat/],
   ["Bo, [13.03.2024 09:15]\nHello\n\n".repeat(2), /copied from Telegram/],

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { readDate } from "./dates.ts";
+import { plain, readDate } from "./dates.ts";
 import { snakeCased } from "./unread.ts";
 
 // Exports leave fields out, or null, and change them without notice. Only what tells the format is required.
@@ -7,7 +7,7 @@ export const maybe = <Schema extends z.ZodType>(schema: Schema): z.ZodType<z.out
   schema.optional().catch(undefined);
 export const words = maybe(z.string());
 /** One of a product's few words for a kind of thing. */
-export const term = maybe(z.string().trim().toLowerCase());
+export const term = maybe(z.string().transform((it) => plain(it).toLowerCase()));
 export const list = <Schema extends z.ZodType>(item: Schema): z.ZodType<z.output<Schema>[]> =>
   z
     .array(maybe(item))

@@ -1,5 +1,6 @@
 import { type ImportRequest, type MemoryInput, quote, withoutMarkup } from "@annalist/core";
 import { z } from "zod";
+import { plain } from "./dates.ts";
 import { maybe, term } from "./field-schemas.ts";
 import { Report } from "./report.ts";
 import { digest, type SourceItem } from "./source-item.ts";
@@ -110,7 +111,7 @@ export class ImportContext {
   }
 
   turn({ role: given, text, speaker, session: named, at, id, user, metadata }: Turn): SourceItem[] {
-    const spelt = given?.trim().toLowerCase() || undefined;
+    const spelt = plain(given ?? "").toLowerCase() || undefined;
     const role = ROLES.get(spelt ?? "") ?? spelt;
     if (role === "system" || role === "developer") return this.skip("a system prompt");
     if (role === "tool" || role === "function") return this.skip("a tool's call or result");
@@ -133,11 +134,11 @@ export class ImportContext {
   spoken(item: SourceItem): SourceItem[] {
     const { text, role } = item.memory;
     if (typeof text !== "string") return [item];
-    const plain = withoutMarkup(text, String(role).toLowerCase());
-    if (plain.text === text) return [item];
-    this.skip("reasoning or a harness's note within a message", plain.omitted);
-    if (plain.text.trim() !== "") return [{ ...item, memory: { ...item.memory, text: plain.text }, former: item }];
-    if (plain.omitted === 0) this.skip("a message with no text");
+    const said = withoutMarkup(text, plain(role).toLowerCase());
+    if (said.text === text) return [item];
+    this.skip("reasoning or a harness's note within a message", said.omitted);
+    if (said.text.trim() !== "") return [{ ...item, memory: { ...item.memory, text: said.text }, former: item }];
+    if (said.omitted === 0) this.skip("a message with no text");
     return [{ ...item, exclusion: "misread" }];
   }
 }

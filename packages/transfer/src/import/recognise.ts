@@ -24,7 +24,7 @@ const LOOKALIKES: [RegExp, string][] = [
   ],
   [/^\s*<(!doctype html|html).*(chatlog|Exported Data|_a6|uiBoxWhite)/is, "a chat that was exported as HTML"],
   [
-    /^(?:\W{0,2}\d{1,4}[./-]\d\d?[./-]\d{1,4}\W{1,3}\d\d?:\d\d.{1,60}?\p{L}[:>] .*(?:\r\n?|\n|$)){3}/mu,
+    /^(?:\W{0,2}\d{1,4}[./-]\d\d?[./-]\d{1,4}\W{1,4}\d\d?:\d\d.{1,60}?\p{L}[:>] .*(?:\r\n?|\n|$)){3}/mu,
     "a chat of an unknown form (a note must be named .md)",
   ],
 ];

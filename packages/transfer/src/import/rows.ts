@@ -244,7 +244,7 @@ export class Rows {
 
 function withPlainRole(item: SourceItem): SourceItem {
   const { memory, id, user, owner, space, exclusion, earlier = item } = item;
-  const role = typeof memory.role === "string" ? memory.role.trim().toLowerCase() : memory.role;
+  const role = typeof memory.role === "string" ? plain(memory.role).toLowerCase() : memory.role;
   return role === memory.role ? item : { memory: { ...memory, role }, id, user, owner, space, exclusion, earlier };
 }
 

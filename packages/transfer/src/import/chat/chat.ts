@@ -9,7 +9,7 @@ import {
   quote,
   unlessEmpty,
 } from "@annalist/core";
-import { ambiguous, type DateOrder, orderOf, readDate, settled } from "../dates.ts";
+import { ambiguous, type DateOrder, orderOf, plain, readDate, settled } from "../dates.ts";
 import { formerLangchain } from "../formats/langchain.ts";
 import { ImportContext } from "../import-context.ts";
 import { plainOwnerWithin } from "../owner-fields.ts";
@@ -179,7 +179,7 @@ export class Chat {
     const { memory: row, exclusion } =
       (!product && rowItem({ ...others, text }, context.options, this.#format === "csv")) || {};
     if (product) context.skipUnread(others, {});
-    const role = row?.role?.trim().toLowerCase();
+    const role = row?.role && plain(row.role).toLowerCase();
     const metadata = unlessEmpty(compact({ title, ...row?.metadata }));
     const owner = product ? undefined : plainOwnerWithin(others);
     const session = named ?? this.#unnamed;

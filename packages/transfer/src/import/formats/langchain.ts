@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { markedTurn } from "../../trust-marks.ts";
+import { plain } from "../dates.ts";
 import { list, words } from "../field-schemas.ts";
 import { type Format, format } from "../format.ts";
 
@@ -11,7 +12,7 @@ const data = z.object({
 });
 const type = z
   .string()
-  .trim()
+  .overwrite(plain)
   .regex(/^(human|ai|system|chat|generic|tool|function|remove)(Message(Chunk)?)?$/i);
 
 /** Stored, serialised by its constructor, in the oldest flat form, or dumped with its type among its fields. */
