@@ -70,6 +70,11 @@ test("a person's account at Claude is no second owner", async () => {
   expect([await listed(ana), await listed(memory.space("ana:b2"))]).toEqual([["Skis", "a1"], ["b2"]]);
 });
 
+test.each(["09:15:00-07:00", "09:15:00.000000-07", "09:15:00 -0700"])("a database's %s dates a row", async (time) => {
+  const [memory] = await imported([mem0(1, "Skis", { createdAt: `2024-03-13 ${time}` })]);
+  expect(Date.parse(memory.validFrom)).toBe(Date.parse("2024-03-13T16:15:00Z"));
+});
+
 test.each([{ id: "7" }, { id: mem0(1).id }])("a time among the metadata dates the row %j", async (row) => {
   const [memory] = await imported([{ ...row, memory: "Skis", metadata: { created_at: "2025-02-01T10:00:00Z" } }]);
   expect(memory.validFrom).toBe("2025-02-01T10:00:00Z");

@@ -5,6 +5,7 @@ export type DateOrder = "dmy" | "mdy";
 
 const NUMERIC = /^(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?![\d:])(.*)/;
 const YEAR_FIRST = /^(\d{4})([/.-]?)(\d\d?)\2(\d\d?)(?!\d)(.*)/;
+const WESTERN = /^(\d{4}-\d\d-\d\d) (\d\d:\d\d:[\d.]+) ?(-\d\d(?::?\d\d)?)$/;
 const pad = (number: string | number, length = 2): string => String(number).padStart(length, "0");
 
 /** Without full-width forms, odd spaces and a closing full stop. A list or an object has no text. */
@@ -65,6 +66,8 @@ export function readDate(
     .replace(/^(\d{4}-\d\d-\d\d)(?:T|,? +)(?=\d)/, "$1 at ");
 
   const [found] = spelled.length > 80 ? [] : strict.parse(spelled, { instant: new Date(0), timezone: 0 });
+  // The library takes the offset in "09:15:00-07:00", as Python and databases write it, for the end of a period.
+  if (found?.end && WESTERN.test(text)) return readDate(text.replace(WESTERN, "$1T$2$3"), order, timeZone);
   const date = found?.start;
   if (!found || !date || found.end || !date.isCertain("year") || !date.isCertain("day")) return undefined;
   if (/[\p{L}\d]/u.test(spelled.replace(found.text, ""))) return undefined;

@@ -223,7 +223,7 @@ export class Rows {
       const found = `${quote(owner)} has another user id or tenant than above, and so may be two people`;
       throw new AnnalistError(
         "invalid",
-        `${this.#context.place}: ${found}; give each their own name or their own file`,
+        `${this.#context.place}: ${found}; name them apart, or import each into a space of their own`,
       );
     }
     this.#identities.set(owner, given);
