@@ -10,10 +10,13 @@ import { DIST, judge, race, released, report } from "./rig.ts";
 const TINY = 10;
 const LARGE = 100_000;
 
+// Certificates would lengthen Node's own start, and so flatter the ratios.
+const env = { ...process.env, NODE_EXTRA_CA_CERTS: "" };
+
 const node =
   (...args: string[]) =>
   async (): Promise<unknown> =>
-    execFileSync(process.execPath, args);
+    execFileSync(process.execPath, args, { env });
 
 const command = (dist: string, ...args: string[]): ReturnType<typeof node> => node(join(dist, "cli.js"), ...args);
 
