@@ -111,6 +111,14 @@ describe.each(ways)("traces ($name)", ({ create }) => {
     expect(await archiveOf(memory)).not.toContain("bicycle");
   });
 
+  test("what is left of an erased trace does not have its question among its hits", async () => {
+    const { ana, ids } = await drinks();
+    const [{ id: turn }] = (await ana.observe({ messages: [{ text: "Which tea?" }] })).results;
+    const { trace } = await ana.context("Which tea?", { turn, trace: true });
+    await ana.erase(ids[0]);
+    expect((await ana.trace(trace)).hits.map(({ memory }) => memory.id).sort()).toEqual(ids.slice(1).sort());
+  });
+
   test("only a memory and a trace of this space can be cited", async () => {
     const { ana, ids } = await drinks();
     await expect(ana.markUsed("unknown")).rejects.toMatchObject(failure("not_found", "no memory"));

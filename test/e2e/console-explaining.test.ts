@@ -219,8 +219,12 @@ inBrowser("what the console explains", () => {
         await open("prefix=ana");
         await use("Erase everything");
         await soon(dialog).toContain("What goes");
-        await use("Reason", "");
-        await use("To confirm", "");
+        for (let height = 900; height >= 500; height -= 50) {
+          await page.setViewportSize({ width: 320, height });
+          await page.getByLabel("Reason").focus();
+          await page.getByRole("dialog").evaluate((dialog) => dialog.scrollTo(0, 0));
+          await use("To confirm", "");
+        }
         await page.keyboard.press("Escape");
         await soon(() => page.evaluate("document.activeElement.textContent")).toBe("Erase everything…");
       },

@@ -109,9 +109,9 @@ const alongside = {
 };
 
 const answer = z
-  .strictObject({ revision, at: instant, scores: z.array(z.number()).optional() })
+  .strictObject({ revision, at: instant, scores: z.array(z.number()).optional(), turn: name.optional() })
   .optional()
-  .describe("The point that a traced read was made at, and a recall's scores. They outlive the erasure of its query.");
+  .describe("A traced read's point, its scores, and the one of its `ids` that asked. They outlive its query.");
 
 export type TracedAnswer = NonNullable<z.output<typeof answer>>;
 

@@ -79,8 +79,9 @@ export async function traced<Given extends Context, Request extends Traceable, R
     const lacked = degraded.map(({ lacks }) => lacks);
     const trace = compact({ operation, ...partFor(space, index), requestId, ranking: RANKING_VERSION, scores, lacked });
     // A trace is erased with any memory that it names.
-    const ids = [...own.map(({ memory }) => memory.id), ...(index === 0 && request.turn ? [request.turn] : [])];
-    const answer = compact({ revision: revisionIn(snapshot, space.name), at: snapshot.at, scores });
+    const turn = index === 0 ? request.turn : undefined;
+    const ids = [...own.map(({ memory }) => memory.id), ...(turn ? [turn] : [])];
+    const answer = compact({ revision: revisionIn(snapshot, space.name), at: snapshot.at, scores, turn });
     return context.submit(space, { steps: [{ type: "trace", id, ids, answer, trace }], options: { actor } });
   };
   await Promise.all(spaces.map(record));

@@ -75,9 +75,17 @@ async function askedIn(context: Context, space: Stream, event: Recalled, recorde
 /** What the clear part of its event still tells of a trace that was erased. Earlier releases kept nothing there. */
 function leftOf(space: Stream, { id, answer }: Recalled): Asked {
   if (!answer) throw wasErased(id);
-  const { scores, ...point } = answer;
+  const { scores, turn, ...point } = answer;
   const operation = scores ? "recall" : "context";
-  return { operation, spaces: [space.name], options: { asOf: point }, lacked: [], erased: true, point, scores };
+  return {
+    operation,
+    spaces: [space.name],
+    options: compact({ asOf: point, turn }),
+    lacked: [],
+    erased: true,
+    point,
+    scores,
+  };
 }
 
 function wasErased(id: string): AnnalistError {
