@@ -78,6 +78,11 @@ test("recall explains itself, builds a context and leaves a trace", async () => 
   await out("mark-used", "ana", id, "--trace", trace);
   expect(await out("trace", "ana", trace)).toMatch(/recall: Paris\nused .*Lives in Paris\n$/);
   expect(await out("usage", "ana", id)).toMatch(/^r2 .* retrieved .*\nr3 .* used /);
+  const trip = await ana.remember({ text: "Once changed trains in Paris on the way south" });
+  const { trace: short } = await ana.recall("Paris", { limit: 1, trace: true });
+  expect(await out("explain", "ana", short, trip.id)).toMatch(
+    /^outranked: .*\nthis .*trains.*\nrival .*Lives in Paris\n.*\nkeywords +[\d.]+ +[\d.]+\n/,
+  );
 });
 
 test("events shows many spaces, and resumes after a position", async () => {

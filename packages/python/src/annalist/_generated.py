@@ -134,7 +134,11 @@ class _EventPayload(TypedDict):
     reason: NotRequired[str]
     request: NotRequired[str]
 
-_EventAnswer = TypedDict("_EventAnswer", {"revision": int, "at": str, "scores": NotRequired[list[float]]})
+class _EventAnswer(TypedDict):
+    revision: int
+    at: str
+    scores: NotRequired[list[float]]
+    turn: NotRequired[str]
 
 class Event(TypedDict):
     type: EventType
