@@ -41,7 +41,9 @@ async function fickleModel() {
   let asked = 0;
   return scriptedChat(({ turns }) =>
     turns.flatMap(({ id, text }) =>
-      text.includes("I knit") ? { op: "add", sources: [id], quote: "I knit.", text: `Knits, reading ${++asked}` } : [],
+      text.includes("I knit")
+        ? { op: "add", sources: [id], quote: "I knit.", key: "hobby", text: `Knits, reading ${++asked}` }
+        : [],
     ),
   );
 }
@@ -180,6 +182,8 @@ inBrowser("what the console explains", () => {
     const model = await fickleModel();
     const { service, signedIn, ana, manual, page: first } = await visit("", { story, env: model.env });
     await first.close();
+    // Or the server would do this at a moment of its own.
+    await ana.extract();
     const proxy = await serve((incoming, outgoing) => {
       const { url, method, headers } = incoming;
       if (!url.startsWith("/tools/memory/")) return outgoing.writeHead(404).end();
@@ -251,7 +255,7 @@ inBrowser("what the console explains", () => {
           await says(words);
         }
         await use("Previous change");
-        await says(/revision 13 of 14/);
+        await says(/Back to now/);
       },
       async "an answer says why it lacks a memory: outranked, with the signals side by side"() {
         await open("space=ana&view=answers&request=best");
@@ -303,8 +307,8 @@ inBrowser("what the console explains", () => {
         await open("space=ana&view=extraction");
         await use("Instructions", "Keep hobbies");
         await use("Try again");
-        await says(/Added: 1 fact\s+Knits, reading \d+/);
-        const [fact] = (await shown()).match(/Knits, reading \d+/);
+        await says(/Changed: 1 fact\s+Knits, reading \d+ .* → Knits/);
+        const [fact] = (await shown()).match(/(?<=→ )Knits, reading \d+/);
         expect(await listed(ana)).not.toContain(fact);
         await use("Adopt");
         await use("Reason", "\n");

@@ -105,6 +105,7 @@ class _EventPayloadContentImported(TypedDict, total=False):
     folder: str
     series: str
     block: str
+    wording: str
     owner: _EventPayloadContentImportedOwner
     withheld: Literal[True]
 
