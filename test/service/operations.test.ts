@@ -55,7 +55,7 @@ test("a slow embedding holds up no other request, and shows as lag in the metric
 });
 
 test("other requests are answered all through a large export that is read at full speed", async () => {
-  const { client, dir } = await startService();
+  const { client, dir } = await startService({ env: { ANNALIST_JOBS: "none" } });
   const { memory, ana } = await openEmbedded({ dir });
   for (let batch = 0; batch < 20; batch++) {
     await ana.observe({ session: `s${batch}`, messages: Array(1000).fill({ text: "x" }) });
