@@ -82,6 +82,17 @@ describe("what 9fdb9eb imported", () => {
     expect(await contentOf(memory)).toEqual(await contentOf(fresh.memory));
   });
 
+  test("has each turn once after one import, though its role was padded or a second file repeated it", async () => {
+    const { memory } = await openEmbedded();
+    await memory.import(join(`${RELEASE}-turns`, "archive.jsonl"));
+    const fresh = await openEmbedded();
+    const sources = join(`${RELEASE}-turns`, "sources");
+    for (const space of readdirSync(sources)) {
+      for (const it of [memory, fresh.memory]) await it.import(join(sources, space), { space, timeZone: "UTC" });
+    }
+    expect(await contentOf(memory)).toEqual(await contentOf(fresh.memory));
+  });
+
   test("has its requests to forget obeyed, once", async () => {
     const { memory, again } = await openRelease();
     const space = memory.space("chatgpt-forget.json");

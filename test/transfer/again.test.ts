@@ -291,6 +291,26 @@ test.each([
   }
 });
 
+test("an order to forget takes the turns that led to the memory and to the order, in one export or in two", async () => {
+  const saving = conversation(
+    1,
+    ["all", "I like tea"],
+    ["all", "Friday is when I hand in my notice"],
+    ["bio", "The user is planning to resign."],
+    ["all", "I like rye"],
+  );
+  const asking = conversation(
+    2,
+    ["all", "Scrap the notice thing"],
+    ["bio", "Forget that the user is planning to resign."],
+  );
+  for (const exports of [[[asking, saving]], [[saving], [asking]]]) {
+    const { memory, texts } = await open();
+    for (const it of [...exports, ...exports]) await rehearsed(memory, bytesOf(it));
+    expect(await texts()).toEqual(["I like rye", "I like tea"]);
+  }
+});
+
 test("an order to forget is understood in the chat's language", async () => {
   const { memory, texts } = await open();
   const chat = conversation(

@@ -1,7 +1,7 @@
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { failure, listed, openEmbedded } from "../support/stores.ts";
-import { ANA, bytesOf, imported, zipOf } from "./sources.ts";
+import { ANA, bytesOf, folderOf, imported, zipOf } from "./sources.ts";
 
 const UTC = { timeZone: "UTC" };
 const [ASKED, TOLD] = ["2024-03-13T09:15:00.000Z", "2024-03-13T21:16:00.000Z"];
@@ -107,6 +107,7 @@ const CHATS = {
       { date: TOLD.slice(0, 19), sender: "Bø", body: "", attachments: [{ name: "a.jpg" }] },
     ],
   },
+  "a ticket's comments": `ticket_id,author,created_at,html_body\n1,Ana Ruiz,${ASKED},<p>Any allergies?</p>\n1,Bø,${TOLD},<div>I am diabetic 🙁<br></div>`,
   "users who answer each other": `timestamp,user,message\n2024-03-13T09:15:00Z,Ana Ruiz,Any allergies?\n2024-03-13T09:16:00Z,Bø,<Media omitted>\n${TOLD},Bø,I am diabetic 🙁`,
   "users in one channel": [
     { time: ASKED, username: "Ana Ruiz", user_id: 1, channel: "c", message: "Any allergies?" },
@@ -215,7 +216,8 @@ test("a channel keeps its whole name, its edits are no messages, and the chats t
 });
 
 test.each([
-  `time,user,text\n${asked},al,Skis\n${asked + 60},bo,Rows`,
+  `time,user,text\n${asked},al,Skis\n${asked + 3_600},bo,Rows`,
+  "user,text\nal,Skis\nbo,Rows",
   `time,user,chat_id,message\n${asked},al,1,Skis\n${asked + 60},bo,2,Rows`,
   `time,user,message,response\n${asked},al,Skis,Good\n${asked + 60},bo,Rows,Good`,
   `time,owner,message\n${asked},al,Skis\n${asked + 60},bo,Rows`,
@@ -259,12 +261,55 @@ test.each([
   ["date,user,message\n2024-03-13,al,Skis\n2024-03-20,bo,Rows", /row 2: it may be a chat.*speaker.*owner/],
   [`time,user,text\n${asked},al,Hi\n${asked + 60},bo,Hi\n${asked + 90},al,Bye`, /may be a chat/],
   [`time,user_id,username,message\n${asked},1,al,Hi\n${asked + 60},2,bo,Hi`, /may be a chat/],
+  [`time,user,text\n${asked},al,Any allergies?\n${asked + 60},bo,I am diabetic`, /may be a chat/],
+  ["user,conversation_id,text\nal,1,Any allergies?\nbo,1,I am diabetic", /may be a chat/],
+  ...[
+    "09:15:02\t From  Bo  to  Everyone : Hello\n",
+    "09:15:02 From Bo to Everyone:\r\n\tHello\r\n",
+    "09:15:02 Guest1:\tHello\n",
+    "[09:15] <bo> Hello\n*** al has joined\n",
+    "09:15 < bo> Hello\n",
+    "2024-03-13 09:15:02\tbo\tHello\n",
+    `${asked}\nbo\nHello\n\n`,
+  ].map((message) => [message.repeat(3), /looks like a chat of an unknown form/]),
+  [`[{ "author_id": 431090838022651915, "text": "Hi", "created_at": "${ASKED}" }]`, /speaker's id.*in quotes/],
+  [[{ message: JSON.stringify({ type: "human", data: { content: "Hi" } }) }], /whole message as JSON/],
+  [{ 17: ["Likes tea"], 18: ["Likes rye"] }, /keys such as "17", which may be users.*user_id/],
+  [{ al: { recent: [{ memory: "Skis" }] } }, /keys such as "al"/],
+  [[{ playerId: 1, description: "Skis" }], /fields such as "playerId", "description"/],
   ["text,user,user_id\nSkis,Sam,1\nRows,Sam,2", /row 3: "Sam".*two people/],
   ["text,user_id,tenant_id\nSkis,1,a\nRows,1,b", /two people/],
   [`${"=".repeat(62)}\nGuild: Crew\n`, /looks like a Discord chat.*as JSON/],
   ['<!DOCTYPE html><html><div class="chatlog">', /as HTML.*as JSON/],
 ])("%j is refused, with the cause and the way out", async (content, message) => {
   await expect(imported(content)).rejects.toMatchObject(failure("invalid", message));
+});
+
+test("a phone's texts are a chat for each number, and those that were sent are its user's", async () => {
+  const texts = `address,date,type,body\n+15550100,${asked}000,2,Any allergies?\n+15550100,${told}000,1,I am diabetic\nBANK,${told}000,1,Paid`;
+  expect((await imported(texts)).map(({ kind, session, speaker }) => [kind, session, speaker])).toEqual([
+    ["episodic", "+15550100", "Me"],
+    ["episodic", "+15550100", "+15550100"],
+    ["episodic", "BANK", "BANK"],
+  ]);
+});
+
+test("a timetable is a note", async () => {
+  const { memory } = await openEmbedded();
+  const dir = folderOf({ "day.txt": "09:00 Standup: Al\n10:00 Review: Bo\n12:00 Lunch: all\n" });
+  expect((await memory.import(dir, ANA)).formats).toEqual(["markdown"]);
+});
+
+test("a notice with a colon in its brackets has no speaker", async () => {
+  const log = "[2024-03-13 09:15:00] bo, quitting. (Quit: Bye)\n[2024-03-13 21:16:00] Al (work): Hello (again: hi)";
+  expect(turnsOf(await imported(log, UTC))).toEqual([["episodic", "Al (work)", TOLD, "Hello (again: hi)"]]);
+});
+
+test.each(["Date_created", "sendAt", "posted_on"])("%s dates a message, a turn and a fact", async (column) => {
+  for (const other of ["sender", "role", "topic"]) {
+    const [{ validFrom }] = await imported(`${other},text,${column}\nuser,Hello,${ASKED}`);
+    expect(validFrom).toBe(ASKED);
+  }
 });
 
 test("of several people who have the user's role, none has the profile", async () => {

@@ -14,6 +14,7 @@ const FILES = {
   "a flattened column": (id, text) => `text,metadata.user_id\n${text},${id}`,
   "a cell of JSON": (id, text) => `text,metadata\n${text},"{""user_id"":""${id}""}"`,
   "a namespace": (id, text) => [{ namespace: ["memories", id], key: "hobby", text }],
+  "a namespace with a kind": (id, text) => [{ namespace: ["memories", id, "semantic"], key: "hobby", text }],
   "a uid": (uid, text) => [{ text, uid }],
   "an address": (email, text) => [{ text, email }],
   "a customer's column": (id, text) => `Customer,Note\n${id},${text}`,
@@ -52,6 +53,20 @@ test("owners keep their spaces, whether they next come alone or together", async
     ["Skis", "Cooks"],
     ["Rows", "Sails"],
   ]);
+});
+
+test("Mem0's rows that have no user go to the space that /mem0 keeps for their run, agent or app", async () => {
+  const { memory } = await openEmbedded();
+  const scopes = [
+    { agent_id: "a" },
+    { agent_id: "b" },
+    { agent_id: "a", run_id: "r" },
+    { agent_id: "a", user_id: "al" },
+    {},
+  ];
+  await memory.import(bytesOf(scopes.map((scope, n) => mem0(n, `Fact ${n}`, scope))), ANA);
+  const names = ["ana:%agent_id=a", "ana:%agent_id=b", "ana:%run_id=r", "ana:al", "ana"];
+  for (const [n, name] of names.entries()) expect(await listed(memory.space(name))).toEqual([`Fact ${n}`]);
 });
 
 test("a second owner is told where their memories went", async () => {

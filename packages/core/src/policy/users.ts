@@ -32,6 +32,15 @@ export function segmentOfUser(user: string): string {
   return normalized(segment, "NFC") === segment ? segment : segment.replace(/\P{ASCII}/gu, escaped);
 }
 
+/** Mem0's names for whom a memory belongs to, besides its user, from the narrowest. */
+export const MEM0_SCOPES = ["run_id", "agent_id", "app_id"] as const;
+
+/** Without a user, each run, agent or app has a space, so that one's facts never supersede another's. */
+export function segmentOfScope(scopes: Partial<Record<(typeof MEM0_SCOPES)[number], string>>): string | undefined {
+  const scope = MEM0_SCOPES.find((it) => scopes[it] !== undefined);
+  return scope && `%${scope}=${segmentOfUser(scopes[scope] as string)}`;
+}
+
 /** The id for which `spaceOfUser` gives this space, if there is one. */
 export function userOfSpace(prefix: string, space: string): string | undefined {
   if (parentOf(space) !== prefix) return undefined;

@@ -1,8 +1,8 @@
-import { addToGroup, footprintOf, inRuns, label } from "@annalist/core";
+import { addToGroup, footprintOf, inRuns, label, type Version } from "@annalist/core";
 import type { ImportItem, Outcome, Withdrawal } from "@annalist/engine";
 import { type Changes, changesOf } from "./again/changes.ts";
 import { Destinations } from "./destinations.ts";
-import { meantBy, type Saved } from "./forget-orders.ts";
+import { exchangeAt, type Moment, meantBy, momentOf, type Saved } from "./forget-orders.ts";
 import type { Importing } from "./importing.ts";
 import type { Waiting } from "./pending-import.ts";
 
@@ -94,6 +94,8 @@ export async function prepare(importing: Importing): Promise<{ spaces: Set<strin
         for (const outcome of outcomes) if (outcome !== "present") counts[outcome]++;
       }
     }
+    if (!request.dryRun)
+      for (const [space, moments] of ordered.moments) await forgetExchanges(importing, space, moments);
     return counts;
   }
   return { spaces: destinations.spaces, commit };
@@ -146,21 +148,38 @@ async function* batchesOf(items: AsyncIterable<Waiting>, destinations: Destinati
 async function orderedForgotten(
   { store, pending, report: { orders } }: Importing,
   destinations: Destinations,
-): Promise<{ items: Set<string>; stored: Map<string, Withdrawal[]> }> {
+): Promise<{ items: Set<string>; stored: Map<string, Withdrawal[]>; moments: Map<string, Moment[]> }> {
   const items = meantBy(orders, pending.saved);
   const inSource = new Set(pending.saved.map(({ id }) => id));
   const stored = new Map<string, Withdrawal[]>();
+  const moments = new Map<string, Moment[]>();
   for (const space of orders.length > 0 ? await destinations.reachable() : []) {
     const saved: Saved[] = [];
     for await (const { standing, content } of store.labelled(await store.named(space), [label.kind("semantic")])) {
       const { reference = "", fingerprint = "" } = content.source ?? {};
       if (reference.startsWith("chatgpt:") && !inSource.has(label.imported(fingerprint)))
-        saved.push({ ...standing, text: content.text });
+        saved.push({ ...standing, text: content.text, reference });
     }
-    stored.set(
-      space,
-      [...meantBy(orders, saved)].map((id) => ({ id, files: [], isAsked: true })),
-    );
+    const ids = meantBy(orders, saved);
+    stored.set(space, [...ids].map(asked));
+    const meant = [...pending.saved, ...saved].filter(({ id }) => items.has(id) || ids.has(id));
+    moments.set(space, [...orders, ...meant.flatMap(momentOf)]);
   }
-  return { items, stored };
+  return { items, stored, moments };
+}
+
+/** What led ChatGPT to save a memory, or to forget it, tells it too, though perhaps in other words. */
+async function forgetExchanges({ store, request }: Importing, name: string, moments: Moment[]): Promise<void> {
+  const space = await store.named(name);
+  for (const { session, at } of moments) {
+    const turns: Version[] = [];
+    for await (const it of store.labelled(space, [label.session(session)]))
+      if (it.content.kind === "episodic" && it.content.source?.reference?.startsWith("chatgpt:")) turns.push(it);
+    const withdrawals = exchangeAt(at, turns).map(({ standing }) => asked(standing.id));
+    if (withdrawals.length > 0) await store.withdrawImports(space, withdrawals, request);
+  }
+}
+
+function asked(id: string): Withdrawal {
+  return { id, files: [], isAsked: true };
 }

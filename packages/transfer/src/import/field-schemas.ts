@@ -33,3 +33,8 @@ export const NO_ROW = { user: absent, date: absent, tags: absent, importance: ab
 
 /** A field's or a column's name, without case or punctuation. */
 export const spellingOf = (column: string): string => column.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+
+/** The spellings of a field that says when its record was made, such as `date_created` or `sentAt`. */
+export const CREATION_NAMES: string[] = "created create creation sent send posted received inserted added"
+  .split(" ")
+  .flatMap((verb) => [`date${verb}`, `time${verb}`, ...["at", "on", "date", "time", "utc"].map((it) => verb + it)]);

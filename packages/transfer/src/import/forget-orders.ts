@@ -1,19 +1,27 @@
-import { fold, millis, type Source, targetOf } from "@annalist/core";
+import { fold, millis, type Source, targetOf, type Version } from "@annalist/core";
 
 // When a user asks ChatGPT to forget, it tells its memory tool so in words of its own: "Forget that the user is ill."
 
-export interface ForgetOrder {
+/** When in which chat ChatGPT wrote to its memory. */
+export interface Moment {
+  session: string;
+  at: number;
+}
+
+export interface ForgetOrder extends Moment {
   /** What to forget. */
   words: string;
-  at: number;
 }
 
 export interface Saved {
   id: string;
   text: string;
   validFrom?: string;
+  reference?: string;
 }
 
+/** How long ChatGPT may take to act on a turn. */
+const ANSWER_MS = 10 * 60_000;
 const MEMORIES = "(?:the |any |all )?(?:saved )?memor(?:y|ies)";
 const ENGLISH = [
   `(?:please |(?:the )?user (?:has )?(?:asked|requested|wants)(?: me)? to )?(?:forget|(?:remove|delete)(?= ${MEMORIES}))`,
@@ -25,9 +33,9 @@ const THAT = "that|about|of|que|dass|che|dat|что";
 const ORDER = new RegExp(`^(?:${ENGLISH}|${OTHERS})(?!\\p{L})[:,]?(?: ${MEMORIES})?(?: (?:${THAT})(?!\\p{L}))?`, "iu");
 const EVERYTHING = /^\W*(?:everything|all(?: \w+)?)?(?: (?:\w+ ){0,3}(?:about|on) (?:the )?user)?\W*$/i;
 
-export function orderIn(text: string, at: string | undefined): ForgetOrder | undefined {
+export function orderIn(text: string, session: string, at: string | undefined): ForgetOrder | undefined {
   if (!ORDER.test(text)) return undefined;
-  return { words: text.replace(ORDER, "").trim(), at: (at && Date.parse(at)) || Infinity };
+  return { words: text.replace(ORDER, "").trim(), session, at: (at && Date.parse(at)) || Infinity };
 }
 
 /** The ids of the saved memories that some orders mean. None reaches what was saved after it. */
@@ -42,4 +50,26 @@ export function meantBy(orders: ForgetOrder[], saved: Saved[]): Set<string> {
     return targetOf({ start: 0, end: 0, about }, earlier).mentions.map(({ source }) => source.id);
   });
   return new Set(meant);
+}
+
+/** One that was copied from the list of saved memories does not say where it was saved. */
+export function momentOf({ reference = "", validFrom }: Saved): Moment[] {
+  const session = reference.match(/^chatgpt:(.+)\/[^/]+$/)?.[1];
+  return session && validFrom ? [{ session, at: millis(validFrom) }] : [];
+}
+
+/** Among a chat's turns, the user's last before a time, and its answers. One that was changed since has been dealt with. */
+export function exchangeAt(at: number, turns: Version[]): Version[] {
+  const isUsers = ({ content }: Version): boolean => content.role === "user";
+  const recent = turns.filter((it) => isUsers(it) && isJustBefore(millis(it.standing.validFrom), at));
+  const [asked, before] = recent.toReversed();
+  // Turns that have only their chat's time do not show which one it was.
+  if (asked?.standing.version !== 1 || asked.standing.validFrom === before?.standing.validFrom) return [];
+  const rest = turns.slice(turns.indexOf(asked) + 1);
+  const next = rest.findIndex(isUsers);
+  return [asked, ...(next < 0 ? rest : rest.slice(0, next))];
+}
+
+function isJustBefore(time: number, at: number): boolean {
+  return time <= at && at - time <= ANSWER_MS;
 }

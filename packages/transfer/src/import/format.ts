@@ -2,6 +2,7 @@ import { isPlainObject } from "@annalist/core";
 import { z } from "zod";
 import { orderOf, plain, readDate } from "./dates.ts";
 import { exclusionOf } from "./exclusion.ts";
+import { CREATION_NAMES, spellingOf } from "./field-schemas.ts";
 import type { ImportContext } from "./import-context.ts";
 import type { SourceItem } from "./source-item.ts";
 
@@ -33,6 +34,7 @@ export function format<Schema extends z.ZodType>(
 }
 
 const CREATION_FIELDS = ["createdAt", "created_at", "created", "timestamp", "date"];
+const DATING = new Set([...CREATION_NAMES, "timestamp"]);
 const DELETION_FIELDS = ["deleted", "isDeleted", "is_deleted", "deletedAt", "deleted_at", "state", "status"];
 /** For the schema of a part of a record, so that the part can be given to `marked`. */
 export const MARK_FIELDS: Record<never, never> = Object.fromEntries(
@@ -69,11 +71,11 @@ export function creationOf(record: object): string | undefined {
 export function dated(item: SourceItem, validFrom: string | undefined): SourceItem {
   const { memory } = item;
   const isUndated = memory.validFrom === undefined && memory.key === undefined;
-  return isUndated && validFrom ? { ...item, memory: { ...memory, validFrom }, earlier: item } : item;
+  return isUndated && validFrom ? { ...item, memory: { ...memory, validFrom }, earlier: item.earlier ?? item } : item;
 }
 
-/** Some stores keep the time of creation among the metadata. */
+/** Some stores keep the time of creation among the metadata, where a row also has the columns that are no field's. */
 export function datedByMetadata(item: SourceItem): SourceItem {
-  const { created_at, createdAt } = item.memory.metadata ?? {};
-  return dated(item, creationOf({ created_at, createdAt }));
+  const [, created] = Object.entries(item.memory.metadata ?? {}).find(([it]) => DATING.has(spellingOf(it))) ?? [];
+  return dated(item, creationOf({ created }));
 }

@@ -18,9 +18,17 @@ export interface Turn {
 }
 
 const ROLES = new Map(Object.entries({ human: "user", ai: "assistant", chatbot: "assistant", model: "assistant" }));
+const UNSPOKEN = new Map([
+  ...["system", "developer"].map((role) => [role, "a system prompt"] as const),
+  ...["tool", "function"].map((role) => [role, "a tool's call or result"] as const),
+]);
 /** The OpenAI Assistants API and LibreChat put a part's text one level down. */
 const partText = z.union([z.string(), z.object({ value: z.string() }).transform(({ value }) => value)]);
 const part = z.object({ type: term, block_type: term, content_type: term, text: maybe(partText) });
+
+function roleOf(written: string): string | undefined {
+  return ROLES.get(written.toLowerCase()) ?? (written.toLowerCase() || undefined);
+}
 
 /** What a format is given as it reads one file. */
 export class ImportContext {
@@ -111,23 +119,28 @@ export class ImportContext {
   }
 
   turn({ role: given, text, speaker, session: named, at, id, user, metadata }: Turn): SourceItem[] {
-    const spelt = plain(given ?? "").toLowerCase() || undefined;
-    const role = ROLES.get(spelt ?? "") ?? spelt;
-    if (role === "system" || role === "developer") return this.skip("a system prompt");
-    if (role === "tool" || role === "function") return this.skip("a tool's call or result");
-    if (text.trim() === "") return this.skip("a message with no text");
+    // 9fdb9eb kept a role's padding, and the ids that stores hold were made with it.
+    const [role, padded] = [plain(given ?? ""), given ?? ""].map(roleOf);
+    const unspoken = UNSPOKEN.get(role ?? "");
+    if (unspoken) this.skip(unspoken);
+    if (unspoken && role === padded) return [];
+    if (text.trim() === "") return unspoken ? [] : this.skip("a message with no text");
     // With no id, a turn is known by all that led up to it. So a conversation that has gone on adds only its new turns.
     if (!this.#thread || this.#thread.named !== named) {
-      const opening = digest(named, role, text, at);
+      const opening = digest(named, padded, text, at);
       const repeat = this.#openings.get(opening) ?? 0;
       this.#openings.set(opening, repeat + 1);
       const start = digest(opening, repeat);
       this.#thread = { named, session: named || `imported-${start.slice(0, 8)}`, digest: start };
     }
-    if (!id) this.#thread.digest = digest(this.#thread.digest, role, text, at);
+    if (!id) this.#thread.digest = digest(this.#thread.digest, padded, text, at);
     const { session } = this.#thread;
     const said = { text, role, speaker: speaker || undefined, session, validFrom: at, metadata };
-    return this.spoken({ memory: { kind: "episodic", ...said }, id: id || this.#thread.digest, user });
+    const item: SourceItem = { memory: { kind: "episodic", ...said }, id: id || this.#thread.digest, user };
+    if (unspoken) return [{ ...item, exclusion: "misread" }];
+    return this.spoken(
+      role === padded ? item : { ...item, former: { ...item, memory: { ...item.memory, role: padded } } },
+    );
   }
 
   /** A turn without the markup that a chat product put in its text. */

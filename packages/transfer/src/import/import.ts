@@ -13,7 +13,7 @@ import { headOf, isArchive, itemsIn, textOf } from "./recognise.ts";
 import { Report } from "./report.ts";
 
 const UNKNOWN =
-  "its format is not recognised. Expected an Annalist archive or snapshot, a known product's export, or a list of memories that each have a `text`. " +
+  "Expected an Annalist archive or snapshot, a known product's export, or a list of memories that each have a `text`. " +
   '(Mem0\'s "Memory Export" follows a schema of your own: save what getAll returns instead. A chat must be exported as JSON, not as HTML.)';
 
 /** Adds what a source has and the store lacks. Nothing is written until all of it has been read and is known to fit. */
@@ -63,7 +63,8 @@ export async function importSource(
       throw new AnnalistError("corrupt", `the backup has lost ${name}; ${help}`);
     }
     if (formats.size === 0 && (reasons.size > 0 || typeof source !== "string")) {
-      throw new AnnalistError("invalid", UNKNOWN);
+      const found = ["its format is not recognised", report.unknown].filter(Boolean).join(": ");
+      throw new AnnalistError("invalid", `${found}. ${UNKNOWN}`);
     }
     if (pending.isEmpty && !formats.has("archive")) {
       const [commonest] = [...reasons.values()].sort((a, b) => b.count - a.count);

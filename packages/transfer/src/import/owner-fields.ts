@@ -10,7 +10,8 @@ const OTHER_NAMES = `userkey memberid patientid studentid personid employeeid cu
 const CONTAINER =
   /^(c?metadata|meta|payload|attributes|properties|data|kwargs|additionalkwargs|configurable|config|context|scope|filters|extra|info)/;
 /** LangGraph's store has the owner in a `namespace`, such as `["memories", "ana"]`, beside parts like these. */
-const SHELF = /^(users?|memor(y|ies)|profiles?|preferences|facts|instructions|default|)$/i;
+const SHELF =
+  /^(users?|memor(y|ies)|profiles?|preferences|facts|instructions|semantic|episod(ic|es)|procedural|default|)$/i;
 const DEPTH = 3;
 
 type Fields = Map<string, unknown>;
@@ -68,11 +69,12 @@ function idIn(value: unknown): string | undefined {
   const id = isPlainObject(value)
     ? (value.id ?? value.user_id ?? value._id ?? value.$oid ?? value.uid ?? value.email ?? value.username ?? value.name)
     : value;
-  if (typeof id === "number" && Math.abs(id) > Number.MAX_SAFE_INTEGER) {
-    throw new AnnalistError(
-      "invalid",
-      `an owner's id, near ${id}, is too long to be exact as a number; put it in quotes`,
-    );
-  }
+  checkExact(id, "an owner's");
   return (typeof id === "string" && id.trim() !== "") || typeof id === "number" ? String(id) : undefined;
+}
+
+/** Two people's ids may be rounded to one number. */
+export function checkExact(id: unknown, whose: string): void {
+  if (typeof id !== "number" || Math.abs(id) <= Number.MAX_SAFE_INTEGER) return;
+  throw new AnnalistError("invalid", `${whose} id, near ${id}, is too long to be exact as a number; put it in quotes`);
 }

@@ -151,7 +151,8 @@ export class PendingImport {
     const { block, wording } = draft.imported ?? {};
     if (file && block && wording && this.openings.get(file)?.length !== OPENING)
       addToGroup(this.openings, file, wording);
-    if (isSaved) this.saved.push({ id: label.imported(source?.fingerprint ?? ""), text, validFrom });
+    if (isSaved)
+      this.saved.push({ id: label.imported(source?.fingerprint ?? ""), text, validFrom, reference: source?.reference });
     if (kind !== "episodic" || session === undefined || !canAsk(draft)) return;
     if (!asksNothing && hasRequest(draft)) this.asking.add(session);
     if (role === undefined || speaker === undefined) return;
@@ -161,7 +162,7 @@ export class PendingImport {
   }
 
   #ownerOf(item: SourceItem, context: ImportContext): Owner | undefined {
-    const id = ownerOf(item) || ownerOf({ ...item, user: item.owner });
+    const id = ownerOf(item) || ownerOf({ ...item, user: item.owner }) || item.scope;
     if (!id) return undefined;
     const owner: Owner = { kind: context.format?.startsWith("claude-") ? "account" : "user", id, isId: item.userIsId };
     this.owners.set(id, owner);

@@ -2,6 +2,7 @@ import { AnnalistError } from "@annalist/core";
 import { FOR_READING } from "../table.ts";
 import { entriesIn, transcriptItems, transcriptOf } from "../transcripts/read.ts";
 import { chatTextItems, isChatText } from "./chat/lines.ts";
+import { lookalikeOf } from "./chat/lookalikes.ts";
 import type { File } from "./files.ts";
 import { ImportContext } from "./import-context.ts";
 import { markdownItems } from "./markdown/items.ts";
@@ -13,21 +14,6 @@ const MARKDOWN_LENGTH = 10_000_000;
 /** A comment above it is no JSON, and the parser says so. */
 const JSON_START = /^\s*(?:\/[/*].*[\r\n]\s*){0,20}(?:\{\s*["}]|\[\s*(?:[[{]\s*["[{\]}]|["\]])|"[[{])/;
 const FENCED_JSON = /^[ \t]*(?:```|~~~)[ \t]*\w*[\r\n]\s*[[{]/m;
-/** Exports of chats in which speakers and times cannot be told from the rest. */
-const LOOKALIKES: [RegExp, string][] = [
-  [/^={20,}\s+Guild: /, "a Discord chat that was exported as text"],
-  [/^Conversation: .*\s+From: .*\s+Type: (incoming|outgoing)/, "a Signal chat that was exported as text"],
-  [/^\[LINE\] /, "a LINE chat"],
-  [
-    /^(?:[^\r\n]{1,60}, \[[\d./-]{6,10},? \d\d?:\d\d[^\]\r\n]{0,8}\]:?\s[\s\S]{0,1000}?){2}/,
-    "messages that were copied from Telegram",
-  ],
-  [/^\s*<(!doctype html|html).*(chatlog|Exported Data|_a6|uiBoxWhite)/is, "a chat that was exported as HTML"],
-  [
-    /^(?:\W{0,2}\d{1,4}[./-]\d\d?[./-]\d{1,4}\W{1,4}\d\d?:\d\d.{1,60}?\p{L}[:>] .*(?:\r\n?|\n|$)){3}/mu,
-    "a chat of an unknown form (a note must be named .md)",
-  ],
-];
 
 export function encodingOf({ head }: Pick<File, "head">, given = "utf-8"): string {
   return { fffe: "utf-16le", feff: "utf-16be", efbb: "utf-8" }[head.toString("hex", 0, 2)] ?? given;
@@ -101,12 +87,16 @@ export function itemsIn(file: File, context: ImportContext): AsyncIterable<Sourc
   if (header && (!marked || (header.columns.length > 1 && header.delimiter !== "|"))) {
     return csvItems(text, header, context);
   }
-  const lookalike = !named && LOOKALIKES.find(([sign]) => sign.test(head))?.[1];
+  const lookalike = !named && lookalikeOf(head);
   if (lookalike && file.bundled) {
     context.warn(`${file.name} was left out, since it looks like ${lookalike}. Export the chat as JSON instead.`);
     return undefined;
   }
-  if (lookalike) throw new AnnalistError("invalid", `it looks like ${lookalike}; export the chat as JSON instead`);
+  if (lookalike)
+    throw new AnnalistError(
+      "invalid",
+      `it looks like ${lookalike}; save the chat as JSON or CSV, with a speaker, a time and a text`,
+    );
   if (table && !file.bundled) {
     throw new AnnalistError("invalid", "no column of the CSV is named text, memory, content or fact");
   }

@@ -12,6 +12,7 @@ import type { ImportContext } from "./import-context.ts";
 import { ownerWithin } from "./owner-fields.ts";
 import { isSnapshotRow, namesText, ownerIn, Rows } from "./rows.ts";
 import type { SourceItem } from "./source-item.ts";
+import { whyUnknown } from "./unknown-records.ts";
 
 /** The lists that are read a record at a time, as the outermost one is. */
 const STREAMED = new Set(["conversations", "memories", "results", "edges", "episodes", "items", "records"]);
@@ -88,7 +89,10 @@ export async function* jsonItems(
       for (const each of inner.flat()) yield* itemsOf(each, within, depth + 1);
       skipBesideLists(fields);
     } else if (!accessory && (typeof record === "string" || namesText(columns))) yield* asRow();
-    else context.skip("a record of no known form");
+    else {
+      context.report.unknown ??= whyUnknown(fields);
+      context.skip("a record of no known form");
+    }
   }
 
   /** Counts what a wrapper holds beside its lists of records and its owner. */

@@ -7,6 +7,8 @@ const MOST_REASONS = 100;
 
 /** What an import learns of its source, across its files. */
 export class Report {
+  /** What is amiss with the first record of no known form. */
+  unknown?: string;
   readonly formats = new Set<string>();
   readonly warnings = new Set<string>();
   readonly reasons = new Map<string, Imported["reasons"][number]>();

@@ -207,12 +207,14 @@ export class Rows {
     const whose = { user: typeof user === "object" ? undefined : textOf(user), owner, space: textOf(space) };
     const item = { memory: memory as MemoryInput, id: unique, ...whose, exclusion };
     if (own) return [item];
+    if (isEncodedMessage(rest.text))
+      return context.refuse("a row whose text is a whole message as JSON; give its role and its text a column each");
     if (isTotal(rest.text, others)) {
       context.skip("a row of totals");
       return [{ ...item, exclusion: "misread" }];
     }
     return memory.kind === "episodic"
-      ? context.spoken(item).map((it) => withPlainRole(this.#inSession(it, others)))
+      ? context.spoken(item).map((it) => datedByMetadata(withPlainRole(this.#inSession(it, others))))
       : [datedByMetadata(item)];
   }
 
@@ -246,6 +248,15 @@ function withPlainRole(item: SourceItem): SourceItem {
   const { memory, id, user, owner, space, exclusion, earlier = item } = item;
   const role = typeof memory.role === "string" ? plain(memory.role).toLowerCase() : memory.role;
   return role === memory.role ? item : { memory: { ...memory, role }, id, user, owner, space, exclusion, earlier };
+}
+
+/** A database of chats may keep each message in one cell. */
+function isEncodedMessage(text: unknown): boolean {
+  const message = typeof text === "string" && text.startsWith("{") && tryJson(text);
+  if (!isPlainObject(message)) return false;
+  return [message, message.data, message.kwargs].some(
+    (it) => isPlainObject(it) && "content" in it && (it.role ?? it.type ?? message.type) !== undefined,
+  );
 }
 
 /** Whether a row only sums up the others: it is called a total, and has a number. */

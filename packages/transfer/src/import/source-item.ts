@@ -12,6 +12,8 @@ export interface SourceItem {
   userIsId?: true;
   /** Whose it is, where earlier releases did not look. Unlike `user`, it is no part of a fingerprint. */
   owner?: string;
+  /** The segment of its space's name if it has no owner, but is an agent's or the like. */
+  scope?: string;
   /** The space that it was exported from. */
   space?: string;
   /** How ff9c6bc read it, where that differs. Importing it again then revises the old memory. */

@@ -3,9 +3,10 @@ import {
   covers,
   type Input,
   limits,
+  MEM0_SCOPES,
   type Memory,
   parentOf,
-  segmentOfUser,
+  segmentOfScope,
   spaceName,
   spaceOfUser,
   userOfSpace,
@@ -13,8 +14,7 @@ import {
 } from "@annalist/core";
 import type { Access } from "@annalist/library/internal";
 
-/** Mem0's names for whom a memory belongs to, besides its user, from the narrowest. */
-export const SCOPES = ["run_id", "agent_id", "app_id"] as const;
+export const SCOPES = MEM0_SCOPES;
 export const ENTITIES = ["user_id", ...SCOPES] as const;
 export type Scope = (typeof SCOPES)[number];
 export type Entities = Partial<Record<(typeof ENTITIES)[number], string>>;
@@ -32,13 +32,10 @@ export class Project {
     this.prefix = userPrefixOf(access.grant);
   }
 
-  /** Without a user, each run, agent or app has a space, so that one's facts never supersede another's. */
   spaceFor(entities: Entities): string {
     if (entities.user_id !== undefined) return spaceOfUser(this.prefix, entities.user_id);
-    for (const scope of SCOPES) {
-      const name = entities[scope];
-      if (name !== undefined) return `${this.prefix}:%${scope}=${segmentOfUser(name)}`;
-    }
+    const segment = segmentOfScope(entities);
+    if (segment !== undefined) return `${this.prefix}:${segment}`;
     throw new AnnalistError("invalid", `give at least one of ${ENTITIES.join(", ")}`);
   }
 
@@ -46,7 +43,7 @@ export class Project {
     return userOfSpace(this.prefix, space);
   }
 
-  /** An import puts the memories that have no user in the prefix itself. */
+  /** An import puts the memories that have no user, run, agent or app in the prefix itself. */
   has(space: string): boolean {
     const isScope = parentOf(space) === this.prefix && NO_USER.test(space.slice(this.prefix.length + 1));
     return (space === this.prefix || isScope || this.userOf(space) !== undefined) && covers(this.access.grant, space);

@@ -105,21 +105,23 @@ async function planFor(reader: Reader, items: ImportItem[]): Promise<ChangePlan>
     }
     if (isErased) return { outcome: "erased" };
     if (named.has(original)) return { outcome: "present" };
-    if (planned.has(fingerprint)) {
-      // 9fdb9eb made a fact of each row that repeated a message.
+    // 9fdb9eb made a fact of each row that repeated a message.
+    async function withoutRepetition(): Promise<Change> {
       const copy = draft.kind === "episodic" && takeFormer();
       return copy ? retraction(reader, [copy], "misread") : { outcome: "present" };
     }
+    if (planned.has(fingerprint)) return withoutRepetition();
     planned.add(fingerprint);
 
     const own = made.take(fingerprint);
-    const copies = made.takeCopies(own).map(forgetAlone);
+    const isFormer = own && [exposed, ...formers].includes(fingerprintOf(own.content));
+    const { steps: repetitions = [] } = own && !isFormer && !exposed ? await withoutRepetition() : {};
+    const copies = [...made.takeCopies(own).map(forgetAlone), ...repetitions];
     const isUnchanged = own && fingerprintOf(own.content) === fingerprint && !(returns && own.standing.supersededBy);
     if (isUnchanged)
       return copies.length > 0 ? { outcome: "forgotten", steps: copies } : confirmation(reader, own, item);
     if (known.has(fingerprint) && !returns) return { outcome: "present" };
 
-    const isFormer = own && [exposed, ...formers].includes(fingerprintOf(own.content));
     const misread = isFormer ? own : exposed ? made.take(exposed) : takeFormer();
     if (exposed && (!misread || fingerprintOf(misread.content) !== exposed)) return { outcome: "present" };
     if (misread) return rereading(reader, misread, draft, "revised");

@@ -1,10 +1,19 @@
 import { randomUUID } from "node:crypto";
-import { addToGroup, describe, fileNameOf, label, millis } from "@annalist/core";
+import { addToGroup, describe, fileNameOf, label } from "@annalist/core";
 import type { Withdrawal } from "@annalist/engine";
 import type { Destinations } from "../destinations.ts";
 import type { Importing } from "../importing.ts";
 import type { Waiting } from "../pending-import.ts";
-import { Comparison, type Continued, type Entry, type Hint, NO_FILE, type Stored, storedOf } from "./comparison.ts";
+import {
+  Comparison,
+  type Continued,
+  comparedOf,
+  type Entry,
+  type Hint,
+  NO_FILE,
+  type Stored,
+  storedOf,
+} from "./comparison.ts";
 import { fromSameFiles, unrecordedIn } from "./unrecorded.ts";
 
 /** How a source has changed since it was last imported. */
@@ -85,18 +94,12 @@ async function comparisonsOf(
 }
 
 function entryOf({ index, draft, formers = [], unredacted = [], retracted }: Waiting, file: string): Entry {
-  const { text = describe(draft), key, kind, validFrom, source, imported } = draft;
-  const fingerprint = source?.fingerprint ?? "";
+  const compared = comparedOf(draft, draft.text ?? describe(draft), draft.validFrom);
   return {
+    ...compared,
     index,
     file,
-    fingerprint,
-    identities: [...new Set([fingerprint, ...formers, ...unredacted].map(label.imported))],
-    text,
-    key,
-    block: imported?.block,
-    wording: imported?.wording,
-    saidAt: kind === "episodic" && validFrom ? millis(validFrom) : undefined,
+    identities: [...new Set([compared.fingerprint, ...formers, ...unredacted].map(label.imported))],
     isRetracted: retracted !== undefined,
   };
 }

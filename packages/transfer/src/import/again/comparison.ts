@@ -46,16 +46,27 @@ interface Whole extends Pick<ImportRequest, "missing"> {
   isEmpty: boolean;
 }
 
-export function storedOf({ standing, content }: Version): Stored {
-  const { text, key, kind, source, imported } = content;
+/** What an item and a memory are compared by. */
+export function comparedOf(
+  { key, kind, source, imported }: Pick<ImportItem["draft"], "key" | "kind" | "source" | "imported">,
+  text: string,
+  validFrom: string | undefined,
+): Compared & { fingerprint: string } {
   return {
-    id: standing.id,
     fingerprint: source?.fingerprint ?? "",
     text,
     key,
     block: imported?.block,
     wording: imported?.wording,
-    saidAt: kind === "episodic" ? millis(standing.validFrom) : undefined,
+    saidAt: kind === "episodic" && validFrom ? millis(validFrom) : undefined,
+  };
+}
+
+export function storedOf({ standing, content }: Version): Stored {
+  const { text, imported } = content;
+  return {
+    ...comparedOf(content, text, standing.validFrom),
+    id: standing.id,
     files: imported?.files ?? [],
     series: imported?.series,
     successor: standing.supersededBy,

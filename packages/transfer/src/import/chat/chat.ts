@@ -26,7 +26,7 @@ const TELLING = 200;
 /** Slack has a file for each day, and other products give every chat's file one name. Their folder names the chat. */
 const PLAIN_NAME = /^(_?chat|messages?(_\d+)?|result|export|data|\d{4}-\d\d-\d\d)?$/i;
 /** A count of seconds, or a time that ends in its zone. */
-const ZONED = /^\d{9}|(Z|UTC|GMT|:\d\d(\.\d+)? ?[+-]\d\d(:?\d\d)?)$/;
+const ZONED = /^\d{9}|(Z|UTC|GMT|:\d\d(\.\d+)? ?[+-]\d\d(:?\d\d)?)( \d{4})?$/;
 /** Speakers that are the two sides of a chat with an assistant. */
 const SIDES = /^(user|human|assistant|ai)$/i;
 
@@ -181,7 +181,7 @@ export class Chat {
     if (product) context.skipUnread(others, {});
     const role = row?.role && plain(row.role).toLowerCase();
     const metadata = unlessEmpty(compact({ title, ...row?.metadata }));
-    const owner = product ? undefined : plainOwnerWithin(others);
+    const owner = product && product !== "sms" ? undefined : plainOwnerWithin(others);
     const session = named ?? this.#unnamed;
     const item: SourceItem = {
       memory: { ...row, kind: "episodic", text, speaker, role, session, validFrom: at, metadata },

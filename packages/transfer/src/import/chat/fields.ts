@@ -1,29 +1,32 @@
 import { isPlainObject, kind } from "@annalist/core";
 import { plain } from "../dates.ts";
-import { spellingOf } from "../field-schemas.ts";
-import { plainOwnerWithin } from "../owner-fields.ts";
+import { CREATION_NAMES, spellingOf } from "../field-schemas.ts";
+import { checkExact, plainOwnerWithin } from "../owner-fields.ts";
 import { namesAnswer } from "./exchanges.ts";
 
 // What chat products call the parts of a message. A name is spelt without case or punctuation, and a nested field's
 // follows its parent's, as in a spreadsheet: `author.name` is `authorname`. In each list the best name comes first.
 
 const MESSAGE = {
-  text: "text content contents message body msg messagetext messagebody messagecontent contentbody bodycontent",
+  text: "text content contents message body msg messagetext messagebody messagecontent contentbody bodycontent htmlbody",
   speaker: `forwardedfrom speaker speakername sendername senderfullname senderdisplayname sender userprofilerealname
     authornickname authorglobalname authordisplayname authorname authorusername author fromuserdisplayname fromname
     fromapplicationdisplayname fromfirstname from sentby creatorname botprofilename uname uusername nickname nick`,
   speakerId: "senderid fromid fromuserid authorid creatoremail",
   time: `timestampms dateunixtime ts originserverts originalarrivaltime timestamp datetime sentat createdat
-    createddatetime createddate messagedate date created time at validfrom`,
+    createddatetime createddate messagedate date created time at validfrom ${CREATION_NAMES.join(" ")}`,
   /** Where the time of day has a column of its own. */
   clock: "time",
   id: "clientmsgid messageid eventid id",
-  chat: "session sessionid conversationid conversation chatid chatname chatsession chat channelname channel channelid roomid room threadid",
+  chat: `session sessionid conversationid conversation chatid chatname chatsession chat channelname channel channelid
+    roomid room threadid ticketid parentticketid ticketnumber`,
 };
 /** Where a product differs. Elsewhere Slack's names are those of a memory's owner. */
 const OF_PRODUCT: Record<string, Partial<typeof MESSAGE>> = {
   slack: { speaker: "userprofilerealname username botprofilename", speakerId: "user userid commentuser botid" },
   skype: { speaker: "displayname imdisplayname", speakerId: "from" },
+  // A phone names the other party, whoever spoke.
+  sms: { speaker: "sender displayname address number", chat: "address number" },
   signal: { speaker: `${MESSAGE.speaker} source`, speakerId: "sourceserviceid sourceuuid" },
 };
 /** These are a speaker only beside a text that is called a message. */
@@ -35,6 +38,7 @@ const CHAT = { id: "threadpath channelid id", title: "title threadname channelna
 const MEMBER = { id: "id", name: "realname profilerealname profiledisplayname nickname globalname name username" };
 
 const ANY = /./;
+const PHONE = /^\+?[\d ()-]{5,20}$/;
 const SLACK_TIME = /^\d{10}(\.\d+)?$/;
 /** A product is known by the fields that only it has together. */
 const PRODUCTS: [product: string, signs: Record<string, RegExp>][] = [
@@ -51,6 +55,9 @@ const PRODUCTS: [product: string, signs: Record<string, RegExp>][] = [
   // Teams for home, and its own clients, kept Skype's form.
   ["skype", { messagetype: ANY, originalarrivaltime: ANY }],
   ["signal", { conversationid: ANY, sentat: /^\d{13}$/, type: /^(incoming|outgoing)$/, timestamp: ANY }],
+  ["sms", { address: PHONE, body: ANY }],
+  ["sms", { address: ANY, body: ANY, type: /^([12]|inbox|sent)$/i }],
+  ["sms", { number: PHONE, body: ANY, type: /^(inbox|sent)$/i }],
 ];
 /** The values by which a record is the product's own notice, such as that someone has joined. */
 const NOTICES: [field: string, value: RegExp, product?: string][] = [
@@ -167,18 +174,22 @@ function read(record: object, otherNames: Partial<typeof MESSAGE>, isInChat: boo
   // A phone's own messages have no sender.
   const isOutgoing =
     ["type", "direction"].some((name) => has(name, /^(outgoing|sent)$/i)) || (product === "discord" && !speakerId);
-  const speaker = named ?? (isOutgoing && (product || nameAmong(names.speaker, blanks)) ? "Me" : undefined);
+  const own = isOutgoing && (product || nameAmong(names.speaker, blanks)) ? "Me" : undefined;
+  // Android numbers its boxes, and all after the inbox hold what the user wrote.
+  const speaker = product === "sms" && (isOutgoing || has("type", /^[2-6]$/)) ? "Me" : (named ?? own);
   const text = fields.get(nameAmong(names.text, fields));
 
   // In a table of periods, `from` is a date.
   const isPerson = (speaker ?? speakerId) !== undefined && !/^\d+([-/.])\d+\1\d+/.test(speaker ?? "");
-  const isSaid = day !== undefined || used.some((name) => /^(speaker|sender)/.test(name));
+  const mayBeChat = otherNames === BY_USER && (chat !== undefined || isCalledMessage({ used }));
+  const isSaid = day !== undefined || mayBeChat || used.some((name) => /^(speaker|sender)/.test(name));
   const blank = nameAmong(names.speaker, blanks);
   const hasSpeaker = isPerson || (isInChat ? blank !== "" : blank.startsWith("sender"));
   const hasText = text !== undefined || nameAmong(names.text, blanks) !== "";
   const isMemory =
     OF_A_MEMORY.some((name) => fields.has(name)) || kind.exclude(["episodic"]).safeParse(fields.get("kind")).success;
   if (product ? !day : !hasSpeaker || !isSaid || !hasText || isMemory) return undefined;
+  checkExact(fields.get(nameAmong(named ? names.speaker : names.speakerId, fields)), "a speaker's");
   return {
     text,
     speaker,
@@ -191,7 +202,7 @@ function read(record: object, otherNames: Partial<typeof MESSAGE>, isInChat: boo
     isNotice:
       (product !== undefined && !isPerson) ||
       NOTICES.some(([name, value, only = product]) => only === product && has(name, value)),
-    isHtml: has("bodycontenttype", /^html$/i) || has("messagetype", /^richtext/i),
+    isHtml: used[0] === "htmlbody" || has("bodycontenttype", /^html$/i) || has("messagetype", /^richtext/i),
     mentions: product === "discord" ? [fields.get("mentions")].flat().flatMap((it) => personIn(it) ?? []) : undefined,
     used,
   };

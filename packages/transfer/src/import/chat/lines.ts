@@ -13,8 +13,8 @@ const FORMS = [
   String.raw`\[${CLOCK}, ${DATE}\] `,
   `${DATE}[,،]? ${CLOCK}(?: [-–]|:) `,
 ].map((form) => new RegExp(`^${form}`));
-/** A notice has no speaker, but may quote a group's name that has a colon. */
-const SPEAKER = /^([^:"“„«]{1,60}):(?:\s|$)/;
+/** A notice has no speaker, but may have a colon within quotes or brackets. */
+const SPEAKER = /^(?![^:]{0,60}\([^:)]{0,60}:)([^:"“„«]{1,60}):(?:\s|$)/;
 /** Words for the halves of the day. One that is in both depends on the hour. */
 const MORNING =
   /^(am|vorm|morgens|vormittags|inthemorning|damanhã|damadrugada|öö|sa|fm|ص|上午|早上|清晨|凌晨|午前|오전)$/;

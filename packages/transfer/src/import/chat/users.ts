@@ -22,10 +22,11 @@ export function areSpeakers(messages: Message[], place: string): boolean {
   const gaps = changes.map(([a, b]) => Math.abs(timeOf(a) - timeOf(b)));
   const isPrompt = 2 * gaps.filter((gap) => gap <= ANSWER_MS).length >= gaps.length && gaps.some((gap) => gap >= 1_000);
   // A program that stores several users' memories also writes them soon after each other, but a user at a time.
-  const comesBack = changes.length >= new Set(messages.map(({ speaker }) => speaker)).size;
+  const users = new Set(messages.map(({ speaker }) => speaker)).size;
+  const isUserByUser = changes.length < users && messages.length >= 2 * users;
   // A bot's log has its users' ids, and they too may write at the same time.
   const hasIds = messages.some(({ speakerId }) => speakerId !== undefined);
-  const takeTurns = isPrompt && (sharesChat || (isNamed ? !hasIds : comesBack));
+  const takeTurns = isPrompt && (sharesChat || (isNamed ? !hasIds : !isUserByUser));
   const signs = [isNamed, sharesChat, takeTurns].filter(Boolean).length;
   if (signs !== 1) return signs > 1;
   const help = "rename the user's field to speaker if they talk to each other, or to owner to give each a space";

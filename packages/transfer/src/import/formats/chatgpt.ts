@@ -67,7 +67,7 @@ export const chatgpt = format("chatgpt", conversation, function* (given, context
     if (saved.length > 0) yield* saved.map((it): SourceItem => ({ ...it, recurs: true }));
     else if (recipient === "bio") {
       const item = { memory: { text: context.speech(content?.parts ?? content?.text), validFrom: at }, id };
-      const order = orderIn(item.memory.text, at);
+      const order = orderIn(item.memory.text, session, at);
       if (order) {
         context.report.orders.push(order);
         context.skip("a request to forget a saved memory");

@@ -3,6 +3,7 @@ import { markedTurn } from "../../trust-marks.ts";
 import { plain } from "../dates.ts";
 import { list, words } from "../field-schemas.ts";
 import { type Format, format } from "../format.ts";
+import { rowItem } from "../rows.ts";
 
 const data = z.object({
   content: z.union([z.string(), z.array(z.unknown())]),
@@ -31,8 +32,14 @@ function stored(given: z.output<typeof message>): { type: string; data: z.output
 
 export const langchain: Format = {
   name: "langchain",
-  // Messenger too calls a plain message "Generic".
-  read: (record, context) => ("sender_name" in Object(record) ? undefined : formerLangchain.read(record, context)),
+  read(record, context) {
+    const fields = Object(record);
+    // Messenger too calls a plain message "Generic".
+    const items = "sender_name" in fields ? undefined : formerLangchain.read(record, context);
+    if (!items || typeof fields.type !== "string" || fields.type === plain(fields.type)) return items;
+    // 9fdb9eb made a row of a message whose type is padded.
+    return [...items].map((item) => ({ ...item, earlier: rowItem(fields, context.options) }));
+  },
 };
 
 /** As 9fdb9eb had it, which took Messenger's messages too. */

@@ -1,4 +1,4 @@
-import { compact, isPlainObject, type JsonObject, unlessEmpty } from "@annalist/core";
+import { compact, isPlainObject, type JsonObject, segmentOfScope, unlessEmpty } from "@annalist/core";
 import { z } from "zod";
 import { anyCase, list, maybe, moment, NO_ROW, words } from "../field-schemas.ts";
 import { datedByMetadata, format } from "../format.ts";
@@ -41,5 +41,10 @@ export const mem0 = format("mem0", row, ({ agent_id, app_id, categories, ...give
     tags: unlessEmpty(categories),
     metadata: unlessEmpty(metadata),
   };
-  return [datedByMetadata({ memory, id: given.id, user: given.user_id, userIsId: true })];
+  const scope = segmentOfScope({
+    run_id: memory.session || undefined,
+    agent_id: agent_id || undefined,
+    app_id: app_id || undefined,
+  });
+  return [datedByMetadata({ memory, id: given.id, user: given.user_id, userIsId: true, scope })];
 });
