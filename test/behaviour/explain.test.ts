@@ -95,6 +95,28 @@ describe.each(ways)("explaining an answer ($name)", ({ create }) => {
     await expect(explain("ana")).rejects.toMatchObject(failure("not_found", "cannot be repeated"));
   });
 
+  test("a turn that an erasure has shortened since is not said to be new", async () => {
+    const { memory, ana } = await storeOn(create());
+    const [turn] = (await ana.observe({ messages: [{ role: "user", text: "My locker is 1234. I knit." }] })).results;
+    const fact = await ana.remember({ text: "Has locker 1234", quote: "My locker is 1234.", derivedFrom: [turn.id] });
+    const { trace } = await ana.recall("bicycle", { trace: true });
+    const [id] = (await ana.erase(fact.id)).shortened;
+    expect((await memory.explain({ space: "ana", trace, id })).verdict.message).toContain("a later erasure left");
+  });
+
+  test("a quoted query is repeated, and never taken for no query once its turn is gone", async () => {
+    const { memory, ana, ids } = await pantry();
+    const quoting = { session: "s", references: ["m1"] };
+    const { trace } = await ana.context("bicycle", { trace: true, quoting });
+    const messages = [{ role: "user", id: "m1", text: "bicycle" }];
+    const [turn] = (await ana.observe({ session: "s", messages })).results;
+    const explain = () => memory.explain({ space: "ana", trace, id: ids.bicycle });
+    expect(await explain()).toMatchObject({ same: true, verdict: { reason: "given" } });
+    expect((await memory.findTrace(trace)).query).toBe("bicycle");
+    await ana.erase(turn.id);
+    await expect(explain()).rejects.toMatchObject(failure("not_found", "cannot be repeated"));
+  });
+
   test("a context is repeated with the scores of what it recalled", async () => {
     const { memory, ana, ids } = await pantry();
     const { trace, memories } = await ana.context("bicycle", { trace: true });

@@ -149,6 +149,16 @@ inBrowser("the scope of what the console does", () => {
         await page.goBack();
         await soon(shown).toMatch(/Erased 1 memory.*acme:docs/s);
       },
+      async "a space that is erased while its page is open is not called damaged"() {
+        const eve = store.space("acme:user:eve");
+        await eve.rememberMany(notes(2));
+        const own = await signedIn(await tokenFor({ prefixes: [eve.name] }), `space=${eve.name}`);
+        await soon(own.shown).toContain("verified up to revision 2");
+        await eve.eraseAll();
+        await eve.remember({ text: "Starts again" });
+        await soon(own.shown).toMatch(/verified up to revision 1.*Starts again/s);
+        await own.page.close();
+      },
       async "a damaged space does not keep the others from being previewed"() {
         await store.space("acme:user:di").remember({ text: "Rows" });
         tamper(service, "log.db", `UPDATE events SET clear = '{' WHERE ${fromTheEnd(0)}`);

@@ -29,16 +29,24 @@ export interface Verifying {
 /** Verifies again and again, since an old event can be changed at any time. */
 export function useVerification(store: RemoteStore, scope: Scope): Verifying {
   const [state, setState] = useState<Omit<Verifying, "now" | "damage">>({ waiting: true });
-  const run = useRef<{ nextAt: number; head?: string }>({ nextAt: 0 }).current;
+  const run = useRef<{ nextAt: number; noted?: { head: string; stream: string } }>({ nextAt: 0 }).current;
 
   const isInScope = ({ space }: Damaged[number]): boolean =>
     space === (scope.space ?? space) && isWithin(space, scope.prefix ?? space);
 
   async function verify(): Promise<Verification[]> {
     if (scope.space === undefined) return (await store.verify(scope)).spaces;
+    const { noted } = run;
     // The head of the last time exposes a log that has been hashed anew since.
-    const result = await store.space(scope.space).verify({ head: run.head });
-    if (result.ok) run.head = result.head;
+    const result = await store.space(scope.space).verify({ head: noted?.head });
+    if (result.ok) {
+      const stream = noted?.stream ?? (await streamOf(store, scope.space));
+      run.noted = stream === undefined ? undefined : { head: result.head, stream };
+    } else if (noted && noted.stream !== (await streamOf(store, scope.space).catch(() => noted.stream))) {
+      // The space was erased, which left its name free for another log.
+      run.noted = undefined;
+      return verify();
+    }
     return [result];
   }
 
@@ -68,6 +76,12 @@ export function useVerification(store: RemoteStore, scope: Scope): Verifying {
     void check(true);
   }
   return { ...state, damage: useDamage().filter(isInScope), now };
+}
+
+/** The id of the log that a name stands for now, if it has any event. */
+async function streamOf(store: RemoteStore, name: string): Promise<string | undefined> {
+  for await (const { stream = name } of store.space(name).events({ salvage: true })) return stream;
+  return undefined;
 }
 
 async function isSmall(store: RemoteStore, scope: Scope): Promise<boolean> {

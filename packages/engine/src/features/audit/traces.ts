@@ -34,6 +34,7 @@ import {
   spacesOf,
 } from "./find-traces.ts";
 import { quotedQuery } from "./quoted-query.ts";
+import type { TracedRequest } from "./split-request.ts";
 
 const MARKS_AT_ONCE = 200;
 
@@ -59,17 +60,25 @@ export const trace: Handler<"trace"> = async (context, space, { id, asOf }) => {
 type Asked = Omit<Output<"trace">, "id" | "revision" | "recordedAt" | "hits"> & { point: Snapshot; scores?: number[] };
 
 async function askedIn(context: Context, space: Stream, event: Recalled, recorded: Trace): Promise<Asked> {
-  const { sealedRequest, share, query = await quotedQuery(context, event), ...rest } = recorded;
+  const { sealedRequest, share, query, ...rest } = recorded;
   const names = new Map((await spacesOf(context, recorded)).map(({ id, name }) => [id, name]));
   const point = parse(snapshotSchema, renamed(Object(recorded.options.asOf), names), "asOf");
   const spaces = recorded.spaces.map((it) => names.get(it) ?? it);
-  // `quoting` is about the trace, and no part of a repeat of its read.
-  const { quoting, ...options } = recorded.options;
-  const named = { ...recorded, query, options: { ...options, asOf: point } };
+  const named = { ...recorded, options: { ...recorded.options, asOf: point } };
   if (await maySeeRequest(context, recorded))
-    return { ...rest, point, spaces, ...(await requestOf(context, event.id, named)) };
+    return { ...rest, point, spaces, ...(await requestIn(context, event, named)) };
   const asOf = { revision: revisionIn(point, space.name), at: point.at };
   return { ...rest, point, spaces: [space.name], options: { asOf } };
+}
+
+/** The request, with the words that it quotes. Without those it is as good as erased, and must not pass for one with no query. */
+async function requestIn(context: Context, event: Recalled, recorded: Trace): Promise<TracedRequest> {
+  const request = await requestOf(context, event.id, recorded);
+  // `quoting` is about the trace, and no part of a repeat of its read.
+  const { quoting, ...options } = request.options;
+  if (!quoting) return request;
+  const query = await quotedQuery(context, event);
+  return query === undefined ? { options: { asOf: options.asOf } } : { query, options };
 }
 
 /** What the clear part of its event still tells of a trace that was erased. Earlier releases kept nothing there. */
@@ -174,6 +183,6 @@ async function tracedRead(
 ): Promise<TracedRead> {
   const first = parts.find(isFirstPart);
   const recorded = first?.payload?.trace;
-  const query = recorded && ((await requestOf(context, id, recorded)).query ?? (await quotedQuery(context, first)));
+  const query = recorded && (await requestIn(context, first, recorded)).query;
   return compact({ id, recordedAt, actor, requestId, spaces: parts.map(({ space }) => space), query });
 }

@@ -44,11 +44,15 @@ export async function verdictOn(
   const reader = readers.find((it) => it.space.id === space.id);
   const [version] = (await reader?.find({ ids: [id] })) ?? [];
   if (!reader || !version) {
-    const memory = (await (await read(context, space)).memories({ ids: [id] })).get(id);
-    if (!memory) throw new AnnalistError("not_found", `id: ${space} has no memory ${quote(id)}, or it was erased`);
-    return reader
-      ? { memory, reason: "later", message: "It was written after the point that the read was made at." }
-      : { memory, reason: "other_space", message: `The read did not cover ${space}.` };
+    const now = await read(context, space);
+    const [latest] = await now.find({ ids: [id] });
+    if (!latest) throw new AnnalistError("not_found", `id: ${space} has no memory ${quote(id)}, or it was erased`);
+    const memory = now.present(latest);
+    if (!reader) return { memory, reason: "other_space", message: `The read did not cover ${space}.` };
+    const message = latest.content.replaces
+      ? "It is what a later erasure left of a turn. The turn as it was is gone, so what the read made of it is unknown."
+      : "It was written after the point that the read was made at.";
+    return { memory, reason: "later", message };
   }
   const memory = reader.present(version);
   const state = stateOf(version, reader.moment);
