@@ -80,8 +80,10 @@ inBrowser("what the console explains", () => {
         await page.getByLabel("Known at").selectText();
         await page.keyboard.type("2025-01-02 99:99\n");
         await soon(shown).toContain("Type a date such as");
-        await settled(page);
-        expect(await shown()).toContain("revision 3 of");
+        // A click saves the page's place into the URL. What it shows may still be the answer for the start of the text.
+        await page.evaluate(() => document.body.click());
+        expect(await page.evaluate("location.hash")).toMatch(/asOf=3(&|$)/);
+        await soon(shown).toContain("revision 3 of");
       },
       async "there is no step back from before the first event"() {
         await open("space=ana&asOf=2024-12-01T00:00:00Z");
