@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { isAbsolute, relative, resolve, sep } from "node:path";
-import { clip, limits, type Memory, type Space, speechIn, typedIn } from "@annalist/core";
+import { clip, inRuns, limits, type Memory, type Space, speechIn, typedIn } from "@annalist/core";
 import { redactor } from "@annalist/library/internal";
 import type { Agent, Said, Speech } from "./agents/agent.ts";
 import { projectOf, realPath } from "./places.ts";
@@ -65,19 +65,8 @@ export async function storedTurns(space: Space, session: string, known: StoredTu
 }
 
 /** Divides messages among as few writes as will hold them. */
-export function* batchesOf(messages: Message[]): Generator<Message[]> {
-  let batch: Message[] = [];
-  let bytes = 0;
-  for (const message of messages) {
-    const size = Buffer.byteLength(JSON.stringify(message)) + BYTES_PER_TURN;
-    if (batch.length > 0 && bytes + size > limits.commandBytes) {
-      yield batch;
-      [batch, bytes] = [[], 0];
-    }
-    batch.push(message);
-    bytes += size;
-  }
-  if (batch.length > 0) yield batch;
+export function batchesOf(messages: Message[]): Iterable<Message[]> {
+  return inRuns(messages, limits.commandBytes, (it) => Buffer.byteLength(JSON.stringify(it)) + BYTES_PER_TURN);
 }
 
 /** A text without its middle, if it has more than `length` characters at each end. */

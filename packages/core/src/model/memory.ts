@@ -223,3 +223,8 @@ export function describe({ kind, key, value, relation }: Partial<Content>): stri
   const length = kind === "state" ? STATE_TEXT_LENGTH : limits.textLength;
   return (key === undefined ? shown : `${key}: ${shown}`).slice(0, length).toWellFormed();
 }
+
+/** An id is unique only within its space. */
+export function isSameMemory(a: Memory, b: Memory): boolean {
+  return a.id === b.id && a.space === b.space;
+}

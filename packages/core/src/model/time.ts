@@ -71,6 +71,11 @@ export function iso(millis: number): string {
   return new Date(millis).toISOString();
 }
 
+/** The first moment after a date, in UTC. */
+export function dayAfter(date: string): string {
+  return iso(millis(date) + DAY);
+}
+
 /** The offset that a time was given with. `Z` is none, since a `Date` has it wherever its owner is. */
 export function offsetOf(time: string): string | undefined {
   return time.match(/[+-]\d\d:\d\d$/)?.[0];

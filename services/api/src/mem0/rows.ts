@@ -1,4 +1,4 @@
-import { type Filter, type JsonObject, type Memory, millis, name, parse } from "@annalist/core";
+import { dayAfter, type Filter, type JsonObject, type Memory, millis, name, parse } from "@annalist/core";
 import { type Entities, type Project, publicId, SCOPES, type Scope } from "./project.ts";
 
 // How Mem0's fields are kept in a memory. What is added here has its run, agent and app as tags, which extraction passes
@@ -7,7 +7,6 @@ import { type Entities, type Project, publicId, SCOPES, type Scope } from "./pro
 /** The `source.reference` of a turn that was only the input of extraction, and is no memory in Mem0's sense. */
 export const INPUT = "mem0-input";
 const IMPORTED = "mem0:";
-const DAY = 86_400_000;
 
 /** A memory as Mem0 gives it. */
 export interface Row extends Record<keyof Entities, string | null> {
@@ -70,7 +69,7 @@ export function filtersFor(entities: Entities, metadata: Filter["metadata"]): Fi
 
 /** A memory shows to the end of its `expiration_date`, in UTC. */
 export function expiryOf(date: string): string {
-  return new Date(Date.parse(date) + DAY).toISOString();
+  return dayAfter(date);
 }
 
 /** What a memory's metadata becomes when a caller's is merged into it. */

@@ -1,10 +1,9 @@
 import {
   compact,
-  DAY,
   type Draft,
+  dayAfter,
   draft as draftSchema,
   findQuote,
-  iso,
   isUntrusted,
   limits,
   type Memory,
@@ -94,7 +93,7 @@ function timesOf(
 
 /** "Until today" holds for the rest of the day, and a bare date would be its first moment. */
 function expiryOf(expiresAt: string, said: string): string {
-  return expiresAt === said.slice(0, 10) ? iso(millis(expiresAt) + DAY).slice(0, 10) : expiresAt;
+  return expiresAt === said.slice(0, 10) ? dayAfter(expiresAt).slice(0, 10) : expiresAt;
 }
 
 /** A fact is worth more than its passage, so a quote that is in none of its turns is left out. */

@@ -5,6 +5,7 @@ import {
   type Home,
   isPleasantry,
   isPrompt,
+  isSameMemory,
   isStandingInstruction,
   type Memory,
   matcher,
@@ -211,6 +212,6 @@ async function addPlaces(readers: Reader[], offers: Offer[]): Promise<void> {
 
 /** A long recent turn that does not fit is shown by the passage that the query matched, or else by its first. */
 function passageOf(turn: Memory, hits: Hit[]): Offer["passage"] {
-  const matched = hits.find(({ memory }) => memory.id === turn.id && memory.space === turn.space)?.passage;
+  const matched = hits.find(({ memory }) => isSameMemory(memory, turn))?.passage;
   return matched ?? firstOfSeveral(turn.text);
 }

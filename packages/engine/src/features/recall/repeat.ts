@@ -5,6 +5,7 @@ import {
   type Filter,
   type Hit,
   isPleasantry,
+  isSameMemory,
   isWorthShowing,
   type Memory,
   type Offer,
@@ -57,13 +58,13 @@ export async function repeatContext(context: Context & Indexed, joint: JointRead
     some.filter(isWorthShowing(group as keyof Offers)),
   );
   const hits = answer.memories.map((memory) => {
-    const { outdatedBy, outdatedPassages } = competing.find((it) => isSame(it.memory, memory)) ?? {};
-    return compact({ ...taken.find((it) => isSame(it.memory, memory)), memory, outdatedBy, outdatedPassages });
+    const { outdatedBy, outdatedPassages } = competing.find((it) => isSameMemory(it.memory, memory)) ?? {};
+    return compact({ ...taken.find((it) => isSameMemory(it.memory, memory)), memory, outdatedBy, outdatedPassages });
   });
   const hasProfile = (space: string): boolean => !told && (profiles === "all" || space === joint.readers[0].space.name);
   const before = told === undefined ? undefined : new Told(told, joint.readers, conversation);
   const isTold = (memory: Memory): boolean =>
-    [{ memory }, ...offered].some((it) => isSame(it.memory, memory) && before?.has(it));
+    [{ memory }, ...offered].some((it) => isSameMemory(it.memory, memory) && before?.has(it));
   const asked =
     query === undefined || isPleasantry(query)
       ? undefined
@@ -95,13 +96,9 @@ async function rank(
   // A reranker may move it down, as far as the last that it is shown.
   const all = { ...request, limit: Math.max(limit, RERANKED), minRelevance: 0 };
   const { hits } = await hitsOf(context, joint, all, searched, deadline);
-  const { relevance = 1 } = hits.find((it) => isSame(it.memory, memory)) ?? {};
+  const { relevance = 1 } = hits.find((it) => isSameMemory(it.memory, memory)) ?? {};
   const bears = isLean
     ? bearingOn(request.query, searched.ranked).some(isIt)
     : relevance >= (request.minRelevance ?? 0);
   return { hits, bears };
-}
-
-export function isSame(a: Memory, b: Memory): boolean {
-  return a.id === b.id && a.space === b.space;
 }

@@ -7,6 +7,7 @@ import {
   dayOf,
   daysOf,
   iso,
+  isSameMemory,
   label,
   languagesOf,
   type Memory,
@@ -62,7 +63,7 @@ export async function upcomingOffers(reader: Reader, query: string, zone: string
 
 /** A plan that the query is about stays among the recalled turns, so that one that cancels it is printed after it. */
 export function placePlans(plans: Offer[], recalled: Offer[]): Pick<Offers, "upcoming" | "recalled"> {
-  const isSame = (a: Offer, b: Offer): boolean => a.memory.id === b.memory.id && a.memory.space === b.memory.space;
+  const isSame = (a: Offer, b: Offer): boolean => isSameMemory(a.memory, b.memory);
   return {
     upcoming: plans.filter((plan) => !recalled.slice(0, BEST_HITS).some((hit) => isSame(hit, plan))),
     recalled: recalled.map((hit) => ({ ...hit, date: plans.find((plan) => isSame(hit, plan))?.date })),

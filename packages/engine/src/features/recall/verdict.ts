@@ -3,6 +3,7 @@ import {
   compact,
   type Hit,
   isPrompt,
+  isSameMemory,
   type Memory,
   type MemoryState,
   matcher,
@@ -14,7 +15,7 @@ import {
   wordingOf,
 } from "@annalist/core";
 import { type Context, type JointRead, read, type Stream } from "../../kernel/index.ts";
-import { isSame, type Repeated } from "./repeat.ts";
+import type { Repeated } from "./repeat.ts";
 
 // Follows one memory through the steps of a read, and names the first that left it out.
 
@@ -123,7 +124,7 @@ async function bySearch({ filter, taken, rank }: Repeated, memory: Memory): Prom
 }
 
 function among<T extends Pick<Hit, "memory">>(items: T[], memory: Memory): T | undefined {
-  return items.find((it) => isSame(it.memory, memory));
+  return items.find((it) => isSameMemory(it.memory, memory));
 }
 
 function twinAmong<T extends Pick<Hit, "memory">>(items: T[], memory: Memory): T | undefined {

@@ -1,11 +1,10 @@
-import { compact, isPlainObject, type JsonObject, segmentOfScope, unlessEmpty } from "@annalist/core";
+import { compact, dayAfter, isPlainObject, type JsonObject, segmentOfScope, unlessEmpty } from "@annalist/core";
 import { z } from "zod";
 import { anyCase, list, maybe, moment, NO_ROW, words } from "../field-schemas.ts";
 import { datedByMetadata, format } from "../format.ts";
 
-const DAY = 86_400_000;
 /** Mem0 shows a row to the end of its `expiration_date`, in UTC. */
-const expiry = z.union([z.iso.date().transform((date) => new Date(Date.parse(date) + DAY).toISOString()), moment]);
+const expiry = z.union([z.iso.date().transform(dayAfter), moment]);
 
 const row = anyCase(
   // A spreadsheet's row numbers are not Mem0's ids.
