@@ -18,7 +18,7 @@ export interface OuterBlock {
   heading?: OuterBlock;
 }
 
-const MOST_LINES = 500_000;
+export const MOST_LINES = 500_000;
 /** The steps that parsing may take. Making a token is one step. Ordinary text needs less than half of these. */
 const STEPS = { atLeast: 1_000_000, forCharacter: 6, forLine: 40, toReadLine: 10 };
 

@@ -10,8 +10,8 @@ import { passphraseIdentity, passphraseRecipient } from "./passphrase.ts";
 
 const ARMOUR = "-----BEGIN AGE ENCRYPTED FILE";
 /** Armour is text for pasting, and the library takes it whole. */
-const ARMOURED_BYTES = 64 * 2 ** 20;
-const LAYERS = 4;
+export const ARMOURED_BYTES = 64 * 2 ** 20;
+export const LAYERS = 4;
 /** How much of a file is looked at to tell what it is. */
 export const HEAD_BYTES = 64 * 1024;
 

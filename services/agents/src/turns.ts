@@ -17,7 +17,7 @@ const ROLES = { prompt: "user", answer: "assistant" };
 /** How many files one turn names. */
 const FILES_PER_TURN = 100;
 /** Of a longer text, such as a pasted log, this many characters from each end are stored. One write holds both, even as JSON escapes. */
-const KEPT_END = 40_000;
+export const KEPT_END = 40_000;
 /** More than a write adds to a message's own size. */
 const BYTES_PER_TURN = 2_000;
 /** How many of a session's turns are read at once. */

@@ -25,8 +25,8 @@ export interface AppSettings {
 }
 
 /** What one token may have open at once. Each holds a page of events or a spooled file. */
-const FEEDS = 200;
-const TRANSFERS = 4;
+export const FEEDS = 200;
+export const TRANSFERS = 4;
 
 /** For where it is the caller's file that may be damaged, and not the server's store. */
 function refuseFile(c: Context<Env>, error: unknown): Response {

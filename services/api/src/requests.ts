@@ -4,7 +4,7 @@ import type { Context } from "hono";
 import type { Env } from "./env.ts";
 
 /** Room for the largest command, even with every character that is not ASCII sent as an escape. */
-const MAX_JSON_BYTES = 2 * 1024 * 1024;
+export const MAX_JSON_BYTES = 2 * 1024 * 1024;
 
 /** A request's body. One that says it is too long is refused unread, and any other as soon as it passes the limit. */
 export async function* bodyOf(c: Context<Env>, maxBytes: number): AsyncGenerator<Uint8Array> {

@@ -10,9 +10,9 @@ import { type AppSettings, createApp } from "./app.ts";
 /** How long a stop waits for requests under way. Orchestrators commonly allow 30 seconds. */
 const GRACE_MS = 20_000;
 /** Long enough to upload a large archive. */
-const REQUEST_MS = 3_600_000;
+export const REQUEST_MS = 3_600_000;
 
-const options = z.strictObject({
+export const serveOptions = z.strictObject({
   host: z.string().min(1).default("127.0.0.1"),
   port: z.int().min(0).max(65_535).default(7410),
   rateLimit: z.int().min(1).default(1_000),
@@ -27,10 +27,10 @@ export interface Server {
 
 export async function startServer(
   engine: Engine,
-  given: z.input<typeof options>,
+  given: z.input<typeof serveOptions>,
   about: Pick<AppSettings, "version" | "log" | "upstream">,
 ): Promise<Server> {
-  const { host, port, rateLimit, maxImportMb } = parse(options, given);
+  const { host, port, rateLimit, maxImportMb } = parse(serveOptions, given);
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   const maxImportBytes = Math.floor(maxImportMb * 2 ** 20);

@@ -7,7 +7,7 @@ import { problemOf } from "./problems.ts";
 import { transferOptionsOf } from "./requests.ts";
 
 /** A reader that takes nothing for this long is cut off, since it holds a page of events in memory. */
-const STALL_SECONDS = 60;
+export const STALL_SECONDS = 60;
 
 /**
  * Sends chunks as fast as the reader takes them, and no faster. The first is made before the headers go, so that a bad

@@ -14,16 +14,8 @@ import { addStoreCommands } from "./commands/store.ts";
 import { addTokenCommands } from "./commands/tokens.ts";
 import { addTransferCommands } from "./commands/transfer.ts";
 import { addUpkeepCommands } from "./commands/upkeep.ts";
+import { EXIT_CODES } from "./exit-codes.ts";
 import { inert, note } from "./terminal.ts";
-
-/** Any other failure exits with 1. */
-const EXIT_CODES: Partial<Record<ErrorCode, number>> = {
-  invalid: 2,
-  too_large: 2,
-  not_found: 3,
-  conflict: 4,
-  corrupt: 5,
-};
 
 const program = new CliCommand("annalist")
   .description(manifest.description)

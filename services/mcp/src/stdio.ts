@@ -9,7 +9,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { linesOf } from "./lines.ts";
 
-const MAX_MESSAGE_BYTES = 10 * 1024 * 1024;
+export const MAX_MESSAGE_BYTES = 10 * 1024 * 1024;
 
 /**
  * Messages on standard input and output, one to a line. The SDK's own transport closes at a message that is too long,

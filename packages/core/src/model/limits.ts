@@ -1,4 +1,4 @@
-/** Input past any of these is refused before anything is stored. Lengths count UTF-16 code units. */
+/** Input past any of these is refused before anything is stored. Lengths count Unicode code points. */
 export const limits = {
   /** A space, key, session, speaker, tag, actor or other name. */
   nameLength: 256,

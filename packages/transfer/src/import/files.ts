@@ -43,7 +43,7 @@ const PRODUCT = /(^|\/)(conversations(-\d+)?\.json|documents\/\d{6}\.json)$/;
 /** OpenMemory writes its memories twice. The other file has their categories too. */
 const SECOND_COPY = /(?<=^|\/)memories\.json$/;
 const ZIP_STARTS = ["504b0304", "504b0506"];
-const ZIPS_DEEP = 2;
+export const ZIPS_DEEP = 2;
 const MEMBERS = /(^|\/)(org_)?users\.json$/;
 const NUMBERED_CHAT = /message_\d+\.json$/;
 const byName = new Intl.Collator("en", { numeric: true }).compare;

@@ -10,7 +10,7 @@ import { jsonItems } from "./records.ts";
 import type { SourceItem } from "./source-item.ts";
 import { avroItems, csvItems, headerIn } from "./tables.ts";
 
-const MARKDOWN_LENGTH = 10_000_000;
+export const MARKDOWN_LENGTH = 10_000_000;
 /** A comment above it is no JSON, and the parser says so. */
 const JSON_START = /^\s*(?:\/[/*].*[\r\n]\s*){0,20}(?:\{\s*["}]|\[\s*(?:[[{]\s*["[{\]}]|["\]])|"[[{])/;
 const FENCED_JSON = /^[ \t]*(?:```|~~~)[ \t]*\w*[\r\n]\s*[[{]/m;

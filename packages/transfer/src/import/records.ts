@@ -22,11 +22,11 @@ const LISTS = [...WRAPPED, ...STREAMED];
 /** Telegram's export of a whole account has its chats one level down. */
 const CHAT_LISTS = ["chats", "left_chats"];
 /** A record is held whole, and each value in it takes tens of bytes, however short it is. */
-const RECORD_LIMITS = { characters: 50_000_000, values: 2_000_000 };
+export const RECORD_LIMITS = { characters: 50_000_000, values: 2_000_000 };
 const NO_SIZE = { characters: 0, values: 0 };
-const RECORD_DEPTH = 500;
+export const RECORD_DEPTH = 500;
 /** Each format looks at each field of a record. */
-const OBJECT_FIELDS = 100_000;
+export const OBJECT_FIELDS = 100_000;
 /** Without a buffer, the parser keeps a string for each digit and each escape. */
 const BUFFER_BYTES = 64 * 1024;
 /** How many bytes of a list wait to see whether its owner is named after it. */

@@ -13,7 +13,7 @@ import { gemini } from "./gemini.ts";
 
 const FORMATS = [claudeCode, codex, gemini, cursor];
 /** A line may hold pictures. */
-const RECORD_LENGTH = 200_000_000;
+export const RECORD_LENGTH = 200_000_000;
 /** How many of a file's first lines are looked at to tell its format. */
 const SIGN_LINES = 50;
 /** The fields with which an object starts, as far as they are short and have no others within them. */

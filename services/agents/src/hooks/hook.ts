@@ -6,7 +6,7 @@ import { type Call, encode, enterRunFolder, readAll, socketName } from "./wire.t
 // `annalist hook`. The agent waits for it at every prompt, so it loads nothing but Node's own modules, and leaves the
 // work to the resident process. Whatever happens, it exits with 0 in time, and prints an answer or nothing.
 
-const DEADLINE_MS = 5_000;
+export const DEADLINE_MS = 5_000;
 const RETRY_MS = 20;
 /** A resident process that is out of date ends without an answer, and so does one that loses the race to start. */
 const MOST_STARTS = 3;

@@ -9,7 +9,7 @@ import { readTold, writeTold } from "./told.ts";
 
 /** Claude Code and Cursor put a longer context in a file, in place of the prompt. Codex does so at 2,500 tokens. */
 const MOST_CHARS = 9_000;
-const TOKENS = { atStart: 1_500, withPrompt: 800 };
+export const TOKENS = { atStart: 1_500, withPrompt: 800 };
 /** About as many turns as those tokens hold. */
 const MOST_HITS = 20;
 /** Of a long prompt, such as a pasted log with a question, this many characters from each end are the query. */

@@ -7,7 +7,7 @@ import { agentsStoreDir } from "../store-dir.ts";
 // How a hook reaches the resident process. It sends one call and ends its side. The reply is what to print, as a JSON string.
 
 /** An edit's event holds the whole file. */
-const MOST_MB = 64;
+export const MOST_MB = 64;
 /** The variables that change what a store does. */
 const SETTING = /^(ANNALIST_|HF_|NODE_EXTRA_CA_CERTS$|(HTTPS?|NO)_PROXY$|XDG_CACHE_HOME$|HOME$|TZ$)/i;
 

@@ -27,7 +27,7 @@ export interface Selection {
 }
 
 const ANYWHERE: Branch[] = [{ entities: {}, metadata: {} }];
-const MAX_CONDITIONS = 1_000;
+export const MAX_CONDITIONS = 1_000;
 const TIMES = {
   created_at: "created_at",
   timestamp: "created_at",

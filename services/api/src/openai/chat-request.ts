@@ -5,7 +5,7 @@ import { z } from "zod";
 // Only what memory needs is read. Whether the rest is right is for the upstream to say.
 
 /** The search for a message recurses, and no tool's schema comes near this. */
-const MAX_DEPTH = 200;
+export const MAX_DEPTH = 200;
 
 const content = z.union([z.string(), z.array(z.looseObject({ type: z.string().catch("") }))]);
 const message = z

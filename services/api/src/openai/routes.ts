@@ -17,7 +17,7 @@ import { storeExchange } from "./store.ts";
 import { ask, BadGateway } from "./upstream.ts";
 
 /** Images come inline, so a request may be as large as OpenAI takes. */
-const MAX_BODY_BYTES = 50 * 2 ** 20;
+export const MAX_BODY_BYTES = 50 * 2 ** 20;
 
 /** The proxy. It offers nothing that the upstream keeps, such as files, since all callers are one account there. */
 export function openAiRoutes(upstream: Upstream | undefined, log: Log): Hono<Env> {

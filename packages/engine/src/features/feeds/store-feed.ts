@@ -25,7 +25,7 @@ import {
 import { eventsAfter, type FeedContext, startFeed } from "./feed.ts";
 
 /** With more spaces stopped than this, the feed stops too, since each makes its positions longer. */
-const MOST_STOPPED = 16;
+export const MOST_STOPPED = 16;
 
 /** A stretch of one space's events that the feed has passed over, because it could not read them. */
 const skipped = z.object({ space: name, after: revision, until: revision });
