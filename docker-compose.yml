@@ -1,5 +1,5 @@
 # The whole cluster on one machine: `docker compose up --wait`. Nothing here has TLS or a password, so every port is
-# published on loopback only. docs/cluster.md says what production needs.
+# published on loopback only. docs/guides/cluster.md says what production needs.
 name: annalist
 
 x-check: &check

@@ -1,4 +1,4 @@
-// npm run eval: from raw chat to the current truth. docs/extraction.md has the method.
+// npm run eval: from raw chat to the current truth. docs/contributing/measuring.md has the method.
 
 import { parseArgs } from "node:util";
 import type { LanguageModel } from "annalist";

@@ -1,4 +1,4 @@
-// How often the right memory comes first, in eight languages. docs/recall-benchmark.md has the method.
+// How often the right memory comes first, in eight languages. docs/contributing/measuring.md has the method.
 
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

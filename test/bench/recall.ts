@@ -1,4 +1,5 @@
-// How much of the evidence for a question is recalled, on BEAM, LoCoMo and Memora. docs/recall-benchmark.md has the method.
+// How much of the evidence for a question is recalled, on BEAM, LoCoMo and Memora.
+// docs/contributing/measuring.md has the method.
 
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";

@@ -1,4 +1,4 @@
-// npm run bench [-- PART...]: Annalist beside its peers. docs/speed.md has the method.
+// npm run bench [-- PART...]: Annalist beside its peers. docs/contributing/measuring.md has the method.
 
 import { chat } from "./speed/chat.ts";
 import { cold } from "./speed/cold.ts";

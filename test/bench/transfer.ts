@@ -1,4 +1,5 @@
-// npm run bench:transfer [-- archive | ChatGPT]: time and peak memory of export and import. docs/transfer.md has the method.
+// npm run bench:transfer [-- archive | ChatGPT]: time and peak memory of export and import.
+// docs/contributing/measuring.md has the method.
 
 import { execFileSync } from "node:child_process";
 import { createWriteStream, mkdtempSync, rmSync, statSync } from "node:fs";

@@ -36,7 +36,7 @@ describe.each(versions)("the golden files of format %s", (version) => {
     expect(await answersOf(memory)).toEqual(answers);
   });
 
-  test("hashes, digests and seals are what docs/format.md says, checked without the product's code", () => {
+  test("hashes, digests and seals are what format.md says, checked without the product's code", () => {
     const sha256 = (data) => createHash("sha256").update(canonicalize(data)).digest("hex");
     const dir = copyOfStore();
     const db = new DatabaseSync(join(dir, "log.db"));

@@ -1,4 +1,4 @@
-// npm run simulate: the cluster under faults, one seed at a time. docs/simulation.md says how it works.
+// npm run simulate: the cluster under faults, one seed at a time. docs/contributing/simulation.md says how it works.
 
 import { parseArgs } from "node:util";
 import { runSeeded } from "./determinism.ts";

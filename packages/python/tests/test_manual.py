@@ -6,11 +6,7 @@ import sys
 import pytest
 from service import ROOT, Service
 
-# What a page takes as given.
-PRELUDES = {
-    "python.md": "",
-    "frameworks.md": "import os; url, token = os.environ['ANNALIST_URL'], os.environ['ANNALIST_TOKEN']",
-}
+PAGES = [page for page in sorted((ROOT / "docs").rglob("*.md")) if "```python\n" in page.read_text(encoding="utf-8")]
 
 
 @pytest.fixture
@@ -20,10 +16,10 @@ def empty_service(tmp_path_factory):
     service.stop()
 
 
-@pytest.mark.parametrize("name", PRELUDES)
-def test_the_examples_run_and_print_what_their_comments_say(name, empty_service, tmp_path):
-    page = (ROOT / "docs" / name).read_text(encoding="utf-8")
-    program = "\n".join([PRELUDES[name], *re.findall(r"^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)])
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_run_and_print_what_their_comments_say(page, empty_service, tmp_path):
+    text = page.read_text(encoding="utf-8")
+    program = "\n".join(re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL))
     said = re.findall(r"^ *print\(.*\)  # (.*)$", program, re.MULTILINE)
     environment = {**os.environ, "ANNALIST_URL": empty_service.url, "ANNALIST_TOKEN": empty_service.token}
     done = subprocess.run(

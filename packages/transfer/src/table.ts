@@ -1,6 +1,6 @@
 import { AnnalistError, type Memory } from "@annalist/core";
 
-// A memory as one flat row, for CSV and Avro. docs/transfer.md describes it.
+// A memory as one flat row, for CSV and Avro.
 
 export const SNAPSHOT = { annalist: "snapshot", version: 1 } as const;
 

@@ -1,4 +1,4 @@
-// docs/recall-benchmark.md defines the measures.
+// docs/contributing/measuring.md defines the measures.
 
 import type { Conversation, Question } from "./conversation.ts";
 

@@ -1,4 +1,4 @@
-// docs/recall-benchmark.md defines the measures.
+// docs/contributing/measuring.md defines the measures.
 
 import type { Space } from "annalist";
 import { contextOf, type Line, type Options } from "./annalist.ts";

@@ -1,4 +1,4 @@
-// Whether a stated preference reaches a later request that it bears on. docs/recall-benchmark.md has the method.
+// Whether a stated preference reaches a later request that it bears on. docs/contributing/measuring.md has the method.
 
 import { readFileSync } from "node:fs";
 import type { Space } from "annalist";

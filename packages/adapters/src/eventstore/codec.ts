@@ -1,7 +1,7 @@
 import { deflateSync, inflateSync } from "node:zlib";
 import type { ClearEvent } from "@annalist/core";
 
-// This file is a stored format. docs/format.md describes it and a golden test pins it.
+// This file is a stored format. docs/contributing/format.md describes it and a golden test pins it.
 // The clear part is compressed so that a full batch fits the server's default limit of 1 MiB for an append.
 
 const COMMON =

@@ -1,6 +1,7 @@
 import { AnnalistError } from "./errors.ts";
 
-// An attestation is a signed note (c2sp.org/signed-note) that lists each space's head. docs/format.md describes it.
+// An attestation is a signed note (c2sp.org/signed-note) that lists each space's head.
+// docs/contributing/format.md describes it.
 
 const TITLE = "annalist attestation 1";
 const KEY_NAME = "annalist";

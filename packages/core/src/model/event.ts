@@ -4,7 +4,7 @@ import { limits } from "./limits.ts";
 import { type Content, cause, type Origin, origin, sealedContent } from "./memory.ts";
 import { instant } from "./time.ts";
 
-// This file is the stored format. docs/format.md describes it and golden files pin it.
+// This file is the stored format. docs/contributing/format.md describes it and golden files pin it.
 
 /** Of the events that are written. A space that began in an earlier format goes on in this one. */
 export const EVENT_FORMAT = 2;

@@ -1,4 +1,4 @@
-"""A client for an Annalist server, and a verifier of its archives. docs/python.md is the manual."""
+"""A client for an Annalist server, and a verifier of its archives. docs/guides/server.md is the manual."""
 
 from . import inputs, results
 from ._archive import verify_archive

@@ -1,4 +1,4 @@
-"""Verifies an archive by docs/format.md. It shares no code with what writes one."""
+"""Verifies an archive by docs/contributing/format.md. It shares no code with what writes one."""
 
 import json
 from collections.abc import Iterator

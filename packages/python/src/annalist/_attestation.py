@@ -1,4 +1,4 @@
-"""Signs and opens attestations, as docs/format.md defines them."""
+"""Signs and opens attestations, as docs/contributing/format.md defines them."""
 
 import base64
 import hashlib

@@ -1,4 +1,4 @@
-"""One space's hash chain, as docs/format.md defines it."""
+"""One space's hash chain, as docs/contributing/format.md defines it."""
 
 import hashlib
 from collections.abc import Mapping

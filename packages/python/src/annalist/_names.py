@@ -1,4 +1,4 @@
-"""How a space's name, its sessions and its actors are tied to its hashes, as docs/format.md defines it."""
+"""How a space's name, its sessions and its actors are tied to its hashes, as docs/contributing/format.md defines it."""
 
 import base64
 import hashlib

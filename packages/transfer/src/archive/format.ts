@@ -3,7 +3,7 @@ import { type DirectoryEntry, isPseudonym } from "@annalist/engine";
 import { z } from "zod";
 
 // An archive is JSON Lines: a header; for each space a section line and then its events; and a manifest.
-// docs/format.md describes it and a golden file pins it.
+// docs/contributing/format.md describes it and a golden file pins it.
 
 /** An archive is of version 1 if it needs nothing of format 2, so that an earlier release can still read it. */
 export const VERSIONS = [1, 2];
