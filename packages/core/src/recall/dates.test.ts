@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { languagesOf } from "../text/languages.ts";
-import { datesOf } from "./dates.ts";
+import { datesOf, parseDates } from "./dates.ts";
 
 const periodsOf = (query, now) => datesOf(query, languagesOf(query), now).flatMap(({ periods }) => periods);
 const FRIDAY = Date.parse("2026-12-25T23:00Z");
@@ -116,4 +116,15 @@ test.each([
   ["מאי", "2026-05-01"],
 ])("%s is read, though the runtime writes some Hebrew phrases with a count in brackets", (query, day) => {
   expect(new Date(datesOf(query, ["he"], FRIDAY)[0].periods[0].from).toISOString()).toContain(day);
+});
+
+test.each([
+  ..."tonight tomorrow overmorrow tmr yesterday noon midday Tuesday thurs fri weekend".split(" "),
+  ..."January February March April June July August September October November December".split(" "),
+  ..."morning afternoon evening".split(" ").map((time) => `this ${time}`),
+  ..."s sec seconds m mins minutes h hrs hours d days w weeks mo months qtr quarters y yr years"
+    .split(" ")
+    .map((unit) => `ten ${unit} ago`),
+])("%s is read, though it has no digit", (text) => {
+  expect(parseDates(`it was ${text}`, [], FRIDAY).map(({ result }) => result.text)).toEqual([text]);
 });

@@ -25,6 +25,9 @@ const NOT_A_DATE = /^(for .*|\d+\/\d+|sat|sun|wed|mon)$/i;
 const ABBREVIATION = /^(?!ma[ij]$|mei$)[a-z]{2,3}\W*$/i;
 export const WEEK =
   /\bweeks?\b|weken|woche|semana|semaine|settiman|veck|viik|minggu|tuần|недел|тиж|أسبوع|أسابيع|周|週/i;
+/** Every date in English has one of these. Most texts have none, and are spared the parser, whose first run is slow. */
+const ENGLISH_SIGN =
+  /\d|day|night|noon|morning|evening|morrow|tmr|week|month|quarter|year|hour|minute|second|\b(?:now|jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)|\b(?:sec|mins?|hrs?|mos?|qtr|yr|(?<!['’])[smhdwy])\b/i;
 /** A shift of the clock that changes the weekday, the month and the year. */
 const OTHER_TIME = 430 * DAY;
 /** "The past month", "the last month" and "last 3 days" run up to now. "Last month" is a month of the calendar. */
@@ -73,6 +76,7 @@ export function parseDates(
 }
 
 function parse(text: string, language: Language | "en", now: number): ParsedResult[] {
+  if (language === "en" && !ENGLISH_SIGN.test(text)) return [];
   return dateParserFor(language)
     .parse(text, { instant: new Date(now), timezone: 0 })
     .filter(({ text }) => !NOT_A_DATE.test(text) && (language === "en" || !ABBREVIATION.test(text)))
