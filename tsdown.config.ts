@@ -52,10 +52,15 @@ const library: UserConfig = {
     ),
   },
   copy: "node_modules/@photostructure/sqlite/prebuilds",
-  // SQLite's driver looks for its binaries in the folder above its own.
   outputOptions: {
-    // An agent waits for its hook at every prompt, and each file that the hook loads adds to that.
-    codeSplitting: { groups: [{ name: "hook", test: /agents.src.(store-dir|hooks.(hook|wire|faults))\.ts$/ }] },
+    // Each file that is loaded adds to the start of a command, and to an agent's wait for its hook at every prompt.
+    codeSplitting: {
+      groups: [
+        { name: "hook", test: /agents.src.(store-dir|hooks.(hook|wire|faults))\.ts$/ },
+        { name: "declarations", test: /packages.core.src.api/ },
+      ],
+    },
+    // SQLite's driver looks for its binaries in the folder above its own.
     chunkFileNames: ({ facadeModuleId }) =>
       `${facadeModuleId?.includes("@photostructure") ? "sqlite/" : ""}[name]-[hash].js`,
   },
