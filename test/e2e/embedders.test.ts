@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { DEFAULT_MODEL, defaultEmbedder } from "@annalist/adapters";
@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { modelDownloads } from "../../packages/annalist/src/models.ts";
 import { temporaryFolder } from "../support/backends.ts";
 import { withModel } from "../support/optional.ts";
-import { finished, serve, startScript } from "../support/processes.ts";
+import { CLI, finished, serve, startNode, startScript } from "../support/processes.ts";
 import { openEmbedded, recalled } from "../support/stores.ts";
 
 describe("with no model to be had", () => {
@@ -116,6 +116,29 @@ withModel("the default model", () => {
     for (const text of texts) alone.push(...(await embedder.embed([text])));
     expect(alone[0]).toHaveLength(384);
     expect(await embedder.embed(texts)).toEqual(alone);
+  });
+
+  test("a command uses the one process that it started early, but never with damaged weights", async () => {
+    const { ana, dir } = await openEmbedded({ embedder: "local", waitMs: Infinity });
+    await ana.remember({ text: "Has a beagle" });
+    await ana.recall("dog");
+    const cache = temporaryFolder();
+    const folder = join(cache, "models", DEFAULT_MODEL.name);
+    cpSync(join(modelDownloads(() => {}).cache, DEFAULT_MODEL.name), folder, { recursive: true });
+    const hub = await serve((_, response) => response.writeHead(404).end());
+    const env = { ANNALIST_EMBEDDER: "", ANNALIST_CACHE_DIR: cache, HF_ENDPOINT: hub };
+    const tellForks = `import { subscribe } from "node:diagnostics_channel"; subscribe("child_process", () => console.error("fork"));`;
+    const args = ["--import", `data:text/javascript,${tellForks}`, CLI, "recall", "ana", "dog", "--dir", dir];
+    const recall = () => finished(startNode(args, { env }));
+    expect(await recall()).toEqual({ stdout: expect.stringContaining("Has a beagle"), stderr: "fork\n", code: 0 });
+
+    const weights = join(folder, "onnx/model_quantized.onnx");
+    writeFileSync(weights, readFileSync(weights).fill(0, 1e6, 2e6));
+    expect(await recall()).toEqual({
+      stdout: "Nothing found.\n",
+      stderr: expect.stringContaining("keywords only"),
+      code: 0,
+    });
   });
 
   test("a program that never closes its store still ends", async () => {

@@ -2,6 +2,7 @@ export { untimedFetch } from "./fetch.ts";
 export type { KafkaSettings } from "./kafka/bus.ts";
 export { DEFAULT_MODEL } from "./onnx/default-model.ts";
 export { defaultEmbedder, folderEmbedder, type ModelSettings, namedEmbedder } from "./onnx/embedder.ts";
+export { modelCache } from "./onnx/head-start.ts";
 export { Hub } from "./onnx/hub.ts";
 export type { Downloads, ModelName } from "./onnx/release.ts";
 export { defaultReranker, folderReranker } from "./onnx/reranker.ts";

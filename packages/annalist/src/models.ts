@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import {
   type Downloads,
   defaultEmbedder,
@@ -6,11 +5,11 @@ import {
   folderEmbedder,
   folderReranker,
   Hub,
+  modelCache,
   namedEmbedder,
   openAiEmbedder,
 } from "@annalist/adapters";
 import type { Embedder, Progress, Reranker } from "@annalist/engine";
-import envPaths from "env-paths";
 import { chooseEmbedder, chooseReranker, type EmbedderOption, type RerankerOption } from "./model-options.ts";
 
 interface Models {
@@ -57,10 +56,10 @@ export async function openModels(
 
 /** The hub that the variables name, and the folder in which models are cached for this user. */
 export function modelDownloads(progress: (progress: Progress) => void): Downloads {
-  const { HF_ENDPOINT, HF_TOKEN, ANNALIST_CACHE_DIR } = process.env;
+  const { HF_ENDPOINT, HF_TOKEN } = process.env;
   return {
     hub: new Hub(HF_ENDPOINT || "https://huggingface.co", HF_TOKEN?.trim()),
-    cache: join(ANNALIST_CACHE_DIR || envPaths("annalist", { suffix: "" }).cache, "models"),
+    cache: modelCache(),
     progress,
   };
 }

@@ -4,12 +4,15 @@
 import { runHook } from "@annalist/agents/hook";
 import manifest from "../../../package.json" with { type: "json" };
 
-const [command, ...args] = process.argv.slice(2);
+const NEED_EMBEDDER = ["recall", "context", "remember", "observe"];
+
+const [command = "", ...args] = process.argv.slice(2);
 if (command === "--version") console.log(manifest.version);
 else if (command === "hook" && !args.includes("--help") && !args.includes("-h")) await runHook(args);
 else {
   // From version 22 on, Node can keep what it has compiled for the next command.
   const modules = (await import("node:module")) as { enableCompileCache?(): void };
   modules.enableCompileCache?.();
+  if (NEED_EMBEDDER.includes(command)) await (await import("@annalist/library/head-start")).startEmbedder();
   await import("./program.ts");
 }

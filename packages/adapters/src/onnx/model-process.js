@@ -42,7 +42,7 @@ const runtime = loadRuntime();
 runtime.catch(() => {});
 /** @type {Setup} */
 let setup = {};
-/** The first job loads it, as its files may not be there before. @type {ReturnType<typeof load>} */
+/** It is not loaded at once, as its files may not be there yet. @type {ReturnType<typeof load>} */
 let model;
 
 async function load() {
@@ -164,9 +164,10 @@ async function answer(/** @type {Request} */ request) {
     setup = request.setup;
     return runtime.then(() => []);
   }
-  const { job } = request;
   model ??= load();
   const { tokenizer } = await model;
+  if ("load" in request) return [];
+  const { job } = request;
   const encoded = job.texts.map((text) =>
     "query" in job ? encodePair(tokenizer, job.query, text) : encodeText(tokenizer, text),
   );

@@ -1,17 +1,21 @@
-import { type ChildProcess, fork } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import { getPriority, setPriority } from "node:os";
 import { AnnalistError } from "@annalist/core";
 import { lazyInit } from "../lazy-init.ts";
 import type { CachedFiles } from "./cached-files.ts";
 import type { DenseLayer } from "./dense-layers.ts";
+import { forkModelProcess, takeEarlyProcess } from "./head-start.ts";
 import { howToExport } from "./layout.ts";
 import type { SentenceSettings } from "./sentence-settings.ts";
 
 /** Texts to embed, or texts to score against a query. An urgent job goes before the others. */
 export type Job = { texts: string[]; urgent?: boolean } & (Pick<SentenceSettings, "pooling"> | { query: string });
 
-/** A process is first told how to run its model, and answers once it has loaded the runtime. Then it takes jobs. */
-export type Request = { setup: Setup } | { job: Job };
+/**
+ * A process is first told how to run its model, and answers once it has loaded the runtime. Then it takes jobs.
+ * It reads its model for the first job, or earlier if it is told to `load`.
+ */
+export type Request = { setup: Setup } | { job: Job } | { load: true };
 export type Setup = Pick<RunnerOptions, "layers">;
 
 export interface Reply {
@@ -85,11 +89,11 @@ export class ModelRunner implements LocalModel {
   }
 
   /** The files are checked while the process starts. Nothing is downloaded for a platform that could not run it. */
-  async #prepare(started: ModelProcess): Promise<void> {
+  async #prepare(started: ModelProcess, isChecked: boolean): Promise<void> {
     const { layers, files, withoutRuntime } = this.#options;
     const [{ outputs, error = "" }, intact] = await Promise.all([
       this.#ask(started, { setup: { layers } }),
-      files?.areIntact(),
+      isChecked || files?.areIntact(),
     ]);
     if (!outputs) throw this.#failure(error);
     if (error) throw new AnnalistError("unavailable", `no local model can run here: ${error}, so ${withoutRuntime}`);
@@ -126,13 +130,10 @@ export class ModelRunner implements LocalModel {
   }
 
   #start(): ModelProcess {
-    const child = fork(new URL("./model-process.js", import.meta.url), [this.#folder], {
-      execArgv: [],
-      serialization: "advanced",
-      stdio: ["ignore", "ignore", "inherit", "ipc"],
-    });
+    const early = takeEarlyProcess(this.#folder);
+    const child = early ?? forkModelProcess(this.#folder);
     if (this.#options.background && child.pid) setPriority(child.pid, Math.max(getPriority(), BACKGROUND_PRIORITY));
-    const { ready } = lazyInit(() => this.#prepare(started));
+    const { ready } = lazyInit(() => this.#prepare(started, child === early));
     const started: ModelProcess = { child, waiting: new Map(), ready };
     const fail = (error: string): void => {
       if (this.#process === started) this.#process = undefined;
