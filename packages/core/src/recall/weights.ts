@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { compact } from "../model/fields.ts";
 
-/** The signals and their default weights. docs/recall.md says what each does. */
+/** The signals and their default weights. docs/concepts.md says what each does. */
 const WEIGHTS = {
   keywords: 0.5,
   semantic: 0.5,
