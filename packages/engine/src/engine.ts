@@ -20,6 +20,7 @@ import {
   type StoreRequest,
   storeOperations,
 } from "@annalist/core";
+import { type Chatting, RecentChats } from "./features/chat/recent-chats.ts";
 import { totalBacklog } from "./features/extraction/backlog.ts";
 import { AppendNotifier } from "./features/feeds/append-notifier.ts";
 import { type FeedContext, openFeed } from "./features/feeds/feed.ts";
@@ -62,7 +63,7 @@ const FEED_READS_AT_ONCE = 4;
 /** How often a space may be created or erased under one operation. */
 const MOVES = 10;
 
-type FullContext = FeedContext & Indexed & Watched;
+type FullContext = FeedContext & Indexed & Watched & Chatting;
 
 /** The same store, with the multilingual model and its index in place of the first ones. */
 function multilingualContext(kernel: Context): Context | undefined {
@@ -102,7 +103,8 @@ export class Engine implements Backend {
     const indexer = new Indexer(kernel, multilingualContext(kernel));
     const notifier = new AppendNotifier(ports.log);
     const lastReturned = new LastReturned(kernel);
-    this.context = { ...kernel, indexer, notifier, lastReturned, feedQueue: new FairQueue(FEED_READS_AT_ONCE) };
+    const feedQueue = new FairQueue(FEED_READS_AT_ONCE);
+    this.context = { ...kernel, indexer, notifier, lastReturned, feedQueue, recentChats: new RecentChats() };
     this.tokens = new Tokens(ports);
     this.transfer = transferContext(this.context, this.call);
   }

@@ -1,5 +1,6 @@
 import * as audit from "./features/audit/index.ts";
 import * as chat from "./features/chat/index.ts";
+import type { Chatting } from "./features/chat/recent-chats.ts";
 import * as erasure from "./features/erasure/index.ts";
 import * as extraction from "./features/extraction/index.ts";
 import * as memories from "./features/memories/index.ts";
@@ -14,7 +15,7 @@ import type { Handlers, StoreHandlers } from "./kernel/context.ts";
 
 // What carries out each operation. The compiler names one that is declared and that no feature has.
 
-export const handlers: Handlers<Indexed & Watched> = {
+export const handlers: Handlers<Indexed & Watched & Chatting> = {
   ...memories.handlers,
   ...chat.handlers,
   ...recall.handlers,

@@ -61,7 +61,7 @@ export function selection(generation: number, query: Part): [string, object] {
     one && "label = :label",
     ids && "id IN (SELECT value FROM json_each(:ids))",
     moment && VISIBLE,
-    except && `NOT (${elsewhere(except.moment ? `${CURRENT} AND ${VISIBLE}` : CURRENT)})`,
+    except && exclusionOf(except, query.revision),
   ];
   const sql = `${labels ? joined : ids ? BY_ID : "versions"} WHERE ${conditions.filter(Boolean).join(" AND ")}
     ORDER BY ${ORDERS[order]} LIMIT :limit + 0`;
@@ -69,6 +69,12 @@ export function selection(generation: number, query: Part): [string, object] {
   const other = Object.entries({ revision: except?.revision, ...parametersOf(except?.moment) });
   const others = except && Object.fromEntries(other.map(([name, value]) => [`other_${name}`, value]));
   return [sql, { generation, after, limit, ...parametersOf(moment), ...bounds, ...others, ...lists }];
+}
+
+function exclusionOf(except: Required<RowQuery>["except"], revision: number): string {
+  if (except.moment) return `NOT (${elsewhere(`${CURRENT} AND ${VISIBLE}`)})`;
+  // A version that is current later had not ended earlier. This form needs only a label's index, and none of its rows.
+  return except.revision <= revision ? "revision > :other_revision" : `NOT (${elsewhere(CURRENT)})`;
 }
 
 /** With nothing ahead, the range is empty. */

@@ -53,7 +53,10 @@ export function timeOf({ createdAt, created_at, timestamp }: Fields): unknown {
 export function speakerOf({ role, type, options, tool_call_id, ...given }: Fields): Fields {
   const isResult = tool_call_id || (isPlainObject(options) && "toolResult" in options);
   const ofType = TOOL_OUTPUT.test(String(type)) ? "tool" : ROLE_OF_TYPE.get(String(type));
-  return { role: isResult ? "tool" : (role ?? ofType), speaker: name.safeParse(given.name).data };
+  return {
+    role: isResult ? "tool" : (role ?? ofType),
+    speaker: given.name ? name.safeParse(given.name).data : undefined,
+  };
 }
 
 /** A message's words and its tools' results. Content of no known shape is left for the schema to refuse. */
@@ -71,7 +74,8 @@ export function contentOf(given: Fields): unknown {
 const typedParts = z.array(z.preprocess(typed, z.looseObject({ type: z.string() })));
 
 function listed(given: unknown): z.output<typeof typedParts> {
-  return typedParts.safeParse(given).data ?? [];
+  // A parse that fails is slow, and most messages have no such list.
+  return Array.isArray(given) ? (typedParts.safeParse(given).data ?? []) : [];
 }
 
 function typed(part: unknown): unknown {
@@ -84,6 +88,7 @@ function typed(part: unknown): unknown {
 
 function reduced(content: unknown): unknown {
   if (typeof content === "string") return wordsIn(content);
+  if (!Array.isArray(content)) return content;
   const reduce = (part: Fields & { type: string }): Part =>
     TOOL_OUTPUT.test(part.type) ? toolResult(resultIn(part)) : { type: "text", text: wordsIn([part]) };
   return typedParts.safeParse(content).data?.map(reduce) ?? content;

@@ -46,6 +46,8 @@ function outdates(later: Claim, earlier: Claim, isRare: IsRare): boolean {
     return hasSameValue(later, earlier) === Boolean(later.denied);
   }
   if (earlier.kind === "deed" || earlier.kind === "news") return false;
+  const isEvent = later.kind === "news" || later.kind === "deed";
+  if (!isEvent && later.denied === earlier.denied) return false;
   if (!later.about.some((stem) => isTelling(stem) && earlier.about.includes(stem))) return false;
   // To give up milk is not to lose the intolerance.
   if (isRule(earlier) && shareOf(earlier, later) <= 1 / 2) return false;
@@ -60,7 +62,7 @@ function outdates(later: Claim, earlier: Claim, isRare: IsRare): boolean {
     const isSameAct = later.about[0] === earlier.about[0] && (earlier.about.length > 1 || later.about.length === 1);
     return earlier.kind === "plan" && isSameAct && isCovered(earlier, later);
   }
-  if (later.denied === earlier.denied || (later.kind === "taste" && earlier.kind !== "taste")) return false;
+  if (later.kind === "taste" && earlier.kind !== "taste") return false;
   if (later.changes) return later.denied ? isOfIt : isCovered(later, earlier) && earlier.lasts !== undefined;
   // With no word of a change, it must be the plain opposite.
   const isFirm = later.kind === earlier.kind && (later.lasts !== undefined || later.kind === "plan");

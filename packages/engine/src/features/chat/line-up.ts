@@ -47,11 +47,11 @@ export function lineUp(chat: Chat, stored: Said[]): Matches {
 }
 
 /** Whether only the end of a session can bear on some turns. */
-export function isShortExchange(turns: Said[]): boolean {
+export function isShortExchange(turns: Pick<Said, "answers">[]): boolean {
   return turns.length < LONG_RUN && isOneExchange(turns);
 }
 
-function isOneExchange(turns: Said[]): boolean {
+function isOneExchange(turns: Pick<Said, "answers">[]): boolean {
   return turns.filter(({ answers }) => !answers).length <= 1;
 }
 

@@ -8,11 +8,8 @@ import {
   limits,
   type Output,
   type Request,
-  type Screened,
   type Secrets,
   type Step,
-  screen,
-  turnsOf,
   type Version,
   type Written,
 } from "@annalist/core";
@@ -34,16 +31,19 @@ import { erasedGaps, erasedTurns } from "./erased-turns.ts";
 import { forgottenLike, withForgotten } from "./forgotten-turns.ts";
 import { erasedTurnOf, exchangesOf, type NewTurn, stepsHolding, withoutRepetitions } from "./late-replies.ts";
 import { isShortExchange, lineUp } from "./line-up.ts";
+import { type ListedTurns, listedTurns, type Turn } from "./listed-turns.ts";
+import type { Chatting } from "./recent-chats.ts";
 import { type Heard, passesOnUntrusted } from "./reply-trust.ts";
 import {
   asFirstSaid,
-  identityOf,
   restoreCuts,
   type StoredTurn,
+  type StoredTurns,
   saidIn,
   storedTurns,
   turnsWithIds,
   untrustedIn,
+  type Window,
 } from "./stored-turns.ts";
 
 /** How many turns before a reply are looked at for what it may repeat, and how many untrusted ones before those. */
@@ -51,16 +51,9 @@ const RECENT = 20;
 /** How many more turns than twice its list a session may have had meanwhile, in other chats and abandoned branches. */
 const SLACK = 200;
 
-/** A tool's result that has no words has no text. It is not stored, and counts only for the trust of the reply. */
-type Turn = Screened<Draft>;
-
 /** A request's messages, as turns. */
-interface Chat {
+interface Chat extends ListedTurns {
   session: string;
-  turns: Turn[];
-  /** How many messages gave no turn to store. */
-  skipped: number;
-  hasBlanks: boolean;
   restamped: boolean;
   /** For each answer to an erased turn, the erased turns that it answers, and whether it answers others too. */
   answersErased?: Map<Turn, { erased: Draft[]; isShared: boolean }>;
@@ -75,11 +68,13 @@ interface Verdict {
 
 /** Stores the turns of a list that its session does not have yet. */
 export async function observe(
-  context: Context,
+  context: Context & Chatting,
   space: Stream,
   { session, messages, restamped = false, ...options }: Omit<Request<"observe">, "extract">,
 ): Promise<Output<"observe">> {
-  const chat = { ...(await turnsIn(messages, session, context.secrets)), session, restamped };
+  const recent = context.recentChats.get(space, session);
+  const { known, ...listed } = await listedTurns(messages, session, context.secrets, recent.messages);
+  const chat = { ...listed, session, restamped };
   const [{ id, at, role } = {}] = messages;
   // No turn of the session bears on this, so it need not wait for other writes.
   if (messages.length <= 1 && !id && !at && !isAssistantRole(role) && options.idempotencyKey === undefined) {
@@ -98,7 +93,10 @@ export async function observe(
     const hasWithdrawn = await then.hasWithdrawn();
     const left = hasWithdrawn ? await withoutErased(then, chat) : chat;
     const forgotten = hasWithdrawn ? await forgottenLike(then, session, draftsOf(left)) : [];
-    const verdicts = await judge(then, left, forgotten, context.secrets);
+    const secrets = left.turns.some((turn) => turn.redacted && hasWords(turn)) ? context.secrets : undefined;
+    const stored = await storedTurns(then, session, windowFor(left), secrets, firstTry ? undefined : recent.session);
+    context.recentChats.set(space, session, { messages: known, session: stored.whole });
+    const verdicts = await judge(then, left, stored, forgotten, secrets);
     const basis = { revision: reader.revision, subjects: new Set([label.session(session), label.erasure]) };
     const { outcomes, revision } = await context.submit(
       space,
@@ -108,42 +106,13 @@ export async function observe(
 
     const results = verdicts.flatMap(({ redacted, step, known }): Written | [] => {
       if (step) return written(outcomes.shift() as Outcome, redacted);
-      return known ? written({ ...known, ...known.standing, type: "confirmed" }, redacted) : [];
+      if (!known) return [];
+      const { standing, revision, recordedAt } = known;
+      return written({ type: "confirmed", id: standing.id, version: standing.version, revision, recordedAt }, redacted);
     });
     return { results, revision, skipped: left.skipped + verdicts.length - results.length };
   }
   return whileReserved(context, space, { mayHoldLock: true }, store);
-}
-
-async function turnsIn(
-  messages: Request<"observe">["messages"],
-  session: string,
-  secrets: Secrets | undefined,
-): Promise<Pick<Chat, "turns" | "skipped" | "hasBlanks">> {
-  const chat = { turns: [] as Turn[], skipped: 0, hasBlanks: false };
-  // One id may be on several messages in a row, each with a part of the reply.
-  const partsBefore = new Map<string, number>();
-  const seen = new Set<string | undefined>();
-  for (const message of messages) {
-    await yieldIfDue();
-    const { id, role } = message;
-    const drafts = turnsOf(message, session);
-    const listing = id && JSON.stringify([id, drafts]);
-    const isRepeat = seen.has(listing);
-    if (listing) seen.add(listing);
-    const isBlank = !drafts.some(({ text }) => text);
-    if (isBlank || isRepeat) chat.skipped++;
-    if (isBlank && isAnswerRole(role)) chat.hasBlanks = true;
-    for (const draft of isRepeat ? [] : drafts) {
-      const { value, redacted } = screen(secrets, draft, "redact");
-      const whole = JSON.stringify([id, draft.role]);
-      const part = partsBefore.get(whole) ?? 0;
-      partsBefore.set(whole, part + 1);
-      const source = id && { ...value.source, fingerprint: identityOf(session, id, draft.role, part) };
-      chat.turns.push({ value: source ? { ...value, source } : value, redacted });
-    }
-  }
-  return chat;
 }
 
 function hasWords({ value }: Turn): boolean {
@@ -205,19 +174,27 @@ function sequelOf(verdicts: Verdict[], now: string): Command["sequel"] {
   return steps.length > 0 ? { ids: [...ids.values()], steps } : undefined;
 }
 
-/** A verdict for each turn that has words, by the session as a reader has it. */
-async function judge(reader: Reader, chat: Chat, forgotten: Version[], rules?: Secrets): Promise<Verdict[]> {
-  const spoken = chat.turns.filter(hasWords);
-  const list = spoken.map(({ value }) => saidIn(value, value.validFrom));
-  const window = isShortExchange(list)
+/** How many of a session's first turns and of its last can bear on a list. */
+function windowFor(chat: Chat): Window {
+  const list = draftsOf(chat).map(({ role }) => ({ answers: isAnswerRole(role) }));
+  return isShortExchange(list)
     ? { first: 0, last: list.length + RECENT }
     : { first: list.length, last: 2 * list.length + SLACK };
-  const secrets = spoken.some(({ redacted }) => redacted) ? rules : undefined;
-  const stored = await storedTurns(reader, chat.session, window, secrets);
-  const byId = await turnsWithIds(reader, list, secrets);
+}
+
+/** A verdict for each turn that has words, by the session as a reader has it. */
+async function judge(
+  reader: Reader,
+  chat: Chat,
+  stored: StoredTurns,
+  forgotten: Version[],
+  secrets?: Secrets,
+): Promise<Verdict[]> {
+  const spoken = chat.turns.filter(hasWords);
   // A reply to an erased turn is compared, and stored, without what it repeats of that.
   const drafts = spoken.map((turn) => withoutEchoes(turn, chat, stored.turns));
-  for (const [index, draft] of drafts.entries()) if (draft) list[index] = saidIn(draft, draft.validFrom);
+  const list = spoken.map(({ value }, index) => saidIn(drafts[index] ?? value, value.validFrom));
+  const byId = await turnsWithIds(reader, list, stored, secrets);
   const comparable = restoreCuts(list, stored.turns);
   const places = lineUp({ ...chat, turns: list }, comparable);
   const linedUp = list.map(({ identity, words }, index) => {
@@ -235,7 +212,6 @@ async function judge(reader: Reader, chat: Chat, forgotten: Version[], rules?: S
   const heard: Heard[] = [...earlier, ...stored.heard];
   const verdicts: Verdict[] = [];
   for (const { value: draft, redacted } of chat.turns) {
-    await yieldIfDue();
     const index = verdicts.length;
     const [match, storable] = [matches[index], drafts[index]];
     if (draft.text === undefined) heard.push(draft);
@@ -243,6 +219,7 @@ async function judge(reader: Reader, chat: Chat, forgotten: Version[], rules?: S
       verdicts.push({ redacted, known: match.version });
       heard.push(match.version.content);
     } else if (storable && !erased.has(index)) {
+      await yieldIfDue();
       const before = [...heard.slice(0, -RECENT).filter(isUntrusted).slice(-RECENT), ...heard.slice(-RECENT)];
       const turn = turnToStore(storable, before, match?.version);
       verdicts.push({ redacted, step: { type: "remember", draft: turn } });

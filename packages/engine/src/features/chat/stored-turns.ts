@@ -1,4 +1,5 @@
 import {
+  byteLength,
   type Content,
   type Draft,
   isAnswerRole,
@@ -33,39 +34,95 @@ export function saidIn(
   at?: string,
 ): Said {
   return {
-    words: JSON.stringify([role, speaker, text?.trim()]),
+    words: `${role ?? ""}\n${speaker ?? ""}\n${text?.trim()}`,
     identity: source?.fingerprint?.startsWith(IDENTITY) ? source.fingerprint : undefined,
     at: at === undefined ? undefined : millis(at),
     answers: isAnswerRole(role),
   };
 }
 
-/**
- * Some of a session's first turns and some of its last, in order. `heard` has the last ones too, with anything untrusted
- * that was put in the session between them.
- */
+/** How many of a session's first turns are wanted, and how many of its last. */
+export interface Window {
+  first: number;
+  last: number;
+}
+
+export interface StoredTurns {
+  turns: StoredTurn[];
+  /** The same, with anything untrusted that was put in the session between them. */
+  heard: Content[];
+  isPartial: boolean;
+  /** Set if the next reading can go on from this one. */
+  whole?: WholeSession;
+}
+
+/** All of a session at a revision. `rows` and `bytes` say how much was unsealed for it. */
+export interface WholeSession extends Pick<StoredTurns, "turns" | "heard"> {
+  revision: number;
+  secrets?: Secrets;
+  rows: number;
+  bytes: number;
+}
+
+/** Some of a session's first turns and some of its last, in order. After an `earlier` reading, only what is new is read. */
 export async function storedTurns(
   reader: Reader,
   session: string,
-  count: { first: number; last: number },
+  count: Window,
   secrets?: Secrets,
-): Promise<{ turns: StoredTurn[]; heard: Content[]; isPartial: boolean }> {
+  earlier?: WholeSession,
+): Promise<StoredTurns> {
   async function take(order: RowQuery["order"], limit: number): Promise<Row[]> {
     const found: Row[] = [];
     for await (const rows of reader.scan({ labels: [label.session(session)], order, limit })) {
-      found.push(...rows.filter((row) => isTurn(row) || !row.derivedFrom));
+      found.push(...rows.filter(isHeard));
       if (found.length >= limit) break;
     }
     return found.slice(0, limit);
   }
-  const last = (await take("newest", count.last)).reverse();
+  const nothing: WholeSession = { turns: [], heard: [], revision: 0, secrets, rows: 0, bytes: 0 };
+  const added = earlier && earlier.secrets === secrets && (await addedSince(reader, session, earlier, count.last));
+  const last = added || (await take("newest", count.last)).reverse();
   const isPartial = last.length === count.last;
   const first = isPartial && count.first > 0 ? await take("oldest", count.first) : [];
   const rows = [...first.filter(({ created }) => created < (last[0] as Row).created), ...last];
+  const found = await extended(added ? earlier : nothing, reader, rows);
+  // Keys that turn up after a loss bring turns back, and no event tells of that.
+  const isLasting = !isPartial && (added || (await reader.marks(label.loss, { limit: 1 })).length === 0);
+  return { turns: found.turns, heard: found.heard, isPartial, whole: isLasting ? found : undefined };
+}
+
+function isHeard(row: Row): boolean {
+  return isTurn(row) || !row.derivedFrom;
+}
+
+/** The rows that have been added to a session, unless anything else has happened to it or it has grown to `limit`. */
+async function addedSince(
+  reader: Reader,
+  session: string,
+  { revision, rows }: WholeSession,
+  limit: number,
+): Promise<Row[] | undefined> {
+  if (rows >= limit) return undefined;
+  if ((await reader.marks(label.erasure, { after: revision, limit: 1 })).length > 0) return undefined;
+  const room = limit - rows;
+  const changed = await reader.rows({ labels: [label.session(session)], except: { revision }, limit: room });
+  const added = changed.filter(isHeard);
+  return changed.length < room && added.every(({ created }) => created > revision) ? added : undefined;
+}
+
+async function extended(earlier: WholeSession, reader: Reader, rows: Row[]): Promise<WholeSession> {
   const versions = await reader.open(rows);
   const turns = versions.filter(({ content }) => showsEarly(content));
   const heard = versions.map(({ content }) => content).filter((it) => showsEarly(it) || isUntrusted(it));
-  return { turns: await asFirstSaid(reader, turns, secrets), heard, isPartial };
+  return {
+    turns: earlier.turns.concat(await asFirstSaid(reader, turns, earlier.secrets)),
+    heard: earlier.heard.concat(heard),
+    revision: reader.revision,
+    secrets: earlier.secrets,
+    rows: earlier.rows + rows.length,
+    bytes: heard.reduce((sum, content) => sum + byteLength(content), earlier.bytes),
+  };
 }
 
 /** The last untrusted things in a session, however long ago. */
@@ -94,12 +151,13 @@ export function restoreCuts(list: Said[], stored: StoredTurn[]): StoredTurn[] {
 export async function turnsWithIds(
   reader: Reader,
   list: Said[],
+  stored: StoredTurns,
   secrets?: Secrets,
 ): Promise<Map<string | undefined, StoredTurn>> {
-  const versions = await reader.find({
-    labels: list.flatMap(({ identity }) => (identity ? label.imported(identity) : [])),
-  });
-  return new Map((await asFirstSaid(reader, versions, secrets)).map((turn) => [turn.identity, turn]));
+  const labels = list.flatMap(({ identity }) => (identity ? label.imported(identity) : []));
+  if (labels.length === 0) return new Map();
+  const turns = stored.isPartial ? await asFirstSaid(reader, await reader.find({ labels }), secrets) : stored.turns;
+  return new Map(turns.filter(({ identity }) => identity).map((turn) => [turn.identity, turn]));
 }
 
 export async function asFirstSaid(reader: Reader, versions: Version[], secrets?: Secrets): Promise<StoredTurn[]> {

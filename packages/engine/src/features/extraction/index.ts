@@ -2,6 +2,7 @@
 
 import type { Extraction, Request } from "@annalist/core";
 import type { Context, Handlers, StoreHandlers, Stream, Task } from "../../kernel/index.ts";
+import type { Chatting } from "../chat/recent-chats.ts";
 import { sessionTask } from "../chat/session-job.ts";
 import { observe } from "../forgetting/index.ts";
 import type { Indexed } from "../search/indexer.ts";
@@ -33,7 +34,7 @@ export const handlers = {
     const extracted = await extractNew(context, space, { ...options, session, actor, reason });
     return { ...observed, extracted: { ...extracted, changes: [...asked, ...extracted.changes] } };
   },
-} satisfies Partial<Handlers<Indexed>>;
+} satisfies Partial<Handlers<Indexed & Chatting>>;
 
 export const storeHandlers = {
   /** With no model, nothing is going to read the turns, so they are not counted. */

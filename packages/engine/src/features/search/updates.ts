@@ -13,10 +13,14 @@ export function turnUpdatesOf(
   const timeOf = ({ row }: Document): number | undefined => corpus.visibility.spanOf(row, revision, moment)?.from;
   const inOrder = (a: Document, b: Document): number =>
     (timeOf(a) as number) - (timeOf(b) as number) || a.lineage.place - b.lineage.place;
-  const after = (turn: Document, others: Document[]): Document[] =>
-    [...new Set(others)]
-      .filter((it) => it.speaker === turn.speaker && inOrder(turn, it) < 0)
-      .sort((a, b) => inOrder(b, a));
+  /** The same speaker's later turns that are in some lists and pass a test, the latest first. */
+  function after(turn: Document, lists: Document[][], passes: (later: Document) => boolean): Document[] {
+    const found = new Set<Document>();
+    for (const list of lists) {
+      for (const it of list) if (it.speaker === turn.speaker && passes(it) && inOrder(turn, it) < 0) found.add(it);
+    }
+    return [...found].sort((a, b) => inOrder(b, a));
+  }
   const seen = new Map<string, Document[]>();
   const having = (handle: string): Document[] => {
     const found = seen.get(handle) ?? (corpus.stating.get(handle) ?? []).filter((it) => timeOf(it) !== undefined);
@@ -42,7 +46,8 @@ export function turnUpdatesOf(
     const updates: TurnUpdate[] = [];
     let standing = turn.statements;
     // Each statement is linked to the latest turn that changes it.
-    for (const { id: by, statements = [] } of after(turn, standing.flatMap(handlesOf).flatMap(having))) {
+    const changesAny = ({ statements = [] }: Document): boolean => outdatedBy(statements, standing, isRare).length > 0;
+    for (const { id: by, statements = [] } of after(turn, standing.flatMap(handlesOf).map(having), changesAny)) {
       const outdated = outdatedBy(statements, standing, isRare);
       if (outdated.length === 0) continue;
       updates.push({ id, by, outdated, telling: statements.find((it) => outdatedBy([it], outdated, isRare)[0]) });
@@ -53,7 +58,7 @@ export function turnUpdatesOf(
     if (updates.length > 0) return updates.map((it) => ({ ...it, saysMore }));
     // Most changes are only implied: "My last shift at Acme was on Friday". The reader can judge if it sees both.
     const stems = standing.filter(({ kind }) => kind !== "deed").flatMap(handlesOf);
-    const sequel = after(turn, stems.flatMap(naming)).find(({ asks, role }) => !asks && role === turn.role);
+    const [sequel] = after(turn, stems.map(naming), ({ asks, role }) => !asks && role === turn.role);
     return sequel ? { id, by: sequel.id, outdated: [] } : [];
   });
 }
