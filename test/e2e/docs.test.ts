@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { build } from "tsdown";
 import { expect, test } from "vitest";
+import { commandLine } from "../../infra/reference/command-line.ts";
 import { temporaryFolder } from "../support/backends.ts";
 import { optional } from "../support/optional.ts";
 import { built, CLI, environment, finished, ROOT, startNode } from "../support/processes.ts";
@@ -78,13 +79,33 @@ optional("ANNALIST_TEST_TYPES", "half a minute to build the declarations", "the 
   });
 });
 
+/** The lines of a page's `console` blocks that a user types. Those are not run. */
+const typedIn = (page) =>
+  blocks(page, "console")
+    .replaceAll("\\\n", "")
+    .match(/(?<=^\$ ).*/gm) ?? [];
+
 test("commands start with `npx annalist`, since an installed package is not on the path", () => {
-  const commands = pages.flatMap((page) => {
-    const typed = blocks(page, "console").match(/(?<=^\$ ).*/gm) ?? [];
-    return [...typed, ...blocks(page, "sh").split("\n")].map((line) => ({ page, line }));
-  });
+  const commands = pages.flatMap((page) =>
+    [...typedIn(page), ...blocks(page, "sh").split("\n")].map((line) => ({ page, line })),
+  );
   expect(commands.filter(({ line }) => line.includes("npx annalist "))).not.toEqual([]);
   expect(commands.filter(({ line }) => /(^|[|;&(])\s*(\w+=\S* +)*annalist /.test(line))).toEqual([]);
+});
+
+test("the commands that are shown and not run exist, and take their flags", async () => {
+  const shown = pages.flatMap(typedIn).flatMap((line) => line.match(/(?<=npx annalist )[^|;&#]*/) ?? []);
+  expect(shown).not.toEqual([]);
+  const program = await commandLine();
+  for (const line of shown) {
+    const path = (it) => (it.parent === program ? it.name() : `${it.parent.name()} ${it.name()}`);
+    const command = program.commands
+      .flatMap((it) => (it.commands.length > 0 ? it.commands : it))
+      .find((it) => `${line} `.startsWith(`${path(it)} `));
+    const help = `${command?.helpInformation()} --dir --json --help `;
+    const unknown = line.match(/(?<= )--[\w-]+/g)?.filter((flag) => !help.includes(`${flag} `)) ?? [];
+    expect({ line, exists: Boolean(command), unknown }).toEqual({ line, exists: true, unknown: [] });
+  }
 });
 
 /** The anchors that GitHub gives a page's headings. */

@@ -7,13 +7,14 @@ import { httpUrl, jsonIn, secret, variable } from "./variables.ts";
 
 export interface ChatOptions {
   /**
-   * The model for extraction and summaries: an OpenAI-compatible endpoint, or your own. The default is what
-   * `ANNALIST_CHAT_URL`, `_MODEL` and `_KEY` say, else none.
+   * The language model for extraction and summaries: `{ url, model, apiKey, timeoutMs }`, or your own `{ id,
+   * complete(messages, { schema, signal }) }`. The default is none, unless `ANNALIST_CHAT_URL` is set.
    */
   chat?: { url: string; model: string; apiKey?: string; timeoutMs?: number } | LanguageModel;
   /**
-   * The `instructions` of every extraction that gives none: one text, or texts by prefix of spaces, where the longest
-   * prefix wins and `""` covers all. The default is what `ANNALIST_EXTRACTION_INSTRUCTIONS` and `_BY_PREFIX` say.
+   * The `instructions` of every extraction that gives none: one text, or texts by prefix, where the longest prefix wins
+   * and `""` covers all. The default is `ANNALIST_EXTRACTION_INSTRUCTIONS`, with the JSON file that
+   * `ANNALIST_EXTRACTION_INSTRUCTIONS_BY_PREFIX` names.
    */
   extractionInstructions?: string | Record<string, string>;
   /** The `replaces` of every extraction that gives none. The default is `ANNALIST_EXTRACTION_REPLACES`. */
@@ -64,8 +65,8 @@ export function chooseChat(given: ChatOptions): Pick<Ports, "chat" | "extraction
 
 function instructionsFromEnvironment(): Record<string, string> {
   const forAll = variable("EXTRACTION_INSTRUCTIONS", instructions);
-  const file = "EXTRACTION_INSTRUCTIONS_BY_PREFIX";
-  return { ...(forAll && { "": forAll }), ...parse(byPrefix, jsonIn(file), `ANNALIST_${file}`) };
+  const inFile = jsonIn("EXTRACTION_INSTRUCTIONS_BY_PREFIX");
+  return { ...(forAll && { "": forAll }), ...parse(byPrefix, inFile, "ANNALIST_EXTRACTION_INSTRUCTIONS_BY_PREFIX") };
 }
 
 function modelOf(chat: ChatOptions["chat"]): LanguageModel | undefined {

@@ -17,7 +17,7 @@ export function kafkaBrokers(): string[] | undefined {
 export function chooseKafka(): KafkaSettings | undefined {
   const brokers = kafkaBrokers();
   if (!brokers) return undefined;
-  const [ca, cert, key] = ["CA", "CERT", "KEY"].map((name) => fileIn(`KAFKA_${name}_FILE`));
+  const [ca, cert, key] = [fileIn("KAFKA_CA_FILE"), fileIn("KAFKA_CERT_FILE"), fileIn("KAFKA_KEY_FILE")];
   const username = variable("KAFKA_USERNAME", z.string().optional());
   return {
     brokers,

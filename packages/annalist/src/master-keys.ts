@@ -3,7 +3,10 @@ import { z } from "zod";
 import { variable } from "./variables.ts";
 
 export interface MasterKeyOptions {
-  /** 32 bytes in base64, under which content keys are stored. The default is `ANNALIST_MASTER_KEY`, else none. */
+  /**
+   * 32 bytes in base64 that encrypt the store's keys. Without it, such a store cannot be read. The default is
+   * `ANNALIST_MASTER_KEY`.
+   */
   masterKey?: string;
   /** The master key that `masterKey` replaces. The default is `ANNALIST_OLD_MASTER_KEY`. */
   oldMasterKey?: string;

@@ -27,7 +27,7 @@ export class MemoryStore extends Store {
   }
 
   /**
-   * Streams an archive, a snapshot or a chat history of the store, or of one space, as of any point. Today's erasures always apply.
+   * Export the log, the memories or a chat history, as of any point. Today's erasures always apply.
    *
    * @example
    * await pipeline(memory.export({ space: "acme:user:ana" }), createWriteStream("ana.jsonl", { mode: 0o600 }));
@@ -38,7 +38,7 @@ export class MemoryStore extends Store {
     return Readable.from(exportStore(transfer, request), { objectMode: false });
   }
 
-  /** Writes what is new into a folder, and takes what was erased out of it. Importing the folder restores everything. */
+  /** Write what is new into a folder, and take what was erased out of it. The client cannot do this. */
   backup(dir: string, options: BackupOptions = {}): Promise<Backup> {
     const { transfer } = this.#engine;
     return this.#engine.operate("backup", () => {
@@ -48,8 +48,8 @@ export class MemoryStore extends Store {
   }
 
   /**
-   * Adds what a file, a folder or a ZIP has and the store lacks, in whichever format it is. One that is damaged, or does
-   * not fit, is refused before any write.
+   * Add what a file, a folder or a ZIP has and the store lacks, in whichever format it is. `source` is bytes, a stream or,
+   * in the library, a path. One that is damaged is refused before any write.
    *
    * @example
    * const { imported, reasons } = await memory.import("chatgpt-export.zip", { space: "acme:user:ana" });
@@ -62,8 +62,7 @@ export class MemoryStore extends Store {
   }
 
   /**
-   * Takes the content keys that the store lacks from another copy of its `keys.db`. Memories that a repair gave up come
-   * back, and those that were erased do not.
+   * Take the content keys that the store lacks from another copy of its `keys.db`. Erased memories do not come back.
    */
   restoreKeys(file: string): Promise<{ restored: number }> {
     return this.#engine.operate("restoreKeys", async () => ({
@@ -71,7 +70,7 @@ export class MemoryStore extends Store {
     }));
   }
 
-  /** Finishes the operations under way, ends any feeds, and releases the files. */
+  /** Finish the operations under way, end any feeds, and release the files. */
   close(): Promise<void> {
     return this.#engine.close();
   }

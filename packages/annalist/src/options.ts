@@ -9,32 +9,47 @@ import { type ServerOptions, serverOptions } from "./servers.ts";
 import { path } from "./variables.ts";
 
 export interface MemoryOptions extends ServerOptions, ChatOptions, MasterKeyOptions {
-  /** The store's folder, made if need be. The default is `ANNALIST_DIR`, else `.annalist`. */
+  /** The store's folder. The default is `ANNALIST_DIR`, else `.annalist`. */
   dir?: string;
-  /** The default is what the `ANNALIST_EMBEDDER` variables say, else `"local"`. */
+  /**
+   * What turns text into vectors: `"local"` (the default) for all-MiniLM-L6-v2 and, where needed, a multilingual model, `"none"` for keywords only, `{ model, revision }`, `{ folder
+   * }`, `{ url, model, dimensions, apiKey }`, or your own `{ id, dimensions, embed(texts, purpose) }`, which may have a
+   * `batchSize` and a second embedder as `multilingual`.
+   */
   embedder?: EmbedderOption;
-  /** Reorders the best hits of every recall. The default is what `ANNALIST_RERANKER` says, else `"none"`. */
+  /**
+   * What reorders the best hits of every recall: `"none"` (the default), `"local"` for the English
+   * ms-marco-MiniLM-L6-v2, `{ folder }`, or your own `{ rerank(query, texts) }`, which gives a logit or a probability
+   * for each text.
+   */
   reranker?: RerankerOption;
   /**
-   * What to do with a memory that holds a secret, or patterns for secrets of your own, or both. The default action is
-   * `ANNALIST_SECRETS`, else to refuse it. The default patterns are in the JSON file that `ANNALIST_SECRET_PATTERNS` names.
+   * What to do with a memory that holds a secret: `"refuse"`, `"redact"` or `"allow"`. Or a list of your own patterns,
+   * each a regular expression or `{ kind, pattern }`, or `{ action, patterns }`. The default is `ANNALIST_SECRETS`,
+   * else `"refuse"`, with the patterns in the JSON file that `ANNALIST_SECRET_PATTERNS` names.
    */
   secrets?: SecretsOption;
-  /** The rules that `retain` applies. The default is the JSON file that `ANNALIST_RETENTION` names, else none. */
+  /** The rules that `retain` applies. The default is the JSON file that `ANNALIST_RETENTION` names. */
   retention?: RetentionRule[];
-  /** Counts a context's tokens as your model does. The default is OpenAI's o200k_base. */
+  /** A function that counts a text's tokens as your model does. The default is OpenAI's `o200k_base`. */
   countTokens?: (text: string) => number;
-  /** How long recall waits for the index and the embedder before it answers as `degraded`. The default is `ANNALIST_WAIT_MS`, else 15,000. */
+  /**
+   * How long a search waits for the index and the models before it answers as `degraded`. The default is
+   * `ANNALIST_WAIT_MS`, else 15,000.
+   */
   waitMs?: number;
-  /** The budget for search indexes held in memory. The default is `ANNALIST_CACHE_MB`, else 512. */
+  /**
+   * The budget for search indexes in memory, which one very large space can exceed. The default is `ANNALIST_CACHE_MB`,
+   * else 512.
+   */
   cacheMb?: number;
-  /** The time, in milliseconds since the epoch. The default is `Date.now`. */
+  /** A function that gives the time in milliseconds. The default is `Date.now`. */
   clock?: () => number;
   /** The zone of bare dates and of "yesterday". The default is `ANNALIST_TIME_ZONE`, else each space's own. */
   timeZone?: string;
-  /** Told once of each thing that goes wrong in the background. The default prints it on standard error. */
+  /** Called once with each failure in the background. The default prints it on standard error. */
   onWarning?: (message: string) => void;
-  /** Told how long work is going. The default shows the model's download on standard error, and nothing else. */
+  /** Called with `{ task, done, total }` during long work. The default shows only a model's download. */
   onProgress?: (progress: Progress) => void;
 }
 

@@ -2,17 +2,19 @@ import { namespace } from "@annalist/core";
 import { z } from "zod";
 import { httpUrl, secret, variable } from "./variables.ts";
 
-/** Each address moves part of the store from the folder to a server. The defaults are the variables named here. */
+/** Each address moves part of the store from the folder to a server. */
 export interface ServerOptions {
-  /** EventStoreDB, for the log: `ANNALIST_LOG_URL`. */
+  /** EventStoreDB or KurrentDB, for the log. The default is `ANNALIST_LOG_URL`. */
   logUrl?: string;
-  /** MongoDB, for the content keys, the tokens and the memories: `ANNALIST_MONGO_URL`. */
+  /** MongoDB, for the content keys, the tokens and the memories. The default is `ANNALIST_MONGO_URL`. */
   mongoUrl?: string;
-  /** Qdrant, for the search index, with commas between the nodes of a cluster: `ANNALIST_QDRANT_URL`. */
+  /** Qdrant, for the search index, with commas between its nodes. The default is `ANNALIST_QDRANT_URL`. */
   qdrantUrl?: string;
-  /** `ANNALIST_QDRANT_KEY`. */
+  /** Its API key. The default is `ANNALIST_QDRANT_KEY`. */
   qdrantKey?: string;
-  /** Starts the name of every stream, collection and topic: `ANNALIST_NAMESPACE`, else `annalist`. */
+  /**
+   * The start of every stream's, collection's and topic's name. The default is `ANNALIST_NAMESPACE`, else `annalist`.
+   */
   namespace?: string;
 }
 

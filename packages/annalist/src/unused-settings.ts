@@ -1,9 +1,10 @@
 import { AnnalistError, isPlainObject } from "@annalist/core";
+import type { VariableName } from "./variable-names.ts";
 
 // A setting that would have no effect is refused, so that nobody believes it to be in force.
 
 /** Refuses the first of these ANNALIST_ variables that is set. `why` follows its name in the message. */
-export function refuseVariables(names: string[], why: string): void {
+export function refuseVariables(names: VariableName[], why: string): void {
   const name = names.find((name) => process.env[`ANNALIST_${name}`]?.trim());
   if (name) throw new AnnalistError("invalid", `ANNALIST_${name}: ${why}`);
 }

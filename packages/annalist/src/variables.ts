@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { AnnalistError, messageOf, parse } from "@annalist/core";
 import { z } from "zod";
+import type { VariableName } from "./variable-names.ts";
 
 // What the settings of every part are read and checked with.
 
@@ -14,12 +15,12 @@ export const httpUrl = z
   );
 
 /** One of the ANNALIST_ variables, validated. An empty one counts as unset. */
-export function variable<Schema extends z.ZodType>(name: string, schema: Schema): z.output<Schema> {
+export function variable<Schema extends z.ZodType>(name: VariableName, schema: Schema): z.output<Schema> {
   return parse(schema, process.env[`ANNALIST_${name}`]?.trim() || undefined, `ANNALIST_${name}`);
 }
 
 /** The bytes of the file that a variable names. */
-export function fileIn(name: string): Buffer | undefined {
+export function fileIn(name: VariableName): Buffer | undefined {
   const file = variable(name, z.string().optional());
   try {
     return file === undefined ? undefined : readFileSync(file);
@@ -29,7 +30,7 @@ export function fileIn(name: string): Buffer | undefined {
 }
 
 /** The JSON in the file that a variable names, if it is set. */
-export function jsonIn(name: string): unknown {
+export function jsonIn(name: VariableName): unknown {
   const bytes = fileIn(name);
   try {
     return bytes && JSON.parse(new TextDecoder().decode(bytes));

@@ -92,7 +92,7 @@ export class RemoteStore extends Store {
     });
   }
 
-  /** The name, role, spaces and expiry of this client's token. */
+  /** Describe this client's token. Only the client has this. */
   whoami(): Promise<Grant> {
     const silenceMs = this.#connection.settings.timeoutMs;
     return this.#connection.json({ method: "GET", path: pathOf("whoami"), silenceMs });

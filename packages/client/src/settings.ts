@@ -5,10 +5,14 @@ import { Connection } from "./connection.ts";
 export interface ConnectOptions {
   /** The server's address, such as `http://127.0.0.1:7410`. */
   url: string;
+  /** A token of that server. */
   token: string;
-  /** How long each attempt waits on a silent server. The default is 30 seconds. */
+  /** How long each attempt waits on a silent server. The default is 30,000. */
   timeoutMs?: number;
-  /** How often to try again when the server is unreachable, busy or stopping. The default is 4. */
+  /**
+   * How often to try again when the server is unreachable, busy or stopping. A retry never writes twice. The default is
+   * 4.
+   */
   retries?: number;
 }
 

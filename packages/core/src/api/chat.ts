@@ -76,14 +76,11 @@ export type ObeyedRequest = z.output<typeof obeyedRequest>;
 export const chat = {
   observe: {
     role: "write",
-    summary: "Store the turns of a conversation that its session does not have yet, atomically.",
+    summary: "Store the messages of a chat that its session does not have yet, as turns.",
     input: write.extend({
       session: name.default("default").describe("The conversation."),
-      messages,
-      restamped: z
-        .boolean()
-        .optional()
-        .describe("Set it if a message may get a new id or time when it is sent again, as in some frameworks."),
+      messages: messages.describe("The whole chat, or only its new messages."),
+      restamped: z.boolean().optional().describe("Set it if a message gets a new id or time when it is sent again."),
       extract: z
         .union(
           [z.boolean(), z.strictObject({ instructions, replaces })],
@@ -94,7 +91,10 @@ export const chat = {
     }),
     output: writtenMany.extend({
       skipped: z.int().describe("How many messages were skipped, such as empty ones and system prompts."),
-      requests: z.array(obeyedRequest).optional().describe("What came of each new turn that asked to forget."),
+      requests: z
+        .array(obeyedRequest)
+        .optional()
+        .describe("What came of each new turn that asked to forget. To `reinstate` its `id` undoes it."),
       extracted: extraction.optional(),
     }),
   },

@@ -38,7 +38,7 @@ const customProjection = z.object({
 });
 
 /** It takes no filter, since a projection must have whole commits and every erasure. */
-const projectOptions = storeEventsInput.pick({ prefix: true, follow: true, signal: true });
+export const projectOptions = storeEventsInput.pick({ prefix: true, follow: true, signal: true });
 export type ProjectOptions = z.input<typeof projectOptions>;
 
 export async function runCustomProjection(

@@ -22,9 +22,9 @@ export function isWrite(input: Declaration["input"]): boolean {
 }
 
 export const write = z.strictObject({
-  idempotencyKey: name.optional().describe("A retry with the same key returns the first result and writes nothing."),
-  actor: name.optional().describe("Who is making the change. This stays in the log even after erasure."),
-  reason: text(limits.noteLength).optional().describe("Why the change is made. Recorded in the history."),
+  idempotencyKey: name.optional().describe("Makes a retry safe: a repeat returns the first result. It never expires."),
+  actor: name.optional().describe("Who is making the change. Erasing the memory does not remove it."),
+  reason: text(limits.noteLength).optional().describe("Why, for the history."),
   expectedRevision: revision.optional().describe("Fail with `conflict` unless the space is at this revision."),
 });
 export const writeOne = write.extend({
@@ -54,9 +54,11 @@ export const byKey = name.optional().describe("Instead of an id: every memory th
 export const limit = z.int().min(1).max(limits.batch);
 
 export const pageSize = z.int().min(1).max(limits.page).describe("The page size. An answer with more has a `cursor`.");
-export const cursor = text(limits.noteLength).optional().describe("Continue from the previous page's cursor.");
+export const cursor = text(limits.noteLength)
+  .optional()
+  .describe("Continue from the previous page's cursor, with the same options.");
 export const paging = {
-  limit: pageSize.optional().describe(`${pageSize.description} With none, the answer is whole or fails as too_large.`),
+  limit: pageSize.optional().describe(`${pageSize.description} The default is everything.`),
   cursor,
 };
 export const order = z.enum(["oldest", "newest"]).default("oldest").describe("Which come first.");

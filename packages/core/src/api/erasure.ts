@@ -36,7 +36,7 @@ export const erasure = z.object({
   ...written.pick({ revision: true, recordedAt: true }).shape,
   forgotten: idList
     .optional()
-    .describe("Turns that may have its words, but in no known passage, and their summaries. They were only forgotten."),
+    .describe("The turns that may have its words in no known passage, and so were only forgotten."),
   shortened: idList.optional().describe("The turns that lost a passage, by the ids that they have now."),
   dryRun: z.boolean().optional(),
   preview: erasurePreview.optional().describe("Only in a dry run."),
@@ -81,13 +81,19 @@ export const erasing = {
     role: "admin",
     summary: "Permanently erase memories, their passages and all that came of them.",
     input: writeOne
-      .extend({ ids: ids.optional(), key: byKey, sources, alone, dryRun })
+      .extend({
+        ids: ids.optional().describe("Several memories, as a list in place of the id."),
+        key: byKey,
+        sources,
+        alone,
+        dryRun,
+      })
       .refine(({ ids, key }) => (ids === undefined) !== (key === undefined), "give either ids or a key"),
     output: erasure,
   },
   eraseAll: {
     role: "admin",
-    summary: "Permanently erase every memory of the space, and its name.",
+    summary: "Permanently erase every memory of the space, and its name, but not the spaces under it.",
     input: write.extend({ dryRun }),
     output: erasure,
   },

@@ -35,7 +35,7 @@ export const written = z.object({
   state: memoryState
     .exclude(["current", "forgotten"])
     .optional()
-    .describe("Set if reads of the present do not return the memory, as when a later one already holds its key."),
+    .describe("Set if the memory is not current, as when a later one already holds its key."),
   redacted,
 });
 export type Written = z.output<typeof written>;
@@ -170,19 +170,22 @@ export const memories = {
   remember: {
     role: "write",
     summary: "Store a memory. It replaces any current memory with the same `key`, and any in `supersedes`.",
-    input: writeOne.extend({ memory: draft }),
+    input: writeOne.extend({ memory: draft.describe("What to store.") }),
     output: written,
   },
   rememberMany: {
     role: "write",
     summary: "Store several memories atomically.",
-    input: write.extend({ memories: listOf(draft, limits.batch) }),
+    input: write.extend({ memories: listOf(draft, limits.batch).describe("What to store, in order.") }),
     output: writtenMany,
   },
   revise: {
     role: "write",
     summary: "Correct a memory that was wrong.",
-    input: writeOne.extend({ id: name, patch }),
+    input: writeOne.extend({
+      id: name,
+      patch: patch.describe("The fields to replace, except `key`. `null` removes one."),
+    }),
     output: written,
   },
   forget: {
@@ -261,7 +264,7 @@ export const memories = {
   },
   get: {
     role: "read",
-    summary: "Get one memory, by id or by key.",
+    summary: "Get a key's current memory, or a memory by id even if it is superseded.",
     input: subject.extend({ validAt }).refine(namesOne, NAME_ONE),
     output: z.object({ memory: memory.optional() }),
   },

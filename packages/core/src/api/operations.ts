@@ -34,7 +34,7 @@ export const eventsInput = z
     follow: z.boolean().default(false).describe("Keep waiting for new events."),
     salvage: z.boolean().optional().describe("Give each event that is intact, even if the rest of its batch is not."),
     ...moment,
-    signal: z.instanceof(AbortSignal).optional(),
+    signal: z.instanceof(AbortSignal).optional().describe("An `AbortSignal` that ends the feed."),
   })
   .refine(({ follow, asOf }) => !follow || asOf === undefined, { path: ["asOf"], error: "cannot be used with follow" });
 

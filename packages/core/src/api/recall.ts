@@ -19,11 +19,11 @@ export const hit = z.object({
   outdatedBy: z
     .array(z.string())
     .optional()
-    .describe("Set on a turn or summary that is no longer true: the ids of the facts and turns that hold instead."),
+    .describe("For a turn or summary that is no longer true: the ids of what holds instead."),
   outdatedPassages: z
     .array(z.object({ start: z.int(), end: z.int() }))
     .optional()
-    .describe("The parts of an outdated turn or summary that are no longer true, if the rest of it still is."),
+    .describe("The parts that are no longer true, if the rest still is."),
 });
 export type Hit = z.output<typeof hit>;
 
@@ -95,8 +95,10 @@ const search = z.strictObject({
   mode: z.enum(["hybrid", "keyword", "semantic"]).default("hybrid").describe("Search by keyword, meaning or both."),
   weights: weights
     .optional()
-    .describe('Override the weights of ranking signals, as in {"recency":0.2}. 0 turns one off.'),
-  minSimilarity: fraction.optional().describe("The minimum cosine similarity for a semantic match."),
+    .describe('Override the weights of ranking signals, as in `{"recency":0.2}`. 0 turns one off.'),
+  minSimilarity: fraction
+    .optional()
+    .describe("The minimum cosine for a match by meaning. The default is the embedder's, else 0.2."),
   minRelevance: fraction.optional().describe("Leave out hits with a lower relevance, even if none remain."),
   rerank: z.boolean().default(true).describe("Use the store's reranker, if it has one."),
   trace: z.boolean().default(false).describe("Record the query and its results in the log, as a trace."),
@@ -114,7 +116,9 @@ const told = z
   .regex(/^(\d+(\.[A-Za-z]*)*)?$/, "must be empty, or the `told` of an earlier context");
 const contextInput = search.extend({
   ...filter.shape,
-  query: search.shape.query.optional().describe("With none, it gives the profile and what was last talked about."),
+  query: search.shape.query
+    .optional()
+    .describe("The request. With none, it gives the profile and what was last talked about."),
   session: name.optional().describe("The current conversation. Its summary and last turns are included."),
   maxTokens: z.int().min(1).max(limits.contextTokens).default(2_000).describe("The maximum length in tokens."),
   maxChars: z.int().min(1).optional().describe("The maximum length in characters."),
@@ -127,15 +131,14 @@ const contextInput = search.extend({
   turn: name
     .optional()
     .describe(
-      "The id of the stored turn that the query is taken from. It is left out, and its erasure takes the trace.",
+      "The id of the stored turn that the query is taken from. It is left out, and erasing it erases the trace.",
     ),
   waitMs: z.int().min(0).optional().describe("Wait at most this long for the index and the models."),
 });
 export const quoting = z
   .strictObject({ session: name, references: listOf(name, limits.batch) })
   .describe(
-    "The turns that the query is made of, which may be stored later: their session, and how each one's " +
-      "`source.reference` starts. The trace then holds no copy of their words, and reads its query from them.",
+    "Like `turn`, for turns that are stored later: their session, and how each one's `id` starts. The trace then holds no copy of their words.",
   );
 const spaces = listOf(spaceName, limits.spacesPerRecall).refine((given) => given.length > 0, "must name a space");
 
@@ -148,13 +151,13 @@ export const recall = {
   },
   context: {
     role: "read",
-    summary: "Get the memories for a prompt as one text, within a token budget.",
+    summary: "Get the profile, the recent turns and what a query recalls as one text for a prompt.",
     input: contextInput.extend({ quoting: quoting.optional() }),
     output: context,
   },
   profile: {
     role: "read",
-    summary: "Get the space's most important memories.",
+    summary: "Get the space's most important memories as a short text.",
     input: z.strictObject({
       maxChars: z.int().min(1).max(limits.profileLength).default(8_000).describe("The maximum length in characters."),
       ...moment,

@@ -274,7 +274,7 @@ export class Space {
     return this.#call("repair", options);
   }
 
-  /** The space's events in order. With `follow` it goes on until `signal` aborts or the store closes. */
+  /** Read the space's events in order. */
   async *events(options: EventsOptions = {}): AsyncIterable<MemoryEvent> {
     yield* await this.#backend.openFeed(this.name, options);
   }

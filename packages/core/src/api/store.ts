@@ -8,7 +8,9 @@ import type { Status } from "./indexing.ts";
 import type { StoreEvent, StoreEventsOptions, StoreInput, StoreOutput } from "./operations.ts";
 import { type Backend, Space } from "./space.ts";
 
-const attestOptions = scope.extend({ key: z.string() });
+export const attestOptions = scope.extend({
+  key: z.string().describe("An Ed25519 private key in PEM. It is never sent anywhere."),
+});
 
 /** Every space of a store. Where an operation takes a `prefix`, it means whole segments. */
 export class Store {
@@ -42,8 +44,7 @@ export class Store {
   }
 
   /**
-   * The events of every space under a prefix, in the order of the log. With `follow` it goes on until `signal` aborts
-   * or the store closes.
+   * Read the events of many spaces, in the order of the log.
    *
    * @example
    * for await (const { space, type, position } of memory.events({ prefix: "acme", after: saved, follow: true })) {}
@@ -52,7 +53,7 @@ export class Store {
     yield* await this.#backend.openStoreFeed(options);
   }
 
-  /** Catches a read model of your own up from its checkpoint. With `follow` it goes on, as `events` does. */
+  /** Bring a read model of your own, `{ checkpoint, apply, erase, byStream? }`, up to date. */
   project(projection: CustomProjection, options: ProjectOptions = {}): Promise<void> {
     return runCustomProjection(this.#backend, projection, options);
   }
@@ -127,7 +128,7 @@ export class Store {
     return this.#backend.callStore("verify", options);
   }
 
-  /** Verifies every space, and signs their heads. `key` is an Ed25519 private key in PEM, and is never sent anywhere. */
+  /** Verify every space, and sign their latest hashes. */
   async attest(options: z.input<typeof attestOptions>): Promise<string> {
     const { key, ...selection } = parse(attestOptions, options);
     const { spaces } = await this.verify(selection);

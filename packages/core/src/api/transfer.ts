@@ -31,17 +31,16 @@ export function isEncrypted({ passphrase, recipients = [] }: Pick<Envelope, "pas
 }
 
 export const backupInput = envelope
-  .extend({ gzip: z.boolean().default(true).describe("Compress it.") })
+  .extend({ gzip: z.boolean().default(true).describe("Compress it with gzip.") })
   .superRefine(checkLock);
 export type BackupOptions = z.input<typeof backupInput>;
 
-export interface Backup {
-  /** Absent if nothing was new. */
-  file?: string;
-  events: number;
-  /** The earlier archives that held erased content, and that were written again without it. Absent if there were none. */
-  replaced?: string[];
-}
+export const backup = z.object({
+  file: z.string().optional().describe("The new archive. Absent if nothing was new."),
+  events: z.int(),
+  replaced: z.array(z.string()).optional().describe("The earlier archives that were rewritten without erased content."),
+});
+export type Backup = z.output<typeof backup>;
 
 /** The options that each format takes, beyond those that all do. */
 const SNAPSHOT = ["validAt", "kind", "session", "status"];
@@ -58,12 +57,12 @@ const TAKES = {
 
 export const exportInput = envelope
   .extend({
-    space: spaceName.optional().describe("The default is every space."),
+    space: spaceName.optional().describe("Only this space."),
     prefix: scope.shape.prefix,
     format: z
       .enum(Object.keys(TAKES) as [keyof typeof TAKES])
       .default("archive")
-      .describe("What to write."),
+      .describe("An `archive` is the whole log, and the last three are chat histories."),
     ...moment,
     since: point.optional().describe("For an archive: only the events after this revision or time."),
     validAt,
@@ -131,9 +130,7 @@ export const importInput = keysInput.extend({
   space: spaceName.optional().describe("The space to import into. An archive must contain only this space."),
   name: name
     .optional()
-    .describe(
-      "Imports with the same name are of the same source, and a later one follows it. The default is its path.",
-    ),
+    .describe("The source's name, by which a later import updates this one. The default is its path."),
   missing: z
     .enum(["forget", "keep"])
     .optional()

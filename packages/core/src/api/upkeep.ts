@@ -44,7 +44,11 @@ export const storeUpkeep = {
     role: "admin",
     summary: "Apply retention rules: forget or erase the memories that match.",
     input: scope.extend(job.shape).extend({
-      rules: retentionRules.optional().describe("The default is the rules that the store is configured with."),
+      rules: retentionRules
+        .optional()
+        .describe(
+          "Each takes the unpinned memories that meet all of its conditions. The default is the store's rules.",
+        ),
       dryRun,
     }),
     output: z.object({ spaces: z.array(retained), dryRun: z.boolean() }),

@@ -41,7 +41,9 @@ const fields = details
     content: z
       .union([z.string(), parts], "must be text, null, or a list of parts that each have a type")
       .nullish()
-      .describe("Instead of `text`: the content of a chat message from a model's SDK. Only its text is kept."),
+      .describe(
+        "Instead of `text`: the content of an OpenAI, Anthropic, LangChain or AI SDK message. Only its text is kept.",
+      ),
   })
   .refine(({ text, content }) => (text === undefined) !== (content === undefined), {
     path: ["text"],

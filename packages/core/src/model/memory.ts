@@ -22,7 +22,7 @@ export const content = z.strictObject({
   relation: z
     .strictObject({ subject: name, predicate: name, object: name })
     .optional()
-    .describe('A link between two entities: {"subject":…,"predicate":…,"object":…}.'),
+    .describe('A link between two entities: `{"subject":…,"predicate":…,"object":…}`.'),
   speaker: name.optional().describe("Who said it."),
   role: name.optional().describe("The speaker's role, such as user or assistant."),
   tags: listOf(name, limits.tags).optional().describe("Labels that reads can filter by."),
@@ -38,7 +38,7 @@ export const content = z.strictObject({
       resumes: name.optional().describe("Set on the copy of a memory that holds again after an interruption: its id."),
     })
     .optional()
-    .describe('Where it came from: {"reference":…,"trust":"trusted" or "untrusted"}.'),
+    .describe('Where it came from: `{"reference":…,"trust":"trusted" or "untrusted"}`.'),
 });
 
 /** Why something is forgotten: the id of the memory that it went with, or that of a request, an erasure or a rejected fact. */
@@ -99,8 +99,9 @@ const validity = z.strictObject({
 
 /** A memory as `remember` takes it. */
 export const draft = content
-  .partial({ text: true, kind: true })
+  .partial({ kind: true })
   .extend({
+    text: content.shape.text.optional().describe("What it says. The default is made from `value` or `relation`."),
     session: origin.shape.session,
     derivedFrom: ids.optional().describe("The memories this one was made from. It is forgotten and erased with them."),
     quote: text(limits.textLength)

@@ -23,7 +23,7 @@ export const grant = z.strictObject({
   prefixes: z
     .union([z.literal("all"), spaceNames], 'must be "all", or a list of spaces such as ["acme:user"]')
     .nonoptional()
-    .describe("The token covers these spaces and those under them."),
+    .describe("The token covers these spaces and those under them, or `all`."),
   spaces: spaceNames.optional().describe("The token covers these spaces, and not those under them."),
   expiresAt: instant.optional(),
 });

@@ -10,7 +10,7 @@ const days = z.number().positive().max(365_000);
 const rule = z
   .strictObject({
     action: z.enum(["forget", "erase"]),
-    prefix: spaceName.optional().describe("The default is every space."),
+    prefix: spaceName.optional().describe("The spaces to apply it to. The default is all."),
     kind: filter.shape.kind.describe("The default is every kind but state."),
     olderThanDays: days.optional().describe("Days since an episode happened, or since any other memory last changed."),
     unusedForDays: days.optional().describe("Days since it was last written, marked as used, or returned by a read."),

@@ -34,7 +34,7 @@ export const filter = z.strictObject({
   metadata: conditions
     .optional()
     .describe(
-      'Only memories whose metadata matches. Give each key a value, or any of in, gt, gte, lt and lte, as in {"n":{"gte":10}}. A list matches if any item does.',
+      'Only memories whose metadata matches. Give each key a value, or any of `in`, `gt`, `gte`, `lt` and `lte`, as in `{"n":{"gte":10}}`. A list matches if any item does.',
     ),
   from: time.optional().describe("Only memories that became true at this time or later."),
   to: time.optional().describe("Only memories that became true before this time."),

@@ -994,7 +994,7 @@ class _SpaceOperations:
 
     @operation(_requests.read_memory)
     def get(self, id: str | None = None, *, key: str | None = None, **options: Unpack[ReadOptions]) -> Memory | None:
-        """Get one memory, by id or by key."""
+        """Get a key's current memory, or a memory by id even if it is superseded."""
 
     @operation(_requests.read)
     def inspect(
@@ -1028,11 +1028,11 @@ class _SpaceOperations:
 
     @operation(_requests.read)
     def context(self, query: str | None = None, **options: Unpack[ContextOptions]) -> Context:
-        """Get the memories for a prompt as one text, within a token budget."""
+        """Get the profile, the recent turns and what a query recalls as one text for a prompt."""
 
     @operation(_requests.read)
     def profile(self, *, max_chars: int | None = None, **options: Unpack[ReadOptions]) -> Profile:
-        """Get the space's most important memories."""
+        """Get the space's most important memories as a short text."""
 
     @operation(_requests.read)
     def related(
@@ -1050,7 +1050,7 @@ class _SpaceOperations:
         extract: bool | ExtractOptions | None = None,
         **options: Unpack[WriteOptions]
     ) -> Observation:
-        """Store the turns of a conversation that its session does not have yet, atomically."""
+        """Store the messages of a chat that its session does not have yet, as turns."""
 
     @operation(_requests.read)
     def turns(
@@ -1106,7 +1106,7 @@ class _SpaceOperations:
 
     @operation(_requests.write)
     def erase_all(self, *, dry_run: bool | None = None, **options: Unpack[WriteOptions]) -> Erasure:
-        """Permanently erase every memory of the space, and its name."""
+        """Permanently erase every memory of the space, and its name, but not the spaces under it."""
 
     @operation(_requests.job)
     def repair(self, *, dry_run: bool | None = None, **options: Unpack[JobOptions]) -> Repair:

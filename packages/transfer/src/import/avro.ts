@@ -8,7 +8,7 @@ import type { File } from "./files.ts";
 // Reads our own snapshots in Avro's container format. The library that writes them trusts the counts in a file, so
 // one wrong byte could make it loop for hours or take all memory. Here every item has to be paid for with a byte.
 
-const BLOCK_BYTES = 8 * 2 ** 20;
+export const BLOCK_BYTES = 8 * 2 ** 20;
 const MARKER_BYTES = 16;
 /** Room for the two numbers that start a block. */
 const COUNTS_BYTES = 20;

@@ -11,7 +11,7 @@ import {
 } from "../../kernel/index.ts";
 
 /** No call checks more of the caller's new events than this. The next one goes on from there. */
-export const MOST_NEW = 5_000;
+const MOST_NEW = 5_000;
 /** New events vouch for nothing before them, so some of those are checked too: this many in a space, and in all. */
 const LOOK_BACK = { each: 100, all: 1_000 };
 

@@ -1,4 +1,0 @@
-import { writeFileSync } from "node:fs";
-import { MODULE_FILE, pythonModule } from "./module.ts";
-
-writeFileSync(MODULE_FILE, pythonModule());
