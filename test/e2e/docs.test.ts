@@ -90,7 +90,7 @@ test("commands start with `npx annalist`, since an installed package is not on t
     [...typedIn(page), ...blocks(page, "sh").split("\n")].map((line) => ({ page, line })),
   );
   expect(commands.filter(({ line }) => line.includes("npx annalist "))).not.toEqual([]);
-  expect(commands.filter(({ line }) => /(^|[|;&(])\s*(\w+=\S* +)*annalist /.test(line))).toEqual([]);
+  expect(commands.filter(({ line }) => /(^|[|;&(])\s*(\w+=[^\s(]* +)*annalist /.test(line))).toEqual([]);
 });
 
 test("the commands that are shown and not run exist, and take their flags", async () => {

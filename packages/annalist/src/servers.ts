@@ -4,9 +4,15 @@ import { httpUrl, secret, variable } from "./variables.ts";
 
 /** Each address moves part of the store from the folder to a server. */
 export interface ServerOptions {
-  /** EventStoreDB or KurrentDB, for the log. The default is `ANNALIST_LOG_URL`. */
+  /**
+   * EventStoreDB or KurrentDB, for the log: `esdb://` or `kurrentdb://`, perhaps with `+discover`. The default is
+   * `ANNALIST_LOG_URL`.
+   */
   logUrl?: string;
-  /** MongoDB, for the content keys, the tokens and the memories. The default is `ANNALIST_MONGO_URL`. */
+  /**
+   * MongoDB, for the content keys, the tokens and the memories: `mongodb://` or `mongodb+srv://`. The default is
+   * `ANNALIST_MONGO_URL`.
+   */
   mongoUrl?: string;
   /** Qdrant, for the search index, with commas between its nodes. The default is `ANNALIST_QDRANT_URL`. */
   qdrantUrl?: string;

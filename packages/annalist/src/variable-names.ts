@@ -27,7 +27,10 @@ interface ModelVariables {
   ANNALIST_MODEL: string;
   /** `revision`, its branch, tag or commit. */
   ANNALIST_MODEL_REVISION: string;
-  /** `folder`, an ONNX sentence model laid out as on Hugging Face, such as a copy from the cache. */
+  /**
+   * `folder`, with `config.json`, `tokenizer.json`, `tokenizer_config.json` and `onnx/model.onnx`, or a copy of a model
+   * from the cache.
+   */
   ANNALIST_MODEL_DIR: string;
   /** `pooling`, which is `mean`, `cls`, `max` or `lasttoken`. The default is in the local model's files. */
   ANNALIST_MODEL_POOLING: string;

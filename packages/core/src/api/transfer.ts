@@ -141,7 +141,9 @@ export const importInput = keysInput.extend({
   includeWithheld: z
     .boolean()
     .default(false)
-    .describe("Also import what the source marks as not to be remembered, such as temporary (but not deleted) chats."),
+    .describe(
+      "Also import what the source marks as not to be remembered, such as temporary chats and `paused` or `archived` rows, but not what it marks as `deleted`.",
+    ),
   dateOrder: z.enum(["dmy", "mdy"]).optional().describe("How to read a date such as 03/04/2025."),
   timeZone: knownTo(
     (timeZone) => new Intl.DateTimeFormat("en", { timeZone }),
