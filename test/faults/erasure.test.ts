@@ -61,14 +61,14 @@ function segmentKeys(file) {
   return keys.map(({ key }) => key);
 }
 
-test("an erasure destroys the key of the segment that held the memory, also in another embedder's index", async () => {
+test("an erasure destroys the keys of the segments that held the terms and vectors, also in another embedder's index", async () => {
   const embedder = trigramEmbedder();
   const { dir, id, keys } = await withSegment(embedder);
   const before = segmentKeys(keys);
-  expect(before).toHaveLength(1);
+  expect(before).toHaveLength(2);
   await (await openEmbedded({ dir })).ana.erase(id);
 
-  expect(bytesIn(dir).includes(before[0])).toBe(false);
+  expect(before.filter((key) => bytesIn(dir).includes(key))).toEqual([]);
   const { ana } = await openEmbedded({ dir, embedder });
   expect(await recalled(ana, "zebra crossing", { asOf: 1 })).not.toContain("zebra crossing");
   expect(await recalled(ana, "note 7", { limit: 1 })).toEqual(["note 7"]);

@@ -4,6 +4,8 @@ export { followIntact } from "./features/feeds/relay.ts";
 export { Corpus } from "./features/search/corpus.ts";
 export { embedExactly } from "./features/search/embed.ts";
 export { indexFromLog } from "./features/search/lag.ts";
+export { type PackedChanges, packChanges, unpackChanges } from "./features/search/packed-changes.ts";
+export { PackedPostings } from "./features/search/packed-postings.ts";
 export { favouredRows, scan } from "./features/search/scan.ts";
 export { turnUpdatesOf } from "./features/search/updates.ts";
 export type { ImportItem } from "./features/transfer/import.ts";

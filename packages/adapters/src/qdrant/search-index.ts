@@ -47,8 +47,7 @@ export function searchIndex(
   async function hasBacklog(loaded: Loaded): Promise<boolean> {
     const { corpus, revision, embeddedUpTo } = loaded;
     const recent = [within("revision", { gt: embeddedUpTo, lte: revision })];
-    if ((await countUnembedded(collection, loaded, corpus.documentsAfter(embeddedUpTo).length, recent)) !== 0)
-      return true;
+    if ((await countUnembedded(collection, loaded, corpus.countAfter(embeddedUpTo), recent)) !== 0) return true;
     loaded.embeddedUpTo = revision;
     return false;
   }

@@ -27,7 +27,7 @@ export async function searchLoaded(
   const { corpus, revision } = loaded;
   const seen = corpus.seen(search);
   const [shown, hidden]: [number[], number[]] = [[], []];
-  for (const [row, mark] of seen.entries()) (mark ? shown : hidden).push(corpus.documents[row]?.revision as number);
+  for (const [row, mark] of seen.entries()) (mark ? shown : hidden).push(corpus.revisions[row] as number);
   const last = shown.at(-1) ?? 0;
   const filter =
     shown.length < hidden.length
@@ -48,7 +48,7 @@ export async function searchLoaded(
 
   const favoured = favouredRows(corpus, search, seen)
     .flat()
-    .flatMap((row) => (corpus.embedded[row] ? [] : (corpus.documents[row]?.revision as number)));
+    .flatMap((row) => (corpus.vectors.has(row) ? [] : (corpus.revisions[row] as number)));
   if (favoured.length > 0) await fetchVectors(collection, loaded, favoured, vector.length);
   const { candidates } = scan(corpus, search, seen);
   const lacking = candidates.filter(({ cosines }) => cosines.length === 0).map(({ revision }) => revision);
@@ -78,15 +78,15 @@ async function fetchOversized(
   dimensions: number,
 ): Promise<{ found: number; omitted: number }> {
   if (alwaysFits(dimensions)) return { found: 0, omitted: 0 };
-  const { documents, embedded } = loaded.corpus;
+  const { revisions, vectors } = loaded.corpus;
   const must = [...ownedBy(loaded), IS_OVERSIZED, ...filter];
-  const query = { query: { order_by: "state" }, filter: { must }, with_payload: ["revision"], limit: documents.length };
+  const query = { query: { order_by: "state" }, filter: { must }, with_payload: ["revision"], limit: revisions.length };
   const found = await collection.query<Pick<VectorPayload, "revision">>(query, "quorum");
-  const revisions = new Set(found.map(({ payload }) => payload.revision));
-  const lacking = documents.filter(({ revision, row }) => revisions.has(revision) && !embedded[row]);
+  const oversized = new Set(found.map(({ payload }) => payload.revision));
+  const lacking = (): number[] => revisions.filter((revision, row) => oversized.has(revision) && !vectors.has(row));
   // One at a time, since each takes megabytes.
-  for (const { revision } of lacking) await fetchVectors(collection, loaded, [revision], dimensions);
-  return { found: found.length, omitted: lacking.filter(({ row }) => !embedded[row]).length };
+  for (const revision of lacking()) await fetchVectors(collection, loaded, [revision], dimensions);
+  return { found: found.length, omitted: lacking().length };
 }
 
 /** Asks for more until nothing that Qdrant has held back could be among the best. It says how many were left out. */

@@ -1,22 +1,22 @@
 import {
   Corpus,
-  type Embedding,
-  type Keyring,
   type KeyStore,
+  type PackedChanges,
   type SearchChange,
   type SearchIndex,
   type SearchView,
   SingleFlight,
   scan,
-  seal,
   turnUpdatesOf,
+  unpackChanges,
 } from "@annalist/engine";
 import type { CorpusCache } from "../journal/corpus-cache.ts";
-import { keyringOf, sealChange } from "../journal/sealed-change.ts";
-import { joinVectors, type Model, splitVectors, variantOf } from "../stored.ts";
+import { keyringOf } from "../journal/sealed-change.ts";
+import { type Model, variantOf } from "../stored.ts";
 import { GENERATIONS_SCHEMA, Generations } from "./generations.ts";
 import type { ReadModelFile } from "./read-model-file.ts";
-import { insertRow, type Opened, openRows, ROWS_SCHEMA, selectRows } from "./search-rows.ts";
+import { changeRows, type JournalRow, openRows, ROWS_SCHEMA, selectRows, vectorRowsOf } from "./search-rows.ts";
+import { decodeChanges, type Embedded, eachVectors } from "./segment-format.ts";
 import { SEGMENTS_SCHEMA, type SegmentRow, Segments } from "./segments.ts";
 
 // The file is a journal, and a search runs on the corpus that it folds into, in memory. All terms and vectors in it are
@@ -29,8 +29,6 @@ export const SEARCH_SCHEMA = `${GENERATIONS_SCHEMA}; ${ROWS_SCHEMA}; ${SEGMENTS_
     ) WITHOUT ROWID;
     CREATE INDEX unembedded_in_turn ON unembedded (generation, failures, revision);
     CREATE INDEX unembedded_by_id ON unembedded (generation, id)`;
-
-const PAGE = 500;
 
 export interface SearchSettings {
   /** The embedder that this index serves, if any. */
@@ -45,7 +43,14 @@ interface Loaded {
   generation: number;
   revision: number;
   position: number;
-  serial: number;
+  serials: Record<SegmentRow["kind"], number>;
+}
+
+/** The next part of the journal, in the order in which to fold it in. More may follow a segment. */
+interface Unread {
+  changes: JournalRow[];
+  segment?: SegmentRow;
+  vectors: JournalRow[];
 }
 
 export function searchIndex(
@@ -55,80 +60,69 @@ export function searchIndex(
   generations = new Generations(db, ["segments", "changes", "vectors", "unembedded"], variantOf(settings.model)),
 ): SearchIndex {
   const { model } = settings;
+  const vectorRows = vectorRowsOf(model?.dimensions ?? 0);
   const segments = new Segments(db, keys, generations);
   const cache = settings.cache.shelf<Loaded>();
   const loading = new SingleFlight<SearchView>();
 
-  /** Folds in what this or another process has written since the last search: first segments, and then rows. */
+  /** Folds in what this or another process has written since the last search. */
   async function fold(space: string): Promise<SearchView> {
     for (let loaded = cache.get(space); ; ) {
-      const { state, segment, checkpoint, hasBacklog, ...rows } = await generations.read(
-        space,
-        0,
-        (generation, checkpoint) => {
-          const { copy } = db;
-          const state =
-            loaded?.generation === generation && loaded.copy === copy
-              ? loaded
-              : { corpus: new Corpus(), copy, generation, revision: 0, position: 0, serial: 0 };
-          const after = (cursor: string, limit = PAGE): string =>
-            `WHERE generation = ? AND ${cursor} > ? ORDER BY ${cursor} LIMIT ${limit}`;
-          const segment = db.one<SegmentRow>(`SELECT * FROM segments ${after("serial", 1)}`, generation, state.serial);
-          const changes = segment ? [] : selectRows(db, `changes ${after("revision")}`, generation, state.revision);
-          // A vector is read only once its entry has been.
-          const hasEntries = !segment && changes.length < PAGE;
-          const vectors = hasEntries ? selectRows(db, `vectors ${after("position")}`, generation, state.position) : [];
-          const hasBacklog = db.one("SELECT 1 FROM unembedded WHERE generation = ? LIMIT 1", generation) !== undefined;
-          return { state, segment, changes, vectors, checkpoint, hasBacklog };
-        },
-      );
+      const { state, checkpoint, hasBacklog, unread } = await generations.read(space, 0, (generation, checkpoint) => {
+        const { copy } = db;
+        const state =
+          loaded?.generation === generation && loaded.copy === copy
+            ? loaded
+            : { corpus: new Corpus(), copy, generation, revision: 0, position: 0, serials: { changes: 0, vectors: 0 } };
+        const hasBacklog = db.one("SELECT 1 FROM unembedded WHERE generation = ? LIMIT 1", generation) !== undefined;
+        return { state, checkpoint, hasBacklog, unread: unreadBy(state) };
+      });
       loaded = state;
-      const opened = await (segment ? segments.open(space, segment) : openRows(keys, space, rows));
-      if (!opened) continue;
-      absorb(state, opened);
-      state.serial = segment?.serial ?? state.serial;
-      state.position = rows.vectors.at(-1)?.position ?? state.position;
-      if (segment || rows.changes.length === PAGE || rows.vectors.length === PAGE) continue;
+      await absorb(space, state, unread);
+      if (unread.segment) continue;
       cache.set(space, state);
+      const { corpus } = state;
       return {
         checkpoint,
         hasBacklog,
-        isForeignAt: (revision) => state.corpus.language.isForeignAt(revision),
-        speakers: (scope) => state.corpus.speakers(scope),
-        updates: (scope, ids) => turnUpdatesOf(state.corpus, scope, ids),
-        search: async (search) => ({ revision: checkpoint.revision, ...scan(state.corpus, search) }),
+        isForeignAt: (revision) => corpus.language.isForeignAt(revision),
+        speakers: (scope) => corpus.speakers(scope),
+        updates: (scope, ids) => turnUpdatesOf(corpus, scope, ids),
+        search: async (search) => ({ revision: checkpoint.revision, ...scan(corpus, search) }),
       };
     }
   }
 
-  /** A segment may repeat rows that were folded in before they were packed. */
-  function absorb(state: Loaded, { changes, vectors }: Opened): void {
-    for (const change of changes) {
-      if (change.revision <= state.revision) continue;
-      state.corpus.apply(change);
-      state.revision = change.revision;
-    }
-    if (model)
-      for (const [revision, bytes] of vectors) state.corpus.embed(revision, splitVectors(bytes, model.dimensions));
+  /** Segments come before rows, and a vector only once its entry has been read. */
+  function unreadBy({ generation, serials, revision, position }: Loaded): Unread {
+    const ofChanges = segments.next(generation, "changes", serials.changes);
+    if (ofChanges) return { changes: [], segment: ofChanges, vectors: [] };
+    const changes = selectRows(db, changeRows, generation, revision);
+    const segment = segments.next(generation, "vectors", serials.vectors);
+    return { changes, segment, vectors: segment ? [] : selectRows(db, vectorRows, generation, position) };
   }
 
-  function record(generation: number, change: SearchChange, keyring: Keyring): void {
-    const { revision, id, entry, purge } = change;
+  async function absorb(space: string, state: Loaded, { changes, segment, vectors }: Unread): Promise<void> {
+    const { corpus } = state;
+    const keyring = await keyringOf(keys, space, [...changes.filter(({ sealed }) => sealed), ...vectors]);
+    applyNew(state, await openRows(changeRows, changes, keyring));
+    for (const it of await openRows(vectorRows, vectors, keyring)) corpus.embed(it.revision, it.vectors);
+    state.position = vectors.at(-1)?.position ?? state.position;
+
+    const bytes = segment && (await segments.open(space, segment));
+    if (!bytes) return;
+    if (segment.kind === "vectors") eachVectors(bytes, (...entry) => corpus.embed(...entry));
+    else applySegment(state, decodeChanges(bytes));
+    state.serials[segment.kind] = segment.serial;
+  }
+
+  function queue(generation: number, { revision, id, entry, purge }: SearchChange): void {
     if (purge === "all") generations.empty(generation);
     else if (purge) {
       const sql = "DELETE FROM unembedded WHERE generation = ? AND id IN (SELECT value FROM json_each(?))";
       db.run(sql, generation, JSON.stringify(purge));
     }
-    insertRow(db, generation, sealChange(change, keyring));
     if (entry && model) db.run("INSERT INTO unembedded VALUES (?, ?, ?, 0)", generation, revision, id);
-  }
-
-  function save(generation: number, { revision, id, vectors }: Embedding, keyring: Keyring): void {
-    const entry = "WHERE generation = ? AND revision = ?";
-    if (!vectors) db.run(`UPDATE unembedded SET failures = failures + 1 ${entry}`, generation, revision);
-    else if (db.run(`DELETE FROM unembedded ${entry}`, generation, revision).changes > 0) {
-      insertRow(db, generation, { revision, id, sealed: seal(keyring.key(id), joinVectors(vectors)) });
-    }
   }
 
   return {
@@ -141,13 +135,17 @@ export function searchIndex(
 
     async apply(space, from, to, changes) {
       await segments.purge(space, changes);
-      const entries = changes.filter(({ entry }) => entry);
-      const keyring = await keyringOf(keys, space, entries);
-      const moved = await generations.advance(space, from, to, (generation) => {
-        for (const change of changes) record(generation, change, keyring);
+      const kept = changes.slice(
+        Math.max(
+          changes.findLastIndex(({ purge }) => purge === "all"),
+          0,
+        ),
+      );
+      const append = await segments.prepare(space, changeRows, kept);
+      return generations.advance(space, from, to, (generation) => {
+        for (const change of kept) queue(generation, change);
+        append(generation, kept);
       });
-      if (!model || entries.length === 0) await segments.pack(space);
-      return moved;
     },
 
     unembedded: (space, limit) =>
@@ -164,11 +162,32 @@ export function searchIndex(
       }),
 
     async saveEmbeddings(space, embeddings) {
-      const keyring = await keyringOf(keys, space, embeddings);
+      const made = embeddings.filter((it): it is Embedded => it.vectors !== undefined);
+      const append = await segments.prepare(space, vectorRows, made);
       await generations.write(space, (generation) => {
-        for (const embedding of embeddings) save(generation, embedding, keyring);
+        const changed = (sql: string, revision: number): boolean =>
+          db.run(`${sql} WHERE generation = ? AND revision = ?`, generation, revision).changes > 0;
+        for (const { revision, vectors } of embeddings) {
+          if (!vectors) changed("UPDATE unembedded SET failures = failures + 1", revision);
+        }
+        const awaited = made.filter(({ revision }) => changed("DELETE FROM unembedded", revision));
+        append(generation, awaited);
       });
-      await segments.pack(space);
     },
   };
+}
+
+/** A segment may repeat rows that were folded in before they were packed. */
+function applySegment(state: Loaded, packed: PackedChanges): void {
+  const { revisions } = packed.columns;
+  if (revisions.some((revision) => revision <= state.revision)) applyNew(state, unpackChanges(packed));
+  else state.corpus.applyPacked(packed);
+  state.revision = Math.max(state.revision, ...revisions);
+}
+
+function applyNew(state: Loaded, changes: SearchChange[]): void {
+  for (const change of changes.filter(({ revision }) => revision > state.revision)) {
+    state.corpus.apply(change);
+    state.revision = change.revision;
+  }
 }

@@ -1,6 +1,8 @@
-import { type KeyStore, type SearchChange, yieldIfDue } from "@annalist/engine";
-import { keyringOf, openChange } from "../journal/sealed-change.ts";
+import { type Keyring, type SearchChange, seal, yieldIfDue } from "@annalist/engine";
+import { openChange, sealChange } from "../journal/sealed-change.ts";
+import { joinVectors, splitVectors } from "../stored.ts";
 import { checksum, type ReadModelFile } from "./read-model-file.ts";
+import type { Embedded } from "./segment-format.ts";
 
 // The newest part of the search journal, with a row for each change and for each memory's vectors. Terms and vectors
 // are sealed under their memory's key.
@@ -17,7 +19,7 @@ export const ROWS_SCHEMA = `
   );
   CREATE INDEX vectors_in_order ON vectors (generation, position)`;
 
-interface JournalRow {
+export interface JournalRow {
   revision: number;
   id: string;
   clear?: string;
@@ -26,45 +28,57 @@ interface JournalRow {
   sum: number;
 }
 
-export interface Rows {
-  changes: JournalRow[];
-  vectors: JournalRow[];
+/** One of the two tables. */
+export interface Table<Item> {
+  name: "changes" | "vectors";
+  /** The column that its rows are in order of. */
+  cursor: "revision" | "position";
+  insert(db: ReadModelFile, generation: number, item: Item, keyring: Keyring): void;
+  /** Gives nothing if erasure has left nothing. */
+  open(row: JournalRow, keyring: Keyring): Item | undefined;
 }
 
-/** A part of the journal, unsealed. Each memory's vectors are laid end to end, under the revision of its entry. */
-export interface Opened {
-  changes: SearchChange[];
-  vectors: Map<number, Uint8Array>;
+export const changeRows: Table<SearchChange> = {
+  name: "changes",
+  cursor: "revision",
+  insert(db, generation, change, keyring) {
+    const { revision, id, clear, sealed } = sealChange(change, keyring);
+    const sum = checksum(revision, id, sealed, clear);
+    db.run("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)", generation, revision, id, clear, sealed, sum);
+  },
+  open: ({ revision, id, clear = "", sealed }, keyring) => openChange({ revision, id, clear, sealed }, keyring),
+};
+
+export function vectorRowsOf(dimensions: number): Table<Embedded> {
+  return {
+    name: "vectors",
+    cursor: "position",
+    insert(db, generation, { revision, id, vectors }, keyring) {
+      const sealed = seal(keyring.key(id), joinVectors(vectors));
+      const sum = checksum(revision, id, sealed, undefined);
+      db.run("INSERT INTO vectors VALUES (NULL, ?, ?, ?, ?, ?)", generation, revision, id, sealed, sum);
+    },
+    open({ revision, id, sealed }, keyring) {
+      const bytes = keyring.unseal(id, sealed);
+      return bytes && { revision, id, vectors: splitVectors(bytes, dimensions) };
+    },
+  };
 }
 
-/** Only a change has a clear part. */
-export function insertRow(
-  db: ReadModelFile,
-  generation: number,
-  { revision, id, clear, sealed }: { revision: number; id: string; clear?: string; sealed?: Uint8Array | null },
-): void {
-  const sum = checksum(revision, id, sealed, clear);
-  if (clear) db.run("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)", generation, revision, id, clear, sealed, sum);
-  else db.run("INSERT INTO vectors VALUES (NULL, ?, ?, ?, ?, ?)", generation, revision, id, sealed, sum);
-}
-
-export function selectRows(db: ReadModelFile, from: string, ...parameters: unknown[]): JournalRow[] {
-  const rows = db.all<JournalRow>(`SELECT * FROM ${from}`, ...parameters);
+export function selectRows<Item>(db: ReadModelFile, table: Table<Item>, generation: number, after = 0): JournalRow[] {
+  const { name, cursor } = table;
+  const sql = `SELECT * FROM ${name} WHERE generation = ? AND ${cursor} > ? ORDER BY ${cursor}`;
+  const rows = db.all<JournalRow>(sql, generation, after);
   for (const { sum, revision, id, clear, sealed } of rows) db.check(sum, revision, id, sealed, clear);
   return rows;
 }
 
-export async function openRows(keys: KeyStore, space: string, { changes, vectors }: Rows): Promise<Opened> {
-  const keyring = await keyringOf(keys, space, [...changes.filter(({ sealed }) => sealed), ...vectors]);
-  const opened: Opened = { changes: [], vectors: new Map() };
-  for (const { revision, id, clear = "", sealed } of changes) {
+export async function openRows<Item>(table: Table<Item>, rows: JournalRow[], keyring: Keyring): Promise<Item[]> {
+  const items: Item[] = [];
+  for (const row of rows) {
     await yieldIfDue();
-    opened.changes.push(openChange({ revision, id, clear, sealed }, keyring));
+    const item = table.open(row, keyring);
+    if (item) items.push(item);
   }
-  for (const { revision, id, sealed } of vectors) {
-    await yieldIfDue();
-    const bytes = keyring.unseal(id, sealed);
-    if (bytes) opened.vectors.set(revision, bytes);
-  }
-  return opened;
+  return items;
 }

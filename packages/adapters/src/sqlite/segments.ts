@@ -1,37 +1,93 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import { deflateRawSync, inflateRawSync } from "node:zlib";
-import { type KeyStore, ReadModelReset, type SearchChange, seal, unseal } from "@annalist/engine";
+import { inRuns } from "@annalist/core";
+import {
+  type KeyStore,
+  ReadModelReset,
+  type SearchChange,
+  seal,
+  unpackChanges,
+  unseal,
+  yieldIfDue,
+} from "@annalist/engine";
+import { keyringOf } from "../journal/sealed-change.ts";
 import type { Generations } from "./generations.ts";
-import type { ReadModelFile } from "./read-model-file.ts";
-import { type Opened, openRows, selectRows } from "./search-rows.ts";
+import { checksum, type ReadModelFile } from "./read-model-file.ts";
+import { openRows, selectRows, type Table } from "./search-rows.ts";
+import { decodeChanges, type Embedded, eachVectors, encodeChanges, encodeVectors } from "./segment-format.ts";
 
-// The older part of the search journal. To unseal each row takes far longer than to index it, so rows are packed into
-// segments, each under one key of its own. An erasure writes a segment again without the memory, and destroys that key.
+// The older part of the search journal. To seal and unseal each row takes far longer than to index it, so a write that
+// would leave many rows packs them and its own items into segments, each under one key of its own. An erasure writes a
+// segment again without the memory, and destroys that key.
 
 export const SEGMENTS_SCHEMA = `
   CREATE TABLE segments (
     serial INTEGER PRIMARY KEY AUTOINCREMENT,
-    generation INTEGER NOT NULL, space TEXT NOT NULL, first INTEGER NOT NULL, key TEXT NOT NULL,
-    ids TEXT NOT NULL, sealed BLOB NOT NULL
+    generation INTEGER NOT NULL, space TEXT NOT NULL, kind TEXT NOT NULL, first INTEGER NOT NULL, key TEXT NOT NULL,
+    sum INTEGER NOT NULL, ids TEXT NOT NULL, sealed BLOB NOT NULL
   );
-  CREATE INDEX segments_in_order ON segments (generation, serial);
+  CREATE INDEX segments_in_order ON segments (generation, kind, serial);
   CREATE INDEX segments_by_space ON segments (space, serial);
   CREATE TABLE retired_keys (space TEXT, key TEXT, PRIMARY KEY (space, key)) WITHOUT ROWID;
   CREATE TRIGGER segment_deleted AFTER DELETE ON segments BEGIN INSERT INTO retired_keys VALUES (old.space, old.key); END;
   CREATE TRIGGER segment_changed AFTER UPDATE ON segments BEGIN INSERT INTO retired_keys VALUES (old.space, old.key); END;
-  CREATE TABLE erasures (count INTEGER NOT NULL);
-  INSERT INTO erasures VALUES (0)`;
+  CREATE TABLE erasures (space TEXT PRIMARY KEY, count INTEGER NOT NULL) WITHOUT ROWID`;
 
-/** The changes in a segment. Packing or loading one takes a few milliseconds. */
-const SIZE = 256;
-const LENGTH_BYTES = 4;
+/** The items in a new segment. Packing or loading one takes a few milliseconds. */
+const FEWEST = 192;
+const MOST = 1_024;
+
+type Item = { id: string; revision: number };
+type KindName = Table<Item>["name"];
+
+/** What a segment holds. */
+interface Kind<T extends Item> {
+  /** Whether an item has something of its memory that must be sealed. */
+  isSecret(item: T): boolean;
+  /** What is left of an item once its memory is erased. */
+  erase(item: T): T[];
+  encode(items: T[]): Buffer;
+  /** It is given the ids of the secret items. */
+  decode(bytes: Buffer, ids: string[]): T[];
+}
+
+const KINDS: Record<KindName, Kind<Item>> = {
+  changes: {
+    isSecret: ({ entry }) => Boolean(entry),
+    erase: (change) => [{ ...change, entry: null }],
+    encode: encodeChanges,
+    decode: (bytes) => unpackChanges(decodeChanges(bytes)),
+  } satisfies Kind<SearchChange> as Kind<SearchChange>,
+  vectors: {
+    isSecret: () => true,
+    erase: () => [],
+    encode: encodeVectors,
+    decode(bytes, ids) {
+      const items: Embedded[] = [];
+      eachVectors(bytes, (revision, vectors) => items.push({ id: ids[items.length] as string, revision, vectors }));
+      return items;
+    },
+  } satisfies Kind<Embedded> as Kind<Embedded>,
+};
 
 export interface SegmentRow {
   serial: number;
   generation: number;
+  kind: KindName;
   key: string;
   sealed: Uint8Array;
 }
+
+interface Sealed {
+  first: number;
+  key: string;
+  /** The memories that it has something of, one to a line, and their checksum. */
+  ids: string;
+  sum: number;
+  sealed: Uint8Array;
+}
+
+/** Writes what was prepared, or a part of it, in the caller's transaction. */
+type Append<T> = (generation: number, items: T[]) => void;
 
 export class Segments {
   readonly #db: ReadModelFile;
@@ -44,44 +100,55 @@ export class Segments {
     this.#generations = generations;
   }
 
-  /** Packs the oldest rows, for as long as there are enough whose vectors have all been made or have failed. */
-  async pack(space: string): Promise<void> {
+  /** Readies some items for the journal. They become rows if they are few, or if anything has changed by then. */
+  async prepare<T extends Item>(space: string, table: Table<T>, items: T[]): Promise<Append<T>> {
     const db = this.#db;
-    const erasures = (): unknown => db.one<{ count: number }>("SELECT count FROM erasures")?.count;
-    for (;;) {
-      const found = await this.#generations.read(space, 0, (generation) => {
-        const oldest = "changes WHERE generation = ? ORDER BY revision LIMIT";
-        const last = db.one<{ revision: number }>(
-          `SELECT revision FROM ${oldest} 1 OFFSET ${SIZE - 1}`,
-          generation,
-        )?.revision;
-        const fresh = "SELECT 1 FROM unembedded WHERE generation = ? AND failures = 0 AND revision <= ?";
-        if (last === undefined || db.one(fresh, generation, last)) return undefined;
-        const changes = selectRows(db, `${oldest} ${SIZE}`, generation);
-        const range = [generation, changes[0]?.revision, last];
-        const vectors = selectRows(db, "vectors WHERE generation = ? AND revision BETWEEN ? AND ?", ...range);
-        return { range, changes, vectors, erasures: erasures(), copy: db.copy };
-      });
-      if (!found) return;
+    const kind = KINDS[table.name];
+    // The count of erasures is read before the keys: one that comes later has not seen the new segments.
+    const found = await this.#generations.read(space, 0, (generation) => {
+      const { count, stamp } = this.#stateOf(space, generation, table);
+      return count + items.length < FEWEST ? undefined : { stamp, rows: selectRows(db, table, generation) };
+    });
+    const rows = found?.rows ?? [];
+    const keyring = await keyringOf(this.#keys, space, [
+      ...rows.filter((it) => it.sealed),
+      ...items.filter(kind.isSecret),
+    ]);
+    const insertRows: Append<T> = (generation, accepted) => {
+      for (const item of accepted) table.insert(db, generation, item, keyring);
+    };
+    if (!found) return insertRows;
 
-      const { key, ids, sealed } = await this.#seal(space, await openRows(this.#keys, space, found));
-      await db.write(() => {
-        const [generation, first] = found.range;
-        // An erasure meanwhile has not seen this segment, which may hold what it erased.
-        if (db.copy !== found.copy || erasures() !== found.erasures) return;
-        if (!db.one("SELECT 1 FROM changes WHERE generation = ? AND revision = ?", generation, first)) return;
-        db.run("DELETE FROM changes WHERE generation = ? AND revision BETWEEN ? AND ?", ...found.range);
-        for (const { position } of found.vectors) db.run("DELETE FROM vectors WHERE position = ?", position);
-        db.run("INSERT INTO segments VALUES (NULL, ?, ?, ?, ?, ?, ?)", generation, space, first, key, ids, sealed);
-      });
-    }
+    const all = without(
+      kind,
+      [...(await openRows(table, rows, keyring)), ...items],
+      (id) => keyring.key(id) === "erased",
+    );
+    const segments = await this.#seal(space, kind, [
+      ...inRuns(all, Math.ceil(all.length / Math.ceil(all.length / MOST))),
+    ]);
+    return (generation, accepted) => {
+      if (accepted.length < items.length || this.#stateOf(space, generation, table).stamp !== found.stamp) {
+        return insertRows(generation, accepted);
+      }
+      this.#generations.empty(generation, [table.name]);
+      const sql = "INSERT INTO segments VALUES (NULL, :generation, :space, :kind, :first, :key, :sum, :ids, :sealed)";
+      for (const segment of segments) db.run(sql, { generation, space, kind: table.name, ...segment });
+    };
+  }
+
+  /** The first segment of a kind after a serial number. */
+  next(generation: number, kind: KindName, after: number): SegmentRow | undefined {
+    const sql = `SELECT serial, generation, kind, key, sealed FROM segments
+      WHERE generation = ? AND kind = ? AND serial > ? ORDER BY serial LIMIT 1`;
+    return this.#db.one(sql, generation, kind, after);
   }
 
   /** Gives nothing if the segment has been written again since it was read. One that is damaged takes its generation with it. */
-  async open(space: string, { serial, generation, key, sealed }: SegmentRow): Promise<Opened | undefined> {
+  async open(space: string, { serial, generation, key, sealed }: SegmentRow): Promise<Buffer | undefined> {
     const secret = (await this.#keys.get(space, [key])).get(key);
     try {
-      return decode(unseal(secret as Uint8Array, sealed));
+      return unseal(secret as Uint8Array, sealed);
     } catch {
       const db = this.#db;
       const damaged = await db.write(() => {
@@ -101,13 +168,17 @@ export class Segments {
     const cleared = changes.findLast(({ purge }) => purge === "all")?.revision ?? 0;
     if (erased.size === 0 && cleared === 0) return;
     await db.write(() => {
-      db.run("UPDATE erasures SET count = count + 1");
+      db.run("INSERT INTO erasures VALUES (?, 1) ON CONFLICT DO UPDATE SET count = count + 1", space);
       if (cleared) db.run("DELETE FROM segments WHERE space = ? AND first < ?", space, cleared);
     });
 
-    const sql = "SELECT serial, ids FROM segments WHERE space = ? AND serial > ? ORDER BY serial LIMIT 1";
+    const sql = "SELECT serial, sum, ids FROM segments WHERE space = ? AND serial > ? ORDER BY serial LIMIT 1";
     for (let after = 0; erased.size > 0; ) {
-      const next = await db.peek(() => db.one<{ serial: number; ids: string }>(sql, space, after));
+      const next = await db.peek(() => {
+        const row = db.one<{ serial: number; sum: number; ids: string }>(sql, space, after);
+        if (row) db.check(row.sum, row.ids);
+        return row;
+      });
       if (!next) break;
       // After a rewrite the segment is looked at again, in case another process's rewrite came first.
       if (next.ids.split("\n").some((id) => erased.has(id))) await this.#rewrite(space, next.serial, erased);
@@ -125,45 +196,43 @@ export class Segments {
     await db.write(() => keys.map((key) => db.run("DELETE FROM retired_keys WHERE space = ? AND key = ?", space, key)));
   }
 
+  /** How many rows a table has, and a text that changes with them and with every erasure in the space. */
+  #stateOf<T>(space: string, generation: number, { name, cursor }: Table<T>): { count: number; stamp: string } {
+    const sql = `SELECT count(*) AS count, max(${cursor}) AS last, (SELECT count FROM erasures WHERE space = ?) AS erasures
+      FROM ${name} WHERE generation = ?`;
+    const state = this.#db.one(sql, space, generation) as { count: number };
+    return { count: state.count, stamp: JSON.stringify([this.#db.copy, generation, state]) };
+  }
+
   async #rewrite(space: string, serial: number, erased: Set<string>): Promise<void> {
     const db = this.#db;
-    const row = await db.peek(() => db.one<SegmentRow>("SELECT * FROM segments WHERE serial = ?", serial));
-    const opened = row && (await this.open(space, row));
-    if (!opened) return;
-    for (const change of opened.changes.filter(({ id, entry }) => entry && erased.has(id))) {
-      change.entry = null;
-      opened.vectors.delete(change.revision);
+    const row = await db.peek(() => db.one<SegmentRow & Sealed>("SELECT * FROM segments WHERE serial = ?", serial));
+    const bytes = row && (await this.open(space, row));
+    if (!bytes) return;
+    const kind = KINDS[row.kind];
+    const left = without(kind, kind.decode(bytes, row.ids.split("\n")), (id) => erased.has(id));
+    const [{ key, sum, ids, sealed }] = (await this.#seal(space, kind, [left])) as [Sealed];
+    const sql = "UPDATE segments SET key = ?, sum = ?, ids = ?, sealed = ? WHERE serial = ? AND key = ?";
+    await db.write(() => db.run(sql, key, sum, ids, sealed, serial, row.key));
+  }
+
+  /** The keys are durable before anything that they seal is written. */
+  async #seal(space: string, kind: Kind<Item>, runs: Item[][]): Promise<Sealed[]> {
+    const secrets = new Map<string, Uint8Array>();
+    const segments: Sealed[] = [];
+    for (const items of runs) {
+      await yieldIfDue();
+      const [key, secret] = [`segment-${randomUUID()}`, randomBytes(32)];
+      secrets.set(key, secret);
+      const first = Math.min(...items.map(({ revision }) => revision));
+      const ids = items.flatMap((item) => (kind.isSecret(item) ? item.id : [])).join("\n");
+      segments.push({ first, key, ids, sum: checksum(ids), sealed: seal(secret, kind.encode(items)) });
     }
-    const { key, ids, sealed } = await this.#seal(space, opened);
-    const sql = "UPDATE segments SET key = ?, ids = ?, sealed = ? WHERE serial = ? AND key = ?";
-    await db.write(() => db.run(sql, key, ids, sealed, serial, row.key));
-  }
-
-  /** The key is durable before anything that it seals is written. */
-  async #seal(space: string, opened: Opened): Promise<{ key: string; ids: string; sealed: Uint8Array }> {
-    const [key, secret] = [`segment-${randomUUID()}`, randomBytes(32)];
-    await this.#keys.add(space, new Map([[key, secret]]));
-    const ids = opened.changes.flatMap(({ id, entry }) => (entry ? id : [])).join("\n");
-    return { key, ids, sealed: seal(secret, encode(opened)) };
+    await this.#keys.add(space, secrets);
+    return segments;
   }
 }
 
-/** The length of the JSON, that JSON compressed, and then all the vectors. */
-function encode({ changes, vectors }: Opened): Buffer {
-  const lengths = [...vectors].map(([revision, { length }]) => [revision, length]);
-  const json = deflateRawSync(JSON.stringify([changes, lengths]), { level: 1 });
-  const length = Buffer.alloc(LENGTH_BYTES);
-  length.writeUInt32LE(json.length);
-  return Buffer.concat([length, json, ...vectors.values()]);
-}
-
-function decode(bytes: Buffer): Opened {
-  let at = LENGTH_BYTES + bytes.readUInt32LE();
-  const [changes, lengths] = JSON.parse(inflateRawSync(bytes.subarray(LENGTH_BYTES, at)).toString());
-  const vectors: Opened["vectors"] = new Map();
-  for (const [revision, length] of lengths) {
-    vectors.set(revision, bytes.subarray(at, at + length));
-    at += length;
-  }
-  return { changes, vectors };
+function without(kind: Kind<Item>, items: Item[], isErased: (id: string) => boolean): Item[] {
+  return items.flatMap((item) => (kind.isSecret(item) && isErased(item.id) ? kind.erase(item) : item));
 }

@@ -160,10 +160,17 @@ type Described = "episodic" | "turn" | "speaker" | "role" | "summary" | "importa
 /** Completes what an index has measured of a memory with what its entry says. */
 export function candidateOf(
   { kind, session, early, asks = false, speaker, role, summary, importance, statements }: Omit<Entry, "terms">,
-  measured: Omit<Candidate, Described>,
+  { id, revision, length, frequencies, cosines, validFrom, uses }: Omit<Candidate, Described>,
 ): Candidate {
   const turn = early && session !== undefined ? { session, asks } : undefined;
-  return Object.assign(measured, {
+  return {
+    id,
+    revision,
+    length,
+    frequencies,
+    cosines,
+    validFrom,
+    uses,
     episodic: kind === "episodic",
     turn,
     speaker,
@@ -171,7 +178,9 @@ export function candidateOf(
     summary,
     importance,
     statements,
-  });
+    before: undefined,
+    after: undefined,
+  };
 }
 
 /** How near a candidate is to the search in meaning: the cosine of its nearest passage. */

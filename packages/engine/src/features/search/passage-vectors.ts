@@ -1,46 +1,68 @@
+import { BestRows } from "./best-rows.ts";
 import { VectorTable } from "./vector-table.ts";
 
-/** The cosines of a query with the passages of a corpus. */
+/** The cosines of a query with the passages of a corpus. They can be read until the next query, of any corpus. */
 export interface Cosines {
-  /** For each row, that of its nearest passage: 0 for a row that has no vectors. */
-  nearest: Float64Array;
-  /** Those of each passage of a row that has vectors. */
+  /** Those of each passage of a row: none if it has no vectors. */
   of(row: number): number[];
+  /** The rows whose nearest passage is nearest, among those seen. */
+  best(seen: Uint8Array, count: number): Int32Array;
 }
 
-/**
- * The vectors of each row's passages. Most texts are one passage, so first passages have a table of their own, in
- * order of row, and a corpus of short texts is scanned with no further step.
- */
+/** The vectors of each row's passages. They lie in one table in the order in which they came, each row's together. */
 export class PassageVectors {
-  readonly #first = new VectorTable();
-  readonly #further = new VectorTable();
-  /** For each further passage, the row that it belongs to. */
+  /** For each row, how many passages it has in the table, and where the first is. */
+  readonly counts: number[] = [];
+  readonly #starts: number[] = [];
+  /** For each passage, its row. */
   readonly #owners: number[] = [];
-  /** For each row that has further passages, where they lie. */
-  readonly #ranges = new Map<number, [start: number, end: number]>();
+  readonly #table = new VectorTable();
 
   get byteLength(): number {
-    return this.#first.byteLength + this.#further.byteLength;
+    return this.#table.byteLength;
   }
 
-  set(row: number, [first, ...further]: Int8Array[]): void {
-    if (first) this.#first.set(row, first);
-    if (further.length > 0) this.#ranges.set(row, [this.#owners.length, this.#owners.length + further.length]);
-    for (const vector of further) this.#further.set(this.#owners.push(row) - 1, vector);
+  addRow(): void {
+    this.counts.push(0);
+    this.#starts.push(0);
   }
 
-  /** Compares a query with the first `count` rows. */
-  cosines(query: Int8Array, count: number): Cosines {
-    const first = this.#first.cosines(query, count);
-    if (this.#owners.length === 0) return { nearest: first, of: (row) => [first[row] as number] };
+  has(row: number): boolean {
+    return this.counts[row] !== 0;
+  }
 
-    const further = this.#further.cosines(query, this.#owners.length);
-    const nearest = first.slice();
-    for (let passage = 0; passage < further.length; passage++) {
-      const row = this.#owners[passage] as number;
-      if (row < count) nearest[row] = Math.max(nearest[row] as number, further[passage] as number);
+  set(row: number, vectors: Int8Array[], squares?: number[]): void {
+    this.counts[row] = vectors.length;
+    this.#starts[row] = this.#owners.length;
+    for (let passage = 0; passage < vectors.length; passage++) {
+      this.#owners.push(row);
+      this.#table.add(vectors[passage] as Int8Array, squares?.[passage]);
     }
-    return { nearest, of: (row) => [first[row] as number, ...further.subarray(...(this.#ranges.get(row) ?? [0, 0]))] };
+  }
+
+  cosines(query: Int8Array): Cosines {
+    const comparison = this.#table.compare(query);
+    const owners = this.#owners;
+    const of = (row: number): number[] => {
+      const cosines: number[] = [];
+      for (let i = 0; i < (this.counts[row] as number); i++) {
+        cosines.push(comparison.cosine((this.#starts[row] as number) + i));
+      }
+      return cosines;
+    };
+    const best = (seen: Uint8Array, count: number): Int32Array => {
+      const best = new BestRows(count);
+      let end = owners.length;
+      while (end > 0 && (owners[end - 1] as number) >= seen.length) end--;
+      let last = -1;
+      comparison.scan(end, (passage, cosine) => {
+        const row = owners[passage] as number;
+        if (row !== last && seen[row]) best.offer(row, this.counts[row] === 1 ? cosine : Math.max(...of(row)));
+        last = row;
+        return best.bar;
+      });
+      return best.rows;
+    };
+    return { of, best };
   }
 }

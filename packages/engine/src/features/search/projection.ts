@@ -4,7 +4,7 @@ import { type Projection, purgesOf, type SearchChange, type SearchIndex, yieldIf
 /** Projects events into the keyword side of the search index. Embeddings follow apart, so no model can hold it up. */
 export const searchProjection: Projection<SearchChange, SearchIndex> = {
   name: "search",
-  version: 3,
+  version: 4,
   purgeAll: { id: "", revision: NEVER, purge: "all" },
   async project(events, { ports, space, destroyErasedKeys }, from) {
     if (events.some((event) => effectsOf(event).erased)) await destroyErasedKeys();

@@ -8,79 +8,85 @@ import {
   type SearchResult,
   type Statistics,
 } from "@annalist/core";
-import { type Corpus, countWhile, type Document, type Lineage } from "./corpus.ts";
-import { postingsOf } from "./postings.ts";
+import { BestRows } from "./best-rows.ts";
+import type { Corpus } from "./corpus.ts";
+import { postingsOf } from "./forms.ts";
+import type { Description } from "./packed-changes.ts";
+import type { Pairs } from "./postings.ts";
+import type { Turn } from "./threads.ts";
 
-/** Finds a search's candidates by scoring every document that it can see. */
+/** Finds a search's candidates by scoring every row that it can see. */
 export function scan(corpus: Corpus, search: Search, seen = corpus.seen(search)): Omit<SearchResult, "revision"> {
   const { terms, vector, depth, revision, moment } = search;
-  const { documents, visibility } = corpus;
+  const { ids, descriptions, lengths, revisions, visibility } = corpus;
   const postings = terms.map((term) => postingsOf(corpus, term, revision));
-  const { unembedded, ...counts } = census(corpus, seen);
-  const statistics = { ...counts, holding: postings.map((pairs) => holders(pairs, seen)) };
-  const keywords = keywordScores(postings, corpus.lengths, seen, statistics);
-  const cosines = vector && corpus.vectors.cosines(vector, seen.length);
-  const validFromOf = (row: number): number => visibility.spanOf(row, revision, moment)?.from ?? 0;
+  const { memories, length, unembedded } = census(corpus, seen);
+  const statistics = { memories, length, holding: postings.map((pairs) => holders(pairs, seen)) };
+  const keywords = keywordScores(postings, lengths, seen, statistics);
+  const cosines = vector && corpus.vectors.cosines(vector);
 
   const candidates = new Map<number, Candidate>();
-  const admit = (document: Document): Candidate => {
-    const { id, row, lineage } = document;
+  function admit(row: number): Candidate {
+    const id = ids[row] as string;
     const candidate =
       candidates.get(row) ??
-      candidateOf(document, {
+      candidateOf(descriptions[row] as Description, {
         id,
-        revision: document.revision,
-        length: corpus.lengths[row] as number,
-        frequencies: postings.map((pairs) => frequencyIn(pairs, row)),
-        cosines: cosines && corpus.embedded[row] ? cosines.of(row) : [],
-        validFrom: validFromOf(row),
-        uses: lineage.uses.findLastIndex((use) => use <= revision) + 1,
+        revision: revisions[row] as number,
+        length: lengths[row] as number,
+        frequencies: postings.map((pairs) => (keywords[row] ? frequencyIn(pairs, row) : 0)),
+        cosines: cosines?.of(row) ?? [],
+        validFrom: visibility.spanOf(row, revision, moment)?.from ?? 0,
+        uses: corpus.usesOf(id, revision),
       });
     candidates.set(row, candidate);
     return candidate;
-  };
-  const visible = (lineage?: Lineage): Document | undefined => {
-    const document = corpus.documentAt(lineage, revision);
-    return document && seen[document.row] ? document : undefined;
-  };
-  const beside = (...lineages: (Lineage | undefined)[]): (number | undefined)[] =>
-    lineages.map(visible).map((document) => (document?.early ? admit(document).revision : undefined));
-  function among(rows: number[]): Float64Array | undefined {
-    if (rows.length === 0) return undefined;
-    const scores = new Float64Array(seen.length);
-    for (const row of rows) scores[row] = favouredScore(keywords[row] as number, cosines?.nearest[row] ?? 0);
-    return scores;
+  }
+  function visible(id: string | undefined): number | undefined {
+    const row = id === undefined ? undefined : corpus.rowAt(id, revision);
+    return row !== undefined && seen[row] ? row : undefined;
+  }
+  function beside(turn: Turn | undefined): number | undefined {
+    const row = visible(turn?.id);
+    return row !== undefined && descriptions[row]?.early ? admit(row).revision : undefined;
+  }
+  function bestAmong(rows: number[]): Int32Array {
+    const best = new BestRows(depth);
+    for (const row of rows) {
+      const own = cosines?.of(row) ?? [];
+      best.offer(row, favouredScore(keywords[row] as number, own.length > 0 ? Math.max(...own) : 0));
+    }
+    return best.rows;
   }
 
-  const measures = [keywords, cosines?.nearest, ...favouredRows(corpus, search, seen).map(among)];
-  for (const scores of measures) {
-    for (const row of scores ? best(scores, seen, depth) : []) {
-      const document = documents[row] as Document;
-      const candidate = admit(document);
+  const favoured = favouredRows(corpus, search, seen).filter((rows) => rows.length > 0);
+  for (const rows of [bestBy(keywords, seen, depth), cosines?.best(seen, depth) ?? [], ...favoured.map(bestAmong)]) {
+    for (const row of rows) {
+      const candidate = admit(row);
       if (!candidate.turn) continue;
-      const { previous, next } = document.lineage;
-      candidate.before = beside(previous, previous?.previous);
-      candidate.after = beside(next, next?.next);
+      const { previous, next } = corpus.turns[row] as Turn;
+      candidate.before = [beside(previous), beside(previous?.previous)];
+      candidate.after = [beside(next), beside(next?.next)];
     }
   }
-  for (const document of search.ids.map((id) => visible(corpus.lineageOf(id)))) if (document) admit(document);
+  for (const row of search.ids.map(visible)) if (row !== undefined) admit(row);
   return { candidates: [...candidates.values()], statistics, unembedded };
 }
 
 /** The groups of rows that have candidates of their own, since ranking favours them. */
 export function favouredRows(corpus: Corpus, search: Search, seen: Uint8Array): number[][] {
-  return [datedRows(corpus, search, seen), corpus.lasting.flatMap(({ row }) => (seen[row] ? row : []))];
+  return [datedRows(corpus, search, seen), corpus.lasting.filter((row) => seen[row])];
 }
 
 /** The rows of the episodes that are close to a search's periods. */
 function datedRows(
-  { documents, visibility }: Corpus,
+  { descriptions, visibility }: Corpus,
   { revision, moment, periods }: Search,
   seen: Uint8Array,
 ): number[] {
   const rows: number[] = [];
   for (let row = 0; periods.length > 0 && row < seen.length; row++) {
-    if (!seen[row] || documents[row]?.kind !== "episodic") continue;
+    if (!seen[row] || descriptions[row]?.kind !== "episodic") continue;
     if (closeness(visibility.spanOf(row, revision, moment)?.from ?? 0, periods) > 0) rows.push(row);
   }
   return rows;
@@ -88,7 +94,8 @@ function datedRows(
 
 // Each loop over all rows has a small function of its own, which the compiler optimises early and keeps optimised.
 
-function census({ lengths, embedded }: Corpus, seen: Uint8Array): Record<"memories" | "length" | "unembedded", number> {
+function census({ lengths, vectors }: Corpus, seen: Uint8Array): Record<"memories" | "length" | "unembedded", number> {
+  const passages = vectors.counts;
   let memories = 0;
   let length = 0;
   let unembedded = 0;
@@ -96,12 +103,12 @@ function census({ lengths, embedded }: Corpus, seen: Uint8Array): Record<"memori
     if (!seen[row]) continue;
     memories++;
     length += lengths[row] as number;
-    unembedded += 1 - (embedded[row] as number);
+    if (passages[row] === 0) unembedded++;
   }
   return { memories, length, unembedded };
 }
 
-function holders(pairs: number[], seen: Uint8Array): number {
+function holders(pairs: Pairs, seen: Uint8Array): number {
   let count = 0;
   for (let i = 0; i < pairs.length && (pairs[i] as number) < seen.length; i += 2) {
     count += seen[pairs[i] as number] as number;
@@ -109,16 +116,15 @@ function holders(pairs: number[], seen: Uint8Array): number {
   return count;
 }
 
-function keywordScores(
-  postings: number[][],
-  lengths: number[],
-  seen: Uint8Array,
-  statistics: Statistics,
-): Float64Array {
+/** All scans share it, since fresh memory costs more than the scoring does. A scan never waits, so none meets another. */
+let scratch = new Float64Array();
+
+function keywordScores(postings: Pairs[], lengths: number[], seen: Uint8Array, statistics: Statistics): Float64Array {
   const weigh = bm25(statistics);
-  const scores = new Float64Array(seen.length);
+  if (scratch.length < seen.length) scratch = new Float64Array(Math.ceil(seen.length * 1.25));
+  const scores = scratch.fill(0, 0, seen.length);
   for (let term = 0; term < postings.length; term++) {
-    const pairs = postings[term] as number[];
+    const pairs = postings[term] as Pairs;
     for (let i = 0; i < pairs.length && (pairs[i] as number) < seen.length; i += 2) {
       const row = pairs[i] as number;
       (scores[row] as number) += weigh(term, pairs[i + 1] as number, lengths[row] as number);
@@ -127,35 +133,24 @@ function keywordScores(
   return scores;
 }
 
-function frequencyIn(pairs: number[], row: number): number {
-  const at = 2 * countWhile(pairs.length / 2, (pair) => (pairs[2 * pair] as number) < row);
-  return pairs[at] === row ? (pairs[at + 1] as number) : 0;
+function frequencyIn(pairs: Pairs, row: number): number {
+  for (let low = 0, high = pairs.length >>> 1; low < high; ) {
+    const middle = (low + high) >>> 1;
+    const found = pairs[2 * middle] as number;
+    if (found === row) return pairs[2 * middle + 1] as number;
+    if (found < row) low = middle + 1;
+    else high = middle;
+  }
+  return 0;
 }
 
-/** The `count` rows with the highest positive scores among those seen, in any order. A tie goes to the later row. */
-function best(scores: Float64Array, seen: Uint8Array, count: number): Int32Array {
-  // A heap with the weakest on top. It starts full of places that any positive score takes.
-  const rows = new Int32Array(count).fill(-1);
-  const kept = new Float64Array(count);
-  for (let row = seen.length - 1; row >= 0; row--) {
-    if ((scores[row] as number) > (kept[0] as number) && seen[row]) sink(rows, kept, row, scores[row] as number);
+function bestBy(scores: Float64Array, seen: Uint8Array, count: number): Int32Array {
+  const best = new BestRows(count);
+  // From the last row back, since a tie then changes nothing.
+  for (let row = seen.length - 1, bar = 0; row >= 0; row--) {
+    if ((scores[row] as number) <= bar || !seen[row]) continue;
+    best.offer(row, scores[row] as number);
+    bar = best.bar;
   }
-  return rows.filter((row) => row >= 0);
-}
-
-/** Replaces the top of a heap with a row that is earlier than any in it. */
-function sink(rows: Int32Array, scores: Float64Array, row: number, score: number): void {
-  let at = 0;
-  for (let child = 1; child < rows.length; child = 2 * at + 1) {
-    if (child + 1 < rows.length) {
-      const gap = (scores[child + 1] as number) - (scores[child] as number);
-      if ((gap || (rows[child + 1] as number) - (rows[child] as number)) < 0) child++;
-    }
-    if ((scores[child] as number) >= score) break;
-    rows[at] = rows[child] as number;
-    scores[at] = scores[child] as number;
-    at = child;
-  }
-  rows[at] = row;
-  scores[at] = score;
+  return best.rows;
 }

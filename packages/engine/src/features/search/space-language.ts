@@ -3,11 +3,6 @@ const LEAD = 4;
 /** By what factor English must lead for a space to turn back. The gap keeps a mixed space from turning to and fro. */
 const TURNS_BACK = 2;
 
-interface Text {
-  revision: number;
-  foreignness: number;
-}
-
 /** Whether a space is mostly not in English, at each revision. It depends only on the texts written by then. */
 export class SpaceLanguage {
   /** The revisions at which it turned: away from English, then back, and so on. */
@@ -15,17 +10,13 @@ export class SpaceLanguage {
   #foreign = 0;
   #english = 0;
 
-  constructor(texts: Text[]) {
-    for (const text of texts) this.add(text);
-  }
-
   /** Whether any text at all is not in English. */
   get hasForeign(): boolean {
     return this.#foreign > 0;
   }
 
   /** Counts the next text. */
-  add({ revision, foreignness }: Text): void {
+  add(revision: number, foreignness: number): void {
     if (foreignness > 0) this.#foreign += foreignness;
     else this.#english -= foreignness;
     const turns =

@@ -1,5 +1,6 @@
 import { handlesOf, outdatedBy, type Scope, type TurnUpdate } from "@annalist/core";
-import type { Corpus, Document } from "./corpus.ts";
+import type { Corpus } from "./corpus.ts";
+import type { Description } from "./packed-changes.ts";
 
 /** A word that is in no more turns than this names one thing in a person's life. */
 const RARE = 4;
@@ -10,19 +11,22 @@ export function turnUpdatesOf(
   { revision, moment }: Omit<Scope, "filter">,
   ids: string[],
 ): TurnUpdate[] {
-  const timeOf = ({ row }: Document): number | undefined => corpus.visibility.spanOf(row, revision, moment)?.from;
-  const inOrder = (a: Document, b: Document): number =>
-    (timeOf(a) as number) - (timeOf(b) as number) || a.lineage.place - b.lineage.place;
+  const about = (row: number): Description => corpus.descriptions[row] as Description;
+  const timeOf = (row: number): number | undefined => corpus.visibility.spanOf(row, revision, moment)?.from;
+  const inOrder = (a: number, b: number): number =>
+    (timeOf(a) as number) - (timeOf(b) as number) || corpus.placeOf(a) - corpus.placeOf(b);
   /** The same speaker's later turns that are in some lists and pass a test, the latest first. */
-  function after(turn: Document, lists: Document[][], passes: (later: Document) => boolean): Document[] {
-    const found = new Set<Document>();
+  function after(turn: number, lists: number[][], passes: (later: Description) => boolean): number[] {
+    const { speaker } = about(turn);
+    const found = new Set<number>();
     for (const list of lists) {
-      for (const it of list) if (it.speaker === turn.speaker && passes(it) && inOrder(turn, it) < 0) found.add(it);
+      for (const it of list)
+        if (about(it).speaker === speaker && passes(about(it)) && inOrder(turn, it) < 0) found.add(it);
     }
     return [...found].sort((a, b) => inOrder(b, a));
   }
-  const seen = new Map<string, Document[]>();
-  const having = (handle: string): Document[] => {
+  const seen = new Map<string, number[]>();
+  const having = (handle: string): number[] => {
     const found = seen.get(handle) ?? (corpus.stating.get(handle) ?? []).filter((it) => timeOf(it) !== undefined);
     seen.set(handle, found);
     return found;
@@ -30,24 +34,26 @@ export function turnUpdatesOf(
   const isRare = (stem: string): boolean => having(stem).length <= RARE;
 
   /** The turns with a word, if they are few. */
-  function naming(stem: string): Document[] {
-    const pairs = corpus.postings.get(stem) ?? [];
-    const turns: Document[] = [];
+  function naming(stem: string): number[] {
+    const pairs = corpus.postings.of(stem);
+    const turns: number[] = [];
     for (let at = 0; at < pairs.length && turns.length <= RARE; at += 2) {
-      const document = corpus.documents[pairs[at] as number] as Document;
-      if (document.early && document.role !== "assistant" && timeOf(document) !== undefined) turns.push(document);
+      const row = pairs[at] as number;
+      if (about(row).early && about(row).role !== "assistant" && timeOf(row) !== undefined) turns.push(row);
     }
     return turns.length <= RARE ? turns : [];
   }
 
   return ids.flatMap((id): TurnUpdate | TurnUpdate[] => {
-    const turn = corpus.documentAt(corpus.lineageOf(id), revision);
-    if (!turn?.statements || timeOf(turn) === undefined) return [];
+    const turn = corpus.rowAt(id, revision);
+    if (turn === undefined || timeOf(turn) === undefined) return [];
     const updates: TurnUpdate[] = [];
-    let standing = turn.statements;
+    let standing = about(turn).statements ?? [];
     // Each statement is linked to the latest turn that changes it.
-    const changesAny = ({ statements = [] }: Document): boolean => outdatedBy(statements, standing, isRare).length > 0;
-    for (const { id: by, statements = [] } of after(turn, standing.flatMap(handlesOf).map(having), changesAny)) {
+    const changesAny = ({ statements = [] }: Description): boolean =>
+      outdatedBy(statements, standing, isRare).length > 0;
+    for (const later of after(turn, standing.flatMap(handlesOf).map(having), changesAny)) {
+      const [by, statements] = [corpus.ids[later] as string, about(later).statements ?? []];
       const outdated = outdatedBy(statements, standing, isRare);
       if (outdated.length === 0) continue;
       updates.push({ id, by, outdated, telling: statements.find((it) => outdatedBy([it], outdated, isRare)[0]) });
@@ -58,7 +64,7 @@ export function turnUpdatesOf(
     if (updates.length > 0) return updates.map((it) => ({ ...it, saysMore }));
     // Most changes are only implied: "My last shift at Acme was on Friday". The reader can judge if it sees both.
     const stems = standing.filter(({ kind }) => kind !== "deed").flatMap(handlesOf);
-    const [sequel] = after(turn, stems.map(naming), ({ asks, role }) => !asks && role === turn.role);
-    return sequel ? { id, by: sequel.id, outdated: [] } : [];
+    const [sequel] = after(turn, stems.map(naming), ({ asks, role }) => !asks && role === about(turn).role);
+    return sequel === undefined ? [] : { id, by: corpus.ids[sequel] as string, outdated: [] };
   });
 }

@@ -1,4 +1,4 @@
-import { ALWAYS, isVisible, type Moment, type Span } from "@annalist/core";
+import { ALWAYS, isVisible, type Moment, NEVER, type Span } from "@annalist/core";
 
 /** A span from some revision on, and the one it replaced. */
 interface Phase extends Span {
@@ -9,71 +9,64 @@ interface Phase extends Span {
 const GONE: Span = { from: 0, to: 0, expires: ALWAYS };
 
 /**
- * When each row of a corpus can be seen. A row's latest phase lies in columns, which a scan reads many times faster
- * than objects; only a read from before that phase follows the earlier ones.
+ * When each row of a corpus can be seen. Most rows are steady: they were written with a span that has no end, and have
+ * not changed since. One number tells whether such a row is seen, and only the others have phases.
  */
 export class Visibility {
-  readonly #since: number[] = [];
-  readonly #from: number[] = [];
-  readonly #to: number[] = [];
-  readonly #expires: number[] = [];
+  /** The revision that wrote each row. */
+  readonly revisions: number[] = [];
+  /** When a steady row became true. For any other it is infinite. */
+  readonly #starts: number[] = [];
+  readonly #phases: (Phase | undefined)[] = [];
   readonly #early: boolean[] = [];
-  readonly #before: (Phase | undefined)[] = [];
 
   /** Adds the next row, which is not seen until it is given a span. */
-  add(early: boolean): void {
-    const row = this.#early.push(early) - 1;
-    this.purge(row);
+  add(revision: number, early: boolean): void {
+    this.revisions.push(revision);
+    this.#starts.push(Infinity);
+    this.#phases.push(undefined);
+    this.#early.push(early);
   }
 
   /** With no span, the row is not seen from this revision on. */
-  change(row: number, revision: number, span = GONE): void {
-    const since = this.#since[row] as number;
-    this.#put(row, revision, span, since > 0 ? { ...this.#latest(row), since, before: this.#before[row] } : undefined);
+  change(row: number, since: number, { from, to, expires } = GONE): void {
+    const before = this.#latest(row);
+    const isSteady = !before && since === this.revisions[row] && isEndless({ to, expires });
+    this.#starts[row] = isSteady ? from : Infinity;
+    if (!isSteady) this.#phases[row] = { from, to, expires, since, before };
   }
 
   /** Hides a row at every revision. */
   purge(row: number): void {
-    this.#put(row, 0, GONE, undefined);
+    this.#starts[row] = Infinity;
+    this.#phases[row] = undefined;
   }
 
   /** A row's span, if it is seen at a revision and a moment. */
   spanOf(row: number, revision: number, moment: Moment): Span | undefined {
-    const span = (this.#since[row] as number) <= revision ? this.#latest(row) : this.#earlier(row, revision);
-    return span && isVisible(span, this.#early[row] as boolean, moment) ? span : undefined;
+    let phase = this.#latest(row);
+    while (phase && phase.since > revision) phase = phase.before;
+    return phase && isVisible(phase, this.#early[row] as boolean, moment) ? phase : undefined;
   }
 
-  /** Marks which of the first `count` rows are seen. */
+  /** Marks which of the first `count` rows are seen. They must all have been written by the revision. */
   mark(count: number, revision: number, moment: Moment): Uint8Array {
-    const seen = new Uint8Array(count);
-    const since = this.#since;
-    const early = this.#early;
+    const seen = new Uint8Array(count).fill(1);
+    const starts = this.#starts;
+    const time = moment.validAt ?? moment.at;
     for (let row = 0; row < count; row++) {
-      // Asked in this way, the latest span is never allocated.
-      const visible =
-        (since[row] as number) <= revision
-          ? isVisible(this.#latest(row), early[row] as boolean, moment)
-          : this.spanOf(row, revision, moment);
-      if (visible) seen[row] = 1;
+      if ((starts[row] as number) > time && !this.spanOf(row, revision, moment)) seen[row] = 0;
     }
     return seen;
   }
 
-  #latest(row: number): Span {
-    return { from: this.#from[row] as number, to: this.#to[row] as number, expires: this.#expires[row] as number };
+  #latest(row: number): Phase | undefined {
+    const from = this.#starts[row] as number;
+    if (from === Infinity) return this.#phases[row];
+    return { from, to: NEVER, expires: NEVER, since: this.revisions[row] as number, before: undefined };
   }
+}
 
-  #earlier(row: number, revision: number): Span | undefined {
-    let phase = this.#before[row];
-    while (phase && phase.since > revision) phase = phase.before;
-    return phase;
-  }
-
-  #put(row: number, since: number, { from, to, expires }: Span, before: Phase | undefined): void {
-    this.#since[row] = since;
-    this.#from[row] = from;
-    this.#to[row] = to;
-    this.#expires[row] = expires;
-    this.#before[row] = before;
-  }
+export function isEndless({ to, expires }: Omit<Span, "from">): boolean {
+  return to === NEVER && expires === NEVER;
 }

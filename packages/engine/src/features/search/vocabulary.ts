@@ -8,14 +8,20 @@ interface Word {
 /** The terms of a corpus, arranged so that the other forms of a word are found among few of them. */
 export class Vocabulary {
   readonly #byHead = new Map<string, Word[]>();
+  readonly #terms = new Set<string>();
 
-  constructor(terms: Iterable<string>) {
-    for (const term of terms) this.add(term);
+  get size(): number {
+    return this.#terms.size;
   }
 
-  add(term: string): void {
-    const word = { term, readings: readingsOf(term) };
-    for (const head of new Set(word.readings.map(headOf))) addToGroup(this.#byHead, head, word);
+  /** It ignores those that it has. */
+  add(terms: Iterable<string>): void {
+    for (const term of terms) {
+      if (this.#terms.has(term)) continue;
+      this.#terms.add(term);
+      const word = { term, readings: readingsOf(term) };
+      for (const head of new Set(word.readings.map(headOf))) addToGroup(this.#byHead, head, word);
+    }
   }
 
   /** The other forms of a term, each with its likeness. */
