@@ -198,10 +198,10 @@ export class Segments {
 
   /** How many rows a table has, and a text that changes with them and with every erasure in the space. */
   #stateOf<T>(space: string, generation: number, { name, cursor }: Table<T>): { count: number; stamp: string } {
-    const sql = `SELECT count(*) AS count, max(${cursor}) AS last, (SELECT count FROM erasures WHERE space = ?) AS erasures
-      FROM ${name} WHERE generation = ?`;
+    const sql = `SELECT count(*) AS count, max(generation), max(${cursor}),
+      (SELECT count FROM erasures WHERE space = ?) AS erasures FROM ${name} WHERE generation = ?`;
     const state = this.#db.one(sql, space, generation) as { count: number };
-    return { count: state.count, stamp: JSON.stringify([this.#db.copy, generation, state]) };
+    return { count: state.count, stamp: JSON.stringify([this.#db.copy, state]) };
   }
 
   async #rewrite(space: string, serial: number, erased: Set<string>): Promise<void> {
