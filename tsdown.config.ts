@@ -57,7 +57,8 @@ const library: UserConfig = {
     codeSplitting: {
       groups: [
         { name: "hook", test: /agents.src.(store-dir|hooks.(hook|wire|faults))\.ts$/ },
-        { name: "declarations", test: /packages.core.src.api/ },
+        // A `.d.ts` file that is put in a group is lost from the package's types.
+        { name: "declarations", test: /packages.core.src.api.[\w-]+\.ts$/ },
       ],
     },
     // SQLite's driver looks for its binaries in the folder above its own.
