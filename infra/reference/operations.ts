@@ -2,10 +2,10 @@ import * as core from "@annalist/core";
 import { z } from "zod";
 import * as shared from "../../packages/core/src/api/declaration.ts";
 import { weightsFor } from "../../packages/core/src/recall/weights.ts";
-import { commandLine } from "./command-line.ts";
-import { documentedIn, type Member } from "./comments.ts";
+import { documentedIn } from "./comments.ts";
 import { Fields, fieldsOf, headingOf, schemaOf } from "./fields.ts";
 import { code, link, paragraphs, table } from "./markdown.ts";
+import { type Method, methodsById } from "./methods.ts";
 
 /** The methods in the order of the page. A name alone is a space's. */
 const SECTIONS = {
@@ -47,55 +47,6 @@ const SHAPES = {
   Token: core.storeOperations.listTokens.output.shape.tokens.element,
 };
 
-const EVENTS = "an async iterable of [events](../contributing/format.md#events)";
-const ONE_MEMORY = "a [`Memory`](#type-memory) or `undefined`, and over HTTP `{ memory? }`";
-
-/** What does not follow from a declaration. Most of these methods have none. */
-const OTHERS: Record<string, Partial<core.Declaration> & { route?: string; returns?: string }> = {
-  get: { returns: ONE_MEMORY },
-  loadCheckpoint: { returns: ONE_MEMORY },
-  events: { input: core.eventsInput, returns: EVENTS, role: "read", route: `GET ${core.pathOf("events", "{space}")}` },
-  "memory.events": {
-    input: core.storeEventsInput,
-    returns: `${EVENTS}, each with a \`position\``,
-    role: "read",
-    route: `GET ${core.pathOf("events")}`,
-  },
-  "memory.project": { input: core.projectOptions },
-  "memory.attest": { input: core.attestOptions, returns: "the attestation, as text" },
-  "memory.export": {
-    input: core.exportInput,
-    returns: "a Node stream, or from the client an async iterable of bytes",
-    role: "read",
-    route: `GET ${core.pathOf("export")}`,
-  },
-  "memory.import": { input: core.importInput, output: core.results.imported, role: "admin", job: true },
-  "memory.backup": { input: core.backupInput, output: core.backup },
-  "memory.restoreKeys": { returns: "`{ restored }`" },
-  "memory.whoami": { output: core.grant, role: "read", route: `GET ${core.pathOf("whoami")}` },
-};
-
-/** The parameters whose names would not tell a reader what to pass. */
-const PARAMETERS: Record<string, string> = {
-  conversation: "{ session, messages }",
-  document: "{ name, text, format, tags, metadata, source }",
-  proposal: "{ memories, keep, text }",
-  subject: "id or { key }",
-  points: "options",
-};
-
-/** The commands that are not named after their methods. */
-const COMMANDS: Record<string, string> = {
-  eraseAll: "erase --all",
-  "memory.eraseAll": "erase --prefix",
-  "memory.context": "context --also",
-  "memory.recall": "recall --also",
-  verify: "verify --space",
-  "memory.createToken": "token create",
-  "memory.listTokens": "token list",
-  "memory.revokeToken": "token revoke",
-};
-
 export async function operationBlocks(): Promise<Record<string, string>> {
   const fields = new Fields(SHAPES);
   // These come first, so that the operations refer to them.
@@ -109,52 +60,23 @@ export async function operationBlocks(): Promise<Record<string, string>> {
     return paragraphs(`### ${heading}`, isListed ? "" : code(fields.outline(schema, heading)), lines.join("\n"));
   });
 
-  const [methods, commands] = [methodsById(), (await commandLine()).commands.map((it) => it.name())];
-  const sections = Object.entries(SECTIONS).map(([title, ids]) => ({ title, ids: ids.split(" ") }));
-  const unlisted = [...methods.keys()].filter((id) => !sections.some(({ ids }) => ids.includes(id)));
+  const methods = await methodsById();
+  const listed = Object.values(SECTIONS).join(" ").split(" ");
+  const unlisted = [...methods.keys()].filter((id) => !listed.includes(id));
   if (unlisted.length > 0) throw new Error(`Give ${unlisted.join(", ")} a place in SECTIONS.`);
-
-  function entry(id: string): string {
-    const { name, comment, parameters } = methods.get(id) as Member;
-    const isOfSpace = id === name;
-    const heading = methods.has(name) ? id : name;
-    const declared: Record<string, core.Declaration> = isOfSpace ? core.operations : core.storeOperations;
-    const { summary = comment, input, output, returns, role, job, route } = { ...declared[name], ...OTHERS[id] };
-
-    const taken = fieldsOf(input ? schemaOf(input) : {});
-    const spelt = parameters.map((it) => PARAMETERS[it] ?? it);
-    const isPassed = (field: string): boolean => new RegExp(`\\b${field}\\b`).test(spelt.join());
-    const required = taken.filter((it) => it.isRequired && !isPassed(it.name)).map((it) => it.name);
-    const call = `${name}(${spelt.join(", ").replace(/options$/, `{ ${[...required, "...options"].join(", ")} }`)})`;
-    const explained = taken.filter(
-      ({ name, schema }) => schema.description || (!isPassed(name) && !required.includes(name)),
-    );
-
-    const result = output && !returns ? schemaOf(output) : {};
-    const outline = fields.outline(result);
-    const command = COMMANDS[id] ?? commands.find((it) => it === core.kebab(name));
-    const ways = [
-      command && `Command ${code(command)}.`,
-      role && `Route ${code(route ?? core.pathOf(name, isOfSpace ? "{space}" : undefined))}, role ${code(role)}.`,
-      job && "A job.",
-    ];
-    return paragraphs(
-      `### ${heading}`,
-      `${code(`${isOfSpace ? "space" : "memory"}.${call}`)}: ${summary}`,
-      fields.options(explained, heading, id === "context"),
-      (returns || outline) &&
-        `Returns ${returns ?? (outline in SHAPES ? link(code(outline), headingOf(outline)) : code(outline))}.`,
-      (["observe", "context"].includes(id) ? fields.described(result, heading) : fields.choices(result, heading)).join(
-        "\n",
-      ),
-      ways.filter(Boolean).join(" "),
-    );
-  }
+  const sections = Object.entries(SECTIONS).flatMap(([title, ids]) => [
+    `## ${title}`,
+    ...ids.split(" ").map((id) => {
+      const method = methods.get(id) as Method;
+      // A store's method has its bare name for a heading, unless a space's has taken that.
+      return entry(method, methods.has(method.name) ? id : method.name, fields);
+    }),
+  ]);
 
   const weights: Record<string, number> = weightsFor();
   const signals = documentedIn("packages/core/src/recall/weights.ts", "WEIGHTS");
   return {
-    operations: paragraphs(...sections.flatMap(({ title, ids }) => [`## ${title}`, ...ids.map(entry)])),
+    operations: paragraphs(...sections),
     options: paragraphs(...options),
     signals: table(
       ["Signal", "Weight", "Favours"],
@@ -164,14 +86,37 @@ export async function operationBlocks(): Promise<Record<string, string>> {
   };
 }
 
-function methodsById(): Map<string, Member> {
-  const ofStore = [
-    ...documentedIn("packages/client/src/remote-store.ts", "RemoteStore"),
-    ...documentedIn("packages/annalist/src/memory-store.ts", "MemoryStore"),
-    ...documentedIn("packages/core/src/api/store.ts", "Store").filter(({ name }) => name !== "space"),
+function entry(method: Method, heading: string, fields: Fields): string {
+  const { id, name, parameters, summary, input, command, route, role, job } = method;
+  const taken = fieldsOf(input ? schemaOf(input) : {});
+  const isIn = (text: string, field: string): boolean => new RegExp(`\\b${field}\\b`).test(text);
+  const required = taken.filter((it) => it.isRequired && !isIn(parameters.join(), it.name)).map((it) => it.name);
+  const passed = parameters.join(", ").replace(/options$/, `{ ${[...required, "...options"].join(", ")} }`);
+  const options = taken.filter((it) => it.schema.description || !isIn(passed, it.name));
+  const ways = [
+    command && `Command ${code(command)}.`,
+    role && `Route ${code(route)}, role ${code(role)}.`,
+    job && "A job.",
   ];
-  return new Map([
-    ...documentedIn("packages/core/src/api/space.ts", "Space").map((it) => [it.name, it] as const),
-    ...ofStore.map((it) => [`memory.${it.name}`, it] as const),
-  ]);
+  return paragraphs(
+    `### ${heading}`,
+    `${code(`${id === name ? "space" : "memory"}.${name}(${passed})`)}: ${summary}`,
+    fields.options(options, heading, id === "context"),
+    result(method, heading, fields),
+    ways.filter(Boolean).join(" "),
+  );
+}
+
+/** A result's fields are named, and only those of the two main operations are described. */
+function result({ id, output, returns }: Method, heading: string, fields: Fields): string {
+  if (returns) return `Returns ${returns}.`;
+  if (!output) return "";
+  const schema = schemaOf(output);
+  const outline = fields.outline(schema);
+  const notes =
+    id === "observe" || id === "context" ? fields.described(schema, heading) : fields.choices(schema, heading);
+  return paragraphs(
+    `Returns ${outline in SHAPES ? link(code(outline), headingOf(outline)) : code(outline)}.`,
+    notes.join("\n"),
+  );
 }
