@@ -6,7 +6,7 @@ import { join } from "node:path";
 import envPaths from "env-paths";
 import { damagedIn } from "./checksums.ts";
 import { DEFAULT_MODEL } from "./default-model.ts";
-import type { Request } from "./model-runner.ts";
+import type { Request } from "./messages.ts";
 
 const startedEarly = new Map<string, ChildProcess>();
 

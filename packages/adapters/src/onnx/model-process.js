@@ -9,7 +9,7 @@ import { loadRuntime } from "./runtime.js";
 
 /** @import { InferenceSession, TypedTensor } from "onnxruntime-common" */
 /** @import { DenseLayer } from "./dense-layers.ts" */
-/** @import { Job, Reply, Request, Setup } from "./model-runner.ts" */
+/** @import { Job, Reply, Request, Setup } from "./messages.ts" */
 /** @typedef {{ ids: number[], types: number[] }} Tokens */
 /** @typedef {Tokens & { job: Job, done(output: Float32Array): void, fail(error: unknown): void }} Task */
 

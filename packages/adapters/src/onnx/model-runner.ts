@@ -3,26 +3,9 @@ import { getPriority, setPriority } from "node:os";
 import { AnnalistError } from "@annalist/core";
 import { lazyInit } from "../lazy-init.ts";
 import type { CachedFiles } from "./cached-files.ts";
-import type { DenseLayer } from "./dense-layers.ts";
 import { forkModelProcess, takeEarlyProcess } from "./head-start.ts";
 import { howToExport } from "./layout.ts";
-import type { SentenceSettings } from "./sentence-settings.ts";
-
-/** Texts to embed, or texts to score against a query. An urgent job goes before the others. */
-export type Job = { texts: string[]; urgent?: boolean } & (Pick<SentenceSettings, "pooling"> | { query: string });
-
-/**
- * A process is first told how to run its model, and answers once it has loaded the runtime. Then it takes jobs.
- * It reads its model for the first job, or earlier if it is told to `load`.
- */
-export type Request = { setup: Setup } | { job: Job } | { load: true };
-export type Setup = Pick<RunnerOptions, "layers">;
-
-export interface Reply {
-  id: number;
-  outputs: Float32Array[];
-  error?: string;
-}
+import type { Job, Reply, Request, Setup } from "./messages.ts";
 
 export interface LocalModel {
   /** For each text, its embedding or its logits. */
@@ -30,12 +13,11 @@ export interface LocalModel {
   close(): Promise<void>;
 }
 
-export interface RunnerOptions {
+export interface RunnerOptions extends Setup {
   /** What happens on a platform that cannot load the runtime, and what to do about it. */
   withoutRuntime: string;
   /** For a downloaded model. They are checked before each process reads them. */
   files?: CachedFiles;
-  layers?: DenseLayer[];
   /** For bulk work: the process gives way to all others, and ends when it has been idle for a while. */
   background?: boolean;
 }
