@@ -2,7 +2,7 @@ import { APICallError, generateText, simulateReadableStream, stepCountIs, stream
 import { MockLanguageModelV3 } from "ai/test";
 import { memoryMiddleware, memoryTools } from "annalist/ai-sdk";
 import { describe, expect, test } from "vitest";
-import { by, failure, listed } from "../support/stores.ts";
+import { archiveOf, by, failure, listed } from "../support/stores.ts";
 import { LOGS } from "../support/turns.ts";
 import { places, said } from "./spaces.ts";
 
@@ -234,6 +234,19 @@ describe.each(places)("the AI SDK, $name", ({ open }) => {
     });
     const { traces } = await memory.traces({ space: "ana", memory: id, requestId: "r1" });
     expect(traces.map(({ query }) => query)).toEqual(["Do I play?", "cello"]);
+  });
+
+  test("a trace has its question only until that turn is erased, and none for a message with no words", async () => {
+    const { memory, ana } = await open();
+    const model = remembering(ana, scripted(...["Noted", "Got it", "A cat"].map((it) => answer(it))), { trace: true });
+    const queries = async () => (await memory.traces({ space: "ana" })).traces.map(({ query }) => query);
+    await generateText({ model, prompt: " My PIN is zebra\n" });
+    await generateText({ model, prompt: `${LOGS}\nWhy?` });
+    await generateText({ model, messages: [user([{ type: "file", data: "AAAA", mediaType: "image/png" }])] });
+    expect(await queries()).toEqual(["My PIN is zebra", expect.stringMatching(/Why\?$/), undefined]);
+    await ana.erase((await ana.list()).memories[0].id);
+    expect((await queries())[0]).toBeUndefined();
+    expect(await archiveOf(memory)).not.toContain("zebra");
   });
 
   describe("tools", () => {

@@ -39,6 +39,18 @@ describe.each(places)("a LlamaIndex memory block, $name", ({ open }) => {
     expect(await block.get([{ role: "user", content: "cello" }])).toEqual([]);
   });
 
+  test.each(Object.entries(runners))("the trace of a %s has its question until that is erased", async (_, run) => {
+    const { memory: store, ana } = await open();
+    const block = new AnnalistMemoryBlock(ana, { session: "s1", trace: true });
+    const memory = createMemory({ memoryBlocks: [block] });
+    await run(new ListeningLLM(), memory, "My PIN is zebra");
+    await block.save(memory);
+    const queries = async () => (await store.traces({ space: "ana" })).traces.flatMap(({ query }) => query ?? []);
+    expect(await queries()).toContain("My PIN is zebra");
+    await ana.erase((await ana.list()).memories[0].id);
+    expect(await queries()).toEqual([]);
+  });
+
   test("the context stays the same until its question is answered", async () => {
     const { ana } = await open();
     await ana.remember({ text: "Plays the cello" });

@@ -279,7 +279,7 @@ describe("whose memory", () => {
 
 describe("what passes through", () => {
   test("every byte of a request but the context does, with images, unknown fields and large numbers", async () => {
-    const { post, upstream, ana, turns } = await proxy();
+    const { memory, post, upstream, ana, turns } = await proxy();
     await ana.remember({ text: 'Keeps a "diary" \\ $& 😀', pinned: true });
     const image = `{"type":"image_url","image_url":{"url":"data:image/png;base64,${"A".repeat(3_000_000)}"}}`;
     const start = `{ "seed": 9007199254740993, "x": {"2": 1.0, "1": 1e400, "content": "é\\ud83d"}, "user": "ana",\r\n"messages": [`;
@@ -294,6 +294,7 @@ describe("what passes through", () => {
       expect(content[0].text ?? content).toContain('Keeps a "diary" \\ $& 😀');
     }
     expect(await turns()).toEqual(["Café?", "Noted.", "(no text)", "Noted."]);
+    expect((await memory.traces({ space: ana.name })).traces.map(({ query }) => query)).toEqual(["Café?", undefined]);
     for (const body of [
       "{",
       "[]",

@@ -26,14 +26,15 @@ export interface Question {
   continues: boolean;
 }
 
-/** The fenced memories for a prompt, or "" if there are none. With no words to go by, it recalls nothing. */
+/** The fenced memories for a prompt, or "" if there are none. */
 export async function contextFor(space: Space, question: Question, options: PromptOptions): Promise<string> {
   const key = await digest(space.name, options.session, options.maxTokens ?? null, question.identity);
   const earlier = question.continues ? held.get(key) : undefined;
   if (earlier && (await isStillKnown(space, earlier))) return earlier.text;
 
-  const query = queryOf(question.words);
-  const { text, memories } = await space.context(query || "?", { ...options, mode: query ? "hybrid" : "keyword" });
+  // A trace's own copy of the question would outlive the erasure of its turn.
+  const quoting = { session: options.session };
+  const { text, memories } = await space.context(queryOf(question.words), { ...options, quoting });
   held.set(key, { text, memories: memories.map(({ id, kind, text }) => ({ id, kind, text })) });
   return text;
 }

@@ -134,6 +134,20 @@ def test_each_run_chooses_its_space_session_and_request(calls, name, client):
     assert "request-c3" in str(list(ana.events()))
 
 
+def test_a_trace_has_its_question_only_until_that_turn_is_erased(space, client):
+    agent = create_agent(scripted("Noted.", "A dog."), middleware=[AnnalistMiddleware(space, trace=True)])
+    agent.invoke(saying("My PIN is zebra"), THREAD)
+    agent.invoke(saying(" "), THREAD)
+
+    def queries():
+        return [trace.get("query") for trace in client.traces(space=space.name)["traces"]]
+
+    assert queries() == ["My PIN is zebra", None]
+    space.erase([space.list()["memories"][0]["id"]])
+    assert queries() == [None, None]
+    assert "zebra" not in str(list(space.events()))
+
+
 def test_resent_history_is_not_stored_again_and_a_second_yes_is_not_lost(space):
     agent = agent_of(scripted("Sure?", "Really?", "Really?", "Truly?"), space)
     agent.invoke(saying("yes"), THREAD)

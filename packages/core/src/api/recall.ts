@@ -136,9 +136,9 @@ const contextInput = search.extend({
   waitMs: z.int().min(0).optional().describe("Wait at most this long for the index and the models."),
 });
 export const quoting = z
-  .strictObject({ session: name, references: listOf(name, limits.batch) })
+  .strictObject({ session: name, references: listOf(name, limits.batch).optional() })
   .describe(
-    "Like `turn`, for turns that are stored later: their session, and how each one's `id` starts. The trace then holds no copy of their words.",
+    "Like `turn`, for turns that are stored later: their session, and how each one's `id` starts. With no `references`, it is the turn that has the query's words. The trace then holds no copy of their words.",
   );
 const spaces = listOf(spaceName, limits.spacesPerRecall).refine((given) => given.length > 0, "must name a space");
 

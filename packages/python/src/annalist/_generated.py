@@ -883,7 +883,7 @@ class DiffOptions(PageOptions, total=False):
     valid_at: Time | None
     status: Literal["all"] | None
 
-_ContextQuoting = TypedDict("_ContextQuoting", {"session": str, "references": list[str]})
+_ContextQuoting = TypedDict("_ContextQuoting", {"session": str, "references": NotRequired[list[str]]})
 
 class ContextOptions(SearchOptions, total=False):
     max_tokens: int | None

@@ -23,13 +23,12 @@ export async function contextFor(
       .trim(),
     limits.queryLength,
   );
-  const query = words || "?";
+  const query = words || undefined;
   const requestId = `chat:${questions.at(-1)?.digest}`;
   const first = toolResults > 0 ? await firstRead(access, space, requestId) : undefined;
   if (first) return { ...(await access.call("context", space, { ...first.options, query })), trace: first.id };
   return access.call("context", space, {
     query,
-    mode: words ? "hybrid" : "keyword",
     session: continuesSession ? session : undefined,
     maxTokens,
     trace: true,

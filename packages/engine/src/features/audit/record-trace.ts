@@ -19,6 +19,7 @@ import {
   zoneOf,
 } from "../../kernel/index.ts";
 import { renamed } from "./find-traces.ts";
+import { type Quoting, quotationOf } from "./quoted-query.ts";
 import { splitRequest } from "./split-request.ts";
 
 interface Traceable extends When {
@@ -26,7 +27,7 @@ interface Traceable extends When {
   /** The memory in the first space that the query is taken from. */
   turn?: string;
   /** Set if the query's words are to be kept only in their turns. */
-  quoting?: object;
+  quoting?: Quoting;
   trace: boolean;
   actor?: string;
   requestId?: string;
@@ -58,9 +59,10 @@ export async function traced<Given extends Context, Request extends Traceable, R
   const [operation, returned]: [Trace["operation"], { memory: Memory; score?: number }[]] =
     "hits" in answer ? ["recall", answer.hits] : ["context", answer.memories.map((memory) => ({ memory }))];
   const timeZone = await zoneOf(...joint.readers);
+  const quoting = request.quoting && query && quotationOf(joint.readers[0].space, request.quoting, query);
   const asked = {
-    query: request.quoting ? undefined : query,
-    options: compact({ ...options, asOf: snapshot, timeZone }),
+    query: quoting ? undefined : query,
+    options: compact({ ...options, quoting, asOf: snapshot, timeZone }),
   };
   const { sealedRequest, shares } = splitRequest(asked, spaces.length - 1);
   const partFor = (space: Stream, index: number): Omit<Trace, "operation" | "lacked"> => {

@@ -91,15 +91,15 @@ class AnnalistMiddleware(AgentMiddleware[_State, Any]):
             continues = request.messages[-1] is not question
             context = await self._contexts.find(space, key) if continues else None
             if context is None:
-                query = query_of(question.text)
                 context = await space.context(
-                    query or "?",
-                    mode="hybrid" if query else "keyword",
+                    query_of(question.text) or None,
                     session=session,
                     max_tokens=self._max_tokens,
                     actor=self._actor,
                     trace=self._trace,
                     request_id=_chosen(self._request_id, request.runtime),
+                    # A trace's own copy of the question would outlive the erasure of its turn.
+                    quoting={"session": session},
                 )
                 self._contexts.hold(key, context)
             if context["text"]:
