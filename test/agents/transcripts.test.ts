@@ -277,6 +277,26 @@ test("a fork that names its parent brings back nothing that was erased there, ev
   expect(await said()).toEqual(["user: Plan it", "user: Try again", "assistant: Tried."]);
 });
 
+test.each(["a hook", "an import"])(
+  "a fork that names no parent brings back nothing that %s stored and that was erased there",
+  async (way) => {
+    const { shop, store, space, write, run, said } = await setUp();
+    const ago = (seconds) => ({ timestamp: new Date(Date.now() - seconds * 1_000).toISOString() });
+    const copied = [["user", "zebra", ago(4)]];
+    const messages = nextMessages([{ type: "prompt", text: "zebra" }], shop, []);
+    if (way === "a hook") await space.observe({ session: "claude-code:a", messages });
+    else await run(write("a.jsonl", claude(shop, copied, "a")));
+    await space.erase([(await space.list()).memories[0].id]);
+    const fork = claude(shop, [...copied, ["user", "Try again", ago(1)]], "b");
+    await run(write("b.jsonl", fork));
+    expect(await said()).toEqual(["user: Try again"]);
+    await store.import(Buffer.from(fork), { space: space.name });
+    expect(await said()).not.toContain("user: zebra");
+    await run(write("c.jsonl", claude(shop, [["user", "zebra", ago(600)]], "c")));
+    expect(await said()).toContain("user: zebra");
+  },
+);
+
 test("a fork of Codex's brings back nothing that was erased in its parent", async () => {
   const { shop, space, write, run, said } = await setUp();
   const idAt = (time) => `0000000${time}-0000-7000-8000-000000000000`;

@@ -1,7 +1,7 @@
 import { tellingStemsOf } from "../text/repetition.ts";
 import { uncutOf } from "./cuts.ts";
 import { canonical } from "./json.ts";
-import type { Content } from "./memory.ts";
+import type { Content, Draft } from "./memory.ts";
 import { millis } from "./time.ts";
 import type { Version } from "./version.ts";
 
@@ -10,6 +10,9 @@ import type { Version } from "./version.ts";
 
 /** A turn with fewer letters than this, such as "Sounds good", may well be said again. */
 const DISTINCT_LENGTH = 12;
+/** Claude Code copies a session's turns into its forks, and does not always say where they came from. */
+const FORKING = "claude-code:";
+const MINUTE = 60_000;
 
 export const fingerprint = {
   /** An imported item by its own fingerprint or, if it comes from an export of this space, by its id. */
@@ -24,6 +27,16 @@ export const fingerprint = {
    */
   turn: (session: string, { role, text }: Partial<Content>, stamp: "distinct" | "common" | string | number): string =>
     canonical(["turn", session, role, text?.trim(), stamp]),
+  /**
+   * A turn in whichever fork of its session, by its words and the minute in which it was said. A hook's time for it is not
+   * quite its transcript's, so a look-up takes the `minutes` around too.
+   */
+  inForks: ({ session, role, text, validFrom }: Partial<Draft>, minutes = [-1, 0, 1]): string[] =>
+    session?.startsWith(FORKING) && validFrom
+      ? minutes.map((it) =>
+          canonical(["fork", role, text?.replace(/\s+/g, ""), Math.floor(millis(validFrom) / MINUTE) + it]),
+        )
+      : [],
 };
 
 /** Whether a turn's words are enough to know it by. */
@@ -41,6 +54,7 @@ export function fingerprintsOf({ content, session, standing }: Version, isOld: b
     found.push(fingerprint.chunk(metadata.document, text));
   }
   if (kind !== "episodic" || session === undefined) return found;
+  found.push(...fingerprint.inForks({ session, role, text, validFrom: standing.validFrom }, [0]));
   const isDistinct = !isOld && areDistinct(text);
   const stamps = [isDistinct ? "distinct" : "common", millis(standing.validFrom), source?.fingerprint];
   return found.concat(stamps.flatMap((stamp) => (stamp ? fingerprint.turn(session, { role, text }, stamp) : [])));

@@ -18,10 +18,17 @@ export async function erasedTurns(
     return restamped || stamps.length === 0 ? [...stamps, "distinct", "common"] : stamps;
   }
   const erased = await reader.erasedAmong(() =>
-    turns.flatMap((turn) => stampsOf(turn).map((stamp) => fingerprint.turn(session, turn, stamp))),
+    turns.flatMap((turn) => [
+      ...stampsOf(turn).map((stamp) => fingerprint.turn(session, turn, stamp)),
+      ...fingerprint.inForks(turn),
+    ]),
   );
   if (erased.size === 0) return [];
-  const found = turns.map((turn) => stampsOf(turn).find((stamp) => erased.has(fingerprint.turn(session, turn, stamp))));
+  const found = turns.map(
+    (turn) =>
+      fingerprint.inForks(turn).find((it) => erased.has(it)) ??
+      stampsOf(turn).find((stamp) => erased.has(fingerprint.turn(session, turn, stamp))),
+  );
   return found.map((stamp, index) => Boolean(stamp === "common" ? (found[index - 1] ?? found[index + 1]) : stamp));
 }
 

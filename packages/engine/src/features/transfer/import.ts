@@ -224,6 +224,7 @@ function namesOf(item: ImportItem): string[] {
   return [
     ...[...allFingerprintsOf(item), item.original ?? []].flat().map(fingerprintsOf.item),
     ...fingerprintsOf.inFiles(joined(imported, { files: item.formerFiles })),
+    ...fingerprintsOf.inForks(item.draft),
   ];
 }
 
