@@ -83,6 +83,13 @@ describe.skipIf(process.platform === "win32")("the resident process", () => {
     expect(sockets()).toEqual([]);
   });
 
+  test("it exits when its socket is gone, since no hook can reach it", async () => {
+    const { reside, runFolder } = user();
+    const { exited } = await reside();
+    rmSync(runFolder, { recursive: true });
+    expect(await exited).toEqual([0, null]);
+  });
+
   test("after a crash the next hook starts another", async () => {
     const { reside, fire, expectTurns, repository } = user();
     const { child, exited } = await reside();

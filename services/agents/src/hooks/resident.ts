@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { rmSync, statSync } from "node:fs";
+import { existsSync, rmSync, statSync } from "node:fs";
 import { connect, createServer, type Server, type Socket } from "node:net";
 import { isAbsolute } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -51,7 +51,8 @@ export async function reside(): Promise<void> {
   for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, stop);
   const responder = await loading;
   setInterval(() => {
-    if (isOutOfDate(responder) || performance.now() - lastUsed > idleMs) void stop();
+    const isUnreachable = !existsSync(socketName());
+    if (isUnreachable || isOutOfDate(responder) || performance.now() - lastUsed > idleMs) void stop();
   }, CHECK_EVERY_MS);
 }
 
