@@ -179,13 +179,6 @@ describe("what is stored", () => {
     expect(await listed((await open()).project)).toEqual(["yes", "Step one done.", "yes", "Step two done."]);
   });
 
-  test.each(["prompt_id", "turn_id"])("events with a %s are stored once, however late they come again", async (id) => {
-    const { session, open } = hooks();
-    const exchange = (n: string) => [prompt("Go on"), answer("Done.")].map((event) => ({ ...event, [id]: n }));
-    await session("s")(...exchange("1"), ...exchange("1"), ...exchange("2"), ...exchange("1"));
-    expect(await listed((await open()).project)).toEqual(["Go on", "Done.", "Go on", "Done."]);
-  });
-
   test("an event reads only its session's new turns, and all of them again after an erasure", async () => {
     const { session, open } = hooks();
     const { project } = await open();
@@ -283,6 +276,28 @@ describe("what is stored", () => {
       agent === "cursor" ? { conversation_id: "s", workspace_roots: [shop] } : { session_id: "s", cwd: shop };
     for (const event of otherForms[agent]) await respond(agent, JSON.stringify({ ...origin, ...event }));
     expect(await listed((await open()).project)).toEqual(["Fix the cart", "Fixed.", "Changed files: cart.ts"]);
+  });
+
+  test.each([
+    ["claude-code", "prompt_id"],
+    ["codex", "turn_id"],
+    ["gemini", "timestamp"],
+    ["cursor", "generation_id"],
+  ])("events of %s are stored once by their %s, however late they come again", async (agent, field) => {
+    const { respond, shop, open, restart } = hooks();
+    const origin = { session_id: "s", cwd: shop, conversation_id: "s", workspace_roots: [shop] };
+    const [asked, , answered] = otherForms[agent] ?? otherForms.codex;
+    async function exchanges(...ids: string[]) {
+      for (const id of ids)
+        for (const event of [asked, answered])
+          await respond(agent, JSON.stringify({ ...origin, ...event, [field]: id }));
+    }
+    await exchanges("1", "1", "2", "1");
+    await restart();
+    await exchanges("2", "1");
+    const { memory, project } = await open();
+    expect(await listed(project)).toEqual(["Fix the cart", "Fixed.", "Fix the cart", "Fixed."]);
+    expect((await memory.traces({ space: project.name })).traces).toHaveLength(2);
   });
 
   test("with a server's address, the server has the turns and gives the contexts", async () => {

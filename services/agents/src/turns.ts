@@ -10,7 +10,8 @@ import { projectOf, realPath } from "./places.ts";
 // A hook is not told the id that a message has in the transcript. So a turn is known by its role, its words, and how
 // often the session had those words before: the third "yes" is `<digest>.3`. If the hooks stored only the last of three,
 // an import finds the first one present and adds two, so the session has each turn as often as it was said. The same
-// words twice in a row are one turn, since that is how a hook that fires again looks. A session names a changed file once.
+// words twice in a row are one turn, since that is how a hook that fires again looks. A later repeat is known by the
+// agent's id for its event, which the turn keeps. A session names a changed file once.
 // Stores hold these ids, so their recipe must never change.
 
 const ROLES = { prompt: "user", answer: "assistant" };
@@ -24,7 +25,7 @@ const BYTES_PER_TURN = 2_000;
 const PAGE = { sinceLastEvent: 4, whole: 1_000 };
 
 /** `at` is when it was said, if that is not now. */
-export type Entry = Said & { at?: string };
+export type Entry = Said & { at?: string; eventId?: string };
 
 /** What the ids of later turns depend on. */
 export type StoredTurn = Pick<Memory, "id" | "role" | "source" | "metadata">;
@@ -35,7 +36,7 @@ export interface Message {
   role: string;
   content: string;
   at?: string;
-  metadata?: { files: string[] };
+  metadata?: { files?: string[]; eventId?: string };
 }
 
 export function sessionName({ name }: Pick<Agent, "name">, sessionId: string): string {
@@ -74,18 +75,19 @@ export function endsOf(text: string, length: number): string {
   return text.length <= 2 * length ? text : `${text.slice(0, length)}\n…\n${text.slice(-length)}`.toWellFormed();
 }
 
-/**
- * The messages to `observe` for a session's whole transcript, less those that are `stored`. The entries are its prompts,
- * final answers and edits, in order.
- */
-export function missingMessages(entries: Entry[], cwd: string, stored: StoredTurn[]): Message[] {
-  const present = new Set(idsOf(stored));
-  return messagesOf(entries, cwd, [], filesOf(stored)).filter(({ id }) => !present.has(id));
+/** Some messages, less the turns and the names of files that are `stored`. */
+export function missingAmong(messages: Message[], stored: StoredTurn[]): Message[] {
+  const [present, named] = [new Set(stored.map(({ source }) => source?.reference)), filesOf(stored)];
+  return messages.flatMap((message) => {
+    const files = message.metadata?.files?.filter((file) => !named.has(file));
+    if (files) return files.length > 0 ? listOfChanges(files, message.at) : [];
+    return present.has(message.id) ? [] : message;
+  });
 }
 
 /** The messages to `observe` for what has just happened in a session. */
 export function nextMessages(entries: Entry[], cwd: string, stored: StoredTurn[]): Message[] {
-  return messagesOf(entries, cwd, idsOf(stored), filesOf(stored));
+  return missingAmong(messagesOf(entries, cwd, stored), stored);
 }
 
 /** What a person or the model said in a text, without the agent's markup and our own context. */
@@ -93,27 +95,30 @@ export function wordsOf({ type, text }: Speech): string {
   return speechIn((type === "prompt" ? typedIn(text) : text).toWellFormed(), ROLES[type]).trim();
 }
 
-/** The files that an exchange changed follow its answer, so that the answer stays next to its prompt. */
-function messagesOf(entries: Entry[], cwd: string, earlierIds: string[], named: Set<string>): Message[] {
+/**
+ * The messages for the prompts, final answers and edits that follow some `earlier` turns. The files that an exchange changed
+ * follow its answer, so that the answer stays next to its prompt. It adds the kinds of secret that it removes to `redacted`.
+ */
+export function messagesOf(entries: Entry[], cwd: string, earlier: StoredTurn[], redacted?: Set<string>): Message[] {
   // An id must not be a digest of a secret.
-  const redact = redactor();
+  const redact = redactor(redacted);
   const { root } = projectOf(cwd);
   const counts = new Map<string, number>();
+  const heard = new Set<string>();
   let last: string | undefined;
-  for (const [digest = "", count] of earlierIds.map((id) => id.split("."))) {
+  for (const { source, metadata } of earlier) {
+    const [digest = "", count] = source?.reference?.split(".") ?? [];
     if (count === undefined) continue;
+    if (metadata?.eventId) heard.add(`${digest} ${metadata.eventId}`);
     counts.set(digest, Math.max(Number(count), counts.get(digest) ?? 0));
     last = digest;
   }
 
   const messages: Message[] = [];
+  const named = new Set<string>();
   const changed: string[] = [];
   function addChanged(at: string | undefined): void {
-    while (changed.length > 0) {
-      const files = changed.splice(0, FILES_PER_TURN).sort();
-      const content = `Changed files: ${files.join(", ")}`;
-      messages.push({ id: digestOf("files", content), role: ROLES.answer, content, metadata: { files }, at });
-    }
+    while (changed.length > 0) messages.push(listOfChanges(changed.splice(0, FILES_PER_TURN).sort(), at));
   }
   for (const [index, entry] of entries.entries()) {
     if (entry.type === "edit") {
@@ -126,16 +131,22 @@ function messagesOf(entries: Entry[], cwd: string, earlierIds: string[], named: 
     // A secret that a cut would divide must be found first.
     const content = endsOf(redact(endsOf(wordsOf(entry), 4 * KEPT_END)), KEPT_END);
     const digest = digestOf(role, content);
-    if (content !== "" && digest !== last) {
+    const { at, eventId } = entry;
+    if (content !== "" && digest !== last && !heard.has(`${digest} ${eventId}`)) {
       const count = (counts.get(digest) ?? 0) + 1;
       counts.set(digest, count);
-      messages.push({ id: `${digest}.${count}`, role, content, at: entry.at });
+      messages.push({ id: `${digest}.${count}`, role, content, at, metadata: eventId ? { eventId } : undefined });
       last = digest;
     }
-    addChanged(entry.at);
+    addChanged(at);
   }
   addChanged(entries.at(-1)?.at);
   return messages;
+}
+
+function listOfChanges(files: string[], at: string | undefined): Message {
+  const content = `Changed files: ${files.join(", ")}`;
+  return { id: digestOf("files", content), role: ROLES.answer, content, metadata: { files }, at };
 }
 
 /** White space is left out, since a transcript may join the parts of a message in another way than a hook does. */
@@ -147,10 +158,6 @@ function digestOf(role: string, text: string): string {
 function nameOf(path: string, root: string): string {
   const inside = relative(root, realPath(path));
   return (inside.split(sep)[0] === ".." || isAbsolute(inside) ? path : inside).replaceAll(sep, "/");
-}
-
-function idsOf(stored: StoredTurn[]): string[] {
-  return stored.flatMap(({ source }) => source?.reference ?? []);
 }
 
 function filesOf(stored: StoredTurn[]): Set<string> {

@@ -29,8 +29,8 @@ export interface Agent {
   name: string;
   /** By the agent's own names for the events. */
   hooks: Record<string, Hook>;
-  /** The session and the working directory of any event, and the agent's id for the prompt that it follows from. */
-  origin: z.ZodType<{ sessionId: string; cwd: string; promptId?: string | null }>;
+  /** The session and the working directory of any event, and an id that words said anew do not share with it. */
+  origin: z.ZodType<{ sessionId: string; cwd: string; eventId?: string }>;
   /** What a hook prints to add some text to the model's context. */
   output(event: string, context: string): object;
 }
@@ -45,12 +45,18 @@ export function hook<Shape extends z.ZodRawShape>(
 }
 
 export const filled = z.string().min(1, "must not be empty");
+/** An event can do without it. */
+export const stamp = filled.optional().catch(undefined);
 
 /** The parts of Claude Code's form that Codex and Gemini CLI have taken over. */
 export const commonForm = {
   origin: z
-    .object({ session_id: filled, cwd: filled, prompt_id: z.string().nullish(), turn_id: z.string().nullish() })
-    .transform((it) => ({ sessionId: it.session_id, cwd: it.cwd, promptId: it.prompt_id ?? it.turn_id })),
+    .object({ session_id: filled, cwd: filled, prompt_id: stamp, turn_id: stamp, timestamp: stamp })
+    .transform((it) => ({
+      sessionId: it.session_id,
+      cwd: it.cwd,
+      eventId: it.prompt_id ?? it.turn_id ?? it.timestamp,
+    })),
   output: (hookEventName, additionalContext) => ({ hookSpecificOutput: { hookEventName, additionalContext } }),
 } satisfies Partial<Agent>;
 

@@ -35,7 +35,7 @@ export class Responder {
       // Cursor also runs Claude Code's hooks, with events of its own, which are passed over here.
       const happening = Object.hasOwn(agent.hooks, type) ? agent.hooks[type]?.read(event) : undefined;
       if (!happening) return "";
-      const { sessionId, cwd, promptId } = parse(agent.origin, event);
+      const { sessionId, cwd, eventId } = parse(agent.origin, event);
       if (!isAbsolute(cwd))
         throw new AnnalistError("invalid", "the event's working directory must be an absolute path");
       const { space, root, hasOptedOut } = projectOfSession(cwd, startedIn);
@@ -46,7 +46,7 @@ export class Responder {
       const key = JSON.stringify(identity);
       const session = this.#sessions.get(key) ?? new Session(store, identity);
       this.#sessions.set(key, session);
-      const context = await session.handle(happening, { cwd, root, promptId, deadline });
+      const context = await session.handle(happening, { cwd, root, eventId, deadline });
       return context && `${JSON.stringify(agent.output(type, context))}\n`;
     } catch (error) {
       recordFault(name, error);

@@ -1,9 +1,8 @@
-import { hash } from "node:crypto";
 import { resolve } from "node:path";
 import { isPleasantry, type Memory, type Output, type Store, type StoreInput } from "@annalist/core";
-import type { Happening, Said, Speech } from "../agents/agent.ts";
+import type { Happening, Speech } from "../agents/agent.ts";
 import { agentsStoreDir, userSpace } from "../places.ts";
-import { batchesOf, endsOf, nextMessages, type StoredTurn, storedTurns, wordsOf } from "../turns.ts";
+import { batchesOf, type Entry, endsOf, nextMessages, type StoredTurn, storedTurns, wordsOf } from "../turns.ts";
 import { recordFault } from "./faults.ts";
 import { readTold, writeTold } from "./told.ts";
 
@@ -30,7 +29,7 @@ interface Circumstances {
   cwd: string;
   /** The top of the project's work tree. */
   root: string;
-  promptId?: string | null;
+  eventId?: string;
   deadline: number;
 }
 
@@ -44,8 +43,6 @@ export class Session {
   #root = "";
   /** The session's turns as they were last read. */
   #stored: StoredTurn[] = [];
-  /** Digests of what was said under a prompt's id, by which a repeat is known even if other turns came between. */
-  readonly #heard = new Set<string>();
   #isBehind = false;
   #queue: Promise<unknown> = Promise.resolve();
 
@@ -68,7 +65,7 @@ export class Session {
     if (this.#changed.size > 0) await this.#record();
   }
 
-  async #handle(happening: Happening, { cwd, root, promptId, deadline }: Circumstances): Promise<string> {
+  async #handle(happening: Happening, { cwd, root, eventId, deadline }: Circumstances): Promise<string> {
     this.#root = root;
     switch (happening.type) {
       case "start":
@@ -83,23 +80,20 @@ export class Session {
         return "";
       case "answer":
       case "prompt": {
-        const digest = promptId && hash("sha256", JSON.stringify([promptId, happening]));
-        if (digest && this.#heard.has(digest)) return "";
-        const prompt = await this.#record(happening);
-        if (digest) this.#heard.add(digest);
+        const prompt = await this.#record(happening, eventId);
         if (!prompt || isPleasantry(prompt.text)) return "";
         return this.#tell({ query: endsOf(prompt.text, QUERY_END), turn: prompt.id }, deadline);
       }
     }
   }
 
-  /** For a prompt it gives the turn, unless that has no words or is forgotten or erased. */
-  async #record(said?: Speech): Promise<Memory | undefined> {
+  /** For a prompt it gives the turn, unless that has no words, is forgotten or erased, or has been answered. */
+  async #record(said?: Speech, eventId?: string): Promise<Memory | undefined> {
     const { agent, space: name, session } = this.#identity;
     const space = this.#store.space(name);
     const stored = await storedTurns(space, session, this.#stored);
     this.#stored = stored;
-    const entries: Said[] = [{ type: "edit", paths: [...this.#changed] }, ...(said ? [said] : [])];
+    const entries: Entry[] = [{ type: "edit", paths: [...this.#changed] }, ...(said ? [{ ...said, eventId }] : [])];
     // A name that cannot be stored must not fail every later turn.
     this.#changed = new Set();
     const messages = nextMessages(entries, this.#root, stored);
@@ -107,10 +101,10 @@ export class Session {
     for (const batch of batchesOf(messages))
       observed = await space.observe({ session, messages: batch }, { actor: agent });
     if (said?.type !== "prompt" || wordsOf(said) === "" || observed?.skipped) return undefined;
-    // A hook that fires again finds its prompt stored.
-    const last =
-      messages.at(-1)?.role === "user" ? observed?.results.at(-1) : stored.findLast(({ role }) => role === "user");
-    return last && (await space.get(last.id));
+    // A hook that fires again at once finds its prompt stored.
+    const latest = stored.findLast(({ metadata }) => !metadata?.files);
+    const last = messages.at(-1)?.role === "user" ? observed?.results.at(-1) : latest?.role === "user" && latest;
+    return last ? space.get(last.id) : undefined;
   }
 
   /** Loads the model and the search index while the user types. If that fails, the first prompt says why. */

@@ -1,8 +1,8 @@
 import { basename, dirname } from "node:path";
 import { AnnalistError, type Imported, type ImportRequest, type Store } from "@annalist/core";
-import { redactor, type Transcript, type Transcripts } from "@annalist/library/internal";
+import type { Transcript, Transcripts } from "@annalist/library/internal";
 import { OPT_OUT_FILE, type Project, projectOfSession } from "../places.ts";
-import { batchesOf, type Entry, missingMessages, sessionName, storedTurns, wordsOf } from "../turns.ts";
+import { batchesOf, type Entry, messagesOf, missingAmong, sessionName, storedTurns } from "../turns.ts";
 import { workingFolderOf } from "./working-folder.ts";
 
 const NO_FOLDER =
@@ -29,14 +29,15 @@ export async function importTranscripts(
   /** Several files may have the same turns, which a dry run must count once. */
   const sent = new Set<string>();
   const redacted = new Set<string>();
-  const noteSecrets = redactor(redacted);
   for (const { space: name, name: session, cwd, entries } of sessions) {
     const space = store.space(name);
-    const missing = missingMessages(entries, cwd, await storedTurns(space, session));
+    const secrets = new Set<string>();
+    const all = messagesOf(entries, cwd, [], secrets);
+    const missing = missingAmong(all, await storedTurns(space, session));
     const messages = missing.filter(({ id }) => sent.size < sent.add(`${name} ${session} ${id}`).size);
-    const present = missingMessages(entries, cwd, []).length - messages.length;
+    const present = all.length - messages.length;
     if (present > 0) report.skip("it is there already", "", present);
-    for (const entry of messages.length > 0 ? entries : []) if (entry.type !== "edit") noteSecrets(wordsOf(entry));
+    if (messages.length > 0) for (const kind of secrets) redacted.add(kind);
     if (dryRun) counts.imported += messages.length;
     for (const batch of dryRun ? [] : batchesOf(messages)) {
       const { results, skipped, requests = [] } = await space.observe({ messages: batch, session });
