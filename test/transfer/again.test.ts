@@ -304,9 +304,17 @@ test("an order to forget takes the turns that led to the memory and to the order
     ["all", "Scrap the notice thing"],
     ["bio", "Forget that the user is planning to resign."],
   );
-  for (const exports of [[[asking, saving]], [[saving], [asking]]]) {
+  for (const [exports, counts] of [
+    [[[asking, saving]], [2, 0]],
+    [
+      [[saving], [asking]],
+      [0, 3, 0, 0],
+    ],
+  ]) {
     const { memory, texts } = await open();
-    for (const it of [...exports, ...exports]) await rehearsed(memory, bytesOf(it));
+    const forgotten = [];
+    for (const it of [...exports, ...exports]) forgotten.push((await rehearsed(memory, bytesOf(it))).forgotten ?? 0);
+    expect(forgotten).toEqual(counts);
     expect(await texts()).toEqual(["I like rye", "I like tea"]);
   }
 });

@@ -153,6 +153,18 @@ test.each(Object.entries(CHATS))("the chat of %s is one session, and nobody's pr
   expect((await memory.import(source, { ...ANA, ...UTC })).imported).toBe(0);
 });
 
+test.each([
+  ["irc", "ana, joining. (#shop)", "12 tests pass"],
+  ["irc", "* ana has joined #shop", "12 tests pass"],
+  ["irc", "ana, quitting.", "\x0303,01\x0212\x0f tests \x1fpass\x03"],
+  ["whatsapp", "Ana: <Media omitted>", "12 tests pass"],
+])("a log is of %s if it has %j and %j, and its turn has no styles", async (format, notice, said) => {
+  const { memory, ana } = await openEmbedded();
+  const log = [notice, `bo: ${said}`, "cy: I left #1"].map((line) => `[2024-03-13 09:15:02] ${line}\n`).join("");
+  expect((await memory.import(bytesOf(log), { ...ANA, ...UTC })).formats).toEqual([format]);
+  expect(await listed(ana)).toEqual(["12 tests pass", "I left #1"]);
+});
+
 test("WhatsApp's own words are left out, and a person's are kept whole", async () => {
   const lines = [
     "Trip: \u200eMessages and calls are end-to-end encrypted.",

@@ -1,4 +1,4 @@
-import { fold, millis, type Source, targetOf, type Version } from "@annalist/core";
+import { fold, millis, type Source, targetOf } from "@annalist/core";
 
 // When a user asks ChatGPT to forget, it tells its memory tool so in words of its own: "Forget that the user is ill."
 
@@ -18,6 +18,14 @@ export interface Saved {
   text: string;
   validFrom?: string;
   reference?: string;
+}
+
+export interface Turn {
+  /** In a dry run, one that is not stored yet has none. */
+  id?: string;
+  role?: string;
+  at: number;
+  isChanged: boolean;
 }
 
 /** How long ChatGPT may take to act on a turn. */
@@ -59,12 +67,12 @@ export function momentOf({ reference = "", validFrom }: Saved): Moment[] {
 }
 
 /** Among a chat's turns, the user's last before a time, and its answers. One that was changed since has been dealt with. */
-export function exchangeAt(at: number, turns: Version[]): Version[] {
-  const isUsers = ({ content }: Version): boolean => content.role === "user";
-  const recent = turns.filter((it) => isUsers(it) && isJustBefore(millis(it.standing.validFrom), at));
+export function exchangeAt(at: number, turns: Turn[]): Turn[] {
+  const isUsers = ({ role }: Turn): boolean => role === "user";
+  const recent = turns.filter((it) => isUsers(it) && isJustBefore(it.at, at));
   const [asked, before] = recent.toReversed();
   // Turns that have only their chat's time do not show which one it was.
-  if (asked?.standing.version !== 1 || asked.standing.validFrom === before?.standing.validFrom) return [];
+  if (!asked || asked.isChanged || asked.at === before?.at) return [];
   const rest = turns.slice(turns.indexOf(asked) + 1);
   const next = rest.findIndex(isUsers);
   return [asked, ...(next < 0 ? rest : rest.slice(0, next))];

@@ -197,6 +197,6 @@ function wordingOf({ kind, key, text, validFrom }: Draft, lead = ""): string | u
   return digest(lead && text.startsWith(lead) ? text.slice(lead.length + 2) : text, validFrom);
 }
 
-function hasRequest({ text = "" }: Draft): boolean {
+export function hasRequest({ text = "" }: Draft): boolean {
   return forgetRequestsIn(text).length > 0;
 }

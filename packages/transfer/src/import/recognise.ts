@@ -1,7 +1,7 @@
 import { AnnalistError } from "@annalist/core";
 import { FOR_READING } from "../table.ts";
 import { entriesIn, transcriptItems, transcriptOf } from "../transcripts/read.ts";
-import { chatTextItems, isChatText } from "./chat/lines.ts";
+import { chatTextItems, isChatText, productOf } from "./chat/lines.ts";
 import { lookalikeOf } from "./chat/lookalikes.ts";
 import type { File } from "./files.ts";
 import { ImportContext } from "./import-context.ts";
@@ -80,7 +80,7 @@ export function itemsIn(file: File, context: ImportContext): AsyncIterable<Sourc
       "a Markdown snapshot is for reading and cannot be imported; export JSON or CSV instead",
     );
   }
-  if (isChatText(head, named)) return chatIn(text, file, context);
+  if (isChatText(head, named)) return chatIn(text, productOf(head), file, context);
   const table = ["csv", "tsv"].includes(ending);
   const marked = /^(#{1,6}|[-*+]) /m.test(head) && !table;
   const header = named ? undefined : headerIn(head, table);
@@ -120,7 +120,12 @@ function notePathOf({ name, hasNamesake }: File): string[] {
   return name.split("/").slice(hasNamesake ? 0 : -1);
 }
 
-async function* chatIn(text: AsyncIterable<string>, file: File, context: ImportContext): AsyncGenerator<SourceItem> {
+async function* chatIn(
+  text: AsyncIterable<string>,
+  product: string,
+  file: File,
+  context: ImportContext,
+): AsyncGenerator<SourceItem> {
   let whole = "";
   async function* kept(): AsyncGenerator<string> {
     for await (const piece of text) {
@@ -129,7 +134,7 @@ async function* chatIn(text: AsyncIterable<string>, file: File, context: ImportC
     }
   }
   let turns = 0;
-  for await (const item of chatTextItems(kept(), context)) {
+  for await (const item of chatTextItems(kept(), product, context)) {
     turns++;
     yield item;
   }

@@ -5,6 +5,7 @@ import { Chat } from "./chat.ts";
 
 // A chat as lines of text, as WhatsApp exports one. The phone's system and language decide how a line starts:
 //   [13/03/2024, 09:15:02] Ana: Hello          3/13/24, 9:15 AM - Ana: Hello          [09:15, 13.3.2024] Ana: Hello
+// Some logs of IRC have the first form too.
 
 const DATE = String.raw`(?<date>\d{1,4}(?<separator>[./-]) ?\d\d?\k<separator> ?\d{1,4})\.?(?: (?:г\.|р\.|BE))?`;
 const CLOCK = String.raw`(?<before>[^\d\]:-]{0,8})(?<clock>\d\d?(?:[:.]| h )\d\d(?:(?:[:.]| min )\d\d)?)(?<after>[^\d\]:–-]{0,20}?)`;
@@ -31,6 +32,9 @@ const ADDITIONS = [
   // Signal's attachments.
   /!?\[[^[\]\n]{0,200}\]\(\.\/media\/[^()\n]{1,300}\)/g,
 ];
+// biome-ignore lint/suspicious/noControlCharactersInRegex: IRC's colours and styles are control characters.
+const IRC_STYLES = /\x03(?:\d\d?(?:,\d\d?)?)?|[\x02\x0f\x11\x16\x1d-\x1f]/g;
+const IRC_NOTICE = /^[^:"“„«]{0,100}\b(?:join|part|leav|left)\w*\W{1,3}#\w/;
 /** How many lines of a title may come before the first message. */
 const PREAMBLE = 4;
 
@@ -68,8 +72,18 @@ export function isChatText(head: string, isNamedNote: boolean): boolean {
   return first !== undefined && lines.some((line) => SPEAKER.test(startOf(line, [first.form])?.rest ?? ""));
 }
 
-export async function* chatTextItems(text: AsyncIterable<string>, context: ImportContext): AsyncGenerator<SourceItem> {
-  const chat = new Chat(context, "whatsapp");
+/** Only its notices and its styles tell a log of IRC. */
+export function productOf(head: string): string {
+  const hasNotice = head.split(/\r\n?|\n/).some((line) => IRC_NOTICE.test(startOf(line)?.rest ?? ""));
+  return hasNotice || head.search(IRC_STYLES) >= 0 ? "irc" : "whatsapp";
+}
+
+export async function* chatTextItems(
+  text: AsyncIterable<string>,
+  product: string,
+  context: ImportContext,
+): AsyncGenerator<SourceItem> {
+  const chat = new Chat(context, product);
   let forms = FORMS;
   let open: (Start & { place: string }) | undefined;
   function close(): Iterable<SourceItem> {
@@ -78,11 +92,12 @@ export async function* chatTextItems(text: AsyncIterable<string>, context: Impor
     const [lead = "", name] = open.rest.match(SPEAKER) ?? [];
     const speaker = name?.replace(INVISIBLE, "").replace(/^~\s/, "").replace(/\s/g, " ").trim();
     const said = speechIn(open.rest.slice(lead.length));
-    return chat.add({ product: "whatsapp", speaker, text: said, time: timeOf(open, context), isNotice: !speaker });
+    return chat.add({ product, speaker, text: said, time: timeOf(open, context), isNotice: !speaker });
   }
 
   let number = 0;
-  for await (const line of linesOf(text)) {
+  for await (const styled of linesOf(text)) {
+    const line = styled.replace(IRC_STYLES, "");
     const place = `line ${++number}`;
     const start = startOf(line, forms);
     if (start) {
