@@ -22,6 +22,7 @@ test("a token's news is of its own spaces, and misses none of their events or er
     ana: await listener({ prefixes: ["acme:ana"] }),
     bo: await listener({ spaces: ["acme:bo"] }),
     cy: await listener({ prefixes: ["acme:cy"] }),
+    empty: await listener({ prefixes: ["acme:dee"], spaces: ["acme:eve"] }),
   };
   async function told() {
     const names = [];
@@ -53,5 +54,8 @@ test("a token's news is of its own spaces, and misses none of their events or er
   await store.space("acme:bo").eraseAll();
   expect(await told()).toEqual(["acme", "bo"]);
   await store.eraseAll({ prefix: "acme" });
-  expect(await told()).toEqual(expect.arrayContaining(["acme", "ana", "cy"]));
+  expect(await told()).toEqual(["acme", "ana", "cy"]);
+  await write("acme:bo");
+  await store.space("acme:bo").eraseAll();
+  expect(await told()).toEqual(expect.arrayContaining(["acme", "bo"]));
 });

@@ -26,7 +26,11 @@ interface Growth {
 
 /** It reads the log's new entries, so it costs what has been written since, however much the store holds. */
 export const news: StoreHandler<"news"> = async (context, { after }, named) => {
-  const { position, grown, isBehind } = await grownSince(context, after);
+  const [start, ...held] = after?.split(".") ?? [];
+  // An event that comes between these steps is then reported twice, and not never.
+  const end = await context.log.position();
+  const witnesses = await witnessesOf(context);
+  const { reached, grown, isBehind } = await grownSince(context, start, end);
   const seen = [...grown.values()].flatMap(({ space }) => (sees(context, space.name) ? space : []));
   const damage = new Damage();
   const lookBack = Math.min(LOOK_BACK.each, Math.ceil(LOOK_BACK.all / seen.length));
@@ -40,19 +44,19 @@ export const news: StoreHandler<"news"> = async (context, { after }, named) => {
     isBehind ||
     spaces.some((it) => it.erased) ||
     seen.some((it) => it.isErased || damage.spaces.has(it)) ||
-    (await mayHaveLostScope(context, grown));
-  return { position, spaces, erased, ...damage.report };
+    mayHaveLostScope(context, grown, held, witnesses);
+  const ids = [...witnesses.values()].flatMap((it) => (it && !it.isStoredByName ? it.id : []));
+  return { position: [reached, ...ids].join("."), spaces, erased, ...damage.report };
 };
 
 /** The spaces that have grown, by their ids. Only the caller's own count towards the limit. */
 async function grownSince(
   context: Context,
   after: string | undefined,
-): Promise<{ position: string; grown: Map<string, Growth>; isBehind: boolean }> {
+  end: string,
+): Promise<{ reached: string; grown: Map<string, Growth>; isBehind: boolean }> {
   const { log, streams } = context;
   const grown = new Map<string, Growth>();
-  // An event that comes between these two steps is then reported twice, and not never.
-  const end = await log.position();
   let [count, reached] = [0, end];
   for await (const page of after === undefined ? [] : log.entries(after)) {
     const unmet = new Set(page.flatMap(({ space }) => (grown.has(space) ? [] : space)));
@@ -60,34 +64,46 @@ async function grownSince(
     for (const { space: id, revision, position } of page) {
       const { space = met.get(id) as Stream, first = revision } = grown.get(id) ?? {};
       if (sees(context, space.name)) {
-        if (++count > MOST_NEW) return { position: reached, grown, isBehind: true };
+        if (++count > MOST_NEW) return { reached, grown, isBehind: true };
         reached = position;
       }
       grown.set(id, { space, first, last: revision });
     }
   }
-  return { position: end, grown, isBehind: false };
+  return { reached: end, grown, isBehind: false };
+}
+
+/** For each part of the caller's scope, one of the spaces that it has, if it has any. */
+async function witnessesOf({ caller, streams }: Context): Promise<Map<string, Stream | undefined>> {
+  async function witnessOf(part: string, isPrefix: boolean): Promise<Stream | undefined> {
+    if (!isPrefix) return streams.named(part).then((it) => (it.isNew ? undefined : it));
+    for await (const [first] of streams.list({ prefix: part, live: true })) if (first) return first;
+    return undefined;
+  }
+  const witnesses = new Map<string, Stream | undefined>();
+  if (caller)
+    for (const part of scopeOf(caller)) witnesses.set(part, await witnessOf(part, coversPrefix(caller, part)));
+  return witnesses;
 }
 
 /**
- * An erased space is known only by its pseudonym. That lies outside a part of the caller's scope only if the space was
- * the last one there, so a part that still has an older space has lost none that way.
+ * An erased space is known only by its pseudonym, which lies outside the caller's scope if the space was the last one in a
+ * part of that. So a position names a witness of each part, by an id that nobody can guess. Only a space that came and
+ * went between two calls has to be placed by where its pseudonym lies.
  */
-async function mayHaveLostScope(context: Context, grown: Map<string, Growth>): Promise<boolean> {
-  const { caller, streams } = context;
-  if (!caller) return false;
-  const homes = [...grown.values()].flatMap(({ space }) => (space.isErased ? parentOf(space.name) : []));
-  async function hasOlderSpace(part: string, isPrefix: boolean): Promise<boolean> {
-    const isOlder = ({ id, isNew }: Stream): boolean => !isNew && grown.get(id)?.first !== 1;
-    if (!isPrefix) return isOlder(await streams.named(part));
-    for await (const page of streams.list({ prefix: part, live: true })) if (page.some(isOlder)) return true;
-    return false;
-  }
-  for (const part of scopeOf(caller)) {
-    const isUnderOne = homes.some((home) => !home || isWithin(part, home));
-    if (isUnderOne && !(await hasOlderSpace(part, coversPrefix(caller, part)))) return true;
-  }
-  return false;
+function mayHaveLostScope(
+  context: Context,
+  grown: Map<string, Growth>,
+  held: string[],
+  witnesses: Map<string, Stream | undefined>,
+): boolean {
+  const vacant = [...witnesses].flatMap(([part, it]) => (!it || grown.get(it.id)?.first === 1 ? part : []));
+  return [...grown.values()].some(({ space, first }) => {
+    if (!space.isErased) return false;
+    if (space.isStoredByName) return sees(context, space.id);
+    const home = parentOf(space.name);
+    return first === 1 ? vacant.some((part) => !home || isWithin(part, home)) : held.includes(space.id);
+  });
 }
 
 /** Reading finishes the space's erasures first, so whoever hears of one can no longer be given what it took. */
