@@ -278,6 +278,21 @@ test("a batch with an unknown id changes nothing", async () => {
   expect(await all({ user_id: "*" })).toEqual([]);
 });
 
+test("a batch with an update that is refused changes nothing, and a memory may be in it twice", async () => {
+  const { send, keep, all, get } = await start();
+  const [rows, skis] = [await keep("Rows", ANA), await keep("Skis", { user_id: "bo" })];
+  const batch = (...memories) => send("PUT", "/v1/batch/", { memories });
+  for (const [refused, why] of [
+    [{ text: `Uses ghp_${"a1B2c3".repeat(6)}` }, "secret"],
+    [{ text: "滑".repeat(100_000), metadata: { note: "x".repeat(250_000) } }, "exceeds the limit"],
+  ]) {
+    const answer = await batch({ memory_id: rows, text: "Sails" }, { memory_id: skis, ...refused });
+    expect([answer.detail, await all({ user_id: "*" })]).toEqual([expect.stringContaining(why), ["Rows", "Skis"]]);
+  }
+  await batch({ memory_id: rows, text: "Sails", metadata: { a: 1 } }, { memory_id: rows, metadata: { b: 2 } });
+  expect(await get(rows)).toMatchObject({ memory: "Sails", metadata: { a: 1, b: 2 } });
+});
+
 test("a token reaches only its own spaces, with its own role", async () => {
   const { as, keep, all } = await start();
   const id = await keep("Rows", ANA);

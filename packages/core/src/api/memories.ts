@@ -185,8 +185,9 @@ export const memories = {
     input: writeOne.extend({
       id: name,
       patch: patch.describe("The fields to replace, except `key`. `null` removes one."),
+      dryRun: z.boolean().optional().describe("Check it, and write nothing."),
     }),
-    output: written,
+    output: written.extend({ dryRun: z.boolean().optional() }),
   },
   forget: {
     role: "write",

@@ -76,7 +76,7 @@ export class Space {
   }
 
   /** Corrects a memory that was wrong. Reads as of earlier still show what was believed then. */
-  revise(id: string, patch: PatchInput, options?: Options<"revise", "id" | "patch">): Promise<Written> {
+  revise(id: string, patch: PatchInput, options?: Options<"revise", "id" | "patch">): Promise<Output<"revise">> {
     return this.#call("revise", { ...options, id, patch });
   }
 

@@ -690,6 +690,9 @@ class Turns(TypedDict):
     tokens: int
     snapshot: Snapshot
 
+class ReviseResult(Written, total=False):
+    dryRun: bool
+
 class FindTraceStoreResult(TypedDict):
     recordedAt: str
     actor: NotRequired[str]
@@ -845,6 +848,7 @@ class RememberOptions(MemoryFields, WriteOneOptions, total=False):
     supersedes: Sequence[str] | None
 
 class ReviseOptions(_Said, WriteOneOptions, total=False):
+    dry_run: bool | None
     text: str | None
     kind: Kind | None
     value: Any
@@ -950,7 +954,7 @@ class _SpaceOperations:
         """Store several memories atomically."""
 
     @operation(_requests.revise)
-    def revise(self, id: str, **options: Unpack[ReviseOptions]) -> Written:
+    def revise(self, id: str, **options: Unpack[ReviseOptions]) -> ReviseResult:
         """Correct a memory that was wrong."""
 
     @operation(_requests.write)

@@ -3,8 +3,10 @@ import {
   addToGroup,
   authorize,
   compact,
+  type Input,
   inRuns,
   isExtractionNote,
+  type JsonObject,
   limits,
   spaceOfUser,
 } from "@annalist/core";
@@ -17,26 +19,41 @@ import { expiryOf, INPUT, withMetadata } from "./rows.ts";
 
 type Update = z.output<typeof requests.update> & { memory_id: string };
 
-/** Each is a correction, so the memory keeps its id. None is made unless every id is found. */
+/**
+ * Each is a correction, so the memory keeps its id. A batch may span spaces, which no one commit does, so all its updates
+ * are tried before any is made.
+ */
 export async function update(project: Project, updates: Update[]): Promise<void> {
-  authorize(project.access.grant, "write");
+  const { access } = project;
+  authorize(access.grant, "write");
+  const corrections = new Map<string, { space: string; input: Input<"revise"> }>();
   for (const { memory_id, ...fields } of updates) {
     if (Object.keys(fields).length === 0) {
       throw new AnnalistError("invalid", "give at least one of text, metadata, timestamp and expiration_date");
     }
-    await memoryWith(project, memory_id);
-  }
-  for (const { memory_id, text, metadata, timestamp, expiration_date } of updates) {
+    const { text, metadata, timestamp, expiration_date } = fields;
     const memory = await memoryWith(project, memory_id);
-    const patch = compact({
-      text,
-      metadata: metadata && withMetadata(memory, metadata),
-      validFrom: timestamp === undefined ? undefined : new Date(Math.min(timestamp, Date.now())).toISOString(),
-      expiresAt: expiration_date && expiryOf(expiration_date),
+    const { space, id, version } = memory;
+    // Several updates of one memory become one.
+    const earlier = corrections.get(`${space} ${id}`)?.input.patch;
+    const patch = {
+      ...earlier,
+      ...compact({
+        text,
+        metadata:
+          metadata &&
+          withMetadata({ ...memory, metadata: (earlier?.metadata ?? memory.metadata) as JsonObject }, metadata),
+        validFrom: timestamp === undefined ? undefined : new Date(Math.min(timestamp, Date.now())).toISOString(),
+        expiresAt: expiration_date && expiryOf(expiration_date),
+      }),
+    };
+    corrections.set(`${space} ${id}`, {
+      space,
+      input: { id, patch, expectedVersion: patch.metadata ? version : undefined },
     });
-    const expectedVersion = metadata && memory.version;
-    await project.access.call("revise", memory.space, { id: memory.id, patch, expectedVersion });
   }
+  for (const dryRun of corrections.size > 1 ? [true, false] : [false])
+    for (const { space, input } of corrections.values()) await access.call("revise", space, { ...input, dryRun });
 }
 
 /**

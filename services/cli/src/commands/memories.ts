@@ -87,7 +87,7 @@ export function addMemoryCommands(program: CliCommand): void {
       const [fields, { clear = [], ...rest }] = await memoryIn(input);
       return call({ ...rest, patch: { ...fields, ...Object.fromEntries(clear.map((it: string) => [it, null])) } });
     },
-    view: writtenLines,
+    view: (result) => (result.dryRun ? [`${result.id} would be ${result.outcome}`] : writtenLines(result)),
     embeds: "briefly",
   });
 

@@ -24,9 +24,13 @@ export const writeHandlers = {
     const drafts = memories.map((memory, index) => screen(context.secrets, memory, "refuse", `memories.${index}`));
     return rememberAll(context, space, drafts, options);
   },
-  revise(context, space, { id, patch, ...options }) {
+  async revise(context, space, { id, patch, dryRun, ...options }) {
     const { value, redacted } = screen(context.secrets, { patch }, "refuse");
-    return write(context, space, { type: "revise", id, ...value }, options, redacted);
+    const step: Step = { type: "revise", id, ...value };
+    if (!dryRun) return write(context, space, step, options, redacted);
+    const reader = await read(context, space);
+    const { data } = await tryStep(context, reader, step, options);
+    return { ...written({ ...data, revision: reader.revision, recordedAt: reader.snapshot.at }, redacted), dryRun };
   },
   saveCheckpoint(context, space, { key, value, session, ...options }) {
     const screened = screen(context.secrets, { key, value, session }, "refuse");

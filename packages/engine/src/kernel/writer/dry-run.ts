@@ -1,4 +1,6 @@
 import {
+  byteLength,
+  checkCommandSize,
   checkRevision,
   checkVersion,
   clip,
@@ -32,6 +34,7 @@ export async function tryStep(
   step: Step,
   { expectedRevision, expectedVersion }: WriteOptions,
 ): Promise<Decision & Pick<Preview, "passages">> {
+  checkCommandSize(byteLength(step));
   const { state, decide } = await startDryRun(source, reader, [step]);
   checkRevision(reader.space.name, reader.revision, expectedRevision);
   if (expectedVersion !== undefined) checkVersion(state, step, expectedVersion, reader.snapshot.at);
