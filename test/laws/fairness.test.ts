@@ -94,6 +94,8 @@ test("old turns are read for facts before a rule removes them, unless the model 
   await ana.observe(turn);
   inBackground(engine);
   await turnsGone(ana);
+  // A retry that read Ana's turn before the rule removed it must end while the model is still down.
+  await engine.context.work.idle();
   isUp = true;
   await memory.space("bo").observe(turn);
   await turnsGone(memory.space("bo"));
