@@ -48,7 +48,8 @@ for (const page of pages) {
     const proxying = (ts + js).includes("/openai/v1") ? { ANNALIST_UPSTREAM_URL: (await startUpstream()).url } : {};
     const service =
       read(page).includes("ANNALIST_URL") && (await startService({ dir: join(cwd, ".annalist"), env: proxying }));
-    const env = service ? { ANNALIST_URL: service.url, ANNALIST_TOKEN: service.admin } : {};
+    // A hook's resident process ends with its socket, which is removed with this folder.
+    const env = { XDG_RUNTIME_DIR: cwd, ...(service && { ANNALIST_URL: service.url, ANNALIST_TOKEN: service.admin }) };
     for (const { program, file, flags } of programs) {
       writeFileSync(join(cwd, file), program.replace(/from "annalist(?:\/([\w-]+))?"/g, fromBuild));
       const said = [...program.matchAll(/^console\.log\(.*\); \/\/ (.*)$/gm)].map(([, line]) => `${line}\n`).join("");
