@@ -1,10 +1,11 @@
-import { addToGroup, canAsk, type Draft, footprintOf, inRuns, label, millis } from "@annalist/core";
+import { addToGroup, footprintOf, inRuns, label } from "@annalist/core";
 import type { ImportItem, Outcome, Withdrawal } from "@annalist/engine";
 import { type Changes, changesOf } from "./again/changes.ts";
 import { Destinations } from "./destinations.ts";
-import { exchangeAt, type Moment, meantBy, momentOf, type Saved, type Turn } from "./forget-orders.ts";
+import { type Moment, meantBy, momentOf, type Saved } from "./forget-orders.ts";
 import type { Importing } from "./importing.ts";
-import { hasRequest, type Waiting } from "./pending-import.ts";
+import { asked, OrderedExchanges } from "./ordered-exchanges.ts";
+import type { Waiting } from "./pending-import.ts";
 
 export type Counts = Record<Outcome, number>;
 
@@ -18,6 +19,7 @@ export async function prepare(importing: Importing): Promise<{ spaces: Set<strin
   const destinations = await Destinations.of(importing);
   const changes = await changesOf(importing, destinations);
   const ordered = await orderedForgotten(importing, destinations);
+  const exchanges = await OrderedExchanges.of(importing, ordered.moments);
   const counts: Counts = {
     imported: 0,
     replaced: 0,
@@ -51,10 +53,6 @@ export async function prepare(importing: Importing): Promise<{ spaces: Set<strin
 
   /** What a dry run would have written by now: each item's fingerprint, by its space and identity. */
   const rehearsed = new Map<string, string>();
-  /** And the turns of the chats in which an order forgets some, by their space and session. */
-  const unwritten = new Map<string, Draft[]>();
-  for (const [space, moments] of ordered.moments)
-    for (const { session } of moments) unwritten.set(`${space} ${session}`, []);
 
   /** A dry run does not see its own earlier batches in the store. */
   function afterRehearsed(space: string, { draft, retracted }: Waiting, outcome: Outcome): Outcome {
@@ -64,8 +62,6 @@ export async function prepare(importing: Importing): Promise<{ spaces: Set<strin
     if (retracted) return rehearsed.delete(identity) ? "forgotten" : outcome;
     if (outcome !== "imported" && outcome !== "replaced") return outcome;
     rehearsed.set(identity, fingerprint);
-    if (!earlier && outcome === "imported" && isChatGptTurn(draft))
-      unwritten.get(`${space} ${draft.session}`)?.push(draft);
     return earlier === undefined ? outcome : earlier === fingerprint ? "present" : "replaced";
   }
 
@@ -77,8 +73,10 @@ export async function prepare(importing: Importing): Promise<{ spaces: Set<strin
       for (const [index, outcome] of outcomes.entries()) {
         const item = items[index] as Waiting;
         // What is retracted has been counted as left out.
-        if (outcome !== "erased" || !item.retracted)
-          counts[request.dryRun ? afterRehearsed(space, item, outcome) : outcome]++;
+        if (outcome === "erased" && item.retracted) continue;
+        const counted = request.dryRun ? afterRehearsed(space, item, outcome) : outcome;
+        counts[counted]++;
+        if (counted === "imported") exchanges.add(space, item.draft);
       }
       counts.forgotten += requests;
     }
@@ -100,8 +98,8 @@ export async function prepare(importing: Importing): Promise<{ spaces: Set<strin
         for (const outcome of outcomes) if (outcome !== "present") counts[outcome]++;
       }
     }
-    for (const [space, moments] of ordered.moments)
-      counts.forgotten += await forgetExchanges(importing, space, moments, unwritten);
+    counts.forgotten += exchanges.count;
+    if (!request.dryRun) await exchanges.forget();
     return counts;
   }
   return { spaces: destinations.spaces, commit };
@@ -172,46 +170,4 @@ async function orderedForgotten(
     moments.set(space, [...orders, ...meant.flatMap(momentOf)]);
   }
   return { items, stored, moments };
-}
-
-/**
- * What led ChatGPT to save a memory, or to forget it, tells it too, though perhaps in other words. This forgets those turns
- * and counts them, with those among the `unwritten` of a dry run.
- */
-async function forgetExchanges(
-  { store, request }: Importing,
-  name: string,
-  moments: Moment[],
-  unwritten: Map<string, Draft[]>,
-): Promise<number> {
-  const space = await store.named(name);
-  let count = 0;
-  for (const session of new Set(moments.map((it) => it.session))) {
-    const turns: Turn[] = [];
-    for await (const { content, standing } of store.labelled(space, [label.session(session)])) {
-      const { id, validFrom, version } = standing;
-      if (isChatGptTurn(content)) turns.push({ id, role: content.role, at: millis(validFrom), isChanged: version > 1 });
-    }
-    for (const draft of unwritten.get(`${name} ${session}`) ?? []) {
-      const { role, validFrom } = draft;
-      turns.push({
-        role,
-        at: validFrom ? millis(validFrom) : Date.now(),
-        isChanged: canAsk(draft) && hasRequest(draft),
-      });
-    }
-    const meant = new Set(moments.flatMap((it) => (it.session === session ? exchangeAt(it.at, turns) : [])));
-    const withdrawals = [...meant].flatMap(({ id }) => (id ? asked(id) : []));
-    const outcomes = withdrawals.length > 0 ? await store.withdrawImports(space, withdrawals, request) : [];
-    count += meant.size - outcomes.filter((it) => it !== "forgotten").length;
-  }
-  return count;
-}
-
-function isChatGptTurn({ kind, source }: Pick<Draft, "kind" | "source">): boolean {
-  return kind === "episodic" && source?.reference?.startsWith("chatgpt:") === true;
-}
-
-function asked(id: string): Withdrawal {
-  return { id, files: [], isAsked: true };
 }

@@ -21,7 +21,7 @@ export interface Saved {
 }
 
 export interface Turn {
-  /** In a dry run, one that is not stored yet has none. */
+  /** One that is being imported has none. */
   id?: string;
   role?: string;
   at: number;
