@@ -49,7 +49,7 @@ def observe(path: str, fields: Fields) -> Call:
 
 
 def revise(path: str, fields: Fields) -> Call:
-    patch, options = _split(fields, {"id", *_WRITE_OPTIONS})
+    patch, options = _split(fields, {"id", "dry_run", *_WRITE_OPTIONS})
     return write(path, {**options, "patch": record(patch, nullable=patch)})
 
 
