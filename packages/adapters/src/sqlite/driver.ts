@@ -20,9 +20,17 @@ export async function connect(path?: string): Promise<Connection> {
   return new DatabaseSync(path ? resolve(path) : "", { timeout: 0, allowUnknownNamedParameters: true });
 }
 
+/** An error that an iterator meets has only SQLite's message. */
+const CODE_OF_MESSAGE: Record<string, string> = {
+  "database is locked": "SQLITE_BUSY",
+  "database disk image is malformed": "SQLITE_CORRUPT",
+  "file is not a database": "SQLITE_NOTADB",
+};
+
 /** The name of SQLite's primary result code, such as `SQLITE_BUSY`, if the error is SQLite's. */
 export function resultCodeOf(error: unknown): string | undefined {
-  const { code, sqliteCodeName } = Object(error);
+  const { code, sqliteCodeName, message } = Object(error);
+  if (code === "ERR_SQLITE_ERROR" && !sqliteCodeName) return CODE_OF_MESSAGE[message] ?? "SQLITE_IOERR";
   // No integer that Annalist stores is too large for a number.
   return code === "ERR_OUT_OF_RANGE" ? "SQLITE_CORRUPT" : sqliteCodeName;
 }
