@@ -36,6 +36,32 @@ describe.each(withSimulated)("the $name event log", ({ create }) => {
     expect(await other.head("a")).toEqual({ revision, hash, recordedAt });
   });
 
+  test("events of format 2 come back as they were, however their fields lie", async () => {
+    const { log } = await create()();
+    const recordedAt = "2026-01-01T00:00:00.000Z";
+    const standing = { id: "m", version: 1, validFrom: recordedAt };
+    const variants = [
+      {},
+      { names: "abc", derivedFrom: ["x"] },
+      { type: "revised" },
+      { standings: [{ ...standing, validFrom: "2020-01-01T00:00+02:00" }] },
+      { standings: [standing, { ...standing, id: "old", version: 2 }] },
+      { recordedAt: "2026-01-01T02:00+02:00" },
+      { recordedAt: "1969-12-31T00:00:00.000Z" },
+      { commit: 1 },
+      { commit: 2 ** 20 },
+      { space: "b" },
+      { digest: "F".repeat(64) },
+      { format: 3 },
+    ];
+    const written = events("a", 1, variants.length).map(({ clear: { version, ...clear }, sealed }, index) => ({
+      clear: { ...clear, format: 2, type: "remembered", id: "m", standings: [standing], ...variants[index] },
+      sealed,
+    }));
+    await log.append("a", 0, written);
+    expect(await readAll(log, "a")).toStrictEqual(written.map(({ clear }) => ({ clear, sealed: expect.anything() })));
+  });
+
   test("an append at any revision but the head stores nothing", async () => {
     const { log } = await create()();
     await log.append("a", 0, events("a", 1, 2));

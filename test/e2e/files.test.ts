@@ -9,7 +9,7 @@ import { bytesIn, failure, listed, openEmbedded } from "../support/stores.ts";
 test("a store from a newer release is refused", async () => {
   const { memory, dir } = await openEmbedded();
   await memory.close();
-  sql(dir, "log.db", "PRAGMA user_version = 3");
+  sql(dir, "log.db", "PRAGMA user_version = 4");
   await expect(openEmbedded({ dir })).rejects.toMatchObject(failure("invalid", "upgrade"));
 });
 

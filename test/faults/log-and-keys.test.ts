@@ -91,6 +91,11 @@ test.each([
 test.each([
   ["an edited row", "UPDATE events SET clear = json_set(clear, '$.actor', 'eve') WHERE revision = 2", 2],
   ["a row that is not JSON", "UPDATE events SET clear = '{' WHERE revision = 2", 2],
+  ["a hash put in a row", "UPDATE events SET clear = json_set(clear, '$.hash', 'f') WHERE revision = 2", 2],
+  ["a changed envelope", "UPDATE events SET envelope = zeroblob(length(envelope)) WHERE revision = 2", 2],
+  ["an envelope cut short", "UPDATE events SET envelope = substr(envelope, 2) WHERE revision = 2", 2],
+  ["a lost envelope", "UPDATE events SET envelope = NULL WHERE revision = 2", 2],
+  ["a row that is only a number", "UPDATE events SET clear = '7' WHERE revision = 2", 2],
   ["a deleted row", "DELETE FROM events WHERE revision = 2", 2],
   ["an id that is not text", "UPDATE events SET clear = json_set(clear, '$.id', json('true')) WHERE revision = 2", 2],
   ["a whole space deleted", "DELETE FROM events", 1],

@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type ClearEvent, tryJson } from "@annalist/core";
 import { type EventLog, foreignPosition, headOf, type LogEntry, ORIGIN, type SealedEvent } from "@annalist/engine";
 import { PAGE_BYTES, unreadable } from "../stored.ts";
 import type { Database, Layout } from "./database.ts";
 import { DIRECTORY_SCHEMA } from "./directory.ts";
+import { type EventRow, packEvent, unpackEvent } from "./event-rows.ts";
+
+const ADD_ENVELOPE = "ALTER TABLE events ADD COLUMN envelope BLOB";
 
 export const LOG_LAYOUT: Layout = {
-  version: 2,
+  version: 3,
   durable: true,
   schema: `
     CREATE TABLE events (
@@ -15,10 +17,11 @@ export const LOG_LAYOUT: Layout = {
       revision INTEGER NOT NULL,
       clear TEXT NOT NULL,
       sealed BLOB NOT NULL,
+      envelope BLOB,
       UNIQUE (space, revision)
     );
     ${DIRECTORY_SCHEMA}`,
-  upgrades: { 1: DIRECTORY_SCHEMA },
+  upgrades: { 1: `${DIRECTORY_SCHEMA}; ${ADD_ENVELOPE}`, 2: ADD_ENVELOPE },
 };
 
 const POLL_MS = 100;
@@ -32,34 +35,30 @@ const SPACES = `
     LIMIT ${ENTRIES}
   ) SELECT space FROM found WHERE space IS NOT NULL`;
 
-interface EventRow {
-  revision: number;
-  clear: string;
-  sealed: Uint8Array;
-}
+const ROW = "space, revision, clear, lower(hex(envelope)) AS envelope";
+const LAST = `SELECT ${ROW} FROM events WHERE space = ? ORDER BY revision DESC LIMIT 1`;
+const LAST_REVISION = "SELECT max(revision) AS revision FROM events WHERE space = ?";
+const AFTER = `SELECT ${ROW}, sealed FROM events WHERE space = ? AND revision > ? ORDER BY revision`;
+const INSERT = "INSERT INTO events (space, revision, clear, sealed, envelope) VALUES (?, ?, ?, ?, unhex(?))";
 
 export function eventLog(db: Database): EventLog {
-  const last = (space: string): Omit<EventRow, "sealed"> | undefined =>
-    db.one("SELECT revision, clear FROM events WHERE space = ? ORDER BY revision DESC LIMIT 1", space);
-
   const end = (): Promise<number> =>
     db.peek(() => db.one<{ last: number }>("SELECT max(position) AS last FROM events")?.last ?? 0);
 
   return {
     head: (space) =>
       db.peek(() => {
-        const row = last(space);
+        const row = db.one<EventRow>(LAST, space);
         if (!row) return ORIGIN;
-        return { ...headOf(decode(row.clear) ?? unreadable(space, row.revision)), revision: row.revision };
+        return Object.assign(headOf(unpackEvent(row) ?? unreadable(space, row.revision)), { revision: row.revision });
       }),
 
     read: (space, after, limit) =>
       db.peek(() => {
-        const sql = "SELECT revision, clear, sealed FROM events WHERE space = ? AND revision > ? ORDER BY revision";
         const events: SealedEvent[] = [];
         let bytes = 0;
-        for (const row of db.each<EventRow>(sql, space, after)) {
-          const clear = decode(row.clear);
+        for (const row of db.each<EventRow & { sealed: Uint8Array }>(AFTER, space, after)) {
+          const clear = unpackEvent(row);
           // A page stops short of an unreadable event, so that those before it can still be read and verified.
           if (!clear) return events.length > 0 ? events : unreadable(space, row.revision);
           bytes += row.clear.length + row.sealed.length;
@@ -70,10 +69,10 @@ export function eventLog(db: Database): EventLog {
 
     append: (space, expected, events) =>
       db.write(() => {
-        if ((last(space)?.revision ?? 0) !== expected) return false;
+        if ((db.one<{ revision: number | null }>(LAST_REVISION, space)?.revision ?? 0) !== expected) return false;
         for (const { clear, sealed } of events) {
-          const sql = "INSERT INTO events (space, revision, clear, sealed) VALUES (?, ?, ?, ?)";
-          db.run(sql, space, clear.revision, JSON.stringify(clear), sealed);
+          const packed = packEvent(space, clear);
+          db.run(INSERT, space, clear.revision, packed.clear, sealed, packed.envelope || null);
         }
         return true;
       }),
@@ -99,18 +98,14 @@ export function eventLog(db: Database): EventLog {
     },
 
     async *follow(after, signal) {
-      const sql = "SELECT position, clear FROM events WHERE position > ? ORDER BY position LIMIT 100";
+      const sql = `SELECT position, ${ROW} FROM events WHERE position > ? ORDER BY position LIMIT 100`;
       for (let position = Number(after ?? 0); !signal.aborted; ) {
-        const rows = await db.peek(() => db.all<{ position: number; clear: string }>(sql, position));
+        const rows = await db.peek(() => db.all<EventRow & { position: number }>(sql, position));
         position = rows.at(-1)?.position ?? position;
-        const events = rows.flatMap(({ clear }) => decode(clear) ?? []);
+        const events = rows.flatMap((row) => unpackEvent(row) ?? []);
         if (rows.length > 0) yield { events, position: String(position) };
         await sleep(rows.length > 0 ? 0 : POLL_MS);
       }
     },
   };
-}
-
-function decode(json: string): ClearEvent | undefined {
-  return tryJson(json) as ClearEvent | undefined;
 }
