@@ -85,6 +85,16 @@ test.each([
   expect(warnings).toHaveLength(1);
 });
 
+test("an erased memory is still told from an unknown one once a damaged file has been replaced", async () => {
+  const { ana, dir } = await openEmbedded({ onWarning() {} });
+  const { results } = await ana.rememberMany([{ text: "Stays 1" }, { text: "Goes" }]);
+  await ana.erase(results[1].id);
+  sql(dir, modelIn(dir), EDIT);
+  expect(await listed(ana)).toEqual(["Stays 1"]);
+  const { memories } = await ana.inspect([results[1].id, "other"]);
+  expect(memories.map(({ state }) => state)).toEqual(["erased", "unknown"]);
+});
+
 test("an erasure reaches the file with which another process has replaced a damaged one", async () => {
   const { closed: dir } = await storeToDamage();
   const [one, other] = [await openEmbedded({ dir, onWarning() {} }), await openEmbedded({ dir, onWarning() {} })];

@@ -16,23 +16,32 @@ export interface SplitRow {
   sealed: Uint8Array;
 }
 
-/** The fields go by position, since their names would take as much room as their values. */
-export function splitRow(row: Row): SplitRow {
-  const { revision, recordedAt, created, standing, content, ...origin } = row;
+/** The fields go by position, since their names would take as much room as their values. Those that few rows have come last. */
+export function splitRow({ revision, recordedAt, created, standing, content, session, derivedFrom }: Row): SplitRow {
   const { id, version, validFrom, ...validity } = standing;
-  const { sealed, labels, early, priority, size, ...lookups } = content;
-  const since = validFrom === recordedAt ? "" : validFrom;
-  const profile = priority === undefined ? [] : [priority, size];
-  const fields = [id, version, revision, created, recordedAt, since, labels, early, validity, origin, lookups];
-  return { clear: JSON.stringify([...fields, ...profile]), sealed };
+  const { sealed, labels, early, priority, size, names, slot, written } = content;
+  const since = validFrom === recordedAt ? undefined : validFrom;
+  const rare = [
+    names,
+    since,
+    slot,
+    Object.keys(validity).length > 0 ? validity : undefined,
+    derivedFrom,
+    session,
+    written,
+  ];
+  const fields = [id, version, revision, created, recordedAt, labels, Number(early), priority, size, ...rare];
+  while (fields.at(-1) === undefined) fields.pop();
+  return { clear: JSON.stringify(fields), sealed };
 }
 
 export function joinRow({ clear, sealed }: SplitRow): Row {
-  const [id, version, revision, created, recordedAt, since, labels, early, validity, origin, lookups, priority, size] =
-    JSON.parse(clear);
-  const standing = { id, version, validFrom: since || recordedAt, ...validity };
-  const content = { sealed, labels, early, priority, size, ...lookups };
-  return { revision, recordedAt, created, standing, content, ...origin };
+  const fields = JSON.parse(clear).map((field: unknown) => field ?? undefined);
+  const [id, version, revision, created, recordedAt, labels, early, priority, size, ...rare] = fields;
+  const [names, validFrom = recordedAt, slot, validity, derivedFrom, session, written] = rare;
+  const standing = { id, version, validFrom, ...validity };
+  const content = { sealed, written, names, slot, labels, early: early === 1, priority, size };
+  return { revision, recordedAt, created, session, derivedFrom, standing, content };
 }
 
 /** The embedder that a search index serves. */

@@ -40,6 +40,10 @@ export const MEMORIES_SCHEMA = `${GENERATIONS_SCHEMA};
       PRIMARY KEY (generation, label, revision)
     ) WITHOUT ROWID`;
 
+/** Stands for `NEVER` in a column. SQLite sorts a text after every number, and an empty one takes no room. */
+const OPEN = "";
+const bound = (end: number): number | string => (end === NEVER ? OPEN : end);
+
 /** As many as there are kinds. */
 const FEW_LABELS = 5;
 
@@ -68,12 +72,22 @@ export function memoryModel(
     const { standing, created, revision, content } = row;
     const { from, to, expires } = spanOf(standing);
     const close = `UPDATE ${BY_ID} SET until = ? WHERE generation = ? AND id = ? AND until = ?`;
-    if (created < revision) db.run(close, revision, generation, standing.id, NEVER);
+    if (created < revision) db.run(close, revision, generation, standing.id, OPEN);
     const { clear, sealed } = splitRow(row);
-    const identity = [generation, standing.id, created, revision, NEVER];
-    const lookups = [from, to, expires, Number(content.early), content.slot, content.priority, content.size];
+    const identity = [generation, standing.id, created, revision, OPEN];
+    const span = [from, bound(to), bound(expires), Number(content.early)];
     const sql = "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-    db.run(sql, ...identity, ...lookups, clear, sealed, checksum(clear, sealed));
+    db.run(
+      sql,
+      ...identity,
+      ...span,
+      content.slot,
+      content.priority,
+      content.size,
+      clear,
+      sealed,
+      checksum(clear, sealed),
+    );
     for (const label of content.labels) {
       db.run("INSERT OR IGNORE INTO labels VALUES (?, ?, ?, ?)", generation, label, created, revision);
     }
@@ -153,7 +167,8 @@ export function memoryModel(
       }),
 
     marks: (space, label, revision, range = {}) =>
-      generations.read(space, revision, (generation) => {
+      // A caller that asks for all there are has caught it up to nothing in particular.
+      generations.read(space, revision === NEVER ? 1 : revision, (generation) => {
         const [rest, bounds] = within(range);
         const sql = `SELECT revision FROM marks WHERE generation = :generation AND label = :label ${rest}`;
         return db.all<{ revision: number }>(sql, { generation, label, revision, ...bounds }).map((it) => it.revision);

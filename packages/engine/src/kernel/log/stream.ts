@@ -11,6 +11,8 @@ import { random } from "./random.ts";
 const CIPHER = "id-aes256-wrap-pad";
 const IV = Buffer.from("a65959a6", "hex");
 const SECRET_BYTES = 32;
+/** 96 bits, so that no two of a space's labels are alike by chance. */
+const LABEL_LENGTH = 16;
 /** These labels hold nothing but ids, and must still find their events once the secret is gone. */
 const NAMELESS = /^(?:(?:cleared|erasure|loss|traces)$|(?:erased|usage|trace):)/;
 
@@ -118,7 +120,7 @@ export class Stream {
   /** A label as read models store it. Their rows for a space of format 1 are older than its secret. */
   hashLabel(label: string): string {
     const key = this.isStoredByName || NAMELESS.test(label) ? this.id : (this.#secret ?? this.id);
-    return hash("sha256", `${key}\n${label}`, "base64url").slice(0, 22);
+    return hash("sha256", `${key}\n${label}`, "base64url").slice(0, LABEL_LENGTH);
   }
 
   /** As a new event has it, and then as events of format 1 may have it. */

@@ -26,8 +26,9 @@ const LARGE_BYTES = 8_000;
 /** Projects events into versions and marks. It also carries erasures out, before its checkpoint passes them. */
 export const memoriesProjection: Projection<MemoryChange, MemoryModel> = {
   name: "memories",
-  version: 4,
+  version: 5,
   purgeAll: { type: "purge", ids: "all", revision: NEVER },
+  splitsCommits: true,
   prepare: destroyRestoredKeys,
 
   async project(events, target, from) {
@@ -75,13 +76,13 @@ function storedContentOf(space: Stream, event: OpenedEvent): StoredContent | und
   if (!origin || !standings?.[0] || !payload?.content) return undefined;
   const { content } = payload;
   const priority = priorityOf(content);
-  const days = plannedDaysOf(
-    { ...content, session: origin.session, validFrom: standings[0].validFrom },
-    event.recordedAt,
-  );
-  const labels = new Set([...labelsOf(content, origin, standings[0]), ...days.map(label.plan)]);
+  const said = Object.assign({ session: origin.session, validFrom: standings[0].validFrom }, content);
+  const days = plannedDaysOf(said, event.recordedAt);
+  const labels = new Set(labelsOf(content, origin, standings[0]).concat(days.map(label.plan)));
+  const isLarge = sealed.length > LARGE_BYTES;
   return {
-    ...(sealed.length > LARGE_BYTES ? { sealed: new Uint8Array(), written: event.revision } : { sealed }),
+    sealed: isLarge ? new Uint8Array() : sealed,
+    written: isLarge ? event.revision : undefined,
     names: origin.session === undefined ? undefined : event.names,
     slot: content.key === undefined ? undefined : space.hashLabel(label.key(content.key)),
     labels: [...labels].map((name) => space.hashLabel(name)),

@@ -5,8 +5,8 @@ import type { Stream } from "../log/stream.ts";
 import type { ChainPosition, Head, Ports, ReadModel, ReadModels } from "../ports/index.ts";
 import type { AppendedEventCache } from "./appended-events.ts";
 
-/** Commits that have just been appended are applied together up to this many events. */
-const PAGE = 250;
+/** How many events are applied together. Other requests wait meanwhile. */
+const PAGE = 500;
 
 /** How one read model is made from the log. To add one, list it in engine.ts and give it storage in `ReadModels`. */
 export interface Projection<Change = unknown, Model extends ReadModel<Change> = ReadModel<Change>> {
@@ -18,9 +18,11 @@ export interface Projection<Change = unknown, Model extends ReadModel<Change> = 
   version: number;
   /** The change that purges a whole space, for when its log is too damaged to record an erasure. */
   purgeAll: Change;
+  /** Set if nothing reads its model before that has caught up. A large commit is then applied in parts. */
+  splitsCommits?: true;
   /** Runs before a process first uses a space's model. */
   prepare?(target: ProjectionTarget<Model>): Promise<void>;
-  /** Turns whole commits into changes to a model that is at the revision `from`. It decides nothing and reads no clock. */
+  /** Turns events into changes to a model that is at the revision `from`. It decides nothing and reads no clock. */
   project(events: OpenedEvent[], target: ProjectionTarget<Model>, from: number): Change[] | Promise<Change[]>;
 }
 
@@ -47,11 +49,13 @@ export async function catchUp(projection: Projection, target: ProjectionTarget<R
 
   let from = start.revision;
   const cached = appended.between(space.id, start, head);
-  for await (const page of cached ? inPages(cached) : readCommits(ports, new Chain(space, start), head.revision)) {
-    const changes = await projection.project(page, target, from);
-    const { revision, hash } = page.at(-1) as OpenedEvent;
-    if (!(await model.apply(space.id, from, { revision, hash }, changes))) return catchUp(projection, target);
-    from = revision;
+  for await (const commits of cached ? [cached] : readCommits(ports, new Chain(space, start), head.revision)) {
+    for (const page of projection.splitsCommits ? inRuns(commits, PAGE) : inPages(commits)) {
+      const changes = await projection.project(page, target, from);
+      const { revision, hash } = page.at(-1) as OpenedEvent;
+      if (!(await model.apply(space.id, from, { revision, hash }, changes))) return catchUp(projection, target);
+      from = revision;
+    }
     ports.progress({ task: `Replaying ${space}`, done: from - start.revision, total: head.revision - start.revision });
   }
   return head;
