@@ -14,6 +14,12 @@ const eventually = (check) => vi.waitFor(check, 30_000);
 const turn = { session: "s", messages: [{ role: "user", text: "I like tea", at: "2020-01-01T00:00Z" }] };
 const addsTea = async () => '{"operations":[{"op":"add","text":"Likes tea"}]}';
 
+function gate() {
+  const opened = {};
+  opened.promise = new Promise((resolve) => Object.assign(opened, { resolve }));
+  return opened;
+}
+
 function inBackground(engine) {
   const stop = new AbortController();
   const running = runJobs(engine.context, { jobs: ["extract", "compress", "retain"], everyMs: 10 }, stop.signal);
@@ -38,6 +44,30 @@ test("a quiet tenant's write waits for at most two of sixteen bulk writers' comm
   await Promise.all(times(16, (index) => memory.space(`bulk:${index}`).rememberMany(notes(50, "bulk"))));
   await quiet.written;
   expect([appended.length, appended.indexOf("quiet") <= 3]).toEqual([17, true]);
+});
+
+test("a small write does not wait for another space's large one, and another process waits for both", async () => {
+  const connect = embedded.create();
+  const appended = [];
+  const [reached, released] = [gate(), gate()];
+  const faults = ({ log }) => ({
+    log: {
+      ...log,
+      async append(space, expected, events) {
+        if (events.length > 1) await Promise.resolve(reached.resolve()).then(() => released.promise);
+        appended.push(events.length);
+        return log.append(space, expected, events);
+      },
+    },
+  });
+  const [{ memory }, other] = [await storeOn(connect, { faults }), await storeOn(connect, { faults })];
+  const large = memory.space("bulk").rememberMany(notes(1000, "bulk"));
+  await reached.promise;
+  const elsewhere = other.memory.space("bulk").remember({ text: "Hello" });
+  for (const draft of notes(5, "quiet")) await memory.space("quiet").remember(draft);
+  released.resolve();
+  await Promise.all([large, elsewhere]);
+  expect(appended).toEqual([1, 1, 1, 1, 1, 1000, 1]);
 });
 
 test("a caller's feed waits for a few pages of another's forty feeds, and not for one of each", async () => {

@@ -9,17 +9,19 @@ import { connect } from "./driver.ts";
 export async function writeLock(path: string): Promise<WriteLock & { close(): void }> {
   const connection = await connect(path);
   let ready = false;
+  let holders = 0;
 
   async function hold<T>(work: () => Promise<T>): Promise<T> {
     await whenFree(path, true, () => {
       if (!ready) connection.exec("PRAGMA journal_mode = MEMORY");
       ready = true;
-      connection.exec("BEGIN IMMEDIATE");
+      if (holders === 0) connection.exec("BEGIN IMMEDIATE");
+      holders++;
     });
     try {
       return await work();
     } finally {
-      connection.exec("ROLLBACK");
+      if (--holders === 0) connection.exec("ROLLBACK");
     }
   }
 

@@ -87,9 +87,7 @@ export async function storedTurns(
   const first = isPartial && count.first > 0 ? await take("oldest", count.first) : [];
   const rows = [...first.filter(({ created }) => created < (last[0] as Row).created), ...last];
   const found = await extended(added ? earlier : nothing, reader, rows);
-  // Keys that turn up after a loss bring turns back, and no event tells of that.
-  const isLasting = !isPartial && (added || (await reader.marks(label.loss, { limit: 1 })).length === 0);
-  return { turns: found.turns, heard: found.heard, isPartial, whole: isLasting ? found : undefined };
+  return { turns: found.turns, heard: found.heard, isPartial, whole: isPartial ? undefined : found };
 }
 
 function isHeard(row: Row): boolean {

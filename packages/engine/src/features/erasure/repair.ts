@@ -79,7 +79,10 @@ async function recordLoss(
   const now = iso(Math.max(context.clock(), millis(head.recordedAt)));
   const loaded = { head, now, state: new State(), earlier: new Map(), newId: () => newId(now) };
   const steps = [{ type: "recordLoss" as const, ids }];
-  const decided = decideCommand(space, loaded, { steps, options: screen(context.secrets, options, "redact").value });
+  const decided = await decideCommand(space, loaded, {
+    steps,
+    options: screen(context.secrets, options, "redact").value,
+  });
   if (await appendEvents(context, space, head.revision, decided.events)) return decided.head;
   throw new AnnalistError("conflict", `${space} was written to during the repair; run it again`);
 }

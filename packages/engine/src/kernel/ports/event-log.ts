@@ -58,7 +58,7 @@ export interface EventLog {
 
 /** Lets processes take turns to write. It is for fairness only: expected revisions keep writes correct without it. */
 export interface WriteLock {
-  /** Call it for one piece of work at a time. */
+  /** Pieces of work of one process that overlap share the lock. */
   hold<T>(work: () => Promise<T>): Promise<T>;
 }
 

@@ -1,9 +1,10 @@
 import { type ClearEvent, effectsOf, type MemoryEvent } from "@annalist/core";
+import { yieldIfDue } from "../async/time-slice.ts";
 import type { OpenedEvent } from "../log/read.ts";
 import { Keyring, seal } from "../log/seal.ts";
 import type { Stream } from "../log/stream.ts";
 import { storedFormOf } from "../log/stream.ts";
-import type { Ports } from "../ports/index.ts";
+import type { Ports, SealedEvent } from "../ports/index.ts";
 import type { ProjectionRunner } from "../projections/runner.ts";
 import type { Streams } from "../streams.ts";
 import { SpareKeys } from "./spare-keys.ts";
@@ -35,10 +36,12 @@ export async function appendEvents(
   const made = firsts[0] && (await spare.provide(keys, space, idsOf(firsts), firsts[0].recordedAt));
 
   const keyring = await Keyring.fetch(keys, space, idsOf(events.filter(({ id }) => !made?.has(id))));
-  const stored = events.map(({ payload, ...clear }) => ({
-    clear: storedFormOf(clear as ClearEvent),
-    sealed: seal(made?.get(clear.id) ?? keyring.key(clear.id), JSON.stringify(payload)),
-  }));
+  const stored: SealedEvent[] = [];
+  for (const { payload, ...clear } of events) {
+    await yieldIfDue();
+    const sealed = seal(made?.get(clear.id) ?? keyring.key(clear.id), JSON.stringify(payload));
+    stored.push({ clear: storedFormOf(clear as ClearEvent), sealed });
+  }
   if (!(await log.append(space.id, expected, stored))) return undefined;
   onAppend(space, events.length, expected === 0);
   return stored.map(({ sealed }, index) => Object.assign(events[index] as MemoryEvent, { sealed }));

@@ -29,7 +29,7 @@ export function runCommandLoop<Decision extends { events: MemoryEvent[] }>(
   space: Stream,
   commands: Command[],
   { lock, spareKeys }: { lock?: WriteLock; spareKeys(): SpareKeys },
-  decide: (loaded: Loaded) => Decision,
+  decide: (loaded: Loaded) => Promise<Decision>,
 ): Promise<Decision> {
   const { log, keys, memories, timeZone, projections, clock } = context;
   const bases = commands.flatMap(({ basis }) => basis ?? []);
@@ -54,7 +54,7 @@ export function runCommandLoop<Decision extends { events: MemoryEvent[] }>(
     if (first?.sequel) await loadSequel(loaderOf(source, space, present, revisionFor), space, loaded, first);
 
     const spare = spareKeys();
-    const decision = decide(loaded);
+    const decision = await decide(loaded);
     if (decision.events.length > 0) {
       // Only a write that has something to record moves a space of format 1 on.
       if (!space.secret && !space.isErased) return space.secure().then(attempt);

@@ -20,6 +20,7 @@ import {
   stateOf,
   type WriteOptions,
 } from "@annalist/core";
+import { yieldIfDue } from "../async/time-slice.ts";
 import { digestOf, hashFingerprint } from "../log/hashes.ts";
 import { random } from "../log/random.ts";
 import type { Stream } from "../log/stream.ts";
@@ -60,11 +61,11 @@ export interface Decided {
 }
 
 /** Decides a command's steps in turn, folding each into `state`, and chains their events onto `head`. */
-export function decideCommand(
+export async function decideCommand(
   space: Stream,
   { head, state, now, newId }: Loaded,
   { steps, options, sequel }: Command,
-): Decided {
+): Promise<Decided> {
   const { expectedRevision, expectedVersion, idempotencyKey, actor, reason } = options;
   checkRevision(space.name, head.revision, expectedRevision);
 
@@ -79,6 +80,7 @@ export function decideCommand(
     recorded.push({ decision, step });
   };
   for (const [index, step] of steps.entries()) {
+    await yieldIfDue();
     if (expectedVersion !== undefined) checkVersion(state, step, expectedVersion, now);
     const given = [sequel?.ids[index]];
     const decision = decide(state, step, { now, newId: () => given.pop() ?? newId() });
@@ -97,9 +99,11 @@ export function decideCommand(
 
   const idempotency = idempotencyKey === undefined ? undefined : space.hashIdempotencyKey(idempotencyKey)[0];
   const clockAt = recordedAt === now ? undefined : now;
+  const events: MemoryEvent[] = [];
   let last = head;
   let bytes = 0;
-  const events = recorded.map(({ decision, step }): MemoryEvent => {
+  for (const { decision, step } of recorded) {
+    await yieldIfDue();
     const { data, content, trace, fingerprints, unexplained } = decision;
     // Each step's hash is sealed with its own memory, so erasing that memory leaves nothing to test a guess against.
     const request = idempotency && step && digestOf(step);
@@ -125,16 +129,15 @@ export function decideCommand(
     const names = data.type === "cleared" ? { actor } : { names: space.sealNames({ actor, session }) };
     const signed = compact({ clockAt, ...names, idempotency: request && idempotency });
     const hashed = Object.assign(position, signed, decided, proof);
-    const event = Object.assign(space.show(Object.assign(hashed, { hash: digestOf(hashed) }) as ClearEvent), {
-      payload,
-    });
+    const clear = Object.assign(hashed, { hash: digestOf(hashed) }) as ClearEvent;
+    const event = Object.assign(space.show(clear), { payload });
     bytes += byteLength(event);
     if (bytes > limits.commitBytes) {
       const found = `the command's events exceed the limit of ${limits.commitBytes} bytes`;
       throw new AnnalistError("too_large", `${found}; split it, or erase the derived memories first`);
     }
+    events.push(event);
     last = event;
-    return event;
-  });
+  }
   return { outcomes, events, bytes, head: last };
 }

@@ -17,7 +17,7 @@ export async function loadSequel(load: Loader, space: Stream, loaded: Loaded, co
   async function rehearse(some: Step[], part: Command): Promise<void> {
     const declarations = some.map((step) => needsOf(rehearsal.state, step, now));
     asked.push(await load(rehearsal.state, declarations));
-    rehearsal.head = decideCommand(space, rehearsal, part).head;
+    rehearsal.head = (await decideCommand(space, rehearsal, part)).head;
   }
 
   await rehearse(command.steps, { ...command, sequel: { ids, steps: [] } });

@@ -12,6 +12,8 @@ import { SPARE_KEYS_MS, SpareKeys } from "./spare-keys.ts";
 
 /** To take the lock and sync costs about as much as to write this many bytes. */
 const COMMIT_COST = 2_000;
+/** Commands of no more bytes than this are committed in a moment. */
+const SMALL_BYTES = 10_000;
 
 export interface Receipt {
   outcomes: Outcome[];
@@ -37,7 +39,7 @@ type Queued = Waiting | (() => Promise<void>);
 export class Writer {
   readonly #context: AppendContext;
   readonly #queues = new Map<string, Queued[]>();
-  readonly #lockQueue = new FairQueue(1);
+  readonly #lockQueues = { small: new FairQueue(1), large: new FairQueue(1) };
   readonly #spareKeys = new LRUCache<string, SpareKeys>({
     max: 1_000,
     ttl: SPARE_KEYS_MS,
@@ -63,11 +65,11 @@ export class Writer {
     });
   };
 
-  /** Waits for the space's turn. With `holdsLock` it also keeps other processes from writing, and so every other space. */
+  /** Waits for the space's turn. With `holdsLock` it also keeps other processes from writing, to any space. */
   readonly reserve = (space: Stream, holdsLock: boolean): Promise<Reservation> =>
     new Promise((grant, reject) => {
       const held = (): Promise<void> => new Promise((release) => grant({ holdsLock, release }));
-      const lock = holdsLock ? this.#lockFor(space, 0) : undefined;
+      const lock = holdsLock ? this.#lockFor(space, limits.commandBytes) : undefined;
       this.#enqueue(space, () => (lock ? lock.hold(held).catch(reject) : held()));
     });
 
@@ -95,7 +97,7 @@ export class Writer {
       lock: holdsLock ? undefined : this.#lockFor(space, bytes),
       spareKeys: () => this.#spareKeys.memo(space.id),
     };
-    const decide = (loaded: Loaded): GroupDecision => decideGroup(space, loaded, group);
+    const decide = (loaded: Loaded): Promise<GroupDecision> => decideGroup(space, loaded, group);
     try {
       const { replies } = await runCommandLoop(this.#context, space, group, using, decide);
       for (const reply of replies) reply();
@@ -106,10 +108,11 @@ export class Writer {
     }
   }
 
-  /** Spaces get the lock by how much they write, so a small write waits for at most one large one. */
+  /** Spaces get the lock by how much they write. A small write shares it with a large one, and so need not wait for that. */
   #lockFor(space: Stream, bytes: number): WriteLock | undefined {
     const { lock } = this.#context;
-    return lock && { hold: (work) => this.#lockQueue.run(space.id, COMMIT_COST + bytes, () => lock.hold(work)) };
+    const queue = this.#lockQueues[bytes > SMALL_BYTES ? "large" : "small"];
+    return lock && { hold: (work) => queue.run(space.id, COMMIT_COST + bytes, () => lock.hold(work)) };
   }
 }
 
@@ -136,7 +139,7 @@ interface GroupDecision {
 }
 
 /** Decides as many of a group's commands as fit one append. A command that is refused does not affect the others. */
-function decideGroup(space: Stream, loaded: Loaded, group: Waiting[]): GroupDecision {
+async function decideGroup(space: Stream, loaded: Loaded, group: Waiting[]): Promise<GroupDecision> {
   const { events, replies }: GroupDecision = { events: [], replies: [] };
   let { head } = loaded;
   let bytes = 0;
@@ -146,7 +149,7 @@ function decideGroup(space: Stream, loaded: Loaded, group: Waiting[]): GroupDeci
       if (earlier) checkRepeats(command, earlier);
       const decided = earlier
         ? { outcomes: earlier.map(outcomeOf), events: [], bytes: 0, head }
-        : decideCommand(space, { ...loaded, head }, command);
+        : await decideCommand(space, { ...loaded, head }, command);
       bytes += decided.bytes;
       if (events.length > 0 && bytes > SHARED_APPEND_BYTES) break;
       events.push(...decided.events);
