@@ -12,6 +12,15 @@ describe.each(backends)("the bookmarks of $name", ({ create }) => {
     }
   });
 
+  test("several are set at once, in one space", async () => {
+    const { bookmarks } = await create()();
+    await bookmarks.set("ana", "a", 1);
+    await bookmarks.setAll("ana", Object.entries({ a: 2, b: [3] }));
+    await bookmarks.setAll("ana", []);
+    const got = await Promise.all([bookmarks.get("ana", "a"), bookmarks.get("ana", "b"), bookmarks.get("", "b")]);
+    expect(got).toEqual([2, [3], undefined]);
+  });
+
   test("clearing a space leaves the others' alone", async () => {
     const { bookmarks } = await create()();
     for (const space of ["", "ana"]) await bookmarks.set(space, "job", { open: [space] });

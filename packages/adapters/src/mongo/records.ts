@@ -109,6 +109,12 @@ function bookmarks(server: Connection): Bookmarks {
     async set(space, name, value) {
       await using((all) => all.replaceOne({ _id: idOf(space, name) }, { space, value }, { upsert: true }));
     },
+    async setAll(space, values) {
+      const writes = values.map(([name, value]) => ({
+        replaceOne: { filter: { _id: idOf(space, name) }, replacement: { space, value }, upsert: true },
+      }));
+      if (writes.length > 0) await using((all) => all.bulkWrite(writes));
+    },
     replace: (space, name, expected, value) =>
       using(async (all) => {
         const _id = idOf(space, name);

@@ -61,6 +61,7 @@ export function searchIndex(
     return {
       checkpoint,
       hasBacklog: model !== undefined && (await hasBacklog(loaded)),
+      hasRelations: loaded.corpus.hasRelations,
       isForeignAt: (revision) => loaded.corpus.language.isForeignAt(revision),
       speakers: (scope) => loaded.corpus.speakers(scope),
       updates: (scope, ids) => turnUpdatesOf(loaded.corpus, scope, ids),

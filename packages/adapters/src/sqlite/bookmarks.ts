@@ -22,6 +22,10 @@ export function bookmarks(db: ReadModelFile): Bookmarks {
   return {
     get: (space, name) => db.peek(() => get(space, name)),
     set: (space, name, value) => db.write(() => set(space, name, value)),
+    setAll: (space, values) =>
+      db.write(() => {
+        for (const [name, value] of values) set(space, name, value);
+      }),
     replace: (space, name, expected, value) =>
       db.write(() => {
         if (get(space, name) !== expected) return false;

@@ -85,6 +85,7 @@ export function searchIndex(
       return {
         checkpoint,
         hasBacklog,
+        hasRelations: corpus.hasRelations,
         isForeignAt: (revision) => corpus.language.isForeignAt(revision),
         speakers: (scope) => corpus.speakers(scope),
         updates: (scope, ids) => turnUpdatesOf(corpus, scope, ids),

@@ -27,6 +27,8 @@ export interface Entry extends Facets {
   role?: ChatRole;
   /** Whether it is knowledge that was made from a session's turns. */
   summary?: boolean;
+  /** Whether it is a relation between two entities. */
+  relates?: boolean;
   /** For the copy of a turn: the revision by which it is ordered in its session. */
   place?: number;
   /** What a person says about themselves in it. */
@@ -65,6 +67,7 @@ export function entryOf(
     asks: hasQuestion(text) || undefined,
     role: chatRoleOf(content),
     summary: (kind === "knowledge" && session !== undefined && derivedFrom !== undefined) || undefined,
+    relates: relation && true,
     place,
     statements: unlessEmpty(statements),
     terms: [...named, ...own],
@@ -185,7 +188,7 @@ export function candidateOf(
 
 /** How near a candidate is to the search in meaning: the cosine of its nearest passage. */
 export function similarityOf({ cosines }: Pick<Candidate, "cosines">): number | undefined {
-  return cosines.length > 0 ? Math.max(...cosines) : undefined;
+  return cosines.length > 1 ? Math.max(...cosines) : cosines[0];
 }
 
 /** Orders the candidates of a group that ranking favours. It is positive even for one that matches in neither way. */

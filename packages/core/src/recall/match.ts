@@ -16,17 +16,22 @@ export interface Ranking {
   depth: number;
 }
 
-export interface Matcher {
+export interface Match {
   /** The weighted share of each measure, relative to the best candidate of this search. */
-  shares(candidate: Candidate): Pick<Weights, "keywords" | "semantic">;
+  keywords: number;
+  semantic: number;
   /** From 0 to 1, on a scale that does not depend on the other candidates. */
-  relevance(candidate: Candidate): number;
+  relevance: number;
   /** The part of that which is owed to meaning. */
-  meaning(candidate: Candidate): number;
+  meaning: number;
   /** Whether it has at least half of the query's keywords. In a space with one subject, that word has no rarity. */
-  hasHalf(candidate: Candidate): boolean;
+  hasHalf: boolean;
   /** Whether it matches better than the best of so many memories would by chance. */
-  isTelling(candidate: Candidate): boolean;
+  isTelling: boolean;
+}
+
+export interface Matcher {
+  match(candidate: Candidate): Match;
   /** The passage of a candidate's text that matches best, if it has more than one. */
   passage(candidate: Candidate, text: string): Passage | undefined;
 }
@@ -45,11 +50,14 @@ export function matcherFor(all: Candidate[], statistics: Statistics, ranking: Ra
   const totalRarity = rarity.reduce((sum, value) => sum + value, 0) || 1;
   const weighMemory = bm25(statistics);
   const weighTurn = bm25(statistics, Math.min(averageLength(statistics), TURN_LENGTH));
-  const keywordsOf = ({ frequencies, length, turn }: Candidate): number =>
-    frequencies.reduce(
-      (sum, count, term) => (count && rarity[term] ? sum + (turn ? weighTurn : weighMemory)(term, count, length) : sum),
-      0,
-    );
+  function keywordsOf({ frequencies, length, turn }: Candidate): number {
+    let sum = 0;
+    for (let term = 0; term < frequencies.length; term++) {
+      const count = frequencies[term];
+      if (count && rarity[term]) sum += (turn ? weighTurn : weighMemory)(term, count, length);
+    }
+    return sum;
+  }
   // Matching only a word that most memories share stays a weak match, even when it is the best there is.
   const bestKeywords = highest(all, keywordsOf, Math.max(0, ...rarity) / 2) || 1;
 
@@ -59,41 +67,47 @@ export function matcherFor(all: Candidate[], statistics: Statistics, ranking: Ra
   // The least range keeps a weak best match weak.
   const range = Math.max((cosines.at(-1) ?? 0) - floor, 0.2);
 
-  /** The share of the query's keywords that a text has, with the rare ones counting for more. */
-  const coverage = (has: (term: number) => unknown): number =>
-    rarity.reduce((sum, value, term) => (has(term) ? sum + value : sum), 0) / totalRarity;
-  const meaning = (cosine = 0): number =>
+  const meaningOf = (cosine = 0): number =>
     weights.semantic > 0 ? (cosine - minSimilarity) / (FULL_SIMILARITY * (1 - minSimilarity) || 1) : 0;
-
-  const keywordShare = ({ frequencies }: Candidate): number => coverage((term) => frequencies[term]);
-  const meaningOf = (candidate: Candidate): number => Math.min(1, Math.max(0, meaning(similarityOf(candidate))));
-  const relevance = (candidate: Candidate): number => 1 - (1 - keywordShare(candidate)) * (1 - meaningOf(candidate));
   const keywords = rarity.flatMap((value, term) => (value > 0 ? term : []));
-  const hasHalf = ({ frequencies }: Candidate): boolean =>
-    2 * keywords.filter((term) => frequencies[term]).length >= Math.max(1, keywords.length);
+  /** How many of the query's keywords a text has, and their share, with the rare ones counting for more. */
+  function coverage(has: unknown[]): { count: number; share: number } {
+    let count = 0;
+    let sum = 0;
+    for (const term of keywords) {
+      if (!has[term]) continue;
+      count++;
+      sum += rarity[term] as number;
+    }
+    return { count, share: sum / totalRarity };
+  }
   const asksForTasks = /\b(?:tasks?|to-?dos?|to do list)\b/i.test(parsed.topic);
   const chance = Math.min(CHANCE.most, CHANCE.least + CHANCE.tenfold * Math.log10(statistics.memories));
 
   return {
-    shares(candidate) {
+    match(candidate) {
+      const { statements } = candidate;
+      const similarity = similarityOf(candidate);
+      const { count, share } = coverage(candidate.frequencies);
+      const hasHalf = 2 * count >= Math.max(1, keywords.length);
+      const meaning = Math.min(1, Math.max(0, meaningOf(similarity)));
+      const relevance = 1 - (1 - share) * (1 - meaning);
+      const beatsChance =
+        weights.semantic === 0 || similarity === undefined
+          ? // With nothing but keywords to go by, a weak match may be all that a good one can show.
+            hasHalf || share > chance / 2
+          : // "Blood type" has a word of "type of music", and none of its meaning.
+            relevance > chance && (meaning > 0 || share > 1 / 2);
       // A request seldom resembles the preference that bears on it.
-      const from = candidate.statements?.some(({ lasts }) => lasts) ? minSimilarity : floor;
+      const from = statements?.some(({ lasts }) => lasts) ? minSimilarity : floor;
       return {
         keywords: (weights.keywords * keywordsOf(candidate)) / bestKeywords,
-        semantic: (weights.semantic * Math.max(0, (similarityOf(candidate) ?? from) - from)) / (range + floor - from),
+        semantic: (weights.semantic * Math.max(0, (similarity ?? from) - from)) / (range + floor - from),
+        relevance,
+        meaning,
+        hasHalf,
+        isTelling: beatsChance || (asksForTasks && statements?.some(({ kind }) => kind === "plan") === true),
       };
-    },
-    relevance,
-    meaning: meaningOf,
-    hasHalf,
-
-    isTelling(candidate) {
-      if (asksForTasks && candidate.statements?.some(({ kind }) => kind === "plan")) return true;
-      // With nothing but keywords to go by, a weak match may be all that a good one can show.
-      if (weights.semantic === 0 || candidate.cosines.length === 0)
-        return hasHalf(candidate) || keywordShare(candidate) > chance / 2;
-      // "Blood type" has a word of "type of music", and none of its meaning.
-      return relevance(candidate) > chance && (meaningOf(candidate) > 0 || keywordShare(candidate) > 1 / 2);
     },
 
     passage({ cosines }, text) {
@@ -101,7 +115,7 @@ export function matcherFor(all: Candidate[], statistics: Statistics, ranking: Ra
       if (passages.length === 1) return undefined;
       const scores = passages.map((passage, index) => {
         const has = holdsTerm(passage.text);
-        return coverage((term) => has(parsed.terms[term] as string)) + meaning(cosines[index]);
+        return coverage(rarity.map((_, term) => has(parsed.terms[term] as string))).share + meaningOf(cosines[index]);
       });
       return passages[scores.indexOf(Math.max(...scores))];
     },

@@ -32,6 +32,7 @@ export type Shown = Pick<Line, "part"> & { memory: Memory };
 
 export interface Packed {
   text: string;
+  tokens: number;
   memories: Memory[];
   shown: Shown[];
 }
@@ -41,7 +42,8 @@ interface Packing {
   lacks: (keyof typeof LACKING)[];
   hasQuery: boolean;
   maxTokens: number;
-  count: Count;
+  maxChars?: number;
+  countTokens: Count;
 }
 
 /** It may take its time, so that a long context holds no other request up. */
@@ -51,8 +53,11 @@ type Count = (text: string) => Promise<number>;
 export async function pack(
   home: Home,
   offers: Offers,
-  { lacks, hasQuery, maxTokens, count }: Packing,
+  { lacks, hasQuery, maxTokens, maxChars = Infinity, countTokens }: Packing,
 ): Promise<Packed> {
+  // A text takes of the budget its share of the tokens or of the characters, whichever is larger.
+  const costOf = (text: string, tokens: number): number => Math.max(tokens, (text.length * maxTokens) / maxChars);
+  const count: Count = async (text) => costOf(text, await countTokens(text));
   // Most callers read nothing but the text.
   const opening =
     OPENING + [...new Set(lacks)].map((it) => `Relevant memories may be missing: ${LACKING[it]}.\n`).join("");
@@ -81,12 +86,13 @@ export async function pack(
     })).filter(({ shown }) => shown.length > 0);
     const body = sections.map(({ section, shown }) => tagged(section, underDates(shown)));
     const text = opening + body.join("") + closing;
-    if ((await count(text)) > maxTokens) continue;
+    const tokens = await countTokens(text);
+    if (costOf(text, tokens) > maxTokens) continue;
     const shown = sections.flatMap(({ shown }) => shown.map(([{ memory }, { part }]) => ({ memory, part })));
     const memories = new Map(shown.map(({ memory }) => [`${memory.id} ${memory.space}`, memory]));
-    return { text, memories: [...memories.values()], shown };
+    return { text, tokens, memories: [...memories.values()], shown };
   }
-  return { text: "", memories: [], shown: [] };
+  return { text: "", tokens: 0, memories: [], shown: [] };
 }
 
 /** An outdated plan is left to recall, and a turn may have lost all its words. */

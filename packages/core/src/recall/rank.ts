@@ -65,7 +65,10 @@ export function rank(sources: SpaceCandidates[], ranking: Ranking): Ranked[] {
   const all = sources.flatMap(({ candidates }) => candidates);
   const matcher = matcherFor(all, sources.map(({ statistics }) => statistics).reduce(pool), ranking);
   const speakers = speakersOf(parsed);
-  const strength = (candidate: Candidate): number => total(matcher.shares(candidate));
+  function strength(candidate: Candidate): number {
+    const { keywords, semantic } = matcher.match(candidate);
+    return keywords + semantic;
+  }
   // Age counts from the newest candidate rather than the clock, so the same memories always get the same scores.
   const newest = highest(all, ({ validFrom }) => validFrom, -Infinity);
 
@@ -76,7 +79,7 @@ export function rank(sources: SpaceCandidates[], ranking: Ranking): Ranked[] {
     const bySession = new Map<string, Ranked[]>();
     for (const candidate of candidates) {
       const { id, revision, turn, validFrom, uses, statements, importance = 0.5 } = candidate;
-      const { keywords, semantic } = matcher.shares(candidate);
+      const { keywords, semantic, relevance, meaning, hasHalf, isTelling } = matcher.match(candidate);
       const matched = keywords + semantic;
       const hops = linked.get(id);
       const scale = scaleOf(candidate, w);
@@ -106,11 +109,11 @@ export function rank(sources: SpaceCandidates[], ranking: Ranking): Ranked[] {
         revision,
         score: total(why),
         why,
-        own: { relevance: matcher.relevance(candidate), time: validFrom, asks: turn?.asks },
-        relevance: Math.max(matcher.relevance(candidate), dated ? DATE_RELEVANCE * near : 0, hops ? LINK : 0),
-        isTelling: matcher.isTelling(candidate) || (dated && near > 0) || hops !== undefined,
-        hasHalf: matcher.hasHalf(candidate),
-        meaning: matcher.meaning(candidate),
+        own: { relevance, time: validFrom, asks: turn?.asks },
+        relevance: Math.max(relevance, dated ? DATE_RELEVANCE * near : 0, hops ? LINK : 0),
+        isTelling: isTelling || (dated && near > 0) || hops !== undefined,
+        hasHalf,
+        meaning,
         statements,
         question: questions.get(candidate)?.id,
         passageIn: (text) => matcher.passage(candidate, text),

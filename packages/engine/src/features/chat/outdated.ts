@@ -60,7 +60,7 @@ function quotedIn({ text }: Memory, updates: TurnUpdate[]): TextRange[] | undefi
 /** The ids of the turns whose words a memory has: its own, or for a summary those beneath it. */
 export async function turnsIn(reader: Reader, memory: Memory): Promise<string[]> {
   if (memory.kind === "episodic") return [memory.id];
-  if (!isSummary({ ...memory, content: memory })) return [];
+  if (!isSummary({ derivedFrom: memory.derivedFrom, content: memory })) return [];
   const turns: string[] = [];
   for (let ids = memory.derivedFrom ?? []; ids.length > 0; ) {
     const rows = await reader.rows({ ids });

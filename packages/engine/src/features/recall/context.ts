@@ -66,7 +66,7 @@ export async function packContext(
 export async function compose(
   context: Context & Indexed,
   joint: JointRead,
-  { maxTokens, maxChars = Infinity, profiles, told: toldBefore, waitMs = Infinity, ...request }: Asked,
+  { maxTokens, maxChars, profiles, told: toldBefore, waitMs = Infinity, ...request }: Asked,
 ): Promise<Composed> {
   const { readers, snapshot } = joint;
   const [home] = readers;
@@ -110,17 +110,14 @@ export async function compose(
 
   const owner = await homeOf(readers, zone, Object.values(offers).flat());
   const lacks = degraded.map(({ lacks }) => lacks);
-  // A text takes of the budget its share of the tokens or of the characters, whichever is larger.
-  const count = async (text: string): Promise<number> =>
-    Math.max(await context.countTokens(text), (text.length * maxTokens) / maxChars);
-  const { text, memories, shown } = await pack(owner, offers, {
+  const { text, tokens, memories, shown } = await pack(owner, offers, {
     lacks,
     hasQuery: query !== undefined,
     maxTokens,
-    count,
+    maxChars,
+    countTokens: context.countTokens,
   });
   told?.add(shown);
-  const tokens = text === "" ? 0 : await context.countTokens(text);
   const answer = compact({ text, tokens, memories, snapshot, degraded, told: told?.toString() });
   return { answer, hits, offered, offers };
 }

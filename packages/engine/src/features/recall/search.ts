@@ -86,7 +86,7 @@ export async function searchSpaces(
     const terms = weights.keywords > 0 ? parsed.terms : [];
     const wanted = { terms, periods: parsed.periods, depth };
     const sources = targets.map(async ({ reader, scope, view, vectors }, source): Promise<SpaceCandidates> => {
-      const linked: Links = weights.graph > 0 ? await linkedTo(reader, text) : new Map();
+      const linked: Links = weights.graph > 0 && view.hasRelations ? await linkedTo(reader, text) : new Map();
       const result = await view.search({
         ...scope,
         ...wanted,

@@ -33,6 +33,7 @@ export class Corpus {
   /** The turns in which a person speaks of themselves, by each of `handlesOf`, and those of them that say something lasting. */
   readonly stating = new Map<string, number[]>();
   readonly lasting: number[] = [];
+  hasRelations = false;
   /** Each memory's last row, and for each row its memory's previous one. */
   readonly #latest = new Map<string, number>();
   readonly #before: number[] = [];
@@ -139,6 +140,7 @@ export class Corpus {
   #keep(entry: Description): Description {
     const { kind, session, tags, metadata, early, speaker, importance, asks, role, summary, place, statements } = entry;
     this.#bytes += DESCRIPTION_BYTES + (statements?.length ?? 0) * STATEMENT_BYTES;
+    if (entry.relates) this.hasRelations = true;
     if (metadata) this.#bytes += JSON.stringify(metadata).length * 2;
     return {
       kind,

@@ -7,6 +7,7 @@ import {
   type Search,
   type SearchResult,
   type Statistics,
+  similarityOf,
 } from "@annalist/core";
 import { BestRows } from "./best-rows.ts";
 import type { Corpus } from "./corpus.ts";
@@ -53,8 +54,7 @@ export function scan(corpus: Corpus, search: Search, seen = corpus.seen(search))
   function bestAmong(rows: number[]): Int32Array {
     const best = new BestRows(depth);
     for (const row of rows) {
-      const own = cosines?.of(row) ?? [];
-      best.offer(row, favouredScore(keywords[row] as number, own.length > 0 ? Math.max(...own) : 0));
+      best.offer(row, favouredScore(keywords[row] as number, similarityOf({ cosines: cosines?.of(row) ?? [] }) ?? 0));
     }
     return best.rows;
   }

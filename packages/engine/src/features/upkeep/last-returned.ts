@@ -1,4 +1,4 @@
-import { DAY } from "@annalist/core";
+import { addToGroup, DAY, inRuns } from "@annalist/core";
 import { LRUCache } from "lru-cache";
 import type { Context, Lane } from "../../kernel/index.ts";
 
@@ -9,6 +9,9 @@ const SINCE = "returned since";
 /** A memory's time is saved at most this often, and so may be this much too early. */
 const PRECISION_MS = DAY / 24;
 const SAVE_AFTER_MS = 1_000;
+const SAVED_AT_ONCE = 500;
+
+type Time = [name: string, at: number];
 
 export interface Watched {
   lastReturned: LastReturned;
@@ -18,7 +21,8 @@ export class LastReturned {
   readonly #context: Context;
   readonly #lane: Lane;
   readonly #noted = new LRUCache<string, number>({ max: 50_000 });
-  #unsaved: { space: string; name: string; at: number }[] = [];
+  /** By space. */
+  readonly #unsaved = new Map<string, Time[]>();
   #saving: Promise<void> = Promise.resolve();
 
   constructor(context: Context) {
@@ -34,7 +38,7 @@ export class LastReturned {
       const key = `${space}\n${name}`;
       if (Math.abs(at - (this.#noted.get(key) ?? -Infinity)) < PRECISION_MS) continue;
       this.#noted.set(key, at);
-      this.#unsaved.push({ space, name, at });
+      addToGroup(this.#unsaved, space, [name, at]);
       this.#lane.schedule("", SAVE_AFTER_MS);
     }
   }
@@ -52,19 +56,24 @@ export class LastReturned {
 
   /** What cannot be saved now is tried again with the next. */
   save(): Promise<void> {
-    this.#saving = this.#saving.then(async () => {
-      const { bookmarks } = this.#context;
-      const unsaved = this.#unsaved.splice(0);
-      for (const [index, { space, name, at }] of unsaved.entries()) {
-        try {
-          if (name !== SINCE || (await bookmarks.get(space, name)) === undefined) await bookmarks.set(space, name, at);
-        } catch {
-          this.#unsaved = [...unsaved.slice(index), ...this.#unsaved];
-          return;
-        }
-      }
-    });
+    this.#saving = this.#saving
+      .then(async () => {
+        for (const [space, times] of [...this.#unsaved]) await this.#saveIn(space, times);
+      })
+      .catch(() => {});
     return this.#saving;
+  }
+
+  /** Times that are noted meanwhile join the end of the list, and wait for the next time. */
+  async #saveIn(space: string, times: Time[]): Promise<void> {
+    const { bookmarks } = this.#context;
+    for (const some of [...inRuns(times, SAVED_AT_ONCE)]) {
+      const since = some.find(([name]) => name === SINCE);
+      const start = since && (await bookmarks.get(space, SINCE)) === undefined ? [since] : [];
+      await bookmarks.setAll(space, [...start, ...some.filter(([name]) => name !== SINCE)]);
+      times.splice(0, some.length);
+    }
+    if (times.length === 0) this.#unsaved.delete(space);
   }
 }
 

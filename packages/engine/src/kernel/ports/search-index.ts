@@ -25,6 +25,8 @@ export interface SearchView {
   checkpoint: ChainPosition;
   /** Whether some entries may have no vector. */
   hasBacklog: boolean;
+  /** Whether any entry is a relation, or has been. */
+  hasRelations: boolean;
   /** Whether the space was mostly not in English at a revision. */
   isForeignAt(revision: number): boolean;
   /** Who speaks in the memories of a scope. */
