@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { countTokens, findByFirstRules, findSecrets } from "@annalist/adapters";
+import { countTokens, findByFirstRules, findInAnswer, findSecrets } from "@annalist/adapters";
 import { startServer } from "@annalist/api";
 import { type Embedder, Engine, type LanguageModel, type Ports, type Reranker, type Storage } from "@annalist/engine";
 import { type ExportOptions, type MemoryOptions, openMemory, type Space } from "annalist";
@@ -64,7 +64,7 @@ export async function storeOn(
   { embedder, reranker, chat, clock = Date.now, waitMs = 60_000, faults, ...more }: Wiring = {},
 ) {
   const storage = await connect(embedder);
-  const secrets = { find: findSecrets, findFormerly: findByFirstRules, redactAll: false };
+  const secrets = { find: findSecrets, findInAnswer, findFormerly: findByFirstRules, redactAll: false };
   const ports = {
     ...storage,
     ...faults?.(storage),

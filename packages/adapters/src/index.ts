@@ -10,6 +10,7 @@ export { POOLINGS } from "./onnx/sentence-settings.ts";
 export { openAiChat } from "./openai/chat.ts";
 export { openAiEmbedder } from "./openai/embedder.ts";
 export { openSpanExport } from "./otlp/index.ts";
+export { findInAnswer } from "./secrets/answers.ts";
 export { findSecrets } from "./secrets/find-secrets.ts";
 export { findByFirstRules } from "./secrets/first-rules.ts";
 export { LOG_FILE } from "./sqlite/folder.ts";

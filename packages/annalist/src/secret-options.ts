@@ -1,12 +1,14 @@
-import { findByFirstRules, findSecrets } from "@annalist/adapters";
+import { findByFirstRules, findInAnswer, findSecrets } from "@annalist/adapters";
 import {
   AnnalistError,
   isPlainObject,
   messageOf,
   name,
   parse,
+  rulesFor,
   type Secret,
   type Secrets,
+  type Spoken,
   screen,
 } from "@annalist/core";
 import { z } from "zod";
@@ -49,18 +51,19 @@ export function chooseSecrets(option: SecretsOption | undefined, patternsInFile:
     );
   return {
     find: (text, field, place) => [...findOwn(text), ...findSecrets(text, field, place)],
+    findInAnswer,
     findFormerly: findByFirstRules,
     redactAll: chosen === "redact",
   };
 }
 
-/** Takes the secrets out of a text, as a store that the variables set up does with a turn. It adds to `kinds`. */
-export function redactor(kinds = new Set<string>()): (text: string) => string {
+/** Gives a turn's text without its secrets, as a store that the variables set up would keep it. It adds to `kinds`. */
+export function redactor(kinds = new Set<string>()): (turn: Spoken & { text: string }, before?: Spoken[]) => string {
   const secrets = chooseSecrets(undefined, () => jsonIn("SECRET_PATTERNS"));
-  return (text) => {
-    const { value, redacted = [] } = screen(secrets, text, "redact");
+  return (turn, before = []) => {
+    const { value, redacted = [] } = screen(rulesFor(secrets, turn, before), { text: turn.text }, "redact");
     for (const kind of redacted) kinds.add(kind);
-    return value;
+    return value.text;
   };
 }
 

@@ -1,7 +1,7 @@
 // What the other packages use of core. Its folders import one another as .dependency-cruiser.cjs allows.
 
 export type { Verification, Verifications } from "./api/audit.ts";
-export type { Extraction, ObeyedRequest, Replay } from "./api/chat.ts";
+export { DEFAULT_SESSION, type Extraction, type ObeyedRequest, type Replay } from "./api/chat.ts";
 export * from "./api/custom-projection.ts";
 export { type Damaged, type Declaration, type Degraded, isWrite, type WriteOptions } from "./api/declaration.ts";
 export type { Erasure, ErasurePreview } from "./api/erasure.ts";
@@ -50,6 +50,7 @@ export * from "./model/short-id.ts";
 export * from "./model/time.ts";
 export * from "./model/version.ts";
 export * from "./model/zone.ts";
+export * from "./policy/asked-secrets.ts";
 export * from "./policy/grant.ts";
 export * from "./policy/retention.ts";
 export * from "./policy/secrets.ts";

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { isAbsolute, relative, resolve, sep } from "node:path";
-import { clip, inRuns, limits, type Memory, type Space, speechIn, typedIn } from "@annalist/core";
+import { clip, inRuns, limits, type Memory, QUESTION_TURNS, type Space, speechIn, typedIn } from "@annalist/core";
 import { redactor } from "@annalist/library/internal";
 import type { Agent, Said, Speech } from "./agents/agent.ts";
 import { projectOf, realPath } from "./places.ts";
@@ -28,7 +28,7 @@ const PAGE = { sinceLastEvent: 4, whole: 1_000 };
 export type Entry = Said & { at?: string; eventId?: string };
 
 /** What the ids of later turns depend on. */
-export type StoredTurn = Pick<Memory, "id" | "role" | "source" | "metadata">;
+export type StoredTurn = Pick<Memory, "id" | "role" | "text" | "source" | "metadata">;
 
 /** As `observe` takes it. */
 export interface Message {
@@ -56,9 +56,9 @@ export async function storedTurns(space: Space, session: string, known: StoredTu
       limit: cursor ? PAGE.whole : limit,
       cursor,
     });
-    for (const { kind, id, role, source, metadata } of page.memories) {
+    for (const { kind, id, role, text, source, metadata } of page.memories) {
       if (id === known.at(-1)?.id) return known.concat(added.reverse());
-      if (kind === "episodic") added.push({ id, role, source, metadata });
+      if (kind === "episodic") added.push({ id, role, text, source, metadata });
     }
     ({ cursor } = page);
   } while (cursor);
@@ -122,14 +122,16 @@ export function messagesOf(entries: Entry[], cwd: string, earlier: StoredTurn[],
   }
   for (const [index, entry] of entries.entries()) {
     if (entry.type === "edit") {
-      const files = entry.paths.map((path) => redact(nameOf(resolve(cwd, path), root)));
+      const files = entry.paths.map((path) => redact({ text: nameOf(resolve(cwd, path), root) }));
       changed.push(...files.filter((file) => named.size < named.add(file).size));
       continue;
     }
     if (entry.type === "prompt") addChanged(entries[index - 1]?.at);
     const role = ROLES[entry.type];
+    const said = messages.slice(-QUESTION_TURNS).map(({ role, content }) => ({ role, text: content }));
+    const before = [...earlier.slice(-QUESTION_TURNS), ...said];
     // A secret that a cut would divide must be found first.
-    const content = endsOf(redact(endsOf(wordsOf(entry), 4 * KEPT_END)), KEPT_END);
+    const content = endsOf(redact({ role, text: endsOf(wordsOf(entry), 4 * KEPT_END) }, before), KEPT_END);
     const digest = digestOf(role, content);
     const { at, eventId } = entry;
     if (content !== "" && digest !== last && !heard.has(`${digest} ${eventId}`)) {

@@ -8,6 +8,8 @@ import { cursor, type Declaration, idList, job, limit, moment, nextCursor, pageS
 import { writtenMany } from "./memories.ts";
 import { hit } from "./recall.ts";
 
+export const DEFAULT_SESSION = "default";
+
 const withState = z.object({ memory, state: memoryState });
 const turn = withState.extend({
   facts: z.array(withState).describe("The facts that were derived from this turn."),
@@ -78,7 +80,7 @@ export const chat = {
     role: "write",
     summary: "Store the messages of a chat that its session does not have yet, as turns.",
     input: write.extend({
-      session: name.default("default").describe("The conversation."),
+      session: name.default(DEFAULT_SESSION).describe("The conversation."),
       messages: messages.describe("The whole chat, or only its new messages."),
       restamped: z.boolean().optional().describe("Set it if a message gets a new id or time when it is sent again."),
       extract: z

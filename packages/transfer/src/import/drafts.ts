@@ -18,6 +18,8 @@ export interface Reading {
   drafts: Draft[];
   /** The kinds of secret that were taken out. */
   redacted: string[];
+  /** The rules by which they were. */
+  secrets: Secrets | undefined;
 }
 
 /** The drafts that an item's memory makes, with its secrets redacted, or why it makes none. */
@@ -38,7 +40,7 @@ export function draftsOf(
     });
     const [{ validFrom, validTo }] = drafts as [Draft];
     const ends = end(validTo) <= (validFrom ? millis(validFrom) : Date.now());
-    return ends ? { refusal: "validTo: must be later than validFrom" } : { drafts, redacted };
+    return ends ? { refusal: "validTo: must be later than validFrom" } : { drafts, redacted, secrets };
   } catch (error) {
     return { refusal: error instanceof AnnalistError ? error.message : "it is nested too deeply" };
   }

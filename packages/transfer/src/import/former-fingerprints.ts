@@ -17,19 +17,14 @@ type Piece = Pick<ImportItem, "draft" | "formers" | "unredacted"> & { fingerprin
 
 /** Finds the fingerprints of one import's items. */
 export class FormerFingerprints {
-  readonly #secrets?: Secrets;
   readonly #claimed = new Set<string>();
-
-  constructor(secrets: Secrets | undefined) {
-    this.#secrets = secrets;
-  }
 
   /** A long text that has lost its markup may make fewer pieces than it did. The pieces left over come last. */
   piecesOf(item: SourceItem, read: Reading, reference: string, owner: Owner, seen: ImportContext["seen"]): Piece[] {
     const { earlier, id } = item;
     if (!earlier) return this.#piecesOf(item, read, reference, owner, seen);
     const formerOwner = ownerOf(earlier);
-    const olds = this.#piecesOf(earlier, readingOf(earlier, reference, this.#secrets), reference, formerOwner, seen);
+    const olds = this.#piecesOf(earlier, readingOf(earlier, reference, read.secrets), reference, formerOwner, seen);
     return read.drafts.map((draft, index) => {
       const old = olds[index];
       const fingerprint = fingerprintOf(draft, id ?? old?.fingerprint, index, owner, seen.redacted);
@@ -43,9 +38,9 @@ export class FormerFingerprints {
   }
 
   #piecesOf(item: SourceItem, read: Reading, reference: string, owner: Owner, seen: ImportContext["seen"]): Piece[] {
-    const formerly = readingOf(item.former, reference, this.#secrets);
+    const formerly = readingOf(item.former, reference, read.secrets);
     const hasSecret = read.redacted.length + formerly.redacted.length > 0;
-    const unredacted = hasSecret ? this.#unredacted(item, owner, seen.unredacted) : [];
+    const unredacted = hasSecret ? this.#unredacted(item, read, owner, seen.unredacted) : [];
     return [...read.drafts, ...formerly.drafts.slice(read.drafts.length)].map((draft, index) => {
       const [fingerprint, old] = fingerprintsOf(item, draft, formerly, index, owner, seen.redacted);
       return {
@@ -58,8 +53,8 @@ export class FormerFingerprints {
   }
 
   /** These are only looked up, and never stored: a short secret could be found by trying each one against them. */
-  #unredacted(item: SourceItem, owner: Owner, seen: Seen): string[][] {
-    const rules = this.#secrets?.findFormerly && { find: this.#secrets.findFormerly, redactAll: true };
+  #unredacted(item: SourceItem, { secrets }: Reading, owner: Owner, seen: Seen): string[][] {
+    const rules = secrets?.findFormerly && { find: secrets.findFormerly, redactAll: true };
     const formerly = readingOf(item.former, "unused", rules);
     const { drafts } = readingOf(item, "unused", rules);
     return drafts.map((draft, index) => fingerprintsOf(item, draft, formerly, index, owner, seen));
@@ -74,7 +69,7 @@ export class FormerFingerprints {
 
 function readingOf(item: SourceItem["former"], reference: string, secrets: Secrets | undefined): Reading {
   const reading = item && draftsOf(item.memory, reference, secrets);
-  return reading && "drafts" in reading ? reading : { drafts: [], redacted: [] };
+  return reading && "drafts" in reading ? reading : { drafts: [], redacted: [], secrets };
 }
 
 /** A piece's fingerprint, and then that of its former reading if it has one. */

@@ -10,10 +10,14 @@ import {
   label,
   limits,
   normalized,
+  QUESTION_TURNS,
   quote,
+  rulesFor,
   type Secrets,
+  type Spoken,
 } from "@annalist/core";
 import { type ImportItem, yieldIfDue } from "@annalist/engine";
+import { LRUCache } from "lru-cache";
 import { Spool } from "../spool.ts";
 import { draftsOf } from "./drafts.ts";
 import type { Saved } from "./forget-orders.ts";
@@ -41,6 +45,7 @@ export interface Waiting extends ImportItem, Pick<SourceItem, "space"> {
 
 const WITHHELD = "the source marks it as not to be remembered; includeWithheld (--include-withheld) imports it";
 const OPENING = 3;
+const OPEN_CHATS = 1_000;
 /** An export of these may leave out what is still so: a snapshot has filters, and ChatGPT keeps a deleted chat's memories. */
 const UNFOLLOWED = ["annalist-snapshot", "chatgpt"];
 
@@ -67,13 +72,14 @@ export class PendingImport {
   readonly #spool = new Spool<Waiting>();
   readonly #firstSpellings = new Map<string, string>();
   readonly #firstUsers = new Map<string | undefined, string>();
-  readonly #fingerprints: FormerFingerprints;
+  readonly #fingerprints = new FormerFingerprints();
+  /** The last turns of the chats that were read last. A log may have several going on at once. */
+  readonly #lastTurns = new LRUCache<string, Spoken[]>({ max: OPEN_CHATS });
   readonly #secrets?: Secrets;
   #length = 0;
 
   constructor(secrets: Secrets | undefined) {
     this.#secrets = secrets;
-    this.#fingerprints = new FormerFingerprints(secrets);
   }
 
   /** Whether it has nothing to remember, and nothing to take back. */
@@ -93,7 +99,7 @@ export class PendingImport {
     const isAskedFor = item.exclusion === "withheld" && includeWithheld;
     const exclusion = isAskedFor ? undefined : item.exclusion;
     const reference = clip(`${context.format}:${id ?? context.name}`, limits.noteLength);
-    const read = draftsOf(item.memory, reference, this.#secrets);
+    const read = draftsOf(item.memory, reference, this.#rulesFor(item));
     context.accounted++;
     if (exclusion === "deleted") context.skip("the source had deleted it");
     if (exclusion === "withheld") context.skip(WITHHELD);
@@ -139,6 +145,15 @@ export class PendingImport {
       await this.#spool.add(JSON.stringify(waiting));
       this.#note(waiting, item);
     }
+  }
+
+  /** A turn may give a secret that the turns before it asked for. */
+  #rulesFor({ memory: { kind, session, role, speaker, text }, user, owner, space }: SourceItem): Secrets | undefined {
+    if (kind !== "episodic" || typeof text !== "string") return this.#secrets;
+    const chat = JSON.stringify([space ?? user ?? owner, session]);
+    const [before, turn] = [this.#lastTurns.get(chat) ?? [], { role, speaker, text }];
+    this.#lastTurns.set(chat, [...before, turn].slice(-QUESTION_TURNS));
+    return rulesFor(this.#secrets, turn, before);
   }
 
   /** Keeps what must be known of all the items before any is written. */

@@ -1,10 +1,14 @@
 import {
   compact,
+  DEFAULT_SESSION,
   type Degraded,
   type Hit,
   type Memory,
+  mayGiveSecret,
+  QUESTION_TURNS,
   RANKING_VERSION,
   revisionIn,
+  rulesFor,
   type Snapshot,
   screen,
   type Trace,
@@ -13,17 +17,20 @@ import {
   type Context,
   type JointRead,
   newId,
+  type Reader,
   readJointly,
   type Stream,
   type When,
   zoneOf,
 } from "../../kernel/index.ts";
+import { lastTurns } from "../chat/sessions.ts";
 import { renamed } from "./find-traces.ts";
 import { type Quoting, quotationOf } from "./quoted-query.ts";
 import { splitRequest } from "./split-request.ts";
 
 interface Traceable extends When {
   query?: string;
+  session?: string;
   /** The memory in the first space that the query is taken from. */
   turn?: string;
   /** Set if the query's words are to be kept only in their turns. */
@@ -54,7 +61,8 @@ export async function traced<Given extends Context, Request extends Traceable, R
   if (!trace) return answer;
 
   const { snapshot, degraded } = answer;
-  const { query, ...options } = screen(context.secrets, request as Pick<Traceable, "query">, "redact").value;
+  const { query: words, ...options } = screen(context.secrets, request as Pick<Traceable, "query">, "redact").value;
+  const query = await withoutAnswer(context, joint.readers[0], words, request.quoting?.session ?? request.session);
   const id = newId(snapshot.at);
   const [operation, returned]: [Trace["operation"], { memory: Memory; score?: number }[]] =
     "hits" in answer ? ["recall", answer.hits] : ["context", answer.memories.map((memory) => ({ memory }))];
@@ -88,4 +96,17 @@ export async function traced<Given extends Context, Request extends Traceable, R
   };
   await Promise.all(spaces.map(record));
   return { ...answer, trace: id };
+}
+
+/** A query is often what the user has just said, which may be a secret that the session's last turns asked for. */
+async function withoutAnswer(
+  { secrets }: Context,
+  reader: Reader,
+  query?: string,
+  session = DEFAULT_SESSION,
+): Promise<string | undefined> {
+  const turn = { role: "user", text: query };
+  if (!mayGiveSecret(secrets, turn)) return query;
+  const before = (await lastTurns(reader, session, QUESTION_TURNS)).reverse();
+  return screen(rulesFor(secrets, turn, before), turn, "redact").value.text;
 }

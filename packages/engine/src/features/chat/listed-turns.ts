@@ -1,4 +1,13 @@
-import { type Draft, isAnswerRole, type Request, type Screened, type Secrets, screen, turnsOf } from "@annalist/core";
+import {
+  type Draft,
+  isAnswerRole,
+  mayGiveSecret,
+  type Request,
+  type Screened,
+  type Secrets,
+  screen,
+  turnsOf,
+} from "@annalist/core";
 import { yieldIfDue } from "../../kernel/index.ts";
 import { identityOf } from "./stored-turns.ts";
 
@@ -7,7 +16,10 @@ import { identityOf } from "./stored-turns.ts";
 type Message = Request<"observe">["messages"][number];
 
 /** A tool's result that has no words has no text. It is not stored, and counts only for the trust of the reply. */
-export type Turn = Screened<Draft>;
+export interface Turn extends Screened<Draft> {
+  /** Whether it holds a secret if it was asked for one. */
+  mayGiveSecret?: boolean;
+}
 
 export interface ListedTurns {
   turns: Turn[];
@@ -22,7 +34,7 @@ interface Parsed {
   listing?: string;
 }
 
-/** What some messages of one session came to, by their JSON. None of them had a secret taken out. */
+/** What some messages of one session came to, by their JSON. None of them had a secret, or may have one. */
 export type KnownMessages = Map<string, Parsed>;
 
 /** It uses up what is known from an `earlier` list, and gives what is `known` for the next. */
@@ -37,12 +49,12 @@ export async function listedTurns(
   const partsBefore = new Map<string, number>();
   const seen = new Set<string | undefined>();
 
-  function identified(id: string, { value, redacted }: Turn): Turn {
+  function identified(id: string, { value, ...found }: Turn): Turn {
     const whole = JSON.stringify([id, value.role]);
     const part = partsBefore.get(whole) ?? 0;
     partsBefore.set(whole, part + 1);
     const source = { ...value.source, fingerprint: identityOf(session, id, value.role, part) };
-    return { value: { ...value, source }, redacted };
+    return { value: { ...value, source }, ...found };
   }
 
   for (const message of messages) {
@@ -55,7 +67,7 @@ export async function listedTurns(
       parsed = parse(message, session, secrets);
     }
     const { turns, listing } = parsed;
-    if (!turns.some(({ redacted }) => redacted)) chat.known.set(json, parsed);
+    if (!turns.some((turn) => turn.redacted || turn.mayGiveSecret)) chat.known.set(json, parsed);
 
     const { id, role } = message;
     const isRepeat = seen.has(listing);
@@ -71,5 +83,6 @@ export async function listedTurns(
 function parse(message: Message, session: string, secrets: Secrets | undefined): Parsed {
   const drafts = turnsOf(message, session);
   const listing = message.id && JSON.stringify([message.id, drafts]);
-  return { turns: drafts.map((draft) => screen(secrets, draft, "redact")), listing };
+  const turns = drafts.map((draft) => screen(secrets, draft, "redact"));
+  return { turns: turns.map((turn) => ({ ...turn, mayGiveSecret: mayGiveSecret(secrets, turn.value) })), listing };
 }

@@ -7,6 +7,7 @@ import {
   label,
   limits,
   type Output,
+  QUESTION_TURNS,
   type Request,
   type Secrets,
   type Step,
@@ -34,6 +35,7 @@ import { isShortExchange, lineUp } from "./line-up.ts";
 import { type ListedTurns, listedTurns, type Turn } from "./listed-turns.ts";
 import type { Chatting } from "./recent-chats.ts";
 import { type Heard, passesOnUntrusted } from "./reply-trust.ts";
+import { screenAnswers } from "./screen-answers.ts";
 import {
   asFirstSaid,
   restoreCuts,
@@ -43,6 +45,7 @@ import {
   storedTurns,
   turnsWithIds,
   untrustedIn,
+  type WholeSession,
   type Window,
 } from "./stored-turns.ts";
 
@@ -76,8 +79,9 @@ export async function observe(
   const { known, ...listed } = await listedTurns(messages, session, context.secrets, recent.messages);
   const chat = { ...listed, session, restamped };
   const [{ id, at, role } = {}] = messages;
+  const isSingle = messages.length <= 1 && !id && !at && options.idempotencyKey === undefined;
   // No turn of the session bears on this, so it need not wait for other writes.
-  if (messages.length <= 1 && !id && !at && !isAssistantRole(role) && options.idempotencyKey === undefined) {
+  if (isSingle && !isAssistantRole(role) && !chat.turns.some(({ mayGiveSecret }) => mayGiveSecret)) {
     const turns = chat.turns.filter(hasWords);
     if (!(await mayBeWithdrawn(await read(context, space), chat))) {
       return { ...(await rememberAll(context, space, turns, options)), skipped: chat.skipped };
@@ -90,11 +94,13 @@ export async function observe(
     // A retry is lined up with the session as its first try found it, and so comes to the same steps.
     const firstTry = await firstUseOf(reader, options.idempotencyKey);
     const then = firstTry ? reader.at({ ...reader.snapshot, revision: firstTry - 1 }) : reader;
+    const earlier = firstTry ? undefined : recent.session;
+    const turns = await screenAnswers(chat.turns, context.secrets, () => turnsBehind(then, chat, earlier));
     const hasWithdrawn = await then.hasWithdrawn();
-    const left = hasWithdrawn ? await withoutErased(then, chat) : chat;
+    const left = hasWithdrawn ? await withoutErased(then, { ...chat, turns }) : { ...chat, turns };
     const forgotten = hasWithdrawn ? await forgottenLike(then, session, draftsOf(left)) : [];
     const secrets = left.turns.some((turn) => turn.redacted && hasWords(turn)) ? context.secrets : undefined;
-    const stored = await storedTurns(then, session, windowFor(left), secrets, firstTry ? undefined : recent.session);
+    const stored = await storedTurns(then, session, windowFor(left), secrets, earlier);
     context.recentChats.set(space, session, { messages: known, session: stored.whole });
     const verdicts = await judge(then, left, stored, forgotten, secrets);
     const basis = { revision: reader.revision, subjects: new Set([label.session(session), label.erasure]) };
@@ -121,6 +127,18 @@ function hasWords({ value }: Turn): boolean {
 
 function draftsOf({ turns }: Chat): Draft[] {
   return turns.filter(hasWords).map(({ value }) => value);
+}
+
+/** The stored turns that a chat may go on from, and those that its first messages' ids name, however long ago. */
+async function turnsBehind(reader: Reader, chat: Chat, earlier?: WholeSession): Promise<StoredTurn[]> {
+  const stored = await storedTurns(reader, chat.session, windowFor(chat), undefined, earlier);
+  const first = draftsOf(chat).slice(0, QUESTION_TURNS);
+  const named = await turnsWithIds(
+    reader,
+    first.map((draft) => saidIn(draft)),
+    stored,
+  );
+  return stored.isPartial ? [...named.values(), ...stored.turns] : stored.turns;
 }
 
 /** Whether a chat has the words of a turn that was erased or forgotten. */

@@ -6,6 +6,8 @@ import {
   isUntrusted,
   label,
   millis,
+  QUESTION_TURNS,
+  rulesFor,
   type Secrets,
   screen,
   showsEarly,
@@ -114,7 +116,7 @@ async function extended(earlier: WholeSession, reader: Reader, rows: Row[]): Pro
   const turns = versions.filter(({ content }) => showsEarly(content));
   const heard = versions.map(({ content }) => content).filter((it) => showsEarly(it) || isUntrusted(it));
   return {
-    turns: earlier.turns.concat(await asFirstSaid(reader, turns, earlier.secrets)),
+    turns: earlier.turns.concat(await asFirstSaid(reader, turns, earlier.secrets, earlier.turns)),
     heard: earlier.heard.concat(heard),
     revision: reader.revision,
     secrets: earlier.secrets,
@@ -158,16 +160,25 @@ export async function turnsWithIds(
   return new Map(turns.filter(({ identity }) => identity).map((turn) => [turn.identity, turn]));
 }
 
-export async function asFirstSaid(reader: Reader, versions: Version[], secrets?: Secrets): Promise<StoredTurn[]> {
+/** `earlier` are the turns that these follow. */
+export async function asFirstSaid(
+  reader: Reader,
+  versions: Version[],
+  secrets?: Secrets,
+  earlier: StoredTurn[] = [],
+): Promise<StoredTurn[]> {
   const changed = versions.filter(({ revision, created }) => revision > created).map(({ created }) => created);
   const firsts = new Map((await reader.events(changed)).map((event) => [event.revision, event]));
+  const before = earlier.slice(-QUESTION_TURNS).map(({ version }) => version.content);
   return versions.map((version) => {
     const first = firsts.get(version.created);
     const { validFrom } = version.standing;
     const isDated = validFrom !== timeOf(first ?? version);
     const said = first?.payload?.content ?? version.content;
     // Turns that were imported, or stored by an earlier release, may still have their markup and their secrets.
-    const text = screen(secrets, speechIn(said.text, said.role), "redact").value;
+    const speech = speechIn(said.text, said.role);
+    const { text } = screen(rulesFor(secrets, { ...said, text: speech }, before), { text: speech }, "redact").value;
+    before.push(said);
     return { ...saidIn({ ...said, text }, isDated ? validFrom : undefined), version };
   });
 }

@@ -1,0 +1,44 @@
+import type { Secrets } from "./secrets.ts";
+
+// Nothing in "hunter2!x" says that it is a password. The question before it does.
+
+export interface Spoken {
+  role?: string;
+  speaker?: string;
+  text?: string;
+}
+
+/** How many turns before an answer its question may be. */
+export const QUESTION_TURNS = 4;
+
+/** Whether some question could make a secret of a turn. Only then need the turns before it be read. */
+export function mayGiveSecret(secrets: Secrets | undefined, { text = "" }: Spoken): boolean {
+  return secrets?.findInAnswer?.(text) !== undefined;
+}
+
+/** The rules to screen a turn by, given the turns `before` it. Without those, it is taken to have been asked for a secret. */
+export function rulesFor(secrets: Secrets | undefined, turn: Spoken, before?: Spoken[]): Secrets | undefined {
+  const { text: answer = "" } = turn;
+  const given = secrets?.findInAnswer?.(answer, before && questionFor(turn, before));
+  if (!secrets || !given) return secrets;
+  return {
+    ...secrets,
+    // An integration may keep a copy of a message in its metadata.
+    find: (text, name, place) =>
+      secrets.find(text, name, place).concat(text === answer && (name === "text" || place) ? given : []),
+  };
+}
+
+export function isBySame(turn: Spoken, other: Spoken): boolean {
+  return turn.role === other.role && (turn.speaker === undefined || turn.speaker === other.speaker);
+}
+
+/** What the last other party said, which may be several turns. Where no one else has spoken, it is the turn before. */
+function questionFor(turn: Spoken, before: Spoken[]): string {
+  const near = before.slice(-QUESTION_TURNS);
+  const last = near.findLast((it) => !isBySame(turn, it));
+  if (!last) return near.at(-1)?.text ?? "";
+  const upToLast = near.slice(0, near.lastIndexOf(last) + 1);
+  const run = upToLast.slice(upToLast.findLastIndex((it) => !isBySame(last, it)) + 1);
+  return run.map(({ text }) => text).join("\n");
+}
