@@ -19,7 +19,7 @@ test.each(Object.entries(cases))("an answer that is %s is stored as its label sa
   const { ana } = await openEmbedded();
   const said = (rewrite) => pairs.flatMap(([question, answer]) => [assistant(question), user(rewrite(answer))]);
   await ana.observe({ messages: said((answer) => answer.replace(/[«»]/g, "")) });
-  const expected = said((answer) => answer.replace(/«.*»/, MARK)).map(({ text }) => text);
+  const expected = said((answer) => answer.replace(/«.*?»/g, MARK)).map(({ text }) => text);
   expect(await listed(ana, { limit: 1_000 })).toEqual(expected);
 });
 

@@ -121,6 +121,18 @@ describe.each(backends)("on $name", (backend) => {
   });
 });
 
+test("a password that the model asked for is in no turn and no trace, though its request is repeated", async () => {
+  const { memory, ana, upstream, chat } = await proxy();
+  upstream.next.push(...["What is your password?", "You are in.", "You are in."].map((words) => saying(words)));
+  await chat([user("Log me in.")]);
+  const messages = [user("Log me in."), assistant("What is your password?"), user("hunter2!x")];
+  for (const _ of [1, 2]) await chat(messages);
+  expect(await listed(ana)).toEqual(["Log me in.", "What is your password?", "[REDACTED]", "You are in."]);
+  const archive = await archiveOf(memory);
+  expect(archive).toContain("Log me in.");
+  expect(archive).not.toContain("hunter2");
+});
+
 describe("what is stored", () => {
   test("chats that go on at once, with their whole history or a window on it, have each turn once", async () => {
     const { chat, upstream, turns, sessions } = await proxy();

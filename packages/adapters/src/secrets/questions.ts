@@ -9,7 +9,7 @@ const DETERMINER = anyOf("your the an? my our his her their its that this dein\\
 /** The words that end a name, such as "for" in "the password for the wifi". */
 const AFTER_NAME =
   anyOf(`for to of on at in into from with so if then that which when you do does did would should will shall
-  is was are please again here below now first next too associated linked ein bitte`);
+  is was are (?:is|was|did)n['’]t please again here below now first next too associated linked ein bitte`);
 const WORD = String.raw`(?!(?:${DETERMINER}|${AFTER_NAME}|and|or)(?![\p{L}-]))[\p{L}\d'’-]+`;
 const NAME = `(?:${DETERMINER} )?(?:${WORD} ){0,3}${WORD}`;
 const AND = /,? (?:and|or) |, |\//;
@@ -28,6 +28,7 @@ const REQUESTS = [
   String.raw`\bwhat (?:would you like|do you want|should)(?: to (?:use|set) (?:as|for))? ${NAMES}`,
   String.raw`\b(?:I|we)(?:['’]ll| will)?(?: just| also| still| only)? (?:need|require) ${NAMES}`,
   String.raw`\b(?:(?:can|may|could) I(?: please)? (?:have|get)|do you (?:have|know|remember)) ${NAMES}`,
+  String.raw`\b(?:ask|prompt)(?:s|ing)(?: me)? for ${NAMES}`,
   // A form's label, or a question that is only a name.
   String.raw`^(?:(?:and|now|ok(?:ay)?),? )?${NAMES}(?:,? please\W*| ?[:?]?)$`,
   // Whoever is told that it was wrong gives another.
@@ -37,8 +38,8 @@ const REQUESTS = [
 const IN_CHINESE = /(?:输入|輸入|提供|告诉我)(.{0,8}?密[码碼])|(密[码碼])是(?:什么|多少)/gu;
 /** It is to be typed somewhere else. */
 const ELSEWHERE = /\b(?:when (?:prompted|asked)|(?:on|in|into) the(?: [\w-]+){0,2} (?:page|screen|field|form|app))\b/i;
-/** A question that "yes" does not answer takes the place of any before it. */
-const OPEN = /\b(?:what|which|where|when|who|why|how)\b.*\?$/i;
+/** A question that "yes" does not answer takes the place of any before it, unless it is "What should I enter?". */
+const OPEN = /\b(?:what|which|where|when|who|why|how)\b.*(?<! I (?:enter|type))\?$/i;
 
 /** The names of what the end of a message asks for. */
 export function namesAskedIn(message: string): string[] {

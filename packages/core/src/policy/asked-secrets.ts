@@ -13,14 +13,14 @@ export const QUESTION_TURNS = 4;
 
 /** Whether some question could make a secret of a turn. Only then need the turns before it be read. */
 export function mayGiveSecret(secrets: Secrets | undefined, { text = "" }: Spoken): boolean {
-  return secrets?.findInAnswer?.(text) !== undefined;
+  return Boolean(secrets?.findInAnswer?.(text).length);
 }
 
 /** The rules to screen a turn by, given the turns `before` it. Without those, it is taken to have been asked for a secret. */
 export function rulesFor(secrets: Secrets | undefined, turn: Spoken, before?: Spoken[]): Secrets | undefined {
   const { text: answer = "" } = turn;
   const given = secrets?.findInAnswer?.(answer, before && questionFor(turn, before));
-  if (!secrets || !given) return secrets;
+  if (!secrets || !given?.length) return secrets;
   return {
     ...secrets,
     // An integration may keep a copy of a message in its metadata.

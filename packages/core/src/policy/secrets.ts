@@ -19,8 +19,8 @@ export interface Place {
 export interface Secrets {
   /** `name` is what the text is called, if it is the value of a field. */
   find(text: string, name?: string, place?: Place): Secret[];
-  /** The secret that a turn gives in answer to a question or, with none, that it would give if it had been asked for one. */
-  findInAnswer?(answer: string, question?: string): Secret | undefined;
+  /** The secrets that a turn gives in answer to a question or, with none, that it would give if it had been asked for one. */
+  findInAnswer?(answer: string, question?: string): Secret[];
   /** What earlier releases found. An import needs it to recognise what they imported. */
   findFormerly?: Secrets["find"];
   /** Whether to redact even where the default is to refuse. */
