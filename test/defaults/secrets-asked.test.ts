@@ -74,8 +74,8 @@ test("an answer is redacted in its copy, after its speaker's other turns, and wh
   const { ana } = await openEmbedded();
   const asked = [assistant("Enter your PIN."), assistant("I will wait."), user("One moment")];
   await ana.observe({ session, messages: asked });
-  const copied = await ana.observe({ session, messages: [{ ...user("4821"), metadata: { parts: ["4821"] } }] });
-  expect(await ana.get(copied.results[0].id)).toMatchObject({ text: MARK, metadata: { parts: [MARK] } });
+  const copied = await ana.observe({ session, messages: [{ ...user("4821"), metadata: { parts: ["4821\n"] } }] });
+  expect(await ana.get(copied.results[0].id)).toMatchObject({ text: MARK, metadata: { parts: [`${MARK}\n`] } });
 
   const texts = { Ana: "what's the wifi password?", Ben: "hunter2!x", Cy: "Brilliant" };
   const messages = Object.entries(texts).map(([speaker, text]) => ({ speaker, text }));

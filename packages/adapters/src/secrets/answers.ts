@@ -16,10 +16,12 @@ const LEAD = anyOf(`yes yeah yep sure ok(?:ay)? oh oops sorry um+ uh+ well hmm+ 
 const START = String.raw`^\s{0,8}(?:${LEAD}[,.:!]{0,3}\s{1,4}){0,4}`;
 const PAUSE = String.raw`(?=[.!?]{0,3}$|[,.]\s|\r?\n| ${anyOf("please thanks thank_you i_think but and")}\b)`;
 const TOKEN = String.raw`(?:["'“‘\x60(]|\*\*)?(\S{4,200}?)(?:["'”’\x60)]|\*\*)?`;
+/** A passphrase has a few words, and a wallet's recovery phrase 12 or 24 short ones. */
+const PHRASE = "[a-z]{3,20}(?: [a-z]{3,20}){3,6}|[a-z]{3,8}(?: [a-z]{3,8}){11}(?:(?: [a-z]{3,8}){12})?";
 
-/** What is a value by standing alone: words in quotes, a number, one word, or the words of a passphrase. */
+/** What is a value by standing alone: words in quotes, a number, one word, or a phrase. */
 const ALONE = new RegExp(
-  String.raw`${START}(?:["'“‘\x60]([^"'”’\x60\n]{4,200})["'”’\x60]${PAUSE}|(\d(?:[ -]?\d){2,19}#?)${PAUSE}|(\p{L}{6,40}|(?=.*\d)\w{4,5}|[a-z]{3,20}(?: [a-z]{3,20}){3,23})[.!]?$)`,
+  String.raw`${START}(?:["'“‘\x60]([^"'”’\x60\n]{4,200})["'”’\x60]${PAUSE}|(\d(?:[ -]?\d){2,19}#?)${PAUSE}|(\p{L}{6,40}|(?=.*\d)\w{4,5}|${PHRASE})[.!]?$)`,
   "dgiu",
 );
 const OPENING = new RegExp(`${START}${TOKEN}(?=[,.]\\s|\\r?\\n| (?:and|but) )`, "dgi");

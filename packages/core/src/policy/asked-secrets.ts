@@ -1,4 +1,4 @@
-import type { Secrets } from "./secrets.ts";
+import type { Secret, Secrets } from "./secrets.ts";
 
 // Nothing in "hunter2!x" says that it is a password. The question before it does.
 
@@ -19,13 +19,16 @@ export function mayGiveSecret(secrets: Secrets | undefined, { text = "" }: Spoke
 /** The rules to screen a turn by, given the turns `before` it. Without those, it is taken to have been asked for a secret. */
 export function rulesFor(secrets: Secrets | undefined, turn: Spoken, before?: Spoken[]): Secrets | undefined {
   const { text: answer = "" } = turn;
-  const given = secrets?.findInAnswer?.(answer, before && questionFor(turn, before));
-  if (!secrets || !given?.length) return secrets;
+  const question = before && questionFor(turn, before);
+  const findIn = (text: string): Secret[] => secrets?.findInAnswer?.(text, question) ?? [];
+  if (!secrets || findIn(answer).length === 0) return secrets;
   return {
     ...secrets,
-    // An integration may keep a copy of a message in its metadata.
-    find: (text, name, place) =>
-      secrets.find(text, name, place).concat(text === answer && (name === "text" || place) ? given : []),
+    find(text, name, place) {
+      // An integration may keep a copy of a message, or of its parts, in its metadata.
+      const isAnswer = (name === "text" || place) && answer.includes(text.trim());
+      return secrets.find(text, name, place).concat(isAnswer ? findIn(text) : []);
+    },
   };
 }
 

@@ -34,7 +34,7 @@ interface Parsed {
   listing?: string;
 }
 
-/** What some messages of one session came to, by their JSON. None of them had a secret, or may have one. */
+/** What some messages of one session came to, by their JSON. None of them had a secret taken out. */
 export type KnownMessages = Map<string, Parsed>;
 
 /** It uses up what is known from an `earlier` list, and gives what is `known` for the next. */
@@ -67,7 +67,7 @@ export async function listedTurns(
       parsed = parse(message, session, secrets);
     }
     const { turns, listing } = parsed;
-    if (!turns.some((turn) => turn.redacted || turn.mayGiveSecret)) chat.known.set(json, parsed);
+    if (!turns.some(({ redacted }) => redacted)) chat.known.set(json, parsed);
 
     const { id, role } = message;
     const isRepeat = seen.has(listing);
@@ -78,6 +78,13 @@ export async function listedTurns(
     for (const turn of isRepeat ? [] : turns) chat.turns.push(id ? identified(id, turn) : turn);
   }
   return chat;
+}
+
+/** What is known of a list, less the messages that lost a secret when its `turns` were `screened` again. */
+export function withoutSecrets(known: KnownMessages, turns: Turn[], screened: Turn[]): KnownMessages {
+  const given = new Set(turns.filter((turn, index) => turn !== screened[index]).map(({ value }) => value.text));
+  if (given.size === 0) return known;
+  return new Map([...known].filter(([, parsed]) => !parsed.turns.some(({ value }) => given.has(value.text))));
 }
 
 function parse(message: Message, session: string, secrets: Secrets | undefined): Parsed {

@@ -32,7 +32,7 @@ import { erasedGaps, erasedTurns } from "./erased-turns.ts";
 import { forgottenLike, withForgotten } from "./forgotten-turns.ts";
 import { erasedTurnOf, exchangesOf, type NewTurn, stepsHolding, withoutRepetitions } from "./late-replies.ts";
 import { isShortExchange, lineUp } from "./line-up.ts";
-import { type ListedTurns, listedTurns, type Turn } from "./listed-turns.ts";
+import { type ListedTurns, listedTurns, type Turn, withoutSecrets } from "./listed-turns.ts";
 import type { Chatting } from "./recent-chats.ts";
 import { type Heard, passesOnUntrusted } from "./reply-trust.ts";
 import { screenAnswers } from "./screen-answers.ts";
@@ -101,7 +101,10 @@ export async function observe(
     const forgotten = hasWithdrawn ? await forgottenLike(then, session, draftsOf(left)) : [];
     const secrets = left.turns.some((turn) => turn.redacted && hasWords(turn)) ? context.secrets : undefined;
     const stored = await storedTurns(then, session, windowFor(left), secrets, earlier);
-    context.recentChats.set(space, session, { messages: known, session: stored.whole });
+    context.recentChats.set(space, session, {
+      messages: withoutSecrets(known, chat.turns, turns),
+      session: stored.whole,
+    });
     const verdicts = await judge(then, left, stored, forgotten, secrets);
     const basis = { revision: reader.revision, subjects: new Set([label.session(session), label.erasure]) };
     const { outcomes, revision } = await context.submit(

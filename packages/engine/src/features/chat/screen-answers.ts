@@ -34,7 +34,9 @@ export async function screenAnswers(
 }
 
 function screenedAfter(before: Spoken[] | undefined, turn: Turn, secrets: Secrets | undefined): Turn {
-  const { value, redacted } = screen(rulesFor(secrets, turn.value, before), turn.value, "redact");
+  const rules = rulesFor(secrets, turn.value, before);
+  if (rules === secrets) return turn;
+  const { value, redacted } = screen(rules, turn.value, "redact");
   return redacted ? { value, redacted: [...new Set([...(turn.redacted ?? []), ...redacted])] } : turn;
 }
 
