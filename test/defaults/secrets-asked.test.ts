@@ -62,6 +62,16 @@ describe.each(backends)("a password that was asked for, on $name", ({ create }) 
     expect(await listed(ana)).toEqual(kept(chat));
   });
 
+  test("leaves alone another answer that gets the same reply", async () => {
+    const { ana } = await storeOn(create());
+    const calls = [
+      [...CHAT, user("Order a case."), assistant("For which phone?")],
+      [MORE[0], CHAT[3]],
+    ];
+    for (const messages of calls) await ana.observe({ session, messages });
+    expect(await listed(ana)).toEqual(kept(calls.flat()));
+  });
+
   test("is known again in a chat that an earlier release stored", async () => {
     const connect = create();
     await (await storeOn(connect, formerRules)).ana.observe({ session, messages: CHAT });

@@ -3,6 +3,9 @@ import { yieldIfDue } from "../../kernel/index.ts";
 import type { Turn } from "./listed-turns.ts";
 import { type StoredTurn, saidIn } from "./stored-turns.ts";
 
+/** How many turns in a row show where a list starts in its session. Fewer do if the session ends with them. */
+const RUN = 3;
+
 /** A list without the secrets that it gives in answer to a question. Its first turns answer what its session has. */
 export async function screenAnswers(
   turns: Turn[],
@@ -21,14 +24,13 @@ export async function screenAnswers(
       continue;
     }
     stored ??= await readSession();
+    const place = placeOf(spoken.slice(index, index + RUN), stored, secrets);
+    const earlier = stored.slice(0, place).map(({ version }) => version.content);
     const asked = screenedAfter(undefined, turn, secrets);
-    const place = placeOf([turn, asked], spoken.slice(index + 1), stored);
+    if (place === undefined) screened.set(turn, screenedAfter([...earlier, ...before], turn, secrets));
     // What was redacted stays so, whatever has become of its question.
-    if (stored[place]?.words === saidIn(asked.value).words) screened.set(turn, asked);
-    else {
-      const earlier = stored.slice(0, place).map(({ version }) => version.content);
-      screened.set(turn, screenedAfter(place < stored.length ? earlier : [...earlier, ...before], turn, secrets));
-    }
+    else if (stored[place]?.words === saidIn(asked.value).words) screened.set(turn, asked);
+    else screened.set(turn, screenedAfter(earlier, turn, secrets));
   }
   return turns.map((turn) => screened.get(turn) ?? turn);
 }
@@ -40,17 +42,14 @@ function screenedAfter(before: Spoken[] | undefined, turn: Turn, secrets: Secret
   return redacted ? { value, redacted: [...new Set([...(turn.redacted ?? []), ...redacted])] } : turn;
 }
 
-/** Where a session has a turn in any of its wordings, as its id or what `follows` it shows. A new turn is at the end. */
-function placeOf(wordings: Turn[], follows: Turn[], stored: StoredTurn[]): number {
-  const forms = wordings.map(({ value }) => saidIn(value));
-  const distance = follows.findIndex(({ mayGiveSecret }) => !mayGiveSecret);
-  const next = follows[distance] && saidIn(follows[distance].value);
-  const place = stored.findLastIndex(({ identity, words }, index) =>
-    forms.some(
-      (form) =>
-        (identity !== undefined && identity === form.identity) ||
-        (next && words === form.words && stored[index + 1 + distance]?.words === next.words),
-    ),
-  );
-  return place < 0 ? stored.length : place;
+/** Where a session has the first of some turns, as its id shows or else their words, redacted or not. */
+function placeOf(run: Turn[], stored: StoredTurn[], secrets: Secrets | undefined): number | undefined {
+  const forms = run.map((turn) => [turn, screenedAfter(undefined, turn, secrets)].map(({ value }) => saidIn(value)));
+  const identity = forms[0]?.[0]?.identity;
+  const place = stored.findLastIndex((first, start) => {
+    if (identity && identity === first.identity) return true;
+    const there = stored.slice(start, start + RUN);
+    return there.length > 1 && there.every(({ words }, step) => forms[step]?.some((form) => form.words === words));
+  });
+  return place < 0 ? undefined : place;
 }
