@@ -115,6 +115,14 @@ test("the id that a hook gives an answer does not depend on its secret", async (
   expect(one).toEqual(other);
 });
 
+test("an imported answer is redacted though only its user's rows name the user", async () => {
+  const { memory } = await openEmbedded();
+  const file = Buffer.from(
+    "session_id,user_id,role,content\n1,u,user,Hi\n1,,assistant,Enter your PIN\n1,u,user,4821\n",
+  );
+  expect(await memory.import(file, { space: "ana" })).toMatchObject({ imported: 3, redacted: ["PIN"] });
+});
+
 describe.each([
   ["ids", withIds],
   ["no ids", (rows) => rows],

@@ -76,6 +76,7 @@ export class PendingImport {
   /** The last turns of the chats that were read last. A log may have several going on at once. */
   readonly #lastTurns = new LRUCache<string, Spoken[]>({ max: OPEN_CHATS });
   readonly #secrets?: Secrets;
+  #lastOwner?: string;
   #length = 0;
 
   constructor(secrets: Secrets | undefined) {
@@ -150,7 +151,9 @@ export class PendingImport {
   /** A turn may give a secret that the turns before it asked for. */
   #rulesFor({ memory: { kind, session, role, speaker, text }, user, owner, space }: SourceItem): Secrets | undefined {
     if (kind !== "episodic" || typeof text !== "string") return this.#secrets;
-    const chat = JSON.stringify([space ?? user ?? owner, session]);
+    // A log may name the user only in the user's own rows.
+    this.#lastOwner = space || user || owner || this.#lastOwner;
+    const chat = JSON.stringify([this.#lastOwner, session]);
     const [before, turn] = [this.#lastTurns.get(chat) ?? [], { role, speaker, text }];
     this.#lastTurns.set(chat, [...before, turn].slice(-QUESTION_TURNS));
     return rulesFor(this.#secrets, turn, before);

@@ -1,14 +1,10 @@
 import {
   compact,
-  DEFAULT_SESSION,
   type Degraded,
   type Hit,
   type Memory,
-  mayGiveSecret,
-  QUESTION_TURNS,
   RANKING_VERSION,
   revisionIn,
-  rulesFor,
   type Snapshot,
   screen,
   type Trace,
@@ -17,13 +13,12 @@ import {
   type Context,
   type JointRead,
   newId,
-  type Reader,
   readJointly,
   type Stream,
   type When,
   zoneOf,
 } from "../../kernel/index.ts";
-import { lastTurns } from "../chat/sessions.ts";
+import { withoutAnswer } from "./answering-query.ts";
 import { renamed } from "./find-traces.ts";
 import { type Quoting, quotationOf } from "./quoted-query.ts";
 import { splitRequest } from "./split-request.ts";
@@ -96,17 +91,4 @@ export async function traced<Given extends Context, Request extends Traceable, R
   };
   await Promise.all(spaces.map(record));
   return { ...answer, trace: id };
-}
-
-/** A query is often what the user has just said, which may be a secret that the session's last turns asked for. */
-async function withoutAnswer(
-  { secrets }: Context,
-  reader: Reader,
-  query?: string,
-  session = DEFAULT_SESSION,
-): Promise<string | undefined> {
-  const turn = { role: "user", text: query };
-  if (!mayGiveSecret(secrets, turn)) return query;
-  const before = (await lastTurns(reader, session, QUESTION_TURNS)).reverse();
-  return screen(rulesFor(secrets, turn, before), turn, "redact").value.text;
 }
