@@ -89,6 +89,26 @@ describe.each(ways)("exporting ($name)", ({ create }) => {
     }
   });
 
+  test("all that is held has a turn's forgotten passages, which no import brings back", async () => {
+    const { memory, ana } = await storeOn(create());
+    const passage = "I take warfarin every morning.";
+    for (const text of [`I'm vegetarian. ${passage}`, "Please forget that I take warfarin."]) {
+      await ana.observe({ messages: [{ role: "user", text }] });
+    }
+    for (const [format, read] of Object.entries(READERS)) {
+      const bytes = await buffer(memory.export({ format, status: "all" }));
+      expect(JSON.stringify((await read(bytes))[0].forgottenPassages)).toContain(passage);
+      const copy = await openEmbedded();
+      await copy.memory.import(bytes);
+      expect(await listed(copy.ana)).toEqual(["I'm vegetarian. […]"]);
+      expect(await archiveOf(copy.memory)).not.toContain("warfarin");
+    }
+    const markdown = (options) => archiveOf(memory, { space: "ana", format: "markdown", ...options });
+    expect(await markdown({ status: "all" })).toContain(`active)*\n  - ${passage} *(forgotten)*\n`);
+    expect(await markdown({ status: "all", asOf: 1 })).not.toContain("forgotten");
+    for (const status of [undefined, "active"]) expect(await markdown({ status })).not.toContain("warfarin");
+  });
+
   test("it filters, goes back in time, compresses and encrypts, and import undoes the last two", async () => {
     const { memory, ana } = await storeOn(create(), { embedder: trigramEmbedder() });
     await fill(ana);
@@ -189,6 +209,8 @@ test("a backup writes increments, whose folder restores everything, or nothing i
   await ana.remember({ text: "coffee" });
   const third = await memory.backup(dir, { gzip: false });
   expect([second.events, third.events]).toEqual([2, 1]);
+
+  await expect(verifyArchive(dir)).rejects.toMatchObject(failure("invalid", /is a folder.*import it.*--dry-run/));
 
   const [restored, empty] = [await openEmbedded(), await openEmbedded()];
   await restored.memory.import(dir);

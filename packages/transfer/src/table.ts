@@ -11,7 +11,7 @@ export function newerSnapshot(version: unknown): AnnalistError {
 
 export const FOR_READING = "<!-- An Annalist snapshot, for reading. -->";
 
-export type Exported = Memory & { model?: string; vector?: number[] };
+export type Exported = Memory & { model?: string; vector?: number[]; forgottenPassages?: string[] };
 
 const TEXTS = [
   "key",
@@ -38,7 +38,7 @@ interface AvroField {
 
 const optional = (name: string, type: AvroType): AvroField => ({ name, type: ["null", type], default: null });
 
-/** Only an export that asks for some statuses has that field. */
+/** Only an export that asks for some statuses has the last two fields. */
 export function fieldsOf(withStatus: boolean): AvroField[] {
   return [
     ...["space", "id", "kind", "text", "validFrom", "recordedAt"].map((name) => ({ name, type: "string" })),
@@ -48,7 +48,9 @@ export function fieldsOf(withStatus: boolean): AvroField[] {
     optional("pinned", "boolean"),
     ...["tags", "derivedFrom"].map((name) => optional(name, { type: "array", items: "string" })),
     optional("vector", { type: "array", items: "float" }),
-    ...(withStatus ? [{ name: "status", type: "string" }] : []),
+    ...(withStatus
+      ? [{ name: "status", type: "string" }, optional("forgottenPassages", { type: "array", items: "string" })]
+      : []),
   ];
 }
 

@@ -1,6 +1,7 @@
 import { stat } from "node:fs/promises";
 import { basename } from "node:path";
 import {
+  AnnalistError,
   attestationInput,
   attestedHeads,
   callback,
@@ -29,10 +30,15 @@ export async function verifyArchive(source: Source, options: VerifyArchiveOption
   const { onProgress, attestation, publicKey, ...keys } = parse(input, options);
   const attested = await attestedHeads({ attestation, publicKey });
   let bytes: Bytes = chunksOf(source);
-  if (onProgress && typeof source === "string") {
+  if (typeof source === "string") {
     // A pipe has no size, and reading says what is wrong with a path.
-    const total = (await stat(source).catch(() => undefined))?.size;
-    if (total) bytes = metered(bytes, (done) => onProgress({ task: `Verifying ${basename(source)}`, done, total }));
+    const found = await stat(source).catch(() => undefined);
+    if (found?.isDirectory()) {
+      const help = "to check a backup, import it into an empty store, with dryRun (--dry-run) to store none of it";
+      throw new AnnalistError("invalid", `${source} is a folder, and not one archive; ${help}`);
+    }
+    const [task, total] = [`Verifying ${basename(source)}`, found?.size];
+    if (onProgress && total) bytes = metered(bytes, (done) => onProgress({ task, done, total }));
   }
   const events = readArchive((await unwrap(bytes, keys)).all, { attested, onDamaged });
   for (;;) {

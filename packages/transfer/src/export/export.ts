@@ -5,6 +5,8 @@ import {
   type Grant,
   inRuns,
   isExtractionNote,
+  type Snapshot,
+  unlessEmpty,
 } from "@annalist/core";
 import { counted, Damage, type Embedder, embedExactly, type Stream, type TransferContext } from "@annalist/engine";
 import { writeArchive } from "../archive/write.ts";
@@ -47,6 +49,7 @@ async function listingOf(
 ): Promise<Listing> {
   const { embedder, progress } = store;
   if (vectors && !embedder) throw new AnnalistError("invalid", "vectors: this store has no embedder");
+  const hasForgotten = [status].flat().some((it) => it === "all" || it === "forgotten");
 
   async function* unlessDamaged<T>(space: string, read: () => AsyncIterable<T>): AsyncGenerator<T> {
     try {
@@ -78,7 +81,8 @@ async function listingOf(
           limit: PAGE,
         });
         cursor = page.cursor;
-        const memories = page.memories.filter((memory) => !isExtractionNote(memory));
+        const listed = page.memories.filter((memory) => !isExtractionNote(memory));
+        const memories = hasForgotten ? await withForgottenPassages(store, space, listed, snapshot) : listed;
         if (memories.length > 0) yield vectors && embedder ? await withVectors(embedder, memories) : memories;
         const done = cursor ? Math.min(...page.memories.map(({ revision }) => revision)) : snapshot.revision;
         progress({ task: `Exporting ${space}`, done, total: snapshot.revision });
@@ -111,6 +115,18 @@ async function listingOf(
   }
   const model = vectors ? embedder?.id : undefined;
   return { spaces, model, withStatus: status !== undefined, pages, conversations, queries };
+}
+
+/** They stay apart from the text, which is all that an import takes. */
+async function withForgottenPassages(
+  store: TransferContext,
+  space: string,
+  memories: Exported[],
+  snapshot: Snapshot,
+): Promise<Exported[]> {
+  const turns = memories.flatMap(({ id, kind }) => (kind === "episodic" ? id : []));
+  const passages = await store.forgottenPassages(await store.named(space), turns, snapshot);
+  return memories.map((it) => ({ ...it, forgottenPassages: unlessEmpty(passages.get(it.id) ?? []) }));
 }
 
 /** They are made afresh, since an index keeps its vectors at a lower precision. */

@@ -1,4 +1,4 @@
-import { end, isUntrusted, type Memory, millis, type Snapshot } from "@annalist/core";
+import { end, isUntrusted, millis, type Snapshot } from "@annalist/core";
 import avro from "avsc";
 import { stringify } from "csv-stringify/sync";
 import { through } from "../bytes.ts";
@@ -82,7 +82,7 @@ function inert(text: string): string {
 }
 
 function markdownLine(
-  { key, speaker, role, text, validFrom, validTo, expiresAt, status, source }: Memory,
+  { key, speaker, role, text, validFrom, validTo, expiresAt, status, source, forgottenPassages = [] }: Exported,
   withStatus: boolean,
   at: number,
 ): string {
@@ -95,7 +95,8 @@ function markdownLine(
     withStatus && (status === "active" ? lapse : status),
     isUntrusted({ role, source }) && "untrusted",
   ];
-  return `- ${lead === undefined ? "" : `**${inert(lead.trim())}:** `}${inert(text.trim())} *(${notes.filter(Boolean).join(", ")})*\n`;
+  const forgotten = forgottenPassages.map((passage) => `  - ${inert(passage)} *(forgotten)*\n`).join("");
+  return `- ${lead === undefined ? "" : `**${inert(lead.trim())}:** `}${inert(text.trim())} *(${notes.filter(Boolean).join(", ")})*\n${forgotten}`;
 }
 
 async function* markdown({ spaces, withStatus, pages, queries }: Listing): AsyncGenerator<string> {

@@ -36,8 +36,8 @@ const NAMES = {
 };
 const OWN =
   "id space key value relation subject predicate object speaker role metadata importance confidence pinned source trust";
-/** What a snapshot says of a memory's place in its own log. */
-const LOCAL = ["version", "revision", "recordedat", "status", "supersededby", "derivedfrom", "model", "vector"];
+/** What a snapshot says of a memory's place in its own log, and of the words that it has lost. */
+const LOCAL = "version revision recordedat status supersededby derivedfrom model vector forgottenpassages".split(" ");
 const DATES = ["validFrom", "validTo", "expiresAt"] as const;
 const TOTAL =
   /^((grand|sub)[ -]?)?(totals?|sum|summe|gesamt(summe)?|totale|totaal|total (general|général|geral)|suma|summa|razem|итого|всего|合計|合计|总计|합계) ?:?$/i;

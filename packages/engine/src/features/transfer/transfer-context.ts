@@ -2,6 +2,7 @@ import {
   AnnalistError,
   type Backend,
   endsStream,
+  forgottenIn,
   type Grant,
   label,
   type MemoryEvent,
@@ -54,6 +55,8 @@ export interface TransferContext
   read(space: Stream, from: ChainPosition, until: number): AsyncIterable<OpenedEvent[]>;
   /** The queries of the traced reads that had a space as their first, up to a revision. */
   queries(space: Stream, until: number): AsyncIterable<{ recordedAt: string; query: string }>;
+  /** By id, the words that some turns had lost at a snapshot, and could get back. */
+  forgottenPassages(space: Stream, ids: string[], asOf: Snapshot): Promise<Map<string, string[]>>;
   /** Whether the store has a memory, or had it until it was erased. */
   hasHad(space: Stream, id: string): Promise<boolean>;
   /** The memories among these that came erased in an archive, and whose erasure the log does not have yet. */
@@ -111,6 +114,10 @@ export function transferContext(context: Context, call: Backend["call"]): Transf
         const query = payload?.trace && (await requestOf(context, id, payload.trace)).query;
         if (query !== undefined) yield { recordedAt, query };
       }
+    },
+    async forgottenPassages(space, ids, asOf) {
+      const turns = await (await read(context, space, { asOf })).find({ ids });
+      return new Map(turns.map((turn) => [turn.standing.id, forgottenIn(turn)]));
     },
     hasHad: async (space, id) => (await keys.get(space.id, [id])).has(id),
     async erasedAhead(space, ids) {
