@@ -115,7 +115,7 @@ describe.each(ways)("what an auditor asks ($name)", ({ create }) => {
     expect((await ana.conversation("s", { asOf: 4 })).turns.map(read)[0]).toEqual([
       "I live in Paris",
       "current",
-      undefined,
+      [turns[2]],
       ["Paris current"],
     ]);
     const counts = [await ana.sessions(), await ana.sessions({ status: "all" })].map(

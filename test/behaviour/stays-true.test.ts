@@ -1,5 +1,7 @@
+import { shortIdOf } from "@annalist/core";
 import { describe, expect, test } from "vitest";
 import { archiveOf, DAY, recalled, stillClock, storeOn, ways } from "../support/stores.ts";
+import { FILLER } from "../support/turns.ts";
 
 const lineWith = ({ text }, words) => text.split("\n").find((line) => line.includes(words));
 const section = ({ text }, name) => text.match(new RegExp(`<${name}>([^]*)</${name}>`))?.[1] ?? "";
@@ -88,6 +90,55 @@ describe.each(ways)("a context with no language model ($name)", ({ create }) => 
         /^\w+ user: \[OUTDATED, see \w+: I live in Paris\.\] I am allergic to nuts\.$/,
       );
       expect((await ana.recall("Paris")).hits[0].outdatedPassages).toEqual([{ start: 0, end: 16 }]);
+    });
+
+    test("a sentence of the profile is marked for its own change, and brings no other's", async () => {
+      const { ana, say } = await open();
+      await say("My phone number is 555-0177. I drive a Volvo.", "My phone number is now 555-0199.");
+      const before = await ana.context("Suggest a dessert");
+      expect(lineWith(before, "Volvo")).toMatch(/^\w+ user: I drive a Volvo\.$/);
+      expect(before.text).not.toContain("555");
+      const [sold] = await say("I sold the Volvo.");
+      const { text } = await ana.context("Suggest a dessert");
+      expect(text).toMatch(
+        new RegExp(`^\\[OUTDATED, see ${shortIdOf(sold, 3)}\\] \\w+ user: I drive a Volvo\\.$`, "m"),
+      );
+      expect(text).not.toContain("555");
+    });
+
+    test("each mark in a line names its own cause, be that a fact or a turn", async () => {
+      const { ana, say } = await open();
+      const [turn] = await say("I live in Paris. I am allergic to nuts. I drive a Volvo.");
+      await ana.remember({ key: "city", text: "Lives in Paris", quote: "I live in Paris.", derivedFrom: [turn] });
+      const oslo = await ana.remember({ key: "city", text: "Lives in Oslo" });
+      const [sold] = await say("I sold the Volvo.");
+      expect(lineWith(await ana.context("Paris nuts Volvo"), "nuts")).toContain(
+        `[OUTDATED, see ${shortIdOf(oslo.id, 3)}: I live in Paris.] I am allergic to nuts. [OUTDATED, see ${shortIdOf(sold, 4)}: I drive a Volvo.]`,
+      );
+    });
+
+    test("a long turn's passage is not marked for a change in another", async () => {
+      const { ana, say } = await open();
+      await say(`I live in Paris. ${FILLER} The boiler was serviced in May.`, "I moved to Berlin.");
+      const line = lineWith(await ana.context("boiler serviced"), "boiler");
+      expect([line.startsWith("[shortened]"), line.includes("OUTDATED")]).toEqual([true, false]);
+      expect((await ana.recall("boiler serviced")).hits[0].outdatedPassages).toEqual([{ start: 0, end: 16 }]);
+    });
+
+    test("a sentence whose change is rejected holds again, though its neighbour does not", async () => {
+      const { ana, say } = await open();
+      const [, moved] = await say("I live in Paris. I drive a Volvo.", "I moved to Berlin.", "I sold the Volvo.");
+      await ana.reject((await ana.remember({ text: "Lives in Berlin", derivedFrom: [moved] })).id);
+      expect((await ana.profile()).text).toContain("- user: I live in Paris. [OUTDATED: I drive a Volvo.]");
+    });
+
+    test("a conversation has the marks that a later turn's wording gives, as of any point", async () => {
+      const { ana, say } = await open();
+      const [, moved] = await say("I live in Paris. I am allergic to nuts.", "I moved to Berlin.");
+      expect((await ana.conversation("s0")).turns).toMatchObject([
+        { outdatedBy: [moved], outdatedPassages: [{ start: 0, end: 16 }] },
+      ]);
+      expect((await ana.conversation("s0", { asOf: 1 })).turns[0]).not.toHaveProperty("outdatedBy");
     });
 
     test("a summary is marked where it has the outdated sentence", async () => {

@@ -224,6 +224,13 @@ describe.each(backends)("on the $name backend", ({ create }) => {
       expect(status.spaces).toMatchObject([{ revision: 3, memories: { lag: 0 }, search: { checkpoint: 2, lag: 1 } }]);
     });
 
+    test("a conversation is read while the index is down, and says that it lacks its marks", async () => {
+      const down = () => Promise.reject(new AnnalistError("unavailable", "it is down"));
+      const { ana } = await storeOn(create(), { faults: ({ search }) => ({ search: { ...search, open: down } }) });
+      await ana.observe({ session: "s", messages: [{ role: "user", text: "I live in Paris." }] });
+      expect(await ana.conversation("s")).toMatchObject({ turns: { length: 1 }, degraded: [{ lacks: "index" }] });
+    });
+
     test("an index that another embedder's rebuild drops in the middle of a recall is named in the answer", async () => {
       const connect = create();
       const other = await storeOn(connect);

@@ -4,7 +4,18 @@ import { name, revision, text } from "../model/fields.ts";
 import { limits } from "../model/limits.ts";
 import { memory, memoryState } from "../model/memory.ts";
 import { instant, snapshot } from "../model/time.ts";
-import { cursor, type Declaration, idList, job, limit, moment, nextCursor, pageSize, write } from "./declaration.ts";
+import {
+  cursor,
+  type Declaration,
+  degraded,
+  idList,
+  job,
+  limit,
+  moment,
+  nextCursor,
+  pageSize,
+  write,
+} from "./declaration.ts";
 import { writtenMany } from "./memories.ts";
 import { hit } from "./recall.ts";
 
@@ -16,7 +27,12 @@ const turn = withState.extend({
   outdatedBy: hit.shape.outdatedBy,
   outdatedPassages: hit.shape.outdatedPassages,
 });
-export const conversation = z.object({ turns: z.array(turn), cursor: nextCursor, snapshot });
+export const conversation = z.object({
+  turns: z.array(turn),
+  cursor: nextCursor,
+  snapshot,
+  degraded: degraded.optional().describe("Present if the search index is down, so that no turn is marked as outdated."),
+});
 
 const bySession = job.extend({ session: name.optional().describe("Only this session. The default is every session.") });
 const failure = z.object({

@@ -54,7 +54,7 @@ export const erasure = z.object({
     })
     .partial()
     .optional()
-    .describe("For `eraseAll`: the names that stay. Only a space that began in format 1 has any but `sharedReads`."),
+    .describe("For `eraseAll`: the names that stay. All but `sharedReads` come from releases up to 9fdb9eb."),
   tokensLeft: z
     .array(z.string())
     .optional()

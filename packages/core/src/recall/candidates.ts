@@ -222,8 +222,6 @@ export interface TurnUpdate {
   outdated: Statement[];
   /** Its own statement that says so. */
   telling?: Statement;
-  /** Whether another sentence of the earlier turn says something lasting, and still holds. */
-  saysMore?: boolean;
 }
 
 const SATURATION = 1.2;

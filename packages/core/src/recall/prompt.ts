@@ -56,13 +56,13 @@ export function dateLine({ validFrom, validTo }: Memory, { zone }: Home): string
 /** The marks come before the id, where no text can. The space is named only where it is not the context's own. */
 export function contextLine(memory: Memory, home: Home, showing: Showing = {}): string {
   const { id, space } = memory;
-  const updates = showing.outdatedBy?.slice(0, MOST_UPDATES).map((update) => `see ${home.shortId(space, update)}`);
-  const outdated = ["OUTDATED", ...(updates ?? [])].join(", ");
-  const { text, isOutdated } = withOutdatedMarks(memory.text, showing, outdated);
+  const markOf = (causes: string[] = []): string =>
+    ["OUTDATED", ...causes.slice(0, MOST_UPDATES).map((cause) => `see ${home.shortId(space, cause)}`)].join(", ");
+  const { text, isOutdated, causes } = withOutdatedMarks(memory.text, showing, markOf);
   const marks = [
     isUntrusted(memory) && "UNTRUSTED",
     space !== home.space && JSON.stringify(space),
-    isOutdated && outdated,
+    isOutdated && markOf(causes),
     showing.passage && "shortened",
   ].filter(Boolean);
   const label = (marks.length > 0 ? `[${marks.join(" ")}] ` : "") + home.shortId(space, id);

@@ -235,6 +235,7 @@ class Conversation(TypedDict):
     turns: list[_ConversationTurn]
     cursor: NotRequired[str]
     snapshot: Snapshot
+    degraded: NotRequired[list[_Degraded]]
 
 _Damaged = TypedDict("_Damaged", {"space": str, "message": str})
 

@@ -1,6 +1,6 @@
-import { compact, isFact, type Output, stateOf, type Version } from "@annalist/core";
+import { isFact, type Output, stateOf, type Version } from "@annalist/core";
 import { AnswerSize, type Handler, type Placed, type Reader, readPage } from "../../kernel/index.ts";
-import { derivedFrom, updatesOf } from "./outdated.ts";
+import { derivedFrom } from "./outdated.ts";
 import { turnRows } from "./sessions.ts";
 
 type Turn = Output<"conversation">["turns"][number];
@@ -15,7 +15,6 @@ export const conversation: Handler<"conversation"> = async (context, space, requ
     for await (const rows of turnRows(reader, session, { after, limit: limit + 1 })) {
       const ids = rows.map(({ standing }) => standing.id);
       const derived = await derivedFrom(reader, ids);
-      const updates = await updatesOf(reader, derived);
       for await (const turn of reader.each(rows)) {
         const { id } = turn.standing;
         const own = await reader.open(
@@ -23,9 +22,7 @@ export const conversation: Handler<"conversation"> = async (context, space, requ
           new AnswerSize(),
         );
         const facts = own.filter(({ content }) => isFact(content)).map(withState);
-        const update = updates.get(id);
-        const outdated = { outdatedBy: update?.facts.map((it) => it.id), outdatedPassages: update?.passages };
-        yield [turn.created, compact({ ...withState(turn), facts, ...outdated })];
+        yield [turn.created, { ...withState(turn), facts }];
       }
     }
   }

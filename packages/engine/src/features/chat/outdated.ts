@@ -11,6 +11,7 @@ import {
   type Memory,
   type Moment,
   mergeRanges,
+  type OutdatedRange,
   passagesIn,
   remainderOf,
   spanOf,
@@ -25,13 +26,12 @@ import type { Reader, Row } from "../../kernel/index.ts";
 export interface Update {
   /** The facts that hold instead. There are none if those are gone. */
   facts: Memory[];
-  /** Where the turn's text says what has changed. Absent if that is not known, or is all that it says. */
-  passages?: TextRange[];
+  /** Where the text says what has changed. A change whose place is not known covers all of it. */
+  changes: OutdatedRange[];
 }
 
 interface TurnUpdate extends Update {
-  /** The words that are no longer true. */
-  words: string[];
+  changes: (OutdatedRange & { words: string })[];
 }
 
 /** What has become of each of the memories that is outdated. */
@@ -44,17 +44,19 @@ export async function outdatedAmong(readers: Reader[], memories: Memory[]): Prom
     for (const [index, memory] of own.entries()) {
       const own = quoted[index]?.flatMap((turn) => updates.get(turn) ?? []) ?? [];
       if (own.length === 0) continue;
-      const passages = memory.kind === "episodic" ? own[0]?.passages : quotedIn(memory, own);
-      outdated.set(memory, { facts: distinct(own.flatMap(({ facts }) => facts)), passages });
+      const changes = own.flatMap((it) => it.changes);
+      const facts = distinct(own.flatMap((it) => it.facts));
+      outdated.set(memory, { facts, changes: memory.kind === "episodic" ? changes : quotedIn(memory, changes) });
     }
   }
   return outdated;
 }
 
 /** Where a summary quotes what has changed. Unless it quotes all of that, any of its words may be a paraphrase. */
-function quotedIn({ text }: Memory, updates: TurnUpdate[]): TextRange[] | undefined {
-  const found = updates.flatMap(({ words }) => words).map((it) => findQuote(text, it));
-  return found.every((ranges) => ranges.length > 0) ? partOf(text, found.flat()) : undefined;
+function quotedIn({ text }: Memory, changes: TurnUpdate["changes"]): OutdatedRange[] {
+  const found = changes.map(({ words, by }) => findQuote(text, words).map((range) => ({ ...range, by })));
+  const quotesAll = found.every((ranges) => ranges.length > 0);
+  return quotesAll ? found.flat() : changes.map(({ by }) => ({ start: 0, end: text.length, by }));
 }
 
 /** The ids of the turns whose words a memory has: its own, or for a summary those beneath it. */
@@ -80,7 +82,7 @@ export async function derivedFrom(reader: Reader, turns: string[]): Promise<Row[
 }
 
 /** For each turn that some derived rows show to be outdated, what holds in place of its facts that have changed. */
-export async function updatesOf(reader: Reader, derived: Row[]): Promise<Map<string, TurnUpdate>> {
+async function updatesOf(reader: Reader, derived: Row[]): Promise<Map<string, TurnUpdate>> {
   const { moment } = reader;
   const changes = new Map<string, Change[]>();
   for await (const fact of reader.each(derived.filter(({ standing }) => standing.version > 1))) {
@@ -125,9 +127,12 @@ function updateOf(turn: Version, changes: Change[]): TurnUpdate | undefined {
     return ranges.length > 0 ? { shown, ranges } : [];
   });
   if (located.length === 0) return undefined;
-  const all = located.flatMap(({ ranges }) => ranges);
-  const words = all.map(({ start, end }) => text.slice(start, end));
-  return { facts: distinct(located.flatMap(({ shown }) => shown)), passages: partOf(text, all), words };
+  return {
+    facts: distinct(located.flatMap(({ shown }) => shown)),
+    changes: located.flatMap(({ shown, ranges }) =>
+      ranges.map(({ start, end }) => ({ start, end, by: shown.map(({ id }) => id), words: text.slice(start, end) })),
+    ),
+  };
 }
 
 function whatIsLeft({ content }: Version, { start, end }: TextRange): TextRange[] {

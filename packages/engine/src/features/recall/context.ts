@@ -1,5 +1,6 @@
 import {
   bearingOn,
+  causesIn,
   compact,
   type Hit,
   type Home,
@@ -27,7 +28,7 @@ import { hitsOf, search } from "./recall.ts";
 import type { IsLeftOut, Searched } from "./search.ts";
 import { Told } from "./told.ts";
 import { placePlans, upcomingOffers } from "./upcoming.ts";
-import { updatesAmong } from "./updates.ts";
+import { marksOf, type Outdating, updatesAmong } from "./updates.ts";
 
 /** More than a token ever averages, so the profile is never what ends the budget early. */
 const CHARS_PER_TOKEN = 5;
@@ -169,11 +170,11 @@ async function addUpdates(
     if (lacksIndex) isComplete = false;
     const { length } = offers.updates;
     for (const offer of unchecked) {
-      const { by, passages } = outdated.get(offer.memory) ?? {};
-      Object.assign(offer, { outdatedBy: by?.map(({ memory }) => memory.id), outdatedPassages: passages });
+      const outdating = ofWhatIsOffered(offer, outdated.get(offer.memory));
+      Object.assign(offer, marksOf(outdating), { changes: outdating?.changes });
       const sequel = foremost.has(offer) ? sequels.get(offer.memory) : undefined;
       offer.sequel = sequel?.id;
-      const later = by ?? (sequel ? [{ memory: sequel, passage: firstOfSeveral(sequel.text) }] : []);
+      const later = outdating?.by ?? (sequel ? [{ memory: sequel, passage: firstOfSeveral(sequel.text) }] : []);
       for (const update of later.filter(({ memory }) => isWanted(memory))) {
         const name = `${update.memory.id} ${update.memory.space}`;
         if (!added.has(name)) offers.updates.push({ ...update });
@@ -183,6 +184,13 @@ async function addUpdates(
     unchecked = offers.updates.slice(length);
   }
   return isComplete;
+}
+
+/** The profile may offer only some sentences of a turn, and what has become of its others does not concern them. */
+function ofWhatIsOffered({ sentences }: Offer, outdating: Outdating | undefined): Outdating | undefined {
+  if (!sentences || !outdating) return outdating;
+  const causes = causesIn(sentences, outdating.changes);
+  return causes && { ...outdating, by: outdating.by.filter(({ memory }) => causes.includes(memory.id)) };
 }
 
 async function homeOf(readers: JointRead["readers"], zone: string, offers: Offer[]): Promise<Home> {

@@ -6,7 +6,7 @@ import type { Indexed } from "../search/indexer.ts";
 import { packContext } from "./context.ts";
 import { explain } from "./explain.ts";
 import { related } from "./graph.ts";
-import { inspectWithMarks } from "./marks.ts";
+import { conversationWithMarks, inspectWithMarks } from "./marks.ts";
 import { profile } from "./profile.ts";
 import { recall } from "./recall.ts";
 
@@ -16,6 +16,7 @@ export const handlers = {
   profile,
   related,
   inspect: inspectWithMarks,
+  conversation: conversationWithMarks,
 } satisfies Partial<Handlers<Indexed>>;
 
 export const storeHandlers = {

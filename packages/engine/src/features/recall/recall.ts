@@ -14,6 +14,7 @@ import {
   wordingOf,
 } from "@annalist/core";
 import { AnswerSize, type Context, Deadline, type JointRead, type Reader } from "../../kernel/index.ts";
+import { partOf } from "../chat/outdated.ts";
 import type { Indexed } from "../search/indexer.ts";
 import { type Conversing, searchAsAsked } from "./asking.ts";
 import { type Found, RERANKED, rerank } from "./rerank.ts";
@@ -115,7 +116,7 @@ function withUpdates(hits: Hit[], outdated: Map<Memory, Outdating>, filter: Filt
   const placed = new Map<string, Hit>();
   for (const hit of hits) {
     const { memory, score, relevance } = hit;
-    const { by, passages } = outdated.get(memory) ?? {};
+    const { by, changes, passages } = outdated.get(memory) ?? {};
     for (const { memory: fact } of (memory.kind === "episodic" && by) || []) {
       if (fact.kind === "episodic" || placed.has(nameOf(fact)) || !matches(fact, millis(fact.validFrom))) continue;
       const own = byName.get(nameOf(fact));
@@ -123,10 +124,9 @@ function withUpdates(hits: Hit[], outdated: Map<Memory, Outdating>, filter: Filt
       placed.set(nameOf(fact), { ...own, memory: fact, score, relevance, why });
     }
     if (placed.has(nameOf(memory))) continue;
-    placed.set(
-      nameOf(memory),
-      compact({ ...hit, outdatedBy: by?.map((it) => it.memory.id), outdatedPassages: passages }),
-    );
+    // The passage that matched may be shown alone, and may still be true.
+    const outdatedPassages = passages ?? (hit.passage && changes && partOf(memory.text, changes));
+    placed.set(nameOf(memory), compact({ ...hit, outdatedBy: by?.map((it) => it.memory.id), outdatedPassages }));
   }
   return [...placed.values()];
 }

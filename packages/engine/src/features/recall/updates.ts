@@ -1,9 +1,12 @@
 import {
   addToGroup,
   findQuote,
+  type Hit,
   type Memory,
+  type OutdatedRange,
   overlaps,
   type Passage,
+  statementsOf,
   type TextRange,
   type TurnUpdate,
 } from "@annalist/core";
@@ -16,6 +19,7 @@ import type { Indexed } from "../search/indexer.ts";
 export interface Outdating {
   /** The facts that hold instead and the turns that tell of the change, each of those with its sentence. */
   by: { memory: Memory; passage?: Passage }[];
+  changes: OutdatedRange[];
   /** Absent unless the memory also says something that still holds. */
   passages?: TextRange[];
 }
@@ -42,8 +46,8 @@ export async function updatesAmong(
   let lacksIndex = false;
   const found = new Map<Memory, Outdating>();
   const sequels = new Map<Memory, Memory>();
-  for (const [memory, { facts, passages }] of await outdatedAmong(readers, memories)) {
-    found.set(memory, { by: facts.map((fact) => ({ memory: fact })), passages });
+  for (const [memory, { facts, changes }] of await outdatedAmong(readers, memories)) {
+    found.set(memory, { by: facts.map((fact) => ({ memory: fact })), changes, passages: partOf(memory.text, changes) });
   }
   const mayHold = (turn: Memory): boolean => !found.has(turn) || found.get(turn)?.passages !== undefined;
   for (const [index, reader] of readers.entries()) {
@@ -83,11 +87,11 @@ async function linksOf(reader: Reader, updates: TurnUpdate[]): Promise<Map<strin
 
 /** Wording may show that more of a turn has changed. Where a fact has spoken for a sentence, the fact is the more exact. */
 function withWording(turn: Memory, byFacts: Outdating, links: Link[]): Outdating {
-  const { by, passages = [] } = byFacts;
-  const isNew = (range: TextRange): boolean => !passages.some((known) => overlaps(known, range));
+  const isNew = (range: TextRange): boolean => !byFacts.passages?.some((known) => overlaps(known, range));
   const more = links.flatMap((it) => (it.earlier.id === turn.id ? { ...it, outdated: it.outdated.filter(isNew) } : []));
-  const ranges = [...passages, ...more.flatMap(({ outdated }) => outdated)];
-  return { by: [...by, ...(outdatingOf(turn, more)?.by ?? [])], passages: partOf(turn.text, ranges) };
+  const byWording = outdatingOf(turn, more);
+  const changes = [...byFacts.changes, ...(byWording?.changes ?? [])];
+  return { by: [...byFacts.by, ...(byWording?.by ?? [])], changes, passages: partOf(turn.text, changes) };
 }
 
 /** A summary is outdated where it has the very sentence that is. */
@@ -102,7 +106,15 @@ function outdatingOf(memory: Memory, links: Link[]): Outdating | undefined {
     memory: later,
     passage: { start, end, text: later.text.slice(start, end) },
   }));
-  const ends = new Map(telling.flatMap(placesOf).map(({ start, end }) => [start, end]));
+  const changes = telling.flatMap((link) => placesOf(link).map(({ start, end }) => ({ start, end, by: [link.by] })));
+  const ends = new Map(changes.map(({ start, end }) => [start, end]));
   const passages = [...ends].map(([start, end]) => ({ start, end })).sort((a, b) => a.start - b.start);
-  return telling[0].saysMore || telling[0].earlier.id !== memory.id ? { by, passages } : { by };
+  const isSummary = telling[0].earlier.id !== memory.id;
+  const saysMore = isSummary || statementsOf(memory).some(({ start, lasts }) => lasts && !ends.has(start));
+  return saysMore ? { by, changes, passages } : { by, changes };
+}
+
+/** The fields by which an answer says that a memory is outdated. */
+export function marksOf(outdating: Outdating | undefined): Pick<Hit, "outdatedBy" | "outdatedPassages"> {
+  return { outdatedBy: outdating?.by.map(({ memory }) => memory.id), outdatedPassages: outdating?.passages };
 }

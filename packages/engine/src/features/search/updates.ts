@@ -59,9 +59,7 @@ export function turnUpdatesOf(
       updates.push({ id, by, outdated, telling: statements.find((it) => outdatedBy([it], outdated, isRare)[0]) });
       standing = standing.filter((it) => !outdated.includes(it));
     }
-    const ended = updates.flatMap(({ outdated }) => outdated.map(({ start }) => start));
-    const saysMore = standing.some(({ start, lasts }) => lasts && !ended.includes(start));
-    if (updates.length > 0) return updates.map((it) => ({ ...it, saysMore }));
+    if (updates.length > 0) return updates;
     // Most changes are only implied: "My last shift at Acme was on Friday". The reader can judge if it sees both.
     const stems = standing.filter(({ kind }) => kind !== "deed").flatMap(handlesOf);
     const [sequel] = after(turn, stems.map(naming), ({ asks, role }) => !asks && role === about(turn).role);
