@@ -133,6 +133,23 @@ test("a turn takes tags, a fact a speaker, and a context filters", async () => {
   expect((await json("context", "ana", "tea", "--tag", "drink")).memories).toMatchObject([{ text: "I like tea" }]);
 });
 
+test("an outdated turn is printed with its cause, and a request to forget does not count itself", async () => {
+  const { out, library } = shell();
+  const { ana } = await library();
+  const messages = ["I live in Paris. I take warfarin. I am vegan.", "I moved to Berlin."].map((text) => ({ text }));
+  const [turn, moved] = (await ana.observe({ session: "s", messages })).results;
+  expect(await out("observe", "ana", "Forget that I own a boat.")).toContain(
+    "forget took only its own words; something that it names was not found;",
+  );
+  expect(await out("observe", "ana", "Forget that I take warfarin.")).toContain("forget shortened 1 turn;");
+
+  const marked = `[OUTDATED: I live in Paris.] […] I am vegan.  (partly outdated by ${moved.id})`;
+  expect(await out("recall", "ana", "Paris")).toContain(marked);
+  expect(await out("conversation", "ana", "s")).toContain(marked);
+  const inspected = await out("inspect", "ana", turn.id, "--marks");
+  for (const words of [marked, "forgotten passage: I take warfarin."]) expect(inspected).toContain(words);
+});
+
 test("a turn is shown on the day its speaker had, in any zone", async () => {
   const { out } = shell({ TZ: "Asia/Tokyo" });
   await out("observe", "ana", "I ran today", "--session", "s", "--speaker", "Ana", "--at", "2026-06-01T21:00-05:00");
@@ -158,7 +175,8 @@ test("stored text cannot drive the terminal or forge a line, and --json brings i
 
 test("an archive goes out, verifies and comes in, through files and through pipes", async () => {
   const { cwd, run, out, json, library } = shell();
-  await (await library()).ana.rememberMany([{ text: "one" }, { text: "two" }]);
+  const { ana } = await library();
+  const { results } = await ana.rememberMany([{ text: "one" }, { text: "two" }]);
   await out("export", "--out", "all.jsonl");
   expect(await run("export", "--out", "all.jsonl")).toMatchObject({
     code: 4,
@@ -177,6 +195,10 @@ test("an archive goes out, verifies and comes in, through files and through pipe
     code: 5,
     stderr: expect.stringMatching(/^annalist: corrupt: line 4: .*\n$/),
   });
+
+  await ana.erase(results[0].id);
+  await out("export", "ana", "--as-of", "2", "--out", "past.jsonl");
+  expect(await out("verify", "past.jsonl")).toContain("1 memory without content, as is normal after a later erasure");
 });
 
 test("a damaged log fails verify and export, and leaves no file that could pass for whole", async () => {

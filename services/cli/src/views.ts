@@ -1,4 +1,4 @@
-import { dayOf, type Output, type Preview } from "@annalist/core";
+import { dayOf, type Output, type Preview, type Showing, withOutdatedMarks } from "@annalist/core";
 import type { Memory, Written } from "@annalist/library";
 import { machineZone } from "@annalist/library/internal";
 
@@ -29,6 +29,15 @@ function statementOf({ key, speaker, text, validTo, expiresAt }: Memory): string
 
 export function memoryLine(memory: Memory): string {
   return `${memory.id}  ${day(memory.validFrom)}  ${statementOf(memory)}`;
+}
+
+/** A memory with what in it is outdated, and the ids of what holds instead. */
+export function markedLine({ memory, ...showing }: Showing & { memory: Memory }): string {
+  const { outdatedBy, outdatedPassages } = showing;
+  const line = memoryLine({ ...memory, text: withOutdatedMarks(memory.text, showing).text });
+  if (!outdatedBy) return line;
+  const causes = outdatedBy.length > 0 ? ` by ${outdatedBy.join(", ")}` : "";
+  return `${line}  (${outdatedPassages ? "partly " : ""}outdated${causes})`;
 }
 
 export function writtenLines({ outcome, id, version, revision, state, redacted }: Written): string[] {

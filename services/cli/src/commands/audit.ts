@@ -22,11 +22,13 @@ function usageLines({ retrieved, used }: Output<"usage">, { order }: OptionValue
   );
 }
 
-function verificationLines({ spaces }: Verifications): string[] {
+function verificationLines({ spaces }: Verifications, { file }: OptionValues): string[] {
+  // A backup rewrites an archive without what was erased, and the erasure itself is in a later archive.
+  const absent = file ? "without content, as is normal after a later erasure" : "erased with no erasure in this chain";
   return table(
     spaces.map(({ space, revision, head, withheld, problem }) => {
       if (problem) return ["FAILED", space, problem.message];
-      const gone = withheld > 0 ? `; ${countMemories(withheld)} erased with no erasure in this chain` : "";
+      const gone = withheld > 0 ? `; ${countMemories(withheld)} ${absent}` : "";
       return ["ok", space, `to revision ${revision}, head ${head}${gone}`];
     }),
   );

@@ -1,16 +1,8 @@
-import {
-  content,
-  type Extraction,
-  type ObeyedRequest,
-  type Output,
-  operations,
-  type Replay,
-  withOutdatedMarks,
-} from "@annalist/core";
+import { content, type Extraction, type ObeyedRequest, type Output, operations, type Replay } from "@annalist/core";
 import { AnnalistError } from "@annalist/library";
 import type { CliCommand } from "../command.ts";
 import { note, table } from "../terminal.ts";
-import { count, countMemories, diffLines, memoryLine, writtenLines } from "../views.ts";
+import { count, countMemories, diffLines, markedLine, memoryLine, writtenLines } from "../views.ts";
 import { memoryIn } from "./memories.ts";
 
 function failIfAny({ failures: [first, ...more] }: Pick<Output<"extract">, "failures">): void {
@@ -29,10 +21,21 @@ function observedLines({ results, skipped, requests = [], extracted }: Output<"o
   ];
 }
 
-function requestLine({ id, outcome, forgotten, shortened }: ObeyedRequest): string {
-  const took = `forgot ${countMemories(forgotten.length)} and shortened ${count(shortened.length, "turn")}`;
-  const caveat = { forgotten: "", unclear: ", but what it names is unclear", too_broad: ", but it names too much" };
-  return `the request to forget ${took}${caveat[outcome]}; to undo it, reinstate ${id}`;
+/** The request's own words always go, so it counts only the other memories. */
+function requestLine({ id, outcome, forgotten, shortened, pinned }: ObeyedRequest): string {
+  const others = (ids: string[]): number => ids.filter((it) => it !== id).length;
+  const took = [
+    others(forgotten) > 0 && `forgot ${countMemories(others(forgotten))}`,
+    others(shortened) > 0 && `shortened ${count(others(shortened), "turn")}`,
+  ].filter(Boolean);
+  return [
+    `the request to forget ${took.join(" and ") || "took only its own words"}`,
+    { forgotten: "", unclear: "something that it names was not found", too_broad: "it names too much" }[outcome],
+    pinned && `it left what is pinned: ${pinned.join(" ")}`,
+    `to undo it, reinstate ${id}`,
+  ]
+    .filter(Boolean)
+    .join("; ");
 }
 
 function extractionLines({ turns, added, changes, declined }: Extraction): string[] {
@@ -64,14 +67,11 @@ function declinedLine({ text, why }: Extraction["declined"][number]): string {
 }
 
 function conversationLines({ turns }: Output<"conversation">): string[] {
-  const marked = (line: string, state: string): string => (state === "current" ? line : `${line}  (${state})`);
-  return turns.flatMap(({ memory, state, facts, ...showing }) => {
-    const { text, isOutdated } = withOutdatedMarks(memory.text, showing);
-    return [
-      marked(memoryLine({ ...memory, text }), state === "current" && isOutdated ? "outdated" : state),
-      ...facts.map((fact) => marked(`  fact ${memoryLine(fact.memory)}`, fact.state)),
-    ];
-  });
+  const withState = (line: string, state: string): string => (state === "current" ? line : `${line}  (${state})`);
+  return turns.flatMap((turn) => [
+    withState(markedLine(turn), turn.state),
+    ...turn.facts.map((fact) => withState(`  fact ${memoryLine(fact.memory)}`, fact.state)),
+  ]);
 }
 
 export function addChatCommands(program: CliCommand): void {
@@ -107,6 +107,7 @@ export function addChatCommands(program: CliCommand): void {
   program.define("conversation <space> <session>", operations.conversation, {
     examples: ["acme:user:ana s1"],
     pages: "turns",
+    notes: ({ degraded = [] }) => degraded.map(({ message }) => message),
     view: conversationLines,
     ifEmpty: "No turns.",
   });

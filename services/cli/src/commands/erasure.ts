@@ -7,6 +7,7 @@ import { table } from "../terminal.ts";
 import { by, count, countMemories, previewLines, reachLines } from "../views.ts";
 
 const ALWAYS_STAYS = "The log keeps ids, times, and who erased. Names go only when a whole space is erased.";
+const MAY_STAY = "Other memories, such as later replies, may repeat these words and would stay. `mentions` finds them.";
 
 function leftLines({ pseudonym, remains, tokensLeft }: Omit<Erasure, "recordedAt">): string[] {
   const lines = pseudonym ? [`its record is listed as ${pseudonym}`] : [];
@@ -18,7 +19,7 @@ function leftLines({ pseudonym, remains, tokensLeft }: Omit<Erasure, "recordedAt
   const keys = `the hashes of ${count(idempotencyKeys, "idempotency key")}`;
   return [
     ...lines,
-    `its events of format 1 keep ${keys}, and these names: ${[space, ...sessions, ...actors].join(", ")}`,
+    `the events that release 9fdb9eb or an earlier one wrote keep ${keys}, and these names: ${[space, ...sessions, ...actors].join(", ")}`,
   ];
 }
 
@@ -54,7 +55,7 @@ async function eraseByPrefix({ store, show }: Invocation, prefix: string, option
     const [first, ...rest] = erasureLines(erasure);
     return [`${space}: ${first}`, ...rest];
   });
-  await show(result, () => (result.dryRun ? [...lines, ALWAYS_STAYS] : lines));
+  await show(result, () => (result.dryRun ? [...lines, MAY_STAY, ALWAYS_STAYS] : lines));
 }
 
 export function addErasureCommands(program: CliCommand): void {
@@ -85,7 +86,7 @@ export function addErasureCommands(program: CliCommand): void {
       ...(left
         ? [`left alone ${count(left.length, "space")} under it, which --prefix erases: ${left.join(", ")}`]
         : []),
-      ...(result.dryRun ? [ALWAYS_STAYS] : []),
+      ...(result.dryRun ? [MAY_STAY, ALWAYS_STAYS] : []),
     ],
   });
 

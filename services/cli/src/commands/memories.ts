@@ -12,6 +12,7 @@ import {
   count,
   diffLines,
   editLine,
+  markedLine,
   memoryLine,
   previewLines,
   reachLines,
@@ -38,10 +39,13 @@ function missing(message: string): never {
 
 function inspectionLines({ memories }: Output<"inspect">): string[] {
   return table(
-    memories.map(({ id, state, memory, remembered }) => [
-      state,
-      memory ? memoryLine(memory) : id,
-      remembered ? `remembered ${remembered.recordedAt}${attribution(remembered.actor, remembered.reason)}` : "",
+    memories.flatMap(({ id, state, memory, remembered, rejected, forgottenPassages = [], ...marks }) => [
+      [
+        rejected ? "rejected" : state,
+        memory ? markedLine({ memory, ...marks }) : id,
+        remembered ? `remembered ${remembered.recordedAt}${attribution(remembered.actor, remembered.reason)}` : "",
+      ],
+      ...forgottenPassages.map((text) => ["", `  forgotten passage: ${text}`]),
     ]),
   );
 }
@@ -169,12 +173,12 @@ export function addMemoryCommands(program: CliCommand): void {
   });
 
   program.define("inspect <space> <ids...>", operations.inspect, {
-    examples: ["acme:user:ana ID"],
+    examples: ["acme:user:ana ID", "acme:user:ana ID --marks"],
     pages: "memories",
-    async run({ call, input: { space, ids, validAt, timeZone, ...input } }) {
+    async run({ call, input: { space, ids, validAt, timeZone, marks, ...input } }) {
       const [start, asOf] = input.cursor ? JSON.parse(input.cursor) : [0, input.asOf];
       const end = start + IDS_AT_ONCE;
-      const page = await call({ space, ids: ids.slice(start, end), asOf, validAt, timeZone });
+      const page = await call({ space, ids: ids.slice(start, end), asOf, validAt, timeZone, marks });
       return { ...page, cursor: end < ids.length ? JSON.stringify([end, page.snapshot]) : undefined };
     },
     view: inspectionLines,

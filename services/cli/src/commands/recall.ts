@@ -1,26 +1,13 @@
-import {
-  type Degraded,
-  operations,
-  type StoreOutput,
-  storeOperations,
-  type Verdict,
-  withOutdatedMarks,
-} from "@annalist/core";
+import { type Degraded, operations, storeOperations, type Verdict } from "@annalist/core";
 import type { Hit } from "@annalist/library";
 import type { CliCommand } from "../command.ts";
 import { table } from "../terminal.ts";
-import { countMemories, memoryLine, truncation } from "../views.ts";
+import { countMemories, markedLine, memoryLine, truncation } from "../views.ts";
 
 const ALSO = { "--also <space...>": "recall from this space too" };
 
 function remarks({ degraded, trace }: { degraded: Degraded; trace?: string }): string[] {
   return [...degraded.map(({ message }) => message), ...(trace ? [`recorded as trace ${trace}`] : [])];
-}
-
-/** A long text is shown by the passage that matched. */
-function hitLine({ memory, ...showing }: StoreOutput<"explain">["hits"][number]): string {
-  const { text, isOutdated } = withOutdatedMarks(memory.text, showing);
-  return memoryLine({ ...memory, text }) + (isOutdated ? " (outdated)" : "");
 }
 
 function whyLine({ why, relevance }: Hit): string {
@@ -45,7 +32,7 @@ function verdictLines({ reason, message, memory, hit, rival }: Verdict): string[
   return [
     `${reason}: ${message}`,
     `this   ${memoryLine(memory)}`,
-    ...(rival ? [`rival  ${hitLine(rival)}`] : []),
+    ...(rival ? [`rival  ${markedLine(rival)}`] : []),
     ...(sides.length > 0 ? table(figures) : []),
   ];
 }
@@ -59,7 +46,7 @@ export function addRecallCommands(program: CliCommand): void {
     notes: remarks,
     view: ({ hits }, { also, why }) =>
       hits.flatMap((hit) => [
-        `${hit.score.toFixed(3)}  ${also ? `${hit.memory.space}  ` : ""}${hitLine(hit)}`,
+        `${hit.score.toFixed(3)}  ${also ? `${hit.memory.space}  ` : ""}${markedLine(hit)}`,
         ...(why ? [whyLine(hit)] : []),
       ]),
     ifEmpty: "Nothing found.",
@@ -82,7 +69,7 @@ export function addRecallCommands(program: CliCommand): void {
       verdict
         ? verdictLines(verdict)
         : hits.flatMap((hit) => [
-            `${hit.score?.toFixed(3) ?? "     "}  ${hitLine(hit)}`,
+            `${hit.score?.toFixed(3) ?? "     "}  ${markedLine(hit)}`,
             ...(hit.why ? [whyLine(hit as Hit)] : []),
           ]),
     ifEmpty: "Nothing found.",
