@@ -1,6 +1,6 @@
 import { effectsOf, subjectsChangedBy } from "@annalist/core";
 import type { OpenedEvent } from "../log/read.ts";
-import type { ChainPosition } from "../ports/index.ts";
+import { type ChainPosition, type Head, headOf } from "../ports/index.ts";
 
 const KEPT_MS = 500;
 const EVERYTHING = Symbol();
@@ -9,6 +9,8 @@ const EVERYTHING = Symbol();
 interface Run {
   events: OpenedEvent[];
   changedAt: Map<string | symbol, number>;
+  /** A link that the memories model is known to have reached. */
+  projected?: ChainPosition;
 }
 
 function subjectsOf(event: OpenedEvent): (string | symbol)[] {
@@ -44,22 +46,39 @@ export class AppendedEventCache {
 
   /** Whether the events between two links are all here, and none of them changes any of some subjects. */
   leaves(space: string, from: ChainPosition, to: ChainPosition, subjects: string[]): boolean {
-    const changedAt = this.between(space, from, to) && this.#runs.get(space)?.changedAt;
-    return (
-      changedAt !== undefined && [EVERYTHING, ...subjects].every((it) => (changedAt.get(it) ?? 0) <= from.revision)
-    );
+    const isLeft = (subject: string | symbol): boolean =>
+      (this.#runs.get(space)?.changedAt.get(subject) ?? 0) <= from.revision;
+    return this.spans(space, from, to) && isLeft(EVERYTHING) && subjects.every(isLeft);
+  }
+
+  noteProjected(space: string, projected: ChainPosition): void {
+    const run = this.#runs.get(space);
+    if (run) run.projected = projected;
+  }
+
+  /** Where this process left a space's log, and how far that had been projected. Another may have written since. */
+  lastKnown(space: string): { head: Head; projected: ChainPosition } | undefined {
+    const { events = [], projected } = this.#runs.get(space) ?? {};
+    const last = events.at(-1);
+    return last && projected && this.spans(space, projected, last) ? { head: headOf(last), projected } : undefined;
   }
 
   has(space: string): boolean {
     return this.#runs.has(space);
   }
 
-  /** Every event after one link and up to another, if all are here. The hashes show that they are the log's own. */
+  /** Whether every event after one link and up to another is here. The hashes show that they are the log's own. */
+  spans(space: string, from: ChainPosition, to: ChainPosition): boolean {
+    const run = this.#runs.get(space)?.events ?? [];
+    const at = (revision: number): OpenedEvent | undefined => run[revision - (run[0]?.revision ?? 0)];
+    return from.revision < to.revision && at(from.revision + 1)?.previous === from.hash && at(to.revision)?.hash === to.hash;
+  }
+
+  /** Those events, if they are. */
   between(space: string, from: ChainPosition, to: ChainPosition): OpenedEvent[] | undefined {
     const run = this.#runs.get(space)?.events ?? [];
     const first = from.revision + 1 - (run[0]?.revision ?? 0);
-    const events = run[first]?.previous === from.hash ? run.slice(first, first + to.revision - from.revision) : [];
-    return events.at(-1)?.hash === to.hash ? events : undefined;
+    return this.spans(space, from, to) ? run.slice(first, first + to.revision - from.revision) : undefined;
   }
 
   /** The events with these revisions and ids, if all are here. */

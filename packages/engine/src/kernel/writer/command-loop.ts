@@ -33,9 +33,13 @@ export function runCommandLoop<Decision extends { events: MemoryEvent[] }>(
 ): Promise<Decision> {
   const { log, keys, memories, timeZone, projections, clock } = context;
   const bases = commands.flatMap(({ basis }) => basis ?? []);
+  // A wrong guess at the head costs a try, which is cheap only for a single step.
+  let mayGuess = bases.length === 0 && commands.every(({ steps }) => steps.length === 1);
 
   async function attempt(): Promise<Decision> {
-    const { head, revisionFor } = await findHead(context, projections, space);
+    const finding = findHead(context, projections, space, mayGuess);
+    mayGuess = false;
+    const { head, revisionFor } = await finding;
     if (head.ended) {
       if (space.isErased) throw new AnnalistError("refused", `${space} is an erased space, and cannot be written to`);
       await eraseName(context, space);

@@ -13,27 +13,44 @@ const DUPLICATES = 16;
 /** Gives a revision that the memories model has reached, and at which some subjects are as they are at the head. */
 export type RevisionFor = (subjects: string[]) => Promise<number>;
 
-/** Finds the head. New facts and turns seldom bear on one another, so a run of them does not wait to be projected. */
+/**
+ * Finds the head. New facts and turns seldom bear on one another, so a run of them does not wait to be projected.
+ * If it `mayGuess`, the head is taken to be where this process has just left it. The append finds out if it is not.
+ */
 export async function findHead(
-  { log, memories }: ReaderSource,
+  source: ReaderSource,
   projections: ProjectionRunner,
   space: Stream,
+  mayGuess: boolean,
 ): Promise<{ head: Head; revisionFor: RevisionFor }> {
   const { appended } = projections;
-  const checkpoint = appended.has(space.id) && (await memories.checkpoint(space.id));
-  const seen = checkpoint && (await readHead(log, space));
-  const isKnown = checkpoint && seen && (checkpoint.hash === seen.hash || appended.between(space.id, checkpoint, seen));
-  const head = isKnown ? seen : await projections.catchUp("memories", space);
-  let projected: ChainPosition = isKnown ? checkpoint : head;
+  let { head, projected } = (mayGuess && appended.lastKnown(space.id)) || (await lookUp(source, projections, space));
+  appended.noteProjected(space.id, projected);
 
   async function revisionFor(subjects: string[]): Promise<number> {
     if (projected.revision < head.revision && !appended.leaves(space.id, projected, head, subjects)) {
       await projections.catchUp("memories", space);
       projected = head;
+      appended.noteProjected(space.id, projected);
     }
     return projected.revision;
   }
   return { head, revisionFor };
+}
+
+async function lookUp(
+  { log, memories }: ReaderSource,
+  projections: ProjectionRunner,
+  space: Stream,
+): Promise<{ head: Head; projected: ChainPosition }> {
+  const { appended } = projections;
+  if (appended.has(space.id)) {
+    const projected = await memories.checkpoint(space.id);
+    const head = await readHead(log, space);
+    if (projected.hash === head.hash || appended.spans(space.id, projected, head)) return { head, projected };
+  }
+  const head = await projections.catchUp("memories", space);
+  return { head, projected: head };
 }
 
 /** Loads what some steps need. The cost follows the steps, not the size of the space. */

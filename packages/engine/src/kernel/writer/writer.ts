@@ -59,7 +59,7 @@ export class Writer {
     const { actor, reason } = command.options;
     const options = { ...command.options, ...screen(this.#context.secrets, { actor, reason }, "redact").value };
     return new Promise((resolve, reject) => {
-      const waiting = { ...command, options, bytes, resolve, reject };
+      const waiting = Object.assign({ bytes, resolve, reject }, command, { options });
       if (reservation) void this.#commit(space, [waiting], reservation.holdsLock);
       else this.#enqueue(space, waiting);
     });
