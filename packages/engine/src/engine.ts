@@ -104,7 +104,9 @@ export class Engine implements Backend {
     const notifier = new AppendNotifier(ports.log);
     const lastReturned = new LastReturned(kernel);
     const feedQueue = new FairQueue(FEED_READS_AT_ONCE);
-    this.context = { ...kernel, indexer, notifier, lastReturned, feedQueue, recentChats: new RecentChats() };
+    const features = { indexer, notifier, lastReturned, feedQueue, recentChats: new RecentChats() };
+    // Each operation copies it. V8 does that, and finds the copy's fields, far sooner if the copy adds none.
+    this.context = { caller: undefined, timeZone: undefined, ...kernel, ...features };
     this.tokens = new Tokens(ports);
     this.transfer = transferContext(this.context, this.call);
   }

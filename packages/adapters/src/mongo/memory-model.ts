@@ -133,6 +133,9 @@ function modelOn(collections: Collections, generations: Generations): MemoryMode
       return total?.count ?? 0;
     },
 
+    mayHave: async (space, labels, revision) =>
+      (await read(versions, space, ...selection({ revision, labels, limit: 1 }))).length > 0,
+
     async holders(space, slot, { revision, at, later }) {
       const starting = (from: object, direction: 1 | -1, limit: number): Promise<Row[]> =>
         select(

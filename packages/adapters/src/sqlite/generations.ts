@@ -54,6 +54,17 @@ export class Generations {
     });
   }
 
+  /**
+   * False if a query on `generations.id` finds nothing. This takes one statement where `read` takes four. It says yes to
+   * whatever is out of the ordinary, and leaves that to the `read` that follows.
+   */
+  async mayHave(space: string, needed: number, query: string, ...parameters: unknown[]): Promise<boolean> {
+    if (this.#draft) return true;
+    const sql = `SELECT 1 FROM generations WHERE space = ? AND variant = ? AND live = 1 AND revision >= ?
+      AND NOT EXISTS (${query})`;
+    return !(await this.#db.peek(() => this.#db.one(sql, space, this.#variant, needed, ...parameters)));
+  }
+
   write<T>(space: string, work: (generation: number) => T): Promise<T> {
     return this.#db.write(() => work(this.#find(space).id));
   }

@@ -44,6 +44,9 @@ export const MEMORIES_SCHEMA = `${GENERATIONS_SCHEMA};
 const OPEN = "";
 const bound = (end: number): number | string => (end === NEVER ? OPEN : end);
 
+const ANY_LABEL = `SELECT 1 FROM json_each(?) AS asked CROSS JOIN labels
+  WHERE generation = generations.id AND label = asked.value`;
+
 /** As many as there are kinds. */
 const FEW_LABELS = 5;
 
@@ -61,7 +64,7 @@ export function memoryModel(
     let rows: Row[] = [];
     for (const part of partsOf(query)) {
       const left = limit === Infinity ? undefined : limit - rows.length;
-      const read = (generation: number): Row[] => select(...selection(generation, { ...part, limit: left }));
+      const read = (generation: number): Row[] => select(...selection(generation, { limit: left, ...part }));
       rows = rows.concat(await generations.read(space, query.revision, read));
       if (rows.length === limit) break;
     }
@@ -147,6 +150,8 @@ export function memoryModel(
       }
       return Math.min(total, query.limit ?? Infinity);
     },
+
+    mayHave: (space, labels, revision) => generations.mayHave(space, revision, ANY_LABEL, JSON.stringify(labels)),
 
     holders: (space, slot, query) =>
       generations.read(space, query.revision, (generation) => {

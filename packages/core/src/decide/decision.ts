@@ -23,7 +23,7 @@ export function confirm({ standing: { id, version } }: Version): Decision {
 }
 
 export function bumpVersion(standing: Standing, changes: Partial<Standing>): Standing {
-  return compact({ ...standing, ...changes, version: standing.version + 1 });
+  return compact(Object.assign({}, standing, changes, { version: standing.version + 1 }));
 }
 
 /** The standing of a memory that is forgotten for these causes, or not at all if there are none. */

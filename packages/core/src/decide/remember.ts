@@ -83,7 +83,8 @@ export function remember(state: State, draft: Draft, { now, newId }: DecisionCon
 function place(state: State, draft: Draft, now: string): Placed {
   const { session, derivedFrom, validFrom = now, validTo, expiresAt, supersedes = [], quote, ...given } = draft;
   const sources = (derivedFrom ?? []).map((id) => state.get(id, "derivedFrom"));
-  const described: Content = compact({ ...given, text: given.text ?? describe(given), kind: given.kind ?? "semantic" });
+  const defaults = { text: given.text ?? describe(given), kind: given.kind ?? "semantic" };
+  const described: Content = compact(Object.assign(given, defaults));
   const passages = quote === undefined ? undefined : passagesQuoted(sources, quote);
   if (passages) described.passages = passages;
   const times = state.inZone({ validFrom, validTo, expiresAt });

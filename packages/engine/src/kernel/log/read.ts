@@ -151,9 +151,9 @@ async function* readScattered(log: EventLog, space: Stream, revisions: number[])
   for (const some of inRuns(runs, READS_AT_ONCE)) {
     for (const { chain, pages, first } of await Promise.all(some.map(startRun))) {
       for (let page = first; !page.done; page = await pages.next()) {
-        for (const event of page.value) {
-          found.push({ ...event, chain });
-          bytes += event.sealed.length;
+        for (const { clear, sealed } of page.value) {
+          found.push({ clear, sealed, chain });
+          bytes += sealed.length;
         }
         if (bytes < HELD_BYTES) continue;
         yield found;

@@ -60,6 +60,8 @@ export interface MemoryModel extends ReadModel<MemoryChange> {
   spaces(): Promise<string[]>;
   find(space: string, query: RowQuery): Promise<Row[]>;
   count(space: string, query: RowQuery): Promise<number>;
+  /** Whether `find` may give anything for some labels. It is quicker to ask, and may say yes in error. */
+  mayHave(space: string, labels: string[], revision: number): Promise<boolean>;
   /** Of a slot's versions at `revision` that last any time: the last to start by `at`, then the `later` next. */
   holders(space: string, slot: string, query: { revision: number; at: number; later: number }): Promise<Row[]>;
   /** The versions up to `revision` of a memory or a slot. */

@@ -77,6 +77,12 @@ export class Reader {
     return this.#ask((model) => model.count(this.space.id, this.#stored(query)));
   }
 
+  /** False if no row has any of some labels. */
+  mayHave(labels: string[]): Promise<boolean> {
+    const hashes = labels.map((name) => this.#hash(name));
+    return this.#ask((model) => model.mayHave(this.space.id, hashes, this.revision));
+  }
+
   /** Of a key's holders, the last to start by `at`, and then the `later` next. */
   holders(key: string, at: number, later = 0): Promise<Row[]> {
     const slot = this.#hash(label.key(key));

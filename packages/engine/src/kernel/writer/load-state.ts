@@ -87,7 +87,7 @@ export function loaderOf(source: ReaderSource, space: Stream, present: Present, 
       if (needs.length === 0) continue;
       asked.push(needs);
       const revision = await revisionFor(needs.map(({ subject }) => subject));
-      await load(new Reader(source, space, { ...present, revision }), state, needs);
+      await load(new Reader(source, space, { revision, at: present.at, ahead: present.ahead }), state, needs);
     }
   };
 }
@@ -112,8 +112,8 @@ async function load(reader: Reader, state: State, all: Need[]): Promise<void> {
       }),
     holders: (needs) => each(needs, ({ subject, at = 0 }) => reader.holders(subject, at, 1)),
     async duplicates(needs) {
-      // Most batches repeat nothing, and one question shows that.
-      if (needs.length > 1 && (await reader.rows({ labels: labelsOf(needs), limit: 1 })).length === 0) return [];
+      // Most writes repeat nothing, and one question shows that.
+      if (!(await reader.mayHave(labelsOf(needs)))) return [];
       return each(needs, ({ label, at }) =>
         reader.rows({ labels: [label], moment: { at: ALWAYS, validAt: at }, limit: DUPLICATES }),
       );
