@@ -65,6 +65,13 @@ describe.each(withSimulated)("the $name memories model", ({ create }) => {
     expect(names(await model.versions("a", { id: "z" }, 2))).toEqual(["z@1"]);
   });
 
+  test("it says whether any row of a space may have one of some labels", async () => {
+    const model = await filled([version("w", 1, 1, { labels: ["p", "q"] })]);
+    await model.apply("b", 0, link(1), [version("x", 1, 1, { labels: ["r"] })]);
+    const asked = [["q"], ["absent", "p"], ["absent"], ["r"]].map((labels) => model.mayHave("a", labels, 1));
+    expect(await Promise.all(asked)).toEqual([true, true, false, false]);
+  });
+
   test("it finds each row once among several labels, the newest first or by priority", async () => {
     const model = await filled([
       version("w", 1, 1, { labels: ["p", "q"], priority: 1.5, size: 20 }),

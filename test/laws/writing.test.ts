@@ -209,4 +209,27 @@ describe.each(backends)("on the $name backend", ({ create }) => {
       expect(await listed(ana)).toEqual(["Berlin"]);
     });
   });
+
+  test("law 6: in a run of writes, each is decided on what another process has written just before it", async () => {
+    const connect = create();
+    const [{ ana }, other] = [await storeOn(connect), await storeOn(connect)];
+    let written = 0;
+    /** The run is long enough for its process to stop asking where the log ends. */
+    async function after(theirs, ours) {
+      for (let count = 0; count < 4; count++) await ana.remember({ text: `Note ${written++}` });
+      return ours(await other.ana.remember(theirs, { idempotencyKey: theirs.text }));
+    }
+    const outcomes = [
+      await after({ key: "city", text: "Paris" }, () => ana.remember({ key: "city", text: "Oslo" })),
+      await after({ text: "Tea" }, () => ana.remember({ text: "Tea" })),
+      await after({ text: "Rain" }, () => ana.remember({ text: "Rain" }, { idempotencyKey: "Rain" })),
+      await after({ text: "Snow" }, ({ revision }) => ana.remember({ text: "Sun" }, { expectedRevision: revision })),
+      await after({ text: "Fog" }, ({ id }) => ana.forget(id)),
+    ].map(({ outcome }) => outcome);
+    expect(outcomes).toEqual(["superseded", "unchanged", "created", "created", "forgotten"]);
+    expect((await listed(ana, { limit: 100 })).filter((text) => text === "Rain")).toHaveLength(1);
+    await expect(
+      after({ text: "Hail" }, ({ revision }) => ana.remember({ text: "Late" }, { expectedRevision: revision - 1 })),
+    ).rejects.toMatchObject(failure("conflict"));
+  });
 });

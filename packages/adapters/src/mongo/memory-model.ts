@@ -90,6 +90,7 @@ function modelOn(collections: Collections, generations: Generations): MemoryMode
   }
 
   return {
+    isRemote: true,
     checkpoint: (space) => generations.checkpoint(space),
     rebuild: (space, fill) => generations.rebuild(space, (draft) => fill(modelOn(collections, draft))),
     async spaces() {

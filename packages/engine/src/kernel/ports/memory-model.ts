@@ -56,6 +56,8 @@ export interface Range {
 
 /** Every version of every memory, and marks that find events by label. A purge leaves the marks. */
 export interface MemoryModel extends ReadModel<MemoryChange> {
+  /** Set if it is on a server, where it may be emptied without this process being told. */
+  readonly isRemote?: true;
   /** Every space whose checkpoint has moved, in any order. */
   spaces(): Promise<string[]>;
   find(space: string, query: RowQuery): Promise<Row[]>;

@@ -71,7 +71,9 @@ export class AppendedEventCache {
   spans(space: string, from: ChainPosition, to: ChainPosition): boolean {
     const run = this.#runs.get(space)?.events ?? [];
     const at = (revision: number): OpenedEvent | undefined => run[revision - (run[0]?.revision ?? 0)];
-    return from.revision < to.revision && at(from.revision + 1)?.previous === from.hash && at(to.revision)?.hash === to.hash;
+    return (
+      from.revision < to.revision && at(from.revision + 1)?.previous === from.hash && at(to.revision)?.hash === to.hash
+    );
   }
 
   /** Those events, if they are. */

@@ -34,7 +34,7 @@ export function runCommandLoop<Decision extends { events: MemoryEvent[] }>(
   const { log, keys, memories, timeZone, projections, clock } = context;
   const bases = commands.flatMap(({ basis }) => basis ?? []);
   // A wrong guess at the head costs a try, which is cheap only for a single step.
-  let mayGuess = bases.length === 0 && commands.every(({ steps }) => steps.length === 1);
+  let mayGuess = !memories.isRemote && bases.length === 0 && commands.every(({ steps }) => steps.length === 1);
 
   async function attempt(): Promise<Decision> {
     const finding = findHead(context, projections, space, mayGuess);
