@@ -1,6 +1,7 @@
 import { AnnalistError, isWrite, operations, pathOf, storeOperations } from "@annalist/core";
 import { Access, type Engine, type Upstream } from "@annalist/library/internal";
 import { answerMcp } from "@annalist/mcp";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { RateLimiterMemory, type RateLimiterRes } from "rate-limiter-flexible";
 import { consoleFiles } from "./console.ts";
@@ -31,6 +32,13 @@ export const TRANSFERS = 4;
 /** For where it is the caller's file that may be damaged, and not the server's store. */
 function refuseFile(c: Context<Env>, error: unknown): Response {
   return refuse(c, error, error instanceof AnnalistError && error.code === "corrupt" ? 422 : undefined);
+}
+
+/** Sends an operation's result straight to Node, since a `Response` would put it through a web stream first. */
+function answer(c: Context<Env>, result: object): Response {
+  const json = JSON.stringify(result);
+  c.env.outgoing.setHeader("content-type", "application/json").end(json);
+  return RESPONSE_ALREADY_SENT;
 }
 
 export function createApp(engine: Engine, settings: AppSettings, stopping: AbortSignal): Hono<Env> {
@@ -98,14 +106,14 @@ export function createApp(engine: Engine, settings: AppSettings, stopping: Abort
 
   for (const name of Object.keys(operations) as (keyof typeof operations)[]) {
     app.post(pathOf(name, ":space"), async (c) =>
-      c.json(await c.var.access.call(name, spaceOf(c), (await inputOf(c, isWrite(operations[name].input))) as never)),
+      answer(c, await c.var.access.call(name, spaceOf(c), (await inputOf(c, isWrite(operations[name].input))) as never)),
     );
   }
   for (const name of Object.keys(storeOperations) as (keyof typeof storeOperations)[]) {
     app.post(pathOf(name), async (c) => {
-      const answer = c.var.access.callStore(name, (await inputOf(c, false)) as never).then((it) => c.json(it));
+      const sent = c.var.access.callStore(name, (await inputOf(c, false)) as never).then((it) => answer(c, it));
       // Damage to the store is in a verification's result, so an error is about the attestation.
-      return name === "verify" ? answer.catch((error) => refuseFile(c, error)) : answer;
+      return name === "verify" ? sent.catch((error) => refuseFile(c, error)) : sent;
     });
   }
 

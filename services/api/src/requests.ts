@@ -1,10 +1,10 @@
-import { buffer } from "node:stream/consumers";
 import { AnnalistError, isPlainObject, messageOf, SECRET_HEADERS } from "@annalist/core";
 import type { Context } from "hono";
 import type { Env } from "./env.ts";
 
 /** Room for the largest command, even with every character that is not ASCII sent as an escape. */
 export const MAX_JSON_BYTES = 2 * 1024 * 1024;
+const UTF8 = new TextDecoder("utf-8", { fatal: true });
 
 /** A request's body. One that says it is too long is refused unread, and any other as soon as it passes the limit. */
 export async function* bodyOf(c: Context<Env>, maxBytes: number): AsyncGenerator<Uint8Array> {
@@ -28,8 +28,10 @@ export async function* bodyOf(c: Context<Env>, maxBytes: number): AsyncGenerator
 /** No body at all means no options. */
 export async function jsonOf(c: Context<Env>): Promise<unknown> {
   try {
-    const bytes = await buffer(bodyOf(c, MAX_JSON_BYTES));
-    return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes) || "{}");
+    // Node's own `buffer` goes by way of a Blob, which costs several times as much.
+    const chunks: Uint8Array[] = [];
+    for await (const chunk of bodyOf(c, MAX_JSON_BYTES)) chunks.push(chunk);
+    return JSON.parse(UTF8.decode(Buffer.concat(chunks)) || "{}");
   } catch (cause) {
     if (cause instanceof AnnalistError) throw cause;
     throw new AnnalistError("invalid", `the body must be JSON in UTF-8: ${messageOf(cause)}`, { cause });

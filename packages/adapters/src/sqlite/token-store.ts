@@ -17,8 +17,8 @@ export function tokenStore(db: Database): TokenStore {
 
   return {
     add: (hash, record) => db.write(() => db.run(ADD, record.name, hash, JSON.stringify(record)).changes > 0),
-    find: (hash) => db.read(() => records("SELECT record FROM tokens WHERE hash = ?", hash)[0]),
-    named: (names) => db.read(() => records(NAMED, JSON.stringify(names))),
+    find: (hash) => db.peek(() => records("SELECT record FROM tokens WHERE hash = ?", hash)[0]),
+    named: (names) => db.peek(() => records(NAMED, JSON.stringify(names))),
     list: () => db.read(() => records("SELECT record FROM tokens ORDER BY name")),
     async rescope(name, scope) {
       await db.write(() =>
