@@ -110,6 +110,7 @@ async function load(readers: Reader[], ranked: Ranked[], withQuestions: boolean)
 
 /** Marks the outdated hits, and puts the facts that update a turn just above it, if the filter lets them through. */
 function withUpdates(hits: Hit[], outdated: Map<Memory, Outdating>, filter: Filter): Hit[] {
+  if (outdated.size === 0) return hits;
   const matches = matcher(filter);
   const nameOf = ({ space, id }: Memory): string => `${id} ${space}`;
   const byName = new Map(hits.map((hit) => [nameOf(hit.memory), hit]));
