@@ -208,9 +208,13 @@ export class Engine implements Backend {
       const bounds = BETWEEN_POINTS.includes(name) ? [] : ["from", "to"];
       const named = spaces[0] === undefined ? request : await withStoredIds(context.log, spaces[0], request);
       const answer = await work(context, await withTimes(context, spaces, named, bounds), spaces);
-      if (USES.includes(name) && !("asOf" in request && request.asOf !== undefined))
-        for (const { space, id } of returnedIn(answer))
-          for (const it of spaces) if (it.name === space) context.lastReturned.note(it.id, [id]);
+      const isUse = USES.includes(name) && !("asOf" in request && request.asOf !== undefined);
+      for (const space of isUse ? spaces : []) {
+        const ids = returnedIn(answer)
+          .filter((it) => it.space === space.name)
+          .map(({ id }) => id);
+        if (ids.length > 0) context.lastReturned.note(space.id, ids);
+      }
       note(() => factsOf(name, spaces, answer));
       if (context.spansHaveContent) note(() => contentOf(name, names, request, answer, context.secrets));
       return answer;

@@ -106,7 +106,10 @@ export function createApp(engine: Engine, settings: AppSettings, stopping: Abort
 
   for (const name of Object.keys(operations) as (keyof typeof operations)[]) {
     app.post(pathOf(name, ":space"), async (c) =>
-      answer(c, await c.var.access.call(name, spaceOf(c), (await inputOf(c, isWrite(operations[name].input))) as never)),
+      answer(
+        c,
+        await c.var.access.call(name, spaceOf(c), (await inputOf(c, isWrite(operations[name].input))) as never),
+      ),
     );
   }
   for (const name of Object.keys(storeOperations) as (keyof typeof storeOperations)[]) {

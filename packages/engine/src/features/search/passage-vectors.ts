@@ -6,7 +6,7 @@ export interface Cosines {
   /** Those of each passage of a row: none if it has no vectors. */
   of(row: number): number[];
   /** The rows whose nearest passage is nearest, among those seen. */
-  best(seen: Uint8Array, count: number): Int32Array;
+  best(seen: Uint8Array, count: number): number[];
 }
 
 /** The vectors of each row's passages. They lie in one table in the order in which they came, each row's together. */
@@ -50,7 +50,7 @@ export class PassageVectors {
       }
       return cosines;
     };
-    const best = (seen: Uint8Array, count: number): Int32Array => {
+    const best = (seen: Uint8Array, count: number): number[] => {
       const best = new BestRows(count);
       let end = owners.length;
       while (end > 0 && (owners[end - 1] as number) >= seen.length) end--;

@@ -51,7 +51,7 @@ export function scan(corpus: Corpus, search: Search, seen = corpus.seen(search))
     const row = visible(turn?.id);
     return row !== undefined && descriptions[row]?.early ? admit(row).revision : undefined;
   }
-  function bestAmong(rows: number[]): Int32Array {
+  function bestAmong(rows: number[]): number[] {
     const best = new BestRows(depth);
     for (const row of rows) {
       best.offer(row, favouredScore(keywords[row] as number, similarityOf({ cosines: cosines?.of(row) ?? [] }) ?? 0));
@@ -144,7 +144,7 @@ function frequencyIn(pairs: Pairs, row: number): number {
   return 0;
 }
 
-function bestBy(scores: Float64Array, seen: Uint8Array, count: number): Int32Array {
+function bestBy(scores: Float64Array, seen: Uint8Array, count: number): number[] {
   const best = new BestRows(count);
   // From the last row back, since a tie then changes nothing.
   for (let row = seen.length - 1, bar = 0; row >= 0; row--) {
