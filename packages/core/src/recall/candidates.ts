@@ -228,8 +228,8 @@ const SATURATION = 1.2;
 const LENGTH_PENALTY = 0.75;
 
 /** The inverse document frequency of each term of the search. */
-export function rarityOf({ memories, holding }: Statistics): number[] {
-  return holding.map((count) => Math.log(1 + (memories - count + 0.5) / (count + 0.5)));
+export function rarityOf({ memories, holding }: Statistics): Float64Array {
+  return Float64Array.from(holding, (count) => Math.log(1 + (memories - count + 0.5) / (count + 0.5)));
 }
 
 export function averageLength({ memories, length }: Statistics): number {

@@ -69,7 +69,7 @@ export function matcherFor(all: Candidate[], statistics: Statistics, ranking: Ra
 
   const meaningOf = (cosine = 0): number =>
     weights.semantic > 0 ? (cosine - minSimilarity) / (FULL_SIMILARITY * (1 - minSimilarity) || 1) : 0;
-  const keywords = rarity.flatMap((value, term) => (value > 0 ? term : []));
+  const keywords = [...rarity.keys()].filter((term) => rarity[term]);
   /** How many of the query's keywords a text has, and their share, with the rare ones counting for more. */
   function coverage(has: unknown[]): { count: number; share: number } {
     let count = 0;
@@ -115,7 +115,9 @@ export function matcherFor(all: Candidate[], statistics: Statistics, ranking: Ra
       if (passages.length === 1) return undefined;
       const scores = passages.map((passage, index) => {
         const has = holdsTerm(passage.text);
-        return coverage(rarity.map((_, term) => has(parsed.terms[term] as string))).share + meaningOf(cosines[index]);
+        return (
+          coverage(Array.from(rarity, (_, term) => has(parsed.terms[term] as string))).share + meaningOf(cosines[index])
+        );
       });
       return passages[scores.indexOf(Math.max(...scores))];
     },

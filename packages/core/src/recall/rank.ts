@@ -19,7 +19,7 @@ export const RANKING_VERSION = 4;
 export type Links = Map<string, string[]>;
 
 /** One space's candidates. */
-export type SpaceCandidates = SearchResult & { linked: Links };
+export type SpaceCandidates = Pick<SearchResult, "candidates" | "statistics"> & { linked: Links };
 
 export interface Ranked {
   /** Which of the sources it came from. */

@@ -37,8 +37,8 @@ export type Weights = typeof WEIGHTS;
 export type Signal = keyof Weights;
 
 /** The weights of one read. A measure that is alone takes the weight of both, so the other signals keep their proportion. */
-export function weightsFor(given: Partial<Weights> = {}, alone?: "keywords" | "semantic"): Weights {
-  const weights = { ...WEIGHTS, ...compact(given) };
+export function weightsFor(given?: Partial<Weights>, alone?: "keywords" | "semantic"): Weights {
+  const weights = given ? { ...WEIGHTS, ...compact(given) } : WEIGHTS;
   return alone ? { ...weights, keywords: 0, semantic: 0, [alone]: weights.keywords + weights.semantic } : weights;
 }
 

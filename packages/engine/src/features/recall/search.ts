@@ -95,7 +95,11 @@ export async function searchSpaces(
       });
       // An index only gains, so the first search lacks the most.
       if (part === 0) degraded.push(...shortfallOf(reader, result, vectors !== undefined));
-      return { ...result, candidates: result.candidates.filter((it) => !isLeftOut(it, source)), linked };
+      return {
+        candidates: result.candidates.filter((it) => !isLeftOut(it, source)),
+        statistics: result.statistics,
+        linked,
+      };
     });
     rankings.push(rank(await Promise.all(sources), { parsed, weights, depth, minSimilarity }));
   }

@@ -16,13 +16,16 @@ import type { Description } from "./packed-changes.ts";
 import type { Pairs } from "./postings.ts";
 import type { Turn } from "./threads.ts";
 
+// No list here is made with `map`. Once its caller is optimised it gives another kind of array, and every loop that
+// reads the list then runs slowly until it has been compiled again.
+
 /** Finds a search's candidates by scoring every row that it can see. */
 export function scan(corpus: Corpus, search: Search, seen = corpus.seen(search)): Omit<SearchResult, "revision"> {
   const { terms, vector, depth, revision, moment } = search;
   const { ids, descriptions, lengths, revisions, visibility } = corpus;
-  const postings = terms.map((term) => postingsOf(corpus, term, revision));
+  const postings = Array.from(terms, (term) => postingsOf(corpus, term, revision));
   const { memories, length, unembedded } = census(corpus, seen);
-  const statistics = { memories, length, holding: postings.map((pairs) => holders(pairs, seen)) };
+  const statistics = { memories, length, holding: Array.from(postings, (pairs) => holders(pairs, seen)) };
   const keywords = keywordScores(postings, lengths, seen, statistics);
   const cosines = vector && corpus.vectors.cosines(vector);
 
@@ -35,7 +38,7 @@ export function scan(corpus: Corpus, search: Search, seen = corpus.seen(search))
         id,
         revision: revisions[row] as number,
         length: lengths[row] as number,
-        frequencies: postings.map((pairs) => (keywords[row] ? frequencyIn(pairs, row) : 0)),
+        frequencies: frequenciesIn(postings, row),
         cosines: cosines?.of(row) ?? [],
         validFrom: visibility.spanOf(row, revision, moment)?.from ?? 0,
         uses: corpus.usesOf(id, revision),
@@ -60,7 +63,11 @@ export function scan(corpus: Corpus, search: Search, seen = corpus.seen(search))
   }
 
   const favoured = favouredRows(corpus, search, seen).filter((rows) => rows.length > 0);
-  for (const rows of [bestBy(keywords, seen, depth), cosines?.best(seen, depth) ?? [], ...favoured.map(bestAmong)]) {
+  for (const rows of [
+    bestBy(keywords, seen, depth),
+    cosines?.best(seen, depth) ?? [],
+    ...Array.from(favoured, bestAmong),
+  ]) {
     for (const row of rows) {
       const candidate = admit(row);
       if (!candidate.turn) continue;
@@ -69,7 +76,7 @@ export function scan(corpus: Corpus, search: Search, seen = corpus.seen(search))
       candidate.after = [beside(next), beside(next?.next)];
     }
   }
-  for (const row of search.ids.map(visible)) if (row !== undefined) admit(row);
+  for (const row of Array.from(search.ids, visible)) if (row !== undefined) admit(row);
   return { candidates: [...candidates.values()], statistics, unembedded };
 }
 
@@ -131,6 +138,12 @@ function keywordScores(postings: Pairs[], lengths: number[], seen: Uint8Array, s
     }
   }
   return scores;
+}
+
+function frequenciesIn(postings: Pairs[], row: number): number[] {
+  const frequencies: number[] = [];
+  for (const pairs of postings) frequencies.push(frequencyIn(pairs, row));
+  return frequencies;
 }
 
 function frequencyIn(pairs: Pairs, row: number): number {
