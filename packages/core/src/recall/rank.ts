@@ -3,10 +3,10 @@ import { DAY } from "../model/time.ts";
 import type { Passage } from "../text/passages.ts";
 import type { Statement } from "../text/statements/index.ts";
 import type { Candidate, SearchResult, Statistics } from "./candidates.ts";
-import { conversationsOf } from "./conversation.ts";
-import { matcherFor, type Ranking } from "./match.ts";
+import { type Conversations, conversationsOf } from "./conversation.ts";
+import { type Matcher, matcherFor, type Ranking } from "./match.ts";
 import { closeness } from "./query.ts";
-import { speakersOf } from "./speakers.ts";
+import { type Speakers, speakersOf } from "./speakers.ts";
 import type { Signal, Weights } from "./weights.ts";
 
 /** Traces record it. Raise it with any change that can give the same read other hits, scores or another context. */
@@ -61,7 +61,7 @@ const RECENCY_HALF_LIFE = 30 * DAY;
 
 /** Orders the candidates of one or several spaces, best first, leaving out those that nothing makes relevant. */
 export function rank(sources: SpaceCandidates[], ranking: Ranking): Ranked[] {
-  const { parsed, weights: w } = ranking;
+  const { parsed, weights } = ranking;
   const all = sources.flatMap(({ candidates }) => candidates);
   const matcher = matcherFor(all, sources.map(({ statistics }) => statistics).reduce(pool), ranking);
   const speakers = speakersOf(parsed);
@@ -75,55 +75,74 @@ export function rank(sources: SpaceCandidates[], ranking: Ranking): Ranked[] {
   const ranked: Ranked[] = [];
   for (const [source, { candidates, linked }] of sources.entries()) {
     const links = new Map(candidates.filter(({ id }) => linked.has(id)).map((it) => [it.id, strength(it)]));
-    const { inherited, sessions, questions } = conversationsOf(candidates, strength);
+    const conversations = conversationsOf(candidates, strength);
+    const setting: Setting = { source, parsed, weights, matcher, speakers, newest, conversations, linked, links };
     const bySession = new Map<string, Ranked[]>();
     for (const candidate of candidates) {
-      const { id, revision, turn, validFrom, uses, statements, importance = 0.5 } = candidate;
-      const { keywords, semantic, relevance, meaning, hasHalf, isTelling } = matcher.match(candidate);
-      const matched = keywords + semantic;
-      const hops = linked.get(id);
-      const scale = scaleOf(candidate, w);
-      const near = closeness(validFrom, parsed.periods);
-      // A date alone makes an episode an answer, if the query is about what has happened. Else it favours a match.
-      const dated = candidate.episodic && parsed.past;
-      const why: Partial<Weights> = {
-        keywords: keywords * scale,
-        semantic: semantic * scale,
-        neighbours: w.neighbours * (inherited.get(candidate) ?? 0),
-        date: w.date * near * (dated ? 1 : matched),
-        graph: hops ? w.graph * scale * (Math.max(0, LINK - matched) + highest(hops, (id) => links.get(id) ?? 0)) : 0,
-      };
-      if (total(why) === 0) continue;
-      if (turn) why.session = w.session * (sessions.get(turn.session) ?? 0);
-      why.speaker = w.speaker * total(why) * speakers.isNamed(candidate);
-      if (turn) why.length = w.length * total(why) * fullnessOf(candidate);
-      if (statements && candidate.role === "user" && !speakers.aboutAssistant) why.statement = w.statement * total(why);
-      if (speakers.isUnasked(candidate)) why.role = total(why) / (1 + w.role) - total(why);
-      const found = total(why);
-      why.importance = w.importance * found * importance;
-      why.usage = (w.usage * found * uses) / (uses + 2);
-      why.recency = w.recency * found * 0.5 ** ((newest - validFrom) / RECENCY_HALF_LIFE);
-      const hit: Ranked = {
-        source,
-        id,
-        revision,
-        score: total(why),
-        why,
-        own: { relevance, time: validFrom, asks: turn?.asks },
-        relevance: Math.max(relevance, dated ? DATE_RELEVANCE * near : 0, hops ? LINK : 0),
-        isTelling: isTelling || (dated && near > 0) || hops !== undefined,
-        hasHalf,
-        meaning,
-        statements,
-        question: questions.get(candidate)?.id,
-        passageIn: (text) => matcher.passage(candidate, text),
-      };
-      ranked.push(hit);
-      if (turn) addToGroup(bySession, turn.session, hit);
+      const hit = scored(candidate, setting);
+      if (hit) ranked.push(hit);
+      if (hit && candidate.turn) addToGroup(bySession, candidate.turn.session, hit);
     }
-    for (const turns of bySession.values()) discountRepeats(turns, w.variety);
+    for (const turns of bySession.values()) discountRepeats(turns, weights.variety);
   }
   return calibrate(ranked.sort(bestFirst));
+}
+
+/** What the candidates of one space are scored against. */
+interface Setting extends Pick<Ranking, "parsed" | "weights"> {
+  source: number;
+  matcher: Matcher;
+  speakers: Speakers;
+  newest: number;
+  conversations: Conversations;
+  linked: Links;
+  /** How well each of those relations matches. */
+  links: Map<string, number>;
+}
+
+/** Adds up a candidate's signals, unless nothing makes it relevant. */
+function scored(candidate: Candidate, setting: Setting): Ranked | undefined {
+  const { source, parsed, weights: w, matcher, speakers, newest, conversations, linked, links } = setting;
+  const { id, revision, turn, validFrom, uses, statements, importance = 0.5 } = candidate;
+  const { keywords, semantic, relevance, meaning, hasHalf, isTelling } = matcher.match(candidate);
+  const matched = keywords + semantic;
+  const hops = linked.get(id);
+  const scale = scaleOf(candidate, w);
+  const near = closeness(validFrom, parsed.periods);
+  // A date alone makes an episode an answer, if the query is about what has happened. Else it favours a match.
+  const dated = candidate.episodic && parsed.past;
+  const why: Partial<Weights> = {
+    keywords: keywords * scale,
+    semantic: semantic * scale,
+    neighbours: w.neighbours * (conversations.inherited.get(candidate) ?? 0),
+    date: w.date * near * (dated ? 1 : matched),
+    graph: hops ? w.graph * scale * (Math.max(0, LINK - matched) + highest(hops, (id) => links.get(id) ?? 0)) : 0,
+  };
+  if (total(why) === 0) return undefined;
+  if (turn) why.session = w.session * (conversations.sessions.get(turn.session) ?? 0);
+  why.speaker = w.speaker * total(why) * speakers.isNamed(candidate);
+  if (turn) why.length = w.length * total(why) * fullnessOf(candidate);
+  if (statements && candidate.role === "user" && !speakers.aboutAssistant) why.statement = w.statement * total(why);
+  if (speakers.isUnasked(candidate)) why.role = total(why) / (1 + w.role) - total(why);
+  const found = total(why);
+  why.importance = w.importance * found * importance;
+  why.usage = (w.usage * found * uses) / (uses + 2);
+  why.recency = w.recency * found * 0.5 ** ((newest - validFrom) / RECENCY_HALF_LIFE);
+  return {
+    source,
+    id,
+    revision,
+    score: total(why),
+    why,
+    own: { relevance, time: validFrom, asks: turn?.asks },
+    relevance: Math.max(relevance, dated ? DATE_RELEVANCE * near : 0, hops ? LINK : 0),
+    isTelling: isTelling || (dated && near > 0) || hops !== undefined,
+    hasHalf,
+    meaning,
+    statements,
+    question: conversations.questions.get(candidate)?.id,
+    passageIn: (text) => matcher.passage(candidate, text),
+  };
 }
 
 /** Lowers all but the best of one session's turns, so that a question about many sessions gets turns from several. */
