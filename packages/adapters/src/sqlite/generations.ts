@@ -81,8 +81,12 @@ export class Generations {
     return spaces;
   }
 
+  current(space: string): Promise<Generation> {
+    return this.#db.peek(() => this.#find(space));
+  }
+
   async checkpoint(space: string): Promise<ChainPosition> {
-    const { revision, hash } = await this.#db.peek(() => this.#find(space));
+    const { revision, hash } = await this.current(space);
     return { revision, hash };
   }
 

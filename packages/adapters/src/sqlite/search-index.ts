@@ -44,6 +44,8 @@ interface Loaded {
   revision: number;
   position: number;
   serials: Record<SegmentRow["kind"], number>;
+  /** The last that was given. */
+  view?: SearchView;
 }
 
 /** The next part of the journal, in the order in which to fold it in. More may follow a segment. */
@@ -65,6 +67,19 @@ export function searchIndex(
   const cache = settings.cache.shelf<Loaded>();
   const loading = new SingleFlight<SearchView>();
 
+  /** An index that had all its vectors gains nothing until its checkpoint moves, which one query tells. */
+  async function open(space: string): Promise<SearchView> {
+    const loaded = cache.get(space);
+    if (loaded?.view && !loaded.view.hasBacklog) {
+      const { id, hash } = await generations.current(space);
+      if (db.copy === loaded.copy && id === loaded.generation && hash === loaded.view.checkpoint.hash) {
+        cache.set(space, loaded);
+        return loaded.view;
+      }
+    }
+    return loading.run(space, () => fold(space));
+  }
+
   /** Folds in what this or another process has written since the last search. */
   async function fold(space: string): Promise<SearchView> {
     for (let loaded = cache.get(space); ; ) {
@@ -82,7 +97,7 @@ export function searchIndex(
       if (unread.segment) continue;
       cache.set(space, state);
       const { corpus } = state;
-      return {
+      state.view = {
         checkpoint,
         hasBacklog,
         hasRelations: corpus.hasRelations,
@@ -91,6 +106,7 @@ export function searchIndex(
         updates: (scope, ids) => turnUpdatesOf(corpus, scope, ids),
         search: async (search) => ({ revision: checkpoint.revision, ...scan(corpus, search) }),
       };
+      return state.view;
     }
   }
 
@@ -132,7 +148,7 @@ export function searchIndex(
       await generations.rebuild(space, (draft) => fill(searchIndex(db, keys, settings, draft)));
       await segments.destroyRetiredKeys(space);
     },
-    open: (space) => loading.run(space, () => fold(space)),
+    open,
 
     async apply(space, from, to, changes) {
       await segments.purge(space, changes);
