@@ -1,7 +1,8 @@
 import { type ClearEvent, iso, millis, tryJson } from "@annalist/core";
 
 // An event's clear part takes over 500 bytes as JSON, most of them hashes in hexadecimal and what its row says already.
-// So what every event has is packed into an envelope, and the JSON keeps the rest. docs/format.md has the layout.
+// So what every event has is packed into an envelope, and the JSON keeps the rest.
+// docs/contributing/format.md has the layout.
 
 /** The format of every event that has an envelope. */
 const FORMAT = 2;
