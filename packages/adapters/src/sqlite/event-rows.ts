@@ -6,9 +6,10 @@ import { type ClearEvent, iso, millis, tryJson } from "@annalist/core";
 
 /** The format of every event that has an envelope. */
 const FORMAT = 2;
-const HASH = /^[0-9a-f]{64}$/;
-/** `digest`, `previous` and `hash`, then `recordedAt` in milliseconds, then how many events of its commit follow it. */
-const ENVELOPE = /^(.{64})(.{64})(.{64})(.{12})(.{4})$/;
+/** In hexadecimal: `digest`, `previous` and `hash`, `recordedAt` in milliseconds, and how many events of its commit follow. */
+const DIGITS = { hash: 64, time: 12, following: 4 };
+const TIME_AT = 3 * DIGITS.hash;
+const LENGTH = TIME_AT + DIGITS.time + DIGITS.following;
 
 export interface EventRow {
   space: string;
@@ -22,31 +23,37 @@ export interface EventRow {
 /** What does not fit an envelope is stored whole, so that any event comes back as it was. */
 export function packEvent(space: string, event: ClearEvent): Pick<EventRow, "clear" | "envelope"> {
   const { format, space: stream, revision, commit, recordedAt, digest, previous, hash, ...rest } = event;
-  const [time, following] = [millis(recordedAt), commit - revision];
-  const hasNumbers = time >= 0 && time < 2 ** 48 && iso(time) === recordedAt && following >= 0 && following < 2 ** 16;
-  if (format !== FORMAT || stream !== space || !hasNumbers || ![digest, previous, hash].every((it) => HASH.test(it))) {
-    return { clear: JSON.stringify(event), envelope: "" };
-  }
-  const isPlainlyNew = "standings" in rest && JSON.stringify(rest.standings) === JSON.stringify(plainStandings(event));
-  const clear = JSON.stringify(isPlainlyNew ? Object.assign(rest, { type: undefined, standings: undefined }) : rest);
-  return { clear, envelope: digest + previous + hash + hex(time, 12) + hex(following, 4) };
+  const time = millis(recordedAt);
+  const envelope = digest + previous + hash + hex(time, DIGITS.time) + hex(commit - revision, DIGITS.following);
+  const fits =
+    envelope.length === LENGTH &&
+    [digest, previous, hash].every(({ length }) => length === DIGITS.hash) &&
+    !/[^0-9a-f]/.test(envelope) &&
+    iso(time) === recordedAt;
+  if (!fits || format !== FORMAT || stream !== space) return { clear: JSON.stringify(event), envelope: "" };
+  if (isPlainlyNew(event)) Object.assign(rest, { type: undefined, standings: undefined });
+  return { clear: JSON.stringify(rest), envelope };
 }
 
 /** Gives nothing if the row cannot be decoded. */
 export function unpackEvent({ space, revision, clear, envelope }: EventRow): ClearEvent | undefined {
   const rest = tryJson(clear) as ClearEvent | undefined;
   if (!rest || envelope === "") return rest;
-  const [, digest, previous, hash, time, following] = ENVELOPE.exec(envelope) ?? [];
-  if (!time || !following) return undefined;
-  const [commit, recordedAt] = [revision + Number.parseInt(following, 16), iso(Number.parseInt(time, 16))];
+  if (envelope.length !== LENGTH) return undefined;
+  const [digest, previous, hash] = [0, 1, 2].map((it) => envelope.slice(it * DIGITS.hash, (it + 1) * DIGITS.hash));
+  const recordedAt = iso(Number.parseInt(envelope.slice(TIME_AT, -DIGITS.following), 16));
+  const commit = revision + Number.parseInt(envelope.slice(-DIGITS.following), 16);
   const event = Object.assign({ format: FORMAT, space, revision, commit, recordedAt, type: "remembered" }, rest);
+  const implied = !rest.type && { standings: [{ id: event.id, version: 1, validFrom: recordedAt }] };
   // The JSON has the last word, so that a field which someone has put there fails the event's check.
-  return Object.assign(event, !rest.type && { standings: plainStandings(event) }, { digest, previous, hash }, rest);
+  return Object.assign(event, implied, { digest, previous, hash }, rest);
 }
 
 /** The commonest event remembers what holds from then on, and replaces nothing. Its JSON has neither type nor standings. */
-function plainStandings({ type, id, recordedAt }: ClearEvent): object[] | undefined {
-  return type === "remembered" ? [{ id, version: 1, validFrom: recordedAt }] : undefined;
+function isPlainlyNew(event: ClearEvent): boolean {
+  if (event.type !== "remembered" || event.standings.length !== 1) return false;
+  const { id, version, validFrom, ...more } = event.standings[0];
+  return id === event.id && version === 1 && validFrom === event.recordedAt && Object.keys(more).length === 0;
 }
 
 function hex(number: number, digits: number): string {

@@ -6,7 +6,7 @@ import type { ChainPosition, Head, Ports, ReadModel, ReadModels } from "../ports
 import type { AppendedEventCache } from "./appended-events.ts";
 
 /** How many events are applied together. Other requests wait meanwhile. */
-const PAGE = 500;
+const PAGE = 250;
 
 /** How one read model is made from the log. To add one, list it in engine.ts and give it storage in `ReadModels`. */
 export interface Projection<Change = unknown, Model extends ReadModel<Change> = ReadModel<Change>> {
