@@ -64,7 +64,7 @@ export function contentOf(given: Fields): unknown {
   if (!given.role && TOOL_OUTPUT.test(String(given.type))) return resultIn(given);
   const transcript = isPlainObject(given.audio) ? given.audio.transcript : undefined;
   const content = reduced(given.content ?? given.parts ?? given.refusal ?? transcript ?? null);
-  if (typeof content !== "string") return content;
+  if (typeof content !== "string" || (!given.parts && !given.annotations)) return content;
   // Beside plain content, the AI SDK has its tools in `parts`, and OpenAI has the pages that it read in `annotations`.
   const results = [reduced(given.parts)].flat().filter((it) => isPlainObject(it) && it.type === "tool_result");
   if (listed(given.annotations).some(({ type }) => type === "url_citation")) results.push(toolResult(""));
@@ -74,8 +74,7 @@ export function contentOf(given: Fields): unknown {
 const typedParts = z.array(z.preprocess(typed, z.looseObject({ type: z.string() })));
 
 function listed(given: unknown): z.output<typeof typedParts> {
-  // A parse that fails is slow, and most messages have no such list.
-  return Array.isArray(given) ? (typedParts.safeParse(given).data ?? []) : [];
+  return typedParts.safeParse(given).data ?? [];
 }
 
 function typed(part: unknown): unknown {
@@ -88,7 +87,6 @@ function typed(part: unknown): unknown {
 
 function reduced(content: unknown): unknown {
   if (typeof content === "string") return wordsIn(content);
-  if (!Array.isArray(content)) return content;
   const reduce = (part: Fields & { type: string }): Part =>
     TOOL_OUTPUT.test(part.type) ? toolResult(resultIn(part)) : { type: "text", text: wordsIn([part]) };
   return typedParts.safeParse(content).data?.map(reduce) ?? content;

@@ -106,15 +106,15 @@ export const NO_TEXT = "(no text)";
 export function turnsOf({ text, content, id, at, ...details }: Message, session: string): Draft[] {
   if (isPromptRole(details.role)) return [];
   const source = id === undefined ? details.source : { reference: id, ...details.source };
-  const turn: Draft = compact({ ...details, source, kind: "episodic", session, validFrom: at });
+  const turn: Draft = compact(Object.assign(details, { source, kind: "episodic", session, validFrom: at } as const));
   const saying = (draft: Draft, words: string): Draft[] => {
     const speech = speechIn(words, draft.role);
     const isAllMarkup = speech !== words && speech.trim() === "";
-    const turns = pieces(isAllMarkup && draft.metadata ? NO_TEXT : speech).map((text) => ({ ...draft, text }));
+    const turns = pieces(isAllMarkup && draft.metadata ? NO_TEXT : speech).map((text) => ({ text, ...draft }));
     return (turns.length === 0 && isToolRole(draft.role) ? [draft] : turns).map((it) => withTrust(it));
   };
   const results = Array.isArray(content) ? content.filter(({ type }) => type === "tool_result") : [];
-  const ofTool = compact({ ...turn, role: "tool", speaker: undefined });
+  const ofTool = compact(Object.assign({}, turn, { role: "tool", speaker: undefined }));
   return [
     ...results.flatMap((result) => saying(ofTool, String(result.content))),
     ...saying(turn.role === "function" ? { ...turn, role: "tool" } : turn, text ?? wordsIn(content ?? "")),

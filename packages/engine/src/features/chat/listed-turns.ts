@@ -53,7 +53,7 @@ export async function listedTurns(
     const whole = JSON.stringify([id, value.role]);
     const part = partsBefore.get(whole) ?? 0;
     partsBefore.set(whole, part + 1);
-    const source = { ...value.source, fingerprint: identityOf(session, id, value.role, part) };
+    const source = Object.assign({}, value.source, { fingerprint: identityOf(session, id, value.role, part) });
     return { value: { ...value, source }, ...found };
   }
 
@@ -90,6 +90,9 @@ export function withoutSecrets(known: KnownMessages, turns: Turn[], screened: Tu
 function parse(message: Message, session: string, secrets: Secrets | undefined): Parsed {
   const drafts = turnsOf(message, session);
   const listing = message.id && JSON.stringify([message.id, drafts]);
-  const turns = drafts.map((draft) => screen(secrets, draft, "redact"));
-  return { turns: turns.map((turn) => ({ ...turn, mayGiveSecret: mayGiveSecret(secrets, turn.value) })), listing };
+  const turns = drafts.map((draft): Turn => {
+    const { value, redacted } = screen(secrets, draft, "redact");
+    return { value, redacted, mayGiveSecret: mayGiveSecret(secrets, value) };
+  });
+  return { turns, listing };
 }

@@ -139,7 +139,7 @@ export function restoreCuts(list: Said[], stored: StoredTurn[]): StoredTurn[] {
   const shortened = stored.filter(({ version }) => version.content.uncut);
   const byWords = new Map(shortened.map((turn) => [saidIn(turn.version.content).words, turn]));
   const listed = new Set<StoredTurn | undefined>();
-  for (const said of list) {
+  for (const said of shortened.length > 0 ? list : []) {
     const turn = byWords.get(said.words);
     listed.add(turn);
     said.words = turn?.words ?? said.words;
@@ -179,6 +179,6 @@ export async function asFirstSaid(
     const speech = speechIn(said.text, said.role);
     const { text } = screen(rulesFor(secrets, { ...said, text: speech }, before), { text: speech }, "redact").value;
     before.push(said);
-    return { ...saidIn({ ...said, text }, isDated ? validFrom : undefined), version };
+    return { version, ...saidIn({ ...said, text }, isDated ? validFrom : undefined) };
   });
 }

@@ -66,7 +66,7 @@ export function placePlans(plans: Offer[], recalled: Offer[]): Pick<Offers, "upc
   const isSame = (a: Offer, b: Offer): boolean => isSameMemory(a.memory, b.memory);
   return {
     upcoming: plans.filter((plan) => !recalled.slice(0, BEST_HITS).some((hit) => isSame(hit, plan))),
-    recalled: recalled.map((hit) => ({ ...hit, date: plans.find((plan) => isSame(hit, plan))?.date })),
+    recalled: recalled.map((hit) => Object.assign({}, hit, { date: plans.find((plan) => isSame(hit, plan))?.date })),
   };
 }
 

@@ -19,7 +19,7 @@ export function turnUpdatesOf(
   function after(turn: number, lists: number[][], passes: (later: Description) => boolean): number[] {
     const { speaker } = about(turn);
     const found = new Set<number>();
-    for (const list of lists) {
+    for (const list of new Set(lists)) {
       for (const it of list)
         if (about(it).speaker === speaker && passes(about(it)) && inOrder(turn, it) < 0) found.add(it);
     }
