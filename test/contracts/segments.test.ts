@@ -116,3 +116,23 @@ test("a segment that is being packed while another embedder's index erases one o
   expect([scan(unstored, search).statistics.memories, await seenAt(revision)]).toEqual([1, 0]);
   expect(await seenAt(last)).toBeGreaterThan(50);
 });
+
+test("a space is cleared though the keys of its rows are lost, and what follows in the same write is kept", async () => {
+  const { connect, keys, index, addKeys } = await open();
+  const journal = journalOf(3);
+  const [before, clearing, after] = [journal.changes(150), journal.erasure(), journal.changes(100)];
+  await addKeys([...before, ...after]);
+  await index.apply("a", 0, link(clearing.revision - 1), before);
+  const { get } = keys;
+  const lost = new Set(before.map(({ id }) => id));
+  keys.get = async (...given) => new Map([...(await get(...given))].filter(([id]) => !lost.has(id)));
+  const changes = [{ ...clearing, purge: "all" }, ...after.filter(({ id }) => !lost.has(id))];
+  await index.apply("a", clearing.revision - 1, link(changes.at(-1).revision), changes);
+
+  const plain = new Corpus();
+  for (const change of changes) plain.apply(change);
+  const search = { ...journal.search(), revision: NEVER, filter: {}, vector: undefined };
+  const found = await (await (await connect(MODEL)).search.open("a")).search(search);
+  expect(found.statistics.memories).toBeGreaterThan(10);
+  expect(inOrder(found)).toEqual(inOrder(scan(plain, search)));
+});

@@ -73,6 +73,7 @@ export function searchIndex(
     if (loaded?.view && !loaded.view.hasBacklog) {
       const { id, hash } = await generations.current(space);
       if (db.copy === loaded.copy && id === loaded.generation && hash === loaded.view.checkpoint.hash) {
+        // Searches make a corpus grow too.
         cache.set(space, loaded);
         return loaded.view;
       }
@@ -152,12 +153,8 @@ export function searchIndex(
 
     async apply(space, from, to, changes) {
       await segments.purge(space, changes);
-      const kept = changes.slice(
-        Math.max(
-          changes.findLastIndex(({ purge }) => purge === "all"),
-          0,
-        ),
-      );
+      const cleared = changes.findLastIndex(({ purge }) => purge === "all");
+      const kept = changes.slice(Math.max(cleared, 0));
       const append = await segments.prepare(space, changeRows, kept);
       return generations.advance(space, from, to, (generation) => {
         for (const change of kept) queue(generation, change);

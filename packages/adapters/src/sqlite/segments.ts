@@ -32,7 +32,7 @@ export const SEGMENTS_SCHEMA = `
   CREATE TRIGGER segment_changed AFTER UPDATE ON segments BEGIN INSERT INTO retired_keys VALUES (old.space, old.key); END;
   CREATE TABLE erasures (space TEXT PRIMARY KEY, count INTEGER NOT NULL) WITHOUT ROWID`;
 
-/** The items in a new segment. Packing or loading one takes a few milliseconds. */
+/** How many items a new segment has. Packing or loading one takes a few milliseconds. */
 const FEWEST = 192;
 const MOST = 1_024;
 
@@ -50,24 +50,25 @@ interface Kind<T extends Item> {
   decode(bytes: Buffer, ids: string[]): T[];
 }
 
-const KINDS: Record<KindName, Kind<Item>> = {
-  changes: {
-    isSecret: ({ entry }) => Boolean(entry),
-    erase: (change) => [{ ...change, entry: null }],
-    encode: encodeChanges,
-    decode: (bytes) => unpackChanges(decodeChanges(bytes)),
-  } satisfies Kind<SearchChange> as Kind<SearchChange>,
-  vectors: {
-    isSecret: () => true,
-    erase: () => [],
-    encode: encodeVectors,
-    decode(bytes, ids) {
-      const items: Embedded[] = [];
-      eachVectors(bytes, (revision, vectors) => items.push({ id: ids[items.length] as string, revision, vectors }));
-      return items;
-    },
-  } satisfies Kind<Embedded> as Kind<Embedded>,
+const CHANGES: Kind<SearchChange> = {
+  isSecret: ({ entry }) => Boolean(entry),
+  erase: (change) => [{ ...change, entry: null }],
+  encode: encodeChanges,
+  decode: (bytes) => unpackChanges(decodeChanges(bytes)),
 };
+
+const VECTORS: Kind<Embedded> = {
+  isSecret: () => true,
+  erase: () => [],
+  encode: encodeVectors,
+  decode(bytes, ids) {
+    const items: Embedded[] = [];
+    eachVectors(bytes, (revision, vectors) => items.push({ id: ids[items.length] as string, revision, vectors }));
+    return items;
+  },
+};
+
+const KINDS: Record<KindName, Kind<Item>> = { changes: CHANGES, vectors: VECTORS };
 
 export interface SegmentRow {
   serial: number;
@@ -110,23 +111,17 @@ export class Segments {
       return count + items.length < FEWEST ? undefined : { stamp, rows: selectRows(db, table, generation) };
     });
     const rows = found?.rows ?? [];
-    const keyring = await keyringOf(this.#keys, space, [
-      ...rows.filter((it) => it.sealed),
-      ...items.filter(kind.isSecret),
-    ]);
+    const secret = [...rows.filter(({ sealed }) => sealed), ...items.filter(kind.isSecret)];
+    const keyring = await keyringOf(this.#keys, space, secret);
     const insertRows: Append<T> = (generation, accepted) => {
       for (const item of accepted) table.insert(db, generation, item, keyring);
     };
     if (!found) return insertRows;
 
-    const all = without(
-      kind,
-      [...(await openRows(table, rows, keyring)), ...items],
-      (id) => keyring.key(id) === "erased",
-    );
-    const segments = await this.#seal(space, kind, [
-      ...inRuns(all, Math.ceil(all.length / Math.ceil(all.length / MOST))),
-    ]);
+    const held = await openRows(table, rows, keyring);
+    const all = without(kind, [...held, ...items], (id) => keyring.key(id) === "erased");
+    const evenSize = Math.ceil(all.length / Math.ceil(all.length / MOST));
+    const segments = await this.#seal(space, kind, [...inRuns(all, evenSize)]);
     return (generation, accepted) => {
       if (accepted.length < items.length || this.#stateOf(space, generation, table).stamp !== found.stamp) {
         return insertRows(generation, accepted);
@@ -169,7 +164,11 @@ export class Segments {
     if (erased.size === 0 && cleared === 0) return;
     await db.write(() => {
       db.run("INSERT INTO erasures VALUES (?, 1) ON CONFLICT DO UPDATE SET count = count + 1", space);
-      if (cleared) db.run("DELETE FROM segments WHERE space = ? AND first < ?", space, cleared);
+      if (!cleared) return;
+      db.run("DELETE FROM segments WHERE space = ? AND first < ?", space, cleared);
+      // Or they would be packed with the change that clears them, which takes keys that a damaged space may lack.
+      const ofSpace = "generation IN (SELECT id FROM generations WHERE space = ?)";
+      db.run(`DELETE FROM changes WHERE ${ofSpace} AND revision < ?`, space, cleared);
     });
 
     const sql = "SELECT serial, sum, ids FROM segments WHERE space = ? AND serial > ? ORDER BY serial LIMIT 1";
