@@ -70,6 +70,22 @@ test("a small write does not wait for another space's large one, and another pro
   expect(appended).toEqual([1, 1, 1, 1, 1, 1000, 1]);
 });
 
+test("another process gets a turn to write while large and small writes overlap without end", async () => {
+  const connect = embedded.create();
+  const [{ memory }, other] = [await storeOn(connect), await storeOn(connect)];
+  const [running, stop] = [gate(), new AbortController()];
+  const writers = [300, 300, 1, 1, 1].map(async (count, index) => {
+    for (let round = 0; !stop.signal.aborted; round++) {
+      await memory.space(`busy:${index}`).rememberMany(notes(count, `round ${round}`));
+      if (count > 1) running.resolve();
+    }
+  });
+  await running.promise;
+  const written = await other.ana.remember({ text: "Hello" }).finally(() => stop.abort());
+  await Promise.all(writers);
+  expect(written).toMatchObject({ outcome: "created" });
+});
+
 test("a caller's feed waits for a few pages of another's forty feeds, and not for one of each", async () => {
   const reads = [];
   const faults = ({ log }) => ({
