@@ -86,13 +86,14 @@ test.each([
 });
 
 test("an erased memory is still told from an unknown one once a damaged file has been replaced", async () => {
-  const { ana, dir } = await openEmbedded({ onWarning() {} });
+  const { memory, ana, dir } = await openEmbedded({ onWarning() {} });
   const { results } = await ana.rememberMany([{ text: "Stays 1" }, { text: "Goes" }]);
   await ana.erase(results[1].id);
   sql(dir, modelIn(dir), EDIT);
   expect(await listed(ana)).toEqual(["Stays 1"]);
   const { memories } = await ana.inspect([results[1].id, "other"]);
   expect(memories.map(({ state }) => state)).toEqual(["erased", "unknown"]);
+  expect((await memory.space("empty").inspect(["other"])).memories).toMatchObject([{ state: "unknown" }]);
 });
 
 test("an erasure reaches the file with which another process has replaced a damaged one", async () => {

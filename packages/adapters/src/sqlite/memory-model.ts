@@ -172,8 +172,7 @@ export function memoryModel(
       }),
 
     marks: (space, label, revision, range = {}) =>
-      // A caller that asks for all there are has caught it up to nothing in particular.
-      generations.read(space, revision === NEVER ? 1 : revision, (generation) => {
+      generations.read(space, revision, (generation) => {
         const [rest, bounds] = within(range);
         const sql = `SELECT revision FROM marks WHERE generation = :generation AND label = :label ${rest}`;
         return db.all<{ revision: number }>(sql, { generation, label, revision, ...bounds }).map((it) => it.revision);

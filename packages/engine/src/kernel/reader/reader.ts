@@ -6,7 +6,6 @@ import {
   type Moment,
   millis,
   momentOf,
-  NEVER,
   offsetOf,
   present,
   revisionIn,
@@ -102,7 +101,8 @@ export class Reader {
 
   /** An erasure reaches the past, so one after the snapshot counts too. */
   async isErased(id: string): Promise<boolean> {
-    return (await this.marks(label.erased(id), { limit: 1 }, NEVER)).length > 0;
+    const { revision } = await this.#ask((model) => model.checkpoint(this.space.id));
+    return (await this.marks(label.erased(id), { limit: 1 }, Math.max(revision, this.revision))).length > 0;
   }
 
   /** Whether anything has ever been forgotten or erased here. */
