@@ -35,7 +35,7 @@ export async function quotedQuery(context: Context, event: Recalled): Promise<st
 }
 
 function digestOf(space: Stream, words: string): string {
-  return space.hashLabel(`quoted:${asQuery(words)}`);
+  return space.keyedHash(`quoted:${asQuery(words)}`);
 }
 
 function asQuery(words: string): string {

@@ -48,7 +48,7 @@ export class Told {
 
   #markOf({ memory, part }: { memory: Memory; part?: Shown["part"] }): string {
     const { space } = this.#readers.find((it) => it.space.name === memory.space) ?? this.#readers[0];
-    const hash = space.hashLabel(`told:${wordingOf(memory)} ${part?.start} ${part?.end}`);
+    const hash = space.keyedHash(`told:${wordingOf(memory)} ${part?.start} ${part?.end}`);
     return hash.replace(/[^a-z]/gi, "").slice(0, TOLD.markLength);
   }
 }

@@ -117,10 +117,15 @@ export class Stream {
     this.#secret = entry?.secret;
   }
 
-  /** A label as read models store it. Their rows for a space of format 1 are older than its secret. */
+  /** A label as read models store it. Its length may change with their versions, so nothing else keeps one. */
   hashLabel(label: string): string {
+    return this.keyedHash(label).slice(0, LABEL_LENGTH);
+  }
+
+  /** Traces keep these for good. Those of a space of format 1 may be older than its secret. */
+  keyedHash(label: string): string {
     const key = this.isStoredByName || NAMELESS.test(label) ? this.id : (this.#secret ?? this.id);
-    return hash("sha256", `${key}\n${label}`, "base64url").slice(0, LABEL_LENGTH);
+    return hash("sha256", `${key}\n${label}`, "base64url");
   }
 
   /** As a new event has it, and then as events of format 1 may have it. */
