@@ -92,6 +92,7 @@ test.each([
   ["an edited row", "UPDATE events SET clear = json_set(clear, '$.actor', 'eve') WHERE revision = 2", 2],
   ["a row that is not JSON", "UPDATE events SET clear = '{' WHERE revision = 2", 2],
   ["a hash put in a row", "UPDATE events SET clear = json_set(clear, '$.hash', 'f') WHERE revision = 2", 2],
+  ["a prototype put in a row", "UPDATE events SET clear = json_set(clear, '$.__proto__.a', 1) WHERE revision = 2", 2],
   ["a changed envelope", "UPDATE events SET envelope = zeroblob(length(envelope)) WHERE revision = 2", 2],
   ["an envelope cut short", "UPDATE events SET envelope = substr(envelope, 2) WHERE revision = 2", 2],
   ["a lost envelope", "UPDATE events SET envelope = NULL WHERE revision = 2", 2],
@@ -120,5 +121,23 @@ test.each([
     await memory.rebuild();
     await ana.remember({ text: "four" });
     expect(await listed(ana)).toEqual(texts);
+  },
+);
+
+test.each([0, 5])(
+  "a running process stores again the turns that a restored log lacks, %i writes later",
+  async (count) => {
+    const { memory, ana, dir } = await openEmbedded();
+    const messages = ["One", "Two", "Three", "Four"].map((text, index) => ({
+      role: index % 2 ? "assistant" : "user",
+      text,
+    }));
+    for (const length of [2, 4, 4]) await ana.observe({ session: "s", messages: messages.slice(0, length) });
+    await memory.catchUp();
+    sql(dir, "log.db", "DELETE FROM events WHERE revision > 2");
+    await memory.rebuild();
+    for (let index = 0; index < count; index++) await ana.remember({ text: `Note ${index}` });
+    await ana.observe({ session: "s", messages });
+    expect(await listed(ana, { session: "s" })).toEqual(["One", "Two", "Three", "Four"]);
   },
 );

@@ -37,16 +37,28 @@ export function packEvent(space: string, event: ClearEvent): Pick<EventRow, "cle
 
 /** Gives nothing if the row cannot be decoded. */
 export function unpackEvent({ space, revision, clear, envelope }: EventRow): ClearEvent | undefined {
-  const rest = tryJson(clear) as ClearEvent | undefined;
-  if (!rest || envelope === "") return rest;
+  const rest = tryJson(clear) as Partial<ClearEvent> | undefined;
+  if (!rest || envelope === "") return rest as ClearEvent | undefined;
   if (envelope.length !== LENGTH) return undefined;
   const [digest, previous, hash] = [0, 1, 2].map((it) => envelope.slice(it * DIGITS.hash, (it + 1) * DIGITS.hash));
   const recordedAt = iso(Number.parseInt(envelope.slice(TIME_AT, -DIGITS.following), 16));
   const commit = revision + Number.parseInt(envelope.slice(-DIGITS.following), 16);
-  const event = Object.assign({ format: FORMAT, space, revision, commit, recordedAt, type: "remembered" }, rest);
-  const implied = !rest.type && { standings: [{ id: event.id, version: 1, validFrom: recordedAt }] };
+  const standings = [{ id: rest.id, version: 1, validFrom: recordedAt }];
+  const implied = rest.type ? undefined : { type: "remembered", standings };
   // The JSON has the last word, so that a field which someone has put there fails the event's check.
-  return Object.assign(event, implied, { digest, previous, hash }, rest);
+  // `Object.assign` would hide one that is called `__proto__`.
+  return {
+    format: FORMAT,
+    space,
+    revision,
+    commit,
+    recordedAt,
+    digest,
+    previous,
+    hash,
+    ...implied,
+    ...rest,
+  } as ClearEvent;
 }
 
 /** The commonest event remembers what holds from then on, and replaces nothing. Its JSON has neither type nor standings. */

@@ -61,6 +61,8 @@ export interface StoredTurns {
 /** All of a session at a revision. `rows` and `bytes` say how much was unsealed for it. */
 export interface WholeSession extends Pick<StoredTurns, "turns" | "heard"> {
   revision: number;
+  /** Of the event there. A log that is restored from a backup may have another, or none. */
+  hash?: string;
   secrets?: Secrets;
   rows: number;
   bytes: number;
@@ -100,15 +102,19 @@ function isHeard(row: Row): boolean {
 async function addedSince(
   reader: Reader,
   session: string,
-  { revision, rows }: WholeSession,
+  { revision, hash, rows }: WholeSession,
   limit: number,
 ): Promise<Row[] | undefined> {
-  if (rows >= limit) return undefined;
+  if (rows >= limit || revision > reader.revision || hash !== (await hashAt(reader, revision))) return undefined;
   if ((await reader.marks(label.erasure, { after: revision, limit: 1 })).length > 0) return undefined;
   const room = limit - rows;
   const changed = await reader.rows({ labels: [label.session(session)], except: { revision }, limit: room });
   const added = changed.filter(isHeard);
   return changed.length < room && added.every(({ created }) => created > revision) ? added : undefined;
+}
+
+async function hashAt(reader: Reader, revision: number): Promise<string | undefined> {
+  return revision === 0 ? undefined : (await reader.clearEvents([revision]))[0]?.hash;
 }
 
 async function extended(earlier: WholeSession, reader: Reader, rows: Row[]): Promise<WholeSession> {
@@ -119,6 +125,7 @@ async function extended(earlier: WholeSession, reader: Reader, rows: Row[]): Pro
     turns: earlier.turns.concat(await asFirstSaid(reader, turns, earlier.secrets, earlier.turns)),
     heard: earlier.heard.concat(heard),
     revision: reader.revision,
+    hash: await hashAt(reader, reader.revision),
     secrets: earlier.secrets,
     rows: earlier.rows + rows.length,
     bytes: heard.reduce((sum, content) => sum + byteLength(content), earlier.bytes),
