@@ -2,7 +2,8 @@ import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { archiveOf, listed, openEmbedded } from "../support/stores.ts";
+import { backends } from "../support/backends.ts";
+import { archiveOf, listed, openEmbedded, storeOn } from "../support/stores.ts";
 import { DAMAGE, storeToDamage } from "./damage.ts";
 import { embedder } from "./embedder.js";
 import { answersOf, copyOf, sql } from "./folders.ts";
@@ -106,4 +107,28 @@ test("an erasure reaches the file with which another process has replaced a dama
   expect(rows()).toHaveLength(1);
   await one.ana.erase(id);
   expect(rows()).toEqual([]);
+});
+
+test("a large commit of which a crash left a part projected is seen whole by those who go on from there", async () => {
+  const connect = backends[0].create();
+  const faults = ({ memories }) => ({
+    memories: {
+      ...memories,
+      apply: (space, from, ...rest) =>
+        from > 0 ? Promise.reject(new Error("crash")) : memories.apply(space, from, ...rest),
+    },
+  });
+  const crashed = await storeOn(connect, { faults });
+  await crashed.ana.rememberMany(
+    Array.from({ length: 300 }, (_, index) => ({ key: `k${index % 2}`, text: `${index}` })),
+  );
+  await expect(crashed.ana.list()).rejects.toThrow("crash");
+
+  const [one, other] = [await storeOn(connect), await storeOn(connect)];
+  expect((await one.memory.status()).spaces).toMatchObject([{ memories: { lag: 50 } }]);
+  const seen = await Promise.all([listed(one.ana), listed(other.ana, { asOf: 250 })]);
+  expect(seen.map((texts) => texts.toSorted())).toEqual([
+    ["298", "299"],
+    ["298", "299"],
+  ]);
 });

@@ -34,12 +34,10 @@ export function runCommandLoop<Decision extends { events: MemoryEvent[] }>(
   const { log, keys, memories, timeZone, projections, clock } = context;
   const bases = commands.flatMap(({ basis }) => basis ?? []);
   // A wrong guess at the head costs a try, which is cheap only for a single step.
-  let mayGuess = !memories.isRemote && bases.length === 0 && commands.every(({ steps }) => steps.length === 1);
+  const mayGuess = !memories.isRemote && bases.length === 0 && commands.every(({ steps }) => steps.length === 1);
 
-  async function attempt(): Promise<Decision> {
-    const finding = findHead(context, projections, space, mayGuess);
-    mayGuess = false;
-    const { head, revisionFor } = await finding;
+  async function attempt(isFirst: boolean): Promise<Decision> {
+    const { head, revisionFor } = await findHead(context, projections, space, mayGuess && isFirst);
     if (head.ended) {
       if (space.isErased) throw new AnnalistError("refused", `${space} is an erased space, and cannot be written to`);
       await eraseName(context, space);
@@ -61,7 +59,7 @@ export function runCommandLoop<Decision extends { events: MemoryEvent[] }>(
     const decision = await decide(loaded);
     if (decision.events.length > 0) {
       // Only a write that has something to record moves a space of format 1 on.
-      if (!space.secret && !space.isErased) return space.secure().then(attempt);
+      if (!space.secret && !space.isErased) return space.secure().then(() => attempt(false));
       const appended = await appendEvents(context, space, head.revision, decision.events, spare);
       if (!appended) throw new Overtaken(space);
       projections.appended.add(space.id, appended);
@@ -72,13 +70,14 @@ export function runCommandLoop<Decision extends { events: MemoryEvent[] }>(
     return decision;
   }
 
-  return retry(racesOf(Overtaken), () =>
+  return retry(racesOf(Overtaken), (tries) =>
     retryAfterReset(async (again) => {
-      if (!lock) return attempt();
+      const work = (): Promise<Decision> => attempt(tries === 1 && !again);
+      if (!lock) return work();
       // Whatever grows with the log is done before the lock, which holds other spaces' writers up.
       if (again || !projections.appended.has(space.id)) await projections.catchUp("memories", space);
       for (const basis of bases) await checkBasis(context, space, basis, (await readHead(log, space)).revision);
-      return lock.hold(attempt);
+      return lock.hold(work);
     }),
   );
 }
