@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { backends } from "../support/backends.ts";
+import { withSimulated } from "../support/backends.ts";
 
-describe.each(backends)("the bookmarks of $name", ({ create }) => {
+describe.each(withSimulated)("the bookmarks of $name", ({ create }) => {
   test("of those who replace the same value at once, one succeeds", async () => {
     const connect = create();
     const all = [(await connect()).bookmarks, (await connect()).bookmarks];

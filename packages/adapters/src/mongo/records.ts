@@ -111,7 +111,7 @@ function bookmarks(server: Connection): Bookmarks {
     },
     async setAll(space, values) {
       const writes = values.map(([name, value]) => ({
-        replaceOne: { filter: { _id: idOf(space, name) }, replacement: { space, value }, upsert: true },
+        updateOne: { filter: { _id: idOf(space, name) }, update: { $set: { space, value } }, upsert: true },
       }));
       if (writes.length > 0) await using((all) => all.bulkWrite(writes));
     },
