@@ -3,7 +3,7 @@ import { copyFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { embedder } from "../faults/embedder.js";
-import { copyOf, expectSound, keyFinder, sql } from "../faults/folders.ts";
+import { copyOf, expectSound, keyFinder, modelIn, sql } from "../faults/folders.ts";
 import { backends, temporaryFolder } from "../support/backends.ts";
 import { shell } from "../support/shell.ts";
 import { archiveOf, failure, listed, openEmbedded, recalled, storeOn } from "../support/stores.ts";
@@ -51,7 +51,7 @@ async function expectWhole(store, texts) {
 
 test.each([
   ["at the next read", () => {}],
-  ["when one read model was deleted too", (dir) => rmSync(join(dir, "read-models/memories-3.0.db"), { force: true })],
+  ["when one read model was deleted too", (dir) => rmSync(join(dir, modelIn(dir)))],
 ])("memories come back with a restored keys.db, %s", async (_, meanwhile) => {
   const { putBack, open, dir } = await repaired(two);
   await putBack();

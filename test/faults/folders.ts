@@ -1,4 +1,4 @@
-import { cpSync, rmSync } from "node:fs";
+import { cpSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import type { MemoryStore } from "annalist";
@@ -73,3 +73,7 @@ export const notes = (length: number, about = "") => times(length, (n) => ({ tex
 /** What a store's files know a space by. */
 export const streamOf = (dir: string, name: string) =>
   sql(dir, "log.db", `SELECT id FROM spaces WHERE name = '${name}'`)[0].id;
+
+/** The memories model's file, whose name has its version. */
+export const modelIn = (dir) =>
+  `read-models/${readdirSync(join(dir, "read-models")).find((it) => /^memories.*db$/.test(it))}`;

@@ -6,14 +6,13 @@ import { backends } from "../support/backends.ts";
 import { archiveOf, listed, openEmbedded, storeOn } from "../support/stores.ts";
 import { DAMAGE, storeToDamage } from "./damage.ts";
 import { embedder } from "./embedder.js";
-import { answersOf, copyOf, sql } from "./folders.ts";
+import { answersOf, copyOf, modelIn, sql } from "./folders.ts";
 import { draw, report, share, sized, TIMEOUT } from "./size.ts";
 
 /** No reader can miss these. A file that is gone looks like a new one, and a bad page may be one that nothing reads. */
 const PLAIN = ["cut short", "overwritten at its start"];
 
 const EDIT = "UPDATE versions SET clear = replace(clear, '1', '2')";
-const modelIn = (dir) => `read-models/${readdirSync(join(dir, "read-models")).find((it) => /^memories.*db$/.test(it))}`;
 
 test.for([
   ["memories", ".db"],
