@@ -8,7 +8,8 @@ afterEach(() => void vi.useRealTimers());
 
 test("the times of reads are saved together, a second after the first of them", async () => {
   const saved = {};
-  const bookmarks = { get: async (_, name) => saved[name], set: async (_, name, at) => (saved[name] = at) };
+  const setAll = async (_, times) => Object.assign(saved, Object.fromEntries(times));
+  const bookmarks = { get: async (_, name) => saved[name], setAll };
   const ports = { bookmarks, clock: Date.now, warnings: new Warnings(() => {}) };
   const returned = new LastReturned({ ...ports, work: new WorkQueue(ports, new AbortController().signal) });
 
