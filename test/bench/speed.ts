@@ -1,5 +1,6 @@
 // npm run bench [-- PART...]: Annalist beside its peers. docs/contributing/measuring.md has the method.
 
+import { execFileSync } from "node:child_process";
 import { chat } from "./speed/chat.ts";
 import { cold } from "./speed/cold.ts";
 import { hook } from "./speed/hook.ts";
@@ -29,9 +30,14 @@ const PARTS = new Map(
 );
 
 const asked = process.argv.slice(2);
-if (asked.every((name) => PARTS.has(name))) {
-  for (const name of asked.length > 0 ? asked : PARTS.keys()) await PARTS.get(name)?.();
-} else {
+if (!asked.every((name) => PARTS.has(name))) {
   console.error(`Usage: npm run bench -- [${[...PARTS.keys()].join(" | ")}]...`);
   process.exitCode = 2;
+} else if (asked.length === 1) {
+  await PARTS.get(asked[0] as string)?.();
+} else {
+  // Each part has a new process. One that has grown is slow to start another, which would flatter the ratios of commands.
+  for (const name of asked.length > 0 ? asked : PARTS.keys()) {
+    execFileSync(process.execPath, [...process.execArgv, import.meta.filename, name], { stdio: "inherit" });
+  }
 }
