@@ -185,7 +185,7 @@ withCluster("the cluster beside the embedded store", () => {
 
   test("a recall and a write each take a few requests", async () => {
     expect(await requestsAmong(300, emptyCluster().options)).toMatchObject({
-      "A recall": { EventStoreDB: 1, MongoDB: 6, Qdrant: 2 },
+      "A recall": { EventStoreDB: 1, MongoDB: 5, Qdrant: 2 },
       "A write": { EventStoreDB: 2, MongoDB: 4, Qdrant: 0 },
     });
   });

@@ -62,6 +62,20 @@ describe.each(withSimulated)("the $name event log", ({ create }) => {
     expect(await readAll(log, "a")).toStrictEqual(written.map(({ clear }) => ({ clear, sealed: expect.anything() })));
   });
 
+  test("an event's fields keep the order in which a writer puts them, which is that of an archive", async () => {
+    const { log } = await create()();
+    const recordedAt = "2026-01-01T00:00:00.000Z";
+    const fresh = { type: "remembered", id: "m", standings: [{ id: "m", version: 1, validFrom: recordedAt }] };
+    const middles = [fresh, { names: "abc", ...fresh }, { ...fresh, derivedFrom: ["x"] }, { type: "used", id: "u" }];
+    const written = events("a", 1, middles.length).map(({ clear: { revision, commit, hash }, sealed }, index) => {
+      const proof = { digest: hash, previous: hash, hash };
+      return { clear: { format: 2, space: "a", revision, commit, recordedAt, ...middles[index], ...proof }, sealed };
+    });
+    await log.append("a", 0, written);
+    const inJson = ({ clear }) => JSON.stringify(clear);
+    expect((await readAll(log, "a")).map(inJson)).toEqual(written.map(inJson));
+  });
+
   test("an append at any revision but the head stores nothing", async () => {
     const { log } = await create()();
     await log.append("a", 0, events("a", 1, 2));

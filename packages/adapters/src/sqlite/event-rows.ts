@@ -31,7 +31,7 @@ export function packEvent(space: string, event: ClearEvent): Pick<EventRow, "cle
     !/[^0-9a-f]/.test(envelope) &&
     iso(time) === recordedAt;
   if (!fits || format !== FORMAT || stream !== space) return { clear: JSON.stringify(event), envelope: "" };
-  if (isPlainlyNew(event)) Object.assign(rest, { type: undefined, standings: undefined });
+  if (isPlainlyNew(event, Object.keys(rest))) Object.assign(rest, { type: undefined, standings: undefined });
   return { clear: JSON.stringify(rest), envelope };
 }
 
@@ -43,8 +43,8 @@ export function unpackEvent({ space, revision, clear, envelope }: EventRow): Cle
   const [digest, previous, hash] = [0, 1, 2].map((it) => envelope.slice(it * DIGITS.hash, (it + 1) * DIGITS.hash));
   const recordedAt = iso(Number.parseInt(envelope.slice(TIME_AT, -DIGITS.following), 16));
   const commit = revision + Number.parseInt(envelope.slice(-DIGITS.following), 16);
-  const standings = [{ id: rest.id, version: 1, validFrom: recordedAt }];
-  const implied = rest.type ? undefined : { type: "remembered", standings };
+  const fields = rest.type ? rest : asPlainlyNew(rest, recordedAt);
+  // The fields are in the order in which they were written, so that an archive has the same bytes from any store.
   // The JSON has the last word, so that a field which someone has put there fails the event's check.
   // `Object.assign` would hide one that is called `__proto__`.
   return {
@@ -53,19 +53,24 @@ export function unpackEvent({ space, revision, clear, envelope }: EventRow): Cle
     revision,
     commit,
     recordedAt,
+    ...fields,
     digest,
     previous,
     hash,
-    ...implied,
     ...rest,
   } as ClearEvent;
 }
 
-/** The commonest event remembers what holds from then on, and replaces nothing. Its JSON has neither type nor standings. */
-function isPlainlyNew(event: ClearEvent): boolean {
+/** The commonest event remembers what holds from then on, and says no more. Its JSON has neither type nor standings. */
+function isPlainlyNew(event: ClearEvent, fields: string[]): boolean {
   if (event.type !== "remembered" || event.standings.length !== 1) return false;
+  if (fields.slice(-3).join() !== "type,id,standings") return false;
   const { id, version, validFrom, ...more } = event.standings[0];
   return id === event.id && version === 1 && validFrom === event.recordedAt && Object.keys(more).length === 0;
+}
+
+function asPlainlyNew({ id, ...before }: Partial<ClearEvent>, validFrom: string): object {
+  return Object.assign(before, { type: "remembered", id, standings: [{ id, version: 1, validFrom }] });
 }
 
 function hex(number: number, digits: number): string {

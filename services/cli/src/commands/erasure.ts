@@ -16,11 +16,9 @@ function leftLines({ pseudonym, remains, tokensLeft }: Omit<Erasure, "recordedAt
   const shared = new Set(sharedReads.flatMap(({ actor, requestId }) => [actor ?? [], requestId ?? []].flat()));
   if (shared.size > 0) lines.push(`its traced reads left these names in other spaces: ${[...shared].join(", ")}`);
   if (space === undefined) return lines;
-  const keys = `the hashes of ${count(idempotencyKeys, "idempotency key")}`;
-  return [
-    ...lines,
-    `the events that release 9fdb9eb or an earlier one wrote keep ${keys}, and these names: ${[space, ...sessions, ...actors].join(", ")}`,
-  ];
+  const keys = idempotencyKeys > 0 ? `the hashes of ${count(idempotencyKeys, "idempotency key")}, and ` : "";
+  const names = [space, ...sessions, ...actors].join(", ");
+  return [...lines, `the events that release 9fdb9eb or an earlier one wrote keep ${keys}these names: ${names}`];
 }
 
 function erasurePreviewLines({ traces, remains, ...preview }: ErasurePreview): string[] {
