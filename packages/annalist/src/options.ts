@@ -12,9 +12,9 @@ export interface MemoryOptions extends ServerOptions, ChatOptions, MasterKeyOpti
   /** The store's folder. The default is `ANNALIST_DIR`, else `.annalist`. */
   dir?: string;
   /**
-   * What turns text into vectors: `"local"` (the default) for all-MiniLM-L6-v2 and, where needed, a multilingual model, `"none"` for keywords only, `{ model, revision }`, `{ folder
-   * }`, `{ url, model, dimensions, apiKey }`, or your own `{ id, dimensions, embed(texts, purpose) }`, which may have a
-   * `batchSize` and a second embedder as `multilingual`.
+   * What turns text into vectors: `"local"` (the default) for all-MiniLM-L6-v2 and, where needed, a multilingual model,
+   * `"none"` for keywords only, `{ model, revision }`, `{ folder }`, `{ url, model, dimensions, apiKey }`, or your own
+   * `{ id, dimensions, embed(texts, purpose) }`, which may have a `batchSize` and a second embedder as `multilingual`.
    */
   embedder?: EmbedderOption;
   /**

@@ -56,6 +56,7 @@ export * from "./policy/retention.ts";
 export * from "./policy/secrets.ts";
 export * from "./policy/similarity.ts";
 export * from "./policy/users.ts";
+export * from "./recall/as-query.ts";
 export * from "./recall/candidates.ts";
 export type { Offer } from "./recall/choose.ts";
 export { datesOf, type Period } from "./recall/dates.ts";

@@ -209,10 +209,9 @@ export class Engine implements Backend {
       const named = spaces[0] === undefined ? request : await withStoredIds(context.log, spaces[0], request);
       const answer = await work(context, await withTimes(context, spaces, named, bounds), spaces);
       const isUse = USES.includes(name) && !("asOf" in request && request.asOf !== undefined);
-      for (const space of isUse ? spaces : []) {
-        const ids = returnedIn(answer)
-          .filter((it) => it.space === space.name)
-          .map(({ id }) => id);
+      const used = isUse ? returnedIn(answer) : [];
+      for (const space of spaces) {
+        const ids = used.filter((it) => it.space === space.name).map(({ id }) => id);
         if (ids.length > 0) context.lastReturned.note(space.id, ids);
       }
       note(() => factsOf(name, spaces, answer));

@@ -2,7 +2,7 @@ import { tellingStemsOf } from "../text/repetition.ts";
 import { uncutOf } from "./cuts.ts";
 import { canonical } from "./json.ts";
 import type { Content, Draft } from "./memory.ts";
-import { millis } from "./time.ts";
+import { MINUTE, millis } from "./time.ts";
 import type { Version } from "./version.ts";
 
 // An erasure records the fingerprints of what it takes, so that the same chat or file does not bring that back.
@@ -12,7 +12,6 @@ import type { Version } from "./version.ts";
 const DISTINCT_LENGTH = 12;
 /** Claude Code copies a session's turns into its forks, and does not always say where they came from. */
 const FORKING = "claude-code:";
-const MINUTE = 60_000;
 
 export const fingerprint = {
   /** An imported item by its own fingerprint or, if it comes from an export of this space, by its id. */

@@ -7,6 +7,7 @@ import { limits } from "./limits.ts";
 export const NEVER = Number.MAX_SAFE_INTEGER;
 export const ALWAYS = Number.MIN_SAFE_INTEGER;
 
+export const MINUTE = 60_000;
 export const DAY = 86_400_000;
 
 const TIME_HELP = 'must be a date such as "2024-06-01", or a time with its zone such as "2024-06-01T09:30+02:00"';

@@ -1,10 +1,9 @@
 import { z } from "zod";
-import { DAY, iso, millis, offsetOf } from "./time.ts";
+import { DAY, iso, MINUTE, millis, offsetOf } from "./time.ts";
 
 // A zone is a name such as Europe/Paris, or a fixed offset such as +02:00. A local time is what the zone's clocks show,
 // in milliseconds, as if that were UTC.
 
-const MINUTE = 60_000;
 const FIXED = /^[+-]([01]\d|2[0-3]):[0-5]\d$/;
 
 export const timeZone = z

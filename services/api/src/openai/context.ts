@@ -1,4 +1,4 @@
-import { effectsOf, type Input, limits, type MemoryEvent, type Output, withoutMiddle } from "@annalist/core";
+import { asQuery, effectsOf, type Input, type MemoryEvent, type Output } from "@annalist/core";
 import type { Access } from "@annalist/library/internal";
 import type { Exchange } from "./exchange.ts";
 
@@ -16,13 +16,7 @@ export async function contextFor(
   { questions, toolResults, session, continuesSession }: Exchange,
   maxTokens: number,
 ): Promise<Output<"context">> {
-  const words = withoutMiddle(
-    questions
-      .map(({ words }) => words)
-      .join("\n")
-      .trim(),
-    limits.queryLength,
-  );
+  const words = asQuery(questions.map(({ words }) => words).join("\n"));
   const query = words || undefined;
   const requestId = `chat:${questions.at(-1)?.digest}`;
   const first = toolResults > 0 ? await firstRead(access, space, requestId) : undefined;

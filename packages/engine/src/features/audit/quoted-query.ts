@@ -1,4 +1,4 @@
-import { type Content, label, limits, quoting, speechIn, withoutMiddle } from "@annalist/core";
+import { asQuery, type Content, label, quoting, speechIn } from "@annalist/core";
 import { z } from "zod";
 import { type Context, read, type Stream } from "../../kernel/index.ts";
 import type { Recalled } from "./find-traces.ts";
@@ -36,8 +36,4 @@ export async function quotedQuery(context: Context, event: Recalled): Promise<st
 
 function digestOf(space: Stream, words: string): string {
   return space.keyedHash(`quoted:${asQuery(words)}`);
-}
-
-function asQuery(words: string): string {
-  return withoutMiddle(words.trim(), limits.queryLength);
 }
